@@ -1,0 +1,5 @@
+"""`python -m cogtransfer`."""
+
+from cogtransfer.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,224 @@
+"""The design file of a feature bandit."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import polars as pl
+from pydantic import Field, StringConstraints, model_validator
+
+from cogtransfer.bandit import metrics
+from cogtransfer.bandit.drawing import Plan, draw_session
+from cogtransfer.bandit.tabulating import tabulate
+from cogtransfer.bandit.task import MOST_DIMENSIONS, MOST_OPTIONS, MOST_STAGES, Session
+from cogtransfer.bandit.variation import SearchBounds, vary
+from cogtransfer.engine.arrays import Floats
+from cogtransfer.engine.contrasts import Cell, Contrast
+from cogtransfer.engine.design import MOST_TRIALS, Design
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.family import Dataset
+from cogtransfer.engine.randomness import new_stream
+from cogtransfer.engine.sections import Count, Label, Section, require_distinct, require_known
+
+Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
+Dimension = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$", to_lower=True)]
+
+
+class Stage(Section):
+    adds: list[Dimension] = Field(min_length=1)
+    trials: Count | tuple[Count, Count]  # a range is drawn anew for each block
+    targets: Literal["each", "one"] = "each"  # which of the added dimensions have a target
+    name: Label | None = None
+
+    @property
+    def lengths(self) -> tuple[int, int]:
+        return (self.trials, self.trials) if isinstance(self.trials, int) else self.trials
+
+
+class Reward(Section):
+    """Expected utility is `base`, plus `bonus` for a target. Binary rewards use it as a chance."""
+
+    kind: Literal["normal", "binary"] = "normal"
+    base: Amount = 4
+    bonus: Amount = 2
+    noise_sd: Amount = Field(default=1, ge=0)
+
+
+class Condition(Section):
+    carry: Amount = 1  # multiplies the bonus of targets from earlier stages
+
+
+class BanditCell(Cell):
+    blocks: list[int] = []  # from 1, or from −1 for the last; empty for all
+    stages: list[Label] = []
+
+
+class BanditContrast(Contrast[BanditCell]):
+    metric: Literal["jumpstart", "episodic", "asymptotic"] = "episodic"
+    scale: Literal["reward", "adjusted", "gain"] = "gain"
+
+
+class BanditDesign(Design):
+    family: Literal["bandit"]
+    options: int = Field(default=3, ge=2, le=MOST_OPTIONS)
+    blocks: Count
+    dimensions: dict[Dimension, Annotated[list[Label], Field(max_length=128)]] = Field(
+        min_length=1, max_length=MOST_DIMENSIONS
+    )
+    stages: list[Stage] = Field(min_length=1, max_length=MOST_STAGES)
+    reward: Reward = Reward()
+    conditions: dict[Label, Condition] = Field(default={}, max_length=100)
+    contrasts: list[BanditContrast] = Field(default=[], max_length=100)
+    search: SearchBounds = SearchBounds()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for dimension, features in self.dimensions.items():
+            require_distinct(f"{dimension} feature", features)
+            if len(features) < self.options:
+                raise InputError(
+                    f"Dimension '{dimension}' has {len(features)} features, too few to deal one "
+                    f"to each of {self.options} options."
+                )
+        added = [dimension for stage in self.stages for dimension in stage.adds]
+        require_known("stages.adds", "dimension", added, self.dimensions)
+        require_distinct("added dimension", added)
+        require_distinct("stage", self.stage_names)
+        require_distinct("contrast", self.contrast_names)
+        if unused := [dimension for dimension in self.dimensions if dimension not in added]:
+            raise InputError(f"No stage adds the dimension '{unused[0]}'.")
+        if any(stage.lengths[0] > stage.lengths[1] for stage in self.stages):
+            raise InputError("stages.trials: a range must run from fewest to most.")
+        if self.blocks * sum(stage.lengths[1] for stage in self.stages) > MOST_TRIALS:
+            raise InputError(f"A participant may have at most {MOST_TRIALS:,} trials.")
+        if self.reward.kind == "binary":
+            self._check_chances()
+        for contrast in self.contrasts:
+            self._check_contrast(contrast)
+        return self
+
+    def _check_chances(self) -> None:
+        for condition in self.condition_names:
+            bonuses = self._bonuses(condition)
+            lowest = self.reward.base + bonuses.clip(max=0).sum(axis=1).min()
+            highest = self.reward.base + bonuses.clip(min=0).sum(axis=1).max()
+            if lowest < -1e-9 or highest > 1 + 1e-9:
+                raise InputError(
+                    f"reward: binary rewards need chances from 0 to 1, but base, bonus and carry "
+                    f"give {lowest:g} to {highest:g}."
+                )
+
+    def _check_contrast(self, contrast: BanditContrast) -> None:
+        contrast.check(self.condition_names)
+        for cell in contrast.plus + contrast.minus:
+            require_known(f"Contrast '{contrast.name}'", "stage", cell.stages, self.stage_names)
+            if wrong := [block for block in cell.blocks if not 1 <= abs(block) <= self.blocks]:
+                raise InputError(
+                    f"Contrast '{contrast.name}' names block {wrong[0]}, but blocks run from 1 "
+                    f"to {self.blocks}."
+                )
+
+    @property
+    def condition_names(self) -> list[str]:
+        return list(self.conditions) or [""]
+
+    @property
+    def contrast_names(self) -> list[str]:
+        return [contrast.name for contrast in self.contrasts]
+
+    @property
+    def stage_names(self) -> list[str]:
+        return [stage.name or str(index + 1) for index, stage in enumerate(self.stages)]
+
+    @property
+    def n_trials(self) -> int:
+        return self.blocks * sum(sum(stage.lengths) for stage in self.stages) // 2
+
+    @property
+    def score_shape(self) -> tuple[int, int, int, int]:
+        return len(metrics.SCALES), self.blocks, len(self.stages), len(metrics.METRICS)
+
+    def _bonuses(self, condition: str) -> Floats:
+        """[stage, dimension]: the bonuses on offer, with a stage's lone target counted once."""
+        plan = self._plans[condition]
+        repeated = [
+            self.stages[stage].targets == "one" and name != self.stages[stage].adds[0]
+            for name, stage in zip(self.dimensions, plan.introduced, strict=True)
+        ]
+        return np.where(repeated, 0.0, plan.bonus)
+
+    @cached_property
+    def adjustments(self) -> dict[str, Floats]:
+        """The factors, by stage, that bring each condition's best option up to the highest."""
+        best = {
+            name: self.reward.base + self._bonuses(name).clip(min=0).sum(axis=1)
+            for name in self.condition_names
+        }
+        highest = np.max(list(best.values()), axis=0)
+        return {
+            name: np.divide(highest, own, out=np.ones(len(own)), where=own > 0)
+            for name, own in best.items()
+        }
+
+    def chance(self, condition: str) -> Floats:
+        """The expected reward of a random choice, by stage."""
+        plan = self._plans[condition]
+        has_target = [
+            1 / len(self.stages[stage].adds) if plan.one_target[stage] else 1
+            for stage in plan.introduced
+        ]
+        return np.asarray(plan.base + plan.bonus @ (has_target / np.diff(plan.first_feature)))
+
+    @cached_property
+    def _plans(self) -> dict[str, Plan]:
+        stage_of = {name: index for index, stage in enumerate(self.stages) for name in stage.adds}
+        introduced = np.array([stage_of[name] for name in self.dimensions])
+        age = np.arange(len(self.stages))[:, None] - introduced
+        return {
+            name: Plan(
+                n_blocks=self.blocks,
+                n_options=self.options,
+                first_feature=np.cumsum([0, *map(len, self.dimensions.values())]),
+                introduced=introduced,
+                lengths=np.array([stage.lengths for stage in self.stages]),
+                one_target=np.array([stage.targets == "one" for stage in self.stages]),
+                bonus=self.reward.bonus * np.select([age == 0, age > 0], [1.0, condition.carry]),
+                base=float(self.reward.base),
+                noise_sd=float(self.reward.noise_sd),
+                binary=self.reward.kind == "binary",
+            )
+            for name, condition in (self.conditions or {"": Condition()}).items()
+        }
+
+    def draw(self, condition: str, seed: int) -> Session:
+        return draw_session(self._plans[condition], new_stream(seed))
+
+    def tabulate(
+        self, names: Sequence[str], condition: str, played: Sequence[Session]
+    ) -> pl.DataFrame:
+        return tabulate(self, names, condition, played)
+
+    def measure(self, condition: str, played: Session) -> Floats:
+        return metrics.measure(self, played, condition).ravel()
+
+    def measure_table(self, data: Dataset) -> Floats:
+        return metrics.measure_table(self, data).reshape(len(data.people), -1)
+
+    def contrast_weights(self, condition: str) -> Floats:
+        weights = [
+            contrast.weights(condition, len(self.condition_names), partial(self._within, contrast))
+            for contrast in self.contrasts
+        ]
+        return np.array(weights).reshape(len(weights), int(np.prod(self.score_shape)))
+
+    def _within(self, contrast: BanditContrast, cell: BanditCell) -> Floats:
+        blocks = [block - (block > 0) for block in cell.blocks] or range(self.blocks)
+        stages = [self.stage_names.index(name) for name in cell.stages] or range(len(self.stages))
+        weights = np.zeros(self.score_shape)
+        scale, metric = metrics.SCALES.index(contrast.scale), metrics.METRICS.index(contrast.metric)
+        weights[scale, :, :, metric][np.ix_(blocks, stages)] = 1
+        return np.asarray(weights / weights.sum())
+
+    def vary(self, original: Self, random: np.random.Generator) -> dict[str, Any] | None:
+        return vary(self, original, random)

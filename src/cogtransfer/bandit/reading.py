@@ -1,0 +1,154 @@
+"""Check a bandit table, and turn each participant's rows into a session."""
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.bandit.options import Options, read_options
+from cogtransfer.bandit.task import (
+    LARGEST_REWARD,
+    MOST_STAGES,
+    NOT_SHOWN,
+    Session,
+    blank_session,
+    number_wholes,
+)
+from cogtransfer.engine.arrays import Integers
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.family import Dataset, Person, find_family
+from cogtransfer.engine.people import codes, identify, sort_rows, split_people
+from cogtransfer.engine.table import Table
+
+COLUMNS = ("participant", "block", "trial", "choice", "reward")
+
+
+def read(table: Table) -> Dataset:
+    table.require(COLUMNS)
+    table = _in_order(table)
+    frame = identify(table).with_columns(
+        table.integers("block"),
+        table.integers("trial"),
+        table.integers("choice"),
+        table.numbers("reward"),
+        gain=table.numbers("expected_reward") - table.numbers("chance_reward"),
+    )
+    _check_choices(table, frame)
+    options = read_options(table, frame["choice"])
+    n_options = options.features.shape[1]
+    table.refuse(frame["choice"] > n_options, f"there are only {n_options} options.", "choice")
+    stage, stages = _stages(table, frame, options)
+    frame = frame.with_columns(stage=pl.Series(stages).gather(stage))
+    choice = frame["choice"].fill_null(0).cast(pl.Int32).to_numpy() - 1
+    block, reward = frame["block"].to_numpy(), frame["reward"].to_numpy()
+    template = blank_session()._replace(
+        n_actions=n_options, n_features=len(options.labels), n_stages=len(stages)
+    )
+    people = []
+    for name, condition, rows in split_people(table, frame):
+        answered = choice[rows] >= 0
+        own_block = np.cumsum(np.diff(block[rows], prepend=block[rows][0]) != 0, dtype=np.int32)
+        session = _session(template, options.features[rows], own_block, stage[rows], choice[rows])
+        session = session._replace(reward=reward[rows][answered])
+        people.append(Person(name, condition, session, answered, own_block, stage[rows]))
+    labels = {
+        "option": [str(option + 1) for option in range(n_options)],
+        "dimension": options.dimensions,
+        "feature": [f"{dimension}_{label}" for dimension, label in options.labels],
+    }
+    unit, notes = _reward_unit(frame), []
+    if unit != 1:
+        notes.append(f"Rewards are about {unit:g} in size, so priors were rescaled to suit.")
+    if options.dimensions == ["arm"] and "n_options" not in table:
+        notes.append(f"There are no option columns, so the {n_options} positions are the arms.")
+    family = find_family("bandit")
+    return Dataset(family, table, frame, people, stages, labels, n_options, unit, notes)
+
+
+def _in_order(table: Table) -> Table:
+    block, trial = (table.integers(name, required=True).to_numpy() for name in ("block", "trial"))
+    keys = [block, trial]
+    stage = table.text("stage").cast(pl.Float64, strict=False)
+    if not stage.has_nulls() and _restarts_each_stage(table, stage):
+        keys.insert(1, stage.rank("dense").to_numpy())
+    named = pl.DataFrame([table.text("participant"), *map(pl.Series, "abc", keys)])
+    table.refuse(
+        named.is_duplicated() & named["participant"].is_not_null(),
+        "duplicate trial: these rows have the same participant, block and trial. Remove the "
+        "copies, or number the trials through each block.",
+        "trial",
+    )
+    return sort_rows(table, *keys)
+
+
+def _restarts_each_stage(table: Table, stage: pl.Series) -> bool:
+    columns = [table.text("participant"), table.integers("block"), table.integers("trial"), stage]
+    firsts = pl.DataFrame(columns).group_by("participant", "block", "stage").agg(pl.min("trial"))
+    return bool((firsts["trial"] <= 1).all())
+
+
+def _check_choices(table: Table, frame: pl.DataFrame) -> None:
+    choice, reward = frame["choice"], frame["reward"]
+    table.refuse(
+        choice < 1,
+        "choices count from 1. If yours count from 0, add 1 to each; if this marks a missed "
+        "trial, leave the cell empty.",
+        "choice",
+    )
+    table.refuse(
+        choice.is_null() & reward.is_not_null(),
+        "a reward with no choice. Fill in the choice, or empty the reward if the trial was missed.",
+        "reward",
+    )
+    table.refuse(
+        choice.is_not_null() & reward.is_null(),
+        "a choice with no reward. Write 0 for no reward, or empty the choice of a missed trial.",
+        "choice",
+    )
+    table.refuse(reward.abs() > LARGEST_REWARD, f"rewards stop at {LARGEST_REWARD:g}.", "reward")
+
+
+def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Integers, list[str]]:
+    """Each row's stage, and the stages in order. Without a column, the dimensions shown tell."""
+    labels = table.labels("stage")
+    unnamed = labels.null_count() == len(labels)
+    if unnamed:
+        shown = (options.features != NOT_SHOWN).any(axis=1) @ 2 ** np.arange(
+            len(options.dimensions)
+        )
+        # A missed trial may have been saved without its options.
+        labels = pl.Series(shown).replace(0, None).forward_fill().backward_fill().fill_null(0)
+        labels = labels.cast(pl.String)
+    table.refuse(labels.is_null(), "stage is empty here but not elsewhere. Fill it in.")
+    names = labels.unique(maintain_order=True)
+    if len(names) > MOST_STAGES:
+        raise InputError(f"{table.source} has {len(names):,} stages; the limit is {MOST_STAGES}.")
+    numbers = names.cast(pl.Float64, strict=False)
+    if not unnamed and not numbers.has_nulls():
+        names = names.gather(numbers.arg_sort())
+    stages = [str(index + 1) for index in range(len(names))] if unnamed else names.to_list()
+    return codes(labels, names.to_list()), stages
+
+
+def _session(
+    template: Session, features: Integers, block: Integers, stage: Integers, choice: Integers
+) -> Session:
+    starts = np.flatnonzero(np.diff(block * MOST_STAGES + stage, prepend=-1))
+    lengths = np.diff(starts, append=len(block))
+    position = np.arange(len(block)) - np.repeat(starts, lengths)
+    answered = choice >= 0
+    wholes, n_wholes = number_wholes(features := features[answered])
+    return template._replace(
+        features=features,
+        wholes=wholes,
+        n_wholes=n_wholes,
+        block=block[answered],
+        stage=stage[answered],
+        position=position[answered].astype(np.int32),
+        length=np.repeat(lengths, lengths)[answered].astype(np.int32),
+        choice=choice[answered],
+    )
+
+
+def _reward_unit(frame: pl.DataFrame) -> float:
+    rewards = frame["reward"].drop_nulls().to_numpy()
+    spread = float(rewards.std()) if len(rewards) else 0.0
+    return 1.0 if spread < 1e-100 or 0.1 <= spread < 20 else 10.0 ** round(np.log10(spread))

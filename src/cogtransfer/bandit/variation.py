@@ -1,0 +1,55 @@
+"""Neighbouring bandit designs, for a design search."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.sections import Count, Section
+
+if TYPE_CHECKING:
+    from cogtransfer.bandit.design import BanditDesign
+
+
+class SearchBounds(Section):
+    """What a search may try. Each range is half to double the design's own value if left out."""
+
+    blocks: tuple[Count, Count] | None = None
+    stage_trials: tuple[Count, Count] | None = None
+    bonus: tuple[float, float] | None = None
+    noise_sd: tuple[float, float] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name, bounds in self:
+            if bounds and bounds[0] > bounds[1]:
+                raise InputError(f"search.{name} must run from low to high.")
+        return self
+
+
+def vary(
+    design: "BanditDesign", original: "BanditDesign", random: np.random.Generator
+) -> dict[str, Any] | None:
+    def nudge(value: float, own: float, bounds: tuple[float, float] | None) -> float:
+        low, high = bounds or sorted((own / 2, own * 2))
+        step = random.normal(0, (high - low) / 4) if random.random() < 0.5 else 0
+        return float(np.clip(round(value + step, 2), low, high))
+
+    bounds, fields = original.search, design.model_dump(exclude_unset=True)
+    blocks = fields["blocks"] = int(np.ceil(nudge(design.blocks, original.blocks, bounds.blocks)))
+    own = np.array([np.mean(stage.lengths) for stage in original.stages])
+    low, high = bounds.stage_trials or (np.ceil(own / 2), own * 2)
+    lengths = np.array([np.mean(stage.lengths) for stage in design.stages])
+    lengths *= np.exp(random.normal(0, 0.25, len(lengths)))
+    lengths = np.clip(lengths * original.n_trials / (blocks * lengths.sum()), low, high).astype(int)
+    if blocks * lengths.sum() > original.n_trials:
+        return None
+    for stage, length in zip(fields["stages"], lengths.tolist(), strict=True):
+        stage["trials"] = length
+    reward = fields.setdefault("reward", {})
+    reward["bonus"] = nudge(design.reward.bonus, original.reward.bonus, bounds.bonus)
+    if design.reward.kind == "normal":
+        noise_sd = design.reward.noise_sd
+        reward["noise_sd"] = nudge(noise_sd, original.reward.noise_sd, bounds.noise_sd)
+    return fields

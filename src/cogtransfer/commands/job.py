@@ -1,0 +1,150 @@
+"""What all commands do alike: find their inputs, keep a record of them, and write results."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import polars as pl
+
+import cogtransfer
+from cogtransfer.commands.result import Result
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.family import Dataset, Family
+from cogtransfer.engine.model import Model
+from cogtransfer.engine.running import Runner
+from cogtransfer.files.folders import check_folder, results_folder
+from cogtransfer.files.models import find_models, model_file
+from cogtransfer.files.reading import read_data
+from cogtransfer.files.writing import write_table
+
+if TYPE_CHECKING:
+    from cogtransfer.engine.design import Design
+    from cogtransfer.report.page import Report
+
+Place = str | Path
+Data = Any  # a file, a Polars or pandas frame, or another command's result
+Models = str | Model | Sequence[str | Model] | None
+
+MOST_PARTICIPANTS = 10_000_000
+
+
+class Job:
+    """One run of a command. `arguments` are the command's own, as `locals()` gives them."""
+
+    def __init__(self, command: str, arguments: Mapping[str, Any], folder: bool = True) -> None:
+        self.command, self.arguments = command, dict(arguments)
+        self.out = None if arguments.get("out") is None else Path(arguments["out"])
+        self.runner = Runner(arguments.get("jobs", 1), arguments.get("scheduler"))
+        self.warnings: list[str] = []
+        self._inputs: list[Path] = []
+        if arguments.get("seed", 0) < 0:
+            raise InputError(f"--seed must be 0 or more, not {arguments['seed']}.")
+        if self.out and folder:
+            check_folder(self.out)
+        elif self.out and self.out.is_dir():
+            raise InputError(f"{self.out} is a folder, but --out must name a file here.")
+
+    def __enter__(self) -> Self:
+        self.runner.__enter__()
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *details: object) -> None:
+        self.runner.__exit__(error, *details)
+
+    def note_input(self, source: object) -> None:
+        """Record a file for run.json, and refuse to write over it."""
+        if isinstance(source, str | Path):
+            self._inputs.append(Path(source))
+            if self.out and self.out.resolve() == Path(source).resolve():
+                raise InputError(f"--out would overwrite the input {source}. Choose another name.")
+
+    def data(self, source: Data) -> Dataset:
+        if isinstance(source, Result):
+            source = source.tables.get("table", source.path)
+        self.note_input(source)
+        data = read_data(source)
+        self.warnings += data.notes
+        return data
+
+    def design(self, given: "Place | Design") -> "Design":
+        from cogtransfer.papers.catalog import design_file, load_design
+
+        self.note_input(design_file(given) if isinstance(given, str | Path) else None)
+        return load_design(given)
+
+    def models(
+        self, given: Models, family: Family, settings: Mapping[str, float] | None
+    ) -> list[Model]:
+        listed = [given] if isinstance(given, str | Model) else list(given or ())
+        for each in listed:
+            self.note_input(model_file(each) if isinstance(each, str) else None)
+        return find_models(listed, family, settings or {})
+
+    def stream(self, parts: Iterable[pl.DataFrame]) -> dict[str, pl.DataFrame]:
+        """Write the command's one table as it comes, or gather it if there is no `out`."""
+        if self.out is None:
+            return {"table": pl.concat(parts)}
+        write_table(parts, self.out)
+        return {}
+
+    def finish(
+        self,
+        findings: Sequence[str],
+        tables: Mapping[str, pl.DataFrame],
+        draw: "Callable[[], Report]",
+        files: Mapping[str, Callable[[Path], object]] | None = None,
+    ) -> Result:
+        """Write the tables, the report and run.json. `files` are other files and their writers."""
+        warnings = list(dict.fromkeys(self.warnings))
+        if self.out is None:
+            return Result(findings, tables, warnings)
+        run = self._record()
+        with results_folder(self.out, run, keep=self._inputs) as staging:
+            for name, table in tables.items():
+                write_table([table], staging / f"{name}.csv")
+            for name, write in (files or {}).items():
+                write(staging / name)
+            if self.arguments["report"]:
+                from cogtransfer.report.page import write_report
+                from cogtransfer.report.style import house_style
+
+                with house_style():
+                    write_report(draw(), findings, warnings, run, staging)
+        path = self.out / "report.html" if self.arguments["report"] else self.out
+        return Result(findings, tables, warnings, path)
+
+    def _record(self) -> dict[str, Any]:
+        return {
+            "version": cogtransfer.__version__,
+            "command": self.command,
+            "arguments": {name: _plain(value) for name, value in self.arguments.items()},
+            "seed": self.arguments.get("seed"),
+            "resumed_chunks": self.runner.resumed,
+            "inputs": {str(path): _sha256(path) for path in self._inputs},
+        }
+
+
+def check_participants(count: int, fewest: int = 1) -> None:
+    if not fewest <= count <= MOST_PARTICIPANTS:
+        raise InputError(
+            f"--participants must be from {fewest} to {MOST_PARTICIPANTS:,}, not {count}."
+        )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, Mapping):
+        return [f"{name}={each}" for name, each in value.items()]
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    if isinstance(value, str | Path):
+        return str(value)
+    name = getattr(value, "name", None)
+    return name if isinstance(name, str) else f"a {type(value).__name__} in memory"
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

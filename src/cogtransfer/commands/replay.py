@@ -1,0 +1,110 @@
+"""`replay`: follow recorded choices with a model."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.commands.job import Data, Job, Models, Place
+from cogtransfer.commands.result import Result
+from cogtransfer.engine.family import Dataset
+from cogtransfer.engine.replaying import hidden_axes, plan_replay, trace, traced_columns
+from cogtransfer.engine.simulation import trouble
+from cogtransfer.files.parameters import Assignment, read_assignments
+from cogtransfer.files.reading import read_table
+
+ROWS_A_CHUNK = 50_000
+
+
+def replay(
+    data: Data,
+    model: Models = None,
+    *,
+    parameters: Data = None,
+    set: Mapping[str, float] | None = None,
+    out: Place | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Result:
+    """Give each row the probability that a model gave its choice, and what the model believed.
+
+    `parameters` is a table like fits.csv, or the result of `fit`. Without it, each model runs
+    at its defaults. Rows come back in order of participant and trial.
+    """
+    with Job("replay", locals(), folder=False) as job:
+        dataset = job.data(data)
+        if parameters is None:
+            assignments = [
+                Assignment(person, each, each.defaults())
+                for each in job.models(model, dataset.family, set)
+                for person in range(len(dataset.people))
+            ]
+        else:
+            if isinstance(parameters, Result):
+                parameters = parameters["fits" if "fits" in parameters.tables else "parameters"]
+            job.note_input(parameters)
+            given = job.models(model, dataset.family, None) if model else []
+            assignments, notes = read_assignments(read_table(parameters), dataset, given, set or {})
+            job.warnings += notes
+        totals: dict[str, float] = {}
+        counts: Counter[str] = Counter()
+        held = job.stream(_replayed(job, dataset, assignments, totals, counts))
+        findings = [
+            f"{name}: log likelihood {total:,.4f} over {counts[name]:,} choices."
+            for name, total in totals.items()
+        ]
+        return Result(findings, held, job.warnings + trouble(counts[""], 0), job.out)
+
+
+def _replayed(
+    job: Job,
+    data: Dataset,
+    assignments: Sequence[Assignment],
+    totals: dict[str, float],
+    counts: Counter[str],
+) -> Iterator[pl.DataFrame]:
+    """Parts of the table. `counts` gets each model's choices, and under "" the capped runs."""
+    starts = np.cumsum([0, *(len(person.answered) for person in data.people)])
+    schema = _added_columns(data, assignments)
+    taken = [name for name in data.table.frame.columns if name in schema or name == "model"]
+    source = data.table.frame.rename({name: _unused(name, data.table.frame) for name in taken})
+    size = max(1, ROWS_A_CHUNK * len(data.people) // len(source))
+    groups = [assignments[first : first + size] for first in range(0, len(assignments), size)]
+    chunks = [
+        [plan_replay(data, data.people[each.person], each.model, each.values) for each in group]
+        for group in groups
+    ]
+    for group, traces in zip(
+        groups, job.runner.map(trace, chunks, "Replaying", keep=False), strict=True
+    ):
+        added = [pl.DataFrame(schema=schema)]
+        for (index, model, _), (log_likelihood, record) in zip(group, traces, strict=True):
+            added.append(traced_columns(data, data.people[index], model, record))
+            totals[model.name] = totals.get(model.name, 0.0) + log_likelihood
+            counts.update({model.name: len(record.p_choice), "": int(record.capped[0])})
+        rows = [np.arange(starts[each.person], starts[each.person + 1]) for each in group]
+        names = pl.Series("model", [each.model.name for each in group])
+        names = names.gather(np.repeat(np.arange(len(group)), list(map(len, rows))))
+        yield source[np.concatenate(rows)].hstack([names, *pl.concat(added, how="diagonal")])
+
+
+def _added_columns(
+    data: Dataset, assignments: Sequence[Assignment]
+) -> dict[str, type[pl.DataType]]:
+    schema: dict[str, type[pl.DataType]] = {"p_choice": pl.Float64}
+    for index, model, _ in assignments:
+        for name, entries in hidden_axes(data, data.people[index], model).items():
+            if model.hidden[name] == "partition":
+                schema[name] = pl.String
+            else:
+                schema |= {f"{name}_{entry}" if entry else name: pl.Float64 for entry in entries}
+    return schema
+
+
+def _unused(name: str, frame: pl.DataFrame) -> str:
+    """A name for an input column that one of ours would otherwise replace."""
+    while name in frame.columns:
+        name = f"input_{name}"
+    return name

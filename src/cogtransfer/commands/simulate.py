@@ -1,0 +1,99 @@
+"""`simulate`: let models play a design."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.commands.job import Job, Models, Place, check_participants
+from cogtransfer.commands.result import Result
+from cogtransfer.engine.design import Design
+from cogtransfer.engine.family import find_family
+from cogtransfer.engine.model import Model
+from cogtransfer.engine.simulation import Cohort, cohorts, play, trouble
+from cogtransfer.files.writing import write_table
+
+TRIALS_A_CHUNK = 30_000
+
+
+class _Part(NamedTuple):
+    table: pl.DataFrame
+    parameters: pl.DataFrame
+    capped: int
+    timeouts: int
+
+
+def simulate(
+    design: Place | Design,
+    model: Models = None,
+    *,
+    participants: int = 100,
+    condition: str | Sequence[str] | None = None,
+    set: Mapping[str, float] | None = None,
+    out: Place | None = None,
+    parameters_out: Place | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Result:
+    """Simulate `participants` for each model and condition.
+
+    `result.table` has their choices, and `result["parameters"]` what was drawn for each.
+    With `out`, the choices are streamed to that file and not held in memory.
+    """
+    with Job("simulate", locals(), folder=False) as job:
+        check_participants(participants)
+        study = job.design(design)
+        models = job.models(model, find_family(study.family), set)
+        conditions = study.pick_conditions(
+            [condition] if isinstance(condition, str) else condition or ()
+        )
+        size = max(1, TRIALS_A_CHUNK // study.n_trials)
+        chunks = [
+            (each, cohort)
+            for each in models
+            for name in conditions
+            for cohort in cohorts(study, name, seed, participants, size)
+        ]
+        drawn: list[pl.DataFrame] = []
+        counts: Counter[str] = Counter()
+
+        def tables() -> Iterator[pl.DataFrame]:
+            for part in job.runner.map(_simulate, chunks, "Simulating", keep=False):
+                drawn.append(part.parameters)
+                counts.update(rows=len(part.table), capped=part.capped, timeouts=part.timeouts)
+                yield part.table
+
+        held = job.stream(tables())
+        parameters = pl.concat(drawn, how="diagonal")
+        if parameters_out:
+            write_table([parameters], Path(parameters_out))
+        summary = (
+            f"Simulated {len(parameters):,} participants on {study.name}: {counts['rows']:,} rows."
+        )
+        warnings = trouble(counts["capped"], counts["timeouts"])
+        return Result([summary], held | {"parameters": parameters}, warnings, job.out)
+
+
+def _simulate(chunk: tuple[Model, Cohort]) -> _Part:
+    model, cohort = chunk
+    family = find_family(model.family)
+    plays = [each._replace(session=family.finish(each.session)) for each in play(cohort, [model])]
+    prefix = "-".join(filter(None, [model.name, cohort.condition]))
+    names = [f"{prefix}-{index + 1}" for index in cohort.indices]
+    table = cohort.design.tabulate(names, cohort.condition, [each.session for each in plays])
+    values = np.array([each.values for each in plays]).T
+    drawn = {
+        "participant": names,
+        "model": model.name,
+        **dict(zip(model.names, values, strict=True)),
+    }
+    return _Part(
+        table.insert_column(1, pl.lit(model.name).alias("model")),
+        pl.DataFrame(drawn),
+        sum(each.capped for each in plays),
+        sum(family.count_timeouts(each.session) for each in plays),
+    )

@@ -1,0 +1,1 @@
+"""What every task family shares: parameters, models, compiling, seeds and running."""

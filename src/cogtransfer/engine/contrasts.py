@@ -1,0 +1,46 @@
+"""A contrast: the mean of some cells of a design, minus the mean of others."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from cogtransfer.engine.arrays import Floats
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.sections import Label, Section, require_known
+
+
+class Cell(Section):
+    """Some trials of one condition, or of every condition alike."""
+
+    condition: Label | None = None
+
+
+AnyCell = TypeVar("AnyCell", bound=Cell)
+
+
+class Contrast(Section, Generic[AnyCell]):
+    """Each cell on a side has the same weight."""
+
+    name: Label
+    plus: list[AnyCell] = Field(min_length=1)
+    minus: list[AnyCell] = Field(min_length=1)
+
+    def check(self, conditions: Sequence[str]) -> None:
+        named = [cell.condition for cell in self.plus + self.minus if cell.condition]
+        require_known(f"Contrast '{self.name}'", "condition", named, conditions)
+        if self.plus == self.minus:
+            raise InputError(f"Contrast '{self.name}' compares a thing with itself.")
+
+    def weights(
+        self, condition: str, n_conditions: int, within: Callable[[AnyCell], Floats]
+    ) -> Floats:
+        """This condition's part of the contrast, given the weights `within` each cell."""
+        parts = [
+            sign / len(cells) * share * within(cell)
+            for sign, cells in ((1, self.plus), (-1, self.minus))
+            for cell in cells
+            for share in [cell.condition == condition if cell.condition else 1 / n_conditions]
+        ]
+        return np.asarray(np.sum(parts, axis=0)).ravel()

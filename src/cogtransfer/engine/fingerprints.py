@@ -1,0 +1,102 @@
+"""A digest of everything that a function's compiled code depends on.
+
+Numba's own cache watches one file's date, so it serves stale code after a helper is edited.
+"""
+
+import dis
+import hashlib
+import sys
+import uuid
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from cogtransfer.engine.errors import InputError
+
+_LIBRARIES = frozenset({"numpy", "numba", "scipy"} | sys.stdlib_module_names)
+
+
+def is_library(value: Any) -> bool:
+    """Whether Numba, and not we, must know how to compile this."""
+    module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return isinstance(value, np.ufunc) or str(module).partition(".")[0] in _LIBRARIES
+
+
+def plain(value: Any) -> Any:
+    """The Python function inside one that the user decorated with `njit`."""
+    return value if isinstance(value, ModuleType) else getattr(value, "py_func", value)
+
+
+def names_used(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_used(constant)
+
+
+def members(namespace: dict[str, Any], code: CodeType) -> dict[str, Any]:
+    """The entries of a module's namespace that `code` may refer to."""
+    return {name: namespace[name] for name in names_used(code) if name in namespace}
+
+
+def _globals_read(code: CodeType) -> Iterator[str]:
+
+    yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _globals_read(constant)
+
+
+def references(function: FunctionType) -> dict[str, Any]:
+    """The globals that a function reads."""
+    namespace = function.__globals__
+    return {name: namespace[name] for name in _globals_read(function.__code__) if name in namespace}
+
+
+class Fingerprints:
+    """Digests of functions. It remembers them, so use a new one after anything may have changed."""
+
+    def __init__(self) -> None:
+        self._known: dict[FunctionType, str] = {}
+
+    def of(self, function: FunctionType) -> str:
+        if function not in self._known:
+            self._known[function] = ""
+            code = function.__code__
+            cells = [cell.cell_contents for cell in function.__closure__ or ()]
+            parts = [code, function.__defaults__, *cells, *references(function).items()]
+            self._known[function] = digest(*(self._describe(part, code) for part in parts))
+        if not self._known[function]:
+            raise InputError(f"{function.__name__} calls itself. Write it with a loop instead.")
+        return self._known[function]
+
+    def _describe(self, value: Any, user: CodeType, inside: tuple[ModuleType, ...] = ()) -> object:
+        value = plain(value)
+        if value is None or isinstance(value, int | float | complex | str | bytes | np.generic):
+            return repr(value)
+        if isinstance(value, np.ndarray):
+            return value.dtype.descr, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+        if isinstance(value, np.dtype) or value is ...:
+            return repr(value)
+        if isinstance(value, tuple | frozenset):
+            items = value if isinstance(value, tuple) else sorted(value, key=repr)
+            return getattr(value, "_fields", ()), [self._describe(x, user, inside) for x in items]
+        if isinstance(value, CodeType):
+            body = value.co_code, value.co_names, value.co_varnames, value.co_freevars
+            return body, value.co_argcount, self._describe(value.co_consts, user)
+        if isinstance(value, type) and hasattr(value, "_field_defaults"):
+            return value.__name__, vars(value).get("_fields"), repr(value._field_defaults)
+        if isinstance(value, ModuleType) and not is_library(value) and value not in inside:
+            used = tuple(members(vars(value), user).items())
+            return self._describe(used, user, (*inside, value))
+        if isinstance(value, FunctionType) and not is_library(value):
+            return self.of(value)
+        if isinstance(value, ModuleType) or (is_library(value) and hasattr(value, "__name__")):
+            return getattr(value, "__module__", ""), value.__name__
+        return uuid.uuid4().hex  # we cannot see into it, so its code is never reused
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

@@ -1,0 +1,88 @@
+"""Let models play a design."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from cogtransfer.engine.agent import run
+from cogtransfer.engine.arrays import Floats
+from cogtransfer.engine.family import Session, find_family
+from cogtransfer.engine.model import Model
+from cogtransfer.engine.randomness import draw_parameters, participant_seeds
+from cogtransfer.engine.record import playing
+
+if TYPE_CHECKING:
+    from cogtransfer.engine.design import Design
+
+
+class Cohort(NamedTuple):
+    """Some participants of one condition: the unit of work that goes to a core."""
+
+    design: "Design"
+    condition: str
+    seed: int
+    indices: range
+
+
+class Play(NamedTuple):
+    """One model's run. The next model overwrites the session's choices, so read them first."""
+
+    model: int
+    row: int  # within the cohort
+    values: Floats
+    session: Session
+    capped: bool
+
+
+class Measures(NamedTuple):
+    scores: Floats  # [model, participant, cell]
+    capped: Floats  # [model]: how many participants reached the model's cap
+    timeouts: Floats  # [model]: how many trials timed out
+
+
+def cohorts(design: "Design", condition: str, seed: int, count: int, size: int) -> list[Cohort]:
+    return [
+        Cohort(design, condition, seed, range(first, min(first + size, count)))
+        for first in range(0, count, size)
+    ]
+
+
+def play(cohort: Cohort, models: Sequence[Model], hidden: Sequence[Floats] = ()) -> Iterator[Play]:
+    """Draw each participant's trials once, and let every model play them.
+
+    `hidden` has an array for each model, into which it reveals its variables trial by trial.
+    """
+    seeds = [participant_seeds(cohort.seed, cohort.condition, index) for index in cohort.indices]
+    values = [draw_parameters(model, [each.parameters for each in seeds]) for model in models]
+    for row, own in enumerate(seeds):
+        session = cohort.design.draw(cohort.condition, own.task)
+        for index, model in enumerate(models):
+            record = playing(own.choices, *hidden[index : index + 1])
+            run(model, values[index][row], session, record)
+            yield Play(index, row, values[index][row], session, bool(record.capped[0]))
+
+
+def measure(cohort: Cohort, models: Sequence[Model]) -> Measures:
+    """Play, and keep only the scores that contrasts are made from."""
+    family = find_family(cohort.design.family)
+    scores: list[list[Floats]] = [[] for _ in models]
+    capped, timeouts = np.zeros(len(models)), np.zeros(len(models))
+    for played in play(cohort, models):
+        scores[played.model].append(cohort.design.measure(cohort.condition, played.session))
+        capped[played.model] += played.capped
+        timeouts[played.model] += family.count_timeouts(played.session)
+    return Measures(np.array(scores), capped, timeouts)
+
+
+def trouble(capped: float, timeouts: float) -> list[str]:
+    """Warnings about runs that reached a model's cap, and trials that timed out."""
+    warnings = []
+    if capped:
+        warnings.append(
+            f"{capped:,.0f} runs reached the cap on partitions, and kept only the most probable. "
+            "--set max_partitions=N changes it."
+        )
+    if timeouts:
+        warnings.append(f"{timeouts:,.0f} trials timed out, and count as errors.")
+    return warnings

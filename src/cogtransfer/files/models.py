@@ -1,0 +1,100 @@
+"""Find models by name, whether built in or in a user's own file."""
+
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from cogtransfer.engine.errors import InputError, unknown
+from cogtransfer.engine.family import FAMILIES, Family, find_family
+from cogtransfer.engine.model import Model
+
+
+def model_file(name: str) -> Path | None:
+    """The file in `file.py:name`, or None for a built-in name."""
+    file = name if name.endswith(".py") else name.rpartition(":")[0]
+    return Path(file) if file.endswith(".py") else None
+
+
+def find_model(given: str | Model, family: Family | None = None) -> Model:
+    model = given if isinstance(given, Model) else _by_name(given, family)
+    if family and model.family != family.name:
+        raise InputError(
+            f"'{model.name}' is a {model.family} model, but this is a {family.name} task. Its "
+            f"built-in models are {', '.join(family.models)}."
+        )
+    return model
+
+
+def find_models(
+    given: Sequence[str | Model], family: Family, settings: Mapping[str, float]
+) -> list[Model]:
+    """The named models, or all of the family's, with `settings` fixed in each that has them."""
+    models = [find_model(each, family) for each in dict.fromkeys(given)] or [
+        *family.models.values()
+    ]
+    names = [model.name for model in models]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two models are named '{twice[0]}'. Give each a name of its own.")
+    known = dict.fromkeys(name for model in models for name in model.names)
+    for name in settings:
+        if name not in known:
+            raise unknown("parameter", name, known)
+    return [_apply(settings, model) for model in models]
+
+
+def _apply(settings: Mapping[str, float], model: Model) -> Model:
+    own = {name: value for name, value in settings.items() if name in model.names}
+    return model.fix(**own) if own else model
+
+
+def _by_name(name: str, family: Family | None) -> Model:
+    if path := model_file(name):
+        return _from_file(path, "" if name.endswith(".py") else name.rpartition(":")[2])
+    every = {key: model for each in FAMILIES for key, model in find_family(each).models.items()}
+    if name.strip().lower() not in every:
+        error = unknown("model", name, family.models if family else every)
+        raise InputError(f"{error} For your own, write file.py:name.")
+    return every[name.strip().lower()]
+
+
+def _from_file(path: Path, name: str) -> Model:
+    if not path.is_file():
+        raise InputError(f"{path}: no such model file.")
+    module = ModuleType(f"user_model_{path.stem}")
+    module.__file__ = str(path.resolve())
+    try:
+        with _importing_from(path.resolve().parent, module):
+            exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    except Exception as error:  # it is the user's code, so any error is theirs to read
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == module.__file__]
+        line = lines[-1] if lines else getattr(error, "lineno", "?")
+        raise InputError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
+    models = {key: value for key, value in vars(module).items() if isinstance(value, Model)}
+    named = {model.name: model for model in models.values()} | models
+    if not name and len(models) == 1:
+        return next(iter(models.values()))
+    if name not in named:
+        raise InputError(f"{path}: {unknown('model', name, models)}")
+    return named[name]
+
+
+@contextmanager
+def _importing_from(folder: Path, module: ModuleType) -> Iterator[None]:
+    """Let the file import its neighbours, and forget them after, so that edits always count."""
+    before, writes = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.modules[module.__name__], sys.dont_write_bytecode = module, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = writes
+        sys.path.remove(str(folder))
+        del sys.modules[module.__name__]
+        for name in set(sys.modules) - before:
+            top, file = name.partition(".")[0], getattr(sys.modules[name], "__file__", None)
+            if file and (Path(file).parent == folder or Path(file).is_relative_to(folder / top)):
+                del sys.modules[name]

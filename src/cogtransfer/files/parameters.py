@@ -1,0 +1,114 @@
+"""Read a table of each participant's model and parameters, such as fits.csv."""
+
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.engine.arrays import Floats
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.family import Dataset
+from cogtransfer.engine.model import Model
+from cogtransfer.engine.parameters import RESERVED
+from cogtransfer.engine.table import Table
+from cogtransfer.files.models import find_model, find_models, model_file
+
+
+class Assignment(NamedTuple):
+    person: int
+    model: Model
+    values: Floats
+
+
+def read_assignments(
+    table: Table, data: Dataset, given: Sequence[Model], settings: Mapping[str, float]
+) -> tuple[list[Assignment], list[str]]:
+    """Who is replayed under what, and notes on what was left out.
+
+    `given` models narrow the table to their rows, and stand for the names that they have.
+    """
+    table.require(["participant"] if len(given) == 1 else ["participant", "model"])
+    participants = table.text("participant", required=True)
+    if "model" in table:
+        names = table.text("model", required=True)
+    else:
+        names = pl.Series("model", [given[0].name] * len(participants))
+    repeated = pl.DataFrame([participants, names]).is_duplicated()
+    table.refuse(repeated, "one participant has two rows for one model.", "participant")
+    models = _models(table, names, data, given)
+    find_models(list(models.values()), data.family, settings)  # refuses an unknown setting
+    place = {person.name: index for index, person in enumerate(data.people)}
+    failed = table.text("warnings").str.starts_with("failed").fill_null(False)
+    wanted = participants.is_in(list(place)) & ~failed
+    assignments = []
+    for name, model in models.items():
+        rows = (wanted & (names == name)).to_numpy()
+        values = _values(table.take(np.flatnonzero(rows)), model, settings)
+        assignments += [
+            Assignment(place[participant], model, own)
+            for participant, own in zip(participants.filter(rows), values, strict=True)
+        ]
+    if not assignments:
+        raise InputError(
+            f"{table.source} has no row for these models and the participants of "
+            f"{data.table.source}, such as '{data.people[0].name}'."
+        )
+    notes = _unread_columns(table, [*models.values(), *data.family.models.values()])
+    if left := sorted(place.keys() - {data.people[each.person].name for each in assignments}):
+        notes.append(
+            f"{len(left)} participants, such as '{left[0]}', have no parameters and were left out."
+        )
+    return assignments, notes
+
+
+def _models(
+    table: Table, names: pl.Series, data: Dataset, given: Sequence[Model]
+) -> dict[str, Model]:
+    if given:
+        return {model.name: model for model in given}
+    models = {}
+    for name in names.unique(maintain_order=True):
+        # A table is data, so it never decides which file is run.
+        if model_file(name) or name.lower() not in data.family.models:
+            table.refuse(
+                names == name,
+                f"not a built-in {data.family.name} model ({', '.join(data.family.models)}). For "
+                "your own, add --model file.py:name, and give its name here.",
+                "model",
+            )
+        models[name] = find_model(name, data.family)
+    return models
+
+
+def _values(table: Table, model: Model, settings: Mapping[str, float]) -> Floats:
+    values = np.tile(model.defaults(), (len(table.frame), 1))
+    for column, parameter in enumerate(model.parameters):
+        name = parameter.name if parameter.name in table else parameter.name.lower()
+        cells = table.text(name)
+        numbers = cells.cast(pl.Float64, strict=False)
+        table.refuse(cells.is_not_null() & numbers.is_null(), f"{name} must be a number.", name)
+        for value in numbers.drop_nulls().unique():
+            try:
+                parameter.check(value)
+            except InputError as error:
+                table.refuse(numbers == value, str(error))
+        values[:, column] = numbers.fill_null(parameter.default).to_numpy()
+        if parameter.name in settings:
+            values[:, column] = parameter.check(settings[parameter.name])
+    return values
+
+
+def _unread_columns(table: Table, models: Sequence[Model]) -> list[str]:
+    """A misspelled parameter would silently take its default, so it is refused."""
+    known = {name.lower() for model in models for name in model.names}
+    ours = {f"{name}_{part}" for name in known for part in ("sd", "low", "high")} | known | RESERVED
+    others = [column for column in table.frame.columns if column.lower() not in ours]
+    absent = known - {column.lower() for column in table.frame.columns}
+    for column in others:
+        if nearest := get_close_matches(column.lower(), absent, n=1, cutoff=0.8):
+            raise InputError(
+                f"{table.source}: unknown parameter '{column}'. Did you mean '{nearest[0]}'?"
+            )
+    return [f"{table.source}: no model has the parameters {', '.join(others)}."] if others else []

@@ -1,0 +1,1 @@
+"""Questions asked before a study: recovery, power and design search."""

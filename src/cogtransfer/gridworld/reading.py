@@ -1,0 +1,188 @@
+"""Check a grid-world table, and turn each participant's rows into a session."""
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.engine.arrays import Flags, Integers
+from cogtransfer.engine.compiling import kernel
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.family import Dataset, Person, find_family
+from cogtransfer.engine.people import (
+    codes,
+    identify,
+    natural_order,
+    refuse_two_spellings,
+    sort_rows,
+    split_people,
+)
+from cogtransfer.engine.table import Table
+from cogtransfer.gridworld.grid import MOVES, measure_distances
+from cogtransfer.gridworld.paths import Paths, read_paths
+from cogtransfer.gridworld.task import (
+    MOST_CONTEXTS,
+    MOST_DISTANCES,
+    MOST_KEYS,
+    NO_GOAL,
+    PAPER_KEYS,
+    blank_session,
+)
+
+COLUMNS = ("participant", "trial", "context", "x", "y", "key", "move", "goal", "reward")
+BLOCKS = 5  # a table without blocks is cut into this many runs of trials
+
+
+def read(table: Table) -> Dataset:
+    table.require(COLUMNS)
+    table = _in_order(table)
+    frame = identify(table).with_columns(
+        table.integers("trial"),
+        table.labels("context", required=True),
+        table.labels("key", required=True).str.to_lowercase(),
+        table.text("move", required=True).str.to_lowercase(),
+        table.numbers("reward"),
+    )
+    refuse_two_spellings(table, "context", [frame["context"]])
+    table.refuse(~frame["move"].is_in(MOVES), f"a move is one of {', '.join(MOVES)}.", "move")
+    starts = frame.select(pl.struct("participant", "trial").is_first_distinct()).to_series()
+    changed = (frame["context"] != frame["context"].shift()) & ~starts
+    table.refuse(changed, "the context changes within a trial. Check the trial numbers.", "context")
+    move = codes(frame["move"], MOVES).astype(np.int8)
+    paths = read_paths(table, starts.to_numpy(), move)
+    won = _wins(table, frame["reward"], paths.reached != NO_GOAL)
+    keys, contexts = _keys(table, frame["key"]), natural_order(frame["context"])
+    stage = _stages(table, frame["context"])
+    stages = stage.unique(maintain_order=True).to_list()
+    columns = {
+        "key": codes(frame["key"], keys).astype(np.int8),
+        "move": move,
+        "context": codes(frame["context"], contexts),
+        "stage": codes(stage, stages),
+        "rewarded": np.where(won, paths.reached, NO_GOAL).astype(np.int32),
+    }
+    if "block" in table:
+        columns["block"] = table.integers("block", required=True).to_numpy()
+    people = [
+        _person(
+            table,
+            name,
+            condition,
+            {key: each[rows] for key, each in columns.items()},
+            paths,
+            rows,
+            len(keys),
+        )
+        for name, condition, rows in split_people(table, frame)
+    ]
+    frame = frame.with_columns(
+        stage=stage, goal=pl.Series([*paths.goals, None]).gather(paths.reached)
+    )
+    labels = {"goal": paths.goals, "key": keys, "context": contexts}
+    family = find_family("gridworld")
+    return Dataset(family, table, frame, people, stages, labels, len(keys), notes=paths.notes)
+
+
+def _in_order(table: Table) -> Table:
+    keys = [table.integers("trial", required=True)]
+    if "press" in table:
+        keys.append(table.integers("press", required=True))
+        table.refuse(
+            pl.DataFrame([table.text("participant", required=True), *keys]).is_duplicated(),
+            "duplicate press: these rows have the same participant, trial and press.",
+            "trial",
+        )
+    return sort_rows(table, *(key.to_numpy() for key in keys))
+
+
+def _wins(table: Table, reward: pl.Series, at_goal: Flags) -> Flags:
+    table.refuse(
+        reward.is_null().to_numpy() & at_goal, "a goal with no reward. Write 0 for none.", "goal"
+    )
+    table.refuse(
+        (reward.fill_null(0) != 0).to_numpy() & ~at_goal,
+        "a reward with no goal. Only the press that reaches a goal can be rewarded.",
+        "reward",
+    )
+    table.refuse(
+        (reward != 0) & (reward != reward.max()) | (reward < 0),
+        "grid-world rewards are 0 or one positive amount. Recode them to 0 and 1.",
+        "reward",
+    )
+    return (reward.fill_null(0) > 0).to_numpy()
+
+
+def _keys(table: Table, pressed: pl.Series) -> list[str]:
+    """The keys on offer, which set the level of chance whether or not anyone pressed them."""
+    stated = table.text("keys").drop_nulls().unique()
+    if len(stated) > 1:
+        raise InputError(f"{table.source}: keys must be the same in every row.")
+    keys = list(dict.fromkeys(stated[0].lower().split() if len(stated) else PAPER_KEYS))
+    if len(keys) > MOST_KEYS:
+        raise InputError(f"{table.source} has {len(keys)} keys, and the limit is {MOST_KEYS}.")
+    table.refuse(
+        ~pressed.is_in(keys),
+        f"the keys are {' '.join(keys)}. For others, list all that were on offer in a column "
+        "'keys', with spaces between.",
+        "key",
+    )
+    return keys
+
+
+def _stages(table: Table, context: pl.Series) -> pl.Series:
+    stage = table.labels("stage")
+    if stage.null_count() < len(stage):
+        return table.labels("stage", required=True)
+    prefix = context.str.to_lowercase().str.extract(r"^(train|test)")
+    return prefix.fill_null("task")
+
+
+def _person(
+    table: Table,
+    name: str,
+    condition: str,
+    own: dict[str, Integers],
+    paths: Paths,
+    rows: slice,
+    n_keys: int,
+) -> Person:
+    firsts = np.flatnonzero(paths.starts[rows])
+    presses = np.diff(firsts, append=len(own["key"])).astype(np.int32)
+    lasts = firsts + presses - 1
+    labels, met = np.unique(own["context"][firsts], return_index=True)
+    label = labels[np.argsort(met)]
+    goal_cells, blocked = paths.goal_cells[rows][firsts], paths.layouts[paths.layout[rows][firsts]]
+    if len(label) > MOST_CONTEXTS or goal_cells.size * blocked.shape[1] > MOST_DISTANCES:
+        raise InputError(
+            f"{table.source}: participant {name} has {len(label)} contexts in {len(firsts):,} "
+            f"trials. The limits are {MOST_CONTEXTS} contexts, and {MOST_DISTANCES:,} for trials "
+            "× goals × cells."
+        )
+    session = blank_session()._replace(
+        context=np.argsort(label)[np.searchsorted(labels, own["context"][firsts])].astype(np.int32),
+        start=paths.cell[rows][firsts].astype(np.int32),
+        goal_cells=goal_cells,
+        rewarded=own["rewarded"][lasts],
+        blocked=blocked,
+        distance=_distances(blocked, paths.width, goal_cells),
+        label=label,
+        presses=presses,
+        reached=paths.reached[rows][lasts],
+        key=own["key"],
+        move=own["move"],
+        cell=paths.cell[rows],
+        width=paths.width,
+        n_actions=n_keys,
+    )
+    runs = np.repeat(np.arange(len(firsts)) * BLOCKS // len(firsts), presses)
+    block = own.get("block", runs)
+    block = np.cumsum(np.diff(block, prepend=block[0]) != 0)
+    return Person(name, condition, session, np.ones(len(block), np.bool_), block, own["stage"])
+
+
+@kernel
+def _distances(blocked: Integers, width: int, goal_cells: Integers) -> Integers:
+    n_trials, n_cells = blocked.shape
+    distance = np.empty((n_trials, goal_cells.shape[1], n_cells), np.int16)
+    queue = np.empty(n_cells + 1, np.int64)
+    for trial in range(n_trials):
+        measure_distances(blocked[trial], width, goal_cells[trial], distance[trial], queue)
+    return distance

@@ -1,0 +1,1 @@
+"""The two papers: their designs, their published figures and their reproductions."""

@@ -1,0 +1,85 @@
+"""A report: what was found first, then sections of text, figures and tables, in one HTML file."""
+
+import base64
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import polars as pl
+from matplotlib.figure import Figure
+
+from cogtransfer.report.style import save_figure
+
+MOST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # of its file in figures/
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Listing:
+    caption: str
+    table: pl.DataFrame
+    folded: bool = False  # shown only on a click
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    items: Sequence[str | Picture | Listing]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    source: str  # where the data came from, and whether they are simulated
+    sections: Sequence[Section]
+
+
+def write_report(
+    report: Report, findings: Sequence[str], warnings: Sequence[str], run: dict[str, Any], out: Path
+) -> None:
+    """Write report.html, and each figure to figures/ as SVG. All text is escaped."""
+
+    def embed(picture: Picture) -> str:
+        path = out / "figures" / (re.sub(r"[^\w-]+", "-", picture.name)[:100] + ".svg")
+        path.parent.mkdir(exist_ok=True)
+        save_figure(picture.figure, path)
+        return "data:image/svg+xml;base64," + base64.b64encode(path.read_bytes()).decode()
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    page = environment.get_template("page.html").render(
+        report=report,
+        findings=findings,
+        warnings=warnings,
+        run=run,
+        embed=embed,
+        cell=_cell,
+        most_rows=MOST_ROWS,
+    )
+    (out / "report.html").write_text(page, encoding="utf-8")
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    if value and not 1e-4 <= abs(value) < 1e9:
+        return f"{value:.1e}".replace("-", "−")
+    return (f"{value:,.1f}" if abs(value) >= 100 else f"{value:.3f}").replace("-", "−")

@@ -1,0 +1,33 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from cogtransfer.cli import main
+
+os.environ["COGTRANSFER_CACHE_DIR"] = tempfile.mkdtemp(prefix="cogtransfer-tests-")
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real data, which may not be redistributed and so is not in the repository."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data are not beside this checkout, in ../shared/data")
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process, and return its status and all that it printed."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        return status, printed.out + printed.err
+
+    return run
