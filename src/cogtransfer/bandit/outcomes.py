@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.bandit.task import Session, finish
-from cogtransfer.engine.arrays import Floats
+from cogtransfer.engine.arrays import Floats, Integers
 from cogtransfer.engine.family import Dataset
 
 
@@ -84,11 +84,11 @@ def _estimated(sessions: list[Session], random: np.random.Generator) -> Floats:
     expected = centre + spread * np.concatenate(means)
     low, high = reward.min(), reward.max()
     if np.isin(reward, (low, high)).all():
-        return np.where(random.uniform(low, high, expected.shape) < expected, high, low)
+        return np.asarray(np.where(random.uniform(low, high, expected.shape) < expected, high, low))
     return np.asarray(random.normal(expected, spread * np.sqrt(noise)))
 
 
-def _stages(sessions: list[Session]) -> Iterator[tuple[Floats, Floats, Floats]]:
+def _stages(sessions: list[Session]) -> Iterator[tuple[Floats, Integers, Floats]]:
     """Each stage's options as [trial, option, feature] indicators, its choices and its rewards."""
     for session in sessions:
         changes = (np.diff(session.block) != 0) | (np.diff(session.stage) != 0)
@@ -104,4 +104,4 @@ def _posterior(
     chosen: Floats, paid: Floats, noise: float, variance: float
 ) -> tuple[Floats, Floats]:
     covariance = np.linalg.inv(chosen.T @ chosen / noise + np.eye(chosen.shape[1]) / variance)
-    return covariance @ chosen.T @ paid / noise, covariance
+    return covariance @ chosen.T @ paid / noise, np.asarray(covariance, dtype=np.float64)

@@ -119,7 +119,7 @@ class GridDesign(Design):
         return [condition.participants or each for condition in self.conditions.values()] or [each]
 
     def shares(self) -> Floats:
-        return np.array(self.sample_sizes()) / sum(self.sample_sizes())
+        return np.divide(self.sample_sizes(), sum(self.sample_sizes()))
 
     @cached_property
     def regions(self) -> Integers:

@@ -183,8 +183,8 @@ def _place(plan: Plan, stream: Stream, candidates: Integers, nearest: Integers) 
         candidates[region] = goal_y * width + goal_x
         for y in range(n_cells // width):
             for x in range(width):
-                cell = np.uintp(y * width + x)
-                nearest[cell] = min(nearest[cell], abs(x - goal_x) + abs(y - goal_y))
+                place = np.uintp(y * width + x)
+                nearest[place] = min(nearest[place], abs(x - goal_x) + abs(y - goal_y))
     count = 0
     for cell in range(n_cells):
         is_far = nearest[cell] >= plan.start_distance

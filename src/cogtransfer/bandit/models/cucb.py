@@ -39,11 +39,11 @@ def start(parameters: Values, task: Task) -> State:
 
 def upper_bound(state: State, bonus: float, stage: int, dimension: int, feature: int) -> float:
     """Q + c √(ln t / N). An old feature starts with its earlier trials, signed by the carry."""
-    count = state.current.count[dimension, feature] + 1.0  # the 1 keeps an untried one finite
+    count = state.current.chosen[dimension, feature] + 1.0  # the 1 keeps an untried one finite
     total = excess(state.current, dimension, feature)
     carry = state.carry[stage, dimension]
     if carry != 0 and state.origin.introduced[dimension] != stage:
-        count += state.origin.count[dimension, feature]
+        count += state.origin.chosen[dimension, feature]
         total += carry * excess(state.origin, dimension, feature)
     return float((total + bonus * math.sqrt(state.log_time[0] * count)) / count)
 
@@ -83,7 +83,7 @@ def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: f
 
 def regress(state: State, stage: int, dimension: int, feature: int, reward: float) -> None:
     """Add a trial to the sums of squares about this stage's means (Welford's update)."""
-    effect = excess(state.origin, dimension, feature) / (state.origin.count[dimension, feature] + 1)
+    effect = excess(state.origin, dimension, feature) / (state.origin.chosen[dimension, feature] + 1)
     earlier = state.current.overall[dimension, 0]
     if earlier > 0:
         effect_gap = effect - state.effect_sum[dimension] / earlier

@@ -12,7 +12,7 @@ NOT_YET = -1
 
 class History(NamedTuple):
     introduced: Integers  # [dimension]: the stage, or NOT_YET
-    count: Floats  # [dimension, feature]: times chosen
+    chosen: Floats  # [dimension, feature]: times chosen
     total: Floats  # [dimension, feature]: the sum of its outcomes
     overall: Floats  # [dimension, (count, total)]: over all of the dimension's features
 
@@ -31,7 +31,7 @@ def remember(history: History, chosen: Integers, stage: int, reward: float) -> N
         if history.introduced[dimension] == NOT_YET:
             history.introduced[dimension] = stage
         if history.introduced[dimension] == stage:
-            history.count[dimension, feature] += 1
+            history.chosen[dimension, feature] += 1
             history.total[dimension, feature] += reward
             history.overall[dimension, 0] += 1
             history.overall[dimension, 1] += reward
@@ -39,7 +39,7 @@ def remember(history: History, chosen: Integers, stage: int, reward: float) -> N
 
 def forget(history: History) -> None:
     history.introduced.fill(NOT_YET)
-    history.count.fill(0.0)
+    history.chosen.fill(0.0)
     history.total.fill(0.0)
     history.overall.fill(0.0)
 
@@ -49,7 +49,7 @@ def advantage(history: History, dimension: int, feature: int) -> float:
 
     It is shrunk by n / (n + 1), where n is the smaller of the two counts.
     """
-    own, total = history.count[dimension, feature], history.total[dimension, feature]
+    own, total = history.chosen[dimension, feature], history.total[dimension, feature]
     others = history.overall[dimension, 0] - own
     fewer = min(own, others)
     if fewer == 0:
@@ -61,4 +61,4 @@ def advantage(history: History, dimension: int, feature: int) -> float:
 def excess(history: History, dimension: int, feature: int) -> float:
     """The sum, over the feature's outcomes, of how far each was above the stage's mean."""
     mean = history.overall[dimension, 1] / max(history.overall[dimension, 0], 1.0)
-    return float(history.total[dimension, feature] - history.count[dimension, feature] * mean)
+    return float(history.total[dimension, feature] - history.chosen[dimension, feature] * mean)

@@ -56,7 +56,7 @@ def observe_move(beliefs: Beliefs, press: Press, key: int, outcome: Outcome) -> 
     """Learn what a key did. Only for beliefs that cluster by mapping."""
     candidates, move, surprised = beliefs.candidates, outcome.move, False
     dissenters = mappings.dissenters(beliefs.mappings, key, move)
-    for index in range(candidates.count[0] if dissenters else 0):
+    for index in range(candidates.size[0] if dissenters else 0):
         if candidates.cluster[index] & dissenters:
             cluster, surprised = candidates.cluster[index], True
             candidates.evidence[index] += mappings.press_evidence(
@@ -95,7 +95,7 @@ def _enter(beliefs: Beliefs, context: int) -> None:
 @seldom
 def _observe_goal(beliefs: Beliefs, context: int, goal: int, won: bool) -> None:
     candidates = beliefs.candidates
-    for index in range(candidates.count[0]):
+    for index in range(candidates.size[0]):
         cluster = candidates.cluster[index]
         candidates.evidence[index] += goals.outcome_evidence(beliefs.goals, cluster, goal, won)
     goals.count_outcome(beliefs.goals, context, goal, won)
@@ -115,7 +115,7 @@ def _refresh(beliefs: Beliefs) -> None:
 def _heeded(beliefs: Beliefs) -> tuple[int, int]:
     """The range of candidates that the agent acts on: all of them, or only the best."""
     best = beliefs.candidates.best[0]
-    return (0, beliefs.candidates.count[0]) if beliefs.average else (best, best + 1)
+    return (0, beliefs.candidates.size[0]) if beliefs.average else (best, best + 1)
 
 
 def _refresh_goals(beliefs: Beliefs) -> None:

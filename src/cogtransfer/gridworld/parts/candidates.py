@@ -19,7 +19,7 @@ EMPTY = -1
 
 
 class Candidates(NamedTuple):
-    count: Integers  # one entry
+    size: Integers  # one entry
     best: Integers  # one entry: the candidate in the most probable partition
     cluster: Integers
     leader: Integers  # its best partition
@@ -60,13 +60,13 @@ def begin_trial(
     """Credit the last trial's evidence, prune, extend for a new context, and group afresh."""
     best = candidates.score[candidates.best[0]] + candidates.evidence[candidates.best[0]]
     worst = 0.0
-    for index in range(partitions.count[0]):
+    for index in range(partitions.size[0]):
         partitions.score[index] += candidates.evidence[candidates.of_partition[index]] - best
         worst = min(worst, partitions.score[index])
     if worst <= -PRUNING_GAP:
         parts.prune(partitions, -PRUNING_GAP)
     if context == partitions.n_contexts[0]:
-        if partitions.count[0] > partitions.beam:
+        if partitions.size[0] > partitions.beam:
             parts.narrow_to_beam(partitions, 0.0)
         parts.extend(partitions, concentration)
     _group(candidates, partitions, context)
@@ -75,10 +75,10 @@ def begin_trial(
 
 
 def _group(candidates: Candidates, partitions: Partitions, context: int) -> None:
-    size, count = 2 * partitions.count[0] + 64, 0
+    size, count = 2 * partitions.size[0] + 64, 0
     for slot in range(size):
         candidates.slots[slot] = EMPTY
-    for index in range(partitions.count[0]):
+    for index in range(partitions.size[0]):
         cluster, score = partitions.clusters[index, context], partitions.score[index]
         code = np.uint64(cluster) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
         slot = int(np.int64(code)) * size >> 32
@@ -94,13 +94,13 @@ def _group(candidates: Candidates, partitions: Partitions, context: int) -> None
         elif score > candidates.score[np.uintp(found)] + TIE:
             candidates.leader[found], candidates.score[found] = index, score
         candidates.of_partition[index] = found
-    candidates.count[0] = count
+    candidates.size[0] = count
 
 
 def _sum_masses(candidates: Candidates, partitions: Partitions) -> None:
-    for candidate in range(candidates.count[0]):
+    for candidate in range(candidates.size[0]):
         candidates.mass[candidate] = 0.0
-    for index in range(partitions.count[0]):
+    for index in range(partitions.size[0]):
         candidate = candidates.of_partition[index]
         if partitions.score[index] > -math.inf:
             candidates.mass[candidate] += math.exp(
@@ -111,7 +111,7 @@ def _sum_masses(candidates: Candidates, partitions: Partitions) -> None:
 def rank(candidates: Candidates, average: bool) -> None:
     """Find the best candidate, and if they are to be averaged, the weight of each."""
     best, top = 0, candidates.score[0] + candidates.evidence[0]
-    for candidate in range(1, candidates.count[0]):
+    for candidate in range(1, candidates.size[0]):
         score = candidates.score[candidate] + candidates.evidence[candidate]
         if score >= top - TIE and (
             score > top + TIE or candidates.leader[candidate] < candidates.leader[best]
@@ -120,9 +120,9 @@ def rank(candidates: Candidates, average: bool) -> None:
     candidates.best[0] = best
     if average:
         total = 0.0
-        for candidate in range(candidates.count[0]):
+        for candidate in range(candidates.size[0]):
             score = candidates.score[candidate] + candidates.evidence[candidate]
             candidates.weight[candidate] = candidates.mass[candidate] * math.exp(score - top)
             total += candidates.weight[candidate]
-        for candidate in range(candidates.count[0]):
+        for candidate in range(candidates.size[0]):
             candidates.weight[candidate] /= total

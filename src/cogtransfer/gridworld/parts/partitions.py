@@ -21,7 +21,7 @@ TIE = 1e-6
 class Partitions(NamedTuple):
     clusters: Integers  # [partition, context]: the cluster that holds the context
     score: Floats  # [partition]: the log posterior, up to a constant
-    count: Integers  # one entry: how many are alive
+    size: Integers  # one entry: how many are alive
     n_contexts: Integers  # one entry: how many have been met
     beam: int
     capped: Flags
@@ -41,12 +41,12 @@ def start_partitions(task: Task, beam: int) -> Partitions:
 def prune(partitions: Partitions, cutoff: float) -> None:
     """Drop the partitions whose score is at or below the cutoff."""
     kept = 0
-    for index in range(partitions.count[0]):
+    for index in range(partitions.size[0]):
         if partitions.score[index] > cutoff:
             if kept < index:
                 _copy(partitions, index, kept)
             kept += 1
-    partitions.count[0] = kept
+    partitions.size[0] = kept
 
 
 def _copy(partitions: Partitions, source: int, target: int) -> None:
@@ -62,13 +62,13 @@ def narrow_to_beam(partitions: Partitions, best: float) -> None:
     low, high, above = best - PRUNING_GAP, best + TIE, 0
     while high - low > TIE:
         middle, count = (low + high) / 2, 0
-        for index in range(partitions.count[0]):
+        for index in range(partitions.size[0]):
             count += partitions.score[index] > middle
         if count > partitions.beam:
             low = middle
         else:
             high, above = middle, count
-    for index in range(partitions.count[0]):
+    for index in range(partitions.size[0]):
         if low < partitions.score[index] <= high:
             above += 1
             if above > partitions.beam:
@@ -84,11 +84,11 @@ def extend(partitions: Partitions, concentration: float) -> None:
     are written from the end backward, so that no parent is overwritten before its turn.
     """
     new, log_concentration = partitions.n_contexts[0], math.log(concentration)
-    child = partitions.count[0]
-    for parent in range(partitions.count[0]):
+    child = partitions.size[0]
+    for parent in range(partitions.size[0]):
         for context in range(new):
             child += oldest(partitions.clusters[parent, context]) == context
-    parents, partitions.count[0] = partitions.count[0], child
+    parents, partitions.size[0] = partitions.size[0], child
     for parent in range(parents - 1, -1, -1):
         for founder in range(new, -1, -1):
             joined = partitions.clusters[parent, founder] if founder < new else 0
