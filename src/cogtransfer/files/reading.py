@@ -9,6 +9,7 @@ import polars as pl
 from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import FAMILIES, Dataset, find_family
 from cogtransfer.engine.table import Table
+from cogtransfer.files.formulas import unguard
 
 
 def read_table(source: Any) -> Table:
@@ -23,6 +24,7 @@ def read_table(source: Any) -> Table:
         if path.suffix == ".parquet"
         else pl.read_csv(path, infer_schema=False)
     )
+    frame = frame.with_columns(unguard(each) for each in frame if each.dtype == pl.String)
     return Table(str(path), frame, np.arange(len(frame)) + 2)
 
 

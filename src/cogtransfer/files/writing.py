@@ -1,27 +1,135 @@
 """Write files so that an interruption or a full disk leaves the earlier ones whole."""
 
+import io
+import os
+import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
 
 import polars as pl
+
+from cogtransfer.engine.errors import InputError
+from cogtransfer.files.formulas import guard
+
+SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767  # Excel's own limits
+# Text that reads back the same after a time as a number. 007 and 1.50 do not.
+PLAIN_NUMBER = re.compile(r"(?=.{1,15}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]{0,6}[1-9])")
+
+Parts = Iterable[pl.DataFrame]
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a place to write, which replaces `path` only if the block ends without an error."""
+    path = path.resolve()  # a link is written through, not replaced
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    draft = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
     try:
-        yield partial
-        partial.replace(path)
+        yield draft
+        with draft.open("ab") as file:
+            os.fsync(file.fileno())  # some file systems only now report a full disk
+        draft.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
-def write_table(parts: Iterable[pl.DataFrame], path: Path) -> None:
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"{path}: name the table with one of the endings {', '.join(_WRITERS)}.")
+
+
+def write_table(parts: Parts, path: Path) -> None:
     """Stream parts with the same columns to one file, in the format that its suffix names."""
-    with atomic(path) as partial, partial.open("wb") as file:
+    check_table_name(path)
+    with atomic(path) as draft:
+        _WRITERS[path.suffix.lower()](parts, draft)
+
+
+def csv_bytes(frame: pl.DataFrame) -> bytes:
+    """What `write_table` would put in a .csv file."""
+    buffer = io.BytesIO()
+    _append_text([frame], buffer, ",")
+    return buffer.getvalue()
+
+
+def _append_text(parts: Parts, file: IO[bytes], separator: str) -> None:
+    for index, part in enumerate(parts):
+        guard(part).write_csv(file, include_header=index == 0, separator=separator)
+
+
+def _write_text(parts: Parts, path: Path, separator: str) -> None:
+    with path.open("wb") as file:
+        _append_text(parts, file, separator)
+
+
+def _write_parquet(parts: Parts, path: Path) -> None:
+    # Polars cannot append to Parquet, so the parts wait on disk and are then streamed together.
+    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        pieces = []
         for index, part in enumerate(parts):
-            part.write_csv(file, include_header=index == 0)
+            piece = Path(folder, f"{index}.parquet")
+            buffer = io.BytesIO()
+            part.write_parquet(buffer, compression="lz4")
+            piece.write_bytes(buffer.getbuffer())
+            pieces.append(pl.scan_parquet(piece, glob=False))
+        try:
+            pl.concat(pieces or [pl.LazyFrame()], how="vertical_relaxed").sink_parquet(path)
+        except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+            raise OSError(str(error)) from error
+
+
+def _write_workbook(parts: Parts, path: Path) -> None:
+    import xlsxwriter
+
+    options = {
+        "constant_memory": True,
+        "nan_inf_to_errors": True,
+        "default_date_format": "yyyy-mm-dd hh:mm:ss",
+        "remove_timezone": True,
+        "use_zip64": True,
+    }
+    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        book = xlsxwriter.Workbook(path, options | {"tmpdir": folder})
+        sheet = book.add_worksheet()
+        for row, cells in enumerate(_sheet_rows(parts)):
+            for column, cell in enumerate(cells):
+                if not isinstance(cell, str):
+                    sheet.write(row, column, cell)
+                elif row and PLAIN_NUMBER.fullmatch(cell):
+                    sheet.write_number(row, column, float(cell))
+                else:
+                    sheet.write_string(row, column, cell)  # never a formula or a link
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise OSError(str(error)) from error
+
+
+def _sheet_rows(parts: Parts) -> Iterator[Iterable[object]]:
+    """The header and the rows. What a sheet would silently cut off is refused."""
+    count = 1
+    for index, part in enumerate(parts):
+        count += len(part)
+        lengths = [each.alias("").str.len_chars() for each in part if each.dtype == pl.String]
+        too_long = any((each > SHEET_CELL).any() for each in lengths)
+        if count > SHEET_ROWS or part.width > SHEET_COLUMNS or too_long:
+            raise InputError(
+                f"An .xlsx sheet holds {SHEET_ROWS:,} rows, {SHEET_COLUMNS:,} columns and "
+                f"{SHEET_CELL:,} characters a cell. Write this table as .csv or .parquet."
+            )
+        if index == 0:
+            yield part.columns
+        yield from part.fill_nan(None).iter_rows()
+
+
+_WRITERS: dict[str, Callable[[Parts, Path], None]] = {
+    ".csv": partial(_write_text, separator=","),
+    ".tsv": partial(_write_text, separator="\t"),
+    ".parquet": _write_parquet,
+    ".xlsx": _write_workbook,
+}
