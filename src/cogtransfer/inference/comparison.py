@@ -1,0 +1,73 @@
+"""Compare fitted models, over the people whom every model could fit."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.engine.arrays import Floats
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.model import Model
+
+
+def heldout_by_person(heldout: pl.DataFrame) -> pl.DataFrame:
+    """Each person's held-out scores. A choice that several fits predicted counts once, at their mean."""
+    held, score = pl.col("heldout_choices"), pl.col("heldout_log_likelihood")
+    choices = (held + pl.col("n_choices")).first()
+    return heldout.group_by("participant", "model", maintain_order=True).agg(
+        heldout_log_likelihood=pl.when(score.null_count() == 0).then(
+            score.sum() * choices / held.sum()
+        ),
+        heldout_accuracy=(pl.col("heldout_accuracy") * held).sum() / held.sum(),
+    )
+
+
+def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.DataFrame:
+    """One row a model, best first: by held-out likelihood if `fits` has it, or else by evidence."""
+    held_out = "heldout_log_likelihood" in fits.columns
+    criterion = "heldout_log_likelihood" if held_out else "log_evidence"
+    usable = pl.col("log_likelihood").is_not_null() & pl.col(criterion).is_not_null()
+    # A model that fits nobody must not take the others' comparison with it.
+    models = [model for model in models if fits.filter(usable, model=model.name).height]
+    shared = fits.filter(pl.col("model").is_in([model.name for model in models]))
+    shared = shared.filter(usable.all().over("participant"))
+    if shared.is_empty():
+        reasons = [text for text in fits["warnings"] if text.startswith("failed")]
+        raise InputError(f"No participant could be fitted by every model. {' '.join(reasons[:1])}")
+
+    def grid(column: str) -> Floats:
+        return np.column_stack([shared.filter(model=model.name)[column] for model in models])
+
+    scores, choices = grid(criterion), grid("n_choices")[:, 0]
+    gaps = scores - scores[:, [scores.sum(axis=0).argmax()]]
+    columns: dict[str, object] = {
+        "model": [model.name for model in models],
+        "log_likelihood": grid("log_likelihood").sum(axis=0),
+        "bic": grid("bic").sum(axis=0),
+    }
+    if held_out:
+        columns["heldout_log_likelihood"] = scores.sum(axis=0)
+        columns["heldout_accuracy"] = choices @ grid("heldout_accuracy") / choices.sum()
+        columns["chance_accuracy"] = 1 / n_actions
+    if len(models) > 1:
+        from cogtransfer.inference.selection import select_models
+
+        selection = select_models(grid("log_evidence"))
+        columns["protected_exceedance"] = selection.protected_exceedance
+        columns["frequency"] = selection.frequency
+    spread = gaps.std(axis=0, ddof=1) if len(gaps) > 1 else np.full(len(models), np.nan)
+    columns |= {
+        "log_evidence": grid("log_evidence").sum(axis=0),
+        "difference": gaps.sum(axis=0),
+        "difference_se": spread * math.sqrt(len(gaps)),
+        "chance_log_likelihood": -float(choices.sum()) * math.log(n_actions),
+        "n_parameters": [len(model.free) for model in models],
+        "n_participants": len(scores),
+        "n_choices": int(choices.sum()),
+    }
+    return (
+        pl.DataFrame(columns)
+        .fill_nan(None)
+        .sort("difference", descending=True, maintain_order=True)
+    )

@@ -1,0 +1,79 @@
+"""Predict choices that a fit never scored. The model still sees every trial, in order."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.engine.agent import run
+from cogtransfer.engine.arrays import Flags
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.family import Dataset
+from cogtransfer.engine.model import Model
+from cogtransfer.engine.record import SMALLEST_PROBABILITY, tracing
+from cogtransfer.inference.fitting import Case, Fit
+
+Holdout = Literal["block", "stage"]
+
+
+class Split(NamedTuple):
+    name: str
+    fitted: list[Flags]  # for each person, the choices that the fit scores
+
+
+def make_splits(data: Dataset, holdout: Holdout, folds: int) -> list[Split]:
+    """Fit on one stage at a time, or on all but every `folds`th block."""
+    if holdout == "stage":
+        if len(data.stages) < 2:
+            raise InputError(
+                f"{data.table.source} has one stage, so none can be held out. Use --holdout block."
+            )
+        stages = [person.stage[person.answered] for person in data.people]
+        return [
+            Split(name, [own == index for own in stages]) for index, name in enumerate(data.stages)
+        ]
+    if folds < 2:
+        raise InputError(f"--folds must be 2 or more, not {folds}.")
+    folds = min(folds, max(int(person.block[-1]) + 1 for person in data.people))
+    if folds < 2:
+        raise InputError(
+            f"{data.table.source} has one block for each participant, so none can be held out."
+        )
+    blocks = [person.block[person.answered] % folds for person in data.people]
+    return [Split(str(fold + 1), [own != fold for own in blocks]) for fold in range(folds)]
+
+
+def predict(
+    data: Dataset,
+    model: Model,
+    splits: Sequence[Split],
+    groups: Sequence[str],
+    estimate: Callable[[Model, list[Case]], list[Fit]],
+) -> pl.DataFrame:
+    """A row for each person and split: the fitted parameters, and how they did on the rest."""
+    rows = []
+    for split in splits:
+        cases = list(map(Case, (person.session for person in data.people), split.fitted, groups))
+        for person, case, fit in zip(data.people, cases, estimate(model, cases), strict=True):
+            rows.append(
+                {"participant": person.name, "model": model.name, "fold": split.name}
+                | dict(zip(model.names, fit.values.tolist(), strict=True))
+                | {"log_likelihood": fit.log_likelihood, "n_choices": fit.n_choices}
+                | _score(model, case, fit)
+                | {"warnings": "; ".join(fit.warnings)}
+            )
+    return pl.DataFrame(rows).fill_nan(None)
+
+
+def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
+    held = ~case.scored
+    scores = [math.nan] * 3 if fit.failed else [0.0, math.nan, math.nan]
+    if held.any() and not fit.failed:
+        record = tracing(len(held))
+        run(model, fit.values, case.session, record)
+        p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
+        scores = [np.log(p_choice).sum(), record.hit[held].mean(), p_choice.mean()]
+    names = "heldout_log_likelihood", "heldout_accuracy", "heldout_probability"
+    return {"heldout_choices": int(held.sum()), **dict(zip(names, map(float, scores), strict=True))}
