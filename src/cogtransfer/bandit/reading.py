@@ -13,12 +13,12 @@ from cogtransfer.bandit.task import (
     number_wholes,
 )
 from cogtransfer.engine.arrays import Integers
-from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import Dataset, Person, find_family
-from cogtransfer.engine.people import codes, identify, sort_rows, split_people
-from cogtransfer.engine.table import Table
+from cogtransfer.engine.people import codes, identify, refuse_two_spellings, sort_rows, split_people
+from cogtransfer.engine.table import Table, within_limit
 
 COLUMNS = ("participant", "block", "trial", "choice", "reward")
+OPTIONAL = ("condition", "stage", "n_options")
 
 
 def read(table: Table) -> Dataset:
@@ -54,35 +54,28 @@ def read(table: Table) -> Dataset:
         "dimension": options.dimensions,
         "feature": [f"{dimension}_{label}" for dimension, label in options.labels],
     }
-    unit, notes = _reward_unit(frame), []
+    unit, notes = _reward_unit(frame), [*table.misspellings(OPTIONAL), *options.notes]
     if unit != 1:
         notes.append(f"Rewards are about {unit:g} in size, so priors were rescaled to suit.")
-    if options.dimensions == ["arm"] and "n_options" not in table:
-        notes.append(f"There are no option columns, so the {n_options} positions are the arms.")
     family = find_family("bandit")
     return Dataset(family, table, frame, people, stages, labels, n_options, unit, notes)
 
 
 def _in_order(table: Table) -> Table:
-    block, trial = (table.integers(name, required=True).to_numpy() for name in ("block", "trial"))
+    block, trial = (table.integers(name, required=True) for name in ("block", "trial"))
     keys = [block, trial]
-    stage = table.text("stage").cast(pl.Float64, strict=False)
-    if not stage.has_nulls() and _restarts_each_stage(table, stage):
-        keys.insert(1, stage.rank("dense").to_numpy())
-    named = pl.DataFrame([table.text("participant"), *map(pl.Series, "abc", keys)])
-    table.refuse(
-        named.is_duplicated() & named["participant"].is_not_null(),
-        "duplicate trial: these rows have the same participant, block and trial. Remove the "
-        "copies, or number the trials through each block.",
-        "trial",
+    stage = table.labels("stage").cast(pl.Float64, strict=False)
+    if not stage.has_nulls():
+        rows = pl.DataFrame([table.text("participant"), block, stage, trial])
+        firsts = rows.group_by("participant", "block", "stage").agg(pl.min("trial"))
+        if (firsts["trial"] <= 1).all():  # trials are numbered anew in each stage
+            keys.insert(1, stage)
+    return sort_rows(
+        table,
+        *(key.to_numpy() for key in keys),
+        duplicate="duplicate trial: these rows have the same participant, block and trial. "
+        "Remove the copies, or number the trials through each block.",
     )
-    return sort_rows(table, *keys)
-
-
-def _restarts_each_stage(table: Table, stage: pl.Series) -> bool:
-    columns = [table.text("participant"), table.integers("block"), table.integers("trial"), stage]
-    firsts = pl.DataFrame(columns).group_by("participant", "block", "stage").agg(pl.min("trial"))
-    return bool((firsts["trial"] <= 1).all())
 
 
 def _check_choices(table: Table, frame: pl.DataFrame) -> None:
@@ -111,16 +104,18 @@ def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Intege
     labels = table.labels("stage")
     unnamed = labels.null_count() == len(labels)
     if unnamed:
-        shown = (options.features != NOT_SHOWN).any(axis=1) @ 2 ** np.arange(
-            len(options.dimensions)
-        )
+        bits = 2 ** np.arange(len(options.dimensions))
+        shown = frame.with_columns(shown=(options.features != NOT_SHOWN).any(axis=1) @ bits)
         # A missed trial may have been saved without its options.
-        labels = pl.Series(shown).replace(0, None).forward_fill().backward_fill().fill_null(0)
+        known = pl.col("shown").replace(0, None)
+        if (shown["shown"] == 0).any():
+            known = known.forward_fill().backward_fill().over("participant", "block")
+        labels = shown.select(known.forward_fill().backward_fill().fill_null(0)).to_series()
         labels = labels.cast(pl.String)
     table.refuse(labels.is_null(), "stage is empty here but not elsewhere. Fill it in.")
     names = labels.unique(maintain_order=True)
-    if len(names) > MOST_STAGES:
-        raise InputError(f"{table.source} has {len(names):,} stages; the limit is {MOST_STAGES}.")
+    within_limit(table.source, "stages", len(names), MOST_STAGES)
+    refuse_two_spellings(table, "stage", [labels])
     numbers = names.cast(pl.Float64, strict=False)
     if not unnamed and not numbers.has_nulls():
         names = names.gather(numbers.arg_sort())

@@ -11,8 +11,10 @@ from cogtransfer.commands.result import Result
 from cogtransfer.engine.family import Dataset
 from cogtransfer.engine.replaying import hidden_axes, plan_replay, trace, traced_columns
 from cogtransfer.engine.simulation import trouble
+from cogtransfer.files.headers import column_name
 from cogtransfer.files.parameters import Assignment, read_assignments
 from cogtransfer.files.reading import read_table
+from cogtransfer.files.writing import check_table_name
 
 ROWS_A_CHUNK = 50_000
 
@@ -34,6 +36,8 @@ def replay(
     at its defaults. Rows come back in order of participant and trial.
     """
     with Job("replay", locals(), folder=False) as job:
+        if job.out:
+            check_table_name(job.out)
         dataset = job.data(data)
         if parameters is None:
             assignments = [
@@ -46,8 +50,9 @@ def replay(
                 parameters = parameters["fits" if "fits" in parameters.tables else "parameters"]
             job.note_input(parameters)
             given = job.models(model, dataset.family, None) if model else []
-            assignments, notes = read_assignments(read_table(parameters), dataset, given, set or {})
-            job.warnings += notes
+            table = read_table(parameters)
+            assignments, notes = read_assignments(table, dataset, given, set or {})
+            job.warnings += [*table.notes, *notes]
         totals: dict[str, float] = {}
         counts: Counter[str] = Counter()
         held = job.stream(_replayed(job, dataset, assignments, totals, counts))
@@ -68,8 +73,7 @@ def _replayed(
     """Parts of the table. `counts` gets each model's choices, and under "" the capped runs."""
     starts = np.cumsum([0, *(len(person.answered) for person in data.people)])
     schema = _added_columns(data, assignments)
-    taken = [name for name in data.table.frame.columns if name in schema or name == "model"]
-    source = data.table.frame.rename({name: _unused(name, data.table.frame) for name in taken})
+    source, titles = data.table.frame, _titles(data, ["model", *schema])
     size = max(1, ROWS_A_CHUNK * len(data.people) // len(source))
     groups = [assignments[first : first + size] for first in range(0, len(assignments), size)]
     chunks = [
@@ -84,10 +88,13 @@ def _replayed(
             added.append(traced_columns(data, data.people[index], model, record))
             totals[model.name] = totals.get(model.name, 0.0) + log_likelihood
             counts.update({model.name: len(record.p_choice), "": int(record.capped[0])})
-        rows = [np.arange(starts[each.person], starts[each.person + 1]) for each in group]
+        lengths = [len(data.people[each.person].answered) for each in group]
         names = pl.Series("model", [each.model.name for each in group])
-        names = names.gather(np.repeat(np.arange(len(group)), list(map(len, rows))))
-        yield source[np.concatenate(rows)].hstack([names, *pl.concat(added, how="diagonal")])
+        names = names.gather(np.repeat(np.arange(len(group)), lengths))
+        part = pl.concat([source[starts[each.person] : starts[each.person + 1]] for each in group])
+        part = part.cast({pl.Categorical: pl.String}).rechunk()
+        part.columns = titles
+        yield part.hstack([names, *pl.concat(added, how="diagonal", rechunk=True)])
 
 
 def _added_columns(
@@ -103,8 +110,13 @@ def _added_columns(
     return schema
 
 
-def _unused(name: str, frame: pl.DataFrame) -> str:
-    """A name for an input column that one of ours would otherwise replace."""
-    while name in frame.columns:
-        name = f"input_{name}"
-    return name
+def _titles(data: Dataset, added: Sequence[str]) -> list[str]:
+    """The input's columns under the user's own names, unless a name is needed for ours."""
+    ours, titles = {column_name(name) for name in added}, []
+    for name in data.table.frame.columns:
+        title = name if name in data.family.columns else data.table.titles.get(name, name)
+        if name in ours or title in titles:
+            while title in titles or column_name(title) in {*ours, *data.table.frame.columns}:
+                title = f"input_{title}"
+        titles.append(title)
+    return titles

@@ -1,16 +1,18 @@
 """The part of reading a table that every family shares: who is who, and in what order."""
 
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
 from cogtransfer.engine.arrays import Integers
 from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import Table
+from cogtransfer.engine.table import Table, within_limit
 
-MOST_ROWS_A_PERSON = 1_000_000
+MOST_PEOPLE, MOST_ROWS_A_PERSON = 1_000_000, 1_000_000
 
 
 def natural_order(labels: pl.Series) -> list[str]:
@@ -31,19 +33,15 @@ def codes(labels: pl.Series, known: Sequence[str]) -> Integers:
 
 
 def refuse_two_spellings(table: Table, kind: str, columns: Sequence[pl.Series]) -> None:
-    """Labels that differ only in letter case might be one thing or two."""
-    counts = pl.concat([column.rename("label") for column in columns]).drop_nulls().value_counts()
-    commonest: dict[str, str] = {}
-    for label in counts.sort(["count", "label"], descending=True)["label"]:
-        usual = commonest.setdefault(label.casefold(), label)
-        if usual != label:
-            table.refuse(
-                np.any(
-                    [(column == label).fill_null(False).to_numpy() for column in columns], axis=0
-                ),
-                f"the {kind} '{label}' is also spelled '{usual}'. Use one spelling, or names "
-                "that differ by more than letter case.",
-            )
+    """Labels that differ only in letter case, spacing or a last dot might be one thing or two."""
+    distinct = pl.concat([column.unique() for column in columns]).drop_nulls().unique()
+    for alike in _lookalikes(distinct):
+        rows = {
+            label: np.any([column.eq_missing(label).to_numpy() for column in columns], axis=0)
+            for label in alike[:2]
+        }
+        rare, usual = sorted(rows, key=lambda label: rows[label].sum())
+        table.refuse(rows[rare], _two_spellings(kind, rare, usual))
 
 
 def identify(table: Table) -> pl.DataFrame:
@@ -53,14 +51,52 @@ def identify(table: Table) -> pl.DataFrame:
     return pl.DataFrame([table.text("participant"), condition])
 
 
-def sort_rows(table: Table, *within: Integers) -> Table:
-    """Order by participant and then by `within`. Rows that tie keep the file's order."""
+def sort_rows(table: Table, *within: Integers, duplicate: str | None = None) -> Table:
+    """Order by participant and then by `within`.
+
+    Rows that tie are refused with the message `duplicate`, or else keep the file's order.
+    """
     if table.frame.is_empty():
         raise InputError(f"{table.source} has a header but no rows.")
     participant = table.text("participant", required=True)
-    return table.take(
-        np.lexsort([*reversed(within), codes(participant, natural_order(participant))])
+    within_limit(table.source, "participants", participant.n_unique(), MOST_PEOPLE)
+    names = natural_order(participant)
+    _refuse_split_people(table, participant, names, within)
+    keys = [codes(participant, names), *within]
+    order = np.lexsort(keys[::-1])
+    if duplicate:
+        ties = np.all([np.diff(key[order]) == 0 for key in keys], axis=0)
+        repeated = np.zeros(len(order), np.bool_)
+        repeated[order[1:][ties]] = repeated[order[:-1][ties]] = True
+        table.refuse(repeated, duplicate, "trial")
+    return table.take(order)
+
+
+def _lookalikes(labels: Iterable[str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for label in sorted(labels):
+        folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        groups[folded.removesuffix(".") if folded.strip(".") else folded].append(label)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _two_spellings(kind: str, rare: str, usual: str) -> str:
+    return (
+        f"the {kind} '{rare[:60]}' is also spelled '{usual[:60]}'. Use one spelling, or names "
+        "that differ by more than letter case and spacing."
     )
+
+
+def _refuse_split_people(
+    table: Table, participant: pl.Series, names: Sequence[str], within: Sequence[Integers]
+) -> None:
+    """P01 and p01 are two people if both begin at the same trial. Otherwise one was mistyped."""
+    for alike in _lookalikes(names):
+        rows = {name: (participant == name).to_numpy() for name in alike}
+        rare, *_, usual = sorted(rows, key=lambda name: rows[name].sum())
+        firsts = {min(zip(*(key[own] for key in within), strict=True)) for own in rows.values()}
+        if len(firsts) > 1:
+            table.refuse(rows[rare], _two_spellings("participant", rare, usual))
 
 
 def split_people(table: Table, frame: pl.DataFrame) -> Iterator[tuple[str, str, slice]]:

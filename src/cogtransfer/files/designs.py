@@ -1,32 +1,34 @@
 """Read and write design files."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import ValidationError
 
 from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import find_family
+from cogtransfer.engine.errors import InputError, unknown
+from cogtransfer.engine.family import FAMILIES, find_family
+from cogtransfer.files.settings import read_toml, validate
 
 
 def read_design(path: Path) -> Design:
-    try:
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}") from error
-    return parse_design({"name": path.stem} | fields, str(path))
+    fields, text = read_toml(path)
+    return _parse({"name": path.stem[:80].strip() or "study"} | fields, str(path), text)
 
 
 def parse_design(fields: dict[str, Any], source: str) -> Design:
-    try:
-        return find_family(str(fields.get("family"))).design().model_validate(fields)
-    except ValidationError as error:
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-        raise InputError(f"{source}: {'; '.join(problems)}") from error
+    return _parse(fields, source, "")
 
 
 def format_design(design: Design) -> str:
     return tomli_w.dumps(design.model_dump(mode="json", exclude_unset=True, exclude_none=True))
+
+
+def _parse(fields: dict[str, Any], source: str, text: str) -> Design:
+    if "family" not in fields:
+        lines = " or ".join(f'family = "{name}"' for name in FAMILIES)
+        raise InputError(f"{source}: the field 'family' is missing. Start the file with {lines}.")
+    family = str(fields["family"]).strip().lower()
+    if family not in FAMILIES:
+        raise InputError(f"{source}, family: {unknown('task family', family[:80], FAMILIES)}")
+    return validate(find_family(family).design(), fields | {"family": family}, source, text)

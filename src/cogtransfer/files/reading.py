@@ -1,5 +1,7 @@
 """The one path by which any command reads a table."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,28 +11,71 @@ import polars as pl
 from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import FAMILIES, Dataset, find_family
 from cogtransfer.engine.table import Table
-from cogtransfer.files.formulas import unguard
+from cogtransfer.files.delimited import read_delimited
+from cogtransfer.files.frames import read_frame
+from cogtransfer.files.limits import MOST_BYTES
+from cogtransfer.files.parquet import read_parquet
+from cogtransfer.files.text import check_file
+
+# By their first bytes, or else by their suffix.
+OTHER_FORMATS = {
+    "a pickle, which is never opened since that can run code": (b"\x80", ".pkl", ".pickle"),
+    "an old or password-protected Excel file": (b"\xd0\xcf\x11\xe0",),
+    "compressed": (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", ".bz2", ".zip"),
+    "in another program's own format": (b"MATLAB", b"SQLite f", ".ods", ".sav", ".dta", ".npy"),
+}
 
 
 def read_table(source: Any) -> Table:
-    """A file, a Polars frame or a pandas frame."""
-    if isinstance(source, pl.DataFrame):
-        return Table("the data frame", source, np.arange(len(source)) + 1)
-    path = Path(source)
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
-    frame = (
-        pl.read_parquet(path)
-        if path.suffix == ".parquet"
-        else pl.read_csv(path, infer_schema=False)
-    )
-    frame = frame.with_columns(unguard(each) for each in frame if each.dtype == pl.String)
-    return Table(str(path), frame, np.arange(len(frame)) + 2)
+    """A CSV, TSV, xlsx or Parquet file, or a Polars or pandas frame."""
+    return _read(source, compact=False)
 
 
 def read_data(source: Any) -> Dataset:
     """A table of either family. Its columns tell which."""
-    table = read_table(source)
+    return check_table(_read(source, compact=True))
+
+
+def check_table(table: Table) -> Dataset:
     families = [find_family(name) for name in FAMILIES]
     family = max(families, key=lambda each: np.mean([name in table for name in each.columns]))
-    return family.read(table)
+    data = family.read(table)
+    return replace(data, notes=[*table.notes, *data.notes])
+
+
+def _read(source: Any, compact: bool) -> Table:
+    if isinstance(source, str | os.PathLike):
+        return _whole_ids(_read_file(Path(source), compact))
+    if isinstance(source, pl.DataFrame | pl.LazyFrame) or hasattr(source, "reset_index"):
+        return _whole_ids(read_frame(source))
+    raise InputError(f"Give a file or a Polars or pandas data frame, not {type(source).__name__}.")
+
+
+def _read_file(path: Path, compact: bool) -> Table:
+    start, suffix = check_file(path, MOST_BYTES), path.suffix.lower()
+    for kind, signs in OTHER_FORMATS.items():
+        if any(
+            start.startswith(sign) if isinstance(sign, bytes) else sign == suffix for sign in signs
+        ):
+            raise InputError(f"{path} is {kind}. Save the table as CSV, TSV, xlsx or Parquet.")
+    if suffix in (".json", ".jsonl"):
+        raise InputError(f"{path} is JSON. Make a table of it with `cogtransfer import`.")
+    if start.startswith(b"PAR1"):
+        return read_frame(read_parquet(path), path)
+    if start.startswith(b"PK\x03\x04"):
+        from cogtransfer.files.workbooks import read_workbook
+
+        return read_workbook(path)
+    return read_delimited(path, compact)
+
+
+def _whole_ids(table: Table) -> Table:
+    """Ids are text, but a program that held them all as numbers writes 7 as 7.0."""
+    if "participant" not in table:
+        return table
+    cells = table.frame["participant"]
+    ids = cells.unique().drop_nulls().cast(pl.String).str.strip_chars()
+    if not ids.str.contains(r"^(0|[1-9]\d*)([.,]0)?$").all():
+        return table
+    cells = cells.cast(pl.String).str.replace(r"[.,]0\s*$", "")
+    return replace(table, frame=table.frame.with_columns(cells))

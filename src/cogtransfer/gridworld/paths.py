@@ -9,9 +9,9 @@ from cogtransfer.engine.arrays import Flags, Integers
 from cogtransfer.engine.compiling import kernel
 from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.people import codes
-from cogtransfer.engine.table import Table
+from cogtransfer.engine.table import MISSING_UNLESS_LABEL, Table, within_limit
 from cogtransfer.gridworld.grid import LONGEST_SIDE, parse_walls, step
-from cogtransfer.gridworld.task import MOST_GOALS, NO_GOAL, PAPER_SIDE
+from cogtransfer.gridworld.task import MOST_DISTANCES, MOST_GOALS, NO_GOAL, PAPER_SIDE
 
 GOAL_COLUMN = re.compile(r"goal_(.+)_([xy])", re.IGNORECASE)
 
@@ -58,6 +58,7 @@ def read_paths(table: Table, starts: Flags, move: Integers) -> Paths:
     reached = np.where(on_goal.any(axis=1), on_goal.argmax(axis=1), NO_GOAL).astype(np.int32)
     named = table.labels("goal").str.to_lowercase()
     lowered = [goal.lower() for goal in goals]
+    named = named.replace({word: None for word in MISSING_UNLESS_LABEL if word not in lowered})
     table.refuse(~named.is_in(lowered), f"the goals are {', '.join(goals)}.", "goal")
     table.refuse(
         codes(named, lowered) != reached,
@@ -67,6 +68,9 @@ def read_paths(table: Table, starts: Flags, move: Integers) -> Paths:
     notes = []
     if "width" not in table and (xs.max() + 1, ys.max() + 1) != (PAPER_SIDE, PAPER_SIDE):
         notes.append(f"The grid was taken to be {width}×{height}. If not, add width and height.")
+    if (unfinished := ~goes_on & (reached == NO_GOAL)).any():
+        place = table.place(np.sort(table.lines[unfinished]))
+        notes.append(f"{place}: a trial ends at no goal, and was read as timed out.")
     return Paths(width, goals, starts, cell, goal_cells, reached, layout, layouts, notes)
 
 
@@ -114,10 +118,13 @@ def _coordinates(table: Table, columns: list[str], side: str) -> tuple[Integers,
 
 def _walls(table: Table, starts: Flags, width: int, height: int) -> tuple[Integers, Integers]:
     """Walls may be written on every press of a trial, or only on its first."""
-    written = table.text("walls")
+    written = table.text("walls").str.to_lowercase().replace(MISSING_UNLESS_LABEL, None)
     of_trial = written.gather(np.flatnonzero(starts)).fill_null("").gather(np.cumsum(starts) - 1)
     table.refuse(written != of_trial, "the walls change within a trial.", "walls")
     distinct = of_trial.unique(maintain_order=True).to_list()
+    within_limit(
+        table.source, "wall layouts × cells", len(distinct) * width * height, MOST_DISTANCES
+    )
     layouts = np.empty((len(distinct), width * height), np.int8)
     for index, text in enumerate(distinct):
         try:

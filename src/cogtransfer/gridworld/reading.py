@@ -15,7 +15,7 @@ from cogtransfer.engine.people import (
     sort_rows,
     split_people,
 )
-from cogtransfer.engine.table import Table
+from cogtransfer.engine.table import Table, within_limit
 from cogtransfer.gridworld.grid import MOVES, measure_distances
 from cogtransfer.gridworld.paths import Paths, read_paths
 from cogtransfer.gridworld.task import (
@@ -28,12 +28,14 @@ from cogtransfer.gridworld.task import (
 )
 
 COLUMNS = ("participant", "trial", "context", "x", "y", "key", "move", "goal", "reward")
+OPTIONAL = ("condition", "stage", "block", "press", "walls", "width", "height", "keys")
+MOST_TABLE_DISTANCES = 1_000_000_000  # each is kept, in two bytes
 BLOCKS = 5  # a table without blocks is cut into this many runs of trials
 
 
 def read(table: Table) -> Dataset:
     table.require(COLUMNS)
-    table = _in_order(table)
+    table, starts = _in_order(table)
     frame = identify(table).with_columns(
         table.integers("trial"),
         table.labels("context", required=True),
@@ -43,14 +45,15 @@ def read(table: Table) -> Dataset:
     )
     refuse_two_spellings(table, "context", [frame["context"]])
     table.refuse(~frame["move"].is_in(MOVES), f"a move is one of {', '.join(MOVES)}.", "move")
-    starts = frame.select(pl.struct("participant", "trial").is_first_distinct()).to_series()
-    changed = (frame["context"] != frame["context"].shift()) & ~starts
-    table.refuse(changed, "the context changes within a trial. Check the trial numbers.", "context")
+    stage = _stages(table, frame["context"])
+    for column in (frame["context"], stage):
+        changed = (column != column.shift()) & pl.Series(~starts)
+        problem = f"the {column.name} changes within a trial. Check the trial numbers."
+        table.refuse(changed, problem, column.name)
     move = codes(frame["move"], MOVES).astype(np.int8)
-    paths = read_paths(table, starts.to_numpy(), move)
+    paths = read_paths(table, starts, move)
     won = _wins(table, frame["reward"], paths.reached != NO_GOAL)
     keys, contexts = _keys(table, frame["key"]), natural_order(frame["context"])
-    stage = _stages(table, frame["context"])
     stages = stage.unique(maintain_order=True).to_list()
     columns = {
         "key": codes(frame["key"], keys).astype(np.int8),
@@ -61,6 +64,8 @@ def read(table: Table) -> Dataset:
     }
     if "block" in table:
         columns["block"] = table.integers("block", required=True).to_numpy()
+    size = int(starts.sum()) * len(paths.goals) * paths.layouts.shape[1]
+    within_limit(table.source, "trials × goals × cells", size, MOST_TABLE_DISTANCES)
     people = [
         _person(
             table,
@@ -78,22 +83,43 @@ def read(table: Table) -> Dataset:
     )
     labels = {"goal": paths.goals, "key": keys, "context": contexts}
     family = find_family("gridworld")
-    return Dataset(family, table, frame, people, stages, labels, len(keys), notes=paths.notes)
+    notes = table.misspellings(OPTIONAL) + paths.notes
+    return Dataset(family, table, frame, people, stages, labels, len(keys), notes=notes)
 
 
-def _in_order(table: Table) -> Table:
-    keys = [table.integers("trial", required=True)]
+def _in_order(table: Table) -> tuple[Table, Flags]:
+    """The sorted table, and which of its rows start a trial."""
+    names = ["trial"]
+    if "block" in table:
+        pairs = _trials(table, ["block", "trial"])
+        if pairs.n_unique() > pairs.drop("block").n_unique():  # numbered anew in each block
+            names.insert(0, "block")
     if "press" in table:
-        keys.append(table.integers("press", required=True))
+        keys = (table.integers(name, required=True).to_numpy() for name in [*names, "press"])
+        problem = "duplicate press: these rows have the same participant, trial and press."
+        table = sort_rows(table, *keys, duplicate=problem)
+    else:
+        # Presses that go nowhere could trade places unseen, so any sign of sorting is refused.
+        trials, trial = _trials(table, names), pl.struct(names)
+        resumed = trial.ne_missing(trial.shift()) & ~trial.is_first_distinct()
         table.refuse(
-            pl.DataFrame([table.text("participant", required=True), *keys]).is_duplicated(),
-            "duplicate press: these rows have the same participant, trial and press.",
+            trials.select(resumed.over("participant")).to_series(),
+            "this trial's rows are not together, so the order of its presses is unknown. Put the "
+            "rows back in the order played, or number the presses in a column 'press'.",
             "trial",
         )
-    return sort_rows(table, *(key.to_numpy() for key in keys))
+        table = sort_rows(table, *(trials[name].to_numpy() for name in names))
+    new = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
+    return table, _trials(table, names).select(new).to_series().to_numpy()
+
+
+def _trials(table: Table, names: list[str]) -> pl.DataFrame:
+    numbers = [table.integers(name, required=True) for name in names]
+    return pl.DataFrame([table.text("participant", required=True), *numbers])
 
 
 def _wins(table: Table, reward: pl.Series, at_goal: Flags) -> Flags:
+    usual = reward.filter(reward > 0).mode().max() or 1
     table.refuse(
         reward.is_null().to_numpy() & at_goal, "a goal with no reward. Write 0 for none.", "goal"
     )
@@ -103,7 +129,7 @@ def _wins(table: Table, reward: pl.Series, at_goal: Flags) -> Flags:
         "reward",
     )
     table.refuse(
-        (reward != 0) & (reward != reward.max()) | (reward < 0),
+        (reward != 0) & (reward != usual) | (reward < 0),
         "grid-world rewards are 0 or one positive amount. Recode them to 0 and 1.",
         "reward",
     )
@@ -116,8 +142,7 @@ def _keys(table: Table, pressed: pl.Series) -> list[str]:
     if len(stated) > 1:
         raise InputError(f"{table.source}: keys must be the same in every row.")
     keys = list(dict.fromkeys(stated[0].lower().split() if len(stated) else PAPER_KEYS))
-    if len(keys) > MOST_KEYS:
-        raise InputError(f"{table.source} has {len(keys)} keys, and the limit is {MOST_KEYS}.")
+    within_limit(table.source, "keys", len(keys), MOST_KEYS)
     table.refuse(
         ~pressed.is_in(keys),
         f"the keys are {' '.join(keys)}. For others, list all that were on offer in a column "
@@ -130,9 +155,10 @@ def _keys(table: Table, pressed: pl.Series) -> list[str]:
 def _stages(table: Table, context: pl.Series) -> pl.Series:
     stage = table.labels("stage")
     if stage.null_count() < len(stage):
+        refuse_two_spellings(table, "stage", [stage])
         return table.labels("stage", required=True)
     prefix = context.str.to_lowercase().str.extract(r"^(train|test)")
-    return prefix.fill_null("task")
+    return prefix.fill_null("task").alias("stage")
 
 
 def _person(
