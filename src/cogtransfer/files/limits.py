@@ -1,12 +1,14 @@
 """How large an input may be. Each limit is checked before the memory is spent."""
 
+from typing import Any
+
 from cogtransfer.engine.table import within_limit
 
 MOST_BYTES = 2_000_000_000  # of a table, once unpacked
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 20_000_000, 10_000, 250_000_000
 LONGEST_LINE = 16_000_000  # bytes; psiTurk keeps a whole session in one cell
 MOST_WORKBOOK_BYTES, MOST_SHEET_CELLS = 300_000_000, 10_000_000
-MOST_JSON_BYTES, MOST_JSON_VALUES = 200_000_000, 10_000_000
+MOST_JSON_BYTES, MOST_JSON_VALUES, MOST_RECORD_CELLS = 200_000_000, 10_000_000, 50_000_000
 MOST_TOML_BYTES = 1_000_000
 DEEPEST = 32  # levels of JSON, TOML or Parquet
 MOST_FILES = 100_000
@@ -18,9 +20,9 @@ def check_shape(source: object, rows: int, columns: int, most_cells: int = MOST_
     within_limit(source, "cells", rows * columns, most_cells)
 
 
-def too_deep(parsed: object) -> bool:
-    level = [parsed]
-    for _ in range(DEEPEST):
+def too_deep(parsed: object, levels: int = DEEPEST) -> bool:
+    level: list[Any] = [parsed]
+    for _ in range(levels):
         inside = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [each for own in inside for each in own if isinstance(each, dict | list)]  # type: ignore[attr-defined]
+        level = [each for own in inside for each in own if isinstance(each, dict | list)]
     return bool(level)

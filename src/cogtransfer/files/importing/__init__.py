@@ -1,0 +1,1 @@
+"""Turn what a lab's software saved into one of our tables."""
