@@ -48,7 +48,7 @@ def measure(design: "BanditDesign", played: Session, condition: str) -> Floats:
 
 def measure_table(design: "BanditDesign", data: Dataset) -> Floats:
     """[person, scale, block, stage, metric], with NaN where a person has no trials."""
-    stages = _match_stages(design, data)
+    stages = match_stages(design, data)
     known = data.frame["gain"].to_numpy()
     out = np.zeros((len(data.people), *design.score_shape))
     start = 0
@@ -68,7 +68,7 @@ def measure_table(design: "BanditDesign", data: Dataset) -> Floats:
     return out
 
 
-def _match_stages(design: "BanditDesign", data: Dataset) -> Floats:
+def match_stages(design: "BanditDesign", data: Dataset) -> Floats:
     """The design's stage for each of the table's: by name, or else by number."""
     numbers = [str(number + 1) for number in range(len(design.stages))]
     known = numbers if set(data.stages) <= set(numbers) else design.stage_names

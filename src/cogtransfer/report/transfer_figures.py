@@ -77,7 +77,7 @@ def _panel(
     for index, condition in enumerate(conditions):
         look: dict[str, Any] = series(index) | {"label": condition or "participants"}
         guessed, own = (
-            _intervals(each.filter(pl.col("condition") == condition), scale)
+            intervals(each.filter(pl.col("condition") == condition), scale)
             for each in (chance, metrics)
         )
         lone = "_" if len(guessed) == 1 else ""
@@ -92,7 +92,7 @@ def _panel(
             axes.errorbar(place + shift, mean, margin, elinewidth=1, **look)
 
 
-def _intervals(metrics: pl.DataFrame, scale: str) -> pl.DataFrame:
+def intervals(metrics: pl.DataFrame, scale: str) -> pl.DataFrame:
     """The mean over participants at each place, and half its 95% interval; NaN for one person."""
     summary = (
         metrics.group_by("place", "participant", maintain_order=True)

@@ -1,0 +1,1 @@
+"""The statistics of the two papers, for tables of choices."""

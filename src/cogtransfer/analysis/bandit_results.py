@@ -1,0 +1,78 @@
+"""The results section of a bandit study."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from cogtransfer.analysis.estimates import by_condition, observed_contrasts
+from cogtransfer.analysis.sample import choose_sample, unfinished
+from cogtransfer.analysis.transfer import ALL, score_people, transfer_tests
+from cogtransfer.analysis.wording import interval, p_value, verdict
+from cogtransfer.bandit.design import BanditDesign
+from cogtransfer.bandit.metrics import metrics_table
+from cogtransfer.engine.family import Dataset
+
+SCALE_NAMES = {"reward": "reward", "adjusted": "adjusted reward", "gain": "gain over chance"}
+
+
+class BanditResults(NamedTuple):
+    tables: dict[str, pl.DataFrame]
+    findings: list[str]
+    warnings: list[str]
+
+
+def analyze_bandit(design: BanditDesign, data: Dataset, exclude: bool) -> BanditResults:
+    people = pl.DataFrame(
+        {
+            "participant": [person.name for person in data.people],
+            "condition": [design.condition_of(data, person) for person in data.people],
+            "trials": [len(person.answered) for person in data.people],
+            "missed": [int((~person.answered).sum()) for person in data.people],
+        }
+    )
+    fewest = design.blocks * sum(stage.lengths[0] for stage in design.stages)
+    sample = choose_sample(design, people.with_columns(reason=unfinished(fewest)), exclude)
+    scores, warnings = score_people(design, data)
+    scores = scores[~sample.people["dropped"].to_numpy()]
+    names, conditions = (sample.kept[column].to_list() for column in ("participant", "condition"))
+    whole = design.model_copy(update={"blocks": scores.shape[2]})
+    planned = scores[:, :, : design.blocks]
+    effects = observed_contrasts(
+        design, by_condition(design, conditions, planned.reshape(len(names), -1))
+    ).with_columns(
+        metric=pl.Series([contrast.metric for contrast in design.contrasts], dtype=pl.String),
+        scale=pl.Series([contrast.scale for contrast in design.contrasts], dtype=pl.String),
+    )
+    tests = transfer_tests(design, conditions, planned)
+    tables = {
+        "effects": effects,
+        "tests": tests,
+        "metrics": metrics_table(whole, names, conditions, scores),
+    }
+    findings = [
+        f"{row['effect']}, in {row['metric']} {SCALE_NAMES[row['scale']]}: {verdict(row)}."
+        for row in effects.iter_rows(named=True)
+    ]
+    warnings += [f"{name}: {note}" for name, note in effects["effect", "note"].rows() if note]
+    return BanditResults(
+        tables | sample.tables(),
+        [*findings, *_test_findings(tests), sample.finding],
+        sample.warnings + warnings,
+    )
+
+
+def _test_findings(tests: pl.DataFrame) -> Iterator[str]:
+    overall = tests.filter(stage=ALL, metric="episodic").drop_nulls("p")
+    gain = overall.filter(scale="gain")
+    if levels := gain.filter(test="over chance").rows(named=True):
+        each = (f"{row['condition']} {interval(row)}".removeprefix(f"{ALL} ") for row in levels)
+        yield f"Gain over chance: {'; '.join(each)}."
+    for row in gain.filter(test="block", condition=ALL).iter_rows(named=True):
+        yield f"Change in that gain with each block: {verdict(row)}."
+    for row in overall.filter(test="condition").iter_rows(named=True):
+        caveat = " The conditions may pay differently, even to a random chooser."
+        yield (
+            f"Effect of condition on {SCALE_NAMES[row['scale']]}: F({row['df_between']:.0f}, "
+            f"{row['df']:.1f}) = {row['f']:.2f}, {p_value(row['p'])}."
+        ) + caveat * (row["scale"] == "reward")
