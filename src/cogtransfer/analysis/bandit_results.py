@@ -71,8 +71,8 @@ def _test_findings(tests: pl.DataFrame) -> Iterator[str]:
     for row in gain.filter(test="block", condition=ALL).iter_rows(named=True):
         yield f"Change in that gain with each block: {verdict(row)}."
     for row in overall.filter(test="condition").iter_rows(named=True):
-        caveat = " The conditions may pay differently, even to a random chooser."
+        caveat = " On this scale, even random choosers can differ by condition."
         yield (
             f"Effect of condition on {SCALE_NAMES[row['scale']]}: F({row['df_between']:.0f}, "
             f"{row['df']:.1f}) = {row['f']:.2f}, {p_value(row['p'])}."
-        ) + caveat * (row["scale"] == "reward")
+        ) + caveat * (row["scale"] != "gain")

@@ -96,7 +96,7 @@ def observed_contrasts(design: Design, scores: Mapping[str, Floats]) -> pl.DataF
         estimate = sum_of_means([part[~np.isnan(part)] for part in parts])
         said = [notes.get(name), estimate.note if parts or name not in notes else None]
         if lacking := sum(map(len, parts)) - estimate.participants:
-            said.append(f"Left out for lack of trials: {lacking}.")
+            said.append(f"{lacking} of the participants lack some of its trials, and are left out.")
         rows.append((name, *estimate._replace(note=" ".join(filter(None, said)) or None)))
     return pl.DataFrame(rows, {"effect": pl.String, **ESTIMATE_SCHEMA}, orient="row")
 

@@ -31,7 +31,7 @@ def regress_contrasts(
     """The posterior of each effect that the trials can estimate, and notes by effect."""
     present = [name for name in design.condition_names if name in trials["condition"]]
     weights, notes = usable_weights(design, present)
-    used = weights.any(axis=(0, 1))
+    used = np.asarray(weights.any(axis=(0, 1)))
     contexts = [name for name, needed in zip(design.contexts, used, strict=True) if needed]
     scored = trials.filter(pl.col("context").is_in(contexts)).with_columns(
         group=pl.col("condition").cast(pl.Enum(present)).to_physical(),
@@ -54,10 +54,10 @@ def regress_contrasts(
     data, nuisance = _regression(scored, len(present), len(contexts), sampling.slopes)
     drawn = sample(NAME, "logistic", data, sampling, runner)
     cells, rest = np.split(drawn["coefficients"], [len(present) * len(contexts)], axis=-1)
-    terms = {name: cells @ each.ravel() for name, each in effects.items()}
-    terms = named([f"nuisance: {name}" for name in nuisance], rest) | terms
+    drawn_terms = {name: cells @ each.ravel() for name, each in effects.items()}
+    drawn_terms |= named([f"nuisance: {name}" for name in nuisance], rest)
     spreads = ["sd of participants", "sd of contexts within a participant"][: data.own.shape[1]]
-    return Posterior(NAME, terms, named(spreads, drawn["scales"]), drawn["diverging"]), notes
+    return Posterior(NAME, drawn_terms, named(spreads, drawn["scales"]), drawn["diverging"]), notes
 
 
 def _estimable(

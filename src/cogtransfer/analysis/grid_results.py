@@ -121,7 +121,7 @@ def _effects(
 
 def _findings(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
     for row in tables["effects"].iter_rows(named=True):
-        found = f"{row['effect']}: {verdict(row)}"
+        found = f"{row['effect']}, coded ±1 in log odds: {verdict(row)}"
         if (difference := row["accuracy_difference"]) is not None:
             found += f" (accuracy differs by {100 * difference:+.1f} points)".replace("-", "−")
         yield f"{found}."

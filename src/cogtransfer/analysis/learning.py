@@ -36,9 +36,9 @@ def against_chance(trials: pl.DataFrame, chance: float) -> pl.DataFrame:
     for (stage,), own in trials.group_by("stage", maintain_order=True):
         people = own.group_by("participant", maintain_order=True).agg(pl.mean("correct"))
         rows.append((stage, chance, *sum_of_means([people["correct"].to_numpy() - chance])))
-    schema = {"stage": pl.String, "chance": pl.Float64, **ESTIMATE_SCHEMA}
+    schema: dict[str, type[pl.DataType]] = {"stage": pl.String, "chance": pl.Float64}
     half = pl.col("p") / 2
-    return pl.DataFrame(rows, schema, orient="row").with_columns(
+    return pl.DataFrame(rows, schema | ESTIMATE_SCHEMA, orient="row").with_columns(
         pl.col("mean", "low", "high") + chance,
         p=pl.when(pl.col("t") > 0).then(half).otherwise(1 - half),
     )

@@ -23,7 +23,7 @@ MOST_ENTRIES = 100_000_000  # participants × patterns × coefficients
 class Regression(NamedTuple):
     """A pattern is one combination of the predictors' values."""
 
-    count: Floats  # [person, pattern]: trials
+    trials: Floats  # [person, pattern]: how many
     total: Floats  # [person, pattern]: the sum of their outcomes
     squares: float  # the sum of all squared outcomes
     group: Floats  # [person, group]: 1 for their own

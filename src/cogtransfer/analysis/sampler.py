@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.experimental.compilation_cache import compilation_cache
 from numpyro.infer import NUTS
 
 from cogtransfer.analysis.regression import (
@@ -43,7 +44,7 @@ def run_chain(chain: Chain) -> dict[str, Floats]:
     start = random.uniform(-1, 1, axes.coefficients.size + axes.scales.size + axes.effects.size)
     key = random.integers(2**32, size=2, dtype=np.uint32)
     if not jax.config.values["jax_compilation_cache_dir"]:  # compiling takes longer than a chain
-        jax.config.update("jax_compilation_cache_dir", str(Checkpoints().folder.with_name("jax")))
+        compilation_cache.set_cache_dir(str(Checkpoints().folder.with_name("jax")))
     with jax.enable_x64():
         drawn = _sample(*chain[:-1], key, start)
         return {name: np.asarray(values)[chain.warmup :] for name, values in drawn.items()}
@@ -78,8 +79,8 @@ def _sample(
 
 def _unpack(axes: Axes, point: Any) -> _Values:
     """From the sampler's coordinates, in which the posterior is nearly a standard normal."""
-    shift, widening, own = jnp.split(point, np.cumsum([len(axes.coefficients), len(axes.scales)]))
-    shift, widening = axes.coefficient_root @ shift, axes.scale_errors * widening
+    shared, scales, own = jnp.split(point, np.cumsum([len(axes.coefficients), len(axes.scales)]))
+    shift, widening = axes.coefficient_root @ shared, axes.scale_errors * scales
     centre = axes.effects + axes.response @ shift
     scatter = (axes.effect_root * own.reshape(len(centre), 1, -1)).sum(axis=2)
     # An effect follows its spread as far as the prior sets it, so there is no funnel whether a
@@ -101,12 +102,12 @@ def _log_density(likelihood: Likelihood, data: Regression, values: _Values) -> A
     prior = log_jacobian + _normal(coefficients, COEFFICIENT_SD) + _normal(scales, SPREAD_SD)
     prior += _normal(effects, spread) - len(effects) * jnp.log(spread).sum()
     linear = data.group @ (data.shared @ coefficients) + effects @ data.own.T
-    linear = jnp.where(data.count > 0, linear, 0)
+    linear = jnp.where(data.trials > 0, linear, 0)
     if likelihood == "normal":
-        error = data.squares - (linear * (2 * data.total - data.count * linear)).sum()
-        return prior - error / (2 * scales[-1] ** 2) - data.count.sum() * jnp.log(scales[-1])
+        error = data.squares - (linear * (2 * data.total - data.trials * linear)).sum()
+        return prior - error / (2 * scales[-1] ** 2) - data.trials.sum() * jnp.log(scales[-1])
     normaliser = jnp.exp(linear) if likelihood == "poisson" else jax.nn.softplus(linear)
-    return prior + (data.total * linear - data.count * normaliser).sum()
+    return prior + (data.total * linear - data.trials * normaliser).sum()
 
 
 def _normal(values: Any, sd: Any) -> Any:

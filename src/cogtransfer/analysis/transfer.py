@@ -42,21 +42,32 @@ def score_people(design: BanditDesign, data: Dataset) -> tuple[Floats, list[str]
             f"{whole.blocks}). Their later blocks are in metrics.csv, but in no contrast, test or "
             "figure. To use them, raise blocks in the design."
         )
-    stages, cut = metrics.match_stages(design, data).astype(int), 0
-    for person, own in zip(data.people, scores, strict=True):
-        block, stage = person.block[-1], person.stage[-1]
-        length = np.count_nonzero((person.block == block) & (person.stage == stage))
-        if length < design.stages[stages[stage]].lengths[0]:  # its last third never came
-            own[:, block, stages[stage]] = np.nan
-            cut += 1
-    if cut:
-        notes.append(f"{cut} participants stopped within a stage, and that stage is left out.")
+    notes += _check_lengths(design, data, scores)
     if data.frame["gain"].null_count() > data.frame["choice"].null_count():
         notes.append(
             "Without the columns expected_reward and chance_reward, gain is the reward minus "
             "what the design pays a random choice. It is right only if the design's rewards are."
         )
     return scores, notes
+
+
+def _check_lengths(design: BanditDesign, data: Dataset, scores: Floats) -> list[str]:
+    """Blank the scores of a stage that was cut off, since its last third never came."""
+    places = metrics.match_stages(design, data).astype(int)
+    fewest, most = np.array([stage.lengths for stage in design.stages]).T
+    cut = odd = 0
+    for person, own in zip(data.people, scores, strict=True):
+        runs, lengths = np.unique([person.block, places[person.stage]], axis=1, return_counts=True)
+        odd += np.count_nonzero((lengths < fewest[runs[1]]) | (lengths > most[runs[1]]))
+        if lengths[-1] < fewest[runs[1, -1]]:
+            own[:, runs[0, -1], runs[1, -1]] = np.nan
+            cut += 1
+    notes = {
+        f"{cut} participants stopped within a stage, and that stage is left out.": cut,
+        f"{odd - cut} stages are longer or shorter than the design's. Each is cut into thirds of "
+        "its own length.": odd - cut,
+    }
+    return [note for note, count in notes.items() if count]
 
 
 def chance_metrics(design: BanditDesign, data: Dataset, seed: int) -> pl.DataFrame:
@@ -129,7 +140,7 @@ def _welch_anova(groups: Mapping[str, Floats]) -> dict[str, Any]:
 
 def _pairs(levels: Mapping[str, Floats]) -> list[dict[str, Any]]:
     """Welch's test of each pair of conditions, with p by Holm's correction."""
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"test": "pair", "condition": f"{first} − {second}"}
         | sum_of_means([levels[first], -levels[second]])._asdict()
         for first, second in combinations(levels, 2)

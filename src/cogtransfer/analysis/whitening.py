@@ -30,7 +30,7 @@ def find_axes(likelihood: Likelihood, data: Regression) -> Axes:
     """Newton's method on the joint density, with MacKay's (1992) update of the spreads."""
     shared, own = np.tensordot(data.group, data.shared, 1), data.own
     coefficients, effects = np.zeros(shared.shape[2]), np.zeros((len(shared), own.shape[1]))
-    flat, seen = shared.reshape(-1, len(coefficients)), data.count > 0
+    flat, seen = shared.reshape(-1, len(coefficients)), data.trials > 0
     spread, noise = np.ones(own.shape[1]), 1.0
     kind = spread_of(own.shape[1])
     for _ in range(STEPS):
@@ -40,7 +40,9 @@ def find_axes(likelihood: Likelihood, data: Regression) -> Axes:
         covariance = np.linalg.inv(weighted @ own + np.diag(spread**-2))
         cross = weighted @ shared
         response = -covariance @ cross
-        precision = (flat.T * weight.ravel()) @ flat + np.tensordot(cross, response, [(0, 1)] * 2)
+        precision = (flat.T * weight.ravel()) @ flat + np.tensordot(
+            cross, response, ((0, 1), (0, 1))
+        )
         precision += np.eye(len(coefficients)) / COEFFICIENT_SD**2
         own_slope = slope @ own - effects / spread**2
         shared_slope = slope.ravel() @ flat - coefficients / COEFFICIENT_SD**2
@@ -58,12 +60,12 @@ def find_axes(likelihood: Likelihood, data: Regression) -> Axes:
             least = 1 / (1 + np.bincount(kind, (weight @ own**2).sum(axis=0)))
             spread = np.sqrt((squares + least * len(effects)) / (informed + 1))[kind]
         if likelihood == "normal":
-            error = data.squares - (linear * (2 * data.total - data.count * linear)).sum()
-            noise = float(np.sqrt((error + 1) / (data.count.sum() + 1)))
+            error = data.squares - (linear * (2 * data.total - data.trials * linear)).sum()
+            noise = float(np.sqrt((error + 1) / (data.trials.sum() + 1)))
     roots = np.linalg.cholesky(np.linalg.inv(precision)), np.linalg.cholesky(covariance)
     scales, informed = spread[:2], np.bincount(kind, np.square(1 - pooling).sum(axis=0))
     if likelihood == "normal":
-        scales, informed = np.append(scales, noise), np.append(informed, data.count.sum())
+        scales, informed = np.append(scales, noise), np.append(informed, data.trials.sum())
     errors = 1 / np.sqrt(1 + 2 * informed)
     return Axes(coefficients, roots[0], effects, roots[1], response, pooling, scales, errors)
 
@@ -73,9 +75,9 @@ def _derivatives(
 ) -> tuple[Floats, Floats]:
     """The log likelihood's slope and curvature in each linear predictor."""
     if likelihood == "normal":
-        return (data.total - data.count * linear) / noise**2, data.count / noise**2
+        return (data.total - data.trials * linear) / noise**2, data.trials / noise**2
     if likelihood == "poisson":
-        expected = data.count * np.exp(np.minimum(linear, 20))
+        expected = data.trials * np.exp(np.minimum(linear, 20))
         return data.total - expected, expected
-    expected = data.count * expit(linear)
+    expected = data.trials * expit(linear)
     return data.total - expected, expected * expit(-linear)

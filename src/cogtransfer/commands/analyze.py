@@ -65,6 +65,8 @@ def analyze(
             )
         if not study.contrast_names:
             job.warnings.append(f"Design '{study.name}' has no contrasts, so effects.csv is empty.")
+        if len(study.condition_names) == 1 < len({each.condition for each in dataset.people}):
+            job.warnings.append(f"Design '{study.name}' has one condition: the table's are pooled.")
         if isinstance(study, BanditDesign):
             if model or set or contrast:
                 raise InputError(

@@ -6,7 +6,7 @@ import polars as pl
 
 from cogtransfer.analysis.transfer import ALL, GUESSERS
 from cogtransfer.bandit.design import BanditDesign
-from cogtransfer.report.analysis_figures import forest_figure
+from cogtransfer.report.analysis_figures import forest_figure, listing
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.transfer_figures import MOST_PANELS, block_figure, metric_figure
 
@@ -20,7 +20,7 @@ def bandit_report(
         _tests(tables["tests"]),
     ]
     if len(marked := tables["exclusions"]):
-        sections.append(Section("Exclusions", [Listing("Who is marked (exclusions.csv)", marked)]))
+        sections.append(Section("Exclusions", [listing("Who is marked (exclusions.csv)", marked)]))
     return Report(f"Analysis of {design.name}", source, sections)
 
 
@@ -33,7 +33,7 @@ def _contrasts(effects: pl.DataFrame) -> Section:
         named = known.with_columns(effect=pl.format("{} ({} {})", "effect", "metric", "scale"))
         figure = forest_figure(named, "effect", "Difference, in units of reward")
         items.append(Picture("effects", "The design's contrasts, with 95% intervals.", figure))
-    return Section("Contrasts", [*items, Listing("The contrasts (effects.csv)", effects)])
+    return Section("Contrasts", [*items, listing("The contrasts (effects.csv)", effects)])
 
 
 def _transfer(design: BanditDesign, metrics: pl.DataFrame, chance: pl.DataFrame) -> Section:
@@ -66,15 +66,20 @@ def _transfer(design: BanditDesign, metrics: pl.DataFrame, chance: pl.DataFrame)
 
 
 def _tests(tests: pl.DataFrame) -> Section:
-    episodic = tests.filter(metric="episodic").drop("metric")
+    named = pl.concat_str(
+        "test", pl.col("condition").replace(ALL, None), separator=": ", ignore_nulls=True
+    )
+    episodic = tests.filter(metric="episodic").select(
+        named, pl.exclude("test", "condition", "metric", "df_between", "participants")
+    )
     overall = episodic.filter(stage=ALL).drop("stage")
     items: list[str | Picture | Listing] = [
         "Condition is Welch's analysis of variance of participants' means, and each pair has "
         "Holm's correction. Block is the mean of participants' slopes over blocks, and condition × "
         "block compares those slopes. tests.csv also has jumpstart and asymptotic performance.",
-        Listing("Episodic gain over chance", overall.filter(scale="gain").drop("scale")),
-        Listing("Episodic reward and adjusted reward", overall.remove(scale="gain"), folded=True),
+        listing("Episodic gain over chance", overall.filter(scale="gain").drop("scale")),
+        listing("Episodic reward and adjusted reward", overall.remove(scale="gain"), folded=True),
     ]
     if len(stages := episodic.remove(stage=ALL)):
-        items.append(Listing("Each stage alone", stages, folded=True))
+        items.append(listing("Each stage alone", stages, folded=True))
     return Section("Tests of condition and block", items)

@@ -1,4 +1,4 @@
-"""The figures of `analyze`."""
+"""The figures and tables of `analyze`."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,17 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from cogtransfer.report.page import Listing
 from cogtransfer.report.style import COLOURS, GREY, panels, series, shared_legend
 from cogtransfer.report.transfer_figures import intervals
 
 MOST_PANELS = 12
+
+
+def listing(caption: str, table: pl.DataFrame, folded: bool = False) -> Listing:
+    """A table without its empty columns."""
+    filled = [each for each in table if (each.cast(pl.String) != "").any()]
+    return Listing(caption, pl.DataFrame(filled) if filled else table, folded)
 
 
 def forest_figure(table: pl.DataFrame, names: str, label: str) -> Figure:
@@ -54,12 +61,11 @@ def exclusion_figure(people: pl.DataFrame, second: str, chance: float) -> Figure
     measured = people.drop_nulls("cluster").sort("cluster")
     for (cluster,), own in measured.group_by("cluster", maintain_order=True):
         marked = ", marked" if own["suspect"].all() else ""
-        look = series(cluster - 1) | {"label": f"cluster {cluster} ({len(own)}{marked})"}
+        look = series(cluster - 1)
+        look.update(label=f"cluster {cluster} ({len(own)}{marked})", s=18, alpha=0.6, linewidths=0)
         repeats = own["repeat_accuracy"].fill_null(own["other_accuracy"])
-        grid[0].scatter(own[second], repeats, s=18, alpha=0.6, linewidths=0, **look)
-        grid[1].scatter(
-            own["closest_goal"], own["training_accuracy"], s=18, alpha=0.6, linewidths=0, **look
-        )
+        grid[0].scatter(own[second], repeats, **look)
+        grid[1].scatter(own["closest_goal"], own["training_accuracy"], **look)
     across = "Accuracy on" if second == "other_accuracy" else "Chance probability of"
     grid[0].set(xlabel=f"{across} the other trials", ylabel="Accuracy after a correct trial")
     grid[1].set(xlabel="Share of trials ending at a closest goal", ylabel="Accuracy in training")

@@ -10,6 +10,7 @@ from cogtransfer.analysis.similarity import AGENTS
 from cogtransfer.analysis.wording import interval, p_value
 from cogtransfer.gridworld.design import GridDesign
 from cogtransfer.report import analysis_figures as figures
+from cogtransfer.report.analysis_figures import listing
 from cogtransfer.report.page import Listing, Picture, Report, Section
 
 Items = Iterator[str | Picture | Listing]
@@ -46,7 +47,7 @@ def _contrasts(design: GridDesign, results: GridResults, options: GridOptions) -
         figure = figures.forest_figure(known, "effect", "Coefficient (log odds, coded ±1)")
         yield Picture("effects", "Posterior means, with 95% highest-density intervals.", figure)
     shown = effects.drop("r_hat", "ess", "divergences")
-    yield Listing("The coefficients, and the plain differences in accuracy (effects.csv)", shown)
+    yield listing("The coefficients, and the plain differences in accuracy (effects.csv)", shown)
     test = results.trials.filter(stage="test").with_columns(series="context", value="correct")
     if len(test):
         test = test.sort(
@@ -70,8 +71,8 @@ def _first_goals(design: GridDesign, results: GridResults) -> Items:
         figures.first_goal_figure(table.filter(~single, pl.col("chance") > 0)),
     )
     leads = table.filter(~single, chance=0).drop("chance")
-    yield Listing("The lead of training's most popular goal over the next two", leads)
-    yield Listing("Every goal and context (first_goals.csv)", table, folded=True)
+    yield listing("The lead of training's most popular goal over the next two", leads)
+    yield listing("Every goal and context (first_goals.csv)", table, folded=True)
 
 
 def _similarity(results: GridResults, options: GridOptions) -> Items:
@@ -86,11 +87,11 @@ def _similarity(results: GridResults, options: GridOptions) -> Items:
         figure = figures.forest_figure(known, "model", "Cosine")
         figure.axes[0].set_xlim(-1.05, 1.05)
         yield Picture("similarity", "Similarity to each model, with 95% intervals.", figure)
-    yield Listing("Cosines, and simulated differences in accuracy (similarity.csv)", table)
+    yield listing("Cosines, and simulated differences in accuracy (similarity.csv)", table)
 
 
 def _learning(results: GridResults) -> Items:
-    yield Listing("Accuracy against chance, one-sided (accuracy.csv)", results.tables["accuracy"])
+    yield listing("Accuracy against chance, one-sided (accuracy.csv)", results.tables["accuracy"])
     training = results.trials.filter(stage="train").with_columns(series=pl.lit(""))
     measures = {"Accuracy": "correct", "Speed (1/s)": "speed", "Extra steps": "extra_steps"}
     panes = {
@@ -113,7 +114,7 @@ def _exclusions(design: GridDesign, results: GridResults, options: GridOptions) 
                 screening.people, SECOND_MEASURES[options.screen], 1 / len(design.goals)
             ),
         )
-        yield Listing("The mixtures that were tried, best first", screening.mixtures, folded=True)
+        yield listing("The mixtures that were tried, best first", screening.mixtures, folded=True)
     if (closest := screening.closest).p is not None:
         yield (
             "The share of training trials that ended at a closest goal, in those marked minus the "
@@ -122,7 +123,7 @@ def _exclusions(design: GridDesign, results: GridResults, options: GridOptions) 
         )
     if len(marked := results.tables["exclusions"]):
         shown = marked.select(pl.nth(range(4)), "repeat_accuracy", "other_accuracy", "closest_goal")
-        yield Listing("Who is marked, and why (exclusions.csv)", shown, folded=len(marked) > 15)
+        yield listing("Who is marked, and why (exclusions.csv)", shown, folded=len(marked) > 15)
 
 
 def _regressions(results: GridResults, options: GridOptions) -> Items:
@@ -134,4 +135,4 @@ def _regressions(results: GridResults, options: GridOptions) -> Items:
             "size (ess) at least 400, and divergences 0. The draws are in the posterior-*.nc files."
         )
         table = results.tables["regressions"].with_columns(pl.col("ess").round().cast(pl.Int64))
-        yield Listing("Every term (regressions.csv)", table)
+        yield listing("Every term (regressions.csv)", table)

@@ -1,0 +1,65 @@
+import polars as pl
+import pytest
+from analysis.planting import plant
+
+import cogtransfer
+from cogtransfer.analysis.exclusion import screen_people
+from cogtransfer.analysis.trials import trial_table
+from cogtransfer.files.reading import read_data
+
+DESIGN = cogtransfer.load_design("ambiguous-structure")
+
+
+def screen(*tables, measure="accuracy", keep="attentive"):
+    trials, _ = trial_table(DESIGN, read_data(pl.concat(tables)))
+    return screen_people(trials, DESIGN.n_trials, 1 / 3, measure, keep, seed=0)
+
+
+def marked(screening):
+    return set(screening.people.drop_nulls("reason")["participant"])
+
+
+def agents(count, name, seed, **settings):
+    table = cogtransfer.simulate(DESIGN, "flat", participants=count, set=settings, seed=seed).table
+    return table.with_columns(pl.col("participant").str.replace("flat", name))
+
+
+@pytest.mark.parametrize("measure", ["accuracy", "binomial"])
+@pytest.mark.parametrize(("attentive", "random"), [(40, 10), (10, 20)])
+def test_random_responders_are_the_ones_marked(measure, attentive, random):
+    guessers = agents(random, "guesser", seed=1, lapse=1)
+    screening = screen(
+        agents(attentive, "flat", 0, inverse_temperature=8), guessers, measure=measure
+    )
+    assert marked(screening) == set(guessers["participant"])
+    assert screening.closest.low > 0  # a random walk tends to end at the closest goal
+
+
+def test_attentive_people_who_split_are_kept_unless_the_papers_rule_is_asked_for():
+    best = plant(DESIGN, 20, lambda row: 4, spread=0, prefix="best")
+    good = plant(DESIGN, 10, lambda row: 1.3, spread=0, prefix="good")
+    ours, papers = screen(best, good), screen(best, good, keep="largest")
+    assert not marked(ours)
+    assert "well above chance" in ours.finding
+    assert marked(papers) >= set(good["participant"])
+    assert "can split attentive people" in papers.warnings[0]
+
+
+def test_a_sample_of_guessers_is_warned_of():
+    screening = screen(agents(12, "guesser", seed=0, lapse=1))
+    assert "did not beat chance" in screening.warnings[0]
+    assert not marked(screening)
+
+
+@pytest.mark.parametrize("log_odds", [50, -50])
+def test_constant_scores_make_one_cluster(log_odds):
+    screening = screen(plant(DESIGN, 8, lambda row: log_odds))
+    assert screening.people["cluster"].to_list() == [1] * 8
+    assert not marked(screening)
+
+
+def test_test_trials_have_no_say():
+    def log_odds(row):
+        return -50 if row["stage"] == "test" and row["participant"] < "4" else 3
+
+    assert not marked(screen(plant(DESIGN, 10, log_odds, spread=0)))
