@@ -62,7 +62,7 @@ def read_options(table: Table, choice: pl.Series) -> Options:
         labels += [(dimension, label) for label in known]
         notes += _doubtful_blanks(table, dimension, known, cells)
     _refuse_blank_options(table, features, choice.is_not_null().to_numpy())
-    return Options(features, dimensions, labels, notes)
+    return Options(features, dimensions, labels, notes + _strays(table, features, labels))
 
 
 def _arms(table: Table, choice: pl.Series) -> Options:
@@ -104,6 +104,18 @@ def _doubtful_blanks(
             "An empty cell, or NA, was read as not shown."
         )
     return notes
+
+
+def _strays(table: Table, features: Integers, labels: list[tuple[str, str]]) -> list[str]:
+    """A note on a feature that is shown once, where most are shown often."""
+    counts = pl.Series(features.reshape(-1)).value_counts()
+    counts = counts.filter(counts.to_series() != NOT_SHOWN)
+    once = counts.filter(pl.col("count") == 1).to_series().sort()
+    if once.is_empty() or np.median(counts["count"].to_numpy()) < 10:
+        return []
+    dimension, label = labels[once[0]]
+    place = table.place(table.lines[(features == once[0]).any(axis=(1, 2))])
+    return [f"{place}: the {dimension} feature {label[:60]!r} is shown only here. Is it mistyped?"]
 
 
 def _refuse_blank_options(table: Table, features: Integers, answered: Flags) -> None:

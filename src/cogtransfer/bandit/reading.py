@@ -66,7 +66,7 @@ def _in_order(table: Table) -> Table:
     keys = [block, trial]
     stage = table.labels("stage").cast(pl.Float64, strict=False)
     if not stage.has_nulls():
-        rows = pl.DataFrame([table.text("participant"), block, stage, trial])
+        rows = pl.DataFrame([table.text("participant").cast(pl.Categorical), block, stage, trial])
         firsts = rows.group_by("participant", "block", "stage").agg(pl.min("trial"))
         if (firsts["trial"] <= 1).all():  # trials are numbered anew in each stage
             keys.insert(1, stage)

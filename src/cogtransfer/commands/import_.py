@@ -41,7 +41,8 @@ def import_(
         if job.out:
             check_table_name(job.out)
         dropped: Counter[str] = Counter()
-        table, matches = _mapped(job, files, _find_mapping(str(mapping)), dropped), []
+        table = _mapped(job, files, _find_mapping(str(mapping)), dropped)
+        matches: list[str] = []
         if str(mapping) == franklin_frank.NAME:
             designs: list[Any] = [load_design(name) for name in franklin_frank.DESIGNS]
             table, matches, doubts = franklin_frank.name_contexts(table, designs)

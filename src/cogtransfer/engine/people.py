@@ -13,6 +13,7 @@ from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.table import Table, within_limit
 
 MOST_PEOPLE, MOST_ROWS_A_PERSON = 1_000_000, 1_000_000
+TOTALS = ("total", "grand total", "sum", "mean", "average")
 
 
 def natural_order(labels: pl.Series) -> list[str]:
@@ -62,6 +63,9 @@ def sort_rows(table: Table, *within: Integers, duplicate: str | None = None) -> 
     within_limit(table.source, "participants", participant.n_unique(), MOST_PEOPLE)
     names = natural_order(participant)
     _refuse_split_people(table, participant, names, within)
+    for name in names:
+        if name.lower().rstrip("s:") in TOTALS and (own := participant == name).sum() == 1:
+            table.refuse(own, "this looks like a row of totals. Remove it.", "participant")
     keys = [codes(participant, names), *within]
     order = np.lexsort(keys[::-1])
     if duplicate:

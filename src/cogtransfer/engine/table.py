@@ -82,8 +82,9 @@ class Table:
             cells = cells.cast(pl.String)
         numbers = cells.cast(pl.Float64, strict=False)
         plain = numbers.null_count() == cells.null_count() and numbers.is_finite().all()
-        if not plain or self.continental:
-            numbers = self._typed_numbers(column)
+        grouped = cells.dtype == pl.String and self._dots_may_group(cells, numbers)
+        if not plain or grouped:
+            numbers = self._typed_numbers(column, grouped)
         if required:
             self._refuse_empty(numbers)
         return numbers
@@ -127,7 +128,12 @@ class Table:
             problem = f"{cells.name} is empty. Fill it in, or remove the row."
             self.refuse(cells.is_null(), problem, cells.name)
 
-    def _typed_numbers(self, column: str) -> pl.Series:
+    def _dots_may_group(self, cells: pl.Series, numbers: pl.Series) -> bool:
+        """Beside 500, or in a file with decimal commas, 1.250 may be over a thousand."""
+        dots = cells.str.contains(".", literal=True)
+        return dots.any() and (self.continental or (~dots & (numbers.abs() >= 100)).any())
+
+    def _typed_numbers(self, column: str, grouped: bool) -> pl.Series:
         """Numbers as people and other programs write them."""
         words = dict.fromkeys(MISSING_UNLESS_LABEL) | {"true": "1", "false": "0"}
         cells = self.text(column).str.to_lowercase().str.replace("−", "-").replace(words)
@@ -139,7 +145,7 @@ class Table:
                 "thousands.",
                 column,
             )
-        marked = commas if commas.any() or not self.continental else dots
+        marked = commas if commas.any() or not grouped else dots
         if cells.filter(marked).str.contains(THOUSANDS).all():
             self.refuse(
                 marked,

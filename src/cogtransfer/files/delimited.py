@@ -27,7 +27,6 @@ PSITURK_START = re.compile(rb'[^,\n]{1,300},\d+,\d+,"?\{')
 PSITURK_HEADER = ["uniqueid", "current_trial", "dateTime", "trialdata"]  # which it leaves out
 
 Row = tuple[int, list[str]]  # its first line, and its cells
-Schema = dict[str, type[pl.DataType]]
 
 
 def read_delimited(path: Path, compact: bool) -> Table:
@@ -38,11 +37,11 @@ def read_delimited(path: Path, compact: bool) -> Table:
         raise InputError(f"{path} is not a table. Save it as CSV, TSV, xlsx or Parquet.")
     separator, titles, sample, skipped = _layout(path, raw)
     check_shape(path, n_lines - skipped, len(titles))
-    schema: Schema = {str(index): pl.String for index in range(len(titles))}
+    schema = pl.Schema({str(index): pl.String() for index in range(len(titles))})
     if compact and n_lines * len(titles) > COMPACT_FROM:
         for index in range(len(titles)):
             if 4 * len({tuple(row[index : index + 1]) for row in sample}) < len(sample):
-                schema[str(index)] = pl.Categorical
+                schema[str(index)] = pl.Categorical()
     frame = _read_regular(raw, separator, skipped, n_lines, schema)
     if frame is None:
         frame, lines = _read_any(path, raw, separator, skipped, schema, notes)
@@ -107,7 +106,7 @@ def _regularity(separator: str, rows: list[Row]) -> tuple[bool, int, int]:
 
 
 def _read_regular(
-    raw: bytes, separator: str, skipped: int, n_lines: int, schema: Schema
+    raw: bytes, separator: str, skipped: int, n_lines: int, schema: pl.Schema
 ) -> pl.DataFrame | None:
     """The fast way, if each line is one whole row with no quotes."""
     file = io.BytesIO(raw)
@@ -130,7 +129,7 @@ def _read_regular(
 
 
 def _read_any(
-    path: Path, raw: bytes, separator: str, skipped: int, schema: Schema, notes: list[str]
+    path: Path, raw: bytes, separator: str, skipped: int, schema: pl.Schema, notes: list[str]
 ) -> tuple[pl.DataFrame, Integers]:
     width, short = len(schema), []
     parts, lines = [pl.DataFrame(schema=schema)], [np.empty(0, np.int32)]
@@ -151,7 +150,7 @@ def _read_any(
         part = pl.DataFrame(
             [list(each) for each in columns], dict.fromkeys(schema, pl.String), orient="col"
         )
-        parts.append(part.select(pl.all().replace("", None)).cast(pl.Schema(schema)))
+        parts.append(part.select(pl.all().replace("", None)).cast(schema))
         lines.append(np.array([line for line, _ in batch], np.int32))
     if short:
         notes.append(

@@ -31,4 +31,14 @@ def _parse(fields: dict[str, Any], source: str, text: str) -> Design:
     family = str(fields["family"]).strip().lower()
     if family not in FAMILIES:
         raise InputError(f"{source}, family: {unknown('task family', family[:80], FAMILIES)}")
-    return validate(find_family(family).design(), fields | {"family": family}, source, text)
+    fields = _spell_flags(fields) | {"family": family}
+    return validate(find_family(family).design(), fields, source, text)
+
+
+def _spell_flags(value: Any) -> Any:
+    """Pydantic takes true for the number 1, but "true" only for a flag."""
+    if isinstance(value, dict):
+        return {name: _spell_flags(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_spell_flags, value))
+    return str(value).lower() if isinstance(value, bool) else value

@@ -38,9 +38,11 @@ def _text_bytes(cells: pl.Series) -> int:
     if cells.dtype.is_nested():
         parts = cells.struct.unnest() if cells.dtype == pl.Struct else [cells.explode()]
         return sum(_text_bytes(part.alias("")) for part in parts)
-    if cells.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Binary):
-        binary = cells if cells.dtype == pl.Binary else cells.cast(pl.String).cast(pl.Binary)
-        return int(binary.bin.size().cast(pl.Int64).sum())
+    if cells.dtype in (pl.Categorical, pl.Enum):
+        distinct, counts = cells.value_counts()
+        return int((distinct.cast(pl.String).str.len_bytes() * counts.cast(pl.Int64)).sum())
+    if cells.dtype in (pl.String, pl.Binary):
+        return int(cells.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
     return 0
 
 

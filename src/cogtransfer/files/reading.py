@@ -38,9 +38,11 @@ def read_data(source: Any) -> Dataset:
 
 def check_table(table: Table) -> Dataset:
     families = [find_family(name) for name in FAMILIES]
-    family = max(families, key=lambda each: np.mean([name in table for name in each.columns]))
-    data = family.read(table)
-    return replace(data, notes=[*table.notes, *data.notes])
+    handed, names = [table], table.frame.columns
+    family = max(families, key=lambda each: np.isin(each.columns, names).mean())
+    del table  # so that the unsorted rows are freed as soon as they have been sorted
+    data = family.read(handed.pop())
+    return replace(data, notes=[*data.table.notes, *data.notes])
 
 
 def _read(source: Any, compact: bool) -> Table:

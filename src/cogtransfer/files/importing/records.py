@@ -46,7 +46,7 @@ class JsonTable(Table):
 def find_files(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     """The files to read, and those in the folders that are of no kind that we read."""
     found: dict[Path, Path] = {}  # each once, however it was named
-    passed = []
+    passed: list[Path] = []
     for source in sources:
         if not source.is_dir():
             found[source.resolve()] = source
@@ -73,7 +73,7 @@ def read_records(path: Path) -> Table:
         raw, notes = read_utf8(path, MOST_JSON_BYTES)
         records = list(_records(path, parse_json(path, raw.decode())))
         table = _tabulate(path, records, np.arange(len(records)) + 1)
-        return JsonTable(**vars(table) | {"notes": notes})
+        return JsonTable(**vars(replace(table, notes=notes)))
     table = read_table(path)
     packed = next((name for name in ("trialdata", "datastring") if name in table), None)
     if packed is None:
