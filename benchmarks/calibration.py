@@ -53,6 +53,12 @@ def main(repetitions):
             for label, flags in study:
                 found[label] += sum(flags)
                 tried[label] += len(flags)
+        if (seed + 1) % 20 == 0 or seed + 1 == repetitions:
+            print(f"After {seed + 1} repetitions:")
+            show(found, tried)
+
+
+def show(found, tried):
     for label, count in tried.items():
         low, high = stats.binomtest(found[label], count).proportion_ci()
         rate = found[label] / count

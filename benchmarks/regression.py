@@ -1,12 +1,13 @@
-"""`analyze` on Experiment 2's 114 participants, against its regression written in plain NumPyro.
+"""The regression of Experiment 2's size, against the same model written directly in NumPyro.
 
-Both are whole processes with an empty JAX cache and the same chains and draws. `analyze` also
-reads the presses, screens participants and saves its posterior. The data are simulated.
+Each is timed in a new process with an empty JAX cache, from trials in memory to summarised
+effects, compiling included, with the same chains and draws. The participants are simulated.
 """
 
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,13 @@ CHAINS, WARMUP, DRAWS = 4, 300, 750
 CONTRASTS = {"1>2": [1, -1, 0, 0], "3>4": [0, 0, 1, -1], "1+2>3+4": [0.5, 0.5, -0.5, -0.5]}
 
 
+def clocks():
+    return np.array([time.perf_counter(), time.process_time()])
+
+
 def by_hand(folder):
+    # Chains in parallel share one compilation, which is NumPyro's quickest way on a CPU.
+    os.environ["JAX_NUM_CPU_DEVICES"] = str(CHAINS)
     import jax
     import numpyro
     import numpyro.distributions as dist
@@ -34,6 +41,7 @@ def by_hand(folder):
         logits = cells[context] + own[person, context] + nuisance[0] * visit + nuisance[1] * repeat
         numpyro.sample("correct", dist.Bernoulli(logits=logits), obs=correct)
 
+    trials, start = np.load(folder / "trials.npy"), clocks()
     sampler = MCMC(
         NUTS(model),
         num_warmup=WARMUP,
@@ -42,64 +50,63 @@ def by_hand(folder):
         chain_method="parallel",
         progress_bar=False,
     )
-    sampler.run(jax.random.key(0), *np.load(folder / "trials.npy").T)
+    sampler.run(jax.random.key(0), *trials.T)
     cells = np.asarray(sampler.get_samples(group_by_chain=True)["cells"])
     effects = cells @ np.transpose(list(CONTRASTS.values())) / 2
-    np.save(folder / "by-hand.npy", [effects.mean(axis=(0, 1)), effective_sample_size(effects)])
+    means, sizes = effects.mean(axis=(0, 1)), effective_sample_size(effects)
+    np.savez(folder / "by_hand", cost=clocks() - start, means=means, sizes=sizes)
+
+
+def ours(folder):
+    import polars as pl
+
+    import cogtransfer
+    from cogtransfer.analysis.generalization import regress_contrasts
+    from cogtransfer.analysis.regression import Sampling
+    from cogtransfer.engine.running import Runner
+
+    trials, start = pl.read_parquet(folder / "trials.parquet"), clocks()
+    sampling = Sampling(DRAWS, WARMUP, CHAINS, seed=0, slopes=True)
+    with Runner(jobs=None) as runner:
+        posterior, _ = regress_contrasts(cogtransfer.load_design(DESIGN), trials, sampling, runner)
+    effects = posterior.table()[: len(CONTRASTS)]
+    np.savez(folder / "ours", cost=clocks() - start, means=effects["mean"], sizes=effects["ess"])
 
 
 def prepare(folder):
     import polars as pl
 
     import cogtransfer
+    from cogtransfer.analysis.trials import trial_table
+    from cogtransfer.files.reading import read_data
 
-    presses = folder / "presses.csv"
-    cogtransfer.simulate(DESIGN, "joint", participants=PARTICIPANTS, out=presses)
-    trials = (
-        pl.read_csv(presses)
-        .drop_nulls("goal")
-        .with_columns(repeat=(pl.col("context") == pl.col("context").shift()))
-        .filter(stage="test")
-        .select(
-            pl.col("participant", "context").rank("dense") - 1,
-            pl.int_range(pl.len()).over("participant", "context").alias("visit"),
-            "repeat",
-            "reward",
-        )
-    )
-    np.save(folder / "trials.npy", trials.cast(pl.Int32).to_numpy())
-    cogtransfer.replay(presses, "flat")  # compiles the reader
-    return presses
+    presses = cogtransfer.simulate(DESIGN, "joint", participants=PARTICIPANTS).table
+    trials, _ = trial_table(cogtransfer.load_design(DESIGN), read_data(presses))
+    trials.write_parquet(folder / "trials.parquet")
+    indices = pl.col("participant", "context", "visit").rank("dense") - 1
+    test = trials.filter(stage="test").select(indices, "repeat", "correct")
+    np.save(folder / "trials.npy", test.cast(pl.Int32).to_numpy())
 
 
 def main():
-    import polars as pl
-
+    costs = {}
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        presses = prepare(folder)
-        os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder / "jax")
-        options = ["--design", DESIGN, "--no-learning", "--no-similarity", "--no-report"]
-        sampling = ["--chains", CHAINS, "--warmup", WARMUP, "--draws", DRAWS]
-        ours = timing.command("analyze", presses, *options, *sampling, "--out", folder / "out")
-        # Its chains run in parallel, from one compilation: NumPyro's quickest way on a CPU.
-        os.environ["JAX_NUM_CPU_DEVICES"] = str(CHAINS)
-        baseline = timing.python(__file__, folder)
-        effects = pl.read_csv(folder / "out" / "effects.csv")[: len(CONTRASTS)]
-        means, sizes = np.load(folder / "by-hand.npy")
-    for label, cost, mean, size in [
-        ("NumPyro by hand", baseline, means, sizes),
-        ("analyze", ours, effects["mean"].to_numpy(), effects["ess"].to_numpy()),
-    ]:
-        print(
-            f"{label:16} {cost.wall:5.1f} s, {cost.cpu:5.1f} CPU s; effects {mean.round(2)}, "
-            f"least effective sample size {size.min():.0f}"
-        )
-    print(
-        f"Ratio: {ours.wall / baseline.wall:.2f} in time, {ours.cpu / baseline.cpu:.2f} in CPU "
-        "(target: at most 1.2)"
-    )
+        prepare(folder := Path(name))
+        os.environ |= {"COGTRANSFER_CACHE_DIR": name, "JAX_COMPILATION_CACHE_DIR": f"{name}/jax"}
+        for label in "by_hand", "ours":
+            timing.python(__file__, label, folder)
+            found = dict(np.load(folder / f"{label}.npz"))
+            wall, cpu = costs[label] = found["cost"]
+            print(
+                f"{label:8} {wall:5.1f} s, {cpu:5.1f} CPU s; effects {found['means'].round(2)}, "
+                f"least effective sample size {found['sizes'].min():.0f}"
+            )
+    wall, cpu = costs["ours"] / costs["by_hand"]
+    print(f"Ratio: {wall:.2f} in time, {cpu:.2f} in CPU (target: at most 1.2)")
 
 
 if __name__ == "__main__":
-    by_hand(Path(sys.argv[1])) if sys.argv[1:] else main()
+    if sys.argv[1:]:
+        {"by_hand": by_hand, "ours": ours}[sys.argv[1]](Path(sys.argv[2]))
+    else:
+        main()

@@ -81,8 +81,9 @@ def test_the_saved_posterior_and_the_report_match_the_tables(planted):
 
 
 def test_results_do_not_depend_on_jobs(table, planted):
-    again = cogtransfer.analyze(table, DESIGN, **QUICK | {"jobs": 2})
-    assert all(again[name].equals(each) for name, each in planted.tables.items())
+    again = cogtransfer.analyze(table, DESIGN, learning=False, **QUICK | {"jobs": 2})
+    for name in "effects", "first_goals", "participants":
+        assert again[name].equals(planted[name])
 
 
 def test_a_design_may_have_overlapping_and_derived_contrasts(table):

@@ -89,6 +89,7 @@ def _cluster(points: Floats, seed: int) -> tuple[Integers, pl.DataFrame]:
                 covariance_type=kind,
                 reg_covar=LEAST_VARIANCE,
                 n_init=1 if count == 1 else 5,
+                init_params="k-means++",
                 random_state=state,
             ).fit(points)
             for count, kind in product(range(1, most + 1), COVARIANCES)

@@ -106,8 +106,14 @@ def _log_density(likelihood: Likelihood, data: Regression, values: _Values) -> A
     if likelihood == "normal":
         error = data.squares - (linear * (2 * data.total - data.trials * linear)).sum()
         return prior - error / (2 * scales[-1] ** 2) - data.trials.sum() * jnp.log(scales[-1])
-    normaliser = jnp.exp(linear) if likelihood == "poisson" else jax.nn.softplus(linear)
+    normaliser = jnp.exp(linear) if likelihood == "poisson" else _softplus(linear)
     return prior + (data.total * linear - data.trials * normaliser).sum()
+
+
+def _softplus(values: Any) -> Any:
+    """log(1 + exp(values)). Its gradient needs no further exponential, unlike that of JAX's."""
+    positive = jnp.where(values > 0, values, 0)
+    return positive + jnp.log(1 + jnp.exp(values - 2 * positive))
 
 
 def _normal(values: Any, sd: Any) -> Any:

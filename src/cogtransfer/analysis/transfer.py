@@ -58,7 +58,7 @@ def _check_lengths(design: BanditDesign, data: Dataset, scores: Floats) -> list[
     cut = odd = 0
     for person, own in zip(data.people, scores, strict=True):
         runs, lengths = np.unique([person.block, places[person.stage]], axis=1, return_counts=True)
-        odd += np.count_nonzero((lengths < fewest[runs[1]]) | (lengths > most[runs[1]]))
+        odd += int(((lengths < fewest[runs[1]]) | (lengths > most[runs[1]])).sum())
         if lengths[-1] < fewest[runs[1, -1]]:
             own[:, runs[0, -1], runs[1, -1]] = np.nan
             cut += 1
