@@ -13,10 +13,8 @@ from cogtransfer.commands.result import Result
 from cogtransfer.engine.design import Design
 from cogtransfer.engine.family import find_family
 from cogtransfer.engine.model import Model
-from cogtransfer.engine.simulation import Cohort, cohorts, play, trouble
+from cogtransfer.engine.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play, trouble
 from cogtransfer.files.writing import write_table
-
-TRIALS_A_CHUNK = 30_000
 
 
 class _Part(NamedTuple):

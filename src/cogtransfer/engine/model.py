@@ -32,7 +32,7 @@ class Model:
         reveal: `reveal(state, parameters, situation, out)` writes them to `out`, in that order.
         fast: A promise that buys speed: `policy`, `learn` and `reveal` make no new arrays and
             never index out of bounds, and a bandit's `learn` needs nothing from `policy`.
-            `check_model` tests the promise.
+            `cogtransfer check` tests the promise.
     """
 
     name: str

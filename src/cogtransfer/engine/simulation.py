@@ -1,6 +1,8 @@
 """Let models play a design."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,9 +13,12 @@ from cogtransfer.engine.family import Session, find_family
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.randomness import draw_parameters, participant_seeds
 from cogtransfer.engine.record import playing
+from cogtransfer.engine.running import Runner
 
 if TYPE_CHECKING:
     from cogtransfer.engine.design import Design
+
+TRIALS_A_CHUNK = 20_000
 
 
 class Cohort(NamedTuple):
@@ -75,6 +80,27 @@ def measure(cohort: Cohort, models: Sequence[Model]) -> Measures:
     return Measures(np.array(scores), capped, timeouts)
 
 
+def measure_many(
+    runner: Runner, designs: Sequence["Design"], models: Sequence[Model], count: int, seed: int
+) -> list[list[Measures]]:
+    """`count` participants of each model, for each design and each of its conditions."""
+    groups = [
+        [
+            cohorts(design, condition, seed, count, max(1, TRIALS_A_CHUNK // design.n_trials))
+            for condition in design.condition_names
+        ]
+        for design in designs
+    ]
+    chunks = [cohort for design in groups for condition in design for cohort in condition]
+    answers = iter(list(runner.map(partial(measure, models=models), chunks, "Simulating")))
+
+    def gather(parts: int) -> Measures:
+        scores, capped, timeouts = zip(*islice(answers, parts), strict=True)
+        return Measures(np.concatenate(scores, axis=1), np.sum(capped, 0), np.sum(timeouts, 0))
+
+    return [[gather(len(condition)) for condition in design] for design in groups]
+
+
 def trouble(capped: float, timeouts: float) -> list[str]:
     """Warnings about runs that reached a model's cap, and trials that timed out."""
     warnings = []
@@ -86,3 +112,8 @@ def trouble(capped: float, timeouts: float) -> list[str]:
     if timeouts:
         warnings.append(f"{timeouts:,.0f} trials timed out, and count as errors.")
     return warnings
+
+
+def trouble_in(measures: Sequence[Measures]) -> list[str]:
+    capped = sum(each.capped.sum() for each in measures)
+    return trouble(capped, sum(each.timeouts.sum() for each in measures))

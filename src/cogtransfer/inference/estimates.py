@@ -40,6 +40,10 @@ class Estimator:
             self.warnings.append(f"{model.name}: the group distribution did not settle.")
         return hierarchy.fits
 
+    def evidence(self, model: Model, fit: Fit) -> float:
+        """The log evidence: by Laplace's approximation where there is a prior, or else by BIC."""
+        return -bic(model, fit) / 2 if self.method == "ml" else fit.log_evidence
+
     def fits_table(
         self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
     ) -> pl.DataFrame:
@@ -57,9 +61,7 @@ class Estimator:
                     "warnings": "; ".join(fit.warnings),
                     "condition": person.condition,
                     "bic": bic(model, fit),
-                    "log_evidence": -bic(model, fit) / 2
-                    if self.method == "ml"
-                    else fit.log_evidence,
+                    "log_evidence": self.evidence(model, fit),
                     "starts": fit.starts,
                 }
             )

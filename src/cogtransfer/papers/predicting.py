@@ -4,7 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from cogtransfer.engine.family import Dataset
+from cogtransfer.engine.running import Runner
 from cogtransfer.inference.anova import accuracy_grid, repeated_measures_anova, tukey_tests
+from cogtransfer.inference.estimates import Estimator, stack
+from cogtransfer.inference.fitting import Fitter
+from cogtransfer.inference.holdout import make_splits, predict
 
 COMPARISONS = {
     "baselines (Figure 10)": ("cc-rl", "frl", "cucb", "ibl"),
@@ -39,3 +44,13 @@ def accuracy_tests(heldout: pl.DataFrame) -> dict[str, pl.DataFrame]:
     return {
         name: pl.concat(parts, how="vertical_relaxed") for name, parts in tables.items() if parts
     }
+
+
+def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.DataFrame]:
+    """The whole procedure: nine models, each fitted to each stage by maximum likelihood."""
+    names = dict.fromkeys(name for members in COMPARISONS.values() for name in members)
+    estimate = Estimator(Fitter(runner, seed, data.reward_unit), "ml")
+    splits, groups = make_splits(data, "stage", 0), [""] * len(data.people)
+    models = [data.family.models[name] for name in names]
+    heldout = stack([predict(data, model, splits, groups, estimate) for model in models])
+    return {"heldout": heldout} | accuracy_tests(heldout)

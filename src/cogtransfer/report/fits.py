@@ -77,7 +77,8 @@ def fit_report(
         Section("Parameters", estimates),
     ]
     if holdout == "stage":
-        sections.insert(1, heldout_section(tables, data.n_actions, "Predicting other stages"))
+        title, whose = "Predicting other stages", f"the participants of {data.table.source}"
+        sections.insert(1, heldout_section(tables, data.n_actions, title, whose))
     return Report("Which model explains these choices?", describe_source(data), sections)
 
 

@@ -11,9 +11,12 @@ from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 
 
-def heldout_section(tables: Mapping[str, pl.DataFrame], n_actions: int, title: str) -> Section:
+def heldout_section(
+    tables: Mapping[str, pl.DataFrame], n_actions: int, title: str, whose: str
+) -> Section:
     heldout = tables["heldout"]
     items: list[str | Picture | Listing] = [
+        f"These are results for {whose}. "
         "Each model was fitted to one stage of each participant, and scored on the others. "
         "Accuracy is how often its likeliest action was the one taken."
     ]

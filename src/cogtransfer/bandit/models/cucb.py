@@ -83,7 +83,9 @@ def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: f
 
 def regress(state: State, stage: int, dimension: int, feature: int, reward: float) -> None:
     """Add a trial to the sums of squares about this stage's means (Welford's update)."""
-    effect = excess(state.origin, dimension, feature) / (state.origin.chosen[dimension, feature] + 1)
+    effect = excess(state.origin, dimension, feature) / (
+        state.origin.chosen[dimension, feature] + 1
+    )
     earlier = state.current.overall[dimension, 0]
     if earlier > 0:
         effect_gap = effect - state.effect_sum[dimension] / earlier

@@ -20,7 +20,7 @@ CLUSTERING = (
         smooth=False,
     ),
     switch("average_partitions"),
-    Parameter("max_partitions", 5000, (1, 200_000), fixed=True, whole=True),
+    Parameter("max_partitions", 30_000, (1, 200_000), fixed=True, whole=True),
 )
 
 

@@ -1,0 +1,156 @@
+"""`reproduce`: run the simulations of the two papers, and test their claims."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import polars as pl
+
+from cogtransfer.commands.job import Data, Job, Place, check_participants
+from cogtransfer.commands.result import Result
+from cogtransfer.engine.errors import InputError, unknown
+from cogtransfer.engine.family import Dataset
+from cogtransfer.engine.simulation import trouble
+
+if TYPE_CHECKING:
+    from cogtransfer.report.page import Report, Section
+
+PAPERS = {"generalization": "Franklin & Frank", "transfer": "Malloy et al."}
+LARGEST_BATCH = 115
+
+
+class _Study(NamedTuple):
+    findings: list[str]
+    tables: dict[str, pl.DataFrame]
+    claims: pl.DataFrame
+    draw: "Callable[[], list[Section]]"
+
+
+def reproduce(
+    paper: Literal["generalization", "transfer"] | None = None,
+    *,
+    data: Data = None,
+    participants: int | None = None,
+    out: Place | None = None,
+    report: bool = True,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Result:
+    """Reproduce one paper, or both.
+
+    The tables are "claims"; for generalization "contrasts"; and for transfer "performance",
+    "heldout", "anova" and "tukey". `data` replaces the simulated people in Figures 10 to 12.
+    """
+    with Job("reproduce", locals()) as job:
+        if paper is not None and paper not in PAPERS:
+            raise unknown("paper", paper, PAPERS)
+        if participants is not None:
+            check_participants(participants, 3 if paper == "transfer" else LARGEST_BATCH)
+        people = None if data is None else _people(job, data, paper)
+        studies = []
+        if paper != "transfer":
+            studies.append(_generalization(job, participants, seed))
+        if paper != "generalization":
+            studies.append(_transfer(job, people, participants, seed))
+        tables = {name: table for study in studies for name, table in study.tables.items()}
+        tables["claims"] = pl.concat([study.claims for study in studies], how="diagonal")
+
+        def draw() -> "Report":
+            from cogtransfer.report.page import Report
+
+            title = "Reproducing " + (PAPERS[paper] if paper else " and ".join(PAPERS.values()))
+            source = "Every result here is simulated, unless it is marked as published"
+            source += f" or comes from {people.table.source}." if people else "."
+            return Report(title, source, [part for study in studies for part in study.draw()])
+
+        return job.finish([line for study in studies for line in study.findings], tables, draw)
+
+
+def _people(job: Job, data: Data, paper: str | None) -> Dataset:
+    if paper == "generalization":
+        raise InputError("--data is for `reproduce transfer`. For grid worlds, use `analyze`.")
+    people = job.data(data)
+    if people.family.name != "bandit" or len(people.stages) < 2:
+        raise InputError(
+            f"{people.table.source}: --data needs a bandit table with several stages. For others, "
+            "use `fit --holdout block`."
+        )
+    return people
+
+
+def _generalization(job: Job, agents: int | None, seed: int) -> _Study:
+    from cogtransfer.gridworld.design import GridDesign
+    from cogtransfer.papers import generalization as study
+
+    designs = [job.design(name) for name in study.AGENT_CONTRASTS]
+    experiments = [
+        study.run_experiment(design, agents or study.AGENTS, seed, job.runner)
+        for design in designs
+        if isinstance(design, GridDesign)
+    ]
+    job.warnings += trouble(*sum(each.trouble for each in experiments))
+    contrasts = study.contrasts_table(experiments)
+    verdicts = study.judge(experiments, contrasts)
+    claims = pl.DataFrame(verdicts, schema=["claim", "holds", "evidence"], orient="row")
+    findings = [f"Franklin & Frank's contrasts: {verdicts[0][2]}."]
+    findings += [f"{_verdict(holds).capitalize()}: {claim}." for claim, holds, _ in verdicts[1:]]
+
+    def draw() -> "list[Section]":
+        from cogtransfer.report.generalization import sections
+
+        return sections(experiments, contrasts, claims, agents or study.AGENTS, seed)
+
+    labelled = claims.with_columns(paper=pl.lit("generalization"))
+    return _Study(findings, {"contrasts": contrasts}, labelled, draw)
+
+
+def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -> _Study:
+    from cogtransfer.bandit.design import BanditDesign
+    from cogtransfer.commands.simulate import simulate
+    from cogtransfer.files.reading import read_data
+    from cogtransfer.papers import predicting, transfer
+
+    design, agents = job.design("feature-transfer"), agents or transfer.AGENTS
+    assert isinstance(design, BanditDesign)
+    scores = transfer.simulate_models(design, agents, seed, job.runner)
+    verdicts = transfer.judge(scores, seed)
+    claims = pl.DataFrame(
+        [(claim, *adjusted, "transfer", *gain) for claim, adjusted, gain in verdicts],
+        schema=["claim", "holds", "evidence", "paper", "holds_over_chance", "evidence_over_chance"],
+        orient="row",
+    )
+    findings = [
+        f"Malloy et al.'s claim {number}, “{claim}”, {_verdict(adjusted.holds)} on the paper's "
+        f"scale and {_verdict(gain.holds)} over chance, under our reading of the models."
+        for number, (claim, adjusted, gain) in enumerate(verdicts, 1)
+    ]
+    if people is None:
+        count = min(agents, transfer.PEOPLE_A_CONDITION)
+        people = read_data(simulate(design, "cc-rl", participants=count, seed=seed, jobs=1).table)
+        whose = (
+            f"{len(people.people)} people simulated by CC-RL, which shows the procedure and is no "
+            "evidence about real people"
+        )
+    else:
+        whose = f"the {len(people.people)} participants of {people.table.source}"
+    tables = predicting.predict_stages(people, job.runner, seed)
+    accuracy = (
+        tables["heldout"].group_by("model", maintain_order=True).agg(pl.mean("heldout_accuracy"))
+    )
+    best, share = accuracy.sort("heldout_accuracy", nulls_last=True, descending=True).row(0)
+    findings.append(f"{best} best predicts held-out stages (accuracy {share:.3f}) for {whose}.")
+    tables["performance"] = transfer.performance_table(design, scores)
+    n_actions = people.n_actions
+
+    def draw() -> "list[Section]":
+        from cogtransfer.report.heldout import heldout_section
+        from cogtransfer.report.transfer import sections
+
+        predicted = heldout_section(tables, n_actions, "Malloy et al.: predicting choices", whose)
+        return [*sections(design, scores, claims), predicted]
+
+    return _Study(findings, tables, claims, draw)
+
+
+def _verdict(holds: bool) -> str:
+    return "holds" if holds else "fails"

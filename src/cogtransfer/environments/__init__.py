@@ -1,0 +1,21 @@
+"""The tasks as Gymnasium environments. Importing this registers them.
+
+Each built-in design is `cogtransfer/<name>-v0`, and `cogtransfer/design-v0` takes any `design=`.
+"""
+
+from cogtransfer.engine.errors import require_extra
+
+require_extra("gym", "gymnasium")
+
+import gymnasium  # noqa: E402
+
+from cogtransfer.environments.recorder import Recorder  # noqa: E402
+from cogtransfer.papers.catalog import DESIGNS  # noqa: E402
+
+__all__ = ["Recorder"]
+
+_ENTRY = "cogtransfer.environments.tasks:make"
+
+gymnasium.register("cogtransfer/design-v0", _ENTRY)
+for _name in DESIGNS:
+    gymnasium.register(f"cogtransfer/{_name}-v0", _ENTRY, kwargs={"design": _name})

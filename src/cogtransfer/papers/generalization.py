@@ -1,0 +1,162 @@
+"""Franklin & Frank's simulation study: six agents on three designs, in batches of human size."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.engine.arrays import Floats
+from cogtransfer.engine.running import Runner
+from cogtransfer.engine.simulation import Cohort, cohorts, play
+from cogtransfer.gridworld.design import GridDesign
+from cogtransfer.gridworld.models import MODELS, meta
+from cogtransfer.gridworld.task import NO_GOAL
+from cogtransfer.papers.published import AGENT_CONTRASTS
+
+AGENTS, BATCHES, AGENTS_A_CHUNK = 2500, 200, 25
+NAMES = [model.name for model in MODELS]
+STAGES = ("train", "test")
+
+
+class Sample(NamedTuple):
+    """What is kept of some agents of one condition. Their presses are not."""
+
+    contrasts: Floats  # [agent, model, contrast]: this condition's part of each
+    accuracy: Floats  # [agent, model, stage]
+    first_goals: Floats  # [model, context, goal]: counts, on a context's first trial
+    p_joint: Floats  # [trial]: summed over the meta agents
+    trouble: Floats  # runs that reached the cap, and trials that timed out
+
+
+class Experiment(NamedTuple):
+    design: GridDesign
+    contrasts: Floats  # [batch, model, contrast]
+    accuracy: Floats  # [batch, model, stage]
+    first_goals: dict[str, Floats]  # by condition: [model, context, goal], as shares
+    p_joint: dict[str, Floats]  # by condition: the mean after each trial
+    trouble: Floats
+
+
+def run_experiment(design: GridDesign, agents: int, seed: int, runner: Runner) -> Experiment:
+    random, sizes = np.random.default_rng(seed), design.sample_sizes()
+    samples, contrasts, accuracy = {}, [], []
+    for condition, size in zip(design.condition_names, sizes, strict=True):
+        chunks = cohorts(design, condition, seed, agents, AGENTS_A_CHUNK)
+        sample = samples[condition] = _pool(list(runner.map(_sample, chunks, design.name)))
+        batches = np.array([random.choice(agents, size, replace=False) for _ in range(BATCHES)])
+        contrasts.append(sample.contrasts[batches].mean(axis=1))
+        accuracy.append(sample.accuracy[batches].sum(axis=1) / sum(sizes))
+    return Experiment(
+        design,
+        np.sum(contrasts, axis=0),
+        np.sum(accuracy, axis=0),
+        {name: sample.first_goals / agents for name, sample in samples.items()},
+        {name: sample.p_joint / agents for name, sample in samples.items()},
+        np.sum([sample.trouble for sample in samples.values()], axis=0),
+    )
+
+
+def _sample(cohort: Cohort) -> Sample:
+    design = cohort.design
+    assert isinstance(design, GridDesign)
+    shape, n_contexts = (len(cohort.indices), len(MODELS)), len(design.contexts)
+    reached = np.empty((*shape, design.n_trials), np.int32)
+    labels, rewarded = np.empty_like(reached[:, 0]), np.empty_like(reached[:, 0])
+    scores, p_joint, capped = np.empty((*shape, n_contexts)), np.zeros(design.n_trials), 0
+    beliefs = np.full((design.n_trials, 1 + len(design.goals) + 3 * n_contexts), 0.5)
+    hidden = [beliefs if model is meta.model else np.empty((0, 0)) for model in MODELS]
+    for index, row, _, session, reached_cap in play(cohort, MODELS, hidden):
+        reached[row, index] = session.reached
+        scores[row, index] = design.measure(cohort.condition, session)
+        capped += reached_cap
+        if MODELS[index] is meta.model:
+            labels[row], rewarded[row] = session.label[session.context], session.rewarded
+            p_joint += beliefs[:, 0]
+    won, stages = reached == rewarded[:, None], np.array(design.trial_stages)
+    first_trials = (labels[:, :, None] == np.arange(n_contexts)).argmax(axis=1)
+    first_goals = np.take_along_axis(reached, first_trials[:, None], axis=2)
+    return Sample(
+        scores @ design.contrast_weights(cohort.condition).T,
+        np.stack([won[:, :, stages == stage].mean(axis=2) for stage in STAGES], axis=2),
+        (first_goals[..., None] == np.arange(len(design.goals))).sum(axis=0),
+        p_joint,
+        np.array([capped, (reached == NO_GOAL).sum()]),
+    )
+
+
+def _pool(samples: Sequence[Sample]) -> Sample:
+    contrasts, accuracy, *totals = zip(*samples, strict=True)
+    summed = (np.sum(each, axis=0) for each in totals)
+    return Sample(np.concatenate(contrasts), np.concatenate(accuracy), *summed)
+
+
+def highest_density(values: Floats, mass: float = 0.95) -> tuple[float, float]:
+    """The narrowest interval that holds this share of the values."""
+    ordered, inside = np.sort(values), math.ceil(mass * len(values))
+    first = (ordered[inside - 1 :] - ordered[: len(values) - inside + 1]).argmin()
+    return float(ordered[first]), float(ordered[first + inside - 1])
+
+
+def contrasts_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
+    rows = []
+    for design, batches, *_ in experiments:
+        for model, contrast in np.ndindex(batches.shape[1:]):
+            values, name = batches[:, model, contrast], design.contrast_names[contrast]
+            published = AGENT_CONTRASTS[design.name][name].get(NAMES[model], (None,) * 3)
+            p = float((values * np.sign(values.mean()) <= 0).mean())
+            ours = float(values.mean()), *highest_density(values)
+            rows.append((design.name, NAMES[model], name, *ours, *published, p))
+    names = (
+        "design model contrast mean low high published published_low published_high p_one_tailed"
+    )
+    return pl.DataFrame(rows, schema=names.split(), orient="row")
+
+
+def judge(experiments: Sequence[Experiment], table: pl.DataFrame) -> list[tuple[str, bool, str]]:
+    """The paper's claims about its agents: each with whether it holds, and the evidence."""
+    ours, controls = table.drop_nulls("published"), table.filter(pl.col("published").is_null())
+    inside = ours["mean"].is_between(ours["published_low"], ours["published_high"])
+    gaps = (ours["mean"] - ours["published"]).abs().to_numpy()
+    flat = (controls["low"] <= 0) & (controls["high"] >= 0)
+    margin = min(float(each.accuracy.min()) - 1 / len(each.design.goals) for each in experiments)
+    claims = [
+        (
+            "The generalizing agents' contrasts are as published",
+            inside.all(),
+            f"{inside.sum()} of {len(ours)} lie inside the published intervals, and differ from "
+            f"the published means by {gaps.mean():.4f} on average (at most {gaps.max():.3f})",
+        ),
+        (
+            "The three control agents show no contrast",
+            flat.all(),
+            f"{flat.sum()} of {len(controls)} intervals include 0, and the largest mean is "
+            f"{np.abs(controls['mean'].to_numpy()).max():.3f} in size",
+        ),
+        (
+            "Every agent beats chance, in training and in the test",
+            margin > 0,
+            f"the worst batch is {margin:.3f} above chance",
+        ),
+    ]
+    for each in experiments:
+        helps = each.design.name == "joint-structure"
+        claims.append(_against_flat(each, NAMES[:1] if helps else NAMES[:3], helps))
+    return claims
+
+
+def _against_flat(each: Experiment, agents: Sequence[str], helps: bool) -> tuple[str, bool, str]:
+    holds, evidence = True, []
+    for name in agents:
+        gains = each.accuracy[:, NAMES.index(name)] - each.accuracy[:, NAMES.index("flat")]
+        for stage, values in zip(STAGES, gains.T, strict=True):
+            low, high = highest_density(values)
+            holds &= low > 0 if helps else high < 0
+            evidence.append(f"{name}, {stage} {values.mean():+.3f} [{low:+.3f}, {high:+.3f}]")
+    claim = "the joint agent earns more" if helps else "every generalizing agent earns less"
+    return (
+        f"In {each.design.name}, {claim} than the flat one, in training and in the test",
+        holds,
+        "accuracy minus flat: " + "; ".join(evidence),
+    )

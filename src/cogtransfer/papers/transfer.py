@@ -1,0 +1,153 @@
+"""Malloy et al.'s simulations, and a test of each of their five claims.
+
+Unless a claim names a metric, it is tested on episodic performance in stages 2 and 3, where
+there is something to transfer. Intervals are 95%, from resampling the agents.
+"""
+
+from collections.abc import Callable, Mapping
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.bandit.design import BanditDesign
+from cogtransfer.bandit.family import FAMILY
+from cogtransfer.bandit.metrics import METRICS, SCALES, metrics_table
+from cogtransfer.engine.arrays import Floats
+from cogtransfer.engine.running import Runner
+from cogtransfer.engine.simulation import measure_many
+
+AGENTS, PEOPLE_A_CONDITION, RESAMPLES = 2000, 59, 1000
+MODELS = ("frl", "cucb", "ibl", "cc-rl", "random")
+CONDITIONS = ("positive", "null", "negative")
+LEVEL = 0.1  # a change within this, a twentieth of a target's bonus, counts as none
+EPISODIC = METRICS.index("episodic")
+
+
+class Test(NamedTuple):
+    holds: bool
+    evidence: str
+
+
+def simulate_models(
+    design: BanditDesign, agents: int, seed: int, runner: Runner
+) -> dict[str, Floats]:
+    """For each model, [condition, agent, scale, block, stage, metric]."""
+    models = [FAMILY.models[name] for name in MODELS]
+    scores = np.stack(
+        [each.scores for each in measure_many(runner, [design], models, agents, seed)[0]]
+    )
+    shape = len(CONDITIONS), agents, *design.score_shape
+    return {name: scores[:, index].reshape(shape) for index, name in enumerate(MODELS)}
+
+
+def performance_table(design: BanditDesign, scores: Mapping[str, Floats]) -> pl.DataFrame:
+    """The mean of each model's agents, by condition, block, stage and metric."""
+    conditions = design.condition_names
+    return pl.concat(
+        metrics_table(design, [model] * len(conditions), conditions, own.mean(axis=1))
+        for model, own in scores.items()
+    ).rename({"participant": "model"})
+
+
+def _test(label: str, resampled: Floats, passes: Callable[[float, float], bool]) -> Test:
+    low, high = np.quantile(resampled[1:], [0.025, 0.975])
+    return Test(bool(passes(low, high)), f"{label} {resampled[0]:+.2f} [{low:+.2f}, {high:+.2f}]")
+
+
+def _rises(low: float, high: float) -> bool:
+    return low > 0
+
+
+def _level(low: float, high: float) -> bool:
+    return low > -LEVEL and high < LEVEL
+
+
+def _changes(
+    means: Floats, first: int, last: int, passes: Callable[[float, float], bool]
+) -> list[Test]:
+    """`means` is [resample, condition, block, metric], with the sample itself as resample 0."""
+    change = means[:, :, last - 1, EPISODIC] - means[:, :, first - 1, EPISODIC]
+    return [
+        _test(f"block {last} − {first}, {name}", change[:, index], passes)
+        for index, name in enumerate(CONDITIONS)
+    ]
+
+
+def _gap(means: Floats, pair: tuple[int, int], passes: Callable[[float, float], bool]) -> Test:
+    overall, (first, second) = means[..., EPISODIC].mean(axis=2), pair
+    label = f"{CONDITIONS[first]} − {CONDITIONS[second]}"
+    return _test(label, overall[:, first] - overall[:, second], passes)
+
+
+def _frl(means: Floats) -> list[Test]:
+    gaps = [
+        _gap(means, pair, lambda low, high: low * high > 0) for pair in combinations(range(3), 2)
+    ]
+    depends = Test(any(gap.holds for gap in gaps), ", ".join(gap.evidence for gap in gaps))
+    return [depends, *_changes(means, 1, 6, lambda low, high: high < LEVEL)]
+
+
+def _cucb(means: Floats) -> list[Test]:
+    early = (means[:, :, 2, EPISODIC] - means[:, :, 0, EPISODIC]).mean(axis=1)
+    return [_test("block 3 − 1, all conditions", early, _rises), *_changes(means, 3, 6, _level)]
+
+
+def _ibl(means: Floats) -> list[Test]:
+    return _changes(means, 1, 6, _level)
+
+
+def _cc_rl(means: Floats) -> list[Test]:
+    order = [_gap(means, pair, _rises) for pair in pairwise(range(3))]
+    return [*order, *_changes(means, 1, 6, _rises)]
+
+
+def _shrinking(means: Floats) -> list[Test]:
+    spread = np.ptp(means.mean(axis=2), axis=1)
+    return [
+        _test(
+            f"range of conditions, {METRICS[a]} − {METRICS[b]}", spread[:, a] - spread[:, b], _rises
+        )
+        for a, b in pairwise(range(len(METRICS)))
+    ]
+
+
+CLAIMS = (
+    ("FRL depends on the condition, and does not improve across blocks", "frl", _frl),
+    ("CUCB learns the condition in the first blocks, and then stays level", "cucb", _cucb),
+    ("IBL is stable across blocks", "ibl", _ibl),
+    (
+        "CC-RL orders positive > null > negative, and improves across blocks in each",
+        "cc-rl",
+        _cc_rl,
+    ),
+    (
+        "CC-RL's differences between conditions shrink from jumpstart to episodic to asymptotic",
+        "cc-rl",
+        _shrinking,
+    ),
+)
+
+
+def judge(scores: Mapping[str, Floats], seed: int) -> list[tuple[str, Test, Test]]:
+    """Each claim, tested on the paper's adjusted reward and on gain over chance."""
+    random, verdicts = np.random.default_rng(seed), []
+    for claim, model, tests in CLAIMS:
+        later = scores[model][:, :, :, :, 1:].mean(axis=4)
+        means = np.stack([_resampled_means(condition, random) for condition in later], axis=1)
+        adjusted, gain = (tests(means[:, :, SCALES.index(name)]) for name in ("adjusted", "gain"))
+        verdicts.append((claim, _together(adjusted), _together(gain)))
+    return verdicts
+
+
+def _resampled_means(agents: Floats, random: np.random.Generator) -> Floats:
+    count = len(agents)
+    resamples = (random.integers(count, size=count) for _ in range(RESAMPLES))
+    weights = [np.ones(count), *(np.bincount(each, minlength=count) for each in resamples)]
+    return np.asarray(np.einsum("ra,a...->r...", np.array(weights) / count, agents))
+
+
+def _together(tests: list[Test]) -> Test:
+    evidence = "; ".join(test.evidence + " (fails)" * (not test.holds) for test in tests)
+    return Test(all(test.holds for test in tests), evidence)

@@ -1,0 +1,58 @@
+"""The report of `power`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+
+from cogtransfer.engine.design import Design
+from cogtransfer.foresight.power import Effect, fewest_participants, power_at
+from cogtransfer.report.page import Listing, Picture, Report, Section
+from cogtransfer.report.style import GREY, panels, series, shared_legend
+
+
+def power_report(
+    design: Design,
+    found: Mapping[tuple[str, str], Effect],
+    tables: Mapping[str, pl.DataFrame],
+    level: float,
+    inattentive: float,
+) -> Report:
+    source = (
+        f"{next(iter(found.values())).pool:,} simulated participants for each model and condition, "
+        f"with {inattentive:.0%} responding at random. Tests are two-sided t tests at {level:g}."
+    )
+    caption = "Power with 95% Monte Carlo intervals. The dotted lines are at 80% and 95%."
+    curves = _curves(design, found, tables["power"]["participants"].unique().to_list(), level)
+    needed = (
+        "The smallest samples, over all conditions, with their Monte Carlo intervals. A blank is "
+        "an effect that the simulation cannot tell from 0."
+    )
+    items: list[Picture | Listing] = [
+        Picture("power", caption, curves),
+        Listing(needed, tables["sample_sizes"]),
+        Listing("Power at each sample size", tables["power"], folded=True),
+    ]
+    return Report(f"How many people does {design.name} need?", source, [Section("Power", items)])
+
+
+def _curves(
+    design: Design, found: Mapping[tuple[str, str], Effect], asked: list[int], level: float
+) -> Figure:
+    steps = np.geomspace(fewest_participants(design), max(asked), 30).round().astype(int).tolist()
+    sizes = sorted({*steps, *asked})
+    models = list(dict.fromkeys(model for model, _ in found))
+    figure, axes = panels(len(design.contrast_names), 3, height=2.8, sharey=True)
+    for (model, contrast), effect in found.items():
+        panel, style = axes[design.contrast_names.index(contrast)], series(models.index(model))
+        points = [power_at(design, effect.sizes(), effect.variance, size, level) for size in sizes]
+        power, low, high = np.transpose(points)
+        panel.fill_between(sizes, low, high, color=style["color"], alpha=0.15, linewidth=0)
+        panel.plot(sizes, power, label=model, markevery=list(map(sizes.index, asked)), **style)
+        panel.set(title=contrast, xlabel="Participants", ylim=(0, 1.03))
+    for panel in axes:
+        panel.hlines([0.8, 0.95], 0, max(sizes), color=GREY, linestyle=":")
+    axes[0].set_ylabel("Power")
+    shared_legend(figure, columns=5)
+    return figure

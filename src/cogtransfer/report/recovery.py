@@ -1,0 +1,89 @@
+"""The report of `recover`."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+
+from cogtransfer.engine.design import Design
+from cogtransfer.foresight.recovery import Recovery
+from cogtransfer.inference.estimates import METHODS
+from cogtransfer.report.page import Listing, Picture, Report, Section
+from cogtransfer.report.style import COLOURS, DARK, GREY, panels
+
+
+def recovery_report(
+    design: Design, found: Sequence[Recovery], tables: Mapping[str, pl.DataFrame], method: str
+) -> Report:
+    scatters = [
+        Picture(
+            f"recovery-{each.model.name}",
+            f"{each.model.name}: fitted against true.",
+            _scatter(each),
+        )
+        for each in found
+        if each.model.free
+    ]
+    parameters = Section(
+        "Parameter recovery",
+        [
+            Listing(
+                "True against fitted, on each parameter's own scale", tables["parameter_recovery"]
+            ),
+            *scatters,
+            Listing("Trade-offs between parameters", tables["trade_offs"], folded=True),
+        ],
+    )
+    caption = (
+        "Left: of the people that a model made, the share that each model fits best. Right: of "
+        "those that a model fits best, the share that each model made."
+    )
+    models = Section(
+        "Model recovery",
+        [
+            Picture("confusion", caption, _confusion(tables["model_recovery"])),
+            Listing(
+                "Right choices between two models at a time", tables["model_pairs"], folded=True
+            ),
+        ],
+    )
+    source = (
+        f"{len(found[0].true):,} simulated participants for each model, with parameters from the "
+        f"priors, fitted by {METHODS[method]}."
+    )
+    sections = [models, parameters] if len(found) > 1 else [parameters]
+    return Report(f"What can {design.name} recover?", source, sections)
+
+
+def _scatter(found: Recovery) -> Figure:
+    figure, axes = panels(len(found.model.free), 5, height=2.0, width=2.0)
+    for index, (panel, parameter) in enumerate(zip(axes, found.model.free, strict=True)):
+        true, fitted = found.true[:, index], found.fitted[:, index]
+        ends = [min(true.min(), fitted.min()), max(true.max(), fitted.max())]
+        panel.plot(ends, ends, color=GREY, linewidth=0.8)
+        panel.plot(true, fitted, ".", color=COLOURS[0], alpha=0.6)
+        panel.set(title=parameter.name, xlabel="True")
+    axes[0].set_ylabel("Fitted")
+    return figure
+
+
+def _confusion(table: pl.DataFrame) -> Figure:
+    names = table["simulated"].unique(maintain_order=True).to_list()
+    side = 2.2 + 0.22 * len(names)
+    figure, axes = panels(2, height=side, width=side + 0.3, sharey=True)
+    titles = {"share": "P(selected | simulated)", "inverse": "P(simulated | selected)"}
+    for panel, (column, title) in zip(axes, titles.items(), strict=True):
+        shares = table[column].to_numpy().reshape(len(names), -1)
+        panel.imshow(shares, vmin=0, vmax=1, cmap="Blues", interpolation="none")
+        for (row, place), share in np.ndenumerate(shares):
+            text, colour = (
+                "" if np.isnan(share) else f"{share:.2f}",
+                "white" if share > 0.55 else DARK,
+            )
+            panel.text(place, row, text, ha="center", va="center", color=colour, fontsize=7.5)
+        panel.set_xticks(range(len(names)), names, rotation=40, ha="right")
+        panel.set_yticks(range(len(names)), names)
+        panel.set(title=title, xlabel="Selected")
+    axes[0].set_ylabel("Simulated")
+    return figure

@@ -1,0 +1,66 @@
+"""The report of `search`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+
+from cogtransfer.bandit.design import BanditDesign
+from cogtransfer.engine.design import Design
+from cogtransfer.gridworld.design import GridDesign
+from cogtransfer.report.grids import design_figure
+from cogtransfer.report.page import Listing, Picture, Report, Section
+from cogtransfer.report.style import GREY, panels, series
+
+
+def search_report(original: Design, best: Design, tables: Mapping[str, pl.DataFrame]) -> Report:
+    method = (
+        "Separation is the squared Mahalanobis distance between two models' predicted contrasts, "
+        "for one participant. A design scores that of its closest pair. Scores made during the "
+        "search flatter the winner, so it was scored again on seeds that played no part."
+    )
+    caption = "Left: each candidate's score in the search. Right: fresh seeds, with 95% intervals."
+    needed = "On fresh seeds, with the participants needed for 80% power"
+    scores = Section(
+        "How well the models are separated",
+        [
+            method,
+            Picture("search", caption, _scores(tables)),
+            Listing(needed, tables["confirmation"]),
+        ],
+    )
+    note = (
+        "The winner is in best.toml. Contrasts keep their names and cells, so check their meaning."
+    )
+    designs = Section("The designs", [note, _show("best", best), _show("original", original)])
+    source = f"{len(tables['candidates']) - 1:,} variants, scored on simulated participants."
+    return Report(f"A search around {original.name}", source, [scores, designs])
+
+
+def _show(role: str, design: Design) -> Picture | Listing:
+    if isinstance(design, GridDesign):
+        return Picture(f"design-{role}", f"The {role} design.", design_figure(design))
+    assert isinstance(design, BanditDesign)
+    lengths = ", ".join(str(stage.trials) for stage in design.stages)
+    fields = {"blocks": design.blocks, "trials_by_stage": lengths, **design.reward.model_dump()}
+    return Listing(f"The {role} design", pl.DataFrame([fields]))
+
+
+def _scores(tables: Mapping[str, pl.DataFrame]) -> Figure:
+    tried, fresh = tables["candidates"], tables["confirmation"]
+    pairs = fresh["pair"].unique(maintain_order=True)
+    figure, (history, confirmed) = panels(2, height=max(2.6, 0.25 * len(pairs)), width=4.4)
+    history.plot(tried["candidate"], tried["separation"], ".", color=GREY)
+    history.set(xlabel="Candidate", ylabel="Separation of the closest pair")
+    marked = {"original": tried.head(1), "best": tried.filter("winner")}
+    for index, (role, row) in enumerate(marked.items()):
+        style, own = series(index) | {"linestyle": "", "label": role}, fresh.filter(design=role)
+        history.plot(row["candidate"], row["separation"], markersize=7, **style)
+        rows = np.arange(len(pairs)) + 0.25 * (index - 0.5)
+        confirmed.hlines(rows, own["low"], own["high"], color=style["color"])
+        confirmed.plot(own["separation"], rows, **style)
+    confirmed.set_yticks(range(len(pairs)), pairs)
+    confirmed.set(xlabel="Separation", ylim=(len(pairs) - 0.5, -0.5))
+    confirmed.legend()
+    return figure

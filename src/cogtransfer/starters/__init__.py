@@ -1,0 +1,1 @@
+"""The model files that `cogtransfer new model` copies."""

@@ -1,0 +1,44 @@
+"""A bandit model to start from: each feature tracks the reward that it brings.
+
+Numba compiles the three functions, so keep to numbers, NumPy arrays, named tuples and loops.
+Helper functions need no decorator. Test the file with `cogtransfer check --model FILE:model`.
+"""
+
+import numpy as np
+
+from cogtransfer import LogitNormal, LogNormal, Model, Parameter, softmax
+from cogtransfer.bandit import NOT_SHOWN
+
+
+def start(parameters, task):
+    """Return the state: an array, or a named tuple of arrays."""
+    return np.zeros(task.n_features)
+
+
+def policy(values, parameters, trial, probabilities):
+    """Fill in the probability of each option."""
+    for option, features in enumerate(trial.features):
+        probabilities[option] = values[features[features != NOT_SHOWN]].mean()
+    softmax(probabilities, parameters.inverse_temperature)
+
+
+def learn(values, parameters, trial, choice, reward):
+    """Change the state in place. `choice` counts from 0."""
+    for feature in trial.features[choice]:
+        if feature != NOT_SHOWN:
+            values[feature] += parameters.learning_rate * (reward - values[feature])
+    if trial.ends_block:
+        values[:] = 0
+
+
+model = Model(
+    name="starter",
+    family="bandit",
+    parameters=[
+        Parameter("learning_rate", default=0.3, bounds=(0, 1), prior=LogitNormal(-1, 1)),
+        Parameter("inverse_temperature", default=2, bounds=(0, 100), prior=LogNormal(0.5, 1)),
+    ],
+    start=start,
+    policy=policy,
+    learn=learn,
+)
