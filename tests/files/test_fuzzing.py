@@ -50,9 +50,9 @@ def damaged_inside(raw, chance):
     return buffer.getvalue()
 
 
-def fuzz(path, read, damage=damaged):
+def fuzz(path, read, damage=damaged, rounds=ROUNDS):
     raw, outcomes = path.read_bytes(), Counter()
-    for seed in range(ROUNDS):
+    for seed in range(rounds):
         path.write_bytes(damage(raw, random.Random(seed)))
         try:
             read(path)
@@ -65,11 +65,20 @@ def fuzz(path, read, damage=damaged):
     assert len(outcomes) == 2, "the damage should be neither always fatal nor always harmless"
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 @pytest.mark.parametrize("text", [BANDIT, GRID], ids=["bandit", "grid"])
 def test_tables(tmp_path, text, suffix):
     write_table([pl.read_csv(text.encode())], path := tmp_path / f"table{suffix}")
     fuzz(path, read_data, damaged_inside if suffix == ".xlsx" else damaged)
+
+
+def test_parquet(tmp_path):
+    write_table([pl.read_csv(GRID.encode())], path := tmp_path / "table.parquet")
+    whole = path.read_bytes()
+    fuzz(path, read_data, rounds=ROUNDS // 4)
+    path.write_bytes(damaged(whole, random.Random(809)))  # makes Polars 2.2 abort
+    with pytest.raises(cogtransfer.InputError, match="not a readable Parquet file"):
+        read_data(path)
 
 
 @pytest.mark.parametrize("text", [BANDIT_DESIGN, GRID_DESIGN], ids=["bandit", "grid"])

@@ -1,6 +1,8 @@
 """Read a Parquet file, once its footer shows that it will fit."""
 
 import io
+import subprocess
+import sys
 from pathlib import Path
 from typing import IO, Any
 
@@ -27,6 +29,7 @@ def read_parquet(path: Path) -> pl.DataFrame:
     try:
         with path.open("rb") as file:
             _check_footer(path, file)
+            _try_apart(path)
             file.seek(0)
             return pl.read_parquet(file)
     except InputError:
@@ -35,6 +38,14 @@ def read_parquet(path: Path) -> pl.DataFrame:
         raise InputError(
             f"{path} is not a readable Parquet file ({str(error)[:100]}). Write it again."
         ) from error
+
+
+def _try_apart(path: Path) -> None:
+    """Some damage makes Polars abort the whole process, so another process goes first."""
+    script = "import sys, polars; polars.read_parquet(open(sys.argv[1], 'rb'))"
+    trial = subprocess.run([sys.executable, "-P", "-c", script, path], capture_output=True)
+    if trial.returncode:
+        raise ValueError("its data are damaged, or do not fit in memory")
 
 
 def _check_footer(path: Path, file: IO[bytes]) -> None:

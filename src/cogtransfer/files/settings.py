@@ -75,7 +75,8 @@ def _explain(kind: type[BaseModel], problem: Mapping[str, Any], source: str, tex
     elif problem["type"] != "value_error":
         message += "." if isinstance(given, dict | list) else f", not {repr(given)[:80]}."
     field = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path)
-    return f"{', '.join(filter(None, [source, f'line {line}' if line else '', field[1:200]]))}: {message}"
+    place = filter(None, [source, f"line {line}" if line else "", field[1:200]])
+    return f"{', '.join(place)}: {message}"
 
 
 def _fields(kind: Any, path: Sequence[str | int]) -> list[str]:
