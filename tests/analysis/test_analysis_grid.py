@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -153,3 +155,9 @@ def test_bad_input_is_refused(design, options, message):
     table = plant(JOINT, 1, lambda row: 1).filter(pl.col("trial") < 5)
     with pytest.raises(cogtransfer.InputError, match=message):
         cogtransfer.analyze(table, design, **options)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "numpyro", None)
+    with pytest.raises(cogtransfer.InputError, match="'bayes' extra"):
+        cogtransfer.analyze(plant(JOINT, 1, lambda row: 1), JOINT)

@@ -129,7 +129,7 @@ def _findings(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
         test = (
             ""
             if row["p"] is None
-            else f" (t({row['df']:.0f}) = {row['t']:.1f}, {p_value(row['p'])})"
+            else f" (t({row['df']:.0f}) = {row['t']:.1f}, one-sided {p_value(row['p'])})"
         )
         stage = "training" if row["stage"] == "train" else "the test"
         yield f"Accuracy in {stage} is {row['mean']:.1%}; chance is {row['chance']:.1%}{test}."

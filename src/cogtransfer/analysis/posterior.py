@@ -47,12 +47,13 @@ class Posterior:
 
     def warnings(self) -> list[str]:
         found = []
-        for draws, (r_hat, ess) in (self.terms, TERM_LIMITS), (self.scales, SCALE_LIMITS):
+        kinds = [("a term", self.terms, TERM_LIMITS), ("an sd", self.scales, SCALE_LIMITS)]
+        for kind, draws, (r_hat, ess) in kinds:
             checks = [_diagnose(each) for each in draws.values()]
             if (worst := max(each["r_hat"] for each in checks)) > r_hat:
-                found.append(f"R-hat reaches {worst:.3f} (above {r_hat})")
+                found.append(f"{kind} has an R-hat of {worst:.3f} (above {r_hat})")
             if not (least := np.min([each["ess"] for each in checks])) >= ess:
-                found.append(f"the effective sample size falls to {least:.0f} (under {ess})")
+                found.append(f"{kind} has an effective sample size of {least:.0f} (under {ess})")
         if self.diverging.any():
             found.append(f"{self.diverging.sum():,} of {self.diverging.size:,} draws diverged")
         if len(self.diverging) == 1:
