@@ -1,0 +1,72 @@
+"""`export`: a served study's data, as the table that `fit` and `analyze` read."""
+
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+from cogtransfer.commands.job import Job, Place
+from cogtransfer.commands.result import Result
+from cogtransfer.commands.serve import DEFAULT_DATABASE, require_server
+from cogtransfer.engine.errors import InputError, unknown
+from cogtransfer.files.designs import format_design
+from cogtransfer.files.writing import atomic, check_table_name, write_table
+
+
+def export(
+    *,
+    database: Place = DEFAULT_DATABASE,
+    out: Place | None = None,
+    kind: str = "person",
+    unfinished: bool = False,
+    participants_out: Place | None = None,
+    answers_out: Place | None = None,
+    payments_out: Place | None = None,
+    design_out: Place | None = None,
+) -> Result:
+    """Export the runs of one `kind`: "person", "pilot" or "preview". The server may be running.
+
+    `result.table` has the choices of the finished runs, and with `unfinished` of the others too.
+    `result["participants"]`, `result["answers"]` and `result["payments"]` cover every run, and
+    only the last has the participants' own IDs.
+    """
+    require_server()
+    from cogtransfer.server import tables
+    from cogtransfer.server.database import Database
+    from cogtransfer.server.study import KINDS, PILOT, Study
+
+    job = Job("export", {"out": out}, folder=False)
+    others = {"participants": participants_out, "answers": answers_out, "payments": payments_out}
+    if kind not in KINDS:
+        raise unknown("kind of run", kind, KINDS)
+    for named in filter(None, [out, *others.values()]):
+        check_table_name(Path(named))
+    with Study(Database(database)) as study:
+        paths = [study.database.file, out, design_out, *others.values()]
+        places = [Path(path).resolve() for path in paths if path]
+        if len(set(places)) < len(places):
+            raise InputError("Give the database and each file to write a name of its own.")
+        standings = study.standings(kind)
+        wanted = tables.chosen(standings, unfinished)
+        parts = tables.choices(study, wanted)
+        first = next(parts, None)
+        if first is None and (out or not any([design_out, *others.values()])):
+            held = ", ".join(f"{len(study.standings(each))} {each}" for each in KINDS)
+            raise InputError(
+                f"{study.database.name} has no {'' if unfinished else 'finished '}{kind} runs "
+                f"with choices. Runs begun: {held}. --unfinished and --kind export the others."
+            )
+        made = {} if first is None else job.stream(chain([first], parts))
+        for name, path in others.items():
+            made[name] = tables.OTHER_TABLES[name](study, standings)
+            if path:
+                write_table([made[name]], Path(path))
+        if design_out:
+            with atomic(Path(design_out)) as partial:
+                partial.write_text(format_design(study.written), encoding="utf-8")
+    runs = "simulated pilot runs" if kind == PILOT else f"{kind} runs"
+    findings = [f"Exported {len(wanted):,} of {len(standings):,} {runs} of {study.design.name}."]
+    kept = {each.run.id for each in wanted}
+    if left := Counter(each.status for each in standings if each.run.id not in kept):
+        counts = ", ".join(f"{count:,} {status}" for status, count in left.items())
+        findings.append(f"Left out of the choices: {counts}.")
+    return Result(findings, made, path=job.out)

@@ -1,0 +1,1 @@
+"""The browser experiment: its routes, its store and its pages."""

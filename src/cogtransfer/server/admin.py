@@ -1,0 +1,126 @@
+"""The routes behind the admin token."""
+
+import hashlib
+import secrets
+from typing import Literal
+
+import polars as pl
+import sqlalchemy as sa
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
+
+from cogtransfer.engine.family import find_family
+from cogtransfer.files.designs import format_design
+from cogtransfer.files.writing import csv_bytes
+from cogtransfer.server import tables
+from cogtransfer.server.enrolling import enrol, seeds_of
+from cogtransfer.server.limits import bearer, read_body
+from cogtransfer.server.schema import runs
+from cogtransfer.server.static import page
+from cogtransfer.server.steps import Fields, Refused
+from cogtransfer.server.study import PILOT, Study
+
+Kind = Literal["person", "preview", "pilot"]
+
+
+class Pilot(BaseModel):
+    participant: str = Field(pattern=r"^\w{1,64}$")
+    model: str = Field(pattern=r"^[^\x00-\x1f]{1,200}$")
+
+
+class Change(BaseModel):
+    set_aside: bool
+
+
+def admin_routes(study: Study, token: str) -> APIRouter:
+    # Cookies are shared between ports, so each study names its own.
+    cookie = f"admin-{hashlib.sha256(study.token.encode()).hexdigest()[:8]}"
+
+    async def authorise(request: Request, response: Response) -> None:
+        given = bearer(request) or request.query_params.get("token") or request.cookies.get(cookie)
+        if not given:
+            raise Refused(401, "Open the admin link that was printed when the server started.")
+        if not secrets.compare_digest(given.encode(), token.encode()):
+            raise Refused(403, "That is not the admin token.")
+        response.headers["Cache-Control"] = "no-store"
+
+    router = APIRouter(prefix="/admin", dependencies=[Depends(authorise)])
+
+    @router.get("")
+    async def front(request: Request) -> Response:
+        response = page("admin.html")
+        response.headers["X-Frame-Options"] = "DENY"
+        is_secure = request.url.scheme == "https"
+        response.set_cookie(cookie, token, httponly=True, samesite="strict", secure=is_secure)
+        return response
+
+    @router.get("/overview")
+    def overview(kind: Kind = "person") -> Fields:
+        bonus = study.design.experiment.bonus
+        return {
+            "name": study.design.name,
+            "conditions": study.design.condition_names,
+            "currency": bonus and bonus.currency,
+            "axes": find_family(study.design.family).curve_axes,
+            "runs": [tables.summary(e) | tables.payment(study, e) for e in study.standings(kind)],
+            "curves": tables.curves(study, kind),
+        }
+
+    @router.get("/design.toml")
+    def design() -> Response:
+        return _download("design.toml", format_design(study.written).encode(), "application/toml")
+
+    @router.get("/{name}.csv")
+    def table(name: str, kind: Kind = "person", unfinished: bool = False) -> Response:
+        standings = study.standings(kind)
+        if name in tables.OTHER_TABLES:
+            frame = tables.OTHER_TABLES[name](study, standings)
+        elif name != "choices":
+            raise Refused(404, "There is no such table.")
+        elif parts := list(tables.choices(study, tables.chosen(standings, unfinished))):
+            frame = pl.concat(parts)
+        else:
+            raise Refused(404, "There are no choices to download yet.")
+        return _download(f"{name}.csv", csv_bytes(frame), "text/csv")
+
+    @router.put("/runs/{pseudonym}")
+    async def change(pseudonym: str, request: Request) -> Fields:
+        wanted = await read_body(request, Change)
+        return await run_in_threadpool(_set_aside, study, pseudonym, wanted.set_aside)
+
+    @router.get("/study")
+    def describe() -> Fields:
+        return study.design.model_dump(mode="json")
+
+    @router.post("/pilots")
+    async def add_pilot(request: Request) -> Fields:
+        return await run_in_threadpool(_add_pilot, study, await read_body(request, Pilot))
+
+    return router
+
+
+def _set_aside(study: Study, pseudonym: str, wanted: bool) -> Fields:
+    own = runs.c.pseudonym == pseudonym
+    if not pseudonym.isprintable() or not study.database.read(sa.select(runs.c.id).where(own)):
+        raise Refused(404, "There is no such run.")
+    study.database.write(sa.update(runs).where(own).values(set_aside=wanted))
+    return {"set_aside": wanted}
+
+
+def _add_pilot(study: Study, pilot: Pilot) -> Fields:
+    """A model plays its trials in compiled code, so it is given them whole."""
+    run = enrol(study, PILOT, pilot.participant, {}, pilot.model)
+    script = study.script(run.id)
+    return {
+        "token": run.token,
+        "participant": run.pseudonym,
+        "condition": run.condition,
+        "seeds": seeds_of(study, PILOT, run.condition, run.place),
+        "steps": [script[index] for index in range(len(script))],
+    }
+
+
+def _download(name: str, content: bytes, kind: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
+    return Response(content, headers=headers, media_type=kind)

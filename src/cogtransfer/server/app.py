@@ -1,0 +1,132 @@
+"""The routes that participants use."""
+
+import logging
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+import sqlalchemy as sa
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from cogtransfer.server import recording
+from cogtransfer.server.admin import admin_routes
+from cogtransfer.server.enrolling import enrol, find_run
+from cogtransfer.server.limits import Allowance, bearer, read_body
+from cogtransfer.server.script import ending_for, lay_out
+from cogtransfer.server.static import page
+from cogtransfer.server.steps import Fields, Refused
+from cogtransfer.server.study import PERSON, PREVIEW, Study
+
+NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE = 10, 1000
+
+Identifier = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128)]
+
+
+class Arrival(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    participant: Identifier
+    preview: bool = False
+    recruitment: dict[Literal["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"], Identifier] = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        # Otherwise everyone who came by a broken link would share one run.
+        if not self.participant.isprintable() or any(x in self.participant for x in ("{{", "${")):
+            raise ValueError("The link did not fill in your participant ID.")
+        return self
+
+
+class Batch(BaseModel):
+    responses: list[recording.Response] = Field(min_length=1, max_length=recording.MOST_AT_ONCE)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if any(after.number != before.number + 1 for before, after in pairwise(self.responses)):
+            raise ValueError("Responses must be numbered one after another.")
+        return self
+
+
+def build_app(study: Study, admin_token: str) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    recorder = recording.Recorder(study)
+    newcomers = {
+        kind: Allowance(NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE) for kind in (PERSON, PREVIEW)
+    }
+    # Drawing compiles at its first use, which the first participant should not wait for.
+    design, experiment = study.design, study.task.experiment
+    lay_out(design, study.task, design.condition_names[0], 0, ending_for(design, "", False))
+
+    @app.post("/api/responses")
+    async def respond(request: Request) -> Response:
+        token, batch = _run_token(request), await read_body(request, Batch)
+        return _json(await run_in_threadpool(recorder.record, token, batch.responses))
+
+    @app.get("/api/health")
+    async def health() -> Response:
+        return _json({})
+
+    @app.get("/api/run")
+    def look(request: Request) -> Response:
+        return _json(recorder.look(_run_token(request)))
+
+    @app.get("/api/study")
+    async def describe() -> Response:
+        return _json(experiment.model_dump(include={"title", "words", "feedback_ms", "gap_ms"}))
+
+    def admit(arrival: Arrival) -> Fields:
+        kind = PREVIEW if arrival.preview else PERSON
+        run = find_run(study, kind, arrival.participant)
+        if run is None:
+            newcomers[kind].spend()
+            recruitment = {str(name): value for name, value in arrival.recruitment.items()}
+            run = enrol(study, kind, arrival.participant, recruitment)
+        return {"token": run.token, "view": recorder.look(run.token)}
+
+    @app.post("/api/join")
+    async def join(request: Request) -> Response:
+        return _json(await run_in_threadpool(admit, await read_body(request, Arrival)))
+
+    @app.get("/")
+    async def front() -> Response:
+        return page("index.html")
+
+    @app.get("/static/{name}")
+    async def static(name: str) -> Response:
+        return page("" if name.endswith(".html") else name)
+
+    app.include_router(admin_routes(study, admin_token))
+    app.add_exception_handler(Refused, _refuse)
+    for trouble in (sa.exc.OperationalError, sa.exc.TimeoutError):
+        app.add_exception_handler(trouble, _unavailable)
+    return app
+
+
+def _run_token(request: Request) -> str:
+    token = bearer(request)
+    if not (token.isascii() and token.isalnum()):
+        raise Refused(401, "This needs the token of a run.")
+    return token
+
+
+def _json(content: Fields, status: int = 200) -> Response:
+    return JSONResponse(content, status, {"Cache-Control": "no-store"})
+
+
+async def _refuse(_request: Request, error: Exception) -> Response:
+    assert isinstance(error, Refused)
+    response = _json({"error": str(error)}, error.status)
+    response.headers.update(
+        {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}.get(error.status, {})
+    )
+    return response
+
+
+async def _unavailable(_request: Request, error: Exception) -> Response:
+    """The page keeps its responses, and sends them again."""
+    logging.getLogger("uvicorn.error").error(
+        "The database failed: %s", getattr(error, "orig", error)
+    )
+    return _json({"error": "The database is not available."}, 503)

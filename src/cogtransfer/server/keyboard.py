@@ -1,0 +1,43 @@
+"""Keys are named as on a US keyboard, and read by their place, whatever the layout."""
+
+from collections.abc import Iterable
+from string import ascii_lowercase, digits
+
+from cogtransfer.engine.errors import InputError
+
+_ARROWS = ("Up", "Down", "Left", "Right")
+_CODES = {  # the browser's KeyboardEvent.code
+    **{letter: f"Key{letter.upper()}" for letter in ascii_lowercase},
+    **{digit: f"Digit{digit}" for digit in digits},
+    **{name.lower(): f"Arrow{name}" for name in _ARROWS},
+    **{f"arrow{name.lower()}": f"Arrow{name}" for name in _ARROWS},
+    ";": "Semicolon",
+    "'": "Quote",
+    ",": "Comma",
+    ".": "Period",
+    "/": "Slash",
+    "[": "BracketLeft",
+    "]": "BracketRight",
+    "-": "Minus",
+    "=": "Equal",
+    "space": "Space",
+}
+
+
+def key_codes(keys: Iterable[str]) -> list[str]:
+    codes: list[str] = []
+    for key in keys:
+        if key.lower() not in _CODES:
+            raise InputError(
+                f"The key '{key}' cannot be read in a browser. Name keys as on a US keyboard: "
+                "a letter, a digit, one of ; ' , . / [ ] - =, or up, down, left, right or space."
+            )
+        if _CODES[key.lower()] in codes:
+            raise InputError(f"The key '{key}' is listed twice.")
+        codes.append(_CODES[key.lower()])
+    return codes
+
+
+def key_caps(codes: Iterable[str]) -> str:
+    """Markup that the page draws as keys, lettered as on the participant's own keyboard."""
+    return " ".join(f"[[{code}]]" for code in codes)

@@ -1,0 +1,114 @@
+// The screens that are read or filled in. Each resolves with its answer.
+
+import { fill, html } from "./dom.js";
+import { picture } from "./shapes.js";
+import { inline, number, prose, show, words } from "./stage.js";
+
+const LONGEST_ANSWER = 2000;
+const REDIRECT_MS = 4000;
+
+const button = (text, click, kind = "primary") =>
+  html("button", { type: "button", class: kind, click }, text);
+const actions = (...children) => html("div", { class: "actions" }, children);
+
+function sheet(kind, title, ...children) {
+  const heading = html("h1", { tabindex: -1 }, title);
+  show(kind, html("section", { class: "sheet" }, title && heading, ...children));
+  heading.focus({ preventScroll: true });
+}
+
+export const message = (kind, text) => sheet(kind, null, prose(text));
+
+export function consent({ screen, status }) {
+  return new Promise((resolve) => {
+    const offer = () =>
+      sheet("consent", screen.title, prose(screen.text), actions(
+        button(words.decline, () => resolve(false), "plain"),
+        button(words.agree, () => resolve(true)),
+      ));
+    if (status !== "declined") offer();
+    else sheet("declined", null, prose(words.declined), actions(button(words.back, offer, "plain")));
+  });
+}
+
+export function pages({ screen, retry }, example) {
+  return new Promise((resolve) => {
+    const count = screen.pages.length;
+    function turnTo(page) {
+      const next = button(words.next, () => (page + 1 < count ? turnTo(page + 1) : resolve(true)));
+      sheet(
+        "pages",
+        screen.title,
+        retry && page === 0 && html("p", { class: "alert", role: "alert" }, words.quiz_retry),
+        example && html("div", { class: "example" }, example),
+        prose(screen.pages[page]),
+        actions(
+          count > 1 && html("span", { class: "quiet" }, fill(words.page_count, { number: page + 1, count })),
+          page > 0 && button(words.back, () => turnTo(page - 1), "plain"),
+          next,
+        ),
+      );
+      next.focus({ preventScroll: true });
+    }
+    turnTo(0);
+  });
+}
+
+function field({ name, text, options, range, required, pictures }) {
+  const id = `question-${name}`;
+  const legend = html("legend", { id }, inline(text), !required && html("span", { class: "quiet" }, ` (${words.optional})`));
+  const own = { name, required, "aria-labelledby": id };
+  if (range) {
+    return html("fieldset", {}, legend, html("input", { ...own, type: "number", min: range[0], max: range[1] }));
+  }
+  if (!options.length) {
+    return html("fieldset", {}, legend, html("textarea", { ...own, rows: 3, maxlength: LONGEST_ANSWER }));
+  }
+  const choices = options.map((option, index) =>
+    html("label", {}, html("input", { type: "radio", name, required, value: index }), pictures && picture(pictures[index]), option),
+  );
+  const isShort = pictures || options.every((option) => option.length < 20);
+  return html("fieldset", {}, legend, html("div", { class: isShort ? "choices row" : "choices" }, choices));
+}
+
+function submitted(kind, title, ...children) {
+  return new Promise((resolve) => {
+    const submit = (event) => {
+      event.preventDefault();
+      resolve(new FormData(event.target));
+    };
+    const next = html("button", { class: "primary" }, words.next);
+    sheet(kind, title, html("form", { submit, autocomplete: "off" }, ...children, actions(next)));
+  });
+}
+
+export async function form({ screen, retry }) {
+  const alert = retry && html("p", { class: "alert", role: "alert" }, words.quiz_retry);
+  const data = await submitted(screen.kind, screen.title, alert, screen.questions.map(field));
+  const answer = ({ name, options, range }) => {
+    const given = data.get(name);
+    if (!given) return null;
+    return options.length ? options[given] : range ? Number(given) : given;
+  };
+  return Object.fromEntries(screen.questions.map((question) => [question.name, answer(question)]));
+}
+
+export async function askId(problem) {
+  const input = html("input", { name: "id", required: true, maxlength: 128, pattern: ".*\\S.*" });
+  const alert = problem && html("p", { class: "alert", role: "alert" }, problem);
+  const data = submitted("identify", null, alert, html("label", { class: "stacked" }, words.enter_id, input));
+  input.focus();
+  return (await data).get("id").trim();
+}
+
+export function end({ screen, points }) {
+  sheet(
+    "end",
+    words.finished_title,
+    prose(fill(words.finished, { points: number(points, 0, 10) })),
+    screen.bonus && prose(fill(words.bonus, { amount: screen.bonus })),
+    html("div", { class: "code" }, html("span", { class: "quiet" }, words.code), html("b", { id: "code" }, screen.code)),
+    screen.redirect && actions(html("a", { class: "primary", href: screen.redirect, target: "_top" }, words.leave)),
+  );
+  if (screen.redirect) setTimeout(() => location.assign(screen.redirect), REDIRECT_MS);
+}

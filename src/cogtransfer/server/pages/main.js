@@ -1,0 +1,116 @@
+// Show whatever screen the server says the participant is on, until the run ends.
+
+import * as bandit from "./bandit.js";
+import { byId, sleep } from "./dom.js";
+import * as forms from "./forms.js";
+import * as grid from "./grid.js";
+import { ask, Line, Refusal } from "./line.js";
+import { announce, number, show, words } from "./stage.js";
+
+const TRIALS = { choice: bandit, walk: grid };
+const FORMS = { consent: forms.consent, pages: forms.pages, form: forms.form, quiz: forms.form };
+const ID_NAMES = ["participant", "PROLIFIC_PID", "workerId"];
+const RECRUITMENT = ["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"];
+
+const query = new URLSearchParams(location.search);
+const preview = !["0", "false", null].includes(query.get("preview"));
+
+async function join() {
+  const given = RECRUITMENT.map((name) => [name, query.get(name)?.trim().slice(0, 128)]);
+  const recruitment = Object.fromEntries(given.filter(([, value]) => value));
+  let participant = ID_NAMES.map((name) => query.get(name)?.trim()).find(Boolean);
+  if (preview) participant ??= `preview-${Math.random().toString(36).slice(2)}`;
+  for (let problem = null; ; participant = null) {
+    participant ??= await forms.askId(problem);
+    try {
+      const joined = await ask("api/join", { participant, preview, recruitment });
+      query.set("participant", participant); // so that a reload resumes
+      history.replaceState(null, "", `?${query}`);
+      return new Line(joined.token, joined.view);
+    } catch (error) {
+      if (error.status !== 422) throw error;
+      problem = error.message;
+    }
+  }
+}
+
+function showStatus(view, screen) {
+  const tags = [preview && words.preview, screen.practice && words.practice].filter(Boolean);
+  byId("mode").textContent = tags.join(" · ");
+  byId("mode").hidden = !tags.length;
+  byId("progress").hidden = false;
+  byId("progress").value = view.progress;
+  byId("score").hidden = !TRIALS[screen.kind] || Boolean(screen.practice);
+  byId("points").textContent = number(view.points, screen.decimals);
+}
+
+function present(screen) {
+  const trial = TRIALS[screen.kind].draw(screen);
+  show(screen.kind, trial.element);
+  return trial;
+}
+
+async function answer(view, line, signal) {
+  const { kind, example } = view.screen;
+  const began = performance.now();
+  const given = await FORMS[kind](view, example && TRIALS[example.kind].draw(example).picture);
+  if (signal.aborted) return;
+  for (const button of document.querySelectorAll("button")) button.disabled = true;
+  line.send(given, performance.now() - began);
+}
+
+async function giveFeedback(view, trial, study) {
+  showStatus(view, view.feedback.screen);
+  (trial ?? present(view.feedback.screen)).reveal(view.feedback);
+  byId("stage").dataset.screen = "feedback";
+  await sleep(study.feedback_ms);
+  show("gap");
+  await sleep(study.gap_ms);
+}
+
+async function takePart(line, study) {
+  let trial = null;
+  let reason = null;
+  let interrupt = () => {};
+  line.onjump = (why) => {
+    reason = why;
+    interrupt();
+  };
+  addEventListener("focus", () => line.catchUp());
+  // A reload can come between a choice and its reward, which the person must still see.
+  let owesFeedback = line.pending.length > 0;
+  for (; ; owesFeedback = true) {
+    let view = await line.settled();
+    if (view.feedback && owesFeedback) await giveFeedback(view, trial, study);
+    view = await line.settled();
+    if (reason) announce(reason);
+    reason = null;
+    showStatus(view, view.screen);
+    if (view.status === "failed quiz") return forms.message("failed", words.quiz_failed);
+    if (view.screen.kind === "end") return forms.end(view);
+    const screen = new AbortController();
+    const interrupted = new Promise((resolve) => (interrupt = resolve));
+    trial = TRIALS[view.screen.kind] && present(view.screen);
+    const answered = trial ? trial.play(line, screen.signal) : answer(view, line, screen.signal);
+    await Promise.race([answered, interrupted]);
+    screen.abort();
+    byId("stage").dataset.screen = "waiting";
+  }
+}
+
+try {
+  const study = await ask("api/study");
+  Object.assign(words, study.words);
+  document.title = byId("title").textContent = study.title;
+  byId("points-label").textContent = words.points;
+  byId("progress").ariaLabel = words.progress;
+  if (query.get("assignmentId") === "ASSIGNMENT_ID_NOT_AVAILABLE") {
+    forms.message("accept", words.accept_first);
+  } else {
+    await takePart(await join(), study);
+  }
+} catch (error) {
+  const isFull = error instanceof Refusal && error.status === 403;
+  forms.message(isFull ? "full" : "lost", isFull ? error.message : words.lost);
+  if (!isFull) throw error;
+}

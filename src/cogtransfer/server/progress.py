@@ -1,0 +1,123 @@
+"""Check a response, move a participant's place, and say what their page should show."""
+
+import json
+
+from cogtransfer.engine.experiment import Bonus
+from cogtransfer.gridworld.task import NO_GOAL
+from cogtransfer.server.gridworld import press
+from cogtransfer.server.steps import (
+    DECLINED,
+    FAILED,
+    FINISHED,
+    PLAYING,
+    Entry,
+    Fields,
+    Refused,
+    Script,
+    Step,
+    is_scored,
+    pick,
+)
+from cogtransfer.server.wording import money
+
+LONGEST_ANSWER = 2000  # characters
+
+
+def advance(script: Script, last: Entry, answer: object, rt_ms: float | None) -> Entry:
+    """The entry that follows `last`, if the answer is one that its step allows."""
+    if last.status in (FAILED, FINISHED):
+        raise Refused(409, "This run has ended.")
+    step = script[last.next_step]
+    entry = Entry(
+        number=last.number + 1,
+        step=last.next_step,
+        answer=json.dumps(answer),
+        rt_ms=rt_ms,
+        next_step=last.next_step + 1,
+        points=last.points,
+        failures=last.failures,
+    )
+    if step.kind == "choice":
+        outcomes = step.hidden["outcomes"]
+        entry = _reward(entry, step, outcomes[pick(answer, len(outcomes))])
+    elif step.kind == "walk":
+        entry = _walk(entry, step, last, answer)
+    elif step.kind in ("form", "quiz"):
+        _check_form(step.shown["questions"], answer)
+        if step.kind == "quiz" and answer != step.hidden["targets"]:
+            status = FAILED if last.failures + 1 >= step.hidden["attempts"] else PLAYING
+            return entry._replace(
+                next_step=step.hidden["back_to"], failures=last.failures + 1, status=status
+            )
+    elif step.kind == "consent" and answer is False:
+        return entry._replace(next_step=entry.step, status=DECLINED)
+    elif answer is not True:
+        raise Refused(422, "The answer to this page must be true.")
+    return entry._replace(status=FINISHED) if entry.next_step == len(script) - 1 else entry
+
+
+def _walk(entry: Entry, step: Step, last: Entry, answer: object) -> Entry:
+    key = pick(answer, len(step.shown["keys"]))
+    cell, outcome = press(step, _cell(step, last), key)
+    if outcome.goal == NO_GOAL and last.presses + 1 < step.shown["max_presses"]:
+        return entry._replace(next_step=entry.step, cell=cell, presses=last.presses + 1)
+    return _reward(entry._replace(cell=cell), step, float(outcome.reward))
+
+
+def _cell(step: Step, last: Entry) -> int:
+    return last.cell if last.presses and last.cell is not None else int(step.shown["start"])
+
+
+def _reward(entry: Entry, step: Step, reward: float) -> Entry:
+    if not is_scored(step):
+        return entry._replace(reward=reward)
+    return entry._replace(
+        reward=reward,
+        points=round(entry.points + reward, step.shown.get("decimals", 0)),
+        panel=step.hidden["panel"],
+        visit=step.hidden["visit"],
+    )
+
+
+def _check_form(questions: list[Fields], answers: object) -> None:
+    if not isinstance(answers, dict) or set(answers) - {each["name"] for each in questions}:
+        raise Refused(422, "The answer must give a value for each question, by its name.")
+    for question in questions:
+        given = answers.get(question["name"])
+        if given is None:
+            fits = not question["required"]
+        elif question["options"]:
+            fits = given in question["options"]
+        elif question["range"]:
+            fits = type(given) is int and question["range"][0] <= given <= question["range"][1]
+        else:
+            fits = isinstance(given, str) and 0 < len(given) <= LONGEST_ANSWER
+        if not fits:
+            raise Refused(422, f"That is not an answer to the question '{question['name']}'.")
+
+
+def view(script: Script, last: Entry, bonus: Bonus | None) -> Fields:
+    """All that the page is told."""
+    step = script[last.next_step]
+    screen = {"kind": step.kind, **step.shown}
+    if step.kind == "walk":
+        screen |= {"cell": _cell(step, last), "presses": last.presses}
+    elif step.kind == "end" and bonus:
+        screen["bonus"] = money(bonus, bonus.amount(last.points))
+    feedback = None
+    if last.reward is not None:
+        ended = script[last.step]
+        feedback = {
+            "screen": {"kind": ended.kind, **ended.shown, "cell": last.cell},
+            "answer": json.loads(last.answer),
+            "reward": last.reward,
+        }
+    return {
+        "stored": last.number,
+        "status": last.status,
+        "screen": screen,
+        "feedback": feedback,
+        "retry": last.failures > 0 and last.next_step <= last.step and not last.presses,
+        "points": last.points,
+        "progress": last.next_step / (len(script) - 1),
+    }

@@ -1,0 +1,136 @@
+"""A database with the design and seed that it was started with."""
+
+import json
+import secrets
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import sqlalchemy as sa
+
+import cogtransfer
+from cogtransfer.engine.design import Design
+from cogtransfer.engine.errors import InputError
+from cogtransfer.files.designs import parse_design
+from cogtransfer.server import schema
+from cogtransfer.server.database import Database
+from cogtransfer.server.schema import responses, runs
+from cogtransfer.server.script import task_of
+from cogtransfer.server.steps import FINISHED, PLAYING, Entry, Script
+
+PERSON, PREVIEW, PILOT = KINDS = ("person", "preview", "pilot")
+LIVE, DROPPED, SET_ASIDE = "live", "dropped out", "set aside"
+COUNTED = (FINISHED, LIVE)  # toward the balance of conditions
+
+ENTRIES = sa.select(*(responses.c[name] for name in Entry._fields))
+
+
+class Standing(NamedTuple):
+    """How far one run has come."""
+
+    run: Any  # its row
+    status: str
+    progress: float
+    points: float
+    failures: int
+    seen_at: float
+
+
+class Study:
+    def __init__(self, database: Database) -> None:
+        rows = database.read(sa.select(schema.study))
+        if not rows:
+            raise InputError(f"{database.name} holds no study. Check --database.")
+        self.database = database
+        self.seed, self.token = int(rows[0].seed), str(rows[0].token)
+        self.written = parse_design(json.loads(rows[0].written), database.name)
+        self.design = parse_design(json.loads(rows[0].design), database.name)
+        self.task = task_of(self.design)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.database.close()
+
+    @classmethod
+    def start(cls, design: Design, place: str | Path, seed: int | None = None) -> Self:
+        """Begin a study, or go on with one that has this very design."""
+        task_of(design)  # refuses before anything is created
+        database = Database(place, create=True)
+        with database.alone() as connection:
+            if connection.execute(sa.select(schema.study.c.id)).first() is None:
+                first = {
+                    "id": 1,
+                    "written": design.model_dump_json(exclude_unset=True),
+                    "design": design.model_dump_json(),
+                    "seed": str(secrets.randbits(48) if seed is None else seed),
+                    "token": secrets.token_hex(24),
+                    "version": cogtransfer.__version__,
+                }
+                connection.execute(sa.insert(schema.study), first)
+        study = cls(database)
+        # Both sides take this release's defaults, so a new or changed default is no difference.
+        changed = list(_differences(study.written.model_dump(), design.model_dump()))
+        if seed not in (None, study.seed):
+            changed.append(f"the seed (it was {study.seed})")
+        if changed:
+            database.close()
+            raise InputError(
+                f"{database.name} holds the study '{study.design.name}', and this '{design.name}' "
+                f"differs from it in {', '.join(changed[:8])}. Give a new --database, or serve "
+                "the stored design, which `cogtransfer export --design-out FILE` writes."
+            )
+        return study
+
+    def script(self, run: int) -> Script:
+        query = sa.select(schema.scripts.c.text).where(schema.scripts.c.run == run)
+        return Script(self.database.read(query)[0].text)
+
+    def entries(self, run: int, after: int = 0) -> list[Entry]:
+        query = ENTRIES.where(responses.c.run == run, responses.c.number > after)
+        return [Entry(*row) for row in self.database.read(query.order_by(responses.c.number))]
+
+    def last_entry(self, run: int) -> Entry:
+        query = ENTRIES.where(responses.c.run == run).order_by(responses.c.number.desc()).limit(1)
+        rows = self.database.read(query)
+        return Entry(*rows[0]) if rows else Entry()
+
+    def standings(self, kind: str, connection: sa.Connection | None = None) -> list[Standing]:
+        """Every run of one kind, in order of arrival."""
+        query = _STANDINGS.where(runs.c.kind == kind)
+        rows = connection.execute(query) if connection else self.database.read(query)
+        cutoff = time.time() - 60 * self.design.experiment.dropout_minutes
+        standings = []
+        for row in rows:
+            seen_at, status = max(row.loaded_at, row.stored_at or 0), row.status or PLAYING
+            if row.set_aside:
+                status = SET_ASIDE
+            elif status == PLAYING:
+                status = LIVE if seen_at > cutoff else DROPPED
+            progress = (row.next_step or 0) / (row.steps - 1)
+            standings.append(
+                Standing(row, status, progress, row.points or 0.0, row.failures or 0, seen_at)
+            )
+        return standings
+
+
+def _standings_query() -> "sa.Select[Any]":
+    own = responses.alias()
+    newest = sa.select(sa.func.max(own.c.number)).where(own.c.run == runs.c.id).correlate(runs)
+    is_last = (responses.c.run == runs.c.id) & (responses.c.number == newest.scalar_subquery())
+    place = responses.c["status", "next_step", "points", "failures", "stored_at"]
+    return sa.select(runs, *place).outerjoin_from(runs, responses, is_last).order_by(runs.c.id)
+
+
+_STANDINGS = _standings_query()
+
+
+def _differences(stored: Any, given: Any, path: str = "") -> Iterator[str]:
+    """The fields that differ. The order of a table counts, since trials are drawn by it."""
+    if isinstance(stored, dict) and isinstance(given, dict) and list(stored) == list(given):
+        for name in stored:
+            yield from _differences(stored[name], given[name], f"{path}.{name}".lstrip("."))
+    elif stored != given or isinstance(stored, dict):
+        yield path or "family"

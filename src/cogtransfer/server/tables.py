@@ -1,0 +1,157 @@
+"""A study's data as tables. Only `payments` has the IDs that recruiters know people by."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+
+import polars as pl
+import sqlalchemy as sa
+
+from cogtransfer.server.schema import responses, runs
+from cogtransfer.server.steps import FINISHED, Entry, Fields, is_scored
+from cogtransfer.server.study import ENTRIES, PILOT, SET_ASIDE, Standing, Study
+
+NOTES_QUESTION = "took_notes"
+
+
+def chosen(standings: Sequence[Standing], unfinished: bool) -> list[Standing]:
+    """The runs that go in the table of choices."""
+    return [
+        each
+        for each in standings
+        if each.status == FINISHED or (unfinished and each.status != SET_ASIDE)
+    ]
+
+
+def choices(study: Study, standings: Sequence[Standing]) -> Iterator[pl.DataFrame]:
+    """The family's table, without practice, for each run that has reached the task."""
+    asks_notes = NOTES_QUESTION in _question_names(study)
+    for each in standings:
+        run, script = each.run, study.script(each.run.id)
+        by_step = groupby(study.entries(run.id), lambda entry: entry.step)
+        answered = [(script[index], list(entries)) for index, entries in by_step]
+        played = [(step, entries) for step, entries in answered if is_scored(step)]
+        if not played:
+            continue
+        times = [entry.rt_ms for _, entries in played for entry in entries]
+        table = study.task.table(run.pseudonym, run.condition, played).with_columns(
+            rt_ms=pl.Series(times, dtype=pl.Float64), finished=each.status == FINISHED
+        )
+        if asks_notes:
+            forms = [json.loads(own[-1].answer) for step, own in answered if step.kind == "form"]
+            said = next((form[NOTES_QUESTION] for form in forms if NOTES_QUESTION in form), None)
+            table = table.with_columns(pl.lit(said, pl.String).alias(NOTES_QUESTION))
+        if run.kind == PILOT:
+            table = table.insert_column(1, pl.lit(run.model).alias("model"))
+        yield table
+
+
+def _question_names(study: Study) -> list[str]:
+    experiment = study.task.experiment
+    return [each.name for each in [*(experiment.demographics or ()), *(experiment.questions or ())]]
+
+
+def _pages(study: Study, run: int) -> list[Entry]:
+    """A run's responses to everything but trials."""
+    is_page = responses.c.reward.is_(None) & responses.c.cell.is_(None)
+    query = ENTRIES.where(responses.c.run == run, is_page).order_by(responses.c.number)
+    return [Entry(*row) for row in study.database.read(query)]
+
+
+def answers(study: Study, standings: Sequence[Standing]) -> pl.DataFrame:
+    """One row for each answer to a question, with the target where there is one."""
+    rows = []
+    for each in standings:
+        script = study.script(each.run.id)
+        for entry in _pages(study, each.run.id):
+            step, given = script[entry.step], json.loads(entry.answer)
+            for question in step.shown.get("questions", ()):
+                name = question["name"]
+                rows.append(
+                    {
+                        "participant": each.run.pseudonym,
+                        "block": step.hidden.get("block"),
+                        "stage": step.hidden.get("stage"),
+                        "question": name,
+                        "answer": None if given.get(name) is None else str(given[name]),
+                        "target": step.hidden.get("targets", {}).get(name),
+                        "rt_ms": entry.rt_ms,
+                    }
+                )
+    texts = dict.fromkeys(["stage", "question", "answer", "target"], pl.String)
+    kinds = {"participant": pl.String, "block": pl.Int64, **texts, "rt_ms": pl.Float64}
+    return pl.DataFrame(rows, kinds)
+
+
+def participants(study: Study, standings: Sequence[Standing]) -> pl.DataFrame:
+    """One row for each run, with its demographics and closing answers."""
+    rows, names = [], _question_names(study)
+    for each in standings:
+        script, reading = study.script(each.run.id), 0.0
+        said: Fields = {}
+        for entry in _pages(study, each.run.id):
+            step = script[entry.step]
+            if "example" in step.shown:
+                reading += entry.rt_ms or 0
+            elif step.kind == "form" and not step.hidden:
+                said |= json.loads(entry.answer)
+        row = summary(each) | {"instructions_ms": reading}
+        # A question that is named like one of these columns must not replace it.
+        rows.append(
+            row | {f"{name}_answer" if name in row else name: said.get(name) for name in names}
+        )
+    return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)
+
+
+def summary(standing: Standing) -> Fields:
+    run = standing.run
+    return {
+        "participant": run.pseudonym,
+        **({"model": run.model} if run.kind == PILOT else {}),
+        "condition": run.condition or None,
+        "status": standing.status,
+        "progress": round(standing.progress, 3),
+        "points": standing.points,
+        "quiz_failures": standing.failures,
+        "page_loads": run.loads,
+        "minutes": round(((run.stored_at or run.started_at) - run.started_at) / 60, 1),
+    }
+
+
+def payment(study: Study, standing: Standing) -> Fields:
+    """A run that is set aside is still owed what it earned."""
+    run, bonus = standing.run, study.design.experiment.bonus
+    is_finished = run.status == FINISHED
+    return {
+        "id": run.participant,
+        "bonus": bonus.amount(standing.points) if bonus and is_finished else 0.0,
+        "status": standing.status,
+        "code": run.code if is_finished else None,
+        "participant": run.pseudonym,
+        "started": datetime.fromtimestamp(run.started_at, UTC).isoformat(timespec="seconds"),
+        **json.loads(run.recruitment),
+    }
+
+
+def payments(study: Study, standings: Sequence[Standing]) -> pl.DataFrame:
+    rows = [payment(study, each) for each in standings]
+    return pl.DataFrame(rows or {"id": [], "bonus": []}, infer_schema_length=None)
+
+
+def curves(study: Study, kind: str) -> list[Fields]:
+    """Mean reward by condition, stage and step along the learning curve."""
+    groups = runs.c.condition, responses.c.panel, responses.c.visit
+    query = (
+        sa.select(
+            *groups, sa.func.avg(responses.c.reward).label("mean"), sa.func.count().label("n")
+        )
+        .join_from(responses, runs)
+        .where(runs.c.kind == kind, ~runs.c.set_aside, responses.c.panel.is_not(None))
+        .group_by(*groups)
+        .order_by(sa.func.min(responses.c.step))
+    )
+    return [row._asdict() for row in study.database.read(query)]
+
+
+OTHER_TABLES = {"participants": participants, "answers": answers, "payments": payments}

@@ -1,0 +1,53 @@
+"""A design's texts, with the defaults of its family wherever it gives none."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cogtransfer.engine.experiment import Bonus, Experiment
+from cogtransfer.engine.sections import require_known
+
+_DEFAULTS = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
+
+
+def complete(given: Experiment, topics: Sequence[str]) -> Experiment:
+    """`topics` are the tables of wording.toml that apply to the design."""
+    fields: dict[str, Any] = {}
+    for topic in ("opening", *topics, "closing"):
+        for name, value in _DEFAULTS[topic].items():
+            fields[name] = fields.get(name, []) + value if isinstance(value, list) else value
+    require_known("experiment.words", "word", given.words, fields["words"])
+    # A question that the design asks on one form leaves the defaults of the other.
+    own = {question.name for question in [*(given.demographics or ()), *(given.questions or ())]}
+    for form in ("demographics", "questions"):
+        fields[form] = [question for question in fields[form] if question["name"] not in own]
+    words = fields["words"] | given.words
+    return Experiment(**fields | given.model_dump(exclude_none=True) | {"words": words})
+
+
+def fill(text: str, values: Mapping[str, object]) -> str:
+    """Put in each known {name}. Other braces are the author's own."""
+    return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), text).strip()
+
+
+def money(bonus: Bonus, amount: float) -> str:
+    digits = f"{amount:,.10f}".rstrip("0")
+    return bonus.currency + digits + "0" * (2 - len(digits.partition(".")[2]))
+
+
+def bonus_rule(experiment: Experiment) -> str:
+    bonus, words = experiment.bonus, experiment.words
+    if bonus is None:
+        return ""
+    count = next((each for each in (10, 100, 1000) if each * bonus.per_point >= 0.1), 1000)
+    above = fill(words["bonus_above"], {"points": f"{bonus.above:,.10g}"})
+    most = fill(words["bonus_most"], {"amount": money(bonus, bonus.most or 0)})
+    parts = {
+        "rate": money(bonus, count * bonus.per_point),
+        "count": f"{count:,}",
+        "above": f" {above}" if bonus.above else "",
+        "most": most if bonus.most else "",
+    }
+    return fill(words["bonus_rule"], parts)
