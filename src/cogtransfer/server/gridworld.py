@@ -12,7 +12,7 @@ from cogtransfer.gridworld.design import GridDesign
 from cogtransfer.gridworld.grid import MOVES
 from cogtransfer.gridworld.task import NO_GOAL, Outcome, Session, blank_session, outcome_of
 from cogtransfer.server.keyboard import key_caps, key_codes
-from cogtransfer.server.looks import PRACTICE_COLOR, PRACTICE_MARKER, ROOM_COLORS, SHAPES
+from cogtransfer.server.looks import MARKERS, PRACTICE_COLOR, PRACTICE_MARKER, ROOM_COLORS
 from cogtransfer.server.steps import Fields, Played, Step
 from cogtransfer.server.wording import complete
 
@@ -88,7 +88,7 @@ class GridTask:
         rooms = [
             {
                 "color": ROOM_COLORS[colors[place % size]],
-                "marker": SHAPES[markers[(place + place // size) % size]],
+                "marker": MARKERS[markers[(place + place // size) % size]],
                 "room": context + 1 if self._numbered else None,
                 "keys": self._keys,
             }

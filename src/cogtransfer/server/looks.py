@@ -9,7 +9,7 @@ SHAPES = (
 )  # fmt: skip
 TEXTURES = ("hatched", "dotted", "wavy", "striped", "checkered", "grid", "plain", "solid")
 
-# Okabe and Ito's hues where they have one, so that red, green and blue differ for nearly everyone.
+# Red, green and blue differ in lightness too, for those who confuse their hues.
 COLORS = {
     "red": "#d1361b",
     "green": "#2fbf8f",
@@ -30,7 +30,7 @@ ROOM_COLORS = (
     "#cc00aa", "#664400", "#cc88aa", "#ee3355", "#77aaff", "#443366",
 )  # fmt: skip
 PRACTICE_COLOR = "#9aa3ad"
-PRACTICE_MARKER = "pentagon"
+*MARKERS, PRACTICE_MARKER = (shape for shape in SHAPES if shape != "square")  # goals are square
 
 
 def drawing_of(dimension: str, features: Sequence[str]) -> tuple[str, list[str]] | None:

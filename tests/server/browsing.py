@@ -1,0 +1,71 @@
+"""A participant at a real page."""
+
+from playwright.sync_api import expect
+from server.served import route
+
+READY = "#stage[data-screen]:not([data-screen=waiting], [data-screen=feedback], [data-screen=gap])"
+
+expect.set_options(timeout=30_000)
+
+
+class Tab:
+    def __init__(self, context, client, query):
+        self.client, self.page, self.problems = client, context.new_page(), []
+        self.page.on("pageerror", lambda error: self.problems.append(error))
+        self.page.on("console", self._note_policy)
+        self.page.on("request", self._note_request)
+        self.headers = None
+        self.page.goto(f"{client.base_url}/{query}")
+
+    def _note_policy(self, message):
+        if "Content Security Policy" in message.text:
+            self.problems.append(message.text)
+
+    def _note_request(self, request):
+        if not request.url.startswith(str(self.client.base_url)):
+            self.problems.append(request.url)
+        if request.url.endswith("api/responses"):
+            self.headers = {"Authorization": request.headers["authorization"]}
+
+    @property
+    def kind(self):
+        return self.page.wait_for_selector(READY).get_attribute("data-screen")
+
+    @property
+    def view(self):
+        return self.client.get("/api/run", headers=self.headers).json()
+
+    def click(self, label="Continue"):
+        self.page.get_by_role("button", name=label).click()
+
+    def press(self, *codes):
+        # A reaction time starts with the frame that shows the trial.
+        self.page.evaluate("new Promise(requestAnimationFrame)")
+        for code in codes:
+            self.page.keyboard.press(code)
+
+    def respond(self, comment=""):
+        """Answer whatever is on the screen."""
+        kind = self.kind
+        if kind == "consent":
+            self.click("I agree")
+        elif kind == "choice":
+            self.press("KeyS")
+        elif kind == "walk":
+            screen = self.view["screen"]
+            self.press(*(screen["keys"][key] for key in route(screen)))
+        else:
+            if kind == "quiz":
+                for item in self.client.study.task.experiment.quiz:
+                    self.page.get_by_label(item.answer, exact=True).check()
+            elif kind == "form":
+                for first in self.page.locator("label:first-child input").all():
+                    first.check()
+                for box in self.page.locator("textarea").all():
+                    box.fill(comment)
+            self.click()
+
+    def go_to(self, kind, comment=""):
+        while self.kind != kind:
+            self.respond(comment)
+        return self

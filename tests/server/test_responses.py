@@ -1,0 +1,90 @@
+"""Each response is stored once, and only by the run that it belongs to."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from server.served import NO_READING, Visitor, small_bandit, small_grid
+
+from cogtransfer.server import limits
+from cogtransfer.server.steps import Refused
+
+
+def test_two_workers_store_a_response_once(host, database):
+    first, second = (host(small_bandit(**NO_READING), database) for _ in range(2))
+    visitor = Visitor(first, "a").go_to("choice")
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda own: visitor.post(3, 1, client=own), [first, second] * 4))
+    assert [reply.json()["stored"] for reply in replies] == [3] * 8
+    assert visitor.post(3, 1, 2, client=second).json()["stored"] == 4
+    assert visitor.post(4, 0).status_code == 409  # the first worker has not heard of number 4
+    assert visitor.post(6, 0).status_code == 409
+    assert visitor.post(5, 0).json()["screen"]["kind"] == "form"
+    assert [entry.answer for entry in first.study.entries(1)[2:]] == ["1", "2", "0"]
+
+
+def test_a_new_server_resumes_in_the_middle_of_a_walk(host, database):
+    visitor = Visitor(host(small_grid(**NO_READING), database), "a").go_to("walk")
+    view = visitor.answer(0, 4)
+    assert view["screen"]["presses"] == 2
+    assert Visitor(host(small_grid(**NO_READING), database), "a").view == view
+
+
+@pytest.mark.parametrize("design", [small_bandit, small_grid])
+def test_the_page_is_told_no_secret_and_the_code_comes_last(host, design):
+    visitor = Visitor(host(design(**NO_READING, completion_code="S3CRET")), "a").go_to("end")
+    before = json.dumps(visitor.seen[:-1])
+    for secret in ("S3CRET", "outcomes", "expected", "target", "rewarded", "-transfer", "train-"):
+        assert secret not in before
+    assert visitor.screen["code"] == "S3CRET"
+    assert visitor.post(visitor.view["stored"] + 1, True).status_code == 409
+
+
+def test_the_quiz_must_be_passed(host):
+    quiz = [{"text": "Two and two?", "options": ["3", "4"], "answer": "4"}]
+    client = host(small_bandit(quiz=quiz, quiz_attempts=2))
+    passer, failer = (Visitor(client, name).go_to("quiz") for name in "ab")
+    for visitor in (passer, failer):
+        view = visitor.answer({"quiz_1": "3"})
+        assert (view["retry"], view["screen"]["title"]) == (True, "How to play")
+    assert passer.go_to("quiz").answer({"quiz_1": "4"})["screen"]["title"] == "Practice"
+    assert failer.go_to("quiz").answer({"quiz_1": "3"})["status"] == "failed quiz"
+    assert failer.post(failer.view["stored"] + 1, True).status_code == 409
+
+
+def test_bad_requests_are_refused_and_store_nothing(host):
+    client = host(small_bandit(**NO_READING | {"demographics": None}))
+    visitor = Visitor(client, "a").go_to("form")
+    for answer in (0, {"age": 17}, {"age": "20"}, {"gender": "x"}, {"unasked": "x"}, [[1]]):
+        assert visitor.post(2, answer).status_code == 422
+    count = visitor.go_to("choice").view["stored"]
+    for answers in ([3], [-1], [True], [0.5], [0] * 101):
+        assert visitor.post(count + 1, *answers).status_code == 422
+    for content, status in (("{", 422), ("[" * 5000, 422), (" " * (limits.LARGEST_BODY + 1), 413)):
+        reply = client.post("/api/responses", content=content, headers=visitor.headers)
+        assert reply.status_code == status
+    assert len(client.study.entries(1)) == count
+
+
+def test_each_token_opens_only_its_own_door(host):
+    client = host(small_bandit(**NO_READING))
+    ahead, behind = Visitor(client, "a").go_to("choice"), Visitor(client, "b")
+    assert client.get("/api/run", headers=behind.headers).json()["stored"] == 0
+    assert client.get("/api/run").status_code == 401
+    assert client.get("/api/run", headers=client.admin).status_code == 401
+    for path in ("", "/overview", "/choices.csv", "/payments.csv", "/design.toml", "/study"):
+        assert client.get(f"/admin{path}").status_code == 401
+        assert client.get(f"/admin{path}", headers=ahead.headers).status_code == 403
+    assert client.post("/admin/pilots").status_code == 401
+    assert client.put("/admin/runs/x").status_code == 401
+
+
+def test_an_allowance_runs_out_and_refills(monkeypatch):
+    monkeypatch.setattr(limits.time, "monotonic", lambda: 0)
+    allowance = limits.Allowance(rate=2, burst=3)
+    for now, granted in ((0, 3), (1, 2), (100, 3)):
+        monkeypatch.setattr(limits.time, "monotonic", lambda now=now: now)
+        for _ in range(granted):
+            allowance.spend()
+        with pytest.raises(Refused, match="2 a second"):
+            allowance.spend()
