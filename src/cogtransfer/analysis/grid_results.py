@@ -84,6 +84,11 @@ def analyze_grid(
         f"{name}: {note}" for name, note in tables["effects"]["effect", "note"].rows() if note
     ]
     warnings += [warning for each in posteriors for warning in each.warnings()]
+    if posteriors and not options.sampling.slopes:
+        warnings.append(
+            "With --no-slopes, repeated visits count as independent evidence, so the intervals "
+            "can be much too narrow. Use it only to compare sizes with the published ones."
+        )
     findings = [*_findings(tables), f"{screening.finding} {sample.finding}"]
     warnings = sample.warnings + screening.warnings + warnings
     tables |= sample.tables()
