@@ -9,9 +9,8 @@ import polars as pl
 from cogtransfer.bandit.task import Session
 from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.compiling import kernel
-from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.errors import InputError, require_known
 from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.sections import require_known
 
 if TYPE_CHECKING:
     from cogtransfer.bandit.design import BanditDesign

@@ -119,9 +119,9 @@ def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -
         schema=["claim", "holds", "evidence", "paper", "holds_over_chance", "evidence_over_chance"],
         orient="row",
     )
-    findings = [
-        f"Malloy et al.'s claim {number}, “{claim}”, {_verdict(adjusted.holds)} on the paper's "
-        f"scale and {_verdict(gain.holds)} over chance, under our reading of the models."
+    findings = ["Malloy et al.'s claims were tested on our reading of their models."] + [
+        f"Claim {number} {_verdict(adjusted.holds)} on the paper's scale and "
+        f"{_verdict(gain.holds)} over chance: {claim}."
         for number, (claim, adjusted, gain) in enumerate(verdicts, 1)
     ]
     if people is None:

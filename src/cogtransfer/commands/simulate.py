@@ -14,7 +14,7 @@ from cogtransfer.engine.design import Design
 from cogtransfer.engine.family import find_family
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play, trouble
-from cogtransfer.files.writing import write_table
+from cogtransfer.files.writing import check_table_name, write_table
 
 
 class _Part(NamedTuple):
@@ -44,6 +44,8 @@ def simulate(
     """
     with Job("simulate", locals(), folder=False) as job:
         check_participants(participants)
+        if parameters_out:
+            check_table_name(Path(parameters_out))
         study = job.design(design)
         models = job.models(model, find_family(study.family), set)
         conditions = study.pick_conditions(

@@ -8,7 +8,7 @@ import numpy as np
 
 from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler, explain
-from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.errors import InputError, unknown
 from cogtransfer.engine.family import Session, find_family
 from cogtransfer.engine.fingerprints import digest
 from cogtransfer.engine.model import Model
@@ -76,7 +76,13 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
     except OSError:
         raise
     except Exception as error:  # Numba raises many kinds, and all mean the same to the user
-        raise InputError(f"Model '{model.name}' does not compile. {explain(error)}") from error
+        cause = explain(error)
+        # For an undeclared parameter, Numba gives only its name.
+        if isinstance(error, KeyError) and (
+            place := compiler.fingerprints.first_use(error.args[0])
+        ):
+            cause = f"{place}: {unknown('parameter', error.args[0], model.names)}"
+        raise InputError(f"Model '{model.name}' does not compile. {cause}") from error
 
 
 def run(model: Model, values: Floats, session: Session, record: Record) -> float:

@@ -97,7 +97,7 @@ class Compiler:
             return self.helper(value, mode)
         if isinstance(value, ModuleType) and not is_library(value) and value not in inside:
             stand_in = ModuleType(value.__name__)
-            for name, member in members(vars(value), user).items():
+            for name, member in members(value, user).items():
                 setattr(stand_in, name, self._swap(member, mode, user, (*inside, value)))
             return stand_in
         return value

@@ -25,3 +25,18 @@ def require_extra(extra: str, *modules: str) -> None:
             f"This needs the '{extra}' extra. In the cogtransfer folder, run: "
             f'pip install ".[{extra}]"'
         )
+
+
+def require_distinct(kind: str, names: Iterable[str]) -> None:
+    seen = set()
+    for name in names:
+        if name.casefold() in seen:
+            raise InputError(f"The {kind} '{name}' is listed twice.")
+        seen.add(name.casefold())
+
+
+def require_known(owner: str, kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    choices = list(known)
+    for name in names:
+        if name not in choices:
+            raise InputError(f"{owner}: {unknown(kind, name, filter(None, choices))}")

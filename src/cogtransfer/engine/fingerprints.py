@@ -4,6 +4,7 @@ Numba's own cache watches one file's date, so it serves stale code after a helpe
 """
 
 import dis
+import functools
 import hashlib
 import sys
 import uuid
@@ -29,30 +30,40 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, ModuleType) else getattr(value, "py_func", value)
 
 
-def names_used(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+@functools.lru_cache(maxsize=4096)
+def _names_read(code: CodeType) -> tuple[list[str], list[str]]:
+    """The globals that the code reads, and the attributes that it takes from outer names."""
+    names: list[str] = []
+    attributes: list[str] = []
+    is_outer = False
+    for step in _steps(code):
+        if step.opname == "LOAD_GLOBAL":
+            names.append(step.argval)
+        if is_outer and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            attributes.append(step.argval)
+        elif step.opname != "EXTENDED_ARG":
+            is_outer = step.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
+    return names, attributes
+
+
+def _steps(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from names_used(constant)
+            yield from _steps(constant)
 
 
-def members(namespace: dict[str, Any], code: CodeType) -> dict[str, Any]:
-    """The entries of a module's namespace that `code` may refer to."""
-    return {name: namespace[name] for name in names_used(code) if name in namespace}
-
-
-def _globals_read(code: CodeType) -> Iterator[str]:
-
-    yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _globals_read(constant)
+def members(module: ModuleType, code: CodeType) -> dict[str, Any]:
+    """The attributes of a module that `code` may refer to."""
+    return {name: getattr(module, name) for name in _names_read(code)[1] if hasattr(module, name)}
 
 
 def references(function: FunctionType) -> dict[str, Any]:
     """The globals that a function reads."""
     namespace = function.__globals__
-    return {name: namespace[name] for name in _globals_read(function.__code__) if name in namespace}
+    return {
+        name: namespace[name] for name in _names_read(function.__code__)[0] if name in namespace
+    }
 
 
 class Fingerprints:
@@ -72,6 +83,14 @@ class Fingerprints:
             raise InputError(f"{function.__name__} calls itself. Write it with a loop instead.")
         return self._known[function]
 
+    def first_use(self, attribute: str) -> str | None:
+        """The file and line at which one of the functions seen so far reads this attribute."""
+        for code in (function.__code__ for function in self._known):
+            for step in _steps(code):
+                if step.opname == "LOAD_ATTR" and step.argval == attribute and step.positions:
+                    return f"{code.co_filename}, line {step.positions.lineno}"
+        return None
+
     def _describe(self, value: Any, user: CodeType, inside: tuple[ModuleType, ...] = ()) -> object:
         value = plain(value)
         if value is None or isinstance(value, int | float | complex | str | bytes | np.generic):
@@ -89,7 +108,7 @@ class Fingerprints:
         if isinstance(value, type) and hasattr(value, "_field_defaults"):
             return value.__name__, vars(value).get("_fields"), repr(value._field_defaults)
         if isinstance(value, ModuleType) and not is_library(value) and value not in inside:
-            used = tuple(members(vars(value), user).items())
+            used = tuple(members(value, user).items())
             return self._describe(used, user, (*inside, value))
         if isinstance(value, FunctionType) and not is_library(value):
             return self.of(value)

@@ -31,8 +31,8 @@ def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
     return Record(stream, _NO_FLAGS, _NO_VALUES, _NO_VALUES, hidden, np.zeros(1, np.bool_))
 
 
-def scoring(scored: Flags = _NO_FLAGS) -> Record:
-    return Record(_NO_STREAM, scored, _NO_VALUES, _NO_VALUES, _NO_TABLE, np.zeros(1, np.bool_))
+def scoring(scored: Flags = _NO_FLAGS, p_choice: Floats = _NO_VALUES) -> Record:
+    return Record(_NO_STREAM, scored, p_choice, _NO_VALUES, _NO_TABLE, np.zeros(1, np.bool_))
 
 
 def tracing(rows: int, hidden_width: int = 0) -> Record:
@@ -59,6 +59,7 @@ def score(
     """Add one choice to a likelihood kept as (logarithm, factor), since logarithms are slow."""
     if len(record.p_choice):
         record.p_choice[row] = probabilities[action]
+    if len(record.hit):
         better, tied = 0, 0
         for other in range(len(probabilities)):
             better += probabilities[other] > probabilities[action] + 1e-12

@@ -4,6 +4,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
@@ -19,7 +20,8 @@ def model_file(name: str) -> Path | None:
 
 
 def find_model(given: str | Model, family: Family | None = None) -> Model:
-    model = given if isinstance(given, Model) else _by_name(given, family)
+    # A copy is fingerprinted afresh, in case a notebook has since redefined one of its helpers.
+    model = replace(given) if isinstance(given, Model) else _by_name(given, family)
     if family and model.family != family.name:
         raise InputError(
             f"'{model.name}' is a {model.family} model, but this is a {family.name} task. Its "

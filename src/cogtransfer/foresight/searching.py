@@ -52,7 +52,7 @@ def separations(design: Design, scores: Floats) -> Floats:
 
 
 class Search:
-    """Evolution: the best few designs are scored again in each generation, beside their variants."""
+    """Evolution: each generation scores the best few designs again, beside their variants."""
 
     def __init__(
         self, design: Design, models: Sequence[Model], participants: int, seed: int, runner: Runner
@@ -83,7 +83,7 @@ class Search:
         return max(finalists, key=lambda each: each.score)
 
     def confirm(self, designs: Sequence[Design]) -> Floats:
-        """[design, resample, pair] on seeds that played no part in choosing. Resample 0 is the sample."""
+        """[design, resample, pair] on fresh seeds. Resample 0 is the sample itself."""
         size = CONFIRMATION * self.participants
         rows = [np.arange(size), *self.random.integers(size, size=(200, size))]
         return np.array(

@@ -12,7 +12,7 @@ from cogtransfer.engine.model import Model
 
 
 def heldout_by_person(heldout: pl.DataFrame) -> pl.DataFrame:
-    """Each person's held-out scores. A choice that several fits predicted counts once, at their mean."""
+    """Each person's held-out scores. A choice that several fits predicted counts as their mean."""
     held, score = pl.col("heldout_choices"), pl.col("heldout_log_likelihood")
     choices = (held + pl.col("n_choices")).first()
     return heldout.group_by("participant", "model", maintain_order=True).agg(

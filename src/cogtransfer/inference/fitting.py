@@ -12,7 +12,7 @@ from cogtransfer.engine.arrays import Flags, Floats
 from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import Session, find_family
 from cogtransfer.engine.model import Model
-from cogtransfer.engine.record import scoring, tracing
+from cogtransfer.engine.record import scoring
 from cogtransfer.engine.running import Runner
 from cogtransfer.inference.descent import Problem
 from cogtransfer.inference.optimum import MOST_STARTS, compiled_search
@@ -92,8 +92,7 @@ def _fit(model: Model, request: Request) -> Fit:
     if not n_choices:
         raise InputError("no choices to fit")
     point, heights = points[0].copy(), np.zeros(len(points))
-    traced = tracing(len(scored))._replace(scored=scored, p_choice=np.ones(len(scored)))
-    problem = Problem(space, session, traced, space.defaults.copy())
+    problem = Problem(space, session, scoring(scored, np.ones(len(scored))), space.defaults.copy())
     starts, repeated = 0, True
     if len(point):
         search = compiled_search(model.family)

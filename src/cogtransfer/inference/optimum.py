@@ -32,8 +32,9 @@ def search(
 ) -> tuple[float, int, bool]:
     """Fill `heights` for the points, and `best` with the optimum.
 
-    Returns the optimum's height, the number of starts, and whether the optimum repeated. Starts come
-    from the screened points, more of them if rival optima turn up, and from hops away from the best.
+    Returns the optimum's height, the number of starts, and whether the optimum repeated. Starts
+    come from the screened points, more of them if rival optima turn up, and from hops away from
+    the best.
     """
     for index in range(len(points)):
         heights[index] = cost(likelihood, problem, points[index])
@@ -87,7 +88,7 @@ def _hop(
 
 
 def _next_start(points: Floats, appeal: Floats, point: Floats) -> bool:
-    """The best point left. Its neighbours then wait, since they would only find the same optimum."""
+    """The best point left. Its neighbours then wait, as they would find the same optimum."""
     start = -1
     for index in range(len(points)):
         if appeal[index] < (appeal[start] if start >= 0 else math.inf):

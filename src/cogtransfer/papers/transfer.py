@@ -18,7 +18,7 @@ from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.running import Runner
 from cogtransfer.engine.simulation import measure_many
 
-AGENTS, PEOPLE_A_CONDITION, RESAMPLES = 2000, 59, 1000
+AGENTS, PEOPLE_A_CONDITION, RESAMPLES = 5000, 59, 1000
 MODELS = ("frl", "cucb", "ibl", "cc-rl", "random")
 CONDITIONS = ("positive", "null", "negative")
 LEVEL = 0.1  # a change within this, a twentieth of a target's bonus, counts as none
