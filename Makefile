@@ -8,7 +8,7 @@ reproduce: .venv/core-installed
 	@$(BIN)/cogtransfer reproduce --out results
 
 test: .venv/dev-installed
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -12,6 +12,11 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """Two workers then start by compiling one family each, and share the rest from the cache."""
+    items.sort(key=lambda item: item.path.stem not in ("test_bandit_models", "test_grid_agents"))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Real data, which may not be redistributed and so is not in the repository."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from cogtransfer.commands.job import Data, Job, Place, check_participants
@@ -81,14 +82,15 @@ def _people(job: Job, data: Data, paper: str | None) -> Dataset:
 def _generalization(job: Job, agents: int | None, seed: int) -> _Study:
     from cogtransfer.gridworld.design import GridDesign
     from cogtransfer.papers import generalization as study
+    from cogtransfer.papers.published import AGENT_CONTRASTS
 
-    designs = [job.design(name) for name in study.AGENT_CONTRASTS]
+    designs = [job.design(name) for name in AGENT_CONTRASTS]
     experiments = [
         study.run_experiment(design, agents or study.AGENTS, seed, job.runner)
         for design in designs
         if isinstance(design, GridDesign)
     ]
-    job.warnings += trouble(*sum(each.trouble for each in experiments))
+    job.warnings += trouble(*np.sum([each.trouble for each in experiments], axis=0))
     contrasts = study.contrasts_table(experiments)
     verdicts = study.judge(experiments, contrasts)
     claims = pl.DataFrame(verdicts, schema=["claim", "holds", "evidence"], orient="row")

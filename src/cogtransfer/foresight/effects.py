@@ -60,4 +60,4 @@ def mixture(first: Moments, second: Moments, share: float) -> Moments:
 def allocate(design: Design, participants: int) -> Integers:
     """Share a sample among the conditions, as the design does."""
     edges = np.rint(np.cumsum([0, *design.shares()]) * participants)
-    return np.diff(edges).astype(np.int64)
+    return np.asarray(np.diff(edges), dtype=np.int64)

@@ -99,7 +99,7 @@ class Search:
 
     def _breed(self, parents: Sequence[Candidate], generation: int) -> Candidate | None:
         for _ in range(MOST_ATTEMPTS):
-            parent = parents[self.random.integers(len(parents))].design
+            parent = parents[int(self.random.integers(len(parents)))].design
             try:
                 design = parent.model_validate(parent.vary(self.original, self.random))
             except ValidationError:  # which a refused variant, None, also gives

@@ -1,6 +1,7 @@
 """Neighbouring grid-world designs, for a design search."""
 
 import math
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,46 +23,59 @@ def vary(
     of trials, and each mapping is in force on the same number.
     """
     fields = design.model_dump(exclude_unset=True)
-    tables = [
-        fields["contexts"],
-        *(each.get("contexts", {}) for each in fields.get("conditions", {}).values()),
-    ]
-    contexts = [context for table in tables for context in table.values()]
-    for index in random.choice(len(contexts), random.integers(0, 4)):
-        field, choices = (("goal", design.goals), ("mapping", [*design.mappings]))[
-            random.integers(2)
-        ]
-        contexts[index][field] = choices[random.integers(len(choices))]
-    unit = math.lcm(len(design.goals), len(design.mappings))
-    tested = design.trial_stages.count("test")
-    tested = unit * max(1, round(tested / unit) + int(random.integers(-1, 2))) if tested else 0
-    totals = {"test": tested, "train": (original.n_trials - tested) // unit * unit}
-    for stage, total in totals.items():
-        indices = [index for index, part in enumerate(design.parts) if part.stage == stage]
-        names = list(
-            dict.fromkeys(name for index in indices for name in original.parts[index].trials)
+    shared = fields["contexts"]
+    overrides = [each.get("contexts", {}) for each in fields.get("conditions", {}).values()]
+    choices = {"goal": design.goals, "mapping": list(design.mappings)}
+    # Most changes cannot be balanced, so leaving all alone must be rare, or it would prevail.
+    if random.random() > 0.03:
+        _reassign(
+            [each for table in [shared, *overrides] for each in table.values()], choices, random
         )
+    conditions = [shared | table for table in overrides] or [shared]
+    for stage, total in _budgets(design, original, random).items():
+        parts = [part for part in fields["parts"] if part["stage"] == stage]
+        names = list(dict.fromkeys(name for part in parts for name in part["trials"]))
         if not names:
             continue
-        now = np.array(
-            [sum(design.parts[i].trials.get(name, 0) for i in indices) for name in names]
-        )
-        wanted = now * np.exp(random.normal(0, 0.3, len(names)))
-        fewest = max(FEWEST_VISITS, len(indices), (design.scored_visits or 0) * (stage == "test"))
-        conditions = [tables[0] | table for table in tables[1:]] or tables
+        wanted = np.array([sum(part["trials"].get(name, 0) for part in parts) for name in names])
+        wanted = wanted * np.exp(random.normal(0, 0.3, len(names)))
+        fewest = max(FEWEST_VISITS, len(parts), (design.scored_visits or 0) * (stage == "test"))
         groups = [
-            (np.array([condition[name][field] == choice for name in names]), total // len(choices))
+            ([condition[name][field] == choice for name in names], total // len(own))
             for condition in conditions
-            for field, choices in (("goal", design.goals), ("mapping", list(design.mappings)))
-            for choice in choices
+            for field, own in choices.items()
+            for choice in own
         ]
         counts = _balance(wanted * total / wanted.sum(), groups, fewest)
         if counts is None:
             return None
-        for place, index in enumerate(indices):
-            shares = (counts + place) // len(indices)
-            fields["parts"][index]["trials"] = dict(zip(names, shares.tolist(), strict=True))
+        for place, part in enumerate(parts):
+            part["trials"] = dict(
+                zip(names, ((counts + place) // len(parts)).tolist(), strict=True)
+            )
     return fields
+
+
+def _reassign(
+    contexts: list[dict[str, str]], choices: dict[str, list[str]], random: np.random.Generator
+) -> None:
+    """Give one to three contexts another goal or mapping."""
+    pairs = [dict(zip(choices, pair, strict=True)) for pair in product(*choices.values())]
+    for index in random.permutation(len(contexts))[: random.integers(1, 4)]:
+        others = [pair for pair in pairs if pair != contexts[index]]
+        contexts[index] |= others[random.integers(len(others))]
+
+
+def _budgets(
+    design: "GridDesign", original: "GridDesign", random: np.random.Generator
+) -> dict[str, int]:
+    """The trials of each stage, in numbers that goals and mappings can both share evenly."""
+    unit = math.lcm(len(design.goals), len(design.mappings))
+    tested = design.trial_stages.count("test")
+    if tested:
+        tested = unit * max(1, round(tested / unit) + int(random.integers(-1, 2)))
+    tested = min(tested, original.n_trials // unit * unit)
+    return {"test": tested, "train": (original.n_trials - tested) // unit * unit}
 
 
 def _balance(wanted: Floats, groups: list[tuple[Any, int]], fewest: int) -> Integers | None:

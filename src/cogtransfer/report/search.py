@@ -11,7 +11,7 @@ from cogtransfer.engine.design import Design
 from cogtransfer.gridworld.design import GridDesign
 from cogtransfer.report.grids import design_figure
 from cogtransfer.report.page import Listing, Picture, Report, Section
-from cogtransfer.report.style import GREY, panels, series
+from cogtransfer.report.style import GREY, panels, series, shared_legend
 
 
 def search_report(original: Design, best: Design, tables: Mapping[str, pl.DataFrame]) -> Report:
@@ -55,12 +55,13 @@ def _scores(tables: Mapping[str, pl.DataFrame]) -> Figure:
     history.set(xlabel="Candidate", ylabel="Separation of the closest pair")
     marked = {"original": tried.head(1), "best": tried.filter("winner")}
     for index, (role, row) in enumerate(marked.items()):
-        style, own = series(index) | {"linestyle": "", "label": role}, fresh.filter(design=role)
+        style, own = series(index), fresh.filter(design=role)
+        style.update(linestyle="", label=role)
         history.plot(row["candidate"], row["separation"], markersize=7, **style)
         rows = np.arange(len(pairs)) + 0.25 * (index - 0.5)
         confirmed.hlines(rows, own["low"], own["high"], color=style["color"])
         confirmed.plot(own["separation"], rows, **style)
     confirmed.set_yticks(range(len(pairs)), pairs)
     confirmed.set(xlabel="Separation", ylim=(len(pairs) - 0.5, -0.5))
-    confirmed.legend()
+    shared_legend(figure)
     return figure

@@ -1,0 +1,56 @@
+"""Every example in the manual runs as written, and every link leads somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = sorted(ROOT.glob("docs/*.md"))
+
+
+def examples(page):
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    return [
+        (kind, code)
+        for kind, code in blocks
+        if kind in ("sh", "python") or code.startswith("# file: ")
+    ]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem
+)
+def test_examples_run(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for kind, code in examples(page):
+        if named := re.match(r"# file: (\S+)\n", code):
+            Path(named[1]).write_text(code[named.end() :], encoding="utf-8")
+        elif kind == "python":
+            exec(code, names)
+        else:
+            for line in code.replace("\\\n", " ").splitlines():
+                program, *arguments = shlex.split(line, comments=True)
+                status, printed = cli(*arguments)
+                assert (program, status) == ("cogtransfer", 0), printed
+
+
+def test_the_tutorials_model_is_the_one_that_is_tested():
+    model = (ROOT / "docs/examples/wang_soltani.py").read_text(encoding="utf-8")
+    assert model in (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+            ]

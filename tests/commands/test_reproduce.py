@@ -1,0 +1,58 @@
+"""Both reproductions. The benchmarks run them at full size, on several seeds."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import cogtransfer
+from cogtransfer.papers import transfer
+from cogtransfer.papers.generalization import highest_density
+from cogtransfer.papers.published import AGENT_CONTRASTS
+
+
+def test_generalization_matches_the_paper(tmp_path):
+    result = cogtransfer.reproduce("generalization", participants=1000, out=tmp_path)
+    table = pl.read_csv(tmp_path / "contrasts.csv")
+    assert table.columns[:7] == ["design", "model", "contrast", "mean", "low", "high", "published"]
+    ours, controls = table.drop_nulls("published"), table.filter(pl.col("published").is_null())
+    assert (len(ours), len(controls)) == (24, 24)
+    assert ours["mean"].is_between(ours["published_low"], ours["published_high"]).all()
+    assert (ours["mean"] - ours["published"]).abs().mean() < 0.012
+    assert ((controls["low"] < 0) & (controls["high"] > 0)).all()
+    assert not result.warnings
+    assert len(list(tmp_path.glob("figures/*.svg"))) == 15
+
+
+def test_the_published_values_are_the_papers(shared_data):
+    for design, model, contrast, *numbers in pl.read_csv(
+        shared_data / "published-contrasts.csv"
+    ).rows():
+        assert AGENT_CONTRASTS[design][contrast][model] == tuple(numbers)
+
+
+def test_the_highest_density_interval_is_the_narrowest():
+    assert highest_density(np.array([0, 10, 11, 12, 50.0]), mass=0.6) == (10, 12)
+
+
+@pytest.mark.parametrize(
+    ("rise", "holds"), [(0, [True, False, True, False]), (1, [False, False, False, True])]
+)
+def test_claims_hold_or_fail_on_planted_curves(rise, holds):
+    scores = np.random.default_rng(0).normal(0, 0.1, (3, 50, 3, 6, 3, 3))
+    scores += np.array([2, 1, 0]).reshape(3, 1, 1, 1, 1, 1) * np.array([3, 2, 1])
+    scores += rise * np.arange(6).reshape(6, 1, 1)
+    scores[:, :, :, 2] -= (1 - rise) * 0.05
+    verdicts = transfer.judge(dict.fromkeys(transfer.MODELS, scores), seed=0)
+    assert [gain.holds for _, _, gain in verdicts] == [*holds, True]
+
+
+def test_transfer_says_whose_choices_it_predicts(tmp_path):
+    result = cogtransfer.reproduce("transfer", participants=3, out=tmp_path)
+    assert pl.read_csv(tmp_path / "claims.csv").columns[:3] == ["claim", "holds", "evidence"]
+    assert len(result["claims"]) == 5
+    assert len(result["heldout"]) == 9 * 9 * 3
+    assert result["anova"]["comparison"].n_unique() == 3
+    assert "no evidence about real people" in result.path.read_text(encoding="utf-8")
+    cogtransfer.simulate("feature-transfer", "ibl", participants=1, out=tmp_path / "people.csv")
+    result = cogtransfer.reproduce("transfer", participants=3, data=tmp_path / "people.csv")
+    assert "the 3 participants of" in result.findings[-1]

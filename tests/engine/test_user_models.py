@@ -1,0 +1,149 @@
+"""A user's own file: compiled, cached, never stale, and refused clearly."""
+
+import math
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import cogtransfer
+from cogtransfer.bandit.models import frl
+from cogtransfer.engine.compiling import Compiler
+
+MODEL = """\
+import numpy as np
+from cogtransfer import Model, Parameter
+import helpers
+
+def start(parameters, task):
+    return np.zeros(1)
+
+def policy(state, parameters, trial, probabilities):
+    probabilities[:] = (1 - helpers.first(parameters)) / 2
+    probabilities[0] = helpers.first(parameters)
+
+def learn(state, parameters, trial, choice, reward):
+    pass
+
+model = Model("mine", "bandit", [Parameter("bias", 0.25, (0, 0.25))], start, policy, learn)
+"""
+HELPERS = "FACTOR = 1\ndef first(parameters):\n    return FACTOR * parameters.bias\n"
+DATA = "participant,block,trial,choice,reward\np,1,1,1,1\np,1,2,3,0\np,1,3,2,0\n"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in {"mine.py": MODEL, "helpers.py": HELPERS, "data.csv": DATA}.items():
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+def first_probability():
+    return cogtransfer.replay("data.csv", "mine.py:model").table["p_choice"][0]
+
+
+def test_an_edit_to_a_helpers_constant_is_never_stale(folder):
+    assert first_probability() == 0.25
+    stamp = (folder / "helpers.py").stat()
+    (folder / "helpers.py").write_text(HELPERS.replace("= 1", "= 2"))
+    os.utime(folder / "helpers.py", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    assert first_probability() == 0.5
+
+
+def test_a_helper_redefined_in_a_notebook_is_never_stale(folder):
+    cell = {}
+    exec(HELPERS + MODEL.replace("import helpers", "").replace("helpers.", ""), cell)
+    for cell["FACTOR"] in (1, 2):
+        table = cogtransfer.replay("data.csv", cell["model"]).table
+        assert table["p_choice"][0] == 0.25 * cell["FACTOR"]
+
+
+def test_a_second_process_compiles_nothing(folder):
+    script = """
+import cogtransfer
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    cogtransfer.fit("data.csv", ["mine.py:model", "frl"])
+    cogtransfer.simulate("feature-transfer", "mine.py:model", participants=1)
+print(len(compiles.buffer))
+"""
+    cogtransfer.fit("data.csv", ["mine.py:model", "frl"])
+    cogtransfer.simulate("feature-transfer", "frl", participants=1)
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0\n"
+
+
+def test_the_fingerprint_sees_closures_defaults_and_arrays():
+    def make(factor, table, default):
+        def function(x=default):
+            return factor * table[0] * x
+
+        return Compiler().fingerprints.of(function)
+
+    cases = [(1, np.ones(2), 1), (1.0, np.ones(2), 1), (1, np.zeros(2), 1), (1, np.ones(2), 2)]
+    assert len({make(*case) for case in cases}) == len(cases)
+    assert make(*cases[0]) == make(1, np.ones(2), 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("    pass", "    state[0] = parameters.rate", "mine.py, line 13"),
+        ("    pass", "    state[0] = trial.colour", "mine.py, line 13: Unknown attribute 'colour'"),
+        ("    pass", "    state[0] = (", "mine.py, line 13: SyntaxError"),
+        ("    pass", "    state[5] = 1", "out of bounds"),
+        ("    pass", "    return state + 1", "in place"),
+        (") / 2", ") / 3", "do not sum to 1"),
+        ("0.25, (0", "7, (0", "mine.py, line 15: InputError: bias must be from 0 to 0.25"),
+        ("model = ", "other = ", "Unknown model 'model'"),
+    ],
+)
+def test_a_faulty_model_is_refused_in_a_line(folder, cli, old, new, message):
+    (folder / "mine.py").write_text(MODEL.replace(old, new))
+    status, printed = cli("replay", "data.csv", "--model", "mine.py:model", "--out", "out.csv")
+    assert status == 2
+    assert message in printed
+    assert len(printed.splitlines()) == 1
+    assert not (folder / "out.csv").exists()
+
+
+def test_the_checker_catches_a_broken_promise():
+    def start(parameters, task):
+        return np.zeros(2)
+
+    def policy(state, parameters, trial, probabilities):
+        state[0] += 1
+        probabilities.fill(0.0)
+        probabilities[0], probabilities[1] = 0.0, state[1]
+        cogtransfer.softmax(probabilities, 0.01)
+
+    def learn(state, parameters, trial, choice, reward):
+        state[1] = state[0]
+
+    with pytest.raises(cogtransfer.InputError, match="learn needs policy"):
+        cogtransfer.check(cogtransfer.Model("leaky", "bandit", [], start, policy, learn, fast=True))
+
+
+def test_the_checker_catches_a_failure_at_a_bound():
+    unbounded = replace(frl.model.parameters[3], bounds=(0, 5))
+    model = replace(
+        frl.model, parameters=[*frl.model.parameters[:3], unbounded, frl.model.parameters[4]]
+    )
+    with pytest.raises(cogtransfer.InputError, match="lapse=5"):
+        cogtransfer.check(model)
+
+
+def test_draws_follow_the_priors_and_ignore_what_else_is_fixed():
+    drawn = cogtransfer.simulate("joint-structure", "flat", participants=1000)["parameters"]
+    logarithms = drawn["inverse_temperature"].log()
+    assert (logarithms.mean(), logarithms.std()) == pytest.approx((2, 0.5), abs=0.03)
+    assert drawn["lapse"].max() == 0
+    free, fixed = (
+        cogtransfer.simulate("feature-transfer", "frl", participants=300, set=each)["parameters"]
+        for each in ({}, {"decay": 0.5})
+    )
+    assert free["lapse"].equals(fixed["lapse"])
+    assert abs(np.corrcoef(free["lapse"], free["learning_rate"])[0, 1]) < 3 / math.sqrt(900)

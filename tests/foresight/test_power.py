@@ -1,0 +1,63 @@
+"""Power against running the study again and again."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import cogtransfer
+from cogtransfer.engine.family import find_family
+from cogtransfer.engine.running import Runner
+from cogtransfer.engine.simulation import measure_many
+from cogtransfer.foresight.effects import contrast_scores
+
+
+def scores_of(design, models, count):
+    with Runner(2) as runner:
+        return contrast_scores(design, measure_many(runner, [design], models, count, seed=99)[0])
+
+
+def detected(first, second):
+    """The share of [study, person, contrast] in which Welch's test finds the sum of two parts."""
+    return (stats.ttest_ind(first, -second, axis=1, equal_var=False).pvalue < 0.05).mean(axis=0)
+
+
+def test_with_no_effect_power_is_the_level():
+    result = cogtransfer.power("feature-transfer", "random", participants=[30, 177], level=0.1)
+    assert result["power"]["power"].to_list() == pytest.approx([0.1] * 6, abs=0.02)
+    assert result["power"]["low"].to_list() == pytest.approx([0.1] * 6, abs=0.002)
+    assert result["sample_sizes"]["for_80"].null_count() == 3
+
+
+def test_power_at_the_papers_sample_agrees_with_direct_repetition():
+    design = cogtransfer.load_design("joint-structure")
+    models = [find_family("gridworld").models[name] for name in ("joint", "flat")]
+    ours = cogtransfer.power(design, models, participants=129)["power"]
+    studies = 150
+    for model, (repeat, switch) in zip(
+        models, scores_of(design, models, 80 * studies), strict=True
+    ):
+        direct = detected(repeat.reshape(studies, 80, -1), switch.reshape(studies, 80, -1)[:, :49])
+        own = ours.filter(model=model.name)
+        slack = 2.5 * np.sqrt(direct * (1 - direct) / studies) + 0.01
+        assert (own["low"].to_numpy() - slack <= direct).all()
+        assert (direct <= own["high"].to_numpy() + slack).all()
+    assert 0.2 < ours.filter(model="joint", contrast="A>B")["power"][0] < 0.8  # so the test bites
+
+
+def test_inattentive_people_cost_power_as_they_do_in_repetition():
+    design, family = cogtransfer.load_design("feature-transfer"), find_family("bandit")
+    ours = cogtransfer.power(design, "frl", participants=45, inattentive=0.4, pool=2000)
+    keen, idle = scores_of(design, [family.models["frl"], family.guesser], 15 * 300)
+    mixed = np.where(np.random.default_rng(0).random((3, 15 * 300, 1)) < 0.4, idle, keen)
+    direct = detected(*mixed[:2, :, :1].reshape(2, 300, 15, 1))[0]
+    assert ours["power"]["power"][0] == pytest.approx(direct, abs=0.08)
+    attentive = cogtransfer.power(design, "frl", participants=45, pool=2000)
+    assert attentive["sample_sizes"]["for_80"][0] < ours["sample_sizes"]["for_80"][0]
+
+
+def test_the_smallest_sample_is_the_first_to_reach_the_power():
+    needed = cogtransfer.power("feature-transfer", "frl", pool=300)["sample_sizes"]["for_95"][0]
+    table = cogtransfer.power(
+        "feature-transfer", "frl", pool=300, participants=[needed - 1, needed]
+    )
+    assert table["power"]["power"][0] < 0.95 <= table["power"]["power"][1]

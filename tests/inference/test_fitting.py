@@ -1,0 +1,232 @@
+"""Fits against SciPy, real data and known truths."""
+
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import integrate, optimize, special, stats
+
+import cogtransfer
+from cogtransfer import LogitNormal, Model, Parameter
+from cogtransfer.bandit.models import frl
+from cogtransfer.engine.agent import run
+from cogtransfer.engine.record import scoring
+from cogtransfer.files.reading import read_data
+from cogtransfer.gridworld.models import joint
+
+
+def people(model="frl", count=4, design="feature-transfer", **settings):
+    return cogtransfer.simulate(design, model, participants=count, set=settings)
+
+
+def _start(parameters, task):
+    return 0
+
+
+def _policy(state, parameters, trial, probabilities):
+    probabilities[0], probabilities[1] = parameters.heads, 1 - parameters.heads
+
+
+def _learn(state, parameters, trial, choice, reward):
+    if reward < 0:
+        raise ValueError("a negative reward")
+
+
+COIN = Model(
+    "coin",
+    "bandit",
+    [Parameter("heads", 0.5, (0, 1), LogitNormal(0.5, 1))],
+    _start,
+    _policy,
+    _learn,
+)
+
+
+def tosses(*counts, trials=100):
+    rows = [
+        (f"p{p}", 1, t, 1 + (t >= heads), 0)
+        for p, heads in enumerate(counts)
+        for t in range(trials)
+    ]
+    return pl.DataFrame(rows, ["participant", "block", "trial", "choice", "reward"], orient="row")
+
+
+def test_maximum_likelihood_has_its_closed_form_and_flags():
+    fits = cogtransfer.fit(tosses(80, 100, 52), COIN)["fits"]
+    assert fits["heads"].to_list() == pytest.approx([0.8, 1, 0.52], abs=2e-3)
+    assert fits["warnings"].to_list() == ["", "heads at its upper bound", "no better than chance"]
+    assert fits["bic"][0] == pytest.approx(
+        math.log(100) - 200 * -stats.entropy([0.8, 0.2]), abs=1e-3
+    )
+
+
+def test_map_and_its_evidence_agree_with_integration():
+    def posterior(log_odds):
+        p = special.expit(log_odds)
+        return p**80 * (1 - p) ** 20 * stats.norm.pdf(log_odds, 0.5, 1) * 1e20
+
+    fit = cogtransfer.fit(tosses(80), COIN, method="map")["fits"].row(0, named=True)
+    mode = optimize.minimize_scalar(lambda x: -posterior(x), bounds=(0, 3)).x
+    area = integrate.quad(posterior, -1, 4)[0]
+    mean, square = (
+        integrate.quad(lambda x, k=k: special.expit(x) ** k * posterior(x), -1, 4)[0] / area
+        for k in (1, 2)
+    )
+    assert fit["heads"] == pytest.approx(special.expit(mode), abs=1e-3)
+    assert fit["log_evidence"] == pytest.approx(math.log(area / 1e20), abs=0.02)
+    assert fit["heads_sd"] == pytest.approx(math.sqrt(square - mean**2), rel=0.05)
+
+
+def test_one_failure_does_not_lose_the_others():
+    who = pl.col("participant")
+    table = tosses(80, 70, 60, 90).with_columns(
+        reward=pl.when(who == "p1").then(-1).when(who != "p2").then(0),
+        choice=pl.when(who != "p2").then("choice"),
+    )
+    result = cogtransfer.fit(table, [COIN, "random"])
+    fits = result["fits"].filter(model="coin")
+    assert fits["heads"].is_null().to_list() == [False, True, True, False]
+    assert fits["warnings"][1:3].to_list() == [
+        "failed: a negative reward",
+        "failed: no choices to fit",
+    ]
+    assert result["comparison"]["n_choices"].to_list() == [200, 200]
+    assert "2 participants are left out" in str(result)
+
+
+def test_the_optimum_is_no_worse_than_scipys():
+    table, random = people().table, np.random.default_rng(0)
+    fits = cogtransfer.fit(table, "frl")["fits"]
+    for person, ours in zip(read_data(table).people, fits["log_likelihood"], strict=True):
+
+        def cost(x, session=person.session):
+            return -run(frl.model, np.append(x, 0), session, scoring())
+
+        bounds = [(0, 1), (0, 1), (0, 50), (0, 1)]
+        starts = random.uniform(0, [1, 1, 10, 0.2], (5, 4))
+        assert ours > -min(optimize.minimize(cost, x, bounds=bounds).fun for x in starts) - 0.01
+
+
+@pytest.mark.parametrize("method", ["ml", "map"])
+@pytest.mark.parametrize("scale", [1e-4, 1e4])
+def test_fits_do_not_depend_on_the_unit_of_reward(scale, method):
+    table = people(count=3, design="dimensions").table
+    plain = cogtransfer.fit(table.with_columns(pl.col("reward") * 2), "frl", method=method)["fits"]
+    scaled = cogtransfer.fit(
+        table.with_columns(pl.col("reward") * 2 * scale), "frl", method=method
+    )["fits"]
+    assert scaled["log_likelihood"].to_list() == pytest.approx(
+        plain["log_likelihood"].to_list(), abs=0.01
+    )
+
+
+def test_replaying_the_fits_gives_their_likelihoods(tmp_path):
+    data = people(count=1)
+    result = cogtransfer.fit(
+        data, ["frl", "random"], set={"lapse": 0.1}, out=tmp_path, report=False
+    )
+    table = cogtransfer.replay(data, parameters=tmp_path / "fits.csv").table
+    totals = table.group_by("model", "participant", maintain_order=True).agg(
+        pl.col("p_choice").log().sum()
+    )
+    assert totals["p_choice"].to_list() == pytest.approx(result["fits"]["log_likelihood"].to_list())
+
+
+def test_niv_by_maximum_likelihood(shared_data):
+    data = shared_data / "human/niv2015.csv"
+    fits = cogtransfer.fit(data, "frl", set={"lapse": 0})["fits"]
+    assert fits["log_likelihood"].sum() == pytest.approx(-11266.30, abs=0.1)
+    means = fits.select("learning_rate", "decay", "inverse_temperature").mean().row(0)
+    assert means == pytest.approx((0.124, 0.442, 10.42), rel=0.01)
+    fits = cogtransfer.fit(data, "frl", set={"lapse": 0, "decay": 0})["fits"]
+    assert math.exp(fits["log_likelihood"].sum() / 17_258) == pytest.approx(0.47, abs=0.01)
+
+
+def test_hierarchical_estimates_beat_maximum_likelihood():
+    simulated = people(count=60, lapse=0)
+    errors = {}
+    for method in ("ml", "hierarchical"):
+        fits = cogtransfer.fit(simulated, "frl", method=method, set={"lapse": 0})["fits"]
+        both = fits.join(simulated["parameters"], "participant")
+        names = ("learning_rate", "decay", "inverse_temperature")
+        errors[method] = np.array([((both[n] - both[f"{n}_right"]) ** 2).mean() for n in names])
+    assert (errors["hierarchical"] < errors["ml"]).all()
+    assert both["decay_right"].is_between(both["decay_low"], both["decay_high"]).mean() > 0.8
+
+
+def test_the_group_distribution_is_found_and_can_differ_by_condition():
+    random = np.random.default_rng(0)
+    log_odds = np.concatenate([random.normal(-1, 0.5, 100), random.normal(1.5, 0.5, 100)])
+    table = tosses(*random.binomial(100, special.expit(log_odds)))
+    table = table.with_columns(
+        condition=pl.when(pl.int_range(pl.len()) < 10_000).then(pl.lit("a")).otherwise(pl.lit("b"))
+    )
+    groups = cogtransfer.fit(table, COIN, method="hierarchical", by_condition=True)["groups"]
+    assert special.logit(groups["median"]).to_list() == pytest.approx([-1, 1.5], abs=0.12)
+    spread = (special.logit(groups["high"]) - special.logit(groups["low"])) / 3.92
+    assert spread.to_list() == pytest.approx([0.5, 0.5], abs=0.08)
+
+
+@pytest.mark.parametrize("method", ["ml", "hierarchical"])
+def test_held_out_choices_of_the_last_block_do_not_touch_the_fit(method):
+    table = people(count=2).table
+    last = pl.col("block") == 6
+    changed = table.with_columns(
+        choice=pl.when(last).then(pl.col("choice") % 3 + 1).otherwise("choice")
+    )
+    before, after = (
+        cogtransfer.fit(each, "frl", method=method, holdout="block", folds=6)["heldout"]
+        for each in (table, changed)
+    )
+    names = frl.model.names
+    assert before.filter(fold="6")[names].equals(after.filter(fold="6")[names])
+    assert not before.filter(fold="5")[names].equals(after.filter(fold="5")[names])
+    assert (
+        after.filter(fold="6")["heldout_log_likelihood"]
+        != before.filter(fold="6")["heldout_log_likelihood"]
+    ).all()
+
+
+def test_held_out_stages_are_scored_beside_chance():
+    table = people(count=2).table
+    result = cogtransfer.fit(table, ["frl", "random"], holdout="stage", method="map")
+    chance = result["comparison"].filter(model="random").row(0, named=True)
+    assert chance["heldout_log_likelihood"] == pytest.approx(6 * 270 * math.log(1 / 3))
+    assert chance["heldout_accuracy"] == pytest.approx(1 / 3)
+    fold = result["heldout"].filter(model="frl", fold="2")
+    replayed = cogtransfer.replay(table, parameters=fold).table
+    for stages, column in ((["2"], "log_likelihood"), (["1", "3"], "heldout_log_likelihood")):
+        total = replayed.filter(pl.col("stage").is_in(stages))["p_choice"].log().sum()
+        assert fold[column].sum() == pytest.approx(total)
+    assert result["anova"].filter(effect="model")["p"][0] < 0.01
+
+
+@pytest.mark.parametrize("name", ["frl", "cucb"])
+def test_model_selection_finds_the_generating_model(name):
+    comparison = cogtransfer.fit(people(name), ["random", "frl", "cucb"], method="map")[
+        "comparison"
+    ]
+    assert comparison["model"][0] == name
+    assert comparison["protected_exceedance"][0] > 0.95
+    assert (comparison["difference"] < -2 * comparison["difference_se"])[1:].all()
+
+
+def test_grid_world_people_are_fitted_with_a_lapse():
+    simulated = people(
+        "joint", 3, "joint-structure", lapse=0.2, inverse_temperature=6, average_partitions=1
+    )
+    result = cogtransfer.fit(simulated, ["joint", "flat"], set={"average_partitions": 1})
+    assert result["comparison"]["model"][0] == "joint"
+    fits = result["fits"].filter(model="joint")
+    assert fits["lapse"].mean() == pytest.approx(0.2, abs=0.03)
+    assert fits["inverse_temperature"].median() == pytest.approx(6, rel=0.25)
+
+
+def test_the_scan_finds_the_best_step_of_a_jumping_likelihood():
+    table = people("joint", 2, "joint-structure", lapse=0.05).table
+    model = joint.model.fix(lapse=0.05, inverse_temperature=7)
+    fits = cogtransfer.fit(table, model)["fits"]
+    for person, ours in zip(read_data(table).people, fits["log_likelihood"], strict=True):
+        grid = [model.fix(concentration=each).defaults() for each in np.geomspace(0.01, 100, 60)]
+        assert ours >= max(run(model, values, person.session, scoring()) for values in grid) - 1e-6
