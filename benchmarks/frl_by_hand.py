@@ -13,7 +13,7 @@ BOUNDS = [(0, 1), (0, 1), (0, 50), (0, 1)]  # learning rate, decay, inverse temp
 
 
 def read(path):
-    """Each person's features [trial, option, dimension], block starts, stages, choices and rewards."""
+    """Each person's name and stages, and their features, block starts, choices and rewards."""
     table = pl.read_csv(path, infer_schema_length=1000)
     columns = [f"option{k}_{name}" for k in (1, 2, 3) for name in ("shape", "color", "texture")]
     labels = sorted(set(table.select(columns).to_numpy().ravel()) - {None})

@@ -36,7 +36,8 @@ with tempfile.TemporaryDirectory() as folder:
     for seed, jobs in enumerate((1, 2, 2)):
         cost = study(f"--seed={seed}", f"--jobs={jobs}")
         print(
-            f"seed {seed}, {jobs} cores: {cost.wall:.1f} s, {cost.cpu:.1f} CPU s, {cost.megabytes:.0f} MB"
+            f"seed {seed}, {jobs} cores: {cost.wall:.1f} s, {cost.cpu:.1f} CPU s, "
+            f"{cost.megabytes:.0f} MB"
         )
         if jobs == 1:
             one = cost
@@ -60,5 +61,6 @@ for visits in (1, 10, 20, 40):  # the first only warms up
     )
     if visits > 1:
         print(
-            f"30 contexts, {30 * visits} trials: {(time.process_time() - start) / 2:.2f} s a meta agent"
+            f"30 contexts, {30 * visits} trials: "
+            f"{(time.process_time() - start) / 2:.2f} s a meta agent"
         )

@@ -16,10 +16,10 @@ from cogtransfer.bandit.variation import SearchBounds, vary
 from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.contrasts import Cell, Contrast
 from cogtransfer.engine.design import MOST_TRIALS, Design
-from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.errors import InputError, require_distinct, require_known
 from cogtransfer.engine.family import Dataset
 from cogtransfer.engine.randomness import new_stream
-from cogtransfer.engine.sections import Count, Label, Section, require_distinct, require_known
+from cogtransfer.engine.sections import Count, Label, Section
 
 Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
 Dimension = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$", to_lower=True)]

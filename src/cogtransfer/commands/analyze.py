@@ -9,9 +9,8 @@ from cogtransfer.bandit.design import BanditDesign
 from cogtransfer.commands.job import Data, Job, Models, Place
 from cogtransfer.commands.result import Result
 from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError, require_extra
+from cogtransfer.engine.errors import InputError, require_distinct, require_extra, require_known
 from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.sections import require_distinct, require_known
 from cogtransfer.gridworld.design import GridDesign
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ Each function is copied with its helpers swapped for compiled ones, so the origi
 and need no decorator. Every copy is named after its fingerprint, which keys Numba's disk cache.
 """
 
+import contextlib
 import functools
 import re
 import threading
@@ -69,7 +70,9 @@ class Compiler:
     def entry(self, function: Any, key: str, signature: Any = None, **given: Any) -> Any:
         """A version that Python can call, cached on disk. `given` replaces globals, under `key`."""
         copy = self._copy(function, TRUSTED, digest(key, str(signature), _settings()), given)
-        compiled = _jit(copy, TRUSTED, cache=True, nogil=True)
+        compiled = _jit(copy, TRUSTED, nogil=True)
+        with contextlib.suppress(RuntimeError):  # with nowhere to write, each run compiles
+            compiled.enable_caching()
         if signature is not None:
             compiled.compile(signature)
             compiled.disable_compile()

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.sections import Label, Section, require_known
+from cogtransfer.engine.errors import InputError, require_known
+from cogtransfer.engine.sections import Label, Section
 
 
 class Cell(Section):

@@ -9,10 +9,10 @@ import polars as pl
 from pydantic import Field
 
 from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.errors import unknown
+from cogtransfer.engine.errors import require_known, unknown
 from cogtransfer.engine.experiment import Experiment
 from cogtransfer.engine.family import Dataset, Person, Session
-from cogtransfer.engine.sections import Label, Section, require_known
+from cogtransfer.engine.sections import Label, Section
 
 MOST_TRIALS = 100_000
 

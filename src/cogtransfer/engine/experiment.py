@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.sections import Count, Label, Section, require_distinct, require_known
+from cogtransfer.engine.errors import InputError, require_distinct, require_known
+from cogtransfer.engine.sections import Count, Label, Section
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cogtransfer.engine.design import MOST_TRIALS
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.sections import require_distinct, require_known
+from cogtransfer.engine.errors import InputError, require_distinct, require_known
 from cogtransfer.gridworld.grid import MOVES, N_DIRECTIONS, step
 from cogtransfer.gridworld.task import MOST_CONTEXTS, MOST_DISTANCES
 

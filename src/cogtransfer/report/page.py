@@ -80,6 +80,6 @@ def _cell(value: object) -> str:
         return ""
     if not isinstance(value, float):
         return str(value)
-    if value and not 1e-4 <= abs(value) < 1e9:
+    if value and not 1e-3 <= abs(value) < 1e9:
         return f"{value:.1e}".replace("-", "−")
     return (f"{value:,.1f}" if abs(value) >= 100 else f"{value:.3f}").replace("-", "−")

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
-from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.engine.sections import Label, Section, require_distinct
+from cogtransfer.engine.errors import InputError, require_distinct, unknown
+from cogtransfer.engine.sections import Label, Section
 from cogtransfer.engine.table import MISSING, Table
 from cogtransfer.files.headers import column_name
 from cogtransfer.files.importing.records import parse_json, spell
