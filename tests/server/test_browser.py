@@ -214,7 +214,7 @@ def test_every_named_shape_and_texture_has_a_drawing_of_its_own(host, context):
 
 def test_features_with_no_drawing_are_written_out_as_text(host, context):
     dimensions = {"animal": ["<b>cat</b>", "dog"], "color": ["#112233", "yellow"]}
-    stages = [{"adds": ["animal", "color"], "trials": 2}]
+    stages = [{"adds": ["animal", "color"], "trials": 2, "targets": "one"}]
     design = changed(
         "dimensions", options=2, dimensions=dimensions, stages=stages, experiment=NO_READING
     )

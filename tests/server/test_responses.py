@@ -1,13 +1,16 @@
 """Each response is stored once, and only by the run that it belongs to."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from server.served import NO_READING, Visitor, small_bandit, small_grid
+from sqlalchemy.exc import IntegrityError
 
 from cogtransfer.server import limits
-from cogtransfer.server.steps import Refused
+from cogtransfer.server.schema import responses
+from cogtransfer.server.steps import Entry, Refused
 
 
 def test_two_workers_store_a_response_once(host, database):
@@ -88,3 +91,16 @@ def test_an_allowance_runs_out_and_refills(monkeypatch):
             allowance.spend()
         with pytest.raises(Refused, match="2 a second"):
             allowance.spend()
+
+
+def test_a_duplicate_does_not_undo_the_writes_that_share_its_commit(host):
+    client = host(small_bandit())
+    Visitor(client, "a")
+    database = client.study.database
+    rows = [Entry(number)._asdict() | {"run": 1, "stored_at": 0} for number in (1, 1, 2)]
+    with ThreadPoolExecutor(3) as pool, database.alone():
+        writes = [pool.submit(database.write, responses.insert(), row) for row in rows]
+        while len(database._waiting) < 3:
+            time.sleep(0.01)
+    assert sum(isinstance(each.exception(), IntegrityError) for each in writes) == 1
+    assert [entry.number for entry in client.study.entries(1)] == [1, 2]

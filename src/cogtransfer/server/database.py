@@ -1,6 +1,8 @@
 """Open an SQLite file or a PostgreSQL database, and bring its tables up to this release."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
@@ -40,6 +42,7 @@ class Database:
         )
         # SQLite's own writers wait by sleeping, which is far slower than a queue.
         self._turn: AbstractContextManager[Any] = Lock() if self.file else nullcontext()
+        self._waiting: deque[tuple[sa.Executable, Any, Future[Exception | None]]] = deque()
         if self.file:
             sa.event.listen(self.engine, "connect", _make_durable)
         try:
@@ -57,13 +60,43 @@ class Database:
 
     def write(self, statement: sa.Executable, values: Any = None) -> None:
         """Returns once the change is on disk."""
-        with self._turn, self.engine.connect() as connection:
-            connection.execute(statement, values)
+        if not self.file:
+            with self.engine.connect() as connection:
+                connection.execute(statement, values)
+            return
+        outcome: Future[Exception | None] = Future()
+        self._waiting.append((statement, values, outcome))
+        with self._turn:
+            if not outcome.done():
+                self._write_waiting()
+        if error := outcome.result():
+            raise error
+
+    def _write_waiting(self) -> None:
+        """All in one commit, as PostgreSQL does by itself, so that a slow disk builds no queue."""
+        batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        errors: list[Exception | None] = [None] * len(batch)
+        try:
+            with self._transaction() as connection:
+                for index, (statement, values, _) in enumerate(batch):
+                    try:
+                        connection.execute(statement, values)
+                    except sa.exc.IntegrityError as error:  # SQLite undoes only that statement
+                        errors[index] = error
+        except Exception as error:  # each caller raises it
+            errors = [error] * len(batch)
+        for (*_, outcome), result in zip(batch, errors, strict=True):
+            outcome.set_result(result)
 
     @contextmanager
     def alone(self) -> Iterator[sa.Connection]:
         """A transaction that no other such one overlaps, in any worker."""
-        with self._turn, self.engine.connect() as connection:
+        with self._turn, self._transaction() as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sa.Connection]:
+        with self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else "BEGIN")
             try:
                 if not self.file:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from cogtransfer.engine.errors import require_known
 from cogtransfer.engine.experiment import Bonus, Experiment
-from cogtransfer.engine.sections import require_known
 
 _DEFAULTS = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
 
