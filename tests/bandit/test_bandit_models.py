@@ -220,3 +220,18 @@ def test_wang_and_soltanis_likelihoods(shared_data):
     )
     assert len(ours) == 92
     assert (ours["p_choice"] - ours["nll"]).abs().max() < 1e-6
+
+
+def test_a_setting_never_undoes_an_ablation():
+    table = trials(*REVERSED, PROBE)
+    both = replayed(table, ["cc-rl", "cc-rl-no-forgetting"], decay=0.5)
+    expected = replayed(table, "cc-rl-no-forgetting")["p_choice"]
+    assert both["p_choice"][5:].equals(expected)
+    assert not both["p_choice"][:5].equals(expected)
+    with pytest.raises(cogtransfer.InputError, match="decay is 0 by definition"):
+        replayed(table, "cc-rl-no-forgetting", decay=0.5)
+
+
+def test_softmax_takes_a_negative_temperature():
+    cogtransfer.softmax(chances := np.array([0.0, 100.0]), -10)
+    assert chances.tolist() == [1, 0]

@@ -95,3 +95,26 @@ def test_unchosen_outcomes_are_read_or_else_estimated():
     assert "approximate" in note
     assert estimated.mean() == pytest.approx(true.mean(), abs=0.1)
     assert np.corrcoef(estimated.ravel(), order.ravel())[0, 1] > 0.45
+
+
+def test_missing_rows_move_no_other_trial_to_another_block_stage_or_third():
+    table = cogtransfer.simulate(DESIGN, "frl", participants=2, condition="null-transfer").table
+    whole = DESIGN.measure_table(read_data(table)).reshape(2, *DESIGN.score_shape)
+    first, block, trial = pl.col("participant").str.ends_with("1"), pl.col("block"), pl.col("trial")
+    lost = (block == 2) | (block == 1) & (trial <= 15) | trial.is_in([22, 23, 24])
+    lost |= (block == 6) & (trial > 36)
+    data = read_data(table.filter(~(first & lost)).drop("stage"))
+    gappy = DESIGN.measure_table(data).reshape(whole.shape)
+    assert np.array_equal(gappy[1], whole[1])
+    assert np.isnan(gappy[0, :, 1]).all()
+    assert np.array_equal(gappy[0, :, 2:5, :, ::2], whole[0, :, 2:5, :, ::2])
+    assert gappy[0, 0, 5, 2, 0] == whole[0, 0, 5, 2, 0]
+    assert np.isnan(gappy[0, 0, 5, 2, 2])  # they left before the last third
+
+
+def test_a_copy_of_a_design_forgets_the_old_fields_and_warns_of_its_reward_scale():
+    DESIGN.draw("null-transfer", 0)
+    points = DESIGN.model_copy(update={"blocks": 2, "reward": {"bonus": 20, "noise_sd": 0}})
+    result = cogtransfer.simulate(points, "frl", participants=1, condition="null-transfer")
+    assert (result.table["block"].max(), set(result.table["reward"])) == (2, {4, 24})
+    assert "choose too greedily" in result.warnings[0]

@@ -12,6 +12,7 @@ import pytest
 import cogtransfer
 from cogtransfer.bandit.models import frl
 from cogtransfer.engine.compiling import Compiler
+from cogtransfer.files.models import find_model
 
 MODEL = """\
 import numpy as np
@@ -147,3 +148,19 @@ def test_draws_follow_the_priors_and_ignore_what_else_is_fixed():
     )
     assert free["lapse"].equals(fixed["lapse"])
     assert abs(np.corrcoef(free["lapse"], free["learning_rate"])[0, 1]) < 3 / math.sqrt(900)
+
+
+def test_a_policy_may_add_into_its_array(folder):
+    (folder / "mine.py").write_text(MODEL.replace("probabilities[:] = ", "probabilities[:] += "))
+    table = cogtransfer.replay("data.csv", "mine.py:model").table
+    assert table["p_choice"].to_list() == [0.25, 0.375, 0.375]
+    assert table["reward"].sum() == 1  # a number, though it was read from text
+
+
+def test_a_helper_named_like_a_standard_module_is_still_watched(folder):
+    (folder / "mine.py").write_text(MODEL.replace("helpers", "tabnanny"))
+    prints = set()
+    for factor in "12":
+        (folder / "tabnanny.py").write_text(HELPERS.replace("1", factor))
+        prints.add(Compiler().fingerprints.of(find_model("mine.py:model").policy))
+    assert len(prints) == 2

@@ -15,7 +15,7 @@ from cogtransfer.foresight.recovery import Recovery, confusion_table, pair_table
 MANUAL = (Path(__file__).parents[2] / "docs/planning.md").read_text(encoding="utf-8")
 ROWS = dict(re.findall(r"^\| `([a-z-]+)` \| (`\w+` 0\.\d\d.*) \|$", MANUAL, re.M))
 FAMILIES = dict(cogtransfer.list()["models"]["name", "family"].rows())
-STUDIES = {"bandit": ("feature-transfer", 60), "gridworld": ("ambiguous-structure", 20)}
+STUDIES = {"bandit": ("feature-transfer", 60), "gridworld": ("joint-structure", 24)}
 
 
 @pytest.mark.parametrize("model", [name for name in FAMILIES if name != "random"])

@@ -230,3 +230,9 @@ def test_the_scan_finds_the_best_step_of_a_jumping_likelihood():
     for person, ours in zip(read_data(table).people, fits["log_likelihood"], strict=True):
         grid = [model.fix(concentration=each).defaults() for each in np.geomspace(0.01, 100, 60)]
         assert ours >= max(run(model, values, person.session, scoring()) for values in grid) - 1e-6
+
+
+def test_holdout_avoids_overconfident_fits_unless_asked_and_then_warns():
+    data, models = people(count=5), ["frl", "random"]
+    assert cogtransfer.fit(data, models, holdout="stage")["comparison"]["model"][0] == "frl"
+    assert "below 1e-06" in str(cogtransfer.fit(data, models, holdout="stage", method="ml"))

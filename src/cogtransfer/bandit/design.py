@@ -161,6 +161,13 @@ class BanditDesign(Design):
             for name, own in best.items()
         }
 
+    def reward_spread(self) -> float:
+        return (
+            1.0
+            if self.reward.kind == "binary"
+            else max(abs(self.reward.bonus) / 2, self.reward.noise_sd)
+        )
+
     def chance(self, condition: str) -> Floats:
         """The expected reward of a random choice, by stage."""
         plan = self._plans[condition]

@@ -63,8 +63,18 @@ def measure_table(design: "BanditDesign", data: Dataset) -> Floats:
         # Without the options' expected values, reward over chance has the same mean.
         over_chance = session.reward - design.chance(condition)[stages[session.stage].astype(int)]
         gain = np.where(np.isnan(gain), over_chance, gain)
+        session = _with_last_stage_whole(design, session, stages)
         _score(session, gain, stages, design.adjustments[condition], scores)
     return out
+
+
+def _with_last_stage_whole(design: "BanditDesign", session: Session, stages: Floats) -> Session:
+    """Someone who left early never reached the last third of the stage that they were in."""
+    if not len(session.block):
+        return session
+    last = (session.block == session.block[-1]) & (session.stage == session.stage[-1])
+    fewest = design.stages[int(stages[session.stage[-1]])].lengths[0]
+    return session._replace(length=np.where(last, session.length.clip(fewest), session.length))
 
 
 def match_stages(design: "BanditDesign", data: Dataset) -> Floats:

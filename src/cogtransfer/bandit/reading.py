@@ -38,15 +38,16 @@ def read(table: Table) -> Dataset:
     stage, stages = _stages(table, frame, options)
     frame = frame.with_columns(stage=pl.Series(stages).gather(stage))
     choice = frame["choice"].fill_null(0).cast(pl.Int32).to_numpy() - 1
-    block, reward = frame["block"].to_numpy(), frame["reward"].to_numpy()
+    block, trial, reward = _blocks(frame), frame["trial"].to_numpy(), frame["reward"].to_numpy()
     template = blank_session()._replace(
         n_actions=n_options, n_features=len(options.labels), n_stages=len(stages)
     )
     people = []
     for name, condition, rows in split_people(table, frame):
         answered = choice[rows] >= 0
-        own_block = np.cumsum(np.diff(block[rows], prepend=block[rows][0]) != 0, dtype=np.int32)
-        session = _session(template, options.features[rows], own_block, stage[rows], choice[rows])
+        own_block = block[rows]
+        columns = options.features[rows], own_block, stage[rows], trial[rows], choice[rows]
+        session = _session(template, *columns)
         session = session._replace(reward=reward[rows][answered])
         people.append(Person(name, condition, session, answered, own_block, stage[rows]))
     labels = {
@@ -99,6 +100,14 @@ def _check_choices(table: Table, frame: pl.DataFrame) -> None:
     table.refuse(reward.abs() > LARGEST_REWARD, f"rewards stop at {LARGEST_REWARD:g}.", "reward")
 
 
+def _blocks(frame: pl.DataFrame) -> Integers:
+    """Each row's block from 0. If the table counts blocks, a missing one leaves its gap."""
+    block = frame["block"].to_numpy()
+    ranks = frame.select(pl.col("block").rank("dense").over("participant")).to_series().to_numpy()
+    is_count = block.min() in (0, 1) and block.max() < 2 * ranks.max()
+    return np.asarray(block - block.min() if is_count else ranks - 1, dtype=np.int32)
+
+
 def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Integers, list[str]]:
     """Each row's stage, and the stages in order. Without a column, the dimensions shown tell."""
     labels = table.labels("stage")
@@ -119,16 +128,30 @@ def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Intege
     numbers = names.cast(pl.Float64, strict=False)
     if not unnamed and not numbers.has_nulls():
         names = names.gather(numbers.arg_sort())
+    elif len(names) > 1:  # in the order that blocks usually take, whoever comes first
+        places = frame.select(
+            label=labels, place=pl.int_range(pl.len()).over("participant", "block")
+        )
+        names = places.group_by("label").agg(pl.mean("place")).sort("place", "label")["label"]
     stages = [str(index + 1) for index in range(len(names))] if unnamed else names.to_list()
     return codes(labels, names.to_list()), stages
 
 
 def _session(
-    template: Session, features: Integers, block: Integers, stage: Integers, choice: Integers
+    template: Session,
+    features: Integers,
+    block: Integers,
+    stage: Integers,
+    trial: Integers,
+    choice: Integers,
 ) -> Session:
     starts = np.flatnonzero(np.diff(block * MOST_STAGES + stage, prepend=-1))
-    lengths = np.diff(starts, append=len(block))
-    position = np.arange(len(block)) - np.repeat(starts, lengths)
+    rows = np.diff(starts, append=len(block))
+    # A skipped number is a missed trial whose row was deleted, unless most numbers are skipped.
+    position = trial - np.repeat(trial[starts], rows)
+    if position[starts + rows - 1].sum() >= 2 * (len(block) - len(starts)):
+        position = np.arange(len(block)) - np.repeat(starts, rows)
+    lengths = position[starts + rows - 1] + 1
     answered = choice >= 0
     wholes, n_wholes = number_wholes(features := features[answered])
     return template._replace(
@@ -138,7 +161,7 @@ def _session(
         block=block[answered],
         stage=stage[answered],
         position=position[answered].astype(np.int32),
-        length=np.repeat(lengths, lengths)[answered].astype(np.int32),
+        length=np.repeat(lengths, rows)[answered].astype(np.int32),
         choice=choice[answered],
     )
 

@@ -93,6 +93,7 @@ def loop(model: Model) -> Callable[..., float]:
             trial = trial_at(session, index)
             scored = is_scored(record, index)
             if scored or always_ask:
+                probabilities.fill(0.0)
                 expect_nothing(policy(state, parameters, trial, probabilities))
                 if not are_probabilities(probabilities):
                     return math.nan

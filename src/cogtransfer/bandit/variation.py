@@ -45,8 +45,12 @@ def vary(
     lengths = np.clip(lengths * original.n_trials / (blocks * lengths.sum()), low, high).astype(int)
     if blocks * lengths.sum() > original.n_trials:
         return None
-    for stage, length in zip(fields["stages"], lengths.tolist(), strict=True):
-        stage["trials"] = length
+    for stage, own_stage, length in zip(
+        fields["stages"], original.stages, lengths.tolist(), strict=True
+    ):
+        # A range stays a range, so that people cannot count their way to a block's end.
+        reach = min((own_stage.lengths[1] - own_stage.lengths[0]) // 2, length - 1)
+        stage["trials"] = (length - reach, length + reach) if reach else length
     reward = fields.setdefault("reward", {})
     reward["bonus"] = nudge(design.reward.bonus, original.reward.bonus, bounds.bonus)
     if design.reward.kind == "normal":

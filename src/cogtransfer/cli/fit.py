@@ -22,7 +22,7 @@ def command(
     *,
     out: OutFolder = Path("results"),
     model: ModelNames = None,
-    method: Literal["ml", "map", "hierarchical"] = "ml",
+    method: Literal["ml", "map", "hierarchical"] | None = None,
     holdout: Literal["block", "stage"] | None = None,
     folds: int = 5,
     by_condition: bool = False,
@@ -36,6 +36,7 @@ def command(
 
     Args:
         method: Maximum likelihood, maximum a posteriori, or with a fitted group distribution.
+            If left out it is ml, or map with --holdout.
         holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
         folds: How many folds of blocks.
         by_condition: With the hierarchical method, one group distribution for each condition.

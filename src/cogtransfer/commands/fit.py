@@ -15,7 +15,7 @@ from cogtransfer.engine.model import Model
 from cogtransfer.inference.comparison import compare, heldout_by_person
 from cogtransfer.inference.estimates import METHODS, Estimator, Method, stack
 from cogtransfer.inference.fitting import Fit, Fitter, whole_case
-from cogtransfer.inference.holdout import Holdout, make_splits, predict
+from cogtransfer.inference.holdout import Holdout, heldout_warnings, make_splits, predict
 
 if TYPE_CHECKING:
     from cogtransfer.report.page import Report
@@ -25,7 +25,7 @@ def fit(
     data: Data,
     model: Models = None,
     *,
-    method: Method = "ml",
+    method: Method | None = None,
     holdout: Holdout | None = None,
     folds: int = 5,
     by_condition: bool = False,
@@ -36,11 +36,13 @@ def fit(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Result:
-    """Fit each model to each participant.
+    """Fit each model to each participant: by maximum likelihood, or with `holdout` by MAP.
 
     The tables are "fits" and "comparison"; with `holdout` also "heldout", and for stages "anova"
     and "tukey"; with the hierarchical method also "groups". "fits" always comes from all choices.
     """
+    # Maximum likelihood on part of the data is overconfident about the rest.
+    method = method or ("map" if holdout else "ml")
     with Job("fit", locals()) as job:
         _check(method, holdout, by_condition)
         dataset = job.data(data)
@@ -62,6 +64,7 @@ def fit(
             keys = ["participant", "model"]
             fits = fits.join(heldout_by_person(heldout), keys, "left", maintain_order="left")
             tables["heldout"] = heldout
+            job.warnings += heldout_warnings(heldout)
         if holdout == "stage":
             from cogtransfer.papers.predicting import accuracy_tests
 

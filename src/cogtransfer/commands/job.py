@@ -10,7 +10,7 @@ import polars as pl
 import cogtransfer
 from cogtransfer.commands.result import Result
 from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import Dataset, Family
+from cogtransfer.engine.family import Dataset, Family, find_family
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.running import Runner
 from cogtransfer.files.folders import check_folder, results_folder
@@ -80,6 +80,23 @@ class Job:
         for each in listed:
             self.note_input(model_file(each) if isinstance(each, str) else None)
         return find_models(listed, family, settings or {})
+
+    def players(
+        self, given: Models, design: "Design", settings: Mapping[str, float] | None
+    ) -> list[Model]:
+        """Models that are to be simulated on a design."""
+        models, spread = (
+            self.models(given, find_family(design.family), settings),
+            design.reward_spread(),
+        )
+        scaled = sorted({each.name for model in models for each in model.free if each.reward_power})
+        if scaled and not 0.2 <= spread <= 5:
+            self.warnings.append(
+                f"The priors of {' and '.join(scaled)} assume rewards that differ by about 1, but "
+                f"this design's differ by about {spread:g}. So simulated people choose too "
+                f"{'greedily' if spread > 1 else 'randomly'}. Rescale the rewards, or use --set."
+            )
+        return models
 
     def stream(self, parts: Iterable[pl.DataFrame]) -> dict[str, pl.DataFrame]:
         """Write the command's one table as it comes, or gather it if there is no `out`."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from cogtransfer.commands.job import Job, Models, Place, check_participants
@@ -50,7 +51,7 @@ def power(
         require_contrasts(study)
         samples = _check(study, participants, inattentive, level, pool)
         family = find_family(study.family)
-        models = job.models(model, family, set)
+        models = job.players(model, study, set)
         players = [*models, family.guesser] if inattentive else models
         measured = measure_many(job.runner, [study], players, pool, seed)[0]
         job.warnings += trouble_in(measured)
@@ -86,7 +87,7 @@ def _check(
 ) -> list[int]:
     fewest = fewest_participants(design)
     usual = [max(size, fewest) for size in USUAL_SAMPLES]
-    samples = sorted({*([given] if isinstance(given, int) else given or usual)})
+    samples = np.unique(usual if given is None else given).astype(int).tolist() or usual
     for size in samples:
         check_participants(size, fewest)
     if not 0 <= inattentive < 1:
@@ -95,7 +96,7 @@ def _check(
         raise InputError(f"--level must be above 0 and at most 0.5, not {level:g}.")
     if not 30 <= pool <= 1_000_000:
         raise InputError(f"--pool must be from 30 to 1,000,000, not {pool}.")
-    return samples
+    return list(samples)
 
 
 def _sample_sizes(

@@ -10,7 +10,6 @@ from cogtransfer.commands.job import Job, Models, Place, check_participants
 from cogtransfer.commands.result import Result
 from cogtransfer.engine.design import Design
 from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.engine.family import find_family
 from cogtransfer.foresight import recovery
 from cogtransfer.foresight.recovery import RECOVERED, TOLD_APART, TRADED
 from cogtransfer.inference.estimates import Estimator
@@ -42,7 +41,7 @@ def recover(
         if method not in ("ml", "map"):
             raise unknown("method", method, ["ml", "map"])
         study = job.design(design)
-        models = job.models(model, find_family(study.family), set)
+        models = job.players(model, study, set)
         estimate = Estimator(Fitter(job.runner, seed), method)
         found = [
             recovery.recover_model(study, each, models, participants, estimate) for each in models

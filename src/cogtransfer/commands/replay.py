@@ -74,6 +74,11 @@ def _replayed(
     starts = np.cumsum([0, *(len(person.answered) for person in data.people)])
     schema = _added_columns(data, assignments)
     source, titles = data.table.frame, _titles(data, ["model", *schema])
+    if job.out is None:  # in Python, numbers are more use than the file's own spelling of them
+        numeric = [name for name in data.family.columns if name in data.frame.columns]
+        source = source.with_columns(
+            each for each in data.frame[numeric] if each.dtype.is_numeric()
+        )
     size = max(1, ROWS_A_CHUNK * len(data.people) // len(source))
     groups = [assignments[first : first + size] for first in range(0, len(assignments), size)]
     chunks = [

@@ -110,6 +110,7 @@ def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -
     from cogtransfer.bandit.design import BanditDesign
     from cogtransfer.commands.simulate import simulate
     from cogtransfer.files.reading import read_data
+    from cogtransfer.inference.holdout import heldout_warnings
     from cogtransfer.papers import predicting, transfer
 
     design, agents = job.design("feature-transfer"), agents or transfer.AGENTS
@@ -136,6 +137,7 @@ def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -
     else:
         whose = f"the {len(people.people)} participants of {people.table.source}"
     tables = predicting.predict_stages(people, job.runner, seed)
+    job.warnings += heldout_warnings(tables["heldout"])
     accuracy = (
         tables["heldout"].group_by("model", maintain_order=True).agg(pl.mean("heldout_accuracy"))
     )

@@ -13,7 +13,6 @@ from cogtransfer.commands.result import Result
 from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.design import Design
 from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import find_family
 from cogtransfer.files.designs import format_design
 from cogtransfer.foresight.effects import require_contrasts
 from cogtransfer.foresight.searching import NEEDED, Candidate, Search
@@ -50,7 +49,7 @@ def search(
             )
         study = job.design(design)
         require_contrasts(study)
-        models = job.models(model, find_family(study.family), set)
+        models = job.players(model, study, set)
         if len(models) < 2:
             raise InputError("A search separates models, so give --model at least twice.")
         searcher = Search(study, models, participants, seed, job.runner)

@@ -47,7 +47,7 @@ def simulate(
         if parameters_out:
             check_table_name(Path(parameters_out))
         study = job.design(design)
-        models = job.models(model, find_family(study.family), set)
+        models = job.players(model, study, set)
         conditions = study.pick_conditions(
             [condition] if isinstance(condition, str) else condition or ()
         )
@@ -74,7 +74,7 @@ def simulate(
         summary = (
             f"Simulated {len(parameters):,} participants on {study.name}: {counts['rows']:,} rows."
         )
-        warnings = trouble(counts["capped"], counts["timeouts"])
+        warnings = job.warnings + trouble(counts["capped"], counts["timeouts"])
         return Result([summary], held | {"parameters": parameters}, warnings, job.out)
 
 

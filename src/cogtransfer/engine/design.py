@@ -1,7 +1,7 @@
 """What the design of a study can do, whatever its family."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -65,6 +65,14 @@ class Design(Section):
     @abstractmethod
     def vary(self, original: Self, random: np.random.Generator) -> dict[str, Any] | None:
         """The fields of a neighbouring design, within the bounds and trials of `original`."""
+
+    def reward_spread(self) -> float:
+        """About how much rewards differ. The priors of simulated people assume about 1."""
+        return 1.0
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Checked afresh. Pydantic's own copy would keep what was worked out from the old fields."""
+        return self.model_validate(self.model_dump(exclude_unset=True) | dict(update or {}))
 
     def shares(self) -> Floats:
         """The share of a sample that goes to each condition."""

@@ -9,6 +9,7 @@ import hashlib
 import sys
 import uuid
 from collections.abc import Iterator
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -16,13 +17,20 @@ import numpy as np
 
 from cogtransfer.engine.errors import InputError
 
-_LIBRARIES = frozenset({"numpy", "numba", "scipy"} | sys.stdlib_module_names)
+_STANDARD = str(Path(dis.__file__).parent)
 
 
 def is_library(value: Any) -> bool:
     """Whether Numba, and not we, must know how to compile this."""
     module = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
-    return isinstance(value, np.ufunc) or str(module).partition(".")[0] in _LIBRARIES
+    package = str(module).partition(".")[0]
+    if package in sys.stdlib_module_names:  # unless it is a user's own trace.py, say
+        namespace = getattr(
+            value, "__globals__", vars(value) if isinstance(value, ModuleType) else {}
+        )
+        file = str(namespace.get("__file__"))
+        return not file.endswith(".py") or file.startswith(_STANDARD)
+    return isinstance(value, np.ufunc) or package in ("numpy", "numba", "scipy")
 
 
 def plain(value: Any) -> Any:

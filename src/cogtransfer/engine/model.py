@@ -72,5 +72,13 @@ class Model:
         ]
         return replace(self, parameters=parameters)
 
+    def ablate(self, name: str, description: str = "", **values: float) -> "Model":
+        """A new model, defined by holding these parameters. `--set` leaves them alone."""
+        parameters = [
+            replace(each, locked=True) if each.name in values else each
+            for each in self.fix(**values).parameters
+        ]
+        return replace(self, name=name, description=description, parameters=parameters)
+
     def defaults(self) -> Floats:
         return np.array([parameter.default for parameter in self.parameters], dtype=np.float64)

@@ -22,6 +22,9 @@ RESERVED = frozenset(
         "warnings",
         "heldout_log_likelihood",
         "heldout_accuracy",
+        "heldout_probability",
+        "heldout_choices",
+        "heldout_surprises",
     ]
 )
 
@@ -36,6 +39,7 @@ class Parameter:
         prior: Simulation draws from it, and MAP fits use it. Uniform over `bounds` if left out.
         search: Where fitting looks, if that is narrower than `bounds`.
         fixed: Never drawn or fitted.
+        locked: Not even `--set` changes it, as its value is what makes an ablation.
         drawn: If false, fitting frees it but simulation keeps the default.
         whole: Only whole numbers are legal, as for a switch. Needs `fixed`.
         smooth: If false the likelihood can jump along it, so fitting also scans it.
@@ -50,6 +54,7 @@ class Parameter:
     _: KW_ONLY
     search: tuple[float, float] | None = None
     fixed: bool = False
+    locked: bool = False
     drawn: bool = True
     whole: bool = False
     smooth: bool = True
@@ -61,8 +66,8 @@ class Parameter:
             raise InputError(f"'{self.name}' cannot name a parameter. Choose another single word.")
         if not low < high:
             raise InputError(f"The bounds of {self.name} must run from low to high.")
-        if self.whole and not self.fixed:
-            raise InputError(f"{self.name} is a whole number, so it must have fixed=True.")
+        if (self.whole or self.locked) and not self.fixed:
+            raise InputError(f"{self.name} is whole or locked, so it must have fixed=True.")
         if self.prior is None and not self.fixed and not math.isfinite(high - low):
             raise InputError(f"{self.name} is free, so it needs a prior or finite bounds.")
         self.check(self.default)
@@ -76,6 +81,8 @@ class Parameter:
         low, high = self.bounds
         if not low <= value <= high:
             raise InputError(f"{self.name} must be from {low:g} to {high:g}, not {value:g}.")
+        if self.locked and value != self.default:
+            raise InputError(f"{self.name} is {self.default:g} by definition in this model.")
         if self.whole and not float(value).is_integer():
             raise InputError(f"{self.name} must be a whole number, not {value:g}.")
         return float(value)

@@ -44,11 +44,15 @@ def find_models(
     for name in settings:
         if name not in known:
             raise unknown("parameter", name, known)
+        owners = [each for model in models for each in model.parameters if each.name == name]
+        if all(each.locked for each in owners):
+            owners[0].check(settings[name])
     return [_apply(settings, model) for model in models]
 
 
 def _apply(settings: Mapping[str, float], model: Model) -> Model:
-    own = {name: value for name, value in settings.items() if name in model.names}
+    settable = [each.name for each in model.parameters if not each.locked]
+    own = {name: value for name, value in settings.items() if name in settable}
     return model.fix(**own) if own else model
 
 

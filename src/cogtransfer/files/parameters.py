@@ -95,7 +95,7 @@ def _values(table: Table, model: Model, settings: Mapping[str, float]) -> Floats
             except InputError as error:
                 table.refuse(numbers == value, str(error))
         values[:, column] = numbers.fill_null(parameter.default).to_numpy()
-        if parameter.name in settings:
+        if parameter.name in settings and not parameter.locked:
             values[:, column] = parameter.check(settings[parameter.name])
     return values
 

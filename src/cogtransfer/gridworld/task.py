@@ -105,6 +105,7 @@ def loop(model: Model) -> Callable[..., float]:
             blocked, distance = session.blocked[trial], session.distance[trial]
             for count in range(session.max_presses if is_playing else session.presses[trial]):
                 press = Press(context, count == 0, cell, session.width, blocked, distance)
+                probabilities.fill(0.0)
                 expect_nothing(policy(state, parameters, press, probabilities))
                 if not are_probabilities(probabilities):
                     return math.nan

@@ -17,6 +17,8 @@ from cogtransfer.inference.fitting import Case, Fit
 
 Holdout = Literal["block", "stage"]
 
+SURPRISING = 1e-6
+
 
 class Split(NamedTuple):
     name: str
@@ -69,11 +71,27 @@ def predict(
 
 def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
     held = ~case.scored
-    scores = [math.nan] * 3 if fit.failed else [0.0, math.nan, math.nan]
+    scores, surprises = [math.nan] * 3 if fit.failed else [0.0, math.nan, math.nan], 0
     if held.any() and not fit.failed:
         record = tracing(len(held))
         run(model, fit.values, case.session, record)
         p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
         scores = [np.log(p_choice).sum(), record.hit[held].mean(), p_choice.mean()]
+        surprises = int((p_choice < SURPRISING).sum())
     names = "heldout_log_likelihood", "heldout_accuracy", "heldout_probability"
-    return {"heldout_choices": int(held.sum()), **dict(zip(names, map(float, scores), strict=True))}
+    counts = {"heldout_choices": int(held.sum()), "heldout_surprises": surprises}
+    return counts | dict(zip(names, map(float, scores), strict=True))
+
+
+def heldout_warnings(heldout: pl.DataFrame) -> list[str]:
+    lines = []
+    if failed := heldout.filter(pl.col("log_likelihood").is_null())["warnings"].to_list():
+        lines.append(f"{len(failed)} fits to part of a person's choices {failed[0]}.")
+    surprised = heldout.group_by("model", maintain_order=True).agg(pl.sum("heldout_surprises"))
+    if counts := [f"{model} ({count:,})" for model, count in surprised.rows() if count]:
+        lines.append(
+            f"Some held-out choices were given a probability below {SURPRISING:g}, and can dominate "
+            f"the held-out likelihood, though not the accuracy: {', '.join(counts)}. Fits with a "
+            "prior and a lapse are less overconfident."
+        )
+    return lines

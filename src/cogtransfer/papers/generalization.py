@@ -45,7 +45,10 @@ def run_experiment(design: GridDesign, agents: int, seed: int, runner: Runner) -
     for condition, size in zip(design.condition_names, sizes, strict=True):
         chunks = cohorts(design, condition, seed, agents, AGENTS_A_CHUNK)
         sample = samples[condition] = _pool(list(runner.map(_sample, chunks, design.name)))
-        batches = np.array([random.choice(agents, size, replace=False) for _ in range(BATCHES)])
+        # From a small pool, batches drawn without replacement would hardly differ.
+        batches = np.array(
+            [random.choice(agents, size, replace=agents < AGENTS) for _ in range(BATCHES)]
+        )
         contrasts.append(sample.contrasts[batches].mean(axis=1))
         accuracy.append(sample.accuracy[batches].sum(axis=1) / sum(sizes))
     return Experiment(

@@ -98,8 +98,8 @@ def _comparison(comparison: pl.DataFrame, criterion: str) -> Figure:
 
 def _curves(data: Dataset, curves: pl.DataFrame) -> Figure:
     observed = curves.filter(source=OBSERVED)
-    # Late steps that only a few people reached are mostly noise.
-    observed = observed.filter(pl.col("people") >= pl.max("people").over("panel") / 4)
+    # Late steps that many people never reached are mostly noise.
+    observed = observed.filter(pl.col("people") >= pl.max("people").over("panel") * 0.75)
     names = observed["panel"].unique(maintain_order=True).to_list()[:MOST_PANELS]
     models = curves.filter(pl.col("source") != OBSERVED)["source"].unique(maintain_order=True)
     cells = [(model, name) for model in models for name in names]

@@ -54,13 +54,9 @@ no_composition = replace(
     hidden={"value": "option"},
     reveal=reveal,
 )
-no_causality = replace(
-    cc_rl.model.fix(causal_rate=0),
-    name="cc-rl-no-causality",
-    description="CC-RL whose causal links stay at 1",
+no_causality = cc_rl.model.ablate(
+    "cc-rl-no-causality", "CC-RL whose causal links stay at 1", causal_rate=0
 )
-no_forgetting = replace(
-    cc_rl.model.fix(decay=0),
-    name="cc-rl-no-forgetting",
-    description="CC-RL whose unchosen features do not decay",
+no_forgetting = cc_rl.model.ablate(
+    "cc-rl-no-forgetting", "CC-RL whose unchosen features do not decay", decay=0
 )
