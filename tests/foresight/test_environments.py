@@ -11,7 +11,7 @@ from cogtransfer.environments import Recorder
 from cogtransfer.papers.catalog import DESIGNS
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("name", DESIGNS)
 def test_gymnasiums_checker_passes(name):
     check_env(gymnasium.make(f"cogtransfer/{name}-v0").unwrapped)

@@ -9,7 +9,7 @@ import cogtransfer
 from cogtransfer.foresight.searching import separations
 
 
-def variants(name, count=60):
+def variants(name, count=200):
     design = original = cogtransfer.load_design(name)
     random, found = np.random.default_rng(0), []
     for _ in range(count):

@@ -71,7 +71,7 @@ class Design(Section):
         return 1.0
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Checked afresh. Pydantic's own copy would keep what was worked out from the old fields."""
+        """Checked afresh. Pydantic's own would keep what was worked out from the old fields."""
         return self.model_validate(self.model_dump(exclude_unset=True) | dict(update or {}))
 
     def shares(self) -> Floats:

@@ -90,8 +90,8 @@ def heldout_warnings(heldout: pl.DataFrame) -> list[str]:
     surprised = heldout.group_by("model", maintain_order=True).agg(pl.sum("heldout_surprises"))
     if counts := [f"{model} ({count:,})" for model, count in surprised.rows() if count]:
         lines.append(
-            f"Some held-out choices were given a probability below {SURPRISING:g}, and can dominate "
-            f"the held-out likelihood, though not the accuracy: {', '.join(counts)}. Fits with a "
-            "prior and a lapse are less overconfident."
+            f"Some held-out choices were given a probability below {SURPRISING:g}, and can "
+            f"dominate the held-out likelihood, though not the accuracy: {', '.join(counts)}. "
+            "Fits with a prior and a lapse are less overconfident."
         )
     return lines
