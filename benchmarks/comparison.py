@@ -10,7 +10,7 @@ from frl_by_hand import five_starts, read
 
 import cogtransfer
 
-SAMPLED = 9  # of the 531 plain fits
+SAMPLED = 21  # of the 531 plain fits
 
 
 def plain(x, features, starts, choice, reward, scored):

@@ -33,9 +33,9 @@ def one_trial(parameters, trial):
     return {"weights": weights, "dependent": np.array([-np.log(max(p, 1e-200))])}
 
 
-def all_trials(parameters, arrays):
+def all_trials(parameters, data):
     x = np.array([getattr(parameters, name).value for name in NAMES], dtype=float)
-    return {"dependent": np.full(len(arrays[2]), compiled(x, *arrays) / len(arrays[2]))}
+    return {"dependent": np.full(len(data[2]), compiled(x, *data) / len(data[2]))}
 
 
 def prepare(table):

@@ -68,7 +68,8 @@ def descend(likelihood: Any, problem: Problem, point: Floats, best: Floats, lowe
         else:
             _update(hessian, step, change)
         promised = _direction(hessian, slope, point, box, held, step)
-        if promised < CONVERGED and gained < 10 * CONVERGED:
+        enough = CONVERGED * (10 if height > lowest + 0.2 else 1)  # a loser needs no polish
+        if promised < enough and gained < 10 * enough:
             break
         reached = _line_search(likelihood, problem, point, height, slope, step, trial)
         if reached >= height:

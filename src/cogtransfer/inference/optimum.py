@@ -15,6 +15,7 @@ from cogtransfer.inference.space import make_space
 SAME_HEIGHT = 0.01  # two optima this close, in log units, are one
 RIVAL = 10.0  # another optimum within this of the best shows a rugged likelihood
 PLAUSIBLE = 15.0  # a hop that loses more than this is not followed up
+CLOSE = 0.3  # an optimum within this of the best is worth a scan of its rough axes
 APART = 1.0  # points closer than this, in search coordinates, lead to the same optimum
 HOPS = (0.85, -0.85, 0.5, -0.5, 0.25, -0.25)  # shares of the way to the upper or lower bound
 WAIT = 1e6  # moves a point to the back of the queue
@@ -54,7 +55,7 @@ def search(
             break
         starts += 1
         height = descend(likelihood, problem, point, best, lowest)
-        if height != lowest and height < lowest + PLAUSIBLE:
+        if abs(height - lowest) > SAME_HEIGHT and height < lowest + CLOSE:
             height = _scan(likelihood, problem, point, height, best, lowest)
         gap = abs(height - lowest)
         repeats += gap <= SAME_HEIGHT

@@ -55,7 +55,7 @@ def attend(beliefs: Beliefs, press: Press) -> None:
 def observe_move(beliefs: Beliefs, press: Press, key: int, outcome: Outcome) -> None:
     """Learn what a key did. Only for beliefs that cluster by mapping."""
     candidates, move, surprised = beliefs.candidates, outcome.move, False
-    dissenters = mappings.dissenters(beliefs.mappings, key, move)
+    dissenters = mappings.dissenters(beliefs.mappings, key, move) & candidates.companions[0]
     for index in range(candidates.size[0] if dissenters else 0):
         if candidates.cluster[index] & dissenters:
             cluster, surprised = candidates.cluster[index], True

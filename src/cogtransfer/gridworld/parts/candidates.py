@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.engine.arrays import Floats, Integers
+from cogtransfer.engine.arrays import Flags, Floats, Integers
 from cogtransfer.engine.compiling import seldom
 from cogtransfer.gridworld.parts import partitions as parts
 from cogtransfer.gridworld.parts.partitions import PRUNING_GAP, TIE, Partitions
@@ -21,6 +21,8 @@ EMPTY = -1
 class Candidates(NamedTuple):
     size: Integers  # one entry
     best: Integers  # one entry: the candidate in the most probable partition
+    companions: Integers  # one entry: the contexts that are in any candidate
+    extended: Flags  # one entry: this trial's context is new
     cluster: Integers
     leader: Integers  # its best partition
     score: Floats  # that partition's, when the trial began
@@ -36,6 +38,8 @@ def start_candidates(partitions: Partitions) -> Candidates:
     candidates = Candidates(
         np.ones(1, np.int64),
         np.zeros(1, np.int64),
+        np.zeros(1, np.int64),
+        np.zeros(1, np.bool_),
         np.empty(room, np.int64),
         np.empty(room, np.int64),
         np.empty(room),
@@ -58,14 +62,13 @@ def begin_trial(
     average: bool,
 ) -> None:
     """Credit the last trial's evidence, prune, extend for a new context, and group afresh."""
-    best = candidates.score[candidates.best[0]] + candidates.evidence[candidates.best[0]]
-    worst = 0.0
-    for index in range(partitions.size[0]):
-        partitions.score[index] += candidates.evidence[candidates.of_partition[index]] - best
-        worst = min(worst, partitions.score[index])
-    if worst <= -PRUNING_GAP:
-        parts.prune(partitions, -PRUNING_GAP)
-    if context == partitions.n_contexts[0]:
+    changed = candidates.extended[0]
+    for candidate in range(candidates.size[0]):
+        changed |= candidates.evidence[candidate] != 0
+    if changed:
+        _credit_and_prune(candidates, partitions)
+    candidates.extended[0] = context == partitions.n_contexts[0]
+    if candidates.extended[0]:
         if partitions.size[0] > partitions.beam:
             parts.narrow_to_beam(partitions, 0.0)
         parts.extend(partitions, concentration)
@@ -74,8 +77,20 @@ def begin_trial(
         _sum_masses(candidates, partitions)
 
 
+def _credit_and_prune(candidates: Candidates, partitions: Partitions) -> None:
+    """Afterwards the best partition scores 0."""
+    best = candidates.score[candidates.best[0]] + candidates.evidence[candidates.best[0]]
+    doomed = 0
+    for index in range(partitions.size[0]):
+        partitions.score[index] += candidates.evidence[candidates.of_partition[index]] - best
+        doomed += partitions.score[index] <= -PRUNING_GAP
+    if doomed:
+        parts.prune(partitions, -PRUNING_GAP)
+
+
 def _group(candidates: Candidates, partitions: Partitions, context: int) -> None:
-    size, count = 2 * partitions.size[0] + 64, 0
+    most = min(partitions.size[0], 1 << partitions.n_contexts[0])
+    size, count, companions = 2 * most + 64, 0, 0
     for slot in range(size):
         candidates.slots[slot] = EMPTY
     for index in range(partitions.size[0]):
@@ -90,11 +105,11 @@ def _group(candidates: Candidates, partitions: Partitions, context: int) -> None
             found = candidates.slots[np.uintp(slot)] = count
             candidates.cluster[found], candidates.evidence[found] = cluster, 0.0
             candidates.leader[found], candidates.score[found] = index, score
-            count += 1
+            count, companions = count + 1, companions | cluster
         elif score > candidates.score[np.uintp(found)] + TIE:
             candidates.leader[found], candidates.score[found] = index, score
         candidates.of_partition[index] = found
-    candidates.size[0] = count
+    candidates.size[0], candidates.companions[0] = count, companions
 
 
 def _sum_masses(candidates: Candidates, partitions: Partitions) -> None:
