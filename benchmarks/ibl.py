@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 import cogtransfer
 
 PEOPLE = 3000
@@ -24,10 +26,14 @@ def simulate(count, **options):
 with tempfile.TemporaryDirectory() as folder:
     simulate(2, out=(data := Path(folder) / "trials.csv"))
     script = Path(__file__).with_name("ibl_in_pyibl.py")
-    theirs = float(subprocess.check_output([sys.argv[1], script, data]))
-start = time.process_time()
-simulate(PEOPLE // 3)
-ours = (time.process_time() - start) / PEOPLE
+    rounds = []
+    for _ in range(5):  # in turns, so that a slow spell of the machine falls on both
+        baseline = float(subprocess.check_output([sys.argv[1], script, data]))
+        start = time.process_time()
+        simulate(PEOPLE // 3)
+        rounds.append((baseline, (time.process_time() - start) / PEOPLE))
+theirs, ours = np.median(rounds, axis=0)
+ratios = np.divide(*np.transpose(rounds))
 print(f"PyIBL: {theirs:.2f} CPU s a person, on trials that are already drawn")
 print(f"ours:  {1000 * ours:.3f} CPU ms a person, with drawing the trials and making the table")
-print(f"ratio: {theirs / ours:,.0f}x")
+print(f"ratio: {np.median(ratios):,.0f}x (rounds {ratios.min():,.0f} to {ratios.max():,.0f})")

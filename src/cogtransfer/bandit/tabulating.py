@@ -23,8 +23,10 @@ def tabulate(
     expected, outcomes = joined("expected"), joined("outcomes")
     row = np.arange(len(person))
     starts_block = (joined("position") == 0) & (joined("stage") == 0)
-    # NOT_SHOWN is −1, which picks the null at the end.
+    # NOT_SHOWN is −1, which unsigned is huge, and so picks the null at the end.
     labels = pl.Series([*(label for each in design.dimensions.values() for label in each), None])
+    places = np.ascontiguousarray(features.transpose(1, 2, 0)).view(np.uint32)
+    places = np.minimum(places, len(labels) - 1)
     return pl.DataFrame(
         {
             "participant": pl.Series(names, dtype=pl.String).gather(person),
@@ -33,7 +35,7 @@ def tabulate(
             "stage": pl.Series(design.stage_names).gather(joined("stage")),
             "trial": row - np.maximum.accumulate(row * starts_block) + 1,
             **{
-                f"option{option + 1}_{dimension}": labels.gather(features[:, option, index])
+                f"option{option + 1}_{dimension}": labels.gather(places[option, index])
                 for option in range(design.options)
                 for index, dimension in enumerate(design.dimensions)
             },
