@@ -7,7 +7,8 @@ from hypothesis import settings
 
 from cogtransfer.cli import main
 
-os.environ["COGTRANSFER_CACHE_DIR"] = tempfile.mkdtemp(prefix="cogtransfer-tests-")
+CACHE = tempfile.TemporaryDirectory(prefix="cogtransfer-tests-")
+os.environ["COGTRANSFER_CACHE_DIR"] = CACHE.name
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 

@@ -25,7 +25,7 @@ def tabulate(
     starts_block = (joined("position") == 0) & (joined("stage") == 0)
     # NOT_SHOWN is −1, which unsigned is huge, and so picks the null at the end.
     labels = pl.Series([*(label for each in design.dimensions.values() for label in each), None])
-    places = np.ascontiguousarray(features.transpose(1, 2, 0)).view(np.uint32)
+    places = features.transpose(1, 2, 0).astype(np.uint32, order="C")
     places = np.minimum(places, len(labels) - 1)
     return pl.DataFrame(
         {
