@@ -6,13 +6,14 @@ and need no decorator. Every copy is named after its fingerprint, which keys Num
 
 import contextlib
 import functools
-import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
+from cogtransfer.engine.explaining import explain as explain
+from cogtransfer.engine.arrays import compiled_read_only, read_only
 from cogtransfer.engine.fingerprints import (
     Fingerprints,
     digest,
@@ -96,6 +97,8 @@ class Compiler:
 
     def _swap(self, value: Any, mode: Mode, user: CodeType, inside: tuple[Any, ...] = ()) -> Any:
         value = plain(value)
+        if value is read_only:
+            return compiled_read_only()
         if isinstance(value, FunctionType) and not is_library(value):
             return self.helper(value, mode)
         if isinstance(value, ModuleType) and not is_library(value) and value not in inside:
@@ -142,21 +145,3 @@ def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
 
     call.py_func = function  # type: ignore[attr-defined]
     return call
-
-
-def explain(error: Exception) -> str:
-    """Numba's page of diagnostics, cut to the user's own line and the innermost cause."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    text = re.sub(r"_[0-9a-f]{24}\b", "", text)
-    ours = (str(Path(__file__).parents[1]), "site-packages")
-    found = re.findall(r'File "([^"\n]+)", line (\d+)| at (\S[^\n]*?\.py) \((\d+)\)', text)
-    places = [(Path(a or c).resolve(), b or d) for a, b, c, d in found]
-    theirs = [(path, line) for path, line in places if not any(x in str(path) for x in ours)]
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
-    lines = [line for line in lines if not line.startswith("Failed in nopython")]
-    cause = re.sub(r"Record\(.*", "parameters", lines[0])[:200] if lines else type(error).__name__
-    if cause.startswith("No implementation") and len(lines) > 1:
-        cause = f"unsupported types in {lines[1].lstrip('> ')[:200]}"
-    if "NRT required" in text:
-        cause = "it makes a new array, which fast=True rules out"
-    return f"{theirs[0][0]}, line {theirs[0][1]}: {cause}" if theirs else cause
