@@ -1,6 +1,7 @@
 """Power against running the study again and again."""
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -9,6 +10,7 @@ from cogtransfer.engine.family import find_family
 from cogtransfer.engine.running import Runner
 from cogtransfer.engine.simulation import measure_many
 from cogtransfer.foresight.effects import contrast_scores
+from cogtransfer.gridworld.design import GridDesign
 
 
 def scores_of(design, models, count):
@@ -23,9 +25,33 @@ def detected(first, second):
 
 def test_with_no_effect_power_is_the_level():
     result = cogtransfer.power("feature-transfer", "random", participants=[30, 177], level=0.1)
-    assert result["power"]["power"].to_list() == pytest.approx([0.1] * 6, abs=0.02)
-    assert result["power"]["low"].to_list() == pytest.approx([0.1] * 6, abs=0.002)
+    assert result["power"]["low"].to_list() == pytest.approx([0.1] * 6)
+    # An unresolved effect is within three standard errors of the pool's 4,000 a condition.
+    shift = 3 * np.sqrt(59 / 4000)
+    most = stats.norm.sf(1.645 - shift) + stats.norm.cdf(-1.645 - shift)
+    assert result["power"]["power"].is_between(0.1 - 1e-9, most).sum() == 6
     assert result["sample_sizes"]["for_80"].null_count() == 3
+
+
+def test_no_power_is_given_beyond_what_the_pool_resolves(tmp_path):
+    result = cogtransfer.power("feature-transfer", "random", participants=30_000, out=tmp_path)
+    table = pl.read_csv(tmp_path / "power.csv")
+    assert table["power"].null_count() == 3
+    assert table["low"].to_list() == pytest.approx([0.05] * 3)
+    assert table["direction"].to_list() == ["unresolved"] * 3
+    assert str(result).count("no effect that the pool can tell from 0") == 3
+    assert "No effect that the" in (tmp_path / "figures/power.svg").read_text(encoding="utf-8")
+
+
+def test_an_effect_opposite_to_its_name_is_flagged():
+    fields = cogtransfer.load_design("joint-structure").model_dump(exclude_unset=True)
+    named = fields["contrasts"][0]  # repeat>switch, published as +0.194 for the joint agent
+    swapped = {"name": "switch>repeat", "plus": named["minus"], "minus": named["plus"]}
+    design = GridDesign.model_validate(fields | {"contrasts": [named, swapped]})
+    result = cogtransfer.power(design, "joint", participants=40, pool=100)
+    assert ["the opposite" in line for line in result.findings[:2]] == [False, True]
+    for table in result.tables.values():
+        assert table["direction"].to_list() == ["as named", "opposite"]
 
 
 def test_power_at_the_papers_sample_agrees_with_direct_repetition():
@@ -50,7 +76,9 @@ def test_inattentive_people_cost_power_as_they_do_in_repetition():
     keen, idle = scores_of(design, [family.models["frl"], family.guesser], 15 * 300)
     mixed = np.where(np.random.default_rng(0).random((3, 15 * 300, 1)) < 0.4, idle, keen)
     direct = detected(*mixed[:2, :, :1].reshape(2, 300, 15, 1))[0]
-    assert ours["power"]["power"][0] == pytest.approx(direct, abs=0.08)
+    low, high = ours["power"]["low", "high"].row(0)
+    slack = 2.5 * np.sqrt(direct * (1 - direct) / 300)
+    assert low - slack <= direct <= high + slack
     attentive = cogtransfer.power(design, "frl", participants=45, pool=2000)
     assert attentive["sample_sizes"]["for_80"][0] < ours["sample_sizes"]["for_80"][0]
 

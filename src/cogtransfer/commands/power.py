@@ -1,7 +1,7 @@
 """`power`: how many participants does each contrast need?"""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -14,11 +14,12 @@ from cogtransfer.engine.family import find_family
 from cogtransfer.engine.simulation import measure_many, trouble_in
 from cogtransfer.foresight.effects import contrast_scores, mixture, moments, require_contrasts
 from cogtransfer.foresight.power import (
+    LARGEST_SAMPLE,
     Effect,
     effects,
     fewest_participants,
     participants_needed,
-    power_at,
+    power_interval,
 )
 
 if TYPE_CHECKING:
@@ -66,13 +67,14 @@ def power(
             )
         }
         rows = [
-            (*names, size, *power_at(study, effect.sizes(), effect.variance, size, level).tolist())
+            (*names, size, *power_interval(study, effect, size, level), effect.direction)
             for names, effect in found.items()
             for size in samples
         ]
-        columns = ["model", "contrast", "participants", "power", "low", "high"]
+        columns = ["model", "contrast", "participants", "power", "low", "high", "direction"]
+        powers = pl.DataFrame(rows, columns, orient="row").fill_nan(None)
         needed = _sample_sizes(study, found, level)
-        tables = {"power": pl.DataFrame(rows, columns, orient="row"), "sample_sizes": needed}
+        tables = {"power": powers, "sample_sizes": needed}
 
         def draw() -> "Report":
             from cogtransfer.report.power import power_report
@@ -109,24 +111,44 @@ def _sample_sizes(
             effect.error,
             *participants_needed(design, effect, 0.80, level),
             *participants_needed(design, effect, 0.95, level),
+            effect.direction,
         )
         for names, effect in found.items()
     ]
     counts = [f"for_{wanted}{end}" for wanted in (80, 95) for end in ("", "_low", "_high")]
-    names = ["model", "contrast", "effect", "effect_se", *counts]
+    names = ["model", "contrast", "effect", "effect_se", *counts, "direction"]
     return pl.DataFrame(rows, names, schema_overrides=dict.fromkeys(counts, pl.Int64), orient="row")
 
 
 def _findings(needed: pl.DataFrame) -> list[str]:
-    def clause(model: str, effect: float, most: int | None, nearly_all: int | None) -> str:
-        if most is None:
-            return f"{model} predicts no clear effect"
-        surer = f", and {nearly_all:,} for 95%" if nearly_all else ""
-        return f"{model} ({effect:+.3f}) needs {most:,} people for 80% power{surer}"
-
-    return [
-        f"{own['contrast'][0]}: "
-        + "; ".join(clause(*row) for row in own["model", "effect", "for_80", "for_95"].rows())
-        + "."
+    findings = [
+        f"{own['contrast'][0]}: " + "; ".join(map(_clause, own.iter_rows(named=True))) + "."
         for own in needed.partition_by("contrast")
     ]
+    findings.append("Brackets are 95% Monte Carlo intervals, which a larger --pool narrows.")
+    if "unresolved" in needed["direction"]:
+        findings.append(
+            "An effect that the pool cannot tell from 0 may be 0, or only small. It has no sample "
+            "size, and its power is blank wherever that doubt matters."
+        )
+    return findings
+
+
+def _clause(row: Mapping[str, Any]) -> str:
+    def people(column: str) -> str:
+        size, low, high = (
+            f"{count:,}" if count else f"over {LARGEST_SAMPLE:,}"
+            for count in (row[column], row[f"{column}_low"], row[f"{column}_high"])
+        )
+        return f"{size} [{low}, {high}]" if row[column] else size
+
+    model, size, error = row["model"], row["effect"], row["effect_se"]
+    if row["direction"] == "unresolved":
+        return (
+            f"{model} predicts no effect that the pool can tell from 0 "
+            f"({size:+.3f}, standard error {error:.3f})"
+        )
+    needs = f"needs {people('for_80')} people for 80% power, and {people('for_95')} for 95%"
+    if row["direction"] == "opposite":
+        return f"{model} predicts the opposite ({size:+.3f}), and finding that {needs}"
+    return f"{model} ({size:+.3f}) {needs}"

@@ -16,6 +16,7 @@ from cogtransfer.engine.design import Design
 from cogtransfer.foresight.effects import Moments, allocate
 
 LARGEST_SAMPLE = 100_000
+WIDEST_DOUBT = 0.1  # in the power of an unresolved effect, beyond which none is given
 
 
 class Effect(NamedTuple):
@@ -30,10 +31,23 @@ class Effect(NamedTuple):
         """The Monte Carlo standard error of the size."""
         return float(np.sqrt(self.variance.sum() / self.pool))
 
+    @property
+    def is_resolved(self) -> bool:
+        """An effect that the pool cannot tell from 0 may well be 0."""
+        return abs(self.size) > max(3 * self.error, 1e-12)
+
+    @property
+    def direction(self) -> str:
+        """A contrast is named for its plus cells scoring above its minus cells."""
+        if not self.is_resolved:
+            return "unresolved"
+        return "as named" if self.size > 0 else "opposite"
+
     def sizes(self) -> tuple[float, float, float]:
         """The absolute size, and its 95% interval, which allows for the error of the SD too."""
         reach = 1.96 * np.hypot(self.error, self.size / np.sqrt(2 * self.pool))
-        return abs(self.size), max(abs(self.size) - reach, 0.0), abs(self.size) + reach
+        least = max(abs(self.size) - reach, 0.0) if self.is_resolved else 0.0
+        return abs(self.size), least, abs(self.size) + reach
 
 
 def effects(predicted: Moments, pool: int) -> list[Effect]:
@@ -66,6 +80,14 @@ def power_at(
     return np.asarray(1 - inside + below)
 
 
+def power_interval(
+    design: Design, effect: Effect, participants: int, level: float
+) -> tuple[float, float, float]:
+    """The power and its 95% interval. The power is NaN where the pool's noise would decide it."""
+    power, low, high = power_at(design, effect.sizes(), effect.variance, participants, level)
+    return power if effect.is_resolved or high - low <= WIDEST_DOUBT else np.nan, low, high
+
+
 def participants_needed(
     design: Design, effect: Effect, wanted: float, level: float
 ) -> list[int | None]:
@@ -80,6 +102,6 @@ def participants_needed(
         return samples[place] if place < len(samples) else None
 
     size, low, high = effect.sizes()
-    # An effect that simulation cannot tell from 0 may well be 0.
-    is_real = size > 3 * effect.error
-    return [smallest(size) if is_real else None, smallest(high), smallest(low) if is_real else None]
+    if not effect.is_resolved:
+        return [None, smallest(high), None]
+    return [smallest(size), smallest(high), smallest(low)]

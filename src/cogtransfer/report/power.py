@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cogtransfer.engine.design import Design
-from cogtransfer.foresight.power import Effect, fewest_participants, power_at
+from cogtransfer.foresight.power import LARGEST_SAMPLE, Effect, fewest_participants, power_interval
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 
@@ -23,11 +23,16 @@ def power_report(
         f"{next(iter(found.values())).pool:,} simulated participants for each model and condition, "
         f"with {inattentive:.0%} responding at random. Tests are two-sided t tests at {level:g}."
     )
-    caption = "Power with 95% Monte Carlo intervals. The dotted lines are at 80% and 95%."
+    caption = (
+        "Power with 95% Monte Carlo intervals. A dashed curve is for an effect opposite to the "
+        "contrast's name. A curve stops where the pool is too small to give the power. The dotted "
+        "lines are at 80% and 95%."
+    )
     curves = _curves(design, found, tables["power"]["participants"].unique().to_list(), level)
     needed = (
-        "The smallest samples, over all conditions, with their Monte Carlo intervals. A blank is "
-        "an effect that the simulation cannot tell from 0."
+        "The smallest samples, over all conditions, with their Monte Carlo intervals. An "
+        "unresolved effect is one that the pool cannot tell from 0, so it has only a lower bound. "
+        f"Any other blank is above {LARGEST_SAMPLE:,}."
     )
     items: list[Picture | Listing] = [
         Picture("power", caption, curves),
@@ -46,12 +51,18 @@ def _curves(
     figure, axes = panels(len(design.contrast_names), 3, height=2.8, sharey=True)
     for (model, contrast), effect in found.items():
         panel, style = axes[design.contrast_names.index(contrast)], series(models.index(model))
-        points = [power_at(design, effect.sizes(), effect.variance, size, level) for size in sizes]
-        power, low, high = np.transpose(points)
-        panel.fill_between(sizes, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        panel.plot(sizes, power, label=model, markevery=list(map(sizes.index, asked)), **style)
+        power, low, high = np.transpose([power_interval(design, effect, n, level) for n in sizes])
+        panel.fill_between(
+            sizes, low, high, np.isfinite(power).tolist(), color=style["color"], alpha=0.15, lw=0
+        )
+        line = "--" if effect.direction == "opposite" else "-"
+        panel.plot(sizes, power, line, markevery=list(map(sizes.index, asked)), **style)
+        panel.plot([], [], label=model, **style)  # the legend's line is never dashed
         panel.set(title=contrast, xlabel="Participants", ylim=(0, 1.03))
-    for panel in axes:
+    for panel, contrast in zip(axes, design.contrast_names, strict=True):
+        if not any(found[model, contrast].is_resolved for model in models):
+            note = "No effect that the\npool can tell from 0"
+            panel.text(0.5, 0.5, note, ha="center", transform=panel.transAxes)
         panel.hlines([0.8, 0.95], 0, max(sizes), color=GREY, linestyle=":")
     axes[0].set_ylabel("Power")
     shared_legend(figure, columns=5)
