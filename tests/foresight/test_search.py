@@ -1,11 +1,13 @@
 """Design search: its score, its constraints and its gain."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import cogtransfer
+from cogtransfer.bandit.models import frl
 from cogtransfer.foresight.searching import separations
 
 
@@ -66,3 +68,17 @@ def test_the_winner_is_better_on_fresh_seeds_and_runs_unchanged(tmp_path):
     assert result["candidates"]["winner"].sum() == 1
     table = cogtransfer.simulate(tmp_path / "best.toml", "flat", participants=1).table
     assert table["trial"].max() == 150
+
+
+def test_when_the_original_wins_it_is_said_and_listed_once(tmp_path):
+    """No design separates a model from its twin, so no variant can beat the original."""
+    twins = [frl.model, replace(frl.model, name="twin")]
+    result = cogtransfer.search(
+        "feature-transfer", twins, candidates=2, participants=10, out=tmp_path
+    )
+    assert "No variant that was tried beat the original" in result.findings[0]
+    assert "do not clearly separate frl vs twin" in result.findings[1]
+    assert result["confirmation"]["design", "participants"].rows() == [("original", None)]
+    assert "The best design" not in result.path.read_text(encoding="utf-8")
+    original, best = map(cogtransfer.load_design, ["feature-transfer", tmp_path / "best.toml"])
+    assert (best.blocks, best.stages, best.reward) == (6, original.stages, original.reward)

@@ -39,7 +39,7 @@ def search(
     """Vary a design, within its number of trials, to separate the models' contrasts.
 
     The winner goes to best.toml. The tables are "candidates", which has each design's TOML, and
-    "confirmation", which scores the winner and the original again on fresh seeds.
+    "confirmation", which scores the original again on fresh seeds, and the winner if it is another.
     """
     with Job("search", locals()) as job:
         check_participants(participants, 10)
@@ -54,12 +54,14 @@ def search(
             raise InputError("A search separates models, so give --model at least twice.")
         searcher = Search(study, models, participants, seed, job.runner)
         winner = searcher.run(candidates)
-        fresh = searcher.confirm([study, winner.design])
+        is_new = winner.design is not study
+        fresh = searcher.confirm([study, winner.design] if is_new else [study])
         job.warnings += searcher.warnings
+        origin = f"A variant of {study.name}," if is_new else f"{study.name}, unbeaten when"
         best = winner.design.model_copy(
             update={
                 "name": f"{study.name[:60]}-searched",
-                "description": f"A variant of {study.name}, searched for telling apart "
+                "description": f"{origin} searched for telling apart "
                 + ", ".join(each.name for each in models),
             }
         )
@@ -72,14 +74,24 @@ def search(
         def draw() -> "Report":
             from cogtransfer.report.search import search_report
 
-            return search_report(study, best, tables)
+            return search_report(study, best if is_new else None, tables)
 
+        findings = [_comparison(fresh), _sample_size(fresh, pairs, best)]
         files = {"best.toml": lambda path: path.write_text(format_design(best), encoding="utf-8")}
-        return job.finish(_findings(fresh, pairs, best), tables, draw, files)
+        return job.finish(findings, tables, draw, files)
 
 
-def _needed(separation: float) -> int | None:
-    return math.ceil(NEEDED / separation) if separation > 1e-9 else None
+def _interval(resamples: Floats) -> tuple[float, float, float]:
+    """The estimate, which is resample 0, and its 95% interval."""
+    low, high = np.quantile(resamples[1:], [0.025, 0.975])
+    return float(resamples[0]), float(low), float(high)
+
+
+def _needed(resamples: Floats) -> list[int | None]:
+    """Participants for 80% power, and their interval. Only its low end, if D² may be 0."""
+    separation, low, high = _interval(resamples)
+    ends = (separation if low > 1e-9 else 0, high, low)
+    return [math.ceil(NEEDED / each) if each > 1e-9 else None for each in ends]
 
 
 def _candidates(tried: Sequence[Candidate], winner: Candidate) -> pl.DataFrame:
@@ -98,28 +110,45 @@ def _candidates(tried: Sequence[Candidate], winner: Candidate) -> pl.DataFrame:
 
 def _confirmation(fresh: Floats, pairs: Sequence[str]) -> pl.DataFrame:
     rows = [
-        (name, pair, own[0], *np.quantile(own[1:], [0.025, 0.975]), _needed(own[0]))
-        for name, resamples in zip(("original", "best"), fresh, strict=True)
+        (name, pair, *_interval(own), *_needed(own))
+        for name, resamples in zip(("original", "best"), fresh, strict=False)
         for pair, own in zip(pairs, resamples.T, strict=True)
     ]
-    columns = ["design", "pair", "separation", "low", "high", "participants"]
-    return pl.DataFrame(rows, columns, schema_overrides={"participants": pl.Int64}, orient="row")
+    counts = dict.fromkeys(["participants", "participants_low", "participants_high"], pl.Int64)
+    columns = ["design", "pair", "separation", "low", "high", *counts]
+    return pl.DataFrame(rows, columns, schema_overrides=counts, orient="row")
 
 
-def _findings(fresh: Floats, pairs: Sequence[str], best: Design) -> list[str]:
-    before, after = fresh.min(axis=2)
-    low, high = np.quantile((after - before)[1:], [0.025, 0.975])
-    closest, needed = pairs[fresh[1, 0].argmin()], [_needed(each[0]) for each in (before, after)]
-    findings = [
-        f"On fresh seeds, the best design is {'' if low > 0 else 'not clearly '}better than the "
-        f"original. The closest pair of models is separated by {after[0]:.3f} against "
-        f"{before[0]:.3f}, a gain of {low:+.3f} to {high:+.3f} (95% interval)."
-    ]
-    if np.quantile(after[1:], 0.025) <= 0 or not needed[1]:
-        return [*findings, f"No design that was tried tells {closest} by its contrasts."]
-    against = f", where the original takes {needed[0]:,}" if needed[0] else ""
-    return [
-        *findings,
-        f"With {best.n_trials} trials each, it takes {needed[1]:,} participants to tell the "
-        f"closest pair ({closest}) apart with 80% power{against}.",
-    ]
+def _comparison(fresh: Floats) -> str:
+    closest = fresh.min(axis=2)
+    if len(closest) == 1:
+        separation, low, high = _interval(closest[0])
+        return (
+            "No variant that was tried beat the original, so best.toml is the original design. On "
+            f"fresh seeds its closest pair of models is separated by {separation:.3f} "
+            f"({low:.3f} to {high:.3f}, 95% interval)."
+        )
+    before, after = closest
+    _, low, high = _interval(after - before)
+    verdict = "better" if low > 0 else "worse" if high < 0 else "not clearly better"
+    advice = " Keep the original." if high < 0 else ""
+    return (
+        f"On fresh seeds, the search's best design is {verdict} than the original. The closest "
+        f"pair of models is separated by {after[0]:.3f} against {before[0]:.3f}, a difference of "
+        f"{low:+.3f} to {high:+.3f} (95% interval).{advice}"
+    )
+
+
+def _sample_size(fresh: Floats, pairs: Sequence[str], best: Design) -> str:
+    def people(design: Floats) -> str | None:
+        size, low, high = _needed(design.min(axis=1))
+        return f"{size:,} participants ({low:,} to {high:,})" if size else None
+
+    closest, before, after = pairs[fresh[-1, 0].argmin()], people(fresh[0]), people(fresh[-1])
+    if not after:
+        return f"Its contrasts do not clearly separate {closest}, so it has no sample size."
+    against = f"takes {before}" if before else "does not clearly separate its closest pair"
+    return (
+        f"With {best.n_trials} trials each, it takes {after} to tell the closest pair ({closest}) "
+        "apart with 80% power." + (f" The original {against}." if len(fresh) > 1 else "")
+    )

@@ -14,7 +14,10 @@ from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 
 
-def search_report(original: Design, best: Design, tables: Mapping[str, pl.DataFrame]) -> Report:
+def search_report(
+    original: Design, best: Design | None, tables: Mapping[str, pl.DataFrame]
+) -> Report:
+    """`best` is None if the original won."""
     method = (
         "Separation is the squared Mahalanobis distance between two models' predicted contrasts, "
         "for one participant. A design scores that of its closest pair. Scores made during the "
@@ -33,7 +36,8 @@ def search_report(original: Design, best: Design, tables: Mapping[str, pl.DataFr
     note = (
         "The winner is in best.toml. Contrasts keep their names and cells, so check their meaning."
     )
-    designs = Section("The designs", [note, _show("best", best), _show("original", original)])
+    winner: list[str | Picture | Listing] = [note, _show("best", best)] if best else []
+    designs = Section("The designs", [*winner, _show("original", original)])
     source = f"{len(tables['candidates']) - 1:,} variants, scored on simulated participants."
     return Report(f"A search around {original.name}", source, [scores, designs])
 
@@ -54,11 +58,12 @@ def _scores(tables: Mapping[str, pl.DataFrame]) -> Figure:
     history.plot(tried["candidate"], tried["separation"], ".", color=GREY)
     history.set(xlabel="Candidate", ylabel="Separation of the closest pair")
     marked = {"original": tried.head(1), "best": tried.filter("winner")}
-    for index, (role, row) in enumerate(marked.items()):
-        style, own = series(index), fresh.filter(design=role)
+    roles = fresh["design"].unique(maintain_order=True)
+    for index, role in enumerate(roles):
+        style, own, row = series(index), fresh.filter(design=role), marked[role]
         style.update(linestyle="", label=role)
         history.plot(row["candidate"], row["separation"], markersize=7, **style)
-        rows = np.arange(len(pairs)) + 0.25 * (index - 0.5)
+        rows = np.arange(len(pairs)) + 0.25 * (index - (len(roles) - 1) / 2)
         confirmed.hlines(rows, own["low"], own["high"], color=style["color"])
         confirmed.plot(own["separation"], rows, **style)
     confirmed.set_yticks(range(len(pairs)), pairs)
