@@ -1,6 +1,7 @@
 """Fits against SciPy, real data and known truths."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ import pytest
 from scipy import integrate, optimize, special, stats
 
 import cogtransfer
-from cogtransfer import LogitNormal, Model, Parameter
+from cogtransfer import LogitNormal, Model, Parameter, Uniform
 from cogtransfer.bandit.models import frl
 from cogtransfer.engine.agent import run
 from cogtransfer.engine.record import scoring
@@ -76,6 +77,19 @@ def test_map_and_its_evidence_agree_with_integration():
     assert fit["heads"] == pytest.approx(special.expit(mode), abs=1e-3)
     assert fit["log_evidence"] == pytest.approx(math.log(area / 1e20), abs=0.02)
     assert fit["heads_sd"] == pytest.approx(math.sqrt(square - mean**2), rel=0.05)
+
+
+@pytest.mark.parametrize("heads", [6, 80])
+def test_map_intervals_are_the_quantiles_of_the_exact_posterior(heads):
+    """With a uniform prior the posterior is a beta distribution, which is skewed near an end."""
+    coin = replace(COIN, parameters=[Parameter("heads", 0.5, (0, 1), Uniform(0, 1))])
+    fits = cogtransfer.fit(tosses(0, heads), coin, method="map")["fits"]
+    for count, row in zip((0, heads), fits.iter_rows(named=True), strict=True):
+        exact = stats.beta(1 + count, 101 - count)
+        # The standard error of 1,024 independent draws is 0.005 here, and ours are evenly spread.
+        tails = exact.cdf([row["heads_low"], row["heads_high"]])
+        assert tails == pytest.approx([0.025, 0.975], abs=0.005)
+        assert row["heads_sd"] == pytest.approx(exact.std(), rel=1 / math.sqrt(1024))
 
 
 def test_one_failure_does_not_lose_the_others():
@@ -152,7 +166,8 @@ def test_hierarchical_estimates_beat_maximum_likelihood():
         names = ("learning_rate", "decay", "inverse_temperature")
         errors[method] = np.array([((both[n] - both[f"{n}_right"]) ** 2).mean() for n in names])
     assert (errors["hierarchical"] < errors["ml"]).all()
-    assert both["decay_right"].is_between(both["decay_low"], both["decay_high"]).mean() > 0.8
+    covered = both["decay_right"].is_between(both["decay_low"], both["decay_high"])
+    assert covered.sum() >= stats.binom.ppf(0.001, len(covered), 0.95)
 
 
 def test_the_group_distribution_is_found_and_can_differ_by_condition():
@@ -163,9 +178,11 @@ def test_the_group_distribution_is_found_and_can_differ_by_condition():
         condition=pl.when(pl.int_range(pl.len()) < 10_000).then(pl.lit("a")).otherwise(pl.lit("b"))
     )
     groups = cogtransfer.fit(table, COIN, method="hierarchical", by_condition=True)["groups"]
-    assert special.logit(groups["median"]).to_list() == pytest.approx([-1, 1.5], abs=0.12)
+    # The standard error of a group's mean, from the spread of people and of their 100 tosses.
+    error = math.sqrt((0.5**2 + 1 / (100 * special.expit(1.5) * special.expit(-1.5))) / 100)
+    assert special.logit(groups["median"]).to_list() == pytest.approx([-1, 1.5], abs=3 * error)
     spread = (special.logit(groups["high"]) - special.logit(groups["low"])) / 3.92
-    assert spread.to_list() == pytest.approx([0.5, 0.5], abs=0.08)
+    assert spread.to_list() == pytest.approx([0.5, 0.5], abs=3 * error / math.sqrt(2))
 
 
 @pytest.mark.parametrize("method", ["ml", "hierarchical"])

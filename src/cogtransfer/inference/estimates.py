@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import polars as pl
@@ -11,9 +11,12 @@ import polars as pl
 from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.family import Person
 from cogtransfer.engine.model import Model
-from cogtransfer.inference.fitting import Case, Fit, Fitter
+from cogtransfer.inference.fitting import Case, Fit, Fitter, whole_case
 from cogtransfer.inference.hierarchy import fit_hierarchy
-from cogtransfer.inference.space import Space, make_space, values_at
+from cogtransfer.inference.space import Space, values_at
+
+if TYPE_CHECKING:
+    from cogtransfer.inference.intervals import Posterior
 
 Method = Literal["ml", "map", "hierarchical"]
 METHODS = {"ml": "maximum likelihood", "map": "MAP", "hierarchical": "a hierarchical model"}
@@ -47,18 +50,22 @@ class Estimator:
     def fits_table(
         self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
     ) -> pl.DataFrame:
-        space, rows = make_space(model, True, self.fitter.reward_unit), []
-        for person, fit in zip(people, fits, strict=True):
+        """`fits` are to all of each person's choices."""
+        rows, sampled = [], self._posteriors(model, people, fits)
+        for person, fit, posterior in zip(people, fits, sampled, strict=True):
             row: dict[str, Any] = {"participant": person.name, "model": model.name}
             row |= zip(model.names, fit.values.tolist(), strict=True)
-            if fit.covariance is not None:
-                row |= _uncertainty(model, space, fit.point, np.sqrt(fit.covariance.diagonal()))
+            warnings = list(fit.warnings)
+            if posterior:
+                row |= _columns(model, posterior.sd, posterior.low, posterior.high)
+                if posterior.is_rough:
+                    warnings.append("rough intervals")
             rows.append(
                 row
                 | {
                     "log_likelihood": fit.log_likelihood,
                     "n_choices": fit.n_choices,
-                    "warnings": "; ".join(fit.warnings),
+                    "warnings": "; ".join(warnings),
                     "condition": person.condition,
                     "bic": bic(model, fit),
                     "log_evidence": self.evidence(model, fit),
@@ -66,6 +73,16 @@ class Estimator:
                 }
             )
         return pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
+
+    def _posteriors(
+        self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
+    ) -> "Sequence[Posterior | None]":
+        if self.method == "ml" or not model.free:
+            return [None] * len(fits)
+        from cogtransfer.inference.intervals import posteriors  # SciPy's stats is slow to import
+
+        cases = [whole_case(model.family, person.session) for person in people]
+        return posteriors(self.fitter.runner, model, cases, fits)
 
     def groups_table(self, models: Sequence[Model]) -> pl.DataFrame:
         """Each group's median, SD and central 95%, on the parameter's own scale."""
@@ -109,8 +126,12 @@ def _uncertainty(model: Model, space: Space, centre: Floats, sd: Floats) -> dict
 
     values = np.array([at(node) for node in _NODES])
     spread = np.sqrt(_WEIGHTS @ (values - _WEIGHTS @ values) ** 2)
+    return _columns(model, spread, at(-1.96), at(1.96))
+
+
+def _columns(model: Model, sd: Floats, low: Floats, high: Floats) -> dict[str, float]:
     return {
         f"{parameter.name}_{part}": float(value)
-        for parameter, *own in zip(model.free, spread, at(-1.96), at(1.96), strict=True)
+        for parameter, *own in zip(model.free, sd, low, high, strict=True)
         for part, value in zip(("sd", "low", "high"), own, strict=True)
     }

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Fit(NamedTuple):
     warnings: tuple[str, ...]
     covariance: Floats | None = None  # of the coordinates, by Laplace's approximation
     log_evidence: float = math.nan  # likewise
+    prior: Space | None = None  # which both of those assume
 
     @property
     def failed(self) -> bool:
@@ -65,10 +66,18 @@ class Fitter(NamedTuple):
         return self.solve(model, [Request(case, space, points) for case in cases])
 
     def solve(self, model: Model, requests: Sequence[Request]) -> list[Fit]:
-        choices = sum(len(request.case.scored) for request in requests)
-        size = max(1, CHOICES_A_CHUNK * len(requests) // max(choices, 1))
-        chunks = [(model, requests[at : at + size]) for at in range(0, len(requests), size)]
+        chunks = [(model, part) for part in in_chunks(requests)]
         return list(chain(*self.runner.map(_fit_chunk, chunks, f"Fitting {model.name}")))
+
+
+Work = TypeVar("Work", Request, tuple[Case, Fit])
+
+
+def in_chunks(work: Sequence[Work]) -> list[Sequence[Work]]:
+    """Cut work on many people into the parts that go to one core."""
+    choices = sum(len(case.scored) for case, *_ in work)
+    size = max(1, CHOICES_A_CHUNK * len(work) // max(choices, 1))
+    return [work[at : at + size] for at in range(0, len(work), size)]
 
 
 def _fit_chunk(chunk: tuple[Model, Sequence[Request]]) -> list[Fit]:
@@ -159,7 +168,8 @@ def _with_laplace(model: Model, problem: Problem, fit: Fit) -> Fit:
         np.log(space.precision) - space.precision * (fit.point - space.mean) ** 2
     ).sum() / 2
     log_evidence = fit.log_likelihood + log_prior - np.linalg.slogdet(precision)[1] / 2
-    return fit._replace(covariance=np.linalg.inv(precision), log_evidence=float(log_evidence))
+    covariance = np.linalg.inv(precision)
+    return fit._replace(covariance=covariance, log_evidence=float(log_evidence), prior=space)
 
 
 def whole_case(family: str, session: Session, group: str = "") -> Case:
