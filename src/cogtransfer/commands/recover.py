@@ -11,7 +11,7 @@ from cogtransfer.commands.result import Result
 from cogtransfer.engine.design import Design
 from cogtransfer.engine.errors import InputError, unknown
 from cogtransfer.foresight import recovery
-from cogtransfer.foresight.recovery import RECOVERED, TOLD_APART, TRADED
+from cogtransfer.foresight.recovery import RECOVERED, TOLD_APART, TRADED, UNSETTLED
 from cogtransfer.inference.estimates import Estimator
 from cogtransfer.inference.fitting import Fitter
 
@@ -63,32 +63,65 @@ def recover(
 
             return recovery_report(study, found, tables, method)
 
-        return job.finish(_findings(tables), tables, draw)
+        return job.finish(_findings(tables, participants), tables, draw)
 
 
-def _findings(tables: Mapping[str, pl.DataFrame]) -> list[str]:
-    findings, parameters = [], tables["parameter_recovery"].fill_null(0)
-    poor = parameters.filter(pl.col("rank_correlation") < RECOVERED)
-    if len(parameters):
-        findings.append(
-            f"{len(parameters) - len(poor)} of {len(parameters)} parameters are recovered, with a "
-            f"rank correlation of at least {RECOVERED} between true and fitted."
-        )
-    for own in poor.partition_by("model"):
-        names = ", ".join(
-            f"{name} ({r:.2f})" for name, r in own["parameter", "rank_correlation"].rows()
-        )
-        findings.append(f"This design cannot measure, in {own['model'][0]}: {names}.")
-    traded = tables["trade_offs"].filter(pl.col("error_correlation").abs() >= TRADED)
-    if len(traded):
-        pairs = "; ".join(f"{a} with {b} in {model} ({r:+.2f})" for model, a, b, r in traded.rows())
-        findings.append(f"Errors in these parameters trade off: {pairs}.")
-    confused = tables["model_pairs"].filter(pl.col("correct") < TOLD_APART)
-    if len(confused):
-        pairs = "; ".join(f"{a} and {b} ({share:.0%} right)" for a, b, share in confused.rows())
-        findings.append(f"In single people, this design cannot tell apart: {pairs}.")
-    elif len(tables["model_pairs"]):
-        findings.append(
-            f"Every pair of models is told apart in at least {TOLD_APART:.0%} of people."
-        )
-    return findings or ["There is nothing to recover: one model, with no free parameter."]
+def _findings(tables: Mapping[str, pl.DataFrame], participants: int) -> list[str]:
+    findings = [
+        *_parameter_findings(tables["parameter_recovery"].fill_null(0)),
+        *_trade_off_findings(tables["trade_offs"]),
+        *_pair_findings(tables["model_pairs"]),
+    ]
+    if not findings:
+        return ["There is nothing to recover: one model, with no free parameter."]
+    return [
+        *findings,
+        f"Verdicts rest on 95% intervals from {participants:,} simulated people a model. More "
+        "--participants narrow them.",
+    ]
+
+
+def _listed(lead: str, table: pl.DataFrame, wording: str) -> list[str]:
+    """One sentence that words each row, or none if there are no rows."""
+    rows = "; ".join(wording.format(**row) for row in table.iter_rows(named=True))
+    return [f"{lead}: {rows}."] if rows else []
+
+
+def _parameter_findings(table: pl.DataFrame) -> list[str]:
+    if table.is_empty():
+        return []
+    counts = Counter(table["verdict"])
+    findings = [
+        f"{counts['recovered']} of {len(table)} parameters are recovered, with a rank correlation "
+        f"of at least {RECOVERED} between true and fitted. Poorly recovered: {counts['poor']}. "
+        f"Not settled either way: {counts[UNSETTLED]}."
+    ]
+    wording = "{parameter} ({rank_correlation:.2f} [{low:.2f}, {high:.2f}])"
+    for verdict, lead in (("poor", "Poorly recovered"), (UNSETTLED, "Not settled")):
+        for own in table.filter(verdict=verdict).partition_by("model"):
+            findings += _listed(f"{lead}, in {own['model'][0]}", own, wording)
+    return findings
+
+
+def _trade_off_findings(table: pl.DataFrame) -> list[str]:
+    wording = (
+        "{parameter} with {other} in {model} ({error_correlation:+.2f} [{low:+.2f}, {high:+.2f}])"
+    )
+    suspects = table.filter(pl.col("error_correlation").abs() >= TRADED, verdict=UNSETTLED)
+    return [
+        *_listed(
+            "Errors in these parameters trade off", table.filter(verdict="trade off"), wording
+        ),
+        *_listed("Not settled, but these may trade off", suspects, wording),
+    ]
+
+
+def _pair_findings(table: pl.DataFrame) -> list[str]:
+    wording = "{model} and {other} ({correct:.0%} right [{low:.0%}, {high:.0%}])"
+    enough = f"told apart in at least {TOLD_APART:.0%} of people"
+    confused, unsettled = table.filter(verdict="confused"), table.filter(verdict=UNSETTLED)
+    findings = [
+        *_listed("In single people, this design cannot reliably tell apart", confused, wording),
+        *_listed(f"Not settled whether these are {enough}", unsettled, wording),
+    ]
+    return findings if findings or table.is_empty() else [f"Every pair of models is {enough}."]

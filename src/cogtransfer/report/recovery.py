@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cogtransfer.engine.design import Design
-from cogtransfer.foresight.recovery import Recovery
+from cogtransfer.foresight.recovery import RECOVERED, Recovery
 from cogtransfer.inference.estimates import METHODS
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
@@ -29,10 +29,12 @@ def recovery_report(
         "Parameter recovery",
         [
             Listing(
-                "True against fitted, on each parameter's own scale", tables["parameter_recovery"]
+                "True against fitted, on each parameter's own scale. Low and high are the 95% "
+                f"interval of the rank correlation, and the verdict compares it with {RECOVERED}.",
+                tables["parameter_recovery"],
             ),
             *scatters,
-            Listing("Trade-offs between parameters", tables["trade_offs"], folded=True),
+            Listing("Trade-offs, with 95% intervals", tables["trade_offs"], folded=True),
         ],
     )
     caption = (
@@ -43,8 +45,11 @@ def recovery_report(
         "Model recovery",
         [
             Picture("confusion", caption, _confusion(tables["model_recovery"])),
+            Listing("Those shares, with 95% intervals", tables["model_recovery"], folded=True),
             Listing(
-                "Right choices between two models at a time", tables["model_pairs"], folded=True
+                "Right choices between two models at a time, with 95% intervals",
+                tables["model_pairs"],
+                folded=True,
             ),
         ],
     )
