@@ -1,6 +1,7 @@
 """The look of every figure: sized for a journal's page, and safe for colour-blind readers."""
 
 import math
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,13 +9,22 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.category import StrCategoryLocator
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import FixedLocator
 
 # Okabe & Ito's palette. Series also differ in marker, so that colour is never the only cue.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7A6A00", "#000000")
 MARKERS = "os^DvPX*<>"
 GREY, DARK = "#8A929B", "#1C2127"
 PAGE_WIDTH = 9.5
+LABEL_WIDTH = 2.0  # inches, at which a name in a legend or beside an axis wraps
+NARROWEST = 1.1  # inches, below which nothing wraps
+LINE = 0.16  # inches, the height of a line of text
+KEY_WIDTH = 0.6  # inches, of a legend's line and marker with the gaps around them
 
 _SETTINGS: dict[Any, Any] = {
     "font.size": 9,
@@ -62,9 +72,111 @@ def shared_legend(figure: Figure, columns: int = 6) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    if entries:
-        figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns)
+    if not entries:
+        return
+    labels = [_wrap(label, LABEL_WIDTH) for label in entries]
+    widths = sorted((_width(label) + KEY_WIDTH for label in labels), reverse=True)
+    while columns > 1 and sum(widths[:columns]) > figure.get_figwidth():
+        columns -= 1
+    figure.legend(entries.values(), labels, loc="outside upper center", ncols=columns)
+    # The layout would take a tall legend's room from the panels.
+    lines = math.ceil(len(labels) / columns) * max(map(_lines, labels))
+    figure.set_figheight(figure.get_figheight() + LINE * (lines - 1))
 
 
 def save_figure(figure: Figure, path: Path) -> None:
+    """Users' names can be long, so labels are wrapped here, and the figure grows to hold them."""
+    shown = [axes for axes in figure.axes if axes.get_visible() and axes.get_subplotspec()]
+    wrapped = [_wrap_labels(axes) for axes in shown]
+    if any(wrapped):
+        _make_room(figure, shown)
     figure.savefig(path, metadata={"Date": None})
+
+
+def _width(text: str) -> float:
+    """Of the widest line, in inches, at the size of a title."""
+    font = FontProperties(size=_SETTINGS["axes.titlesize"])
+    measure = text_to_path.get_text_width_height_descent
+    return max(measure(line, font, ismath=False)[0] for line in text.split("\n")) / 72
+
+
+def _lines(text: str) -> int:
+    return text.count("\n") + 1
+
+
+def _wrap(text: str, inches: float) -> str:
+    """Break at spaces and hyphens, and inside a word only if it is too long by itself."""
+    lines, wrapped, letters = text.split("\n"), text, len(text)
+    while (excess := _width(wrapped) / max(inches, NARROWEST)) > 1:
+        letters = min(letters - 1, math.ceil(max(map(len, wrapped.split("\n"))) / excess))
+        wrapped = "\n".join(textwrap.fill(line, letters) for line in lines)
+    return wrapped
+
+
+def _size(axes: Axes) -> tuple[float, float]:
+    return axes.bbox.width / axes.figure.dpi, axes.bbox.height / axes.figure.dpi
+
+
+def _names(axis: Axis) -> list[str]:
+    """The tick labels, if they are names and this panel shows them."""
+    if not isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator):
+        return []
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
+def _is_slanted(axis: Axis) -> bool:
+    return any(label.get_rotation() for label in axis.get_ticklabels())
+
+
+def _wrap_labels(axes: Axes) -> bool:
+    """Wrap a panel's title, labels and legend, and say whether any needed it."""
+    # Before the layout, a panel lacks about a fifth of the room that it will get.
+    width, height = (1.25 * side for side in _size(axes))
+    rooms = {axes.title: width, axes.xaxis.label: max(width, 3), axes.yaxis.label: max(height, 3)}
+    if legend := axes.get_legend():
+        rooms |= dict.fromkeys(legend.get_texts(), min(width - 2 * KEY_WIDTH, LABEL_WIDTH))
+    changed = False
+    for text, inches in rooms.items():
+        wrapped = _wrap(text.get_text(), inches)
+        changed |= wrapped != text.get_text()
+        text.set_text(wrapped)
+    for axis in (axes.xaxis, axes.yaxis):
+        names = _names(axis)
+        side_by_side = axis is axes.xaxis and not _is_slanted(axis)
+        labels = [
+            _wrap(name, width / len(names) if side_by_side else LABEL_WIDTH) for name in names
+        ]
+        if labels != names:
+            changed = True
+            # Slanted labels of several lines would run into each other.
+            upright = {"rotation": 90, "ha": "center", "ma": "right"} if _is_slanted(axis) else {}
+            axis.set_ticks(axis.get_majorticklocs(), labels, **upright)  # type: ignore[arg-type]
+    return changed
+
+
+def _least_size(axes: Axes) -> tuple[float, float]:
+    """In inches: a panel as large as it was meant to be, or as its labels need, with them."""
+    width, height = _size(axes)
+    whole = axes.get_tightbbox(for_layout_only=True) or axes.bbox
+    beside = whole.width / axes.figure.dpi - width + LINE
+    around = whole.height / axes.figure.dpi - height + LINE
+    across, down = _names(axes.xaxis), _names(axes.yaxis)
+    upright = _is_slanted(axes.xaxis)
+    slots = [LINE * _lines(name) if upright else _width(name) for name in across]
+    widths = [_width(axes.get_title()), _width(axes.get_xlabel())]
+    widths += [len(across) * (slot + LINE / 2) for slot in slots]
+    heights = [_width(axes.get_ylabel())]
+    heights += [len(down) * LINE * (_lines(name) + 1) for name in down]
+    return max(width, *widths) + beside, max(height, *heights) + around
+
+
+def _make_room(figure: Figure, shown: list[Axes]) -> None:
+    columns: dict[float, float] = {}
+    rows: dict[float, float] = {}
+    for axes in shown:
+        (width, height), place = _least_size(axes), axes.get_position(original=True)
+        columns[place.x0] = max(width, columns.get(place.x0, 0))
+        rows[place.y0] = max(height, rows.get(place.y0, 0))
+    legends = sum(each.get_window_extent().height for each in figure.legends) / figure.dpi
+    figure.set_figwidth(max(figure.get_figwidth(), sum(columns.values())))
+    figure.set_figheight(max(figure.get_figheight(), sum(rows.values()) + legends))
