@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 import cogtransfer
 from cogtransfer.papers import transfer
@@ -17,9 +18,13 @@ def test_generalization_matches_the_paper(tmp_path):
     ours, controls = table.drop_nulls("published"), table.filter(pl.col("published").is_null())
     assert (len(ours), len(controls)) == (24, 24)
     assert ours["mean"].is_between(ours["published_low"], ours["published_high"]).all()
-    assert (ours["mean"] - ours["published"]).abs().mean() < 0.012
+    # A published interval is for batches of at most 115 agents, from a pool of 2,500.
+    batch_sd = (ours["published_high"] - ours["published_low"]) / 3.92
+    errors = (ours["mean"] - ours["published"]) / (batch_sd * np.sqrt(115 / 1000 + 115 / 2500))
+    assert (errors**2).sum() < stats.chi2.ppf(0.999, 24)
     assert ((controls["low"] < 0) & (controls["high"] > 0)).all()
-    assert not result.warnings
+    assert ["1,000 agents in place of 2,500" in each for each in result.warnings] == [True]
+    assert "(24 of 24 intervals include 0" in result.findings[1]
     assert len(list(tmp_path.glob("figures/*.svg"))) == 15
 
 
@@ -53,6 +58,16 @@ def test_transfer_says_whose_choices_it_predicts(tmp_path):
     assert len(result["heldout"]) == 9 * 9 * 3
     assert result["anova"]["comparison"].n_unique() == 3
     assert "no evidence about real people" in result.path.read_text(encoding="utf-8")
-    cogtransfer.simulate("feature-transfer", "ibl", participants=1, out=tmp_path / "people.csv")
+    assert "With 3 agents in place of 5,000" in str(result)
+    assert "fails" not in str(result)  # three agents can refute nothing
+    by_person = result["heldout"].pivot(
+        "model", index="participant", values="heldout_accuracy", aggregate_function="mean"
+    )
+    first, second, *_ = sorted(by_person.drop("participant"), key=lambda own: -own.mean())
+    low, high = stats.ttest_rel(first, second).confidence_interval()
+    assert f"[{low:+.3f}, {high:+.3f}] against {second.name}" in result.findings[-1]
+    assert ("best predicts" in result.findings[-1]) == (low > 0)
+    cogtransfer.simulate("feature-transfer", "random", participants=1, out=tmp_path / "people.csv")
     result = cogtransfer.reproduce("transfer", participants=3, data=tmp_path / "people.csv")
     assert "the 3 participants of" in result.findings[-1]
+    assert "No model clearly predicts held-out stages better than chance" in result.findings[-1]

@@ -8,6 +8,7 @@ import polars as pl
 
 from cogtransfer.commands.job import Data, Job, Place, check_participants
 from cogtransfer.commands.result import Result
+from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.errors import InputError, unknown
 from cogtransfer.engine.family import Dataset
 from cogtransfer.engine.simulation import trouble
@@ -95,7 +96,11 @@ def _generalization(job: Job, agents: int | None, seed: int) -> _Study:
     verdicts = study.judge(experiments, contrasts)
     claims = pl.DataFrame(verdicts, schema=["claim", "holds", "evidence"], orient="row")
     findings = [f"Franklin & Frank's contrasts: {verdicts[0][2]}."]
-    findings += [f"{_verdict(holds).capitalize()}: {claim}." for claim, holds, _ in verdicts[1:]]
+    findings += [
+        f"{'Holds' if holds else 'Not supported'}: {claim} ({evidence})."
+        for claim, holds, evidence in verdicts[1:]
+    ]
+    job.warnings += _few_agents(agents or study.AGENTS, study.AGENTS)
 
     def draw() -> "list[Section]":
         from cogtransfer.report.generalization import sections
@@ -122,7 +127,13 @@ def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -
         schema=["claim", "holds", "evidence", "paper", "holds_over_chance", "evidence_over_chance"],
         orient="row",
     )
-    findings = ["Malloy et al.'s claims were tested on our reading of their models."] + [
+    job.warnings += _few_agents(agents, transfer.AGENTS)
+    findings = [
+        f"Malloy et al.'s claims were tested on our reading of their models, with {agents:,} "
+        "agents for each model and condition. A claim holds if all its 95% intervals bear it out. "
+        "One that is not supported may be false or only unsettled: see its intervals in claims.csv."
+    ]
+    findings += [
         f"Claim {number} {_verdict(adjusted.holds)} on the paper's scale and "
         f"{_verdict(gain.holds)} over chance: {claim}."
         for number, (claim, adjusted, gain) in enumerate(verdicts, 1)
@@ -138,11 +149,7 @@ def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -
         whose = f"the {len(people.people)} participants of {people.table.source}"
     tables = predicting.predict_stages(people, job.runner, seed)
     job.warnings += heldout_warnings(tables["heldout"])
-    accuracy = (
-        tables["heldout"].group_by("model", maintain_order=True).agg(pl.mean("heldout_accuracy"))
-    )
-    best, share = accuracy.sort("heldout_accuracy", nulls_last=True, descending=True).row(0)
-    findings.append(f"{best} best predicts held-out stages (accuracy {share:.3f}) for {whose}.")
+    findings.append(_best_predictor(tables["heldout"], 1 / people.n_actions, whose))
     tables["performance"] = transfer.performance_table(design, scores)
     n_actions = people.n_actions
 
@@ -157,4 +164,44 @@ def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -
 
 
 def _verdict(holds: bool) -> str:
-    return "holds" if holds else "fails"
+    return "holds" if holds else "is not supported"
+
+
+def _few_agents(agents: int, usual: int) -> list[str]:
+    if agents >= usual:
+        return []
+    return [
+        f"With {agents:,} agents in place of {usual:,}, a verdict can turn on simulation noise. "
+        "Leave out --participants before quoting one."
+    ]
+
+
+def _best_predictor(heldout: pl.DataFrame, chance: float, whose: str) -> str:
+    """Name a winner only if, across people, it clearly beats chance and the runner-up."""
+    from scipy import stats
+
+    from cogtransfer.inference.anova import accuracy_grid
+
+    def lead(differences: Floats) -> tuple[bool, str]:
+        mean = differences.mean()
+        reach = stats.t.ppf(0.975, len(differences) - 1) * stats.sem(differences)
+        return mean > reach, f"{mean:+.3f} [{mean - reach:+.3f}, {mean + reach:+.3f}]"
+
+    models = heldout["model"].unique(maintain_order=True).to_list()
+    accuracy = accuracy_grid(heldout, models).mean(axis=2)
+    if len(accuracy) < 2:
+        return f"Too few people were fitted by every model to rank the models, for {whose}."
+    first, second = np.argsort(-accuracy.mean(axis=0), kind="stable")[:2]
+    beats_chance, over_chance = lead(accuracy[:, first] - chance)
+    beats_second, over_second = lead(accuracy[:, first] - accuracy[:, second])
+    if not beats_chance:
+        verdict = "No model clearly predicts held-out stages better than chance"
+    elif not beats_second:
+        verdict = "No one model clearly predicts held-out stages best"
+    else:
+        verdict = f"{models[first]} best predicts held-out stages"
+    return (
+        f"{verdict} for {whose}. The highest accuracy is {models[first]}'s "
+        f"{accuracy[:, first].mean():.3f}: {over_second} against {models[second]}, and "
+        f"{over_chance} against chance (95% intervals)."
+    )
