@@ -128,7 +128,7 @@ def _findings(needed: pl.DataFrame) -> list[str]:
     findings.append("Brackets are 95% Monte Carlo intervals, which a larger --pool narrows.")
     if "unresolved" in needed["direction"]:
         findings.append(
-            "An effect that the pool cannot tell from 0 may be 0, or only small. It has no sample "
+            "An effect within three standard errors of 0 may be 0, or only small. It has no sample "
             "size, and its power is blank wherever that doubt matters."
         )
     return findings

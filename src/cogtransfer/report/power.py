@@ -64,6 +64,7 @@ def _curves(
             note = "No effect that the\npool can tell from 0"
             panel.text(0.5, 0.5, note, ha="center", transform=panel.transAxes)
         panel.hlines([0.8, 0.95], 0, max(sizes), color=GREY, linestyle=":")
+        panel.locator_params(axis="x", nbins=5)
     axes[0].set_ylabel("Power")
     shared_legend(figure, columns=5)
     return figure
