@@ -100,7 +100,7 @@ def test_people_with_more_blocks_than_the_design(shared_data):
     block, reward = pl.col("block"), pl.col("reward")
     people = blocks.group_by("participant").agg(
         change=reward.filter(block.is_between(31, 40)).mean() - reward.filter(block <= 10).mean(),
-        finished=(block > 40).any() | ((block == 40) & (pl.col("len") >= 15)).any(),
+        finished=(block > 40).any() | ((block == 40) & (pl.col("len") >= 15 - 3)).any(),
     )
     (effect,) = result["effects"].rows(named=True)
     assert effect["mean"] == pytest.approx(people.filter("finished")["change"].mean())

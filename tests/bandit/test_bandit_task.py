@@ -8,10 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import cogtransfer
-from cogtransfer.bandit.metrics import metrics_table
-from cogtransfer.bandit.outcomes import rebuild
 from cogtransfer.bandit.task import number_wholes
-from cogtransfer.files.reading import read_data
 
 DESIGN = cogtransfer.load_design("feature-transfer")
 
@@ -59,8 +56,7 @@ def test_wholes_are_numbered_in_order_of_appearance(features):
 
 def test_metrics_are_means_over_thirds_on_three_scales():
     table = cogtransfer.simulate(DESIGN, "frl", participants=1, condition="negative-transfer").table
-    scores = DESIGN.measure_table(read_data(table))
-    ours = metrics_table(DESIGN, ["p"], ["negative-transfer"], scores).filter(block=2, stage="3")
+    ours = cogtransfer.analyze(table, DESIGN)["metrics"].filter(block=2, stage="3")
     stage = table.filter(block=2, stage="3")
     for metric, rows in (("jumpstart", stage[:5]), ("episodic", stage), ("asymptotic", stage[10:])):
         reward, gain = (
@@ -81,35 +77,6 @@ def test_a_random_chooser_differs_by_condition_in_reward_but_gains_nothing():
     assert [DESIGN.chance(name)[2] for name in DESIGN.condition_names] == pytest.approx(
         [6, 14 / 3, 10 / 3]
     )
-
-
-def test_unchosen_outcomes_are_read_or_else_estimated():
-    table = cogtransfer.simulate(DESIGN, "random", participants=10).table
-    true = table.select("^outcome.$").to_numpy()
-    order = read_data(table).table.frame.select("^outcome.$").to_numpy()
-    assert np.array_equal(
-        np.concatenate([each.outcomes for each in rebuild(read_data(table), 0)[0]]), order
-    )
-    sessions, note = rebuild(read_data(table.drop("^outcome.$")), 0)
-    estimated = np.concatenate([each.outcomes for each in sessions])
-    assert "approximate" in note
-    assert estimated.mean() == pytest.approx(true.mean(), abs=0.1)
-    assert np.corrcoef(estimated.ravel(), order.ravel())[0, 1] > 0.45
-
-
-def test_missing_rows_move_no_other_trial_to_another_block_stage_or_third():
-    table = cogtransfer.simulate(DESIGN, "frl", participants=2, condition="null-transfer").table
-    whole = DESIGN.measure_table(read_data(table)).reshape(2, *DESIGN.score_shape)
-    first, block, trial = pl.col("participant").str.ends_with("1"), pl.col("block"), pl.col("trial")
-    lost = (block == 2) | (block == 1) & (trial <= 15) | trial.is_in([22, 23, 24])
-    lost |= (block == 6) & (trial > 36)
-    data = read_data(table.filter(~(first & lost)).drop("stage"))
-    gappy = DESIGN.measure_table(data).reshape(whole.shape)
-    assert np.array_equal(gappy[1], whole[1])
-    assert np.isnan(gappy[0, :, 1]).all()
-    assert np.array_equal(gappy[0, :, 2:5, :, ::2], whole[0, :, 2:5, :, ::2])
-    assert gappy[0, 0, 5, 2, 0] == whole[0, 0, 5, 2, 0]
-    assert np.isnan(gappy[0, 0, 5, 2, 2])  # they left before the last third
 
 
 def test_a_copy_of_a_design_forgets_the_old_fields_and_warns_of_its_reward_scale():

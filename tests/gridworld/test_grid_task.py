@@ -74,7 +74,7 @@ def test_normalised_mutual_information(name, value):
 
 def test_contrasts_weigh_the_four_cells_of_experiment_1_equally():
     design = cogtransfer.load_design("joint-structure")
-    table = cogtransfer.simulate(design, "joint", participants=5).table
+    table = cogtransfer.simulate(design, "joint", participants=30).table
     ends = table.drop_nulls("goal").filter(
         pl.int_range(pl.len()).over("participant", "context") < 4
     )
@@ -84,15 +84,7 @@ def test_contrasts_weigh_the_four_cells_of_experiment_1_equally():
         .agg(pl.mean("reward"))
     )
     repeat_a, repeat_b, switch_a, switch_b = cells.sort("condition", "b")["reward"]
-    data = read_data(table)
-    scores, conditions = (
-        design.measure_table(data),
-        np.array([each.condition for each in data.people]),
-    )
-    ours = sum(
-        design.contrast_weights(c) @ scores[conditions == c].mean(axis=0)
-        for c in ("repeat", "switch")
-    )
+    ours = cogtransfer.power(design, "joint", pool=30)["sample_sizes"]["effect"].to_numpy()
     expected = repeat_a + repeat_b - switch_a - switch_b, repeat_a - repeat_b + switch_a - switch_b
     assert ours == pytest.approx(np.divide(expected, 2))
 

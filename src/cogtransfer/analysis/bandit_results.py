@@ -6,8 +6,9 @@ from typing import NamedTuple
 import polars as pl
 
 from cogtransfer.analysis.estimates import by_condition, observed_contrasts
-from cogtransfer.analysis.sample import choose_sample, unfinished
-from cogtransfer.analysis.transfer import ALL, score_people, transfer_tests
+from cogtransfer.analysis.matching import match
+from cogtransfer.analysis.sample import choose_sample
+from cogtransfer.analysis.transfer import ALL, transfer_tests
 from cogtransfer.analysis.wording import interval, p_value, verdict
 from cogtransfer.bandit.design import BanditDesign
 from cogtransfer.bandit.metrics import metrics_table
@@ -20,23 +21,14 @@ class BanditResults(NamedTuple):
     tables: dict[str, pl.DataFrame]
     findings: list[str]
     warnings: list[str]
+    planned: pl.DataFrame  # the metrics of the design's blocks, under its numbers
 
 
 def analyze_bandit(design: BanditDesign, data: Dataset, exclude: bool) -> BanditResults:
-    people = pl.DataFrame(
-        {
-            "participant": [person.name for person in data.people],
-            "condition": [design.condition_of(data, person) for person in data.people],
-            "trials": [len(person.answered) for person in data.people],
-            "missed": [int((~person.answered).sum()) for person in data.people],
-        }
-    )
-    fewest = design.blocks * sum(stage.lengths[0] for stage in design.stages)
-    sample = choose_sample(design, people.with_columns(reason=unfinished(fewest)), exclude)
-    scores, warnings = score_people(design, data)
-    scores = scores[~sample.people["dropped"].to_numpy()]
+    matched = match(design, data)
+    sample, warnings = choose_sample(design, matched.people, exclude), matched.notes
+    scores = matched.scores[~sample.people["dropped"].to_numpy()]
     names, conditions = (sample.kept[column].to_list() for column in ("participant", "condition"))
-    whole = design.model_copy(update={"blocks": scores.shape[2]})
     planned = scores[:, :, : design.blocks]
     effects = observed_contrasts(
         design, by_condition(design, conditions, planned.reshape(len(names), -1))
@@ -45,11 +37,8 @@ def analyze_bandit(design: BanditDesign, data: Dataset, exclude: bool) -> Bandit
         scale=pl.Series([contrast.scale for contrast in design.contrasts], dtype=pl.String),
     )
     tests = transfer_tests(design, conditions, planned)
-    tables = {
-        "effects": effects,
-        "tests": tests,
-        "metrics": metrics_table(whole, names, conditions, scores),
-    }
+    metrics = metrics_table(matched.whole, names, conditions, scores)
+    tables = {"effects": effects, "tests": tests, "metrics": _numbered(metrics, matched.blocks)}
     findings = [
         f"{row['effect']}, in {row['metric']} {SCALE_NAMES[row['scale']]}: {verdict(row)}."
         for row in effects.iter_rows(named=True)
@@ -59,7 +48,15 @@ def analyze_bandit(design: BanditDesign, data: Dataset, exclude: bool) -> Bandit
         tables | sample.tables(),
         [*findings, *_test_findings(tests), sample.finding],
         sample.warnings + warnings,
+        metrics.filter(pl.col("block") <= design.blocks),
     )
+
+
+def _numbered(metrics: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
+    """With the table's own block numbers, and its sessions if it has any."""
+    joined = metrics.join(blocks, ["participant", "block"], "left", maintain_order="left")
+    unused = ["number"] if joined["session"].count() else ["number", "session"]
+    return joined.with_columns(block="number").drop(unused)
 
 
 def _test_findings(tests: pl.DataFrame) -> Iterator[str]:

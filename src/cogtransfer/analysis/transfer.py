@@ -12,62 +12,17 @@ from cogtransfer.analysis.estimates import ESTIMATE_SCHEMA, by_condition, sum_of
 from cogtransfer.bandit import metrics
 from cogtransfer.bandit.design import BanditDesign
 from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import Dataset
 from cogtransfer.engine.simulation import Cohort, measure
 
 ALL = "(all)"
 GUESSERS = 400  # simulated in each condition
-MOST_SCORES = 100_000_000
+ONE_BLOCK = "The design has one block, so there is no change over blocks to test."
 SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["scale", "metric", "stage", "test", "condition"], pl.String),
     **dict.fromkeys(["mean", "low", "high", "t", "f", "df_between"], pl.Float64),
     **ESTIMATE_SCHEMA,
 }
-
-
-def score_people(design: BanditDesign, data: Dataset) -> tuple[Floats, list[str]]:
-    """[person, scale, block, stage, metric] over all the table's blocks, and notes."""
-    counts = np.array([person.block[-1] + 1 for person in data.people])
-    whole = design.model_copy(update={"blocks": max(design.blocks, int(counts.max()))})
-    if len(counts) * np.prod(whole.score_shape) > MOST_SCORES:
-        raise InputError(
-            f"{data.table.source}: {len(counts):,} participants with up to {whole.blocks:,} blocks "
-            "are too many to analyze. Check the block column."
-        )
-    scores, notes = metrics.measure_table(whole, data), []
-    if longer := np.count_nonzero(counts > design.blocks):
-        notes.append(
-            f"{longer} participants have more than the design's {design.blocks} blocks (up to "
-            f"{whole.blocks}). Their later blocks are in metrics.csv, but in no contrast, test or "
-            "figure. To use them, raise blocks in the design."
-        )
-    notes += _check_lengths(design, data, scores)
-    if data.frame["gain"].null_count() > data.frame["choice"].null_count():
-        notes.append(
-            "Without the columns expected_reward and chance_reward, gain is the reward minus "
-            "what the design pays a random choice. It is right only if the design's rewards are."
-        )
-    return scores, notes
-
-
-def _check_lengths(design: BanditDesign, data: Dataset, scores: Floats) -> list[str]:
-    """Blank the scores of a stage that was cut off, since its last third never came."""
-    places = metrics.match_stages(design, data).astype(int)
-    fewest, most = np.array([stage.lengths for stage in design.stages]).T
-    cut = odd = 0
-    for person, own in zip(data.people, scores, strict=True):
-        runs, lengths = np.unique([person.block, places[person.stage]], axis=1, return_counts=True)
-        odd += int(((lengths < fewest[runs[1]]) | (lengths > most[runs[1]])).sum())
-        if lengths[-1] < fewest[runs[1, -1]]:
-            own[:, runs[0, -1], runs[1, -1]] = np.nan
-            cut += 1
-    notes = {
-        f"{cut} participants stopped within a stage, and that stage is left out.": cut,
-        f"{odd - cut} stages are longer or shorter than the design's. Each is cut into thirds of "
-        "its own length.": odd - cut,
-    }
-    return [note for note, count in notes.items() if count]
 
 
 def chance_metrics(design: BanditDesign, data: Dataset, seed: int) -> pl.DataFrame:
@@ -95,7 +50,9 @@ def transfer_tests(design: BanditDesign, conditions: list[str], scores: Floats) 
         blocks = by_condition(design, conditions, stages[stage][:, row, :, column])
         where = {"scale": scale, "metric": metric, "stage": stage}
         rows += [where | test for test in _tests(blocks, scale)]
-    return pl.DataFrame(rows, SCHEMA)
+    tests = pl.DataFrame(rows, SCHEMA)
+    needs_blocks = pl.col("test").str.ends_with("block") & (design.blocks == 1)
+    return tests.with_columns(note=pl.when(needs_blocks).then(pl.lit(ONE_BLOCK)).otherwise("note"))
 
 
 def _tests(blocks: Mapping[str, Floats], scale: str) -> Iterator[dict[str, Any]]:

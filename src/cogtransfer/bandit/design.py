@@ -17,7 +17,6 @@ from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.contrasts import Cell, Contrast
 from cogtransfer.engine.design import MOST_TRIALS, Design
 from cogtransfer.engine.errors import InputError, require_distinct, require_known
-from cogtransfer.engine.family import Dataset
 from cogtransfer.engine.randomness import new_stream
 from cogtransfer.engine.sections import Count, Label, Section
 
@@ -208,9 +207,6 @@ class BanditDesign(Design):
 
     def measure(self, condition: str, played: Session) -> Floats:
         return metrics.measure(self, played, condition).ravel()
-
-    def measure_table(self, data: Dataset) -> Floats:
-        return metrics.measure_table(self, data).reshape(len(data.people), -1)
 
     def contrast_weights(self, condition: str) -> Floats:
         weights = [

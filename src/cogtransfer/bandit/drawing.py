@@ -53,7 +53,8 @@ def draw_session(plan: Plan, stream: Stream) -> Session:
     choice, reward = np.zeros(len(block), np.int32), np.zeros(len(block))
     return Session(
         features, wholes, block, stage, position, length, choice, reward,
-        outcomes, expected, targets, plan.n_options, len(deck), n_wholes, n_stages,
+        outcomes, expected, targets, np.array([0, len(block)]),
+        plan.n_options, len(deck), n_wholes, n_stages,
     )  # fmt: skip
 
 

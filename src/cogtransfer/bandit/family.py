@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from cogtransfer.bandit import metrics, outcomes, reading, task
+from cogtransfer.bandit import curves, reading, task
 from cogtransfer.bandit.models import MODELS
 from cogtransfer.engine.errors import unknown
 from cogtransfer.engine.family import Dataset, Family, Person
@@ -32,12 +32,17 @@ FAMILY = Family(
     read=reading.read,
     blank_session=task.blank_session(),
     describe=task.describe,
+    count_sittings=task.count_sittings,
     loop=task.loop,
     finish=task.finish,
     count_choices=lambda session: len(session.choice),
     count_timeouts=lambda session: 0,
     axis=_axis,
-    curves=metrics.curves,
+    choice_steps=curves.choice_steps,
     curve_axes=("Trial in the stage", "Mean reward"),
-    rebuild=outcomes.rebuild,
+    rebuild=curves.rebuild,
+    performance=curves.gains,
+    performance_name="Gain over chance",
+    targets=curves.targets,
+    scale_rewards=lambda session, factor: session._replace(reward=session.reward * factor),
 )

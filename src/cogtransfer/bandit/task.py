@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogtransfer.engine.arrays import Floats, Integers
+from cogtransfer.engine.arrays import Floats, Integers, read_only
 from cogtransfer.engine.compiling import kernel
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.randomness import draw_action
@@ -59,6 +59,7 @@ class Session(NamedTuple):
     outcomes: Floats  # [trial, option]: what each would pay; empty for people
     expected: Floats  # [trial, option]: empty for people
     targets: Integers  # [block, dimension]: the rewarded feature or NOT_SHOWN; empty for people
+    sittings: Integers  # [sitting + 1]: the first trial of each, and then the number of trials
     n_actions: int
     n_features: int
     n_wholes: int
@@ -72,11 +73,15 @@ def describe(session: Session, record: Record) -> Task:
     )
 
 
+def count_sittings(session: Session) -> int:
+    return len(session.sittings) - 1
+
+
 def trial_at(session: Session, index: int) -> Trial:
     after = min(index + 1, len(session.block) - 1)
     ends_block = (after == index) | (session.block[after] != session.block[index])
     ends_stage = ends_block | (session.stage[after] != session.stage[index])
-    features, wholes = session.features[index], session.wholes[index]
+    features, wholes = read_only(session.features[index]), read_only(session.wholes[index])
     return Trial(features, wholes, session.stage[index], ends_stage, ends_block)
 
 
@@ -86,10 +91,15 @@ def loop(model: Model) -> Callable[..., float]:
     reveal, always_ask = model.reveal, not model.fast
 
     def run_trials(
-        state: Any, values: Any, session: Session, record: Record, probabilities: Floats
+        state: Any,
+        values: Any,
+        session: Session,
+        record: Record,
+        probabilities: Floats,
+        sitting: int = 0,
     ) -> float:
         parameters, likelihood = values[0], (0.0, 1.0)
-        for index in range(len(session.block)):
+        for index in range(session.sittings[sitting], session.sittings[sitting + 1]):
             trial = trial_at(session, index)
             scored = is_scored(record, index)
             if scored or always_ask:
@@ -159,6 +169,7 @@ def blank_session() -> Session:
         outcomes=np.empty((0, 0)),
         expected=np.empty((0, 0)),
         targets=table,
+        sittings=np.zeros(1, np.int64),
         n_actions=0,
         n_features=0,
         n_wholes=0,

@@ -105,7 +105,7 @@ def _bandit(job: Job, design: BanditDesign, data: Dataset, exclude: bool, seed: 
         from cogtransfer.analysis.transfer import chance_metrics
         from cogtransfer.report.analysis_bandit import bandit_report
 
-        return bandit_report(design, source, results.tables, chance_metrics(design, data, seed))
+        return bandit_report(design, source, results, chance_metrics(design, data, seed))
 
     return job.finish([source, *results.findings], results.tables, draw)
 

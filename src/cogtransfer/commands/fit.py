@@ -1,8 +1,7 @@
 """`fit`: fit models to each participant, and compare them."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -10,12 +9,12 @@ import polars as pl
 from cogtransfer.commands.job import Data, Job, Models, Place
 from cogtransfer.commands.result import Result
 from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.model import Model
 from cogtransfer.inference.comparison import compare, heldout_by_person
 from cogtransfer.inference.estimates import METHODS, Estimator, Method, stack
-from cogtransfer.inference.fitting import Fit, Fitter, whole_case
+from cogtransfer.inference.findings import findings
+from cogtransfer.inference.fitting import Fitter, whole_case
 from cogtransfer.inference.holdout import Holdout, heldout_warnings, make_splits, predict
+from cogtransfer.inference.units import unit_notes
 
 if TYPE_CHECKING:
     from cogtransfer.report.page import Report
@@ -71,14 +70,15 @@ def fit(
             tables |= accuracy_tests(heldout)
         comparison = compare(fits, models, dataset.n_actions)
         tables = {"fits": fits, "comparison": comparison} | tables
-        job.warnings += estimate.warnings + _warnings(fitted, comparison, len(people))
+        job.warnings += unit_notes(dataset, models)
+        job.warnings += estimate.warnings + _warnings(fits, comparison)
 
         def draw() -> "Report":
             from cogtransfer.report.fits import fit_report
 
             return fit_report(dataset, fitted, tables, method, holdout, seed)
 
-        return job.finish(_findings(dataset, comparison, method), tables, draw)
+        return job.finish(findings(dataset, fits, comparison, method), tables, draw)
 
 
 def _check(method: str, holdout: str | None, by_condition: bool) -> None:
@@ -90,52 +90,14 @@ def _check(method: str, holdout: str | None, by_condition: bool) -> None:
         raise InputError("--by-condition needs --method hierarchical.")
 
 
-def _findings(data: Dataset, comparison: pl.DataFrame, method: str) -> list[str]:
-    best, *others = comparison.iter_rows(named=True)
-    held_out = "heldout_log_likelihood" in best
-    findings = []
-    if others:
-        criterion = "held-out likelihood" if held_out else "BIC" if method == "ml" else "evidence"
-        gap, error = -others[0]["difference"], others[0]["difference_se"]
-        margin = "" if error is None else f" (standard error {error:,.1f})"
-        doubt = "" if error is not None and gap > 2 * error else ", which does not settle it"
-        common = comparison.sort("protected_exceedance").row(-1, named=True)
-        findings += [
-            f"{best['model']} is best by {criterion}, ahead of {others[0]['model']} by {gap:,.1f} "
-            f"log units{margin}{doubt}.",
-            f"{common['model']} is the likeliest to be the commonest model among these people "
-            f"(protected exceedance probability {common['protected_exceedance']:.2f}).",
-        ]
-    findings.append(
-        f"{best['model']}, fitted by {METHODS[method]}, has a total log likelihood of "
-        f"{best['log_likelihood']:.2f} over {best['n_choices']:,} choices of "
-        f"{best['n_participants']:,} participants: "
-        f"{math.exp(best['log_likelihood'] / best['n_choices']):.3f} a choice, where chance is "
-        f"{1 / data.n_actions:.3f}."
-    )
-    if held_out:
-        findings.append(
-            f"On held-out choices it has a log likelihood of {best['heldout_log_likelihood']:.2f} "
-            f"(chance {best['chance_log_likelihood']:.2f}) and an accuracy of "
-            f"{best['heldout_accuracy']:.3f} (chance {best['chance_accuracy']:.3f})."
-        )
-    return findings
-
-
-def _warnings(
-    fitted: Mapping[Model, Sequence[Fit]], comparison: pl.DataFrame, people: int
-) -> list[str]:
-    lines = []
+def _warnings(fits: pl.DataFrame, comparison: pl.DataFrame) -> list[str]:
+    lines, people = [], fits["participant"].n_unique()
     if left := people - comparison["n_participants"][0]:
         lines.append(f"{left} participants are left out of the comparison, since a fit failed.")
-    for model, fits in fitted.items():
-        counts: Counter[str] = Counter()
-        for each in fits:
-            kinds = (
-                "an estimate at a bound" if "bound" in text[-5:] else text for text in each.warnings
-            )
-            counts.update(list(dict.fromkeys(kinds)))
-        if counts:
+    for (model,), own in fits.group_by("model", maintain_order=True):
+        texts = own["warnings"].str.replace_all(r"\w+ at its \w+ bound", "an estimate at a bound")
+        kinds = texts.str.split("; ").list.unique(maintain_order=True).explode()
+        if counts := Counter(filter(None, kinds)):
             flags = "; ".join(f"{text} ({count})" for text, count in counts.most_common(5))
-            lines.append(f"{model.name}, of {people} fits: {flags}.")
+            lines.append(f"{model}, of {people} fits: {flags}.")
     return lines

@@ -9,6 +9,7 @@ import polars as pl
 from cogtransfer.commands.job import Data, Job, Models, Place
 from cogtransfer.commands.result import Result
 from cogtransfer.engine.family import Dataset
+from cogtransfer.engine.model import Model
 from cogtransfer.engine.replaying import hidden_axes, plan_replay, trace, traced_columns
 from cogtransfer.engine.simulation import trouble
 from cogtransfer.files.headers import column_name
@@ -40,9 +41,11 @@ def replay(
             check_table_name(job.out)
         dataset = job.data(data)
         if parameters is None:
+            models = job.models(model, dataset.family, set)
+            job.warnings += _unsuited_defaults(dataset, models)
             assignments = [
                 Assignment(person, each, each.defaults())
-                for each in job.models(model, dataset.family, set)
+                for each in models
                 for person in range(len(dataset.people))
             ]
         else:
@@ -61,6 +64,15 @@ def replay(
             for name, total in totals.items()
         ]
         return Result(findings, held, job.warnings + trouble(counts[""], 0), job.out)
+
+
+def _unsuited_defaults(data: Dataset, models: Sequence[Model]) -> list[str]:
+    if data.reward_unit == 1 or not any(model.free for model in models):
+        return []
+    return [
+        f"Rewards are about {data.reward_unit:g} in size, but the default parameters suit rewards "
+        "of about 1, and were used as they are. Give --parameters from a fit, or --set."
+    ]
 
 
 def _replayed(

@@ -17,6 +17,7 @@ from cogtransfer.engine.record import Record, scoring
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
 _describe: Any = None
+_count_sittings: Any = None
 _start: Any = None
 _loop: Any = None
 
@@ -26,18 +27,20 @@ _of_model: "weakref.WeakKeyDictionary[Model, Any]" = weakref.WeakKeyDictionary()
 
 def _run(values: Floats, session: Session, record: Record) -> float:
     named = np.zeros(len(values) + 1)  # a spare field, since a record cannot be empty
-    for index in range(len(values)):
-        named[index] = values[index]
-    parameters = named.view(_FIELDS)
-    state = _start(parameters[0], _describe(session, record))
-    result: float = _loop(state, parameters, session, record, np.zeros(session.n_actions))
-    return result
+    parameters, probabilities = named.view(_FIELDS), np.zeros(session.n_actions)
+    log_likelihood = 0.0
+    for sitting in range(_count_sittings(session)):  # a model starts afresh in each
+        for index in range(len(values)):
+            named[index] = values[index]
+        state = _start(parameters[0], _describe(session, record))
+        log_likelihood += _loop(state, parameters, session, record, probabilities, sitting)
+    return log_likelihood
 
 
 def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
     """Changes whenever the model's compiled code would."""
     compiler, family = compiler or Compiler(), find_family(model.family)
-    functions = _run, family.describe, model.start, family.loop(model)
+    functions = _run, family.describe, family.count_sittings, model.start, family.loop(model)
     return digest(model.names, model.fast, [compiler.key(each, TRUSTED) for each in functions])
 
 
@@ -70,6 +73,7 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
             signature(model.family),
             _FIELDS=np.dtype([(name, np.float64) for name in [*model.names, "_spare"]]),
             _describe=compiler.helper(family.describe, TRUSTED),
+            _count_sittings=compiler.helper(family.count_sittings, TRUSTED),
             _start=compiler.helper(model.start, TRUSTED if model.fast else CHECKED),
             _loop=compiler.helper(family.loop(model), FAST if model.fast else CHECKED),
         )

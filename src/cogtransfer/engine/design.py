@@ -55,10 +55,6 @@ class Design(Section):
         """One participant's score in each cell that contrasts are made from."""
 
     @abstractmethod
-    def measure_table(self, data: Dataset) -> Floats:
-        """`measure` for each person in a table, with NaN in cells where they have no trials."""
-
-    @abstractmethod
     def contrast_weights(self, condition: str) -> Floats:
         """[contrast, cell]. A contrast is the sum over conditions of the mean weighted score."""
 

@@ -42,7 +42,7 @@ class Dataset:
     stages: Sequence[str]
     labels: Mapping[str, Sequence[str]]  # the names behind a session's indices, by kind
     n_actions: int
-    reward_unit: float = 1.0  # a power of ten, other than 1 if rewards are very large or small
+    reward_unit: float = 1.0  # the power of ten by which rewards differ
     notes: Sequence[str] = ()  # what had to be assumed
 
 
@@ -58,16 +58,24 @@ class Family:
     read: Callable[[Table], Dataset]
     blank_session: Session  # gives the compiled types
     describe: Callable[..., Any]  # (session, record) -> the task that `start` is given
-    loop: Callable[[Model], Callable[..., float]]  # runs a model over a session
+    count_sittings: Callable[[Session], int]  # the values of a person's `session` column
+    loop: Callable[[Model], Callable[..., float]]  # runs a model over one sitting
     finish: Callable[[Session], Session]  # a copy of a played session, ready to be replayed
     count_choices: Callable[[Session], int]
     count_timeouts: Callable[[Session], int]
     # The names of a person's entries along an axis of a hidden variable.
     axis: Callable[[Dataset, Person, str], Sequence[str]]
-    curves: Callable[[Dataset, Sequence[Session]], pl.DataFrame]  # person, panel, step, value
+    # For learning curves: the person, stage and step of each choice; names for step and reward.
+    choice_steps: Callable[[Dataset], pl.DataFrame]
     curve_axes: tuple[str, str]
-    # The people's own tasks for a model to play, and a sentence on how they were rebuilt.
-    rebuild: Callable[[Dataset, int], tuple[list[Session], str]]
+    # The people's own tasks for a model to play, and a sentence on them; None if they are unknown.
+    rebuild: Callable[[Dataset, int], tuple[list[Session], str] | None]
+    # The person, stage, step and value of each trial in those tasks. Chance has a value of 0.
+    performance: Callable[[Dataset, Sequence[Session]], pl.DataFrame]
+    performance_name: str
+    # [choice, action]: the right actions and the one taken, if the table tells.
+    targets: Callable[[Dataset], tuple[Flags, Flags] | None] = lambda data: None
+    scale_rewards: Callable[[Session, float], Session] = lambda session, factor: session
 
     def __reduce__(self) -> tuple[Any, ...]:
         return find_family, (self.name,)

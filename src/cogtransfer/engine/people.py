@@ -4,11 +4,12 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Integers
+from cogtransfer.engine.arrays import Floats, Integers
 from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.table import Table, within_limit
 
@@ -52,10 +53,13 @@ def identify(table: Table) -> pl.DataFrame:
     return pl.DataFrame([table.text("participant"), condition])
 
 
-def sort_rows(table: Table, *within: Integers, duplicate: str | None = None) -> Table:
-    """Order by participant and then by `within`.
+def sort_rows(
+    table: Table, *within: Integers | Floats, duplicate: str | None = None
+) -> tuple[Table, Integers]:
+    """The table in order of participant and then of `within`, and that order.
 
-    Rows that tie are refused with the message `duplicate`, or else keep the file's order.
+    Rows that tie are refused with the message `duplicate`, or else keep the file's order. If any
+    person's rows change places, the table gains a note.
     """
     if table.frame.is_empty():
         raise InputError(f"{table.source} has a header but no rows.")
@@ -73,7 +77,42 @@ def sort_rows(table: Table, *within: Integers, duplicate: str | None = None) -> 
         repeated = np.zeros(len(order), np.bool_)
         repeated[order[1:][ties]] = repeated[order[:-1][ties]] = True
         table.refuse(repeated, duplicate, "trial")
-    return table.take(order)
+    moved = order[:-1][(np.diff(order) < 0) & (np.diff(keys[0][order]) == 0)]
+    if len(moved):
+        note = (
+            f"{table.place(np.sort(table.lines[moved]))}: by its numbers, this comes before a row "
+            "above it, so the rows were sorted. If the file has the order played, number its "
+            "blocks and trials in that order."
+        )
+        table = replace(table, notes=[*table.notes, note])
+    return table.take(order), order
+
+
+def session_keys(table: Table) -> Floats:
+    """Keys that sort a person's sessions: by their numbers, or else as the file has them."""
+    labels = table.labels("session")
+    if labels.null_count() == len(labels):
+        return np.zeros(len(labels))
+    rows = pl.DataFrame([table.text("participant"), labels]).with_row_index("row")
+    empty = pl.col("session").is_null()
+    table.refuse(
+        rows.select(empty & ~empty.all().over("participant")).to_series(),
+        "session is empty here, but not in this participant's other rows. Fill it in.",
+    )
+    refuse_two_spellings(table, "session", [labels])
+    numbers = labels.fill_null("0").cast(pl.Float64, strict=False)
+    if numbers.has_nulls():
+        first_row = pl.min("row").over("participant", "session")
+        numbers = rows.select(first_row.rank("dense").over("participant")).to_series()
+    return numbers.cast(pl.Float64).to_numpy()
+
+
+def count_returners(table: Table) -> int:
+    """How many participants have more than one session."""
+    if "session" not in table:
+        return 0
+    pairs = pl.DataFrame([table.text("participant"), table.labels("session")]).unique()
+    return pairs.filter(pl.col("participant").is_duplicated())["participant"].n_unique()
 
 
 def _lookalikes(labels: Iterable[str]) -> list[list[str]]:
@@ -92,7 +131,7 @@ def _two_spellings(kind: str, rare: str, usual: str) -> str:
 
 
 def _refuse_split_people(
-    table: Table, participant: pl.Series, names: Sequence[str], within: Sequence[Integers]
+    table: Table, participant: pl.Series, names: Sequence[str], within: Sequence[Integers | Floats]
 ) -> None:
     """P01 and p01 are two people if both begin at the same trial. Otherwise one was mistyped."""
     for alike in _lookalikes(names):

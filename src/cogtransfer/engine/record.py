@@ -17,7 +17,7 @@ class Record(NamedTuple):
     stream: Stream  # given, the model chooses; empty, it follows the recorded choices
     scored: Flags  # which choices count toward the log likelihood; empty for all
     p_choice: Floats
-    hit: Floats  # whether the choice was the model's likeliest, with ties shared
+    p_action: Floats  # [row, action]: the model's whole prediction
     hidden: Floats  # [row, variable]
     capped: Flags  # set by a model that had to drop hypotheses to stay within its cap
 
@@ -28,17 +28,17 @@ _NO_VALUES, _NO_TABLE = np.empty(0), np.empty((0, 0))
 
 def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
     stream = new_stream(seed)
-    return Record(stream, _NO_FLAGS, _NO_VALUES, _NO_VALUES, hidden, np.zeros(1, np.bool_))
+    return Record(stream, _NO_FLAGS, _NO_VALUES, _NO_TABLE, hidden, np.zeros(1, np.bool_))
 
 
 def scoring(scored: Flags = _NO_FLAGS, p_choice: Floats = _NO_VALUES) -> Record:
-    return Record(_NO_STREAM, scored, p_choice, _NO_VALUES, _NO_TABLE, np.zeros(1, np.bool_))
+    return Record(_NO_STREAM, scored, p_choice, _NO_TABLE, _NO_TABLE, np.zeros(1, np.bool_))
 
 
-def tracing(rows: int, hidden_width: int = 0) -> Record:
-    p_choice, hit = np.full(rows, np.nan), np.full(rows, np.nan)
+def tracing(rows: int, hidden_width: int = 0, n_actions: int = 0) -> Record:
+    p_choice, p_action = np.full(rows, np.nan), np.full((rows, n_actions), np.nan)
     hidden = np.full((rows if hidden_width else 0, hidden_width), np.nan)
-    return Record(_NO_STREAM, _NO_FLAGS, p_choice, hit, hidden, np.zeros(1, np.bool_))
+    return Record(_NO_STREAM, _NO_FLAGS, p_choice, p_action, hidden, np.zeros(1, np.bool_))
 
 
 def is_scored(record: Record, row: int) -> bool:
@@ -59,12 +59,8 @@ def score(
     """Add one choice to a likelihood kept as (logarithm, factor), since logarithms are slow."""
     if len(record.p_choice):
         record.p_choice[row] = probabilities[action]
-    if len(record.hit):
-        better, tied = 0, 0
-        for other in range(len(probabilities)):
-            better += probabilities[other] > probabilities[action] + 1e-12
-            tied += abs(probabilities[other] - probabilities[action]) <= 1e-12
-        record.hit[row] = 0.0 if better else 1.0 / tied
+    for other in range(record.p_action.shape[1]):
+        record.p_action[row, other] = probabilities[other]
     logarithm, factor = likelihood
     factor *= max(probabilities[action], SMALLEST_PROBABILITY)
     if factor < 1e-100:

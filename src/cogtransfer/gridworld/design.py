@@ -14,7 +14,6 @@ from cogtransfer.engine.arrays import Floats, Integers
 from cogtransfer.engine.contrasts import Cell, Contrast
 from cogtransfer.engine.design import Design
 from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import Dataset
 from cogtransfer.engine.randomness import new_stream
 from cogtransfer.engine.sections import Count, Label, Section
 from cogtransfer.gridworld import scoring
@@ -179,9 +178,6 @@ class GridDesign(Design):
 
     def measure(self, condition: str, played: Session) -> Floats:
         return scoring.measure(self, played)
-
-    def measure_table(self, data: Dataset) -> Floats:
-        return scoring.measure_table(self, data)
 
     def contrast_weights(self, condition: str) -> Floats:
         def within(cell: GridCell) -> Floats:

@@ -9,9 +9,11 @@ from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import Dataset, Person, find_family
 from cogtransfer.engine.people import (
     codes,
+    count_returners,
     identify,
     natural_order,
     refuse_two_spellings,
+    session_keys,
     sort_rows,
     split_people,
 )
@@ -63,7 +65,11 @@ def read(table: Table) -> Dataset:
         "rewarded": np.where(won, paths.reached, NO_GOAL).astype(np.int32),
     }
     if "block" in table:
-        columns["block"] = table.integers("block", required=True).to_numpy()
+        columns["block"] = (
+            frame.select(pl.struct(table.labels("session"), table.integers("block")).rle_id())
+            .to_series()
+            .to_numpy()
+        )
     size = int(starts.sum()) * len(paths.goals) * paths.layouts.shape[1]
     within_limit(table.source, "trials × goals × cells", size, MOST_TABLE_DISTANCES)
     people = [
@@ -83,39 +89,56 @@ def read(table: Table) -> Dataset:
     )
     labels = {"goal": paths.goals, "key": keys, "context": contexts}
     family = find_family("gridworld")
-    notes = table.misspellings(OPTIONAL) + paths.notes
+    notes = table.misspellings(OPTIONAL) + paths.notes + _gaps(table, frame)
     return Dataset(family, table, frame, people, stages, labels, len(keys), notes=notes)
 
 
 def _in_order(table: Table) -> tuple[Table, Flags]:
     """The sorted table, and which of its rows start a trial."""
-    names = ["trial"]
-    if "block" in table:
-        pairs = _trials(table, ["block", "trial"])
-        if pairs.n_unique() > pairs.drop("block").n_unique():  # numbered anew in each block
-            names.insert(0, "block")
+    keys = _keys_of_trials(table)
+    names = ["session", "trial"]
+    if "block" in keys.columns and keys.n_unique() > keys.drop("block").n_unique():
+        names.insert(1, "block")  # trials are numbered anew in each block
+    within = [keys[name].to_numpy() for name in names]
+    trial = pl.struct("participant", *names)
     if "press" in table:
-        keys = (table.integers(name, required=True).to_numpy() for name in [*names, "press"])
         problem = "duplicate press: these rows have the same participant, trial and press."
-        table = sort_rows(table, *keys, duplicate=problem)
+        press = table.integers("press", required=True).to_numpy()
+        table, _ = sort_rows(table, *within, press, duplicate=problem)
     else:
         # Presses that go nowhere could trade places unseen, so any sign of sorting is refused.
-        trials, trial = _trials(table, names), pl.struct(names)
         resumed = trial.ne_missing(trial.shift()) & ~trial.is_first_distinct()
         table.refuse(
-            trials.select(resumed.over("participant")).to_series(),
+            keys.select(resumed.over("participant")).to_series(),
             "this trial's rows are not together, so the order of its presses is unknown. Put the "
             "rows back in the order played, or number the presses in a column 'press'.",
             "trial",
         )
-        table = sort_rows(table, *(trials[name].to_numpy() for name in names))
-    new = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
-    return table, _trials(table, names).select(new).to_series().to_numpy()
+        table, _ = sort_rows(table, *within)
+    return table, _keys_of_trials(table).select(trial.is_first_distinct()).to_series().to_numpy()
 
 
-def _trials(table: Table, names: list[str]) -> pl.DataFrame:
-    numbers = [table.integers(name, required=True) for name in names]
-    return pl.DataFrame([table.text("participant", required=True), *numbers])
+def _keys_of_trials(table: Table) -> pl.DataFrame:
+    numbers = [table.integers(name, required=True) for name in ("block", "trial") if name in table]
+    session = pl.Series("session", session_keys(table))
+    return pl.DataFrame([table.text("participant", required=True), session, *numbers])
+
+
+def _gaps(table: Table, frame: pl.DataFrame) -> list[str]:
+    """Notes on what an agent cannot know, or knows although the person may have forgotten."""
+    notes = []
+    rise = frame.select(pl.col("trial").diff().over("participant")).to_series()
+    if (rise == 1).any() and (skips := (rise > 1).fill_null(False).to_numpy()).any():
+        notes.append(
+            f"{table.place(np.sort(table.lines[skips]))}: trial numbers skip. Agents learn "
+            "nothing from a trial that has no rows, and it is not counted as a visit."
+        )
+    if returners := count_returners(table):
+        notes.append(
+            f"{returners:,} participants have several sessions. Grid-world agents carry what they "
+            "learned from one to the next; give each an id of its own to fit them apart."
+        )
+    return notes
 
 
 def _wins(table: Table, reward: pl.Series, at_goal: Flags) -> Flags:

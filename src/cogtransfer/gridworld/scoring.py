@@ -47,12 +47,6 @@ def measure(design: "GridDesign", played: Session) -> Floats:
     return _accuracy(played.context, played.label, correct(played), scored, len(design.contexts))
 
 
-def measure_table(design: "GridDesign", data: Dataset) -> Floats:
-    places = match_contexts(design, data)
-    sessions = (person.session for person in data.people)
-    return np.array([measure(design, each._replace(label=places[each.label])) for each in sessions])
-
-
 def match_contexts(design: "GridDesign", data: Dataset) -> Integers:
     """The place in the design of each of the table's contexts."""
     known = {name.casefold(): place for place, name in enumerate(design.contexts)}
@@ -80,17 +74,22 @@ def normalised_mutual_information(design: "GridDesign") -> float:
     return 1 - float(np.mean(given)) / overall if overall else float("nan")
 
 
-def curves(data: Dataset, sessions: Sequence[Session]) -> pl.DataFrame:
-    """Accuracy by visit to a context, in each stage."""
-    firsts = (np.cumsum(each.session.presses) - each.session.presses for each in data.people)
-    stage = np.concatenate(
-        [each.stage[rows] for each, rows in zip(data.people, firsts, strict=True)]
-    )
+def press_steps(data: Dataset) -> pl.DataFrame:
+    """The person, stage and visit to the context, for each press."""
+    people = data.people
+    visit = [np.repeat(visits(each.session.context), each.session.presses) for each in people]
     return pl.DataFrame(
         {
-            "person": np.repeat(np.arange(len(sessions)), [len(each.context) for each in sessions]),
-            "panel": pl.Series([f"Stage {name}" for name in data.stages]).gather(stage),
-            "step": np.concatenate([visits(session.context) for session in sessions]),
-            "value": np.concatenate([correct(session) for session in sessions]).astype(float),
+            "person": np.repeat(np.arange(len(people)), [len(each.stage) for each in people]),
+            "stage": np.concatenate([each.stage for each in people]),
+            "step": np.concatenate(visit),
         }
     )
+
+
+def accuracy_over_chance(data: Dataset, sessions: Sequence[Session]) -> pl.DataFrame:
+    """The same for each trial, with whether it was correct, less the chance of that."""
+    presses = np.concatenate([person.session.presses for person in data.people])
+    won = np.concatenate([correct(session) for session in sessions])
+    trials: pl.DataFrame = press_steps(data)[np.cumsum(presses) - presses]
+    return trials.with_columns(value=won - 1 / len(data.labels["goal"]))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogtransfer.engine.arrays import Flags, Floats, Integers
+from cogtransfer.engine.arrays import Flags, Floats, Integers, read_only
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.randomness import draw_action
 from cogtransfer.engine.record import (
@@ -79,6 +79,10 @@ def describe(session: Session, record: Record) -> Task:
     return Task(len(session.label), session.goal_cells.shape[1], session.n_actions, record.capped)
 
 
+def count_sittings(session: Session) -> int:
+    return 1
+
+
 def outcome_of(session: Session, trial: int, cell: int, move: int) -> tuple[int, Outcome]:
     """The cell that a move leads to, and what happens there."""
     cell = step(session.blocked[trial], session.width, cell, move)
@@ -96,13 +100,21 @@ def loop(model: Model) -> Callable[..., float]:
     reveal = model.reveal
 
     def run_trials(
-        state: Any, values: Any, session: Session, record: Record, probabilities: Floats
+        state: Any,
+        values: Any,
+        session: Session,
+        record: Record,
+        probabilities: Floats,
+        sitting: int = 0,
     ) -> float:
         parameters, likelihood, row = values[0], (0.0, 1.0), 0
         is_playing = len(record.stream) > 0
         for trial in range(len(session.context)):
             context, cell = session.context[trial], session.start[trial] + 0
-            blocked, distance = session.blocked[trial], session.distance[trial]
+            blocked, distance = (
+                read_only(session.blocked[trial]),
+                read_only(session.distance[trial]),
+            )
             for count in range(session.max_presses if is_playing else session.presses[trial]):
                 press = Press(context, count == 0, cell, session.width, blocked, distance)
                 probabilities.fill(0.0)

@@ -23,18 +23,25 @@ def heldout_by_person(heldout: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.DataFrame:
-    """One row a model, best first: by held-out likelihood if `fits` has it, or else by evidence."""
-    held_out = "heldout_log_likelihood" in fits.columns
-    criterion = "heldout_log_likelihood" if held_out else "log_evidence"
-    usable = pl.col("log_likelihood").is_not_null() & pl.col(criterion).is_not_null()
+def compared_fits(fits: pl.DataFrame) -> pl.DataFrame:
+    """The fits of the people whom every model could fit."""
+    usable = pl.col("log_likelihood").is_not_null() & pl.col(_criterion(fits)).is_not_null()
     # A model that fits nobody must not take the others' comparison with it.
-    models = [model for model in models if fits.filter(usable, model=model.name).height]
-    shared = fits.filter(pl.col("model").is_in([model.name for model in models]))
-    shared = shared.filter(usable.all().over("participant"))
+    shared = fits.filter(usable.any().over("model")).filter(usable.all().over("participant"))
     if shared.is_empty():
         reasons = [text for text in fits["warnings"] if text.startswith("failed")]
         raise InputError(f"No participant could be fitted by every model. {' '.join(reasons[:1])}")
+    return shared
+
+
+def _criterion(fits: pl.DataFrame) -> str:
+    return "heldout_log_likelihood" if "heldout_log_likelihood" in fits.columns else "log_evidence"
+
+
+def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.DataFrame:
+    """One row a model, best first: by held-out likelihood if `fits` has it, or else by evidence."""
+    shared, criterion = compared_fits(fits), _criterion(fits)
+    models = [model for model in models if model.name in shared["model"]]
 
     def grid(column: str) -> Floats:
         return np.column_stack([shared.filter(model=model.name)[column] for model in models])
@@ -46,7 +53,7 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.D
         "log_likelihood": grid("log_likelihood").sum(axis=0),
         "bic": grid("bic").sum(axis=0),
     }
-    if held_out:
+    if criterion == "heldout_log_likelihood":
         columns["heldout_log_likelihood"] = scores.sum(axis=0)
         columns["heldout_accuracy"] = choices @ grid("heldout_accuracy") / choices.sum()
         columns["chance_accuracy"] = 1 / n_actions

@@ -1,36 +1,83 @@
-"""People's learning curves, beside those of models that play the same trials."""
+"""People's learning curves beside those of fitted models, in bins and with 95% intervals."""
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from scipy import special
 
 from cogtransfer.engine.agent import run
+from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.family import Dataset, Session
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.randomness import participant_seeds
-from cogtransfer.engine.record import playing
+from cogtransfer.engine.record import playing, tracing
 from cogtransfer.inference.fitting import Fit
 
-FEWEST_RUNS = 200
-OBSERVED = "observed"
+FEWEST_RUNS, MOST_REPEATS = 200, 20  # of a model: over all people, and for one person
+MOST_BINS = 10
+WELL_ATTENDED = 0.75  # late steps that fewer people reached are mostly noise
+OBSERVED = ""  # the people, since no model has this name
+
+Fitted = Mapping[Model, Sequence[Fit]]
 
 
-def learning_curves(
-    data: Dataset, fitted: Mapping[Model, Sequence[Fit]], seed: int
-) -> tuple[pl.DataFrame, str]:
-    """Columns source, panel, step, mean, se and people; and how the trials were rebuilt."""
-    sessions, note = data.family.rebuild(data, seed)
-    observed = data.family.curves(data, [person.session for person in data.people])
-    tables = [_summarise(observed, OBSERVED)]
-    for model, fits in fitted.items():
-        runs = [
-            data.family.curves(data, _play(data, model, fits, sessions, seed, repeat))
-            for repeat in range(min(20, math.ceil(FEWEST_RUNS / len(sessions))))
-        ]
-        lost = [index for index, fit in enumerate(fits) if fit.failed]
-        tables.append(_summarise(pl.concat(runs).filter(~pl.col("person").is_in(lost)), model.name))
-    return pl.concat(tables), note
+class Curves(NamedTuple):
+    table: pl.DataFrame  # source, stage, step, mean, and margin: half the 95% interval
+    measure: str
+    chance: float
+    method: str
+
+
+def predictions(data: Dataset, fitted: Fitted) -> Curves:
+    """The probability that each model gave the choice that was made."""
+    steps = data.family.choice_steps(data)
+    points = {
+        model.name: steps.with_columns(value=_predict(data, model, fits)[0])
+        for model, fits in fitted.items()
+    }
+    method = "Each model followed the person's own choices and rewards up to that point."
+    return Curves(_summarise(points), "Probability of the choice", 1 / data.n_actions, method)
+
+
+def learning_curves(data: Dataset, fitted: Fitted, seed: int) -> Curves | None:
+    """Performance, where the table says enough to score what a model would have chosen."""
+    family = data.family
+    if rebuilt := family.rebuild(data, seed):
+        sessions, method = rebuilt
+        # A rebuilt task still holds the person's own results, until a model plays it.
+        points = {OBSERVED: family.performance(data, sessions)}
+        repeats = range(min(MOST_REPEATS, math.ceil(FEWEST_RUNS / len(sessions))))
+        for model, fits in fitted.items():
+            runs = (_play(data, model, fits, sessions, seed, repeat) for repeat in repeats)
+            scored = pl.concat(family.performance(data, played) for played in runs)
+            lost = [index for index, fit in enumerate(fits) if fit.failed]
+            points[model.name] = scored.filter(~pl.col("person").is_in(lost))
+        return Curves(_summarise(points), family.performance_name, 0, method)
+    if known := family.targets(data):
+        (right, taken), steps = known, family.choice_steps(data)
+        shares = {OBSERVED: taken} | {
+            model.name: _predict(data, model, fits)[1] for model, fits in fitted.items()
+        }
+        points = {
+            name: steps.with_columns(value=(own * right).sum(axis=1) - right.mean(axis=1))
+            for name, own in shares.items()
+        }
+        method = "Each model predicted one step ahead, from the person's own choices and rewards."
+        return Curves(_summarise(points), "Choices of the target, over chance", 0, method)
+    return None
+
+
+def _predict(data: Dataset, model: Model, fits: Sequence[Fit]) -> tuple[Floats, Floats]:
+    """The probability of each choice, and of every action at each. NaN where a fit failed."""
+    records = [tracing(fit.n_choices, n_actions=data.n_actions) for fit in fits]
+    for person, fit, record in zip(data.people, fits, records, strict=True):
+        if not fit.failed:
+            run(model, fit.values, person.session, record)
+    p_choice = np.concatenate([record.p_choice for record in records])
+    return p_choice, np.concatenate([record.p_action for record in records])
 
 
 def _play(
@@ -42,23 +89,33 @@ def _play(
     repeat: int,
 ) -> list[Session]:
     played = []
-    for person, fit, session in zip(data.people, fits, sessions, strict=True):
+    for index, (fit, session) in enumerate(zip(fits, sessions, strict=True)):
         if not fit.failed:
-            run(
-                model,
-                fit.values,
-                session,
-                playing(participant_seeds(seed, person.name, repeat).choices),
-            )
+            choices = participant_seeds(seed, "", index * MOST_REPEATS + repeat).choices
+            run(model, fit.values, session, playing(choices))
         played.append(data.family.finish(session))
     return played
 
 
-def _summarise(points: pl.DataFrame, source: str) -> pl.DataFrame:
-    """The mean of the people's means, with its standard error."""
-    own = points.group_by("person", "panel", "step", maintain_order=True).agg(pl.mean("value"))
-    value = pl.col("value")
-    table = own.group_by("panel", "step", maintain_order=True).agg(
-        mean=value.mean(), se=value.std() / pl.len().sqrt(), people=pl.len()
+def _summarise(points: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The mean of the people's means in each bin of steps."""
+    step, value = pl.col("step"), pl.col("value")
+    attendance = next(iter(points.values())).group_by("stage", "step").agg(pl.n_unique("person"))
+    attended = pl.col("person") >= WELL_ATTENDED * pl.max("person")
+    last = step.filter(attended).max().over("stage")
+    bins = attendance.with_columns(last=last).filter(step <= pl.col("last"))
+    bins = bins.with_columns(bin=(step - 1) // (pl.col("last") / MOST_BINS).ceil())
+    bins = bins.select("stage", "step", middle=step.mean().over("stage", "bin"))
+    table = pl.concat(
+        own.drop_nans("value")
+        .join(bins, ["stage", "step"])
+        .group_by("person", "stage", "middle")
+        .agg(value.mean())
+        .group_by("stage", step="middle")
+        .agg(mean=value.mean(), error=value.std() / pl.len().sqrt(), people=pl.len())
+        .with_columns(source=pl.lit(source))
+        .sort("stage", "step")
+        for source, own in points.items()
     )
-    return table.select(pl.lit(source).alias("source"), pl.all())
+    reach = special.stdtrit(table["people"].to_numpy() - 1, 0.975)
+    return table.with_columns(margin=table["error"] * reach)

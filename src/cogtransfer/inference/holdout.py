@@ -8,16 +8,17 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.engine.agent import run
-from cogtransfer.engine.arrays import Flags
+from cogtransfer.engine.arrays import Flags, Floats
 from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import Dataset
 from cogtransfer.engine.model import Model
-from cogtransfer.engine.record import SMALLEST_PROBABILITY, tracing
+from cogtransfer.engine.record import SMALLEST_PROBABILITY, Record, tracing
 from cogtransfer.inference.fitting import Case, Fit
 
 Holdout = Literal["block", "stage"]
 
 SURPRISING = 1e-6
+TIED = 1e-12  # probabilities this close differ only by rounding
 
 
 class Split(NamedTuple):
@@ -73,14 +74,20 @@ def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
     held = ~case.scored
     scores, surprises = [math.nan] * 3 if fit.failed else [0.0, math.nan, math.nan], 0
     if held.any() and not fit.failed:
-        record = tracing(len(held))
+        record = tracing(len(held), n_actions=case.session.n_actions)
         run(model, fit.values, case.session, record)
         p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
-        scores = [np.log(p_choice).sum(), record.hit[held].mean(), p_choice.mean()]
+        scores = [np.log(p_choice).sum(), _hits(record)[held].mean(), p_choice.mean()]
         surprises = int((p_choice < SURPRISING).sum())
     names = "heldout_log_likelihood", "heldout_accuracy", "heldout_probability"
     counts = {"heldout_choices": int(held.sum()), "heldout_surprises": surprises}
     return counts | dict(zip(names, map(float, scores), strict=True))
+
+
+def _hits(record: Record) -> Floats:
+    """Whether each choice was the model's likeliest, with ties shared."""
+    lead = record.p_action - record.p_choice[:, None]
+    return np.where(lead.max(axis=1) > TIED, 0.0, 1 / (np.abs(lead) <= TIED).sum(axis=1))
 
 
 def heldout_warnings(heldout: pl.DataFrame) -> list[str]:

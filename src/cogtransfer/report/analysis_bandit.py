@@ -1,22 +1,22 @@
 """The report of `analyze` for a bandit."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
-from cogtransfer.analysis.transfer import ALL, GUESSERS
+from cogtransfer.analysis.bandit_results import BanditResults
+from cogtransfer.analysis.transfer import ALL, GUESSERS, ONE_BLOCK
 from cogtransfer.bandit.design import BanditDesign
 from cogtransfer.report.analysis_figures import forest_figure, listing
 from cogtransfer.report.page import Listing, Picture, Report, Section
-from cogtransfer.report.transfer_figures import MOST_PANELS, block_figure, metric_figure
+from cogtransfer.report.transfer_figures import block_figure, metric_figure
 
 
 def bandit_report(
-    design: BanditDesign, source: str, tables: Mapping[str, pl.DataFrame], chance: pl.DataFrame
+    design: BanditDesign, source: str, results: BanditResults, chance: pl.DataFrame
 ) -> Report:
+    tables = results.tables
     sections = [
         _contrasts(tables["effects"]),
-        _transfer(design, tables["metrics"].filter(pl.col("block") <= design.blocks), chance),
+        _transfer(design, results.planned, chance),
         _tests(tables["tests"]),
     ]
     if len(marked := tables["exclusions"]):
@@ -43,40 +43,35 @@ def _transfer(design: BanditDesign, metrics: pl.DataFrame, chance: pl.DataFrame)
         f"Bars and bands are 95% intervals over participants. Dashed lines are {GUESSERS} "
         "simulated random choosers in each condition."
     )
-    if len(design.stages) > MOST_PANELS:
-        legend += f" Only the first {MOST_PANELS} stages are drawn."
-    return Section(
-        "Transfer",
-        [
-            "Adjusted reward scales each condition so that its best option pays as much as the "
-            "highest. Conditions can differ on it, and on plain reward, with no learning at all. "
-            "Gain over chance is 0 for a random chooser in every condition.",
-            Picture(
-                "blocks",
-                f"Episodic performance by block, as in Figure 8 of Malloy et al. {legend}",
-                block_figure(metrics, chance),
-            ),
-            Picture(
-                "metrics",
-                f"A stage's first third, whole and last third, as in Figure 9. {legend}",
-                metric_figure(metrics, chance),
-            ),
-        ],
-    )
+    items: list[str | Picture | Listing] = [
+        "Adjusted reward scales each condition so that its best option pays as much as the "
+        "highest. Conditions can differ on it, and on plain reward, with no learning at all. "
+        "Gain over chance is 0 for a random chooser in every condition."
+    ]
+    if design.blocks > 1:
+        caption = "Episodic performance by the design's blocks, as in Malloy et al.'s Figure 8."
+        items.append(Picture("blocks", f"{caption} {legend}", block_figure(metrics, chance)))
+    caption = "A stage's first third, whole and last third, as in Malloy et al.'s Figure 9."
+    items.append(Picture("metrics", f"{caption} {legend}", metric_figure(metrics, chance)))
+    return Section("Transfer", items)
 
 
 def _tests(tests: pl.DataFrame) -> Section:
     named = pl.concat_str(
         "test", pl.col("condition").replace(ALL, None), separator=": ", ignore_nulls=True
     )
-    episodic = tests.filter(metric="episodic").select(
+    episodic = tests.filter(pl.col("note").ne_missing(ONE_BLOCK), metric="episodic").select(
         named, pl.exclude("test", "condition", "metric", "df_between", "participants")
     )
     overall = episodic.filter(stage=ALL).drop("stage")
+    blocks = (
+        "Block is the mean of participants' slopes over blocks, and condition × block compares "
+        "those slopes."
+    )
     items: list[str | Picture | Listing] = [
         "Condition is Welch's analysis of variance of participants' means, and each pair has "
-        "Holm's correction. Block is the mean of participants' slopes over blocks, and condition × "
-        "block compares those slopes. tests.csv also has jumpstart and asymptotic performance.",
+        f"Holm's correction. {ONE_BLOCK if ONE_BLOCK in tests['note'] else blocks} tests.csv also "
+        "has jumpstart and asymptotic performance.",
         listing("Episodic gain over chance", overall.filter(scale="gain").drop("scale")),
         listing("Episodic reward and adjusted reward", overall.remove(scale="gain"), folded=True),
     ]

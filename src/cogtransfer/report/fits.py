@@ -5,17 +5,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from cogtransfer.engine.family import Dataset
 from cogtransfer.engine.model import Model
-from cogtransfer.inference.curves import OBSERVED, learning_curves
 from cogtransfer.inference.fitting import Fit
+from cogtransfer.report.curves import curves_section
 from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Report, Section
-from cogtransfer.report.style import COLOURS, DARK, GREY, panels, shared_legend
+from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 
-MOST_PANELS = 6
 _SHOWN = (
     "model",
     "n_parameters",
@@ -48,7 +46,6 @@ def fit_report(
     ranked = [model for name in comparison["model"] for model in fitted if model.name == name]
     evidence = "−BIC / 2" if method == "ml" else "log evidence, by Laplace's approximation"
     criterion = "held-out log likelihood" if holdout else evidence
-    curves, note = learning_curves(data, {model: fitted[model] for model in ranked}, seed)
     compared: list[str | Picture | Listing] = [
         Listing(
             f"Totals over participants. Differences are in {criterion}, from the best model, with "
@@ -70,10 +67,9 @@ def fit_report(
         estimates.append(Listing(caption, tables["groups"]))
     shown = fits.select("participant", "model", "log_likelihood", "n_choices", "warnings")
     estimates.append(Listing("Each fit and its warnings", shown, folded=True))
-    caption = f"Observed means (± 2 standard errors) beside each fitted model's simulation. {note}"
     sections = [
         Section("Comparison", compared),
-        Section("Learning curves", [Picture("learning-curves", caption, _curves(data, curves))]),
+        curves_section(data, {model: fitted[model] for model in ranked}, seed),
         Section("Parameters", estimates),
     ]
     if holdout == "stage":
@@ -93,32 +89,6 @@ def _comparison(comparison: pl.DataFrame, criterion: str) -> Figure:
     gaps.set_xlabel(f"Difference in {criterion.partition(',')[0]}")
     shares.barh(rows, comparison["frequency"], color=COLOURS[0], height=0.6)
     shares.set(xlim=(0, 1), xlabel="Estimated share of people")
-    return figure
-
-
-def _curves(data: Dataset, curves: pl.DataFrame) -> Figure:
-    observed = curves.filter(source=OBSERVED)
-    # Late steps that many people never reached are mostly noise.
-    observed = observed.filter(pl.col("people") >= pl.max("people").over("panel") * 0.75)
-    names = observed["panel"].unique(maintain_order=True).to_list()[:MOST_PANELS]
-    models = curves.filter(pl.col("source") != OBSERVED)["source"].unique(maintain_order=True)
-    cells = [(model, name) for model in models for name in names]
-    columns = len(names) * max(1, 4 // len(names))
-    figure, axes = panels(len(cells), columns, height=1.9, width=2.6, sharey=True)
-    for panel, (model, name) in zip(axes, cells, strict=True):
-        people = observed.filter(panel=name).sort("step").fill_null(0)
-        simulated = (
-            curves.filter(source=model, panel=name).join(people, "step", "semi").sort("step")
-        )
-        step, mean, reach = people["step"], people["mean"], 2 * people["se"]
-        panel.fill_between(step, mean - reach, mean + reach, color=GREY, alpha=0.3, linewidth=0)
-        panel.plot(step, mean, color=DARK, label="observed")
-        panel.plot(simulated["step"], simulated["mean"], "--", color=COLOURS[5], label="simulated")
-        panel.set_title(f"{model}, {name.lower()}" if len(names) > 1 else model)
-        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    figure.supxlabel(data.family.curve_axes[0], fontsize=9)
-    figure.supylabel(data.family.curve_axes[1], fontsize=9)
-    shared_legend(figure)
     return figure
 
 

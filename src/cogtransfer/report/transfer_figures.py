@@ -1,5 +1,6 @@
 """The figures of Malloy et al., from tables made by `bandit.metrics.metrics_table`."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from cogtransfer.bandit.metrics import METRICS
 from cogtransfer.report.style import DARK, panels, series, shared_legend
 
 ROWS = {"adjusted": "Adjusted reward", "gain": "Gain over chance"}
-MOST_PANELS = 6  # stages side by side
+MOST_COLUMNS = 4  # stages side by side; further ones go below
 MOST_ERROR_BARS = 12  # a longer line gets a band instead
 
 
@@ -53,20 +54,22 @@ def _by_stage(metrics: pl.DataFrame, chance: pl.DataFrame, label: Callable[[Axes
          if name in metrics[column]]
         for column in ("stage", "condition")
     )  # fmt: skip
-    stages = stages[:MOST_PANELS] or [""]
-    width = 3.2 if len(stages) > 1 else 6.0
-    figure, grid = panels(2 * len(stages), len(stages), width=width, sharex=True, sharey="row")
-    for row, (scale, title) in enumerate(ROWS.items()):
-        for column, stage in enumerate(stages):
-            axes = grid[row * len(stages) + column]
-            own, guessed = (each.filter(pl.col("stage") == stage) for each in (metrics, chance))
-            _panel(axes, own, guessed, scale, conditions)
-            if row:
+    columns = min(len(stages), MOST_COLUMNS)
+    bands = math.ceil(len(stages) / columns)
+    width = 3.2 if columns > 1 else 6.0
+    figure, grid = panels(2 * bands * columns, columns, width=width, sharey="row")
+    for index in range(bands * columns):
+        band, column = divmod(index, columns)
+        pair = [grid[(2 * band + row) * columns + column] for row in range(2)]
+        for axes, (scale, title) in zip(pair, ROWS.items(), strict=True):
+            axes.set_visible(index < len(stages))
+            axes.set_ylabel("" if column else title)
+            if index < len(stages):
+                own, guessed = (each.filter(stage=stages[index]) for each in (metrics, chance))
+                _panel(axes, own, guessed, scale, conditions)
                 label(axes)
-            else:
-                axes.set_title(f"Stage {stage}")
-        grid[row * len(stages)].set_ylabel(title)
-    grid[-1].plot([], [], "--", color=DARK, linewidth=1, label="random model (simulated)")
+        pair[0].set(title=f"Stage {stages[index]}" if index < len(stages) else "", xlabel="")
+    grid[0].plot([], [], "--", color=DARK, linewidth=1, label="random model (simulated)")
     shared_legend(figure, columns=4)
     return figure
 

@@ -1,0 +1,124 @@
+"""The report of `fit` says what the numbers support, and draws nothing from guesses."""
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+import cogtransfer
+from cogtransfer import InputError, Model
+from cogtransfer.report import curves
+
+FRL = {"learning_rate": 0.4, "decay": 0.1, "inverse_temperature": 6, "lapse": 0}
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The points of each figure of curves, by what it measures."""
+    found, draw = {}, curves._draw
+
+    def record(data, own, models):
+        found[own.measure] = own.table, (figure := draw(data, own, models))
+        return figure
+
+    monkeypatch.setattr(curves, "_draw", record)
+    return found
+
+
+def test_guessers_have_no_winner():
+    guesses = cogtransfer.simulate("feature-transfer", "random", participants=4)
+    result = cogtransfer.fit(guesses, ["frl", "cucb"])
+    assert result.findings[0].startswith("No model clearly beats chance by BIC")
+    assert not any(word in " ".join(result.findings) for word in ("is best", "commonest"))
+
+
+def test_a_winner_comes_with_the_paired_t_interval():
+    people = cogtransfer.simulate("feature-transfer", "frl", participants=2, set=FRL)
+    result = cogtransfer.fit(people, ["frl", "random"])
+    frl, random = (own["log_evidence"] for own in result["fits"].partition_by("model"))
+    low, high = np.multiply(stats.ttest_rel(frl, random).confidence_interval(), 6)
+    assert result.findings[0].startswith("frl is best by BIC, ahead of random")
+    assert f"{low:,.1f} to {high:,.1f}" in result.findings[0]
+
+
+def test_curves_are_binned_gains_over_chance_for_every_stage(drawn, tmp_path):
+    names = "abcdefgh"
+    stages = [{"adds": [name], "trials": 40} for name in names]
+    design = cogtransfer.load_design("feature-transfer").model_copy(
+        update={"blocks": 1, "dimensions": dict.fromkeys(names, ("x", "y", "z")), "stages": stages}
+        | {"contrasts": [], "conditions": {}}
+    )
+    table = cogtransfer.simulate(design, "frl", participants=3, set=FRL | {"learning_rate": 0.1})
+    cogtransfer.fit(table, "random", out=tmp_path)
+    points, figure = drawn["Gain over chance"]
+    assert sum(axes.get_visible() for axes in figure.axes) == 8
+    rows = table.table.filter(pl.col("trial").is_between(281, 284))
+    gains = rows.group_by("participant").agg(
+        gain=(pl.col("expected_reward") - pl.col("chance_reward")).mean()
+    )["gain"]
+    first, *others = points.filter(source="", stage=7).rows(named=True)
+    assert (first["step"], len(others)) == (2.5, 9)
+    low, high = stats.ttest_1samp(gains, 0).confidence_interval()
+    assert (first["mean"], first["margin"]) == pytest.approx((gains.mean(), (high - low) / 2))
+
+
+@pytest.mark.parametrize(
+    "hide", [pl.exclude("^outcome.$"), (pl.exclude("reward"), pl.col("reward") + 1)]
+)
+def test_without_true_outcomes_there_are_only_predictions(drawn, tmp_path, hide):
+    table = cogtransfer.simulate("dimensions", "frl", participants=2).table.select(hide)
+    result = cogtransfer.fit(table, ["frl", "random"], set=FRL, out=tmp_path)
+    assert list(drawn) == ["Probability of the choice"]
+    points, _ = drawn["Probability of the choice"]
+    replayed = cogtransfer.replay(table, "frl", set=FRL).table
+    early = replayed.filter(pl.col("trial") <= 3)["p_choice"].mean()
+    assert points.filter(step=2)["mean"].to_list() == pytest.approx([early, 1 / 3])
+    assert "There is no curve of performance" in result.path.read_text(encoding="utf-8")
+
+
+def test_a_known_target_is_predicted_one_step_ahead(drawn, tmp_path):
+    shown = {"option1_color": ["red", "blue"], "option2_color": ["blue", "red"]}
+    table = pl.DataFrame(
+        {"participant": "a", "block": 1, "trial": [1, 2], "choice": [1, 1], "reward": 1} | shown
+    )
+    cogtransfer.fit(table.with_columns(target_feature=pl.lit("red")), "frl", set=FRL, out=tmp_path)
+    points, _ = drawn["Choices of the target, over chance"]
+    assert points["mean"].to_list() == pytest.approx([0.5, -0.5, 0, 1 / (1 + np.exp(-2.4)) - 0.5])
+
+
+def start(parameters, task):
+    return 0.0
+
+
+def guess(state, parameters, situation, probabilities):
+    probabilities.fill(1 / len(probabilities))
+
+
+def edit_features(state, parameters, trial, choice, reward):
+    shown = trial.features[choice]
+    shown[0] = 0
+
+
+def edit_distances(state, parameters, press, key, outcome):
+    press.distance[0, 0] = 0
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(
+    ("design", "family", "learn", "line"),
+    [
+        ("dimensions", "bandit", edit_features, 2),
+        ("joint-structure", "gridworld", edit_distances, 1),
+    ],
+)
+def test_a_model_cannot_edit_the_trials_that_others_see(design, family, learn, line, fast):
+    model = Model("edits", family, [], start, guess, learn, fast=fast)
+    with pytest.raises(InputError, match=f"line {learn.__code__.co_firstlineno + line}: .*read"):
+        cogtransfer.simulate(design, model, participants=1)
+
+
+def test_one_clear_learner_is_not_called_a_guesser():
+    person = cogtransfer.simulate("dimensions", "frl", participants=1, set=FRL)
+    headline = cogtransfer.fit(person, ["frl", "random"]).findings[0]
+    assert headline.startswith("frl is best")
+    assert "one participant gives no interval" in headline

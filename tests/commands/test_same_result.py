@@ -1,0 +1,134 @@
+"""Changes that mean nothing leave every command's result the same, or a message names them."""
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import cogtransfer
+
+SEEDS = range(3)
+MODELS = ["frl", "cucb", "ibl"]
+DESIGNS = {
+    "feature-transfer": cogtransfer.load_design("feature-transfer"),
+    "dimensions": cogtransfer.load_design("dimensions").model_copy(
+        update={"blocks": 6, "contrasts": []}
+    ),
+}
+AMOUNTS = pl.col("^(reward|.*_reward|outcome.)$")
+NUMBERING = {
+    "by block": pl.col("trial"),
+    "by stage": pl.int_range(1, pl.len() + 1).over("participant", "block", "stage"),
+    "by person": pl.int_range(1, pl.len() + 1).over("participant"),
+}
+
+
+def people(name, seed):
+    return cogtransfer.simulate(DESIGNS[name], "frl", participants=2, seed=seed).table
+
+
+def imported(table, folder):
+    table.write_csv(folder / "raw.csv")
+    columns = "".join(f'{name} = "{name}"\n' for name in table.columns)
+    (folder / "mapping.toml").write_text(f"[columns]\n{columns}")
+    return cogtransfer.import_(folder / "raw.csv", folder / "mapping.toml")
+
+
+def results(table, design, folder, **options):
+    """The numbers from each command that reads a table, and all that they warned of."""
+    fitted = cogtransfer.fit(table, MODELS, **options)
+    replayed = cogtransfer.replay(imported(table, folder), parameters=fitted)
+    analyzed = cogtransfer.analyze(table, design, exclude=True)
+    tables = {
+        "fits": fitted["fits"].select("participant", "model", "^.*(likelihood|evidence)$"),
+        "comparison": fitted["comparison"].select("model", "difference", "difference_se"),
+        "replay": replayed.table.select("participant", "model", "p_choice").drop_nulls(),
+        "kept": analyzed["participants"].select("participant", "dropped"),
+        **{name: analyzed[name] for name in ("effects", "tests", "metrics")},
+    }
+    return tables, " ".join([*fitted.warnings, *replayed.warnings, *analyzed.warnings])
+
+
+def assert_same(first, second, tolerance=1e-9):
+    for name in first:
+        assert_frame_equal(first[name], second[name], rel_tol=tolerance, abs_tol=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("name", "numbering", "seed"),
+    [("feature-transfer", each, seed) for seed, each in enumerate(NUMBERING)]
+    + [("dimensions", "by block", seed) for seed in SEEDS],
+)
+def test_deleting_the_rows_of_missed_trials(name, numbering, seed, tmp_path):
+    table = people(name, seed).with_columns(trial=NUMBERING[numbering])
+    missed = pl.Series(np.random.default_rng(seed).random(len(table)) < 0.12)
+    emptied = table.with_columns(pl.when(~missed).then(pl.col("choice", "reward")))
+    options = {"holdout": "block", "folds": 2}
+    with_rows, _ = results(emptied, DESIGNS[name], tmp_path, **options)
+    without, _ = results(table.filter(~missed), DESIGNS[name], tmp_path, **options)
+    assert_same(with_rows, without)
+
+
+@pytest.mark.parametrize(("seed", "method"), [(0, "ml"), (1, "map"), (2, "hierarchical")])
+def test_renaming_people(seed, method, tmp_path):
+    table, design = people("feature-transfer", seed), DESIGNS["feature-transfer"]
+    old = table["participant"].unique(maintain_order=True)
+    new = np.random.default_rng(seed).permutation(["007", "7b", "Zoë", "p 10", "p2", "participant"])
+    renamed = table.with_columns(pl.col("participant").replace(old, new))
+    before, _ = results(table, design, tmp_path, method=method)
+    after, _ = results(renamed, design, tmp_path, method=method)
+    for name in ("fits", "replay", "kept", "metrics"):
+        restored = after[name].with_columns(pl.col("participant").replace(new, old))
+        after[name], before[name] = (
+            each.sort("participant", maintain_order=True) for each in (restored, before[name])
+        )
+    # The group's sums come in another order, and each round's optimum is found only so exactly.
+    assert_same(before, after, 0.01 if method == "hierarchical" else 1e-9)
+
+
+def test_renaming_people_in_a_grid_world():
+    table = cogtransfer.simulate("joint-structure", "joint", participants=2).table
+    renamed = table.with_columns(pl.col("participant").str.reverse())
+    fits = [cogtransfer.fit(each, "flat")["fits"]["log_likelihood"] for each in (table, renamed)]
+    assert sorted(fits[0]) == sorted(fits[1])
+
+
+@pytest.mark.parametrize("method", ["ml", "map"])
+@pytest.mark.parametrize(
+    ("name", "factor"), [("feature-transfer", 100), ("dimensions", 10), ("dimensions", 0.01)]
+)
+def test_multiplying_rewards_by_a_power_of_ten(name, factor, method, tmp_path):
+    table, design = people(name, 0), DESIGNS[name]
+    before, _ = results(table, design, tmp_path, method=method)
+    after, warned = results(table.with_columns(AMOUNTS * factor), design, tmp_path, method=method)
+    after["metrics"] = after["metrics"].with_columns(pl.col("reward", "adjusted", "gain") / factor)
+    for summary in ("effects", "tests"):
+        before[summary], after[summary] = before[summary]["t", "p"], after[summary]["t", "p"]
+    assert_same(before, after, 0.01)  # the optimiser's own tolerance
+    assert f"Rewards are about {factor:g} in size, so the priors" in warned
+    assert "Put both in one unit" in warned
+    assert "depends on that unit" not in warned
+
+
+def test_grid_worlds_take_any_one_amount_as_a_win():
+    table = cogtransfer.simulate("joint-structure", "joint", participants=1).table
+    tables = table, table.with_columns(pl.col("reward") * 100)
+    one, other = (cogtransfer.replay(each, "joint").table["p_choice"] for each in tables)
+    assert one.equals(other)
+
+
+def test_a_result_that_does_depend_on_the_unit_says_so():
+    table = people("feature-transfer", 0).with_columns(AMOUNTS * 100)
+    fitted = cogtransfer.fit(table, ["cc-rl", "cc-rl-no-causality", "frl"])
+    assert "the fit of cc-rl depends on that unit" in str(fitted)
+    replayed = str(cogtransfer.replay(table, "frl"))
+    assert "the default parameters suit rewards of about 1" in replayed
+    assert "rescaled" not in replayed
+
+
+def test_one_wild_reward_is_named_and_changes_nobody_else():
+    table = people("dimensions", 0)
+    wild = table.with_columns(table["reward"].clone().scatter(4, -999))
+    clean, found = (cogtransfer.fit(each, "frl", method="map") for each in (table, wild))
+    assert found["fits"].row(1) == clean["fits"].row(1)
+    assert "row 5: a reward of -999 is far from all the others" in str(found)
