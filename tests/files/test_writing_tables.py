@@ -8,7 +8,6 @@ from files.samples import BANDIT, save
 
 from cogtransfer import InputError
 from cogtransfer.files import writing
-from cogtransfer.files.folders import results_folder
 from cogtransfer.files.reading import read_table
 from cogtransfer.files.writing import csv_bytes, write_table
 
@@ -74,16 +73,6 @@ def test_an_interruption_leaves_the_earlier_table(tmp_path, suffix):
         write_table(parts(), path)
     assert path.read_text() == "earlier"
     assert list(tmp_path.iterdir()) == [path]
-
-
-def test_an_interruption_leaves_the_earlier_folder(tmp_path):
-    with results_folder(tmp_path, {}) as staging:
-        (staging / "fits.csv").write_text("earlier")
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(KeyboardInterrupt), results_folder(tmp_path, {}) as staging:
-        (staging / "fits.csv").write_text("later")
-        raise KeyboardInterrupt
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 FULL_DISK = """

@@ -159,5 +159,8 @@ def test_exports_hide_ids_and_keep_typed_text_as_text(host, database, tmp_path):
     overview = client.get("/admin/overview", headers=client.admin).json()
     assert sum(point["n"] for point in overview["curves"]) == 9
     assert cogtransfer.export(database=database).table["took_notes"].unique().to_list() == ["Yes"]
+    Visitor(client, "worker-3")
     everyone = cogtransfer.export(database=database, unfinished=True, out=tmp_path / "all.csv")
+    assert everyone.findings[0].startswith("Exported 2 of 3 person runs")
+    assert everyone.findings[1] == "Left out of the choices: 1 with no trial yet."
     assert min(cogtransfer.fit(everyone, "flat", jobs=1)["fits"]["n_choices"]) == 2

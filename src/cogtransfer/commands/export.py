@@ -4,12 +4,14 @@ from collections import Counter
 from itertools import chain
 from pathlib import Path
 
+import polars as pl
+
 from cogtransfer.commands.job import Job, Place
 from cogtransfer.commands.result import Result
 from cogtransfer.commands.serve import DEFAULT_DATABASE, require_server
 from cogtransfer.engine.errors import InputError, unknown
 from cogtransfer.files.designs import format_design
-from cogtransfer.files.writing import atomic, check_table_name, write_table
+from cogtransfer.files.writing import write_table
 
 
 def export(
@@ -34,17 +36,12 @@ def export(
     from cogtransfer.server.database import Database
     from cogtransfer.server.study import KINDS, PILOT, Study
 
-    job = Job("export", {"out": out}, folder=False)
     others = {"participants": participants_out, "answers": answers_out, "payments": payments_out}
     if kind not in KINDS:
         raise unknown("kind of run", kind, KINDS)
-    for named in filter(None, [out, *others.values()]):
-        check_table_name(Path(named))
-    with Study(Database(database)) as study:
-        paths = [study.database.file, out, design_out, *others.values()]
-        places = [Path(path).resolve() for path in paths if path]
-        if len(set(places)) < len(places):
-            raise InputError("Give the database and each file to write a name of its own.")
+    with Job("export", {"out": out}, folder=False) as job, Study(Database(database)) as study:
+        job.note_input(study.database.file)
+        drafts = {name: job.table_draft(path) for name, path in others.items() if path}
         standings = study.standings(kind)
         wanted = tables.chosen(standings, unfinished)
         parts = tables.choices(study, wanted)
@@ -55,18 +52,29 @@ def export(
                 f"{study.database.name} has no {'' if unfinished else 'finished '}{kind} runs "
                 f"with choices. Runs begun: {held}. --unfinished and --kind export the others."
             )
-        made = {} if first is None else job.stream(chain([first], parts))
-        for name, path in others.items():
+        exported = []
+
+        def counted(part: pl.DataFrame) -> pl.DataFrame:
+            exported.append(part["participant"][0])
+            return part
+
+        made = {} if first is None else job.stream(map(counted, chain([first], parts)))
+        for name in others:
             made[name] = tables.OTHER_TABLES[name](study, standings)
-            if path:
-                write_table([made[name]], Path(path))
+            if name in drafts:
+                write_table([made[name]], drafts[name])
         if design_out:
-            with atomic(Path(design_out)) as partial:
-                partial.write_text(format_design(study.written), encoding="utf-8")
+            text = format_design(study.written)
+            job.outputs.draft(Path(design_out)).write_text(text, encoding="utf-8")
     runs = "simulated pilot runs" if kind == PILOT else f"{kind} runs"
-    findings = [f"Exported {len(wanted):,} of {len(standings):,} {runs} of {study.design.name}."]
-    kept = {each.run.id for each in wanted}
-    if left := Counter(each.status for each in standings if each.run.id not in kept):
+    findings = [f"Exported {len(exported):,} of {len(standings):,} {runs} of {study.design.name}."]
+    chosen, kept = {each.run.id for each in wanted}, set(exported)
+    left = Counter(
+        "with no trial yet" if each.run.id in chosen else each.status
+        for each in standings
+        if each.run.pseudonym not in kept
+    )
+    if left:
         counts = ", ".join(f"{count:,} {status}" for status, count in left.items())
         findings.append(f"Left out of the choices: {counts}.")
     return Result(findings, made, path=job.out)

@@ -1,6 +1,5 @@
 """What all commands do alike: find their inputs, keep a record of them, and write results."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,10 +12,10 @@ from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import Dataset, Family, find_family
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.running import Runner
-from cogtransfer.files.folders import check_folder, results_folder
 from cogtransfer.files.models import find_models, model_file
+from cogtransfer.files.outputs import Outputs, sha256
 from cogtransfer.files.reading import read_data
-from cogtransfer.files.writing import write_table
+from cogtransfer.files.writing import check_table_name, write_table
 
 if TYPE_CHECKING:
     from cogtransfer.engine.design import Design
@@ -37,12 +36,12 @@ class Job:
         self.out = None if arguments.get("out") is None else Path(arguments["out"])
         self.runner = Runner(arguments.get("jobs", 1), arguments.get("scheduler"))
         self.warnings: list[str] = []
-        self._inputs: list[Path] = []
+        self.outputs, self._is_folder = Outputs(command), folder
         if arguments.get("seed", 0) < 0:
             raise InputError(f"--seed must be 0 or more, not {arguments['seed']}.")
-        if self.out and folder:
-            check_folder(self.out)
-        elif self.out and self.out.is_dir():
+        if self.out and folder and self.out.exists() and not self.out.is_dir():
+            raise InputError(f"{self.out} is a file, but --out must name a folder here.")
+        if self.out and not folder and self.out.is_dir():
             raise InputError(f"{self.out} is a folder, but --out must name a file here.")
 
     def __enter__(self) -> Self:
@@ -50,12 +49,17 @@ class Job:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *details: object) -> None:
-        self.runner.__exit__(error, *details)
+        try:
+            if error is None and not self._is_folder:
+                self.outputs.commit_files()
+        finally:
+            self.outputs.discard()
+            self.runner.__exit__(error, *details)
 
     def note_input(self, source: object) -> None:
         """Record a file for run.json, and refuse to write over it."""
         if isinstance(source, str | Path):
-            self._inputs.append(Path(source))
+            self.outputs.inputs.append(Path(source))
             if self.out and self.out.resolve() == Path(source).resolve():
                 raise InputError(f"--out would overwrite the input {source}. Choose another name.")
 
@@ -102,8 +106,13 @@ class Job:
         """Write the command's one table as it comes, or gather it if there is no `out`."""
         if self.out is None:
             return {"table": pl.concat(parts)}
-        write_table(parts, self.out)
+        write_table(parts, self.table_draft(self.out))
         return {}
+
+    def table_draft(self, path: Place) -> Path:
+        """Where to write a table, which moves to `path` when the job has succeeded."""
+        check_table_name(Path(path))
+        return self.outputs.draft(Path(path))
 
     def finish(
         self,
@@ -116,19 +125,25 @@ class Job:
         warnings = list(dict.fromkeys(self.warnings))
         if self.out is None:
             return Result(findings, tables, warnings)
-        run = self._record()
-        with results_folder(self.out, run, keep=self._inputs) as staging:
-            for name, table in tables.items():
-                write_table([table], staging / f"{name}.csv")
-            for name, write in (files or {}).items():
-                write(staging / name)
-            if self.arguments["report"]:
-                from cogtransfer.report.page import write_report
-                from cogtransfer.report.style import house_style
+        out, prefix, run = self.out, self.outputs.prefix(self.out), self._record()
+        names = []
 
-                with house_style():
-                    write_report(draw(), findings, warnings, run, staging)
-        path = self.out / "report.html" if self.arguments["report"] else self.out
+        def place(name: str) -> Path:
+            names.append(name)
+            return self.outputs.draft(out / name)
+
+        for name, table in tables.items():
+            write_table([table], place(f"{name}.csv"))
+        for name, write in (files or {}).items():
+            write(place(name))
+        if self.arguments["report"]:
+            from cogtransfer.report.page import write_report
+            from cogtransfer.report.style import house_style
+
+            with house_style():
+                write_report(draw(), findings, warnings, run, lambda name: place(prefix + name))
+        self.outputs.commit_folder(out, names, run)
+        path = out / f"{prefix}report.html" if self.arguments["report"] else out
         return Result(findings, tables, warnings, path)
 
     def _record(self) -> dict[str, Any]:
@@ -138,7 +153,7 @@ class Job:
             "arguments": {name: _plain(value) for name, value in self.arguments.items()},
             "seed": self.arguments.get("seed"),
             "resumed_chunks": self.runner.resumed,
-            "inputs": {str(path): _sha256(path) for path in self._inputs},
+            "inputs": {str(path): sha256(path) for path in self.outputs.inputs},
         }
 
 
@@ -160,8 +175,3 @@ def _plain(value: Any) -> Any:
         return str(value)
     name = getattr(value, "name", None)
     return name if isinstance(name, str) else f"a {type(value).__name__} in memory"
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

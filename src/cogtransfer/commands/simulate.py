@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from cogtransfer.engine.design import Design
 from cogtransfer.engine.family import find_family
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play, trouble
-from cogtransfer.files.writing import check_table_name, write_table
+from cogtransfer.files.writing import write_table
 
 
 class _Part(NamedTuple):
@@ -44,8 +43,7 @@ def simulate(
     """
     with Job("simulate", locals(), folder=False) as job:
         check_participants(participants)
-        if parameters_out:
-            check_table_name(Path(parameters_out))
+        drafted = job.table_draft(parameters_out) if parameters_out else None
         study = job.design(design)
         models = job.players(model, study, set)
         conditions = study.pick_conditions(
@@ -69,8 +67,8 @@ def simulate(
 
         held = job.stream(tables())
         parameters = pl.concat(drawn, how="diagonal")
-        if parameters_out:
-            write_table([parameters], Path(parameters_out))
+        if drafted:
+            write_table([parameters], drafted)
         summary = (
             f"Simulated {len(parameters):,} participants on {study.name}: {counts['rows']:,} rows."
         )

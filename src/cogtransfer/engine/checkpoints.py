@@ -20,6 +20,11 @@ from cogtransfer.engine.model import Model
 KEPT_FOR_SECONDS = 30 * 24 * 3600
 
 
+def cache_folder() -> Path:
+    given = os.environ.get("COGTRANSFER_CACHE_DIR")
+    return Path(given or platformdirs.user_cache_dir("cogtransfer"))
+
+
 @functools.cache
 def _package_digest() -> bytes:
     files = sorted(Path(__file__).parents[1].rglob("*.py"))
@@ -47,10 +52,7 @@ class Checkpoints:
     """
 
     def __init__(self) -> None:
-        cache = os.environ.get("COGTRANSFER_CACHE_DIR") or platformdirs.user_cache_dir(
-            "cogtransfer"
-        )
-        self.folder = Path(cache) / "chunks"
+        self.folder = cache_folder() / "chunks"
         self._used: list[Path] = []
         self._models: dict[Model, str] = {}
 

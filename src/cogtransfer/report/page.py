@@ -3,7 +3,7 @@
 import base64
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,13 +45,17 @@ class Report:
 
 
 def write_report(
-    report: Report, findings: Sequence[str], warnings: Sequence[str], run: dict[str, Any], out: Path
+    report: Report,
+    findings: Sequence[str],
+    warnings: Sequence[str],
+    run: dict[str, Any],
+    place: Callable[[str], Path],
 ) -> None:
-    """Write report.html, and each figure to figures/ as SVG. All text is escaped."""
+    """Write report.html, and each figure to figures/ as SVG. `place` says where each goes."""
 
     def embed(picture: Picture) -> str:
-        path = out / "figures" / (re.sub(r"[^\w-]+", "-", picture.name)[:100] + ".svg")
-        path.parent.mkdir(exist_ok=True)
+        name = re.sub(r"[^\w-]+", "-", picture.name)[:100]
+        path = place(f"figures/{name}.svg")
         save_figure(picture.figure, path)
         return "data:image/svg+xml;base64," + base64.b64encode(path.read_bytes()).decode()
 
@@ -70,7 +74,7 @@ def write_report(
         cell=_cell,
         most_rows=MOST_ROWS,
     )
-    (out / "report.html").write_text(page, encoding="utf-8")
+    place("report.html").write_text(page, encoding="utf-8")
 
 
 def _cell(value: object) -> str:
