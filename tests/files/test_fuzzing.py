@@ -14,6 +14,7 @@ from files.samples import BANDIT, GRID, save
 from files.test_design_files import BANDIT as BANDIT_DESIGN
 from files.test_design_files import GRID as GRID_DESIGN
 from files.test_importing import FORMATS, MAPPING, TRIALS, press, psiturk_session
+from files.test_importing_drafts import PLATFORMS
 
 import cogtransfer
 from cogtransfer.files.reading import read_data
@@ -99,6 +100,16 @@ def test_records(tmp_path, name):
 
     mapping = save(tmp_path, MAPPING, "m.toml")
     fuzz(save(tmp_path, FORMATS[name](TRIALS), f"sub-1-{name}"), read)
+
+
+def test_joined_exports_and_their_drafts(tmp_path):
+    def read(path):
+        (draft := tmp_path / "draft.toml").unlink(missing_ok=True)
+        cogtransfer.import_(path, out=draft)
+        cogtransfer.import_(path, draft)
+
+    fuzz(save(tmp_path, PLATFORMS["psychopy"]["all.csv"]), read)
+    fuzz(save(tmp_path, PLATFORMS["lab.js"]["results.txt"], "results.txt"), read)
 
 
 def test_franklin_and_franks_records(tmp_path):

@@ -129,7 +129,7 @@ BAD = [
     ("recode", "recod", "line 13, columns.choice: Unknown field 'recod'. Did you mean 'recode'?"),
     (", j = 2", "", "sub-007.json, record 3 (choice is 'j'): recode does not list"),
     ("f = 1", "f = 0", "sub-007.json, record 5 (choice is '0'): choices count from 1"),
-    ('key = ""', "", "record 4 (reward is '0'): a reward with no choice"),
+    ("f = 1, j = 2", 'f = 1, j = ""', "record 3 (reward is '1'): a reward with no choice"),
     ("item = 2", "item = 3", "this cell has no item 3"),
     ("sub-(", "id-(", "does not match"),
     ("sub-(", "sub-((", "is not a regular expression"),
@@ -240,6 +240,6 @@ def test_the_real_grid_world_run_imports_and_fits(shared_data, tmp_path):
     [person] = data.people
     assert (len(data.frame), len(person.session.presses)) == (365, 48)
     assert (data.frame["reward"].sum(), person.condition) == (41, "switch")
-    assert cogtransfer.load_design("joint-structure").measure_table(data).shape == (1, 6)
+    assert set(data.labels["context"]) == set(cogtransfer.load_design("joint-structure").contexts)
     fits = cogtransfer.fit(tmp_path / "table.csv", "flat", method="ml")["fits"]
     assert fits["log_likelihood"][0] > 365 * math.log(1 / 8)

@@ -6,7 +6,7 @@ import cogtransfer
 
 
 def command(*sources: Path, mapping: str | None = None, out: Path | None = None) -> object:
-    """Make a table from jsPsych, psiTurk or other files. With no mapping, draft one.
+    """Make a table from jsPsych, psiTurk, MATLAB or other files. With no mapping, draft one.
 
     Args:
         sources: Files, or folders of them.

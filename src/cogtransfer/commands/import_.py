@@ -1,7 +1,7 @@
 """`import`: make one of our tables from what a lab's software saved."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,14 @@ from cogtransfer.commands.job import Job, Place
 from cogtransfer.commands.result import Result
 from cogtransfer.engine.errors import InputError, unknown
 from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.table import Table
+from cogtransfer.files.headers import Layout
 from cogtransfer.files.importing import franklin_frank
-from cogtransfer.files.importing.drafting import Survey
-from cogtransfer.files.importing.gathering import gather
-from cogtransfer.files.importing.mapping import read_mapping
-from cogtransfer.files.importing.records import find_files, read_records
-from cogtransfer.files.limits import check_shape
+from cogtransfer.files.importing.drafting import Draft
+from cogtransfer.files.importing.fields import some
+from cogtransfer.files.importing.gathering import gather, gather_mapped, read_each
+from cogtransfer.files.importing.mapping import Mapping, read_mapping
+from cogtransfer.files.importing.records import find_files
+from cogtransfer.files.importing.survey import Survey
 from cogtransfer.files.reading import check_table
 from cogtransfer.files.writing import atomic, check_table_name
 from cogtransfer.papers.catalog import load_design
@@ -24,10 +25,11 @@ from cogtransfer.papers.catalog import load_design
 def import_(
     sources: Place | Sequence[Place], mapping: Place | None = None, *, out: Place | None = None
 ) -> Result:
-    """Read jsPsych, psiTurk or plain files, or folders of them, through a mapping.
+    """Read jsPsych, psiTurk, MATLAB or plain files, or folders of them, through a mapping.
 
     `mapping` is a TOML file, or "franklin-frank". Without one, the result shows the fields that
-    were found and a draft, which is saved if `out` ends in .toml.
+    were found and a draft, which is saved if `out` ends in .toml. A mapping with only [file] in it
+    gives a draft too.
     """
     with Job("import", locals(), folder=False) as job:
         listed = [sources] if isinstance(sources, str | Path) else sources
@@ -35,15 +37,23 @@ def import_(
         for file in files:
             job.note_input(file)
         if passed:
-            job.warnings.append(f"These are not tables, and were left out: {_some(passed)}.")
+            job.warnings.append(f"These are not tables, and were left out: {some(passed)}.")
         if mapping is None:
-            return _draft(job, files)
+            return _draft(job, files, Layout())
+        own = None if str(mapping) == franklin_frank.NAME else _own_mapping(job, str(mapping))
+        if own and not own.columns:
+            if job.out and job.out.suffix.lower() != ".toml":
+                raise InputError(f"{mapping} has no [columns]. For a draft, use --out NAME.toml")
+            return _draft(job, files, own.file)
         if job.out:
             check_table_name(job.out)
         dropped: Counter[str] = Counter()
-        table = _mapped(job, files, _find_mapping(str(mapping)), dropped)
         matches: list[str] = []
-        if str(mapping) == franklin_frank.NAME:
+        if own:
+            table = gather_mapped(files, own, dropped, job.warnings)
+        else:
+            tables = read_each(files, Layout(), job.warnings)
+            table = gather(tables, franklin_frank.read_presses, dropped, job.warnings)
             designs: list[Any] = [load_design(name) for name in franklin_frank.DESIGNS]
             table, matches, doubts = franklin_frank.name_contexts(table, designs)
             job.warnings += doubts
@@ -62,56 +72,38 @@ def import_(
         return Result(findings, held, [*job.warnings, *data.notes], job.out)
 
 
-def _find_mapping(given: str) -> Callable[[Table, Counter[str]], Table]:
-    if given == franklin_frank.NAME:
-        return franklin_frank.read_presses
+def _own_mapping(job: Job, given: str) -> Mapping:
     if not Path(given).suffix and not Path(given).exists():
         raise InputError(f"{unknown('mapping', given, [franklin_frank.NAME])} Or give a TOML file.")
-    return read_mapping(Path(given)).apply
+    mapping = read_mapping(Path(given))
+    job.note_input(given)
+    return mapping
 
 
-def _mapped(
-    job: Job,
-    files: Sequence[Path],
-    apply: Callable[[Table, Counter[str]], Table],
-    dropped: Counter[str],
-) -> Table:
-    parts, empty, rows = [], [], 0
-    for file in files:
-        part = apply(read_records(file), dropped)
-        job.warnings += part.notes
-        if part.frame.is_empty():
-            empty.append(file)
-        else:
-            parts.append(part)
-            check_shape("The imported table", rows := rows + len(part.frame), part.frame.width)
-    if not parts:
-        reasons = "".join(f" {count:,} were dropped where {why}." for why, count in dropped.items())
-        raise InputError(f"No row is left.{reasons} Run without --mapping to see the values.")
-    if empty:
-        job.warnings.append(f"No row was kept from {_some(empty)}.")
-    return gather(parts)
-
-
-def _draft(job: Job, files: Sequence[Path]) -> Result:
+def _draft(job: Job, files: Sequence[Path], layout: Layout) -> Result:
     saved = job.out if job.out and job.out.suffix.lower() == ".toml" else None
     if saved and saved.exists():
         raise InputError(f"{saved} exists, and a draft never replaces it. Choose another name.")
-    survey = Survey(map(read_records, files))
+    survey, draft = Survey(), Draft(layout)
+    for table in read_each(files, layout, job.warnings):
+        job.warnings += table.notes
+        survey.add(table)
+        draft.add(table)
     findings = [f"Found {_many(survey.rows, 'row')} in {_many(len(files), 'file')}.", ""]
     findings += [*survey.describe(), ""]
     if {"Goal Locations", "Key-press"} <= survey.filled.keys():
         findings.append(
             f"These are Franklin & Frank's records. Add --mapping {franklin_frank.NAME}"
         )
-        saved = None
-    elif saved:
+        return Result(findings, {"fields": survey.fields()}, job.warnings)
+    text = draft.write()
+    if saved:
         with atomic(saved) as place:
-            place.write_text(survey.draft(), encoding="utf-8")
-        findings += [survey.draft(), f"Check the draft, then run again with --mapping {saved}"]
+            place.write_text(text, encoding="utf-8")
+        findings += [text, f"Check the draft, then run again with --mapping {saved}"]
     else:
-        findings += [survey.draft(), "No table was written. To save this draft: --out NAME.toml"]
-    return Result(findings, {"fields": survey.fields()}, job.warnings, saved)
+        findings += [text, "No table was written. To save this draft: --out NAME.toml"]
+    return Result(findings, {"fields": survey.fields()}, job.warnings + draft.doubts, saved)
 
 
 def _summary(data: Dataset) -> str:
@@ -120,14 +112,10 @@ def _summary(data: Dataset) -> str:
         trials = sum(len(person.session.presses) for person in data.people)
         return f"{people} made {rows:,} presses in {_many(trials, 'trial')}."
     lengths = sorted({len(person.answered) for person in data.people})
-    each = f"{lengths[0]:,}" + f" to {lengths[-1]:,}" * (len(lengths) > 1)
+    each = f"{lengths[0]:,} to {lengths[-1]:,}" if len(lengths) > 1 else f"{lengths[0]:,}"
     missed = data.frame["choice"].null_count()
     return f"{people} had {_many(rows, 'trial')}, {each} each, and missed {missed:,}."
 
 
 def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _some(files: Sequence[Path]) -> str:
-    return ", ".join(map(str, files[:3])) + f" and {len(files) - 3:,} more" * (len(files) > 3)
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -3,11 +3,12 @@
 import csv
 import io
 import re
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,43 +18,77 @@ from cogtransfer.engine.arrays import Integers
 from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.table import DECIMAL_COMMA, Table, list_rows, within_limit
 from cogtransfer.files.formulas import unguard
-from cogtransfer.files.headers import FIRST_ROWS, find_header, name_columns, named_header
+from cogtransfer.files.headers import (
+    FIRST_ROWS,
+    Layout,
+    find_header,
+    like_header,
+    name_columns,
+    named_header,
+)
 from cogtransfer.files.limits import LONGEST_LINE, MOST_BYTES, MOST_ROWS, check_shape
 from cogtransfer.files.text import read_utf8
 
-SEPARATORS = ",\t;| "
+MARKS = ",\t;|"  # the separators other than a space
 COMPACT_FROM = 5_000_000  # cells; past this, a column that repeats itself is kept as codes
-PSITURK_START = re.compile(rb'[^,\n]{1,300},\d+,\d+,"?\{')
+PSITURK_START = re.compile(rb'[^,\n]{1,300},\d+,(\d+,"?\{|\d{13},("?\[|"""|[^,\n]*\n[^,\n]*:))')
 PSITURK_HEADER = ["uniqueid", "current_trial", "dateTime", "trialdata"]  # which it leaves out
+# Where exports were joined: a byte-order mark, or the last line of Gorilla's.
+SEAM = re.compile(rb'^(\xef\xbb\xbf|"?END OF FILE"?[,;\t"]*$)', re.MULTILINE)
 
 Row = tuple[int, list[str]]  # its first line, and its cells
 
 
-def read_delimited(path: Path, compact: bool) -> Table:
+def read_delimited(path: Path, compact: bool, layout: Layout | None) -> list[Table]:
+    """One table or, for a lab's file with its `layout`, one for each header in it."""
     raw, notes = read_utf8(path, MOST_BYTES)
-    n_lines = raw.count(b"\n") + (not raw.endswith(b"\n"))
-    within_limit(path, "rows", n_lines - 1, MOST_ROWS)
     if raw[:1000].count(b"\0") > 10:
         raise InputError(f"{path} is not a table. Save it as CSV, TSV, xlsx or Parquet.")
-    separator, titles, sample, skipped = _layout(path, raw)
+    if raw.startswith(b"*** Header Start ***"):
+        raise InputError(
+            f"{path} is an E-Prime log, not a table. Open its .edat file in E-DataAid, export it "
+            "as tab-delimited text, and import that."
+        )
+    raw = SEAM.sub(b"", raw) if layout else raw
+    n_lines = raw.count(b"\n") + (not raw.endswith(b"\n"))
+    within_limit(path, "rows", n_lines - 1, MOST_ROWS)
+    separator, titles, sample, skipped = _layout(path, raw, layout or Layout(), notes)
     check_shape(path, n_lines - skipped, len(titles))
-    schema = pl.Schema({str(index): pl.String() for index in range(len(titles))})
+    commas = any(re.match(DECIMAL_COMMA, cell) for row in sample for cell in row if "," in cell)
+
+    def body() -> Iterator[Row]:
+        return (row for row in _rows(path, raw, separator, True) if row[0] > skipped and row[1])
+
+    def named(titles: list[str], frame: pl.DataFrame, lines: Integers) -> Table:
+        columns = frame.get_columns()
+        if has_guards:
+            columns = [unguard(each.cast(pl.String)).cast(each.dtype) for each in columns]
+            titles = unguard(pl.Series(titles)).to_list()
+        table = name_columns(path, titles, columns, lines)
+        return replace(table, continental=separator == ";" or commas, notes=notes)
+
+    has_guards, is_header = b"'" in raw, like_header(titles)
+    if later := {line: cells for line, cells in body() if is_header(cells)} if layout else {}:
+        starts, headers, tables = list(later), [titles, *later.values()], []
+        check_shape(path, n_lines, max(map(len, headers)))
+        rows = (row for row in body() if row[0] not in later)
+        for export, own in groupby(rows, lambda row: bisect(starts, row[0])):
+            schema = _schema(headers[export])
+            tables.append(named(headers[export], *_read_any(path, own, separator, schema, notes)))
+        return tables or [named(titles, *_read_any(path, [], separator, _schema(titles), notes))]
+    schema = _schema(titles)
     if compact and n_lines * len(titles) > COMPACT_FROM:
         for index in range(len(titles)):
             if 4 * len({tuple(row[index : index + 1]) for row in sample}) < len(sample):
                 schema[str(index)] = pl.Categorical()
     frame = _read_regular(raw, separator, skipped, n_lines, schema)
     if frame is None:
-        frame, lines = _read_any(path, raw, separator, skipped, schema, notes)
-    else:
-        lines = np.arange(skipped, n_lines, dtype=np.int32) + 1
-    columns = frame.get_columns()
-    if b"'" in raw:
-        columns = [unguard(each.cast(pl.String)).cast(each.dtype) for each in columns]
-        titles = unguard(pl.Series(titles)).to_list()
-    commas = any(re.match(DECIMAL_COMMA, cell) for row in sample for cell in row if "," in cell)
-    table = name_columns(path, titles, columns, lines)
-    return replace(table, continental=separator == ";" or commas, notes=notes)
+        return [named(titles, *_read_any(path, body(), separator, schema, notes))]
+    return [named(titles, frame, np.arange(skipped, n_lines, dtype=np.int32) + 1)]
+
+
+def _schema(titles: list[str]) -> pl.Schema:
+    return pl.Schema({str(index): pl.String() for index in range(len(titles))})
 
 
 def _rows(path: Path, raw: bytes, separator: str, strict: bool) -> Iterator[Row]:
@@ -65,7 +100,9 @@ def _rows(path: Path, raw: bytes, separator: str, strict: bool) -> Iterator[Row]
             yield line.decode()
 
     csv.field_size_limit(max(LONGEST_LINE, csv.field_size_limit()))
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=strict)
+    # A cell of one space may be the space bar, so spaces are skipped only where they must be.
+    padded = separator == " " or not strict or _quotes_after_spaces(raw, separator)
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=padded, strict=strict)
     first = 1
     try:
         for cells in reader:
@@ -78,31 +115,50 @@ def _rows(path: Path, raw: bytes, separator: str, strict: bool) -> Iterator[Row]
         ) from error
 
 
-def _layout(path: Path, raw: bytes) -> tuple[str, list[str], list[list[str]], int]:
+def _quotes_after_spaces(raw: bytes, separator: str) -> bool:
+    return b' "' in raw and bool(re.search(f'[\n{re.escape(separator)}] +"'.encode(), raw))
+
+
+def _layout(
+    path: Path, raw: bytes, stated: Layout, notes: list[str]
+) -> tuple[str, list[str], list[list[str]], int]:
     """The separator, the column titles, the first rows of data, and the lines before those."""
-    tried = {}
-    for separator in SEPARATORS:
-        tried[separator] = list(islice(_rows(path, raw, separator, strict=False), FIRST_ROWS))
-        if named_header([cells for _, cells in tried[separator] if len(cells) > 1]) is not None:
-            break
-    else:
-        separator = max(SEPARATORS, key=lambda each: _regularity(each, tried[each]))
-    lines, rows = [line for line, _ in tried[separator]], [row for _, row in tried[separator]]
-    if PSITURK_START.match(raw):
+    if PSITURK_START.match(raw) and not stated.header:
         return ",", PSITURK_HEADER, [], 0
-    header = find_header(path, rows, lines)
-    titles, sample = rows[header], [row for row in rows[header + 1 :] if row]
+    tried = {
+        each: list(islice(_rows(path, raw, each, strict=False), FIRST_ROWS))
+        for each in stated.separator or f"{MARKS} "
+    }
+    separator = stated.separator or _separator(path, tried, notes)
+    lines, rows = [line for line, _ in tried[separator]], [row for _, row in tried[separator]]
+    found, first = find_header(path, rows, lines, stated.header, notes)
+    titles, sample = [title or "" for title in found], [row for row in rows[first:] if row]
     numbered = {row[0] for row in sample if len(row) == len(titles) + 1 and row[0].isdigit()}
     if len(numbered) == len(sample) > 1 and any(row[-1] for row in sample):
         titles = ["", *titles]  # R's write.table gives its row names no title
-    return separator, titles, sample, lines[header] + sum(cell.count("\n") for cell in titles)
+    skipped = lines[first - 1] + "".join(rows[first - 1]).count("\n") if first else 0
+    return separator, titles, sample, skipped
 
 
-def _regularity(separator: str, rows: list[Row]) -> tuple[bool, int, int]:
-    """The true separator gives many rows the same width. A space is the last resort."""
-    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
-    width, count = widths.most_common(1)[0] if widths else (0, 0)
-    return separator != " " and 2 * count > len(rows), count, width
+def _separator(path: Path, tried: dict[str, list[Row]], notes: list[str]) -> str:
+    """The true separator gives many rows the same width. (csv.Sniffer fails below a title.)"""
+    split = {each: [row for _, row in rows if len(row) > 1] for each, rows in tried.items()}
+    count, width = {}, {}
+    for each, rows in split.items():
+        [(width[each], count[each])] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
+    named = {each: named_header(split[each]) is not None for each in MARKS}
+    best, rival, *_ = sorted(
+        MARKS, key=lambda each: (named[each], count[each], width[each]), reverse=True
+    )
+    # Titles and text have spaces in them, so a space has to do better in every way.
+    if not named[best] and count[" "] > len(split[best]) and width[" "] > width[best]:
+        return " "
+    if not named[best] and count[rival] == count[best] > 0:
+        notes.append(
+            f"{path} was split at {best!r}, though {rival!r} would do too. A mapping for `import` "
+            "can give the separator under [file]."
+        )
+    return best
 
 
 def _read_regular(
@@ -129,11 +185,11 @@ def _read_regular(
 
 
 def _read_any(
-    path: Path, raw: bytes, separator: str, skipped: int, schema: pl.Schema, notes: list[str]
+    path: Path, given: Iterable[Row], separator: str, schema: pl.Schema, notes: list[str]
 ) -> tuple[pl.DataFrame, Integers]:
     width, short = len(schema), []
     parts, lines = [pl.DataFrame(schema=schema)], [np.empty(0, np.int32)]
-    rows = (row for row in _rows(path, raw, separator, strict=True) if row[0] > skipped and row[1])
+    rows = iter(given)
     while batch := list(islice(rows, 1 + 200_000 // width)):
         for line, cells in batch:
             if len(cells) == width:

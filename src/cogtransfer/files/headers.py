@@ -3,19 +3,36 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
 from cogtransfer.engine.arrays import Integers
 from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import Table
+from cogtransfer.engine.sections import Section
+from cogtransfer.engine.table import MISSING, MISSING_UNLESS_LABEL, Table
 
 FIRST_ROWS = 100  # the header is among these
 INDEX_TITLE = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+NOTHING = {each.lower() for each in MISSING + MISSING_UNLESS_LABEL}
 
-Rows = Sequence[Sequence[str | None]]
+Cells = Sequence[str | None]
+Rows = Sequence[Cells]
+
+
+class EmptyFileError(InputError):
+    """Among many files, this one can be passed over."""
+
+
+class Layout(Section):
+    """What a mapping says under [file], so that it need not be guessed."""
+
+    separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@|~^]$")
+    header: int | None = Field(default=None, ge=0, le=FIRST_ROWS)  # 0 for none
+    table: str | None = None  # a sheet, a database's table or a MATLAB variable
 
 
 def column_name(title: str) -> str:
@@ -27,28 +44,70 @@ def column_name(title: str) -> str:
 
 
 def named_header(rows: Rows) -> int | None:
-    """The row that names our first column, if one does."""
-    for index, row in enumerate(rows):
-        named = (cell.strip().lower() == "participant" for cell in row if cell)
-        if any(named) and 2 * _filled(row) > max(map(_filled, rows)):
+    """The row that names our first column. In a row of data, "participant" is just a value."""
+    for place, index in enumerate(_full(rows)):
+        row = rows[index]
+        if "participant" in map(str.lower, _texts(row)) and (
+            place == 0 or (not _numbers(row) and _heads_numbers(row, rows[index + 1 :]))
+        ):
             return index
     return None
 
 
-def find_header(source: object, rows: Rows, lines: Sequence[int]) -> int:
-    """Titles and remarks above a header fill few of its columns."""
-    fullest = max(map(_filled, rows), default=0)
-    if not fullest:
-        raise InputError(f"{source} is empty.")
-    full = [index for index, row in enumerate(rows) if 2 * _filled(row) > fullest]
+def find_header(
+    source: object, rows: Rows, lines: Sequence[int], stated: int | None, notes: list[str]
+) -> tuple[list[str | None], int]:
+    """The titles, and the index of the row after them. A doubt is added to `notes`."""
+    full = _full(rows)
+    if not full:
+        raise EmptyFileError(f"{source} is empty.")
+    untitled: list[str | None] = [f"column_{each + 1}" for each in range(max(map(len, rows)))]
+    if stated == 0:
+        return untitled, 0
+    if stated is not None:
+        if stated not in lines[: len(rows)] or not _texts(rows[lines.index(stated)]):
+            raise InputError(f"{source}, row {stated}: no header is here. Check [file].")
+        return list(rows[lines.index(stated)]), lines.index(stated) + 1
     header = named_header(rows) or full[0]
-    for index in full[: full.index(header)]:
-        if any(cell.strip().isdigit() for cell in rows[index] if cell):
+    # An export that was abandoned early is narrow, like a title.
+    header = next(filter(lambda each: like_header(rows[header])(rows[each]), range(header)), header)
+    row, above = rows[header], [index for index in full if index < header]
+    for index in above:
+        if any(cell.isdigit() for cell in _texts(rows[index])):
             raise InputError(
                 f"{source}, row {lines[index]}: there seem to be data above the header, which is "
                 f"row {lines[header]}. Move the header to the top."
             )
-    return header
+    numbers = _numbers(row)
+    like_data = bool(numbers) and not _heads_numbers(row, rows[header + 1 :])
+    # Columns are sometimes titled 0, 1, 2 or 1, 2, 3.
+    counting = [[str(start + each) for each in range(max(3, len(numbers)))] for start in (0, 1)]
+    place = f"{source}, row {lines[header]}"
+    remedy = (
+        "A mapping for `import` can give the header's row under [file], or header = 0 for none."
+    )
+    if like_data and numbers not in counting:
+        notes.append(f"{place} looks like data, so fields are column_1, column_2… {remedy}")
+        return untitled, header
+    if like_data or above or sum(bool(_numbers(each)) for each in rows[:header]) > 2:
+        notes.append(f"{place} was taken as the header, which may be wrong. {remedy}")
+    return list(row), header + 1
+
+
+def like_header(titles: Cells) -> Callable[[Cells], bool]:
+    """A test for the header of another export in the same file, whatever its columns' order."""
+    known = {title.lower() for title in _texts(titles)}
+
+    def test(row: Cells) -> bool:
+        shared = known.intersection([cell.strip().lower() for cell in row if cell])
+        if len(shared) < 2:
+            return False
+        texts = _texts(row)
+        has_gaps = not all(row[1 : len(texts)])
+        is_words = known.issuperset(_numbers(row))
+        return is_words and not has_gaps and 2 * len(shared) > min(len(texts), len(known))
+
+    return test
 
 
 def name_columns(
@@ -70,7 +129,7 @@ def name_columns(
             name = f"{name}~{counts[name.lower()]}"
         named[name], known[name] = cells.alias(name), title or name
     if not named:
-        raise InputError(f"{source} is empty.")
+        raise EmptyFileError(f"{source} is empty.")
     twice = frozenset(name for name in named if counts[name.lower()] > 1)
     table = Table(str(source), pl.DataFrame(named), lines, known, twice)
     blank = np.arange(len(lines))
@@ -80,8 +139,28 @@ def name_columns(
     return table.take(np.delete(np.arange(len(lines)), blank)) if len(blank) else table
 
 
-def _filled(row: Sequence[str | None]) -> int:
-    return sum(bool(cell and cell.strip()) for cell in row)
+def _texts(row: Cells) -> list[str]:
+    return [cell.strip() for cell in row if cell and cell.strip()]
+
+
+def _numbers(row: Cells) -> list[str]:
+    return [cell for cell in _texts(row) if len(cell) < 40 and NUMBER.fullmatch(cell)]
+
+
+def _full(rows: Rows) -> list[int]:
+    """Titles and remarks above a header fill few of its columns."""
+    filled = [len(_texts(row)) for row in rows]
+    return [index for index, count in enumerate(filled) if 2 * count > max(filled)]
+
+
+def _heads_numbers(row: Cells, below: Rows) -> bool:
+    """Whether a word in this row stands above a column of numbers, as a title does."""
+    for place, cell in enumerate(row):
+        if (cell or "").strip().lower() not in NOTHING and not _numbers([cell]):
+            column = _texts([each[place] for each in below if len(each) > place])
+            if 2 * len(_numbers(column)) > sum(each.lower() not in NOTHING for each in column):
+                return True
+    return False
 
 
 def _blank(cells: pl.Series) -> pl.Series:

@@ -13,6 +13,7 @@ from cogtransfer.engine.family import FAMILIES, Dataset, find_family
 from cogtransfer.engine.table import Table
 from cogtransfer.files.delimited import read_delimited
 from cogtransfer.files.frames import read_frame
+from cogtransfer.files.headers import Layout
 from cogtransfer.files.limits import MOST_BYTES
 from cogtransfer.files.parquet import read_parquet
 from cogtransfer.files.text import check_file
@@ -22,8 +23,9 @@ OTHER_FORMATS = {
     "a pickle, which is never opened since that can run code": (b"\x80", ".pkl", ".pickle"),
     "an old or password-protected Excel file": (b"\xd0\xcf\x11\xe0",),
     "compressed": (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", ".bz2", ".zip"),
-    "in another program's own format": (b"MATLAB", b"SQLite f", ".ods", ".sav", ".dta", ".npy"),
+    "in another program's own format": (".ods", ".sav", ".dta", ".npy"),
 }
+MATLAB, SQLITE = b"MATLAB", b"SQLite f"
 
 
 def read_table(source: Any) -> Table:
@@ -34,6 +36,11 @@ def read_table(source: Any) -> Table:
 def read_data(source: Any) -> Dataset:
     """A table of either family. Its columns tell which."""
     return check_table(_read(source, compact=True))
+
+
+def read_exports(path: Path, layout: Layout) -> list[Table]:
+    """A lab's file, in which several exports may have been joined, each with its header."""
+    return list(map(_whole_ids, _read_file(path, False, layout)))
 
 
 def check_table(table: Table) -> Dataset:
@@ -47,13 +54,13 @@ def check_table(table: Table) -> Dataset:
 
 def _read(source: Any, compact: bool) -> Table:
     if isinstance(source, str | os.PathLike):
-        return _whole_ids(_read_file(Path(source), compact))
+        return _whole_ids(_read_file(Path(source), compact, None)[0])
     if isinstance(source, pl.DataFrame | pl.LazyFrame) or hasattr(source, "reset_index"):
         return _whole_ids(read_frame(source))
     raise InputError(f"Give a file or a Polars or pandas data frame, not {type(source).__name__}.")
 
 
-def _read_file(path: Path, compact: bool) -> Table:
+def _read_file(path: Path, compact: bool, layout: Layout | None) -> list[Table]:
     start, suffix = check_file(path, MOST_BYTES), path.suffix.lower()
     for kind, signs in OTHER_FORMATS.items():
         if any(
@@ -62,13 +69,18 @@ def _read_file(path: Path, compact: bool) -> Table:
             raise InputError(f"{path} is {kind}. Save the table as CSV, TSV, xlsx or Parquet.")
     if suffix in (".json", ".jsonl"):
         raise InputError(f"{path} is JSON. Make a table of it with `cogtransfer import`.")
+    if start.startswith((MATLAB, SQLITE)):
+        raise InputError(
+            f"{path} is in another program's own format. Make a table of it with "
+            "`cogtransfer import`."
+        )
     if start.startswith(b"PAR1"):
-        return read_frame(read_parquet(path), path)
+        return [read_frame(read_parquet(path), path)]
     if start.startswith(b"PK\x03\x04"):
         from cogtransfer.files.workbooks import read_workbook
 
-        return read_workbook(path)
-    return read_delimited(path, compact)
+        return read_workbook(path, layout)
+    return read_delimited(path, compact, layout)
 
 
 def _whole_ids(table: Table) -> Table:

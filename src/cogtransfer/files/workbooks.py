@@ -3,6 +3,7 @@
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 from xml.parsers import expat
@@ -11,9 +12,17 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.errors import InputError, require_known
 from cogtransfer.engine.table import Table, within_limit
-from cogtransfer.files.headers import FIRST_ROWS, find_header, name_columns, named_header
+from cogtransfer.files.headers import (
+    FIRST_ROWS,
+    EmptyFileError,
+    Layout,
+    find_header,
+    like_header,
+    name_columns,
+    named_header,
+)
 from cogtransfer.files.limits import (
     MOST_FILES,
     MOST_SHEET_CELLS,
@@ -35,7 +44,8 @@ DAMAGE = (
 )
 
 
-def read_workbook(path: Path) -> Table:
+def read_workbook(path: Path, layout: Layout | None) -> list[Table]:
+    """One table or, for a lab's file with its `layout`, one for each header on the sheet."""
     try:
         _Survey(path).run()
         book = fastexcel.read_excel(path.read_bytes())
@@ -49,17 +59,30 @@ def read_workbook(path: Path) -> Table:
         ) from error
     tops = {name: cells.head(FIRST_ROWS).rows() for name, cells in sheets.items() if len(cells)}
     names = [name for name, top in tops.items() if named_header(top) is not None] or list(tops)
-    if len(names) != 1:
+    if not names:
+        raise EmptyFileError(f"{path} is empty.")
+    stated = layout or Layout()
+    if stated.table:
+        require_known(str(path), "sheet", names := [stated.table], tops)
+    if len(names) > 1:
         raise InputError(
             f"{path} has tables on the sheets {', '.join(names[:10])}. Put all the rows on one "
-            "sheet, or save the right one as a file of its own."
-            if names
-            else f"{path} is empty."
+            "sheet, or save the right one as a file of its own. A mapping for `import` can name "
+            'it under [file], as table = "…".'
         )
-    cells, lines = sheets[names[0]], np.arange(len(sheets[names[0]])) + 1
-    header = find_header(path, tops[names[0]], range(1, FIRST_ROWS + 1))
-    body = cells[header + 1 :].get_columns()
-    return name_columns(path, cells.row(header), body, lines[header + 1 :])
+    cells, notes = sheets[names[0]], list[str]()
+    lines = np.arange(len(cells)) + 1
+    titles, first = find_header(
+        path, tops[names[0]], range(1, FIRST_ROWS + 1), stated.header, notes
+    )
+    is_header = like_header(titles)
+    rows = enumerate(cells[first:].iter_rows(), first) if layout else ()
+    later = {index: row for index, row in rows if is_header(row)}
+    starts, stops = [first, *(index + 1 for index in later)], [*later, len(cells)]
+    return [
+        replace(name_columns(path, own, cells[a:b].get_columns(), lines[a:b]), notes=notes)
+        for own, a, b in zip([titles, *later.values()], starts, stops, strict=True)
+    ]
 
 
 def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:

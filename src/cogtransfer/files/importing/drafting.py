@@ -1,141 +1,311 @@
-"""Show what a lab's files hold, and draft a mapping from the names that labs commonly use."""
+"""Draft a mapping from the names that labs commonly use, and ask where a guess could mislead."""
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 import polars as pl
 
-from cogtransfer.engine.table import Table
-from cogtransfer.files.headers import column_name
+from cogtransfer.files.headers import NOTHING, Layout, column_name
+from cogtransfer.files.importing.columns import find_item
+from cogtransfer.files.importing.fields import comparable, some
+from cogtransfer.files.importing.gathering import in_seconds
+from cogtransfer.files.importing.records import Records
+from cogtransfer.files.limits import check_shape
 
-MOST_VALUES, MOST_SHOWN = 1000, 80  # counted for a field, and fields shown
+# Patterns for names in our spelling, the likeliest first. A MATLAB struct's name may come before.
 USUAL_NAMES = {
-    "participant": "participant participant_id subject subject_id subjid subj sub uniqueid "
-    "prolific_pid workerid pid id",
-    "condition": "condition",
-    "block": "block block_number game round",
-    "stage": "stage",
-    "trial": "trial trial_number trial_num",
-    "choice": "choice response action arm",
-    "reward": "reward outcome points feedback payoff",
-    "rt_ms": "rt_ms rt reaction_time response_time",
+    "participant": r"participant participant_private_id participant_?(id|nr|number|code) subject "
+    r"subj(ect)?_?(id|num|number|no) subj sub uniqueid prolific_?p?id (jatos)?studyresultid "
+    r"subject_nr participant_public_id (jatos)?worker_?id openlabid observation run_id pid id",
+    "session": r"session session_(nr|num|number) visit",
+    "condition": r"condition",
+    "block": r"block block_?(nr|num|number) game round \w*block\w*_this(rep)?n "
+    r"count_block_sequence",
+    "stage": r"stage",
+    "trial": r"trial trial_number trial_num",
+    "choice": r"choice response action arm key_press button_pressed \w+_keys \w+_resp",
+    "reward": r"reward outcome points feedback payoff",
+    "rt_ms": r"rt_ms rt reaction_time response_time \w+_rt",
 }
-GRID_NAMES = re.compile(r"press|context|x|y|key|move|goal|goal_.+_[xy]|walls|width|height|keys")
-STAND_INS = {
-    "participant": '{ file = "name" }  # no field looks like an id',
-    "block": "{ value = 1 }  # no field looks like a block; learning starts anew in each",
-    "trial": "{ count = true }  # numbers the rows that are kept",
-}
+# Fields that tell trials from other rows, by their value or by having one.
+KINDS = r"trial_type|phase|task|sender|zone_type|screen_name|display|response_type"
+COUNTERS = r"\w+_thisn"
+OPTION = r"(?:stim|stimulus|stimuli|option)_?([1-9]\d?)"
+GRID = r"press|context|x|y|key|move|goal|goal_.+_[xy]|walls|width|height|keys"
+KNOWN = re.compile(
+    "|".join([*" ".join(USUAL_NAMES.values()).split(), KINDS, COUNTERS, OPTION, GRID])
+    + r"|option\d+_\w+|timed_out"
+)
+MISS = re.compile(r"\[\]|-\d+|miss(ed|ing)?|time[d _-]*out|too[ _-]?(slow|late)|no[ _-]?resp\w*")
+FILE, PART, TRIAL = " file", " part", " trial"  # no title starts with a space
 
-Counts = dict[str, Counter[str]]
 
+class Draft:
+    """It holds only the fields with known names, so that many wide files fit."""
 
-class Survey:
-    """The values of each field, in all rows and in those that look like trials."""
+    def __init__(self, layout: Layout) -> None:
+        self.paths: list[Path] = []
+        self.frames: list[pl.DataFrame] = []
+        self.runs: dict[str, list[set[str]]] = defaultdict(list)  # other fields that may be ids
+        self.sections: dict[str, list[str]] = {
+            "file": [f"{key} = {json.dumps(each)}" for key, each in layout if each is not None],
+            **{name: [] for name in ("fill", "keep", "drop", "missed", "columns")},
+        }
+        self.doubts: list[str] = []
 
-    def __init__(self, tables: Iterable[Table]) -> None:
-        self.rows = 0
-        self.filled: Counter[str] = Counter()
-        self.everywhere: Counts = defaultdict(Counter)
-        self.in_trials: Counts = defaultdict(Counter)
-        for table in tables:
-            cells = {table.titles[each.name]: each.cast(pl.String) for each in table.frame}
-            reward = _usual("reward", cells) or _usual("choice", cells)
-            is_trial = pl.Series([True] * len(table.frame), dtype=pl.Boolean)
-            if reward:
-                is_trial = ~cells[reward].fill_null("").is_in(["", "null"])
-            self.rows += len(table.frame)
-            for title, column in cells.items():
-                self.filled[title] += column.count()
-                _count(self.everywhere[title], column)
-                _count(self.in_trials[title], column.filter(is_trial))
+    def add(self, table: Records) -> None:
+        cells = {table.titles[each.name]: each.cast(pl.String) for each in table.frame}
+        known = {title: each for title, each in cells.items() if KNOWN.fullmatch(_name(title))}
+        frame = pl.DataFrame({PART: table.parts()} | {str(key): known[key] for key in known})
+        trials = _trials(frame)[0]
+        for title in (title for title in cells if title not in known):
+            runs = cells[title].filter(trials).drop_nulls().alias("").rle().struct.unnest()
+            if len(runs) and runs["value"].is_unique().all() and (runs["len"] > 1).all():
+                self.runs[title].append(set(runs["value"]))
+        self.frames.append(frame.with_columns(pl.lit(len(self.paths)).alias(FILE)))
+        self.paths.append(Path(table.source).absolute())
 
-    def fields(self) -> pl.DataFrame:
-        rows = [
-            (
-                title,
-                self.filled[title],
-                ", ".join(repr(value)[1:-1][:24] for value, _ in values.most_common(4)),
-            )
-            for title, values in self.everywhere.items()
-        ]
-        return pl.DataFrame(rows, ["field", "rows", "commonest"], orient="row")
-
-    def describe(self) -> list[str]:
-        fields = self.fields()
-        lines = [f"  {'Field':<24} {'Rows':>9}  Commonest values"]
-        lines += [
-            f"  {repr(name)[1:-1][:24]:<24} {rows:>9,}  {values}"
-            for name, rows, values in fields.head(MOST_SHOWN).rows()
-        ]
-        return lines + [f"  and {len(fields) - MOST_SHOWN:,} more"] * (len(fields) > MOST_SHOWN)
-
-    def draft(self) -> str:
-        seen = {title: values for title, values in self.in_trials.items() if values}
-        lines = ["# A draft, guessed from the fields' names. Check each line before you use it."]
-        for title in ("trial_type", "phase"):
-            if title in seen and len(seen[title]) < min(20, len(self.everywhere[title])):
-                kinds = ", ".join(map(_quoted, sorted(seen[title])))
-                lines += ["[keep]", f"{title} = [{kinds}]  # the kinds of row with an outcome", ""]
-                break
-        lines.append("[columns]")
-        is_grid = {"context", "x", "y"} <= set(map(column_name, seen))
-        for name in USUAL_NAMES:
+    def write(self) -> str:
+        titles = {title for frame in self.frames for title in frame.columns}
+        check_shape("The import", sum(map(len, self.frames)), len(titles))
+        rows = pl.concat(self.frames, how="diagonal")
+        is_trial, late_reward = _trials(rows)
+        if late_reward:
+            self.sections["fill"].append(f'{_key(late_reward)} = "next"  # it follows its choice')
+            rows = rows.with_columns(rows[late_reward].shift(-1))
+        rows = rows.with_columns(is_trial.alias(TRIAL))
+        self._participant(rows)
+        kept = self._kept(rows)
+        seen = [each.name for each in kept.filter(TRIAL) if each.count() and each.name[0] != " "]
+        is_grid = {"context", "x", "y"} <= set(map(_name, seen))
+        for name in [*USUAL_NAMES][1:]:
             if not is_grid or name not in ("choice", "block"):
-                lines += _line(name, _usual(name, seen), seen)
-        for title, values in seen.items():
-            name = column_name(title)
-            if re.fullmatch(r"option\d+_\w+", name) or (is_grid and GRID_NAMES.fullmatch(name)):
-                lines.append(f"{_quoted(name)} = {_quoted(title)}")
-            elif option := re.fullmatch(r"(?:stim|stimulus|stimuli|option)_?([1-9]\d?)", name):
-                lines += _option_lines(option[1], title, values)
-        return "\n".join(lines) + "\n"
+                self._column(name, _usual(name, kept.filter(TRIAL)), kept)
+        for title in seen:
+            if re.fullmatch(
+                rf"option\d+_\w+|{GRID}" if is_grid else r"option\d+_\w+", _name(title)
+            ):
+                self._map(_key(_name(title)), _quoted(title))
+        self._options(kept.filter(TRIAL), seen)
+        blocks = ["\n".join([f"[{name}]", *own]) for name, own in self.sections.items() if own]
+        heading = "# A draft, guessed from the fields' names. Check each line before you use it."
+        return heading + "\n" + "\n\n".join(blocks) + "\n"
 
+    def _map(self, name: str, source: str, remark: str = "") -> None:
+        self.sections["columns"].append(f"{name} = {source}" + (f"  # {remark}" if remark else ""))
 
-def _count(counts: Counter[str], cells: pl.Series) -> None:
-    if len(counts) < MOST_VALUES:
-        commonest = cells.drop_nulls().alias("value").value_counts()
-        counts.update(
-            dict(
-                commonest.sort(["count", "value"], descending=[True, False])
-                .head(MOST_VALUES)
-                .rows()
+    def _ask(self, name: str, source: str, question: str) -> None:
+        """The line is left as a comment, so the draft cannot be used until it is answered."""
+        self._map(f"# {name}", source, question)
+        self.doubts.append(f"The draft leaves {name} to you: {question}.")
+
+    def _participant(self, rows: pl.DataFrame) -> None:
+        runs = rows.filter(TRIAL).select(FILE, PART).unique()
+        ids = [title for title in _matching("participant", rows) if _given(rows[title]).any()]
+        # An id that nobody set, as OpenSesame's 0, is the same for everyone.
+        varied = [title for title in ids if rows[title].drop_nulls().n_unique() > 1]
+        sessions = _usual("session", rows)
+        is_one = len(runs) <= 1 or (sessions and rows[sessions].n_unique() >= len(runs))
+        if title := next(iter(varied or (ids if is_one else [])), None):
+            self._map("participant", _quoted(title))
+            if not _given(rows[title]).filter(rows[TRIAL]).all():
+                self.sections["fill"].append(f'{_key(title)} = "down"  # not every trial has it')
+            owners = [rows[each].alias(each) for each in (title, sessions) if each]
+            if (count := pl.DataFrame(owners).drop_nulls(title).n_unique()) < len(runs):
+                self.doubts.append(
+                    f"There are {len(runs):,} files or runs with trials, but only {count:,} values "
+                    f"of {title}. Check that no two people share one."
+                )
+            return
+        paths = [self.paths[each] for each in runs[FILE].unique()]
+        source = "name" if len({path.stem for path in paths}) == len(paths) else "folder"
+        # Unlike a block's label, an id is not found again in another file.
+        others = [
+            repr(title)
+            for title, sets in self.runs.items()
+            if len(sets) < sum(map(len, sets)) == len(set().union(*sets))
+        ]
+        if len(runs) > len(paths) and source == "name":
+            self._map("participant", '{ file = "part" }', "no field looks like an id")
+            self.doubts.append("Each run in a file was taken as one person. Check that it is.")
+        elif others or len(runs) > len(paths):
+            hint = (
+                f', such as {some(others)}, or use {{ file = "name" }} if each file is one person'
             )
-        )
+            self._ask("participant", '"?"', f"name the field with the id{hint if others else ''}")
+        else:
+            self._map("participant", f'{{ file = "{source}" }}', "no field looks like an id")
+            if len(paths) == 1:
+                self.doubts.append(
+                    "No field looks like an id, so the file was taken as one person."
+                )
+
+    def _kept(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows that are left by the field which best tells trials from the rest."""
+        best, section, line = rows, "keep", ""
+        for cells in rows:
+            own, name = cells.filter(rows[TRIAL]), _name(cells.name)
+            if not len(own) or own.has_nulls():
+                continue
+            if re.fullmatch(KINDS, name) and own.n_unique() < 20:
+                kinds = sorted(own.unique())
+                left = rows.filter(cells.is_in(kinds))
+                found = "keep", f"[{', '.join(map(_quoted, kinds))}]  # the kinds with an outcome"
+            elif re.fullmatch(COUNTERS, name):
+                left, found = rows.filter(_given(cells)), ("drop", '""  # rows outside the loop')
+            else:
+                continue
+            if len(left) < len(best):
+                best, section, line = left, found[0], f"{_key(cells.name)} = {found[1]}"
+        if line:
+            self.sections[section].append(line)
+        if doubtful := len(best) - best[TRIAL].sum():
+            self.doubts.append(
+                f"The draft keeps rows with no outcome ({doubtful:,}). If they are not missed "
+                "trials, leave them out with [keep] or [drop]."
+            )
+        return best
+
+    def _column(self, name: str, title: str | None, rows: pl.DataFrame) -> None:
+        if title is None:
+            if name in ("choice", "reward"):
+                self._ask(name, '"?"', "name the field that holds it")
+            elif name == "block":
+                remark = "no field looks like a block; learning starts anew in each"
+                self._map(name, "{ value = 1 }", remark)
+            elif name == "trial":
+                self._map(name, "{ count = true }", "numbers the rows that are kept")
+            return
+        cells, steps = _first_items(rows[title])
+        if name == "choice":
+            self._choice(title, rows)
+        elif name == "rt_ms" and in_seconds(cells):
+            self._map(name, _source(title, [*steps, "times = 1000"]), "it seems to be in seconds")
+        elif name != "session" or cells.drop_nulls().n_unique() > 1:
+            self._map(name, _source(title, steps if name == "rt_ms" else []))
+
+    def _choice(self, title: str, rows: pl.DataFrame) -> None:
+        cells, steps = _first_items(rows[title])
+        cells = comparable(cells).filter(rows[TRIAL])
+        values = sorted(cells.unique())
+        # With -1 and 1 alone, -1 is one of the two options.
+        is_signed = [each for each in values if each.lower() not in NOTHING] == ["-1", "1"]
+        misses = [
+            each
+            for each in values
+            if each.lower() in NOTHING or (MISS.fullmatch(each.lower()) and not is_signed)
+        ]
+        if misses:
+            listed = [*misses, "None", "[]"] if steps else misses
+            self.sections["missed"].append(f"{_key(title)} = [{', '.join(map(_quoted, listed))}]")
+        for flag in (each for each in rows.columns if _name(each) == "timed_out"):  # Gorilla's
+            self.sections["missed"].append(f"{_key(flag)} = [1, true]")
+        options = [each for each in values if each not in misses]
+        is_counted = all(re.fullmatch(r"\d{1,9}", each) for each in options)
+        is_counted = is_counted and min(map(int, options), default=0) < 8  # and not key codes
+        remark = ""
+        if is_counted and "0" in options:
+            steps, remark = [*steps, "add = 1"], "if 0 is an option, not a miss"
+        elif not is_counted and len(options) < 20:
+            codes = ", ".join(f"{_quoted(each)} = {at}" for at, each in enumerate(options, 1))
+            steps, remark = [*steps, f"recode = {{ {codes} }}"], "check the order"
+        unpaid = _unpaid(rows.filter(TRIAL), cells)
+        usual = range(1, len(options) + 1)
+        odd = [each for each in options if not is_counted or int(each) not in usual]
+        barren = [repr(each) for each in odd if each in unpaid]
+        paying = [each for each in misses if each.startswith("-") and each not in unpaid]
+        if paying:
+            question = f"{some(paying)} is under [missed], but paid. If it is an option, recode it"
+            self._ask("choice", _source(title, steps), question)
+        elif barren and len(options) - len(barren) > 1:
+            question = (
+                f"{some(barren)} never paid. If that marks a miss, list it under [missed], and "
+                "count the other values from 1"
+            )
+            self._ask("choice", _source(title, steps), question)
+        else:
+            self._map("choice", _source(title, steps), remark)
+
+    def _options(self, trials: pl.DataFrame, titles: Iterable[str]) -> None:
+        found = {each: match[1] for each in titles if (match := re.fullmatch(OPTION, _name(each)))}
+        for title, number in found.items():
+            lengths = {len(each) if each.isdigit() else 0 for each in trials[title].drop_nulls()}
+            if len(number) == 2 and "9" not in found.values():
+                remark = f"if this is option {number[0]}, dimension {number[1]}"
+                self._map(f"option{number[0]}_dimension{number[1]}", _quoted(title), remark)
+            elif len(lengths) > 1 or not 2 <= min(lengths) <= 8:
+                self._map(f"option{number}_stimulus", _quoted(title))
+            else:
+                for item in range(1, min(lengths) + 1):
+                    steps = ['split = ""', f"item = {item}"]
+                    self._map(f"option{number}_digit{item}", _source(title, steps))
 
 
-def _usual(name: str, titles: Iterable[str]) -> str | None:
-    by_name = {column_name(title): title for title in titles}
-    return next((by_name[each] for each in USUAL_NAMES[name].split() if each in by_name), None)
+def _name(title: str) -> str:
+    """In our spelling, and without the struct that MATLAB holds it in."""
+    return column_name(re.sub(r"^(data|results?)\.", "", title, flags=re.IGNORECASE))
+
+
+def _matching(name: str, rows: pl.DataFrame) -> list[str]:
+    """The fields that may hold one of our columns. Of equally likely names, the fullest first."""
+    columns = sorted((each for each in rows if each.name[0] != " "), key=pl.Series.null_count)
+    return [
+        each.name
+        for pattern in USUAL_NAMES[name].split()
+        for each in columns
+        if re.fullmatch(pattern, _name(each.name)) and each.count()
+    ]
+
+
+def _usual(name: str, rows: pl.DataFrame) -> str | None:
+    return next(iter(_matching(name, rows)), None)
+
+
+def _given(cells: pl.Series) -> pl.Series:
+    return comparable(cells) != ""
+
+
+def _trials(rows: pl.DataFrame) -> tuple[pl.Series, str | None]:
+    """The rows that look like trials, and the reward's field if it is on the row after them."""
+    choice, reward = _usual("choice", rows), _usual("reward", rows)
+    if not (title := reward or choice):
+        return pl.repeat(True, len(rows), eager=True), None
+    filled = _given(rows[title])
+    if choice and reward and not (filled & _given(rows[choice])).any():
+        before = filled.shift(-1, fill_value=False)
+        if (before & _given(rows[choice])).any():
+            return before, reward
+    return filled, None
+
+
+def _unpaid(trials: pl.DataFrame, choices: pl.Series) -> list[str]:
+    """The choices that always had the same outcome, of 0 or less, as a miss would."""
+    if not (title := _usual("reward", trials)):
+        return []
+    reward = trials[title].str.strip_chars().cast(pl.Float64, strict=False)
+    never = (pl.col("reward").n_unique() == 1) & (pl.max("reward") <= 0)
+    each = pl.DataFrame({"choice": choices, "reward": reward}).group_by("choice").agg(never)
+    return sorted(each.filter("reward")["choice"])
+
+
+def _first_items(cells: pl.Series) -> tuple[pl.Series, list[str]]:
+    """PsychoPy can save a list of keys and of their times. The first is the response."""
+    values = [each for each in cells.drop_nulls().unique() if each.lower() not in {*NOTHING, "[]"}]
+    if not values or not all(each.startswith("[") for each in values):
+        return cells, []
+    return cells.replace({each: find_item(each, None, 1) for each in values}), ["item = 1"]
+
+
+def _source(title: str, steps: list[str]) -> str:
+    return f"{{ from = {_quoted(title)}, {', '.join(steps)} }}" if steps else _quoted(title)
+
+
+def _key(title: str) -> str:
+    return title if re.fullmatch(r"[A-Za-z0-9_]+", title) else _quoted(title)
 
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def _line(name: str, title: str | None, seen: Counts) -> list[str]:
-    if title is None:
-        if name in ("choice", "reward"):
-            return [f'# {name} = "?"  # name the field that holds it']
-        return [f"{name} = {STAND_INS[name]}"] if name in STAND_INS else []
-    values = sorted(set(seen[title]) - {"null", "NA"})
-    if name == "choice" and values and values[0] in ("0", "0.0"):
-        return [f"choice = {{ from = {_quoted(title)}, add = 1 }}  # if 0 is an option, not a miss"]
-    if name == "choice" and len(values) < 20 and not any(each[:1].isdigit() for each in values):
-        codes = ", ".join(f"{_quoted(each)} = {place}" for place, each in enumerate(values, 1))
-        return [
-            f"choice = {{ from = {_quoted(title)}, recode = {{ {codes} }} }}  # check the order"
-        ]
-    return [f"{name} = {_quoted(title)}"]
-
-
-def _option_lines(option: str, title: str, values: Counter[str]) -> list[str]:
-    lengths = {len(value) if value.isdigit() else 0 for value in values}
-    if len(lengths) > 1 or not 2 <= min(lengths) <= 8:
-        return [f"option{option}_stimulus = {_quoted(title)}"]
-    return [
-        f'option{option}_digit{item} = {{ from = {_quoted(title)}, split = "", item = {item} }}'
-        for item in range(1, min(lengths) + 1)
-    ]

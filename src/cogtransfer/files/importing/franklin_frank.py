@@ -10,8 +10,9 @@ import polars as pl
 
 from cogtransfer.engine.table import Table, within_limit
 from cogtransfer.files.headers import column_name
-from cogtransfer.files.importing.mapping import Mapping, drop_rows, field_cells
-from cogtransfer.files.importing.records import spell
+from cogtransfer.files.importing.fields import drop_rows, field_cells, some, spellings
+from cogtransfer.files.importing.mapping import Mapping
+from cogtransfer.files.importing.records import Records, spell
 from cogtransfer.gridworld.task import MOST_GOALS
 
 if TYPE_CHECKING:
@@ -39,12 +40,21 @@ PLAIN_COLUMNS = {
 }
 
 
-def read_presses(table: Table, tally: Counter[str]) -> Table:
-    practice = field_cells(table, "phase").ne_missing("Experiment")
+def read_presses(table: Records, tally: Counter[str]) -> Table:
+    everyone = field_cells(table, "uniqueid").drop_nulls().unique(maintain_order=True)
+    practice = pl.repeat(True, len(table.frame), eager=True)
+    for phase in spellings(table, "phase") or [field_cells(table, "phase")]:
+        practice &= phase.ne_missing("Experiment")
     if practice.any():
         table = drop_rows(table, practice, "phase is not 'Experiment'", tally)
     if table.frame.is_empty():
         return table
+    if lost := everyone.filter(~everyone.is_in(field_cells(table, "uniqueid").to_list())).to_list():
+        note = (
+            f"{table.source}: no row of {some(lost)} has the phase 'Experiment'. They are left out."
+        )
+        table = replace(table, notes=[*table.notes, note])
+    table = _longest_attempts(table, tally)
     stray = ~field_cells(table, "Key-press").is_in(list(KEYS)) & (
         field_cells(table, "Action") == "wait"
     )
@@ -68,6 +78,29 @@ def read_presses(table: Table, tally: Counter[str]) -> Table:
         points=points,
     )
     return replace(table, frame=frame)
+
+
+def _longest_attempts(table: Records, tally: Counter[str]) -> Records:
+    """Someone who reloads the page starts again, under the same id and trial numbers."""
+    rows = pl.DataFrame(
+        [field_cells(table, each) for each in ("uniqueid", "Trial Number", "Steps Taken")],
+        ["who", "trial", "step"],
+    )
+    begins = pl.all_horizontal(pl.col(each) == pl.first(each) for each in ("trial", "step"))
+    rows = rows.with_columns(attempt=begins.cum_sum().over("who"))
+    rows = rows.with_columns(length=pl.col("trial").n_unique().over("who", "attempt"))
+    longest = pl.col("attempt").get(pl.col("length").arg_max()).over("who")
+    other = rows.select(pl.col("attempt") != longest).to_series().fill_null(False)
+    if not other.any():
+        return table
+    people = rows["who"].filter(other).unique(maintain_order=True).to_list()
+    note = (
+        f"{table.source}: {some(people)} began the task more than once. Only the attempt with the "
+        "most trials was kept. They may have learned from an earlier one, so consider leaving "
+        "them out."
+    )
+    table = replace(table, notes=[*table.notes, note])
+    return drop_rows(table, other, "the person made a longer or earlier attempt", tally)
 
 
 def name_contexts(

@@ -1,20 +1,24 @@
-"""Read jsPsych, psiTurk and plain files as tables of text, one row a record."""
+"""Read jsPsych, psiTurk, MATLAB and plain files as tables of text, one row a record."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Integers
+from cogtransfer.engine.arrays import Flags, Integers
 from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.people import natural_order
 from cogtransfer.engine.table import Table, list_rows, within_limit
-from cogtransfer.files.headers import name_columns
+from cogtransfer.files.headers import Layout, name_columns
+from cogtransfer.files.importing.database import read_database
+from cogtransfer.files.importing.matlab import read_matlab
 from cogtransfer.files.limits import (
     DEEPEST,
     MOST_BYTES,
@@ -25,10 +29,13 @@ from cogtransfer.files.limits import (
     check_shape,
     too_deep,
 )
-from cogtransfer.files.reading import read_table
+from cogtransfer.files.reading import MATLAB, SQLITE, read_exports
 from cogtransfer.files.text import check_file, read_utf8
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet", ".json", ".jsonl")
+# Beside tables these are mostly copies or settings, so they count only in a folder with no table.
+OTHER_SUFFIXES = (".mat", ".db", ".sqlite", ".sqlite3")
+NO_DATA = ("", "NULL", "null", "None", "NA", r"\N")
 
 VALUE_START = re.compile(r"\S")
 
@@ -36,11 +43,18 @@ Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class JsonTable(Table):
-    """Its records are counted, since a JSON file is often one long line."""
+class Records(Table):
+    """A file's records. A part of it is one export, session or run, and so at most one person's."""
+
+    unit: str = "row"  # records are counted where there are no lines to speak of
+    starts: Integers = field(default_factory=lambda: np.zeros(1, np.int64))  # each part's line
 
     def place(self, lines: Integers) -> str:
-        return f"{self.source}, {list_rows(lines, 'record')}"
+        return f"{self.source}, {list_rows(np.unique(lines), self.unit)}"
+
+    def parts(self) -> pl.Series:
+        """Each row's part, from 1."""
+        return pl.Series("part", np.searchsorted(self.starts, self.lines, side="right"))
 
 
 def find_files(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
@@ -50,45 +64,43 @@ def find_files(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     for source in sources:
         if not source.is_dir():
             found[source.resolve()] = source
-        for path in source.rglob("*") if source.is_dir() else ():
-            within_limit(source, "files or more", len(found) + len(passed), MOST_FILES)
+            continue
+        inside: list[Path] = []
+        for path in source.rglob("*"):
+            within_limit(
+                source, "files or more", len(found) + len(passed) + len(inside), MOST_FILES
+            )
             hidden = any(part.startswith((".", "~$")) for part in path.relative_to(source).parts)
-            if hidden or not path.is_file():
-                continue
-            if path.suffix.lower() in SUFFIXES:
-                found[path.resolve()] = path
-            else:
-                passed.append(path)
+            if not hidden and path.is_file():
+                inside.append(path)
+        has_tables = any(path.suffix.lower() in SUFFIXES for path in inside)
+        wanted = SUFFIXES if has_tables else OTHER_SUFFIXES
+        found |= {path.resolve(): path for path in inside if path.suffix.lower() in wanted}
+        passed += [path for path in inside if path.suffix.lower() not in wanted]
     if not found:
-        raise InputError(f"Nothing to import. Give files, or a folder of {', '.join(SUFFIXES)}.")
+        kinds = ", ".join(SUFFIXES + OTHER_SUFFIXES)
+        raise InputError(f"Nothing to import. Give files, or a folder of {kinds}.")
     by_name = {str(path).encode(errors="replace").decode(): path for path in found.values()}
     return [by_name[name] for name in natural_order(pl.Series(list(by_name)))], sorted(passed)
 
 
-def read_records(path: Path) -> Table:
+def read_records(path: Path, layout: Layout | None = None) -> Records:
     """A list or an object in a record stays as JSON text in its cell."""
+    layout, suffix = layout or Layout(), path.suffix.lower()
     start = check_file(path, MOST_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
-    suffix = path.suffix.lower()
-    if suffix in (".json", ".jsonl") or (suffix != ".csv" and start.startswith((b"[", b"{"))):
+    if start.startswith(MATLAB):
+        table = _numbered(path, [read_matlab(path, layout.table)])
+    elif start.startswith(SQLITE):
+        table = _unpacked(path, _joined([read_database(path, layout.table)]))
+    elif suffix in (".json", ".jsonl") or (
+        suffix != ".csv" and not layout.separator and start.startswith((b"[", b"{"))
+    ):
         raw, notes = read_utf8(path, MOST_JSON_BYTES)
-        records = list(_records(path, parse_json(path, raw.decode())))
-        table = _tabulate(path, records, np.arange(len(records)) + 1)
-        return JsonTable(**vars(replace(table, notes=notes)))
-    table = read_table(path)
-    packed = next((name for name in ("trialdata", "datastring") if name in table), None)
-    if packed is None:
-        return table
-    # psiTurk keeps a record, or a whole session of them, as JSON in one cell.
-    records, lines = [], []
-    titles = [table.titles[name] for name in table.frame.columns]
-    for line, cells in zip(table.lines, table.frame.iter_rows(), strict=True):
-        row = dict(zip(titles, cells, strict=True))
-        place = f"{path}, row {line}"
-        inside = list(_records(place, parse_json(place, str(row.pop(table.titles[packed]) or ""))))
-        records += [row | record for record in inside or [{}]]
-        lines += [line] * max(1, len(inside))
-        check_shape(path, len(records), len(records[-1]), MOST_RECORD_CELLS)
-    return replace(_tabulate(path, records, np.array(lines, np.int64)), notes=table.notes)
+        table = _numbered(path, list(_parts(path, parse_json(path, raw.decode()))))
+        table = replace(table, notes=notes)
+    else:
+        table = _unpacked(path, _joined(read_exports(path, layout)))
+    return replace(table, starts=np.union1d(table.starts, table.lines[_restarts(table)]))
 
 
 def parse_json(source: object, text: str) -> list[Any]:
@@ -116,31 +128,116 @@ def spell(value: Any) -> str | None:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _records(source: object, value: Any) -> Iterator[Record]:
-    if isinstance(value, list):
-        for each in value:
-            yield from _records(source, each)
-    elif not isinstance(value, dict):
+def _joined(exports: Sequence[Table]) -> Records:
+    """Columns are matched by their titles, since each export may have its own order."""
+    table, starts = exports[0], [0, *(each.lines[0] for each in exports[1:] if len(each.lines))]
+    if len(exports) > 1:
+        keys: dict[tuple[str, int], str] = {}  # by title, and which column of that title
+        frames = []
+        for export in exports:
+            seen, names = Counter[str](), {}
+            for name, title in export.titles.items():
+                seen[title] += 1
+                names[name] = keys.setdefault((title, seen[title]), str(len(keys)))
+            frames.append(export.frame.rename(names))
+        lines = np.concatenate([export.lines for export in exports])
+        check_shape(table.source, len(lines), len(keys))
+        columns = pl.concat(frames, how="diagonal").get_columns()
+        whole = name_columns(table.source, [title for title, _ in keys], columns, lines)
+        table = replace(whole, continental=table.continental, notes=table.notes)
+    return Records(**vars(table), starts=np.array(starts))
+
+
+def _unpacked(path: Path, table: Records) -> Records:
+    """psiTurk keeps a record, or a whole session of them, as JSON in one cell."""
+    packed = next((name for name in ("trialdata", "datastring") if name in table), None)
+    if packed is None:
+        return table
+    records, lines, unsaved = [], [], []
+    titles = [table.titles[name] for name in table.frame.columns]
+    for line, cells in zip(table.lines, table.frame.iter_rows(), strict=True):
+        row = dict(zip(titles, cells, strict=True))
+        place, text = f"{path}, row {line}", str(row.pop(table.titles[packed]) or "").strip()
+        values = [] if text in NO_DATA else parse_json(place, text)
+        if packed == "trialdata":
+            values = [each if _holds_records(each) else {packed: each} for each in values]
+        inside = [row | record for part in _parts(place, values) for record in part]
+        if not inside:
+            unsaved.append(line)
+            continue
+        records += inside
+        lines += [line] * len(inside)
+        check_shape(path, len(records), len(records[-1]), MOST_RECORD_CELLS)
+    notes = list(table.notes)
+    if unsaved:
+        notes.append(f"{table.place(np.array(unsaved))}: no data were saved, so it was left out.")
+    whole = _tabulate(path, records, np.array(lines, np.int64))
+    starts = table.lines if packed == "datastring" else table.starts
+    return Records(**vars(replace(whole, notes=notes)), starts=starts)
+
+
+def _numbered(path: Path, parts: Sequence[Sequence[Record]]) -> Records:
+    records = [record for part in parts for record in part]
+    table = _tabulate(path, records, np.arange(len(records)) + 1)
+    starts = np.cumsum([1, *map(len, parts)])[:-1]
+    return Records(**vars(table), unit="record", starts=starts)
+
+
+def _restarts(table: Table) -> Flags:
+    """The rows where another run begins: psiTurk's id changes, or jsPsych's clock starts anew."""
+    new = pl.lit(False)
+    if "uniqueid" in table and "current_trial" in table:
+        new = pl.col("uniqueid") != pl.col("uniqueid").shift()
+    elif "trial_index" in table and "time_elapsed" in table:
+        counters = pl.col("trial_index", "time_elapsed").cast(pl.String)
+        new = pl.all_horizontal(counters.cast(pl.Float64, strict=False).diff() < 0)
+    return table.frame.with_columns(new=new)["new"].fill_null(False).to_numpy()
+
+
+def _parts(source: object, values: list[Any]) -> Iterator[list[Record]]:
+    """Each list of records, as JATOS saves one for each person."""
+    for nested, group in groupby(values, lambda each: isinstance(each, list) or _holder(each)):
+        if not nested:
+            yield [record for value in group for record in _records(source, value)]
+            continue
+        for value in group:
+            if isinstance(value, list):
+                yield from _parts(source, value)
+                continue
+            context = value.get("context")  # where OpenSesame keeps JATOS's ids
+            own = (context if isinstance(context, dict) else {}) | value
+            shared = {key: each for key, each in own.items() if not isinstance(each, dict | list)}
+            check_shape(source, len(value[nested]), len(shared), MOST_RECORD_CELLS)
+            for part in _parts(source, value[nested]):
+                yield [shared | record for record in part]
+
+
+def _records(source: object, value: Any) -> list[Record]:
+    if not isinstance(value, dict):
         raise InputError(
             f"{source} has {str(value)[:40]!r} where a record should be. Records look like "
             '{"choice": 1, "reward": 0}.'
         )
-    elif holder := next((key for key in ("data", "trials") if _holds_records(value, key)), None):
-        shared = {key: each for key, each in value.items() if not isinstance(each, dict | list)}
-        check_shape(source, len(value[holder]), len(shared), MOST_RECORD_CELLS)
-        yield from (shared | record for record in _records(source, value[holder]))
-    elif isinstance(value.get("trialdata"), dict):
-        yield {key: each for key, each in value.items() if key != "trialdata"} | value["trialdata"]
-    else:
-        yield value
+    inside = value.get("trialdata")
+    if inside is None:
+        return [value]
+    if _holds_records(inside):
+        own = {key: each for key, each in value.items() if key != "trialdata"}
+        return [own | record for part in _parts(source, [inside]) for record in part]
+    items = inside if isinstance(inside, list) else [inside]
+    return [value | {f"column_{place}": item for place, item in enumerate(items, 1)}]
 
 
-def _holds_records(value: Record, key: str) -> bool:
-    inside = value.get(key)
-    is_trial = "trial_type" in value  # jsPsych's, whose own data may be a list
-    return (
-        isinstance(inside, list) and not is_trial and all(isinstance(each, dict) for each in inside)
-    )
+def _holds_records(value: Any) -> bool:
+    return all(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
+
+
+def _holder(value: Any) -> str | None:
+    """The key of a session's records. A trial of jsPsych's may have a list of its own data."""
+    if not isinstance(value, dict) or "trial_type" in value:
+        return None
+    lists = (key for key in ("data", "trials") if isinstance(value.get(key), list))
+    return next((key for key in lists if _holds_records(value[key])), None)
 
 
 def _tabulate(path: Path, records: Sequence[Record], lines: Integers) -> Table:

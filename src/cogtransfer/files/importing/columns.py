@@ -1,0 +1,119 @@
+"""One column of a mapping: its source, and the steps that change its cells."""
+
+import ast
+import json
+import warnings
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+import polars as pl
+from pydantic import BeforeValidator, Field, model_validator
+
+from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.sections import Section
+from cogtransfer.engine.table import Table
+from cogtransfer.files.importing.fields import SPACE_BAR, among, comparable
+from cogtransfer.files.importing.records import parse_json, spell
+
+LONGEST_LITERAL = 10_000  # characters; Python's parser is not made for large data
+
+Value = Annotated[
+    str, BeforeValidator(lambda each: json.dumps(each) if isinstance(each, int | float) else each)
+]
+
+
+class Column(Section):
+    """One source, and then the steps that change it, in the order in which they are listed."""
+
+    field: Value | None = Field(default=None, alias="from")
+    value: Value | None = None
+    file: Literal["name", "folder", "part"] | None = None
+    count: bool = False
+
+    split: str | None = None
+    item: Annotated[int, Field(ge=1, le=1_000_000)] | str | None = None
+    pattern: str | None = Field(default=None, max_length=1000)
+    recode: dict[str, Value] = {}
+    others: Literal["refuse", "keep"] = "refuse"
+    add: int = Field(default=0, ge=-(10**9), le=10**9)
+    times: float = 1
+    again: Literal["refuse", "new", "same"] = "refuse"  # a block that comes back after another
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: object) -> object:
+        if not isinstance(given, str | dict):
+            raise InputError("Give a field's name in quotes, or a constant like { value = 1 }.")
+        return {"from": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if [self.field, self.value, self.file, self.count or None].count(None) != 3:
+            raise InputError("Give exactly one of from, value, file and count.")
+        if self.split is not None and not isinstance(self.item, int):
+            raise InputError("With split, say which item to take, counting from 1.")
+        if self.pattern is not None:
+            try:
+                pl.Series([""]).str.contains(self.pattern)
+            except pl.exceptions.PolarsError:
+                raise InputError(f"{self.pattern!r} is not a regular expression.") from None
+        return self
+
+    def change(self, table: Table, cells: pl.Series) -> pl.Series:
+        """The `cells` of a table's rows after each step."""
+
+        def holding(cells: pl.Series) -> Table:
+            return replace(table, frame=cells.to_frame(), twice=frozenset())
+
+        name = cells.name
+        if self.item is not None:
+            cells = cells.set(
+                among(cells, ["", "None", "[]"] if self.split is None else [""]), None
+            )
+            whole = cells.drop_nulls().unique().to_list()
+            items = {each: find_item(each, self.split, self.item) for each in whole}
+            lacking = [each for each, item in items.items() if item is None]
+            problem = f"this cell has no item {self.item!r}. Check item and split in the mapping."
+            holding(cells).refuse(cells.is_in(lacking), problem, name)
+            cells = cells.replace(items).replace("", None)
+        if self.pattern is not None:
+            problem = f"the pattern {self.pattern!r} does not match this."
+            holding(cells).refuse(~cells.str.contains(self.pattern), problem, name)
+            cells = cells.str.extract(self.pattern, 1).fill_null(cells.str.extract(self.pattern, 0))
+        if self.recode:
+            old = comparable(pl.Series(list(self.recode)))
+            codes, keys = dict(zip(old, self.recode.values(), strict=True)), comparable(cells)
+            listed = keys.is_in(list(codes))
+            if self.others == "refuse":
+                problem = (
+                    'recode does not list this value. Add it, or add others = "keep". If it marks '
+                    "a miss, list it under [missed]."
+                )
+                holding(cells).refuse(~listed & (keys != ""), problem, name)
+            cells = keys.replace(codes).replace("", None).zip_with(listed | (keys == ""), cells)
+        if self.add:
+            cells = (holding(cells).integers(name) + self.add).cast(pl.String)
+        if self.times != 1:
+            cells = (holding(cells).numbers(name) * self.times).round_sig_figs(12).cast(pl.String)
+        return cells
+
+
+def find_item(cell: str, split: str | None, item: int | str) -> str | None:
+    """None if there is no such item, and "" if it is empty."""
+    try:
+        parts: Any = _parsed(cell) if split is None else cell.split(split) if split else list(cell)
+        is_list = isinstance(parts, list | tuple) and isinstance(item, int)
+        found = spell(parts[int(item) - 1] if is_list else parts[str(item)]) or ""
+    except (ValueError, LookupError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return None
+    return SPACE_BAR if found == " " and split is None else found.strip()
+
+
+def _parsed(cell: str) -> Any:
+    """JSON, or a list as Python prints it, which is how PsychoPy saves keys."""
+    try:
+        [value] = parse_json("", cell)
+    except ValueError:
+        with warnings.catch_warnings(action="ignore"):  # of a backslash in a file's name
+            return ast.literal_eval(cell[:LONGEST_LITERAL])
+    return value

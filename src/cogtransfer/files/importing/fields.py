@@ -1,0 +1,79 @@
+"""Find a field by the name that a mapping gives it, and compare its cells."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.engine.errors import InputError, unknown
+from cogtransfer.engine.table import MISSING, Table
+from cogtransfer.files.headers import column_name
+from cogtransfer.files.importing.records import Records
+
+SPACE_BAR = "space"  # what a cell of one space stands for, where a mapping names it
+
+
+def find_field(table: Table, field: str) -> str | None:
+    """The column with exactly this title, or else with the same name in our spelling."""
+    exact = (name for name, title in table.titles.items() if title == field)
+    alike = (name for name in (column_name(field), f"column_{field}") if name in table)
+    return next(exact, None) or next(alike, None)
+
+
+def unknown_field(table: Table, field: str) -> InputError:
+    return InputError(f"{table.source}: {unknown('field', field, [*table.titles.values()][:60])}")
+
+
+def spellings(table: Table, field: str) -> list[pl.Series]:
+    """The cells under each spelling of a field, such as phase and Phase."""
+    table, wanted = replace(table, twice=frozenset()), column_name(field)
+    return [table.text(name) for name in table.titles if name.partition("~")[0] == wanted]
+
+
+def field_cells(table: Records, field: str) -> pl.Series:
+    name = find_field(table, field)
+    if name is None:
+        raise unknown_field(table, field)
+    if [*table.titles.values()].count(field) != 1:
+        return table.text(name)
+    # "Action" is not "action", except in a part of the file that has only the other.
+    cells = replace(table, twice=frozenset()).text(name)
+    for other in spellings(table, field) if table.twice and len(table.starts) > 1 else ():
+        rows = pl.DataFrame({"cells": cells, "part": table.parts()})
+        has_own = rows.select(pl.col("cells").count().over("part") > 0).to_series()
+        cells = cells.zip_with(has_own, other)
+    return cells
+
+
+def comparable(cells: pl.Series) -> pl.Series:
+    """2 is 2.0, True is true, and null is empty, as different programs write them."""
+    cells = cells.fill_null("").replace(" ", SPACE_BAR).str.strip_chars()
+    words = dict.fromkeys([*MISSING, "null", "undefined"], "")
+    return cells.str.replace(r"^(-?\d+)\.0+$", "${1}").replace(
+        words | {case(word): word for word in ("true", "false") for case in (str.title, str.upper)}
+    )
+
+
+def among(cells: pl.Series, values: Sequence[str]) -> pl.Series:
+    return comparable(cells).is_in(comparable(pl.Series(values, dtype=pl.String)).to_list())
+
+
+def with_cells(table: Records, name: str, cells: pl.Series) -> Records:
+    return replace(table, frame=table.frame.with_columns(cells.alias(name)))
+
+
+def drop_rows(table: Records, dropped: pl.Series, reason: str, tally: Counter[str]) -> Records:
+    tally[reason] += int(dropped.sum())
+    return without(table, dropped)
+
+
+def without(table: Records, dropped: pl.Series) -> Records:
+    rows = np.flatnonzero(~dropped.to_numpy())
+    return replace(table, frame=table.frame[rows], lines=table.lines[rows])
+
+
+def some(names: Sequence[object]) -> str:
+    listed = ", ".join(map(str, names[:3]))
+    return f"{listed} and {len(names) - 3:,} more" if len(names) > 3 else listed
