@@ -1,11 +1,13 @@
 """A user's own file: compiled, cached, never stale, and refused clearly."""
 
+import importlib
 import math
 import os
 import subprocess
 import sys
 from dataclasses import replace
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -40,7 +42,9 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in {"mine.py": MODEL, "helpers.py": HELPERS, "data.csv": DATA}.items():
         (tmp_path / name).write_text(text)
-    return tmp_path
+    yield tmp_path
+    for name in ("helpers", "lab", "lab.helpers", "far"):
+        sys.modules.pop(name, None)
 
 
 def first_probability():
@@ -53,6 +57,46 @@ def test_an_edit_to_a_helpers_constant_is_never_stale(folder):
     (folder / "helpers.py").write_text(HELPERS.replace("= 1", "= 2"))
     os.utime(folder / "helpers.py", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
     assert first_probability() == 0.5
+
+
+@pytest.mark.parametrize(
+    ("module", "file"),
+    [("helpers", "helpers.py"), ("lab.helpers", "lab/helpers.py"), ("far", "elsewhere/far.py")],
+)
+def test_the_helper_on_disk_counts_though_the_caller_imported_it(folder, monkeypatch, module, file):
+    path = folder / file
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(HELPERS)
+    (folder / "mine.py").write_text(MODEL.replace("import helpers", f"import {module} as helpers"))
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.syspath_prepend(folder / "elsewhere")
+    callers = importlib.import_module(module)
+    assert first_probability() == 0.25
+    stamp = path.stat()  # with the same size and time, Python would trust its bytecode
+    path.write_text(HELPERS.replace("= 1", "= 2"))
+    os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    assert first_probability() == 0.5
+    assert importlib.reload(callers) is callers
+
+
+def test_each_folder_has_its_own_helper(folder, monkeypatch):
+    (folder / "other").mkdir()
+    (folder / "other/mine.py").write_text(MODEL)
+    (folder / "other/helpers.py").write_text(HELPERS.replace("= 1", "= 3"))
+    monkeypatch.syspath_prepend(folder)
+    importlib.import_module("helpers")
+    assert cogtransfer.replay("data.csv", "other/mine.py").table["p_choice"][0] == 0.75
+    assert first_probability() == 0.25
+    sent_to_a_cluster = cloudpickle.loads(cloudpickle.dumps(find_model("other/mine.py")))
+    assert cogtransfer.replay("data.csv", sent_to_a_cluster).table["p_choice"][0] == 0.75
+
+
+def test_a_neighbour_does_not_replace_a_library_that_is_in_use(folder):
+    for name in ("numpy", "cogtransfer", "math"):
+        (folder / f"{name}.py").write_text("raise RuntimeError")
+    (folder / "mine.py").write_text(f"import math\n{MODEL}")
+    assert first_probability() == 0.25
 
 
 def test_a_helper_redefined_in_a_notebook_is_never_stale(folder):
@@ -87,6 +131,38 @@ def test_the_fingerprint_sees_closures_defaults_and_arrays():
     cases = [(1, np.ones(2), 1), (1.0, np.ones(2), 1), (1, np.zeros(2), 1), (1, np.ones(2), 2)]
     assert len({make(*case) for case in cases}) == len(cases)
     assert make(*cases[0]) == make(1, np.ones(2), 1)
+
+
+def test_the_fingerprint_of_a_slice_is_its_value():
+    """From Python 3.14, each `values[:]` holds such a constant."""
+
+    def make(part):
+        return Compiler().fingerprints.of(lambda values: values[part])
+
+    assert make(slice(1, None)) == make(slice(1, None)) != make(slice(None, 1))
+
+
+@pytest.mark.parametrize(
+    ("line", "remedy"),
+    [
+        ("state.last = choice", "Make 'last' an array in start, and change it in place"),
+        ("state.values[:] = softmax(state.values, 1.0)", "softmax works in place"),
+        ("trial.features[0, 0] = 1", "trials are read-only. Copy the array first"),
+        ("trial.wholes[:] += 1", "trials are read-only. Copy the array first"),
+        ("state.values[5] = 1", "index 5 is out of bounds"),
+    ],
+)
+def test_check_gives_the_line_and_the_remedy(folder, cli, line, remedy):
+    imports = "from collections import namedtuple; from cogtransfer import softmax"
+    text = MODEL.replace(
+        "helpers\n\n", f"helpers; {imports}\nState = namedtuple('S', 'values last')\n"
+    )
+    text = text.replace("np.zeros(1)", "State(np.zeros(1), 0)").replace("pass", line)
+    (folder / "mine.py").write_text(text)
+    status, printed = cli("check", "--model", "mine.py")
+    assert status == 2
+    assert "mine.py, line 13: " in printed
+    assert remedy in printed
 
 
 @pytest.mark.parametrize(

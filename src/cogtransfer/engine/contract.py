@@ -8,9 +8,10 @@ from itertools import islice, product
 
 import numpy as np
 
-from cogtransfer.engine.agent import run
+from cogtransfer.engine.agent import compile_model, run
 from cogtransfer.engine.arrays import Floats
 from cogtransfer.engine.errors import InputError
+from cogtransfer.engine.explaining import explain_uncompiled
 from cogtransfer.engine.family import Dataset, Session, find_family
 from cogtransfer.engine.model import Model
 from cogtransfer.engine.randomness import draw_parameters
@@ -45,8 +46,9 @@ def check_contract(model: Model, data: Dataset, unplayed: Session) -> None:
     try:  # first, since compiled code with fast=True would not notice a bad index
         run_uncompiled(model, draws[0], session, slow)
     except Exception as error:
-        run(replace(model, fast=False), draws[0], session, fast)  # its message names the line
-        raise InputError(f"Model '{model.name}' fails in plain Python: {error!r}.") from error
+        compile_model(replace(model, fast=False))  # if this fails too, its message has the remedy
+        cause = explain_uncompiled(error)
+        raise InputError(f"Model '{model.name}' fails in plain Python. {cause}") from error
     for record in (fast, again):
         run(model, draws[0], session, record)
     require(all(map(np.array_equal, session, untouched)), "changes the trials that it is shown")

@@ -107,6 +107,8 @@ class Fingerprints:
             return value.dtype.descr, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
         if isinstance(value, np.dtype) or value is ...:
             return repr(value)
+        if isinstance(value, slice):  # a constant of the code, from Python 3.14
+            return "slice", self._describe((value.start, value.stop, value.step), user, inside)
         if isinstance(value, tuple | frozenset):
             items = value if isinstance(value, tuple) else sorted(value, key=repr)
             return getattr(value, "_fields", ()), [self._describe(x, user, inside) for x in items]

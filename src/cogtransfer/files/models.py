@@ -2,8 +2,7 @@
 
 import sys
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -11,6 +10,7 @@ from types import ModuleType
 from cogtransfer.engine.errors import InputError, unknown
 from cogtransfer.engine.family import FAMILIES, Family, find_family
 from cogtransfer.engine.model import Model
+from cogtransfer.files.helpers import fresh_helpers
 
 
 def model_file(name: str) -> Path | None:
@@ -71,14 +71,17 @@ def _from_file(path: Path, name: str) -> Model:
         raise InputError(f"{path}: no such model file.")
     module = ModuleType(f"user_model_{path.stem}")
     module.__file__ = str(path.resolve())
+    sys.modules[module.__name__] = module  # a dataclass looks for its module there
     try:
-        with _importing_from(path.resolve().parent, module):
+        with fresh_helpers(path.resolve().parent):
             exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
     except Exception as error:  # it is the user's code, so any error is theirs to read
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == module.__file__]
         line = lines[-1] if lines else getattr(error, "lineno", "?")
         raise InputError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
+    finally:
+        del sys.modules[module.__name__]
     models = {key: value for key, value in vars(module).items() if isinstance(value, Model)}
     named = {model.name: model for model in models.values()} | models
     if not name and len(models) == 1:
@@ -86,21 +89,3 @@ def _from_file(path: Path, name: str) -> Model:
     if name not in named:
         raise InputError(f"{path}: {unknown('model', name, models)}")
     return named[name]
-
-
-@contextmanager
-def _importing_from(folder: Path, module: ModuleType) -> Iterator[None]:
-    """Let the file import its neighbours, and forget them after, so that edits always count."""
-    before, writes = set(sys.modules), sys.dont_write_bytecode
-    sys.path.insert(0, str(folder))
-    sys.modules[module.__name__], sys.dont_write_bytecode = module, True
-    try:
-        yield
-    finally:
-        sys.dont_write_bytecode = writes
-        sys.path.remove(str(folder))
-        del sys.modules[module.__name__]
-        for name in set(sys.modules) - before:
-            top, file = name.partition(".")[0], getattr(sys.modules[name], "__file__", None)
-            if file and (Path(file).parent == folder or Path(file).is_relative_to(folder / top)):
-                del sys.modules[name]
