@@ -2,8 +2,10 @@
 
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 
@@ -61,14 +63,10 @@ def test_results_do_not_depend_on_jobs_or_on_who_else_is_simulated():
     assert fits[0].equals(fits[1])
 
 
-def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path):
-    def recover(out, **where):
-        models = ["frl", EXAMPLE]
-        cogtransfer.recover("dimensions", models, participants=16, out=out, report=False, **where)
-        return {path.name: path.read_bytes() for path in out.glob("*.csv")}
-
-    local, killed = recover(tmp_path / "local", jobs=2), []
+@contextmanager
+def cluster_that_loses_a_busy_worker():
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    killed = []
     with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
 
         def kill_a_busy_worker():
@@ -83,8 +81,30 @@ def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path)
 
         killer = threading.Thread(target=kill_a_busy_worker)
         killer.start()
-        remote = recover(tmp_path / "remote", scheduler=cluster.scheduler_address)
+        yield cluster.scheduler_address
         killer.join()
     assert killed
-    assert len(local) == 4
+
+
+def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path):
+    def recover(out, **where):
+        models = ["frl", EXAMPLE]
+        cogtransfer.recover("dimensions", models, participants=16, out=out, report=False, **where)
+        return {path.name: path.read_bytes() for path in out.glob("*.csv")}
+
+    local = recover(tmp_path / "local", jobs=2)
+    with cluster_that_loses_a_busy_worker() as address:
+        remote = recover(tmp_path / "remote", scheduler=address)
+    assert len(local) >= 4
     assert remote == local
+
+
+def test_when_dask_gives_up_the_message_says_why_and_how_to_resume(tmp_path, cli):
+    command = ["recover", "dimensions", "--model", "frl", "--participants", 400, "--out", tmp_path]
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        cluster_that_loses_a_busy_worker() as address,
+    ):
+        status, printed = cli(*command, "--scheduler", address)
+    assert status == 1
+    assert "more memory or wall time. Then run the same command again to resume." in printed

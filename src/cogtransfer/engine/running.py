@@ -82,7 +82,8 @@ class Runner:
             import cloudpickle
 
             # As bytes, so that Dask neither rebuilds our tuples nor needs a user's model file.
-            return self._client.submit(_unpack_and_call, cloudpickle.dumps(work), pure=False).result  # type: ignore[no-any-return]
+            future = self._client.submit(_unpack_and_call, cloudpickle.dumps(work), pure=False)
+            return partial(_remote_result, future)
         return self._pool.submit(work).result if self._pool else work
 
     def _window(self, small_answers: bool) -> int:
@@ -102,6 +103,19 @@ def _unpack_and_call(work: bytes) -> Any:
     import cloudpickle
 
     return cloudpickle.loads(work)()
+
+
+def _remote_result(future: Any) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker as error:
+        raise ChildProcessError(
+            "Dask gave up on a chunk of work, since each worker that ran it died. Their logs say "
+            "why; most often they need more memory or wall time. Then run the same command again "
+            "to resume"
+        ) from error
 
 
 def _cores() -> int:

@@ -1,6 +1,7 @@
 """One episode is one participant's whole run, since transfer happens across its blocks."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from gymnasium import spaces
 
 from cogtransfer.bandit.design import BanditDesign
 from cogtransfer.engine.design import Design
+from cogtransfer.engine.errors import InputError
 from cogtransfer.engine.family import Session
 from cogtransfer.gridworld.design import GridDesign
 from cogtransfer.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
@@ -27,6 +29,7 @@ class TaskEnvironment(gymnasium.Env[Observation, Any]):
         self._conditions = design.pick_conditions([condition] if condition else [])
         self.condition, self._trial = "", 0
         self.session: Session = None
+        self.steps = 0  # of this episode
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -36,7 +39,7 @@ class TaskEnvironment(gymnasium.Env[Observation, Any]):
         conditions = self.design.pick_conditions([named]) if named else self._conditions
         self.condition = conditions[self.np_random.integers(len(conditions))]
         self.session = self.design.draw(self.condition, int(self.np_random.integers(2**63)))
-        self._trial = 0
+        self._trial = self.steps = 0
         self._begin()
         return self._observe(0), {}
 
@@ -46,6 +49,7 @@ class TaskEnvironment(gymnasium.Env[Observation, Any]):
         if not self.action_space.contains(action):
             raise ValueError(f"{action!r} is not an action of {self.action_space}.")
         reward = self._act(int(action))
+        self.steps += 1
         over = self._trial == self._n_trials()
         return self._observe(self._trial - over), reward, over, False, {}
 
@@ -146,7 +150,15 @@ class GridEnvironment(TaskEnvironment):
         return float(outcome.reward)
 
 
-def make(design: str | Path | Design, condition: str | None = None) -> TaskEnvironment:
+def make(
+    design: str | Path | Design | Mapping[str, Any],
+    condition: str | None = None,
+    render_mode: str | None = None,
+) -> TaskEnvironment:
+    if render_mode is not None:
+        raise InputError(
+            f"These environments draw nothing, so render_mode cannot be {render_mode!r}."
+        )
     study = load_design(design)
     if isinstance(study, BanditDesign):
         return BanditEnvironment(study, condition)
