@@ -23,10 +23,13 @@ ACCEPTANCES = (0.85, 0.98)  # the second, with its smaller steps, is tried after
 # The highest R-hat and lowest effective sample size that pass without a warning (Vehtari et al.,
 # 2021). The standard deviations are not interpreted, so they need less precision.
 TERM_LIMITS, SCALE_LIMITS = (1.01, 400), (1.05, 100)
+# The bulk vouches for a mean, but only the tails for the ends of an interval.
+SIZES = {"ess": "an effective sample size", "ess_tail": "a tail effective sample size"}
 TABLE_SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["regression", "term"], pl.String),
     **dict.fromkeys(["mean", "low", "high", "p_above", "r_hat", "ess"], pl.Float64),
     "divergences": pl.Int64,
+    "ess_tail": pl.Float64,
 }
 
 
@@ -52,8 +55,9 @@ class Posterior:
             checks = [_diagnose(each) for each in draws.values()]
             if (worst := max(each["r_hat"] for each in checks)) > r_hat:
                 found.append(f"{kind} has an R-hat of {worst:.3f} (above {r_hat})")
-            if not (least := np.min([each["ess"] for each in checks])) >= ess:
-                found.append(f"{kind} has an effective sample size of {least:.0f} (under {ess})")
+            for column, size in SIZES.items():
+                if not (least := np.min([each[column] for each in checks])) >= ess:
+                    found.append(f"{kind} has {size} of {least:.0f} (under {ess})")
         if self.diverging.any():
             found.append(f"{self.diverging.sum():,} of {self.diverging.size:,} draws diverged")
         if len(self.diverging) == 1:
@@ -107,4 +111,5 @@ def summarise(draws: Floats, null: float = 0) -> dict[str, float]:
 def _diagnose(draws: Floats) -> dict[str, float]:
     with np.errstate(all="ignore"):
         r_hat = arviz.rhat(draws) if len(draws) > 1 else np.nan
-        return {"r_hat": float(r_hat), "ess": float(arviz.ess(draws))}
+        bulk, tail = (float(arviz.ess(draws, method=each)) for each in ("bulk", "tail"))
+        return {"r_hat": float(r_hat), "ess": bulk, "ess_tail": tail}
