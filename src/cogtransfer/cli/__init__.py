@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from cyclopts import App, CycloptsError, Parameter
 
 import cogtransfer
+from cogtransfer.cli.printing import allow_any_character
 from cogtransfer.engine.errors import InputError
 
 COMMANDS = (
@@ -36,6 +37,7 @@ def build() -> App:
         version=cogtransfer.__version__,
         default_parameter=Parameter(negative_iterable=()),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     for place, name in enumerate(COMMANDS):
         if not find_spec(f"cogtransfer.cli.{name}"):
@@ -47,6 +49,7 @@ def build() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 2 for bad input, and 1 if the system gets in the way."""
+    allow_any_character()
     try:
         result = build()(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, InputError) as error:

@@ -27,7 +27,8 @@ def format_design(design: Design) -> str:
 def _parse(fields: dict[str, Any], source: str, text: str) -> Design:
     if "family" not in fields:
         lines = " or ".join(f'family = "{name}"' for name in FAMILIES)
-        raise InputError(f"{source}: the field 'family' is missing. Start the file with {lines}.")
+        remedy = "Start the file with" if text else "Give it"
+        raise InputError(f"{source}: the field 'family' is missing. {remedy} {lines}.")
     family = str(fields["family"]).strip().lower()
     if family not in FAMILIES:
         raise InputError(f"{source}, family: {unknown('task family', family[:80], FAMILIES)}")

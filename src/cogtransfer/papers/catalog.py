@@ -1,10 +1,13 @@
 """The built-in designs."""
 
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from cogtransfer.engine.design import Design
 from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.files.designs import read_design
+from cogtransfer.files.designs import parse_design, read_design
 
 DESIGNS = (
     "feature-transfer",
@@ -26,6 +29,12 @@ def design_file(given: str | Path) -> Path:
     raise InputError(f"{unknown('design', str(given), DESIGNS)} Or give a TOML file.")
 
 
-def load_design(given: str | Path | Design) -> Design:
-    """A design, from its built-in name or its TOML file."""
-    return given if isinstance(given, Design) else read_design(design_file(given))
+def load_design(given: str | Path | Design | Mapping[str, Any]) -> Design:
+    """A design, from its built-in name, its TOML file, or a dict of that file's fields."""
+    if isinstance(given, Design):
+        return given
+    if isinstance(given, Mapping):
+        return parse_design(dict(given), "The design")
+    if isinstance(given, str | PathLike):
+        return read_design(design_file(given))
+    raise InputError(f"A design is a name, a TOML file or a dict, not a {type(given).__name__}.")
