@@ -63,6 +63,8 @@ def test_fields_with_no_header_are_known_by_number(tmp_path):
     result = run(tmp_path, "x NA NA\nx 2 5\nx 1 7\n".replace("NA\n", "0\n", 1), **columns)
     assert played(result) == "x:-:- x:2:5 x:1:7"
     assert "row 1 looks like data" in warned(result)
+    with pytest.raises(InputError, match=r"Unknown field 'id'.*\n.*row 1 looks like data"):
+        run(tmp_path, "id,10,20\nx,2,5\n")
 
 
 def test_a_header_or_separator_in_doubt_is_said_and_can_be_stated(tmp_path):
@@ -209,6 +211,11 @@ def test_nothing_is_filled_across_files(tmp_path):
         run(tmp_path, {"1.csv": SCREENS, "2.csv": "id,kind,key,won\n,pick,1,\n,pay,,9\n"}, FILL)
 
 
+def test_a_near_spelling_of_a_value_to_keep_is_pointed_out(tmp_path):
+    result = run(tmp_path, "id,phase,key,won\nx,task,1,5\nx,Task.,2,7\n", 'keep.phase = "task"')
+    assert "where phase is 'Task.' were dropped" in warned(result)
+
+
 def test_a_field_may_be_spelled_otherwise_in_some_sessions(tmp_path):
     runs = [
         [{"id": "a", "phase": "task", "key": 1, "won": 5}],
@@ -280,6 +287,14 @@ def test_matlab_variables_of_other_lengths_need_a_name(tmp_path):
     assert played(run(tmp_path, path, 'file.table = "key"')) == "4:2:0.5 4:-:- 4:1:7"
     with pytest.raises(InputError, match="-v7"):
         run(tmp_path, save(tmp_path, b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM", "new.mat"))
+
+
+def test_a_matlab_file_that_crashes_scipy_is_refused(tmp_path):
+    savemat(path := tmp_path / "s.mat", {"key": KEYS})
+    doubles = (9).to_bytes(4, "little") + KEYS.nbytes.to_bytes(4, "little")
+    path.write_bytes(path.read_bytes().replace(doubles, b"\xc8" + doubles[1:]))
+    with pytest.raises(InputError, match="is damaged"):
+        cogtransfer.import_(path)
 
 
 def test_the_mapping_is_never_written_over(tmp_path):

@@ -23,7 +23,9 @@ def find_field(table: Table, field: str) -> str | None:
 
 
 def unknown_field(table: Table, field: str) -> InputError:
-    return InputError(f"{table.source}: {unknown('field', field, [*table.titles.values()][:60])}")
+    """What was assumed in reading the file may be the cause."""
+    problem = unknown("field", field, [*table.titles.values()][:60])
+    return InputError("\n".join([f"{table.source}: {problem}", *table.notes]))
 
 
 def spellings(table: Table, field: str) -> list[pl.Series]:

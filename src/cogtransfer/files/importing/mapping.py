@@ -20,6 +20,7 @@ from cogtransfer.files.importing.fields import (
     drop_rows,
     field_cells,
     find_field,
+    some,
     spellings,
     with_cells,
     without,
@@ -179,6 +180,14 @@ def _keep(table: Records, field: str, values: list[str], tally: Counter[str]) ->
         cells = cells.zip_with(cells.is_not_null() | ~among(other, values), other)
     dropped = ~among(cells, values)
     found = comparable(cells.filter(dropped)).alias("value").value_counts()
+    wanted = set(map(column_name, values)) - {""}
+    words = found["value"].filter(found["value"].cast(pl.Float64, strict=False).is_null())
+    if alike := sorted(_shown(each) for each in words if column_name(each) in wanted):
+        note = (
+            f"{table.source}: rows where {field} is {some(alike)} were dropped. If that is another "
+            "spelling of a value under [keep], list it too."
+        )
+        table = replace(table, notes=[*table.notes, note])
     if len(found) > MOST_NAMED:
         return drop_rows(table, dropped, f"{field} is none of the values to keep", tally)
     tally.update({f"{field} is {_shown(value)}": count for value, count in sorted(found.rows())})

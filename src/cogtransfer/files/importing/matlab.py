@@ -1,6 +1,8 @@
 """Read the matrices, vectors and structs in a MATLAB file as records, one a row."""
 
 import math
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -13,25 +15,31 @@ from cogtransfer.files.text import check_file
 
 Record = dict[str, Any]
 
+# Some damage makes SciPy crash the whole process, so another process goes first.
+TRY_APART = f"""
+import math, sys, scipy.io
+size = sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(sys.argv[1], appendmat=False))
+if size <= {MOST_MATLAB_VALUES}:
+    scipy.io.loadmat(sys.argv[1], appendmat=False, simplify_cells=True)
+print(size)
+"""
+
 
 def read_matlab(path: Path, wanted: str | None) -> list[Record]:
     """`wanted` names a variable with one row a trial, if their lengths differ."""
-    from scipy.io import loadmat, whosmat
+    from scipy.io import loadmat
 
     check_file(path, MOST_MATLAB_BYTES)
-    try:
-        size = sum(math.prod(shape) for _, shape, _ in whosmat(str(path), appendmat=False))
-        within_limit(path, "values", size, MOST_MATLAB_VALUES)
-        loaded = loadmat(str(path), appendmat=False, simplify_cells=True)
-        variables = {name: each for name, each in loaded.items() if not name.startswith("__")}
-        return _records(path, _plain(variables), wanted)
-    except InputError:
-        raise
-    except Exception as error:  # SciPy has no one error for a damaged file
+    trial = subprocess.run([sys.executable, "-P", "-c", TRY_APART, path], capture_output=True)
+    if trial.returncode:
         raise InputError(
-            f"{path} is not a MATLAB file that can be read. In MATLAB, save it with "
-            "save(name, '-v7'), since version 7.3 is not read, or use writetable for a CSV file."
-        ) from error
+            f"{path} is damaged, or is a kind of MATLAB file that is not read. In MATLAB, save it "
+            "with save(name, '-v7') and not as version 7.3, or use writetable for a CSV file."
+        )
+    within_limit(path, "values", int(trial.stdout), MOST_MATLAB_VALUES)
+    loaded = loadmat(str(path), appendmat=False, simplify_cells=True)
+    variables = {name: each for name, each in loaded.items() if not name.startswith("__")}
+    return _records(path, _plain(variables), wanted)
 
 
 def _flat(struct: Record, prefix: str = "") -> Record:
