@@ -44,7 +44,7 @@ def import_(
         if own and not own.columns:
             if job.out and job.out.suffix.lower() != ".toml":
                 raise InputError(f"{mapping} has no [columns]. For a draft, use --out NAME.toml")
-            return _draft(job, files, own.file)
+            return _draft(job, files, own.file.layout())
         if job.out:
             check_table_name(job.out)
         dropped: Counter[str] = Counter()

@@ -4,14 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from pydantic import Field
 
 from cogtransfer.engine.arrays import Integers
 from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.sections import Section
 from cogtransfer.engine.table import MISSING, MISSING_UNLESS_LABEL, Table
 
 FIRST_ROWS = 100  # the header is among these
@@ -27,11 +26,11 @@ class EmptyFileError(InputError):
     """Among many files, this one can be passed over."""
 
 
-class Layout(Section):
+class Layout(NamedTuple):
     """What a mapping says under [file], so that it need not be guessed."""
 
-    separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@|~^]$")
-    header: int | None = Field(default=None, ge=0, le=FIRST_ROWS)  # 0 for none
+    separator: str | None = None
+    header: int | None = None  # its line, or 0 for none
     table: str | None = None  # a sheet, a database's table or a MATLAB variable
 
 

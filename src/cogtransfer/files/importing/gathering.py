@@ -93,7 +93,7 @@ def gather_mapped(
 
     def checked() -> Iterator[Records]:
         count, widest = 0, None
-        for table in read_each(files, mapping.file, warnings):
+        for table in read_each(files, mapping.file.layout(), warnings):
             count += 1
             widest = table if widest is None or table.frame.width > widest.frame.width else widest
             yield table

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from cogtransfer.engine.errors import InputError, require_distinct
 from cogtransfer.engine.sections import Label, Section
 from cogtransfer.engine.table import Table
-from cogtransfer.files.headers import Layout, column_name
+from cogtransfer.files.headers import FIRST_ROWS, Layout, column_name
 from cogtransfer.files.importing.columns import Column, Value
 from cogtransfer.files.importing.fields import (
     SPACE_BAR,
@@ -50,8 +50,19 @@ Values = Annotated[
 Matches = Annotated[dict[str, Values], BeforeValidator(_undotted)]
 
 
+class File(Section):
+    """Apart from Layout, so that reading a table does not wait for Pydantic to load."""
+
+    separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@|~^]$")
+    header: int | None = Field(default=None, ge=0, le=FIRST_ROWS)
+    table: str | None = None
+
+    def layout(self) -> Layout:
+        return Layout(self.separator, self.header, self.table)
+
+
 class Mapping(Section):
-    file: Layout = Layout()
+    file: File = File()
     fill: Annotated[dict[str, Literal["down", "next"]], BeforeValidator(_undotted)] = {}
     keep: Matches = {}
     drop: Matches = {}
