@@ -16,9 +16,13 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs uv. Run it after changing the dependencies in pyproject.toml.
+# Run it after changing the dependencies in pyproject.toml. It needs uv, which `make test` installs.
+UV ?= $(BIN)/uv
 pins:
-	uv export --quiet --all-extras --no-hashes --no-emit-project --no-header --no-annotate -o constraints.txt
+	$(UV) export --quiet --all-extras --no-hashes --no-emit-project --no-header --no-annotate -o constraints.txt
+	rm -f .ci/lowest.txt
+	$(UV) pip compile --quiet --resolution lowest-direct --python-version 3.11 --no-build --no-header --no-annotate \
+		$(addprefix --extra=,bayes cluster gym postgres) pyproject.toml -o .ci/lowest.txt
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

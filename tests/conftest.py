@@ -23,7 +23,8 @@ def shared_data():
     """Real data, which may not be redistributed and so is not in the repository."""
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the reference data are not beside this checkout, in ../shared/data")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("the reference data are not beside this checkout, in ../shared/data")
     return folder
 
 
