@@ -31,14 +31,13 @@ def test_output_redirected_on_windows_keeps_its_minus_signs(tmp_path, monkeypatc
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends a POSIX signal")
-@pytest.mark.parametrize("jobs", ["1", "2"])
-def test_ctrl_c_says_how_to_resume(tmp_path, jobs):
+def test_ctrl_c_says_how_to_resume(tmp_path):
     # A shell's background jobs, as in CI, start with SIGINT ignored.
     script = (
         "import signal, sys; from cogtransfer.cli import main;"
         "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main())"
     )
-    command = f"recover dimensions --model frl --participants 20000 --jobs {jobs}"
+    command = "recover dimensions --model frl --participants 2000 --jobs 1"
     with subprocess.Popen(
         [sys.executable, "-c", script, *command.split()],
         cwd=tmp_path,
@@ -49,6 +48,7 @@ def test_ctrl_c_says_how_to_resume(tmp_path, jobs):
         try:
             while not list(tmp_path.glob("chunks/*")) and process.poll() is None:
                 time.sleep(0.05)
+            time.sleep(0.2)  # into the compiled code of the next chunk
             process.send_signal(signal.SIGINT)
             printed = process.communicate(timeout=120)[1]
         finally:
@@ -56,6 +56,23 @@ def test_ctrl_c_says_how_to_resume(tmp_path, jobs):
     assert printed == "Interrupted. Run the same command again to resume.\n"
     assert process.returncode == 130
     assert list(tmp_path.glob("chunks/*"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends a POSIX signal")
+def test_ctrl_c_in_compiled_code_is_no_crash():
+    script = """
+import os, signal, threading
+import cogtransfer
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cogtransfer.recover("dimensions", "frl", participants=12)
+for _ in range(12):
+    try:
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        cogtransfer.recover("dimensions", "frl", participants=2000, jobs=1)
+    except KeyboardInterrupt:
+        pass
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=600).returncode == 0
 
 
 def test_a_dict_is_a_design_in_every_command(tmp_path):

@@ -15,6 +15,7 @@ from typing import Any, Self, TypeVar
 
 from cogtransfer.engine.checkpoints import Checkpoints
 from cogtransfer.engine.errors import InputError, require_extra
+from cogtransfer.engine.interrupting import safe_interrupts
 
 Chunk = TypeVar("Chunk")
 Answer = TypeVar("Answer")
@@ -39,10 +40,12 @@ class Runner:
     def __enter__(self) -> Self:
         if self._scheduler:
             self._client = self._stack.enter_context(_connect(self._scheduler))
-        elif self.jobs > 1:
-            # Threads are enough: compiled code releases the interpreter's lock.
+        else:
+            # Threads are enough: compiled code releases the interpreter's lock. Even one job gets
+            # a thread, since the main one cannot take Ctrl-C while it is in compiled code.
             self._pool = ThreadPoolExecutor(self.jobs)
             self._stack.callback(self._pool.shutdown, cancel_futures=True)
+        self._stack.enter_context(safe_interrupts())
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
@@ -88,7 +91,7 @@ class Runner:
 
     def _window(self, small_answers: bool) -> int:
         cores = sum(self._client.nthreads().values()) if self._client else self.jobs
-        if not self._client and not self._pool:
+        if not self._client and self.jobs == 1:
             return 0
         return max(cores, 1) * (8 if small_answers else 2)
 
