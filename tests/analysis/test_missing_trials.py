@@ -87,3 +87,34 @@ def test_one_block_has_no_block_figure_and_says_why(tmp_path):
     assert notes.str.starts_with("The design has one block").all()
     assert [path.name for path in (tmp_path / "figures").iterdir()] == ["metrics.svg"]
     assert "Too few" not in result.path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "trial",
+    [100 * BLOCK + TRIAL, TRIAL + 2, pl.int_range(pl.len()).over("participant") + 2 * BLOCK],
+)
+def test_a_way_of_numbering_is_no_missed_trial(trial):
+    table = cogtransfer.simulate("dimensions", "frl", participants=3).table
+    plain, result = (
+        cogtransfer.analyze(each, "dimensions") for each in (table, table.with_columns(trial=trial))
+    )
+    assert result["metrics"].equals(plain["metrics"])
+    assert result["participants"]["missed"].sum() == 0
+
+
+def test_blocks_that_run_on_put_named_sessions_in_order(choices):
+    named = choices.with_columns(
+        session=pl.when(BLOCK > 3).then(pl.lit("post")).otherwise(pl.lit("pre"))
+    )
+    result = cogtransfer.analyze(named.sort("session", maintain_order=True), DESIGN)
+    assert result["effects"].equals(cogtransfer.analyze(choices, DESIGN)["effects"])
+
+
+def test_a_sessions_last_block_may_have_no_rows(choices):
+    lost = FIRST & (BLOCK == 3)
+    numbers = {"session": (BLOCK > 3) + 1, "block": (BLOCK - 1) % 3 + 1}
+    with_rows, without = (
+        cogtransfer.analyze(each.with_columns(**numbers), DESIGN)
+        for each in (emptied(choices, lost), choices.remove(lost))
+    )
+    assert all(without[name].equals(with_rows[name]) for name in ("tests", "participants"))

@@ -104,3 +104,10 @@ def test_if_one_file_cannot_be_replaced_none_is(run, monkeypatch, locked, error)
     monkeypatch.setattr(Path, "replace", replace_unless_open)
     assert run("fit data.csv --model frl --no-report")[0] in (1, 130)
     assert everything() == before
+
+
+def test_an_import_never_replaces_a_table_typed_by_hand(run):
+    names = ["participant", "block", "trial", "choice", "reward"]
+    Path("map.toml").write_text("[columns]\n" + "".join(f'{n} = "{n}"\n' for n in names))
+    Path("typed.csv").write_text(",".join(names) + "\na,1,1,1,1\n")
+    refused(run, "import data.csv --mapping map.toml --out typed.csv", "typed.csv exists")

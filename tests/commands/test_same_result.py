@@ -1,5 +1,7 @@
 """Changes that mean nothing leave every command's result the same, or a message names them."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -126,9 +128,12 @@ def test_a_result_that_does_depend_on_the_unit_says_so():
     assert "rescaled" not in replayed
 
 
-def test_one_wild_reward_is_named_and_changes_nobody_else():
-    table = people("dimensions", 0)
-    wild = table.with_columns(table["reward"].clone().scatter(4, -999))
-    clean, found = (cogtransfer.fit(each, "frl", method="map") for each in (table, wild))
+@pytest.mark.parametrize(
+    ("win", "wild", "count"), [(1, -999, 1), (1, -999, 60), (100, -999, 1), (1, 500, 1)]
+)
+def test_a_wild_reward_is_named_and_changes_nobody_else(win, wild, count):
+    table = people("dimensions", 0).with_columns(AMOUNTS * win)
+    marred = table.with_columns(table["reward"].clone().scatter(range(4, 4 + count), wild))
+    clean, found = (cogtransfer.fit(each, "frl", method="map") for each in (table, marred))
     assert found["fits"].row(1) == clean["fits"].row(1)
-    assert "row 5: a reward of -999 is far from all the others" in str(found)
+    assert re.search(f"rows? 5.*: a reward of {wild} is far from all the others", str(found))

@@ -6,7 +6,7 @@ import polars as pl
 from cogtransfer.engine.arrays import Integers
 
 MOST_UNSEEN = 3  # absent trials at the very start or end that are taken to be missed
-FEWEST_TO_TELL = 3  # a stage that is short this often, and never whole, was planned shorter
+FEWEST_TO_TELL = 3  # runs of a stage that show how it is usually numbered, and how long it is
 LONGEST = 2**31 - 1
 
 
@@ -22,11 +22,11 @@ def place_trials(frame: pl.DataFrame, lengths: Integers | None = None) -> pl.Dat
     `frame` has participant, block_index, stage_index, trial and choice, in the order played.
     `lengths` is the design's [stage, (fewest, most)]. Without it, a stage's usual length serves.
     """
-    rows = frame.select("participant", "stage_index", "trial", "choice", run=_run())
+    rows = frame.select("participant", "block_index", "stage_index", "trial", "choice", run=_run())
     if not counts_trials(frame):
         rows = rows.with_columns(trial=pl.int_range(1, pl.len() + 1).over("run"))
     runs = rows.group_by("run", maintain_order=True).agg(
-        pl.first("participant", "stage_index"),
+        pl.first("participant", "block_index", "stage_index"),
         first=pl.first("trial"),
         last=pl.last("trial"),
         answered=pl.col("trial").filter(pl.col("choice").is_not_null()).last(),
@@ -57,12 +57,20 @@ def _run() -> pl.Expr:
 
 def _starts(runs: pl.DataFrame) -> Integers:
     """The number that each run's first trial had, even if it has no row."""
-    lowest = runs.select(pl.min("first")).item()
-    origin = 1 if 1 <= lowest <= 1 + MOST_UNSEEN else lowest
+    first = pl.col("first")
+    # A gap or an offset that runs share is how the lab numbers its trials, and is no miss.
+    gaps = runs.select((first - pl.col("last").shift()).filter("goes_on")).to_series()
+    gap = min(gaps.mode(), default=1)
+    is_regular = gap == 1 or 2 * (gaps == gap).sum() > len(gaps)
+    block = pl.when("goes_on").then("block_index")
+    usual = first.mode().min().over("stage_index", block)
+    is_few = pl.len().over("stage_index", "goes_on") < FEWEST_TO_TELL
+    from_one = is_few & ~pl.col("goes_on") & usual.is_between(1, 1 + MOST_UNSEEN)
+    runs = runs.with_columns(usual=pl.when(from_one).then(1).otherwise(usual))
     starts, end = [], 0
-    columns = runs["first", "last", "fewest", "most", "goes_on"]
-    for first, last, fewest, most, goes_on in columns.iter_rows():
-        earliest = max(end + 1 if goes_on else origin, last - most + 1)
-        starts.append(min(first, earliest))
-        end = max(last, starts[-1] + fewest - 1)
+    columns = runs["first", "last", "fewest", "most", "goes_on", "usual"]
+    for first_row, last_row, fewest, most, goes_on, usual_first in columns.iter_rows():
+        expected = end + gap if goes_on and is_regular else usual_first
+        starts.append(min(first_row, max(expected, last_row - most + 1)))
+        end = max(last_row, starts[-1] + fewest - 1)
     return np.array(starts)

@@ -79,7 +79,12 @@ def _count_blocks(rows: pl.DataFrame) -> Integers:
     most = begins.sum().over("participant").max()
     start_alike = (lowest <= 1) | ((block.filter(is_first) == lowest).mean() > 0.5)
     is_count = rows.select(start_alike & (pl.max("block") - lowest < 2 * most)).item()
-    rise = pl.when(~is_first & (block.diff() > 0)).then(block.diff()).otherwise(block - lowest + 1)
+    # After a session whose last blocks have no rows, the next begins where it does for others.
+    lasts = rows.group_by(SITTING).agg(block.max()).group_by("session").agg(last=block.mode().max())
+    rows = rows.join(lasts, "session", "left", maintain_order="left")
+    unplayed = pl.when(is_first).then(0).otherwise((pl.col("last") - block).clip(0).shift())
+    anew = block - lowest + 1 + unplayed
+    rise = pl.when(~is_first & (block.diff() > 0)).then(block.diff()).otherwise(anew)
     step = pl.when(begins).then(rise if is_count else 1).otherwise(0)
     steps = rows.select("participant", step=step)
     return steps.select(pl.col("step").cum_sum().over("participant") - 1).to_series().to_numpy()

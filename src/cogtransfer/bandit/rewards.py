@@ -6,6 +6,8 @@ from cogtransfer.engine.arrays import Flags, Floats
 from cogtransfer.engine.table import Table
 
 FAR = 20  # times the range of the middle 80% of rewards
+CODES = [99, 999, 9999, 99999]  # with either sign, these often mark a missing value
+FAR_FOR_A_CODE = 2  # times the range of the other rewards
 
 
 def reward_unit(table: Table, rewards: Floats) -> tuple[float, list[str]]:
@@ -35,10 +37,13 @@ def spread(rewards: Floats) -> float:
 
 
 def _wild(rewards: Floats) -> Flags:
-    known = rewards[~np.isnan(rewards)]
+    is_code = np.isin(np.abs(rewards), CODES)
+    known = rewards[~np.isnan(rewards) & ~is_code]
     if not len(known):
         return np.zeros(len(rewards), np.bool_)
     low, high = np.quantile(known, [0.1, 0.9], method="nearest")
     # Where most rewards are one amount, the next nearest sets the scale.
     width = high - low or np.abs(known[known != low] - low).min(initial=np.inf)
-    return np.asarray((rewards < low - FAR * width) | (rewards > high + FAR * width))
+    beyond = np.maximum(low - rewards, rewards - high)
+    reach = np.where(is_code, FAR_FOR_A_CODE * (np.ptp(known) or np.inf), FAR * width)
+    return np.asarray(beyond > reach)

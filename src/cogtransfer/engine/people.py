@@ -89,7 +89,11 @@ def sort_rows(
 
 
 def session_keys(table: Table) -> Floats:
-    """Keys that sort a person's sessions: by their numbers, or else as the file has them."""
+    """Keys that sort a person's sessions.
+
+    They go by the blocks or trials if those are numbered through all sessions, or else by their own
+    numbers, or else as the file has them.
+    """
     labels = table.labels("session")
     if labels.null_count() == len(labels):
         return np.zeros(len(labels))
@@ -101,9 +105,12 @@ def session_keys(table: Table) -> Floats:
     )
     refuse_two_spellings(table, "session", [labels])
     numbers = labels.fill_null("0").cast(pl.Float64, strict=False)
-    if numbers.has_nulls():
-        first_row = pl.min("row").over("participant", "session")
-        numbers = rows.select(first_row.rank("dense").over("participant")).to_series()
+    rows = rows.with_columns(count=table.integers("block" if "block" in table else "trial"))
+    counted = rows.select("participant", "session", "count").unique()
+    runs_on = not counted.drop("session").is_duplicated().any()
+    if runs_on or numbers.has_nulls():
+        first = pl.min("count" if runs_on else "row").over("participant", "session")
+        numbers = rows.select(first.rank("dense").over("participant")).to_series()
     return numbers.cast(pl.Float64).to_numpy()
 
 

@@ -109,8 +109,11 @@ class Outputs:
         if _receipt(path).is_file():
             return _receipt(path).read_text() == f"{self.command} {sha256(path)}"
         # A file from another machine or release has no receipt, but it has this command's columns.
+        # Those of an import prove nothing, since a table typed by hand has them too.
+        if sha256(path) == sha256(draft):
+            return True
         with suppress(InputError):
-            return sha256(path) == sha256(draft) or _titles(path) == _titles(draft)
+            return self.command != "import" and _titles(path) == _titles(draft)
         return False
 
     def _swap(self, stale: list[Path]) -> None:
