@@ -146,3 +146,40 @@ def test_two_digits_after_stim_are_an_option_and_a_dimension(tmp_path):
 def test_a_draft_maps_sessions(tmp_path):
     text = "subject,Session,block,choice,reward\nx,1,1,1,5\nx,1,2,2,6\nx,2,1,2,7\nx,2,2,1,8\n"
     assert played(imported(tmp_path, {"a.csv": text}), "session", "reward") == "1:5 1:6 2:7 2:8"
+
+
+@pytest.mark.parametrize("ids", ["x,x,,,z,z", "x,x,NA,NA,z,z", ",,y,,z,", "x,,NA,,z,"])
+def test_an_id_is_not_filled_down_over_a_person_who_has_none(tmp_path, ids):
+    text = "subj,choice,reward\n" + "".join(f"{who},1,5\n" for who in ids.split(","))
+    assert "some trials have no 'subj'" in warned(drafted(tmp_path, {"a.csv": text}))
+    with pytest.raises(InputError, match="missing column 'participant'"):
+        cogtransfer.import_(tmp_path / "raw", tmp_path / "draft.toml")
+
+
+def test_an_id_on_first_rows_alone_is_filled_down(tmp_path):
+    text = "subj,choice,reward\nx,1,5\n,2,6\ny,2,7\n,1,8\n"
+    assert played(imported(tmp_path, {"a.csv": text})) == "x:1:5 x:2:6 y:2:7 y:1:8"
+
+
+def test_psychopys_blocks_are_counted_by_this_n(tmp_path):
+    text = "subj,Blocks.thisRepN,Blocks.thisN,choice,reward\nx,0,0,1,5\nx,0,1,2,6\n"
+    assert played(imported(tmp_path, {"a.csv": text}), "block", "reward") == "0:5 1:6"
+
+
+@pytest.mark.parametrize(("won", "lost"), [("2,5", "0,0"), ("True", "False"), ("4", "0")])
+@pytest.mark.parametrize("keys", ["120", "012", "123"])
+def test_any_third_value_that_never_paid_is_asked_about(tmp_path, keys, won, lost):
+    rows = "".join(f"x;{key};{each}\n" for key, each in zip(keys, (won, won, lost), strict=True))
+    files = {"a.csv": "subj;choice;reward\n" + rows}
+    assert f": '{keys[2]}' never paid" in warned(drafted(tmp_path, files))
+
+
+def test_one_persons_id_is_kept_over_row_numbers_and_file_names(tmp_path):
+    text = "id,subj,block,choice,reward\n1,x,{0},1,5\n2,x,{0},2,6\n"
+    result = imported(tmp_path, {f"{day}.csv": text.format(day) for day in (1, 2)})
+    assert played(result, "participant", "block") == "x:1 x:1 x:2 x:2"
+
+
+def test_a_draft_asks_which_of_a_constant_and_a_changing_id_is_meant(tmp_path):
+    text = "subj,run_id,choice,reward\nx,1,1,5\nx,2,2,6\n"
+    assert "'subj' never changes" in warned(drafted(tmp_path, {"a.csv": text}))

@@ -179,6 +179,18 @@ def test_blocks_are_not_merged_across_files_or_an_unmapped_session(tmp_path):
             run(tmp_path, source, block='"game"', trial='"n"')
 
 
+@pytest.mark.parametrize("block", ['{ from = "game", again = "new" }', "{ count = true }"])
+def test_blocks_numbered_in_two_files_of_one_person_are_not_merged(tmp_path, block):
+    header, *rows = VISITS.splitlines(keepends=True)
+    files = {"a.csv": header + "".join(rows[:2]), "b.csv": header + "".join(rows[2:])}
+    with pytest.raises(InputError, match="earlier file too"):
+        run(tmp_path, files, block=block, trial='"n"')
+    result = run(tmp_path, files, block=block, trial='"n"', session='{ file = "name" }')
+    assert played(result, "session", "block", "reward") == "a:1:5 a:2:6 b:1:7 b:2:8"
+    with pytest.raises(InputError, match="trial"):  # counted from 1 in both
+        run(tmp_path, files)
+
+
 def test_counts_run_anew_in_each_session(tmp_path):
     result = run(tmp_path, VISITS, session='"day"', block='"game"')
     assert played(result, "session", "block", "trial", "reward") == (

@@ -22,8 +22,8 @@ USUAL_NAMES = {
     r"subject_nr participant_public_id (jatos)?worker_?id openlabid observation run_id pid id",
     "session": r"session session_(nr|num|number) visit",
     "condition": r"condition",
-    "block": r"block block_?(nr|num|number) game round \w*block\w*_this(rep)?n "
-    r"count_block_sequence",
+    "block": r"block block_?(nr|num|number) game round \w*block\w*_thisn "
+    r"\w*block\w*_thisrepn count_block_sequence",
     "stage": r"stage",
     "trial": r"trial trial_number trial_num",
     "choice": r"choice response action arm key_press button_pressed \w+_keys \w+_resp",
@@ -105,15 +105,25 @@ class Draft:
 
     def _participant(self, rows: pl.DataFrame) -> None:
         runs = rows.filter(TRIAL).select(FILE, PART).unique()
-        ids = [title for title in _matching("participant", rows) if _given(rows[title]).any()]
-        # An id that nobody set, as OpenSesame's 0, is the same for everyone.
-        varied = [title for title in ids if rows[title].drop_nulls().n_unique() > 1]
+        ids = [title for title in _matching("participant", rows) if _is_id(title, rows)]
         sessions = _usual("session", rows)
-        is_one = len(runs) <= 1 or (sessions and rows[sessions].n_unique() >= len(runs))
-        if title := next(iter(varied or (ids if is_one else [])), None):
-            self._map("participant", _quoted(title))
-            if not _given(rows[title]).filter(rows[TRIAL]).all():
-                self.sections["fill"].append(f'{_key(title)} = "down"  # not every trial has it')
+        if ids:
+            title = ids[0]
+            varied = [each for each in ids if rows[each].drop_nulls().n_unique() > 1]
+            has_gaps = not _given(rows[title]).filter(rows[TRIAL]).all()
+            if varied and title not in varied:
+                question = f"{title!r} never changes, but {varied[0]!r} does. Name the id"
+                self._ask("participant", '"?"', question)
+            elif has_gaps and not _is_on_first_rows(title, rows):
+                question = (
+                    f"some trials have no {title!r}. Give them one, or drop them, or add "
+                    f'{_key(title)} = "down" under [fill] if they belong to the person above'
+                )
+                self._ask("participant", _quoted(title), question)
+            else:
+                self._map("participant", _quoted(title))
+                if has_gaps:
+                    self.sections["fill"].append(f'{_key(title)} = "down"  # on first rows only')
             owners = [rows[each].alias(each) for each in (title, sessions) if each]
             if (count := pl.DataFrame(owners).drop_nulls(title).n_unique()) < len(runs):
                 self.doubts.append(
@@ -214,17 +224,15 @@ class Draft:
             codes = ", ".join(f"{_quoted(each)} = {at}" for at, each in enumerate(options, 1))
             steps, remark = [*steps, f"recode = {{ {codes} }}"], "check the order"
         unpaid = _unpaid(rows.filter(TRIAL), cells)
-        usual = range(1, len(options) + 1)
-        odd = [each for each in options if not is_counted or int(each) not in usual]
-        barren = [repr(each) for each in odd if each in unpaid]
+        barren = [repr(each) for each in options if each in unpaid]
         paying = [each for each in misses if each.startswith("-") and each not in unpaid]
         if paying:
             question = f"{some(paying)} is under [missed], but paid. If it is an option, recode it"
             self._ask("choice", _source(title, steps), question)
-        elif barren and len(options) - len(barren) > 1:
+        elif barren and len(options) > 2:
             question = (
                 f"{some(barren)} never paid. If that marks a miss, list it under [missed], and "
-                "count the other values from 1"
+                "count the other values from 1. If it is an option, use this line as it is"
             )
             self._ask("choice", _source(title, steps), question)
         else:
@@ -269,6 +277,28 @@ def _given(cells: pl.Series) -> pl.Series:
     return comparable(cells) != ""
 
 
+def _is_id(title: str, rows: pl.DataFrame) -> bool:
+    """Not OpenSesame's 0, which nobody set, nor an `id` that numbers the rows."""
+    name, own = _name(title), rows[title].filter(rows[TRIAL])
+    is_unset = name == "subject_nr" and (rows[title].drop_nulls() == "0").all()
+    repeats = rows.filter(TRIAL).select(FILE, title).is_duplicated().any()
+    is_row_number = name == "id" and len(own) > 1 and not repeats
+    return _given(rows[title]).any() and not is_unset and not is_row_number
+
+
+def _is_on_first_rows(title: str, rows: pl.DataFrame) -> bool:
+    """Each id is there once in its run, above its trials, and the other cells are alike."""
+    given = _given(rows[title])
+    is_below = rows.select(pl.lit(given).alias(title), FILE, PART).select(
+        pl.col(title).cum_sum().over(FILE, PART) > 0
+    )
+    return (
+        is_below.to_series().filter(rows[TRIAL]).all()
+        and not rows.filter(given).select(FILE, PART, title).is_duplicated().any()
+        and rows[title].filter(~given).n_unique() == 1
+    )
+
+
 def _trials(rows: pl.DataFrame) -> tuple[pl.Series, str | None]:
     """The rows that look like trials, and the reward's field if it is on the row after them."""
     choice, reward = _usual("choice", rows), _usual("reward", rows)
@@ -286,7 +316,8 @@ def _unpaid(trials: pl.DataFrame, choices: pl.Series) -> list[str]:
     """The choices that always had the same outcome, of 0 or less, as a miss would."""
     if not (title := _usual("reward", trials)):
         return []
-    reward = trials[title].str.strip_chars().cast(pl.Float64, strict=False)
+    text = comparable(trials[title]).str.replace(",", ".").replace({"true": "1", "false": "0"})
+    reward = text.cast(pl.Float64, strict=False).fill_null(0)  # a word is not known to pay
     never = (pl.col("reward").n_unique() == 1) & (pl.max("reward") <= 0)
     each = pl.DataFrame({"choice": choices, "reward": reward}).group_by("choice").agg(never)
     return sorted(each.filter("reward")["choice"])

@@ -120,6 +120,7 @@ def gather_mapped(
         return part
 
     table = gather(checked(), apply, tally, warnings)
+    mapping.check_numbering(table, table.lines // STRIDE)
     mapping.check_blocks(table)
     if in_seconds(table.text("rt_ms")):
         warnings.append("rt_ms seems to be in seconds. If so, add times = 1000 to it.")

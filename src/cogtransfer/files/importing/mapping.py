@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
+from cogtransfer.engine.arrays import Integers
 from cogtransfer.engine.errors import InputError, require_distinct
 from cogtransfer.engine.sections import Label, Section
 from cogtransfer.engine.table import Table
@@ -101,6 +102,21 @@ class Mapping(Section):
                 table = drop_rows(table, dropped, f"{field} is {_shown(value)}", tally)
         check_shape(table.source, len(table.frame), len(self.columns))
         return table if table.frame.is_empty() else self._made(table)
+
+    def check_numbering(self, table: Table, files: Integers) -> None:
+        """Blocks are numbered within a file, so those of one person's two files would merge."""
+        block = self._named.get("block")
+        if not block or not (block.count or block.again == "new") or "participant" not in table:
+            return
+        rows = pl.DataFrame([*map(table.labels, ["participant", "session"]), pl.Series("n", files)])
+        is_later = (pl.col("n") != pl.first("n")).over("participant", "session")
+        table.refuse(
+            rows.select(is_later).to_series(),
+            "this person is in an earlier file too. Blocks are numbered anew in each file, and "
+            'would be merged. Add session = { file = "name" } under [columns], or join the files '
+            "in the order played.",
+            "participant",
+        )
 
     def check_blocks(self, table: Table, in_order: bool = False) -> None:
         """Refuse a block that comes back after another, as sorting would merge the two.
