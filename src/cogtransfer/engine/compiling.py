@@ -12,8 +12,8 @@ from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
-from cogtransfer.engine.explaining import explain as explain
 from cogtransfer.engine.arrays import compiled_read_only, read_only
+from cogtransfer.engine.explaining import explain as explain
 from cogtransfer.engine.fingerprints import (
     Fingerprints,
     digest,

@@ -46,7 +46,7 @@ def _contrasts(design: GridDesign, results: GridResults, options: GridOptions) -
     if len(known := effects.drop_nulls("mean")):
         figure = figures.forest_figure(known, "effect", "Coefficient (log odds, coded ±1)")
         yield Picture("effects", "Posterior means, with 95% highest-density intervals.", figure)
-    shown = effects.drop("r_hat", "ess", "divergences")
+    shown = effects.drop("r_hat", "ess", "ess_tail", "divergences")
     yield listing("The coefficients, and the plain differences in accuracy (effects.csv)", shown)
     test = results.trials.filter(stage="test").with_columns(series="context", value="correct")
     if len(test):
@@ -132,7 +132,9 @@ def _regressions(results: GridResults, options: GridOptions) -> Items:
         yield (
             f"The No-U-Turn sampler, with {sampling.chains} × {sampling.draws:,} draws after "
             f"{sampling.warmup:,} of warm-up. R-hat should be at most 1.01, the effective sample "
-            "size (ess) at least 400, and divergences 0. The draws are in the posterior-*.nc files."
+            "sizes (ess, ess tail) at least 400, and divergences 0. The draws are in the "
+            "posterior-*.nc files."
         )
-        table = results.tables["regressions"].with_columns(pl.col("ess").round().cast(pl.Int64))
+        sizes = pl.col("ess", "ess_tail").round().cast(pl.Int64)
+        table = results.tables["regressions"].with_columns(sizes)
         yield listing("Every term (regressions.csv)", table)
