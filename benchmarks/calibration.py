@@ -13,11 +13,11 @@ import polars as pl
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.analysis.generalization import regress_contrasts
-from cogtransfer.analysis.regression import Sampling
-from cogtransfer.analysis.trials import trial_table
-from cogtransfer.engine.running import Runner
+from cogtransfer.core.running import Runner
+from cogtransfer.families.gridworld.analysis.contrasts import regress_contrasts
+from cogtransfer.families.gridworld.analysis.trials import trial_table
 from cogtransfer.files.reading import read_data
+from cogtransfer.inference.regression import Sampling
 
 GRID_DESIGNS = {"joint-structure": 32, "independent-structure": 64, "ambiguous-structure": 64}
 

@@ -9,17 +9,19 @@ import time
 import numpy as np
 
 import cogtransfer
-from cogtransfer.engine.family import find_family
-from cogtransfer.engine.running import Runner
-from cogtransfer.foresight.recovery import simulate_cases
+from cogtransfer.core.family import find_family
+from cogtransfer.core.running import Runner
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.intervals import posteriors
 from cogtransfer.inference.space import values_at
+from cogtransfer.planning.recovery import simulate_cases
 
 SEED = 2718  # none of these people played a part in choosing the method's settings
 PEOPLE = {"frl": 900, "cc-rl": 300, "ibl": 150, "joint": 100}
 DESIGNS = {"bandit": "feature-transfer", "gridworld": "joint-structure"}
-MODELS = {name: model for family in DESIGNS for name, model in find_family(family).models.items()}
+MODELS = {
+    name: model for family in DESIGNS for name, model in find_family(family).named_models.items()
+}
 
 
 def laplace(fit):

@@ -61,9 +61,9 @@ def ours(folder):
     import polars as pl
 
     import cogtransfer
-    from cogtransfer.analysis.generalization import regress_contrasts
-    from cogtransfer.analysis.regression import Sampling
-    from cogtransfer.engine.running import Runner
+    from cogtransfer.core.running import Runner
+    from cogtransfer.families.gridworld.analysis.contrasts import regress_contrasts
+    from cogtransfer.inference.regression import Sampling
 
     trials, start = pl.read_parquet(folder / "trials.parquet"), clocks()
     sampling = Sampling(DRAWS, WARMUP, CHAINS, seed=0, slopes=True)
@@ -77,7 +77,7 @@ def prepare(folder):
     import polars as pl
 
     import cogtransfer
-    from cogtransfer.analysis.trials import trial_table
+    from cogtransfer.families.gridworld.analysis.trials import trial_table
     from cogtransfer.files.reading import read_data
 
     presses = cogtransfer.simulate(DESIGN, "joint", participants=PARTICIPANTS).table

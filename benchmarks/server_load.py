@@ -22,7 +22,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from cogtransfer import load_design
-from cogtransfer.engine.family import find_family
+from cogtransfer.core.family import find_family
 from cogtransfer.server.piloting import plan
 from cogtransfer.server.study import Study
 
@@ -68,7 +68,7 @@ class Line:
 
 async def load(study, command, port, count, seconds):
     family = study.design.family
-    model, pace = find_family(family).models[MODEL[family]], PACE[family]
+    model, pace = find_family(family).named_models[MODEL[family]], PACE[family]
     times = {"/api/responses": [], "/api/health": []}
     acknowledged, resent, is_steady, is_over = {}, 0, True, False
 
@@ -132,7 +132,7 @@ def measure(label, database, options):
             load(study, command, port, options.participants, options.seconds)
         )
         lost = extra = 0
-        for each in study.standings("pilot"):
+        for each in study.statuses("pilot"):
             stored = [(one.number, json.loads(one.answer)) for one in study.entries(each.run.id)]
             sent = acknowledged[each.run.pseudonym]
             lost += sum(response not in stored for response in sent)

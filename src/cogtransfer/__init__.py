@@ -3,25 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from cogtransfer.core import VERSION
+
+__version__ = VERSION
 
 # Each name is imported on first use, so that `--help` waits for none of them.
 _HOMES = {
-    "InputError": "engine.errors",
-    "LogNormal": "engine.priors",
-    "LogitNormal": "engine.priors",
-    "Model": "engine.model",
-    "Normal": "engine.priors",
-    "Parameter": "engine.parameters",
+    "InputError": "core.errors",
+    "LogNormal": "core.priors",
+    "LogitNormal": "core.priors",
+    "Model": "core.model",
+    "Normal": "core.priors",
+    "Parameter": "core.parameters",
     "Result": "commands.result",
-    "Uniform": "engine.priors",
+    "Uniform": "core.priors",
     "analyze": "commands.analyze",
     "check": "commands.check",
     "export": "commands.export",
     "fit": "commands.fit",
     "import_": "commands.import_",
     "list": "commands.list",
-    "load_design": "papers.catalog",
+    "load_design": "files.designs",
     "new": "commands.new",
     "pilot": "commands.pilot",
     "power": "commands.power",
@@ -31,7 +33,7 @@ _HOMES = {
     "search": "commands.search",
     "serve": "commands.serve",
     "simulate": "commands.simulate",
-    "softmax": "engine.choosing",
+    "softmax": "core.choosing",
 }
 
 if TYPE_CHECKING:
@@ -51,15 +53,15 @@ if TYPE_CHECKING:
     from cogtransfer.commands.search import search as search
     from cogtransfer.commands.serve import serve as serve
     from cogtransfer.commands.simulate import simulate as simulate
-    from cogtransfer.engine.choosing import softmax as softmax
-    from cogtransfer.engine.errors import InputError as InputError
-    from cogtransfer.engine.model import Model as Model
-    from cogtransfer.engine.parameters import Parameter as Parameter
-    from cogtransfer.engine.priors import LogitNormal as LogitNormal
-    from cogtransfer.engine.priors import LogNormal as LogNormal
-    from cogtransfer.engine.priors import Normal as Normal
-    from cogtransfer.engine.priors import Uniform as Uniform
-    from cogtransfer.papers.catalog import load_design as load_design
+    from cogtransfer.core.choosing import softmax as softmax
+    from cogtransfer.core.errors import InputError as InputError
+    from cogtransfer.core.model import Model as Model
+    from cogtransfer.core.parameters import Parameter as Parameter
+    from cogtransfer.core.priors import LogitNormal as LogitNormal
+    from cogtransfer.core.priors import LogNormal as LogNormal
+    from cogtransfer.core.priors import Normal as Normal
+    from cogtransfer.core.priors import Uniform as Uniform
+    from cogtransfer.files.designs import load_design as load_design
 else:
     # `list` is left out, so that `from cogtransfer import *` does not hide Python's own.
     __all__ = [name for name in _HOMES if name != "list"]

@@ -8,8 +8,8 @@ from analysis.planting import by_name, covers
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.analysis.estimates import by_condition, observed_contrasts
-from cogtransfer.analysis.transfer import ALL
+from cogtransfer.families.bandit.analysis.statistics import ALL
+from cogtransfer.inference.means import by_condition, observed_contrasts
 
 DESIGN = cogtransfer.load_design("feature-transfer")
 POSITIVE, NULL, NEGATIVE = DESIGN.condition_names
@@ -113,6 +113,6 @@ def test_bandits_need_no_bayes_extra(guesses, tmp_path):
     script = (
         "import sys; sys.modules.update(jax=None, numpyro=None, arviz=None); import cogtransfer; "
         "cogtransfer.analyze(sys.argv[1], 'feature-transfer'); "
-        "import cogtransfer.report.analysis_bandit"
+        "import cogtransfer.families.bandit.analysis.report"
     )
     subprocess.run([sys.executable, "-c", script, data], check=True)

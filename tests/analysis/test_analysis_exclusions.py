@@ -3,8 +3,8 @@ import pytest
 from analysis.planting import plant
 
 import cogtransfer
-from cogtransfer.analysis.exclusion import screen_people
-from cogtransfer.analysis.trials import trial_table
+from cogtransfer.families.gridworld.analysis.exclusion import screen_people
+from cogtransfer.families.gridworld.analysis.trials import trial_table
 from cogtransfer.files.reading import read_data
 
 DESIGN = cogtransfer.load_design("ambiguous-structure")

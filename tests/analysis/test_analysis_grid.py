@@ -7,11 +7,11 @@ from analysis.planting import QUICK, by_name, plant
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.analysis.estimates import usable_weights
-from cogtransfer.analysis.first_goals import design_effect, first_goals
-from cogtransfer.analysis.learning import against_chance
-from cogtransfer.analysis.trials import trial_table
+from cogtransfer.families.gridworld.analysis.first_goals import design_effect, first_goals
+from cogtransfer.families.gridworld.analysis.learning import against_chance
+from cogtransfer.families.gridworld.analysis.trials import trial_table
 from cogtransfer.files.reading import read_data
+from cogtransfer.inference.means import usable_weights
 
 JOINT = cogtransfer.load_design("joint-structure")
 INDEPENDENT = cogtransfer.load_design("independent-structure")

@@ -9,14 +9,14 @@ from scipy import stats
 from scipy.special import expit
 
 import cogtransfer
-from cogtransfer.analysis import sampler
-from cogtransfer.analysis.generalization import regress_contrasts
-from cogtransfer.analysis.posterior import Posterior
-from cogtransfer.analysis.regression import Sampling, collapse, find_patterns
-from cogtransfer.analysis.trials import trial_table
-from cogtransfer.analysis.whitening import find_axes
-from cogtransfer.engine.running import Runner
+from cogtransfer.core.running import Runner
+from cogtransfer.families.gridworld.analysis.contrasts import regress_contrasts
+from cogtransfer.families.gridworld.analysis.trials import trial_table
 from cogtransfer.files.reading import read_data
+from cogtransfer.inference import sampler
+from cogtransfer.inference.posterior import Posterior
+from cogtransfer.inference.regression import Sampling, collapse, find_patterns
+from cogtransfer.inference.whitening import find_axes
 
 # Every sample here has 32 people in each condition, so that one compiled sampler serves all.
 DESIGN, COUNT = cogtransfer.load_design("joint-structure"), 32

@@ -10,7 +10,7 @@ import pytest
 from scipy.special import softmax
 
 import cogtransfer
-from cogtransfer.bandit.family import FAMILY
+from cogtransfer.families.bandit.family import FAMILY
 
 WANG_SOLTANI = f"{Path(__file__).parents[2] / 'docs/examples/wang_soltani.py'}:model"
 
@@ -58,7 +58,7 @@ def test_frl_by_hand():
 def test_a_missed_trial_is_skipped_whole():
     rows = [*SQUARE_THEN_CIRCLE, (1, 2, *COLOURED, 1, 4.0), (2, 1, "square", "circle", 1, 5.0)]
     missed = (1, 2, *COLOURED, None, None)
-    for name in FAMILY.models:
+    for name in FAMILY.named_models:
         whole = replayed(trials(*rows), name)["p_choice"].to_list()
         gappy = replayed(trials(*rows[:2], missed, rows[2], missed, rows[3]), name)["p_choice"]
         assert gappy.to_list() == [*whole[:2], None, whole[2], None, whole[3]]
@@ -184,7 +184,7 @@ def test_ibl_agrees_with_pyactup(design, case):
     assert np.abs(ours["p_choice"].to_numpy() - expected).max() < 1e-9
 
 
-@pytest.mark.parametrize("name", FAMILY.models)
+@pytest.mark.parametrize("name", FAMILY.named_models)
 def test_the_contract_holds(name):
     assert cogtransfer.check(name).findings == [f"{name} keeps the contract."]
 
@@ -197,7 +197,7 @@ def test_probabilities_are_valid_at_any_reward_scale(scale):
     )
     table = table.with_columns(participant=pl.lit("p"), condition=None)
     for extreme in (0, 1):
-        for model in FAMILY.models.values():
+        for model in FAMILY.named_models.values():
             corner = {each.name: each.bounds[extreme] for each in model.free}
             assert replayed(table, model, **corner)["p_choice"].is_between(0, 1 + 1e-12).all()
 

@@ -8,39 +8,39 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import cogtransfer
-from cogtransfer.bandit.task import number_wholes
+from cogtransfer.families.bandit.task import number_wholes
 
 DESIGN = cogtransfer.load_design("feature-transfer")
 
 
 @pytest.mark.parametrize(("condition", "carry"), [("positive", 1), ("null", 0), ("negative", -1)])
 def test_pay_offs_follow_the_rules(condition, carry):
-    session = DESIGN.draw(f"{condition}-transfer", 5)
-    assert session.stage.tolist() == ([0] * 15 + [1] * 15 + [2] * 15) * 6
+    episode = DESIGN.draw(f"{condition}-transfer", 5)
+    assert episode.stage.tolist() == ([0] * 15 + [1] * 15 + [2] * 15) * 6
     for features, block, stage, expected in zip(
-        session.features, session.block, session.stage, session.expected, strict=True
+        episode.features, episode.block, episode.stage, episode.expected, strict=True
     ):
         for dimension in range(3):
             dealt = [3 * dimension + k if dimension <= stage else -1 for k in range(3)]
             assert sorted(features[:, dimension]) == dealt
-        is_target = features == session.targets[block]
+        is_target = features == episode.targets[block]
         wanted = 4 + 2 * is_target[:, stage] + 2 * carry * is_target[:, :stage].sum(axis=1)
         assert expected.tolist() == wanted.tolist()
 
 
 def test_noise_is_standard_normal():
-    sessions = [DESIGN.draw("null-transfer", seed) for seed in range(100)]
-    noise = np.concatenate([(each.outcomes - each.expected)[:, 0] for each in sessions])
+    episodes = [DESIGN.draw("null-transfer", seed) for seed in range(100)]
+    noise = np.concatenate([(each.outcomes - each.expected)[:, 0] for each in episodes])
     assert (noise.mean(), noise.std()) == pytest.approx((0, 1), abs=0.02)
     assert (abs(noise) > 1.96).mean() == pytest.approx(0.05, abs=0.005)
 
 
 def test_dimensions_has_one_target_and_blocks_of_15_to_25():
-    sessions = [cogtransfer.load_design("dimensions").draw("", seed) for seed in range(20)]
-    assert {length for each in sessions for length in np.bincount(each.block)} == set(range(15, 26))
-    assert all(((each.targets >= 0).sum(axis=1) == 1).all() for each in sessions)
-    expected = np.concatenate([each.expected for each in sessions])
-    outcomes = np.concatenate([each.outcomes for each in sessions])
+    episodes = [cogtransfer.load_design("dimensions").draw("", seed) for seed in range(20)]
+    assert {length for each in episodes for length in np.bincount(each.block)} == set(range(15, 26))
+    assert all(((each.targets >= 0).sum(axis=1) == 1).all() for each in episodes)
+    expected = np.concatenate([each.expected for each in episodes])
+    outcomes = np.concatenate([each.outcomes for each in episodes])
     assert (np.sort(expected) == [0.25, 0.25, 0.75]).all()
     for chance in (0.25, 0.75):
         assert outcomes[expected == chance].mean() == pytest.approx(chance, abs=0.015)

@@ -17,8 +17,8 @@ def drawn(monkeypatch):
     """The points of each figure of curves, by what it measures."""
     found, draw = {}, curves._draw
 
-    def record(data, own, models):
-        found[own.measure] = own.table, (figure := draw(data, own, models))
+    def record(data, own, *more):
+        found[own.measure] = own.table, (figure := draw(data, own, *more))
         return figure
 
     monkeypatch.setattr(curves, "_draw", record)

@@ -41,7 +41,7 @@ def meaning(source):
     if data.family.name == "bandit":
         fields = ("features", "block", "stage", "choice", "reward")
     return [
-        (person.name, *(_plain(getattr(person.session, name)) for name in fields))
+        (person.name, *(_plain(getattr(person.episode, name)) for name in fields))
         for person in data.people
     ]
 

@@ -3,8 +3,13 @@
 import pytest
 from files.samples import save
 
-from cogtransfer.files.designs import format_design, read_design
-from cogtransfer.papers.catalog import DESIGNS, design_file, load_design
+from cogtransfer.files.designs import (
+    built_in_designs,
+    design_file,
+    format_design,
+    load_design,
+    read_design,
+)
 
 GRID = """\
 family = "gridworld"
@@ -44,7 +49,7 @@ def test_a_design_means_the_same_however_it_was_saved(tmp_path, content):
     assert (design.name, design.width, design.n_trials) == ("mine", 6, 5)
 
 
-@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("name", built_in_designs())
 def test_a_written_design_reads_back(tmp_path, name):
     design = load_design(name)
     again = read_design(save(tmp_path, format_design(design), "again.toml"))

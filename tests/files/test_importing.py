@@ -238,7 +238,7 @@ def test_the_real_grid_world_run_imports_and_fits(shared_data, tmp_path):
     cogtransfer.import_(source, "franklin-frank", out=tmp_path / "table.csv")
     data = read_data(tmp_path / "table.csv")
     [person] = data.people
-    assert (len(data.frame), len(person.session.presses)) == (365, 48)
+    assert (len(data.frame), len(person.episode.presses)) == (365, 48)
     assert (data.frame["reward"].sum(), person.condition) == (41, "switch")
     assert set(data.labels["context"]) == set(cogtransfer.load_design("joint-structure").contexts)
     fits = cogtransfer.fit(tmp_path / "table.csv", "flat", method="ml")["fits"]

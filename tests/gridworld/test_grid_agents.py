@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import cogtransfer
+from cogtransfer.families.gridworld.family import FAMILY
+from cogtransfer.families.gridworld.parts.planning import move_value
+from cogtransfer.families.gridworld.task import Press
 from cogtransfer.files.designs import parse_design
-from cogtransfer.gridworld.family import FAMILY
-from cogtransfer.gridworld.parts.planning import move_value
-from cogtransfer.gridworld.task import Press
 
 EPSILON = 1e-10
 MOVES = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}
@@ -81,16 +81,16 @@ def plan(row, p_goal):
 @given(st.integers(0, 10**6))
 def test_the_planner_equals_value_iteration(seed):
     design, p_goal = small_design(seed), np.random.default_rng(seed).dirichlet([0.4] * 3)
-    session = design.draw("", seed)
-    played = session._replace(presses=session.presses * 0 + 1, key=session.key[:12] * 0)
-    played = played._replace(move=played.key, cell=session.start)
-    for trial, row in enumerate(design.tabulate(["p"], "", [played]).iter_rows(named=True)):
+    episode = design.draw("", seed)
+    played = episode._replace(presses=episode.presses * 0 + 1, key=episode.key[:12] * 0)
+    played = played._replace(move=played.key, cell=episode.start)
+    for trial, row in enumerate(FAMILY.tabulate(design, ["p"], "", [played]).iter_rows(named=True)):
         for (x, y), expected in plan(row, p_goal).items():
-            if (session.distance[trial, :, 5 * y + x] == 0).any():
+            if (episode.distance[trial, :, 5 * y + x] == 0).any():
                 continue
-            if (session.distance[trial, :, 5 * y + x] < 100).all():  # where an agent can be
+            if (episode.distance[trial, :, 5 * y + x] < 100).all():  # where an agent can be
                 press = Press(
-                    0, True, 5 * y + x, 5, session.blocked[trial], session.distance[trial]
+                    0, True, 5 * y + x, 5, episode.blocked[trial], episode.distance[trial]
                 )
                 ours = [move_value(p_goal, press, move) for move in range(4)]
                 assert ours == pytest.approx(expected, abs=1e-9)
@@ -271,7 +271,7 @@ def test_a_beam_of_one_keeps_the_best_partition():
         assert [cluster for cluster in without if cluster] == spelled[row - 1]
 
 
-@pytest.mark.parametrize("name", FAMILY.models)
+@pytest.mark.parametrize("name", FAMILY.named_models)
 def test_the_contract_holds(name):
     assert cogtransfer.check(name).findings == [f"{name} keeps the contract."]
 

@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 import cogtransfer
+from cogtransfer.families.gridworld.curves import rebuild
+from cogtransfer.families.gridworld.scoring import normalised_mutual_information
 from cogtransfer.files.designs import parse_design
 from cogtransfer.files.reading import read_data
-from cogtransfer.gridworld.rebuilding import rebuild
-from cogtransfer.gridworld.scoring import normalised_mutual_information
 
 DESIGN = cogtransfer.load_design("independent-structure")
 
@@ -20,19 +20,19 @@ def changed(design, **fields):
 
 
 def test_goals_take_a_quadrant_each_and_the_start_is_far_from_all():
-    session = DESIGN.draw("", 3)
+    episode = DESIGN.draw("", 3)
     (y, x), (start_y, start_x) = (
-        np.divmod(session.goal_cells, 6),
-        np.divmod(session.start[:, None], 6),
+        np.divmod(episode.goal_cells, 6),
+        np.divmod(episode.start[:, None], 6),
     )
     assert (np.sort(x // 3 * 2 + y // 3) == np.arange(4)).all()
     assert (abs(x - start_x) + abs(y - start_y)).min() == 3
-    assert len(set(session.goal_cells[:, 0])) > 30
+    assert len(set(episode.goal_cells[:, 0])) > 30
 
 
 def test_each_part_has_its_trials_and_contexts_repeat_as_often_as_stated():
-    session = DESIGN.draw("", 3)
-    labels = session.label[session.context]
+    episode = DESIGN.draw("", 3)
+    labels = episode.label[episode.context]
     assert np.bincount(labels[:48]).tolist() == [6, 3, 3, 6, 6, 12, 12]
     assert np.bincount(labels).tolist() == [20, 10, 10, 20, 20, 40, 40, 6, 6, 6, 6]
     parts = [{"stage": "train", "repeat": 0.3, "trials": dict.fromkeys(DESIGN.contexts, 500)}]
@@ -41,21 +41,21 @@ def test_each_part_has_its_trials_and_contexts_repeat_as_often_as_stated():
 
 
 def test_hands_and_patterns_are_shuffled_for_each_person():
-    sessions = [DESIGN.draw("", seed) for seed in range(200)]
-    first = Counter(tuple(each.mapping[each.label == 0][0]) for each in sessions)
+    episodes = [DESIGN.draw("", seed) for seed in range(200)]
+    first = Counter(tuple(each.mapping[each.label == 0][0]) for each in episodes)
     assert len(first) == 4
     assert min(first.values()) > 30
-    assert all(len({tuple(row) for row in each.mapping}) == 2 for each in sessions)
+    assert all(len({tuple(row) for row in each.mapping}) == 2 for each in episodes)
 
 
 def test_a_context_can_keep_its_walls():
-    session = changed(DESIGN, walls={"share": 1, "count": 6, "by_context": True}).draw("", 1)
+    episode = changed(DESIGN, walls={"share": 1, "count": 6, "by_context": True}).draw("", 1)
     layouts = {
         (context, blocked.tobytes())
-        for context, blocked in zip(session.context, session.blocked, strict=True)
+        for context, blocked in zip(episode.context, episode.blocked, strict=True)
     }
     assert len(layouts) == len({blocked for _, blocked in layouts}) == 11
-    assert (session.distance[np.arange(184), :, session.start] < 36).all()
+    assert (episode.distance[np.arange(184), :, episode.start] < 36).all()
 
 
 def test_a_trial_that_times_out_is_counted():
@@ -91,10 +91,10 @@ def test_contrasts_weigh_the_four_cells_of_experiment_1_equally():
 
 def test_a_persons_task_is_rebuilt_from_their_presses():
     data = read_data(cogtransfer.simulate(DESIGN, "flat", participants=1).table)
-    (session,), _ = rebuild(data, 0)
+    (episode,), _ = rebuild(data, 0)
     goals = [
         DESIGN.contexts[data.labels["context"][label]].goal
-        for label in session.label[session.context]
+        for label in episode.label[episode.context]
     ]
-    assert ["ABCD"[goal] for goal in session.rewarded] == goals
-    assert len({tuple(row) for row in session.mapping}) == 2
+    assert ["ABCD"[goal] for goal in episode.rewarded] == goals
+    assert len({tuple(row) for row in episode.mapping}) == 2

@@ -10,11 +10,11 @@ from scipy import integrate, optimize, special, stats
 
 import cogtransfer
 from cogtransfer import LogitNormal, Model, Parameter, Uniform
-from cogtransfer.bandit.models import frl
-from cogtransfer.engine.agent import run
-from cogtransfer.engine.record import scoring
+from cogtransfer.core.agent import run
+from cogtransfer.core.record import scoring
+from cogtransfer.families.bandit.models import frl
+from cogtransfer.families.gridworld.models import joint
 from cogtransfer.files.reading import read_data
-from cogtransfer.gridworld.models import joint
 
 
 def people(model="frl", count=4, design="feature-transfer", **settings):
@@ -114,8 +114,8 @@ def test_the_optimum_is_no_worse_than_scipys():
     fits = cogtransfer.fit(table, "frl")["fits"]
     for person, ours in zip(read_data(table).people, fits["log_likelihood"], strict=True):
 
-        def cost(x, session=person.session):
-            return -run(frl.model, np.append(x, 0), session, scoring())
+        def cost(x, episode=person.episode):
+            return -run(frl.model, np.append(x, 0), episode, scoring())
 
         bounds = [(0, 1), (0, 1), (0, 50), (0, 1)]
         starts = random.uniform(0, [1, 1, 10, 0.2], (5, 4))
@@ -246,7 +246,7 @@ def test_the_scan_finds_the_best_step_of_a_jumping_likelihood():
     fits = cogtransfer.fit(table, model)["fits"]
     for person, ours in zip(read_data(table).people, fits["log_likelihood"], strict=True):
         grid = [model.fix(concentration=each).defaults() for each in np.geomspace(0.01, 100, 60)]
-        assert ours >= max(run(model, values, person.session, scoring()) for values in grid) - 1e-6
+        assert ours >= max(run(model, values, person.episode, scoring()) for values in grid) - 1e-6
 
 
 def test_holdout_avoids_overconfident_fits_unless_asked_and_then_warns():

@@ -56,7 +56,7 @@ class Tab:
             self.press(*(screen["keys"][key] for key in route(screen)))
         else:
             if kind == "quiz":
-                for item in self.client.study.task.experiment.quiz:
+                for item in self.client.study.screens.experiment.quiz:
                     self.page.get_by_label(item.answer, exact=True).check()
             elif kind == "form":
                 for first in self.page.locator("label:first-child input").all():

@@ -7,7 +7,7 @@ from server.browsing import Tab
 from server.served import NO_READING, Visitor, changed, destination, route, small_bandit, small_grid
 
 import cogtransfer
-from cogtransfer.server import looks
+from cogtransfer.server import shapes
 
 QUICK = {"feedback_ms": 0, "gap_ms": 0, "practice_trials": 1}
 MARKUP = '=1+1 <img src=x onerror="throw 1">'
@@ -20,7 +20,7 @@ def context(browser):
 
 
 def stored(client):
-    (standing,) = client.study.standings("person")
+    (standing,) = client.study.statuses("person")
     return client.study.entries(standing.run.id)
 
 
@@ -77,7 +77,7 @@ def test_a_bandit_survives_a_reload_and_an_offline_spell_and_is_fitted(
 
 def finish(client, participant):
     visitor = Visitor(client, participant).go_to("quiz")
-    quiz = client.study.task.experiment.quiz
+    quiz = client.study.screens.experiment.quiz
     visitor.answer({f"quiz_{number}": item.answer for number, item in enumerate(quiz, 1)})
     visitor.go_to("end")
 
@@ -182,7 +182,7 @@ def test_links_without_a_real_id_start_no_run(host, context):
     assert preview.kind == "accept"
     tab = Tab(context, client, "?PROLIFIC_PID={{%PROLIFIC_PID%}}")
     assert tab.kind == "identify"
-    assert client.study.standings("person") == []
+    assert client.study.statuses("person") == []
     tab.page.get_by_label("participant ID").fill(" typed ")
     tab.click()
     expect(tab.page.locator("h1")).to_have_text("Before you begin")
@@ -199,8 +199,8 @@ def test_the_last_page_redirects(host, context):
 
 def test_every_named_shape_and_texture_has_a_drawing_of_its_own(host, context):
     tab = Tab(context, host(small_bandit()), "")
-    cards = [{"shape": each} for each in looks.SHAPES] + [
-        {"texture": each} for each in looks.TEXTURES[:-1]
+    cards = [{"shape": each} for each in shapes.SHAPES] + [
+        {"texture": each} for each in shapes.TEXTURES[:-1]
     ]
     drawn = tab.page.evaluate(
         """async (cards) => {

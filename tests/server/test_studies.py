@@ -15,17 +15,17 @@ from server.served import NO_READING, Visitor, changed, small_bandit, small_grid
 
 import cogtransfer
 from cogtransfer import InputError, load_design
-from cogtransfer.files.designs import format_design, parse_design
-from cogtransfer.papers.catalog import DESIGNS
+from cogtransfer.core.stepping import Place
+from cogtransfer.files.designs import built_in_designs, format_design, parse_design
 from cogtransfer.server import schema
 from cogtransfer.server.database import VERSION_TABLE
-from cogtransfer.server.script import ending_for, lay_out, task_of
+from cogtransfer.server.script import Course, ending_for, screens_of
 from cogtransfer.server.steps import Script, is_scored
 from cogtransfer.server.study import Study
 
 
 def conditions(client):
-    return [each.run.condition for each in client.study.standings("person")]
+    return [each.run.condition for each in client.study.statuses("person")]
 
 
 def test_a_crowd_on_two_workers_is_balanced(host, database):
@@ -86,21 +86,25 @@ def test_other_files_are_not_taken_for_studies(cli, tmp_path):
         assert (status, cause in printed) == (2, True)
 
 
-@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("name", built_in_designs())
 def test_every_built_in_design_is_laid_out_with_its_texts_filled_in(name):
     design = load_design(name)
     condition = design.condition_names[0]
-    steps = lay_out(design, task_of(design), condition, 3, ending_for(design, "a", True))
-    assert sum(map(is_scored, steps)) == len(design.draw(condition, 3)[0])
+    course = Course(design, screens_of(design), condition, 3, ending_for(design, "a", "CODE"))
+    steps, n_trials = course.opening(), len(design.draw(condition, 3)[0])
+    planned = len(steps) + course.count_later()
+    for trial in range(n_trials):
+        steps += course.after(trial, Place(0, trial + 1, 0, 0))
+    assert (sum(map(is_scored, steps)), len(steps)) == (n_trials, planned)
     texts = [text for step in steps for text in step.shown.get("pages", ())]
     assert "{" not in "".join([steps[0].shown["text"], *texts])
-    assert len(Script(Script.write(steps))) == len(steps)
+    assert len(Script().extended(Script.write(steps)).lines) == len(steps)
 
 
 def test_letters_are_shuffled_and_each_room_has_a_look_of_its_own():
-    task, letters = task_of(load_design("independent-structure")), set()
+    task, letters = screens_of(load_design("independent-structure")), set()
     for seed in range(30):
-        steps = task.trials("", seed)
+        steps = list(map(task.deal("", seed).trial, range(task.design.n_trials)))
         first = steps[0]
         letters |= {a for a, cell in first.shown["goals"] if cell == first.hidden["goal_cells"][0]}
         rooms = {(s.hidden["context"], s.shown["color"], s.shown["marker"]) for s in steps}
@@ -120,7 +124,7 @@ def test_letters_are_shuffled_and_each_room_has_a_look_of_its_own():
 )
 def test_what_a_page_cannot_show_is_refused_by_name(name, fields, cause):
     with pytest.raises(InputError, match=cause):
-        task_of(changed(name, **fields))
+        screens_of(changed(name, **fields))
 
 
 def test_an_experiment_section_survives_being_written():

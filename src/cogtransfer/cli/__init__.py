@@ -9,7 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import cogtransfer
 from cogtransfer.cli.printing import allow_any_character
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core.errors import InputError
 
 COMMANDS = (
     "reproduce",

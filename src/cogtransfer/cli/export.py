@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import cogtransfer
 from cogtransfer.cli.serve import DatabaseName
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core.errors import InputError
 
 
 def command(

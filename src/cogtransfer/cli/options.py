@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core.errors import InputError
 
 DesignName = Annotated[str, Parameter(help="A built-in design, or a TOML file.")]
 DataFile = Annotated[Path, Parameter(help="A table of choices: CSV, TSV, xlsx or Parquet.")]

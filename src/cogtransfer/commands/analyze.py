@@ -1,21 +1,13 @@
 """`analyze`: the statistics of a study, from its choices and its design."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from cogtransfer.analysis.regression import Sampling
-from cogtransfer.analysis.wording import origin
-from cogtransfer.bandit.design import BanditDesign
 from cogtransfer.commands.job import Data, Job, Models, Place
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError, require_distinct, require_extra, require_known
-from cogtransfer.engine.family import Dataset
-from cogtransfer.gridworld.design import GridDesign
-
-if TYPE_CHECKING:
-    from cogtransfer.analysis.grid_results import GridOptions
-    from cogtransfer.report.page import Report
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.inference.wording import origin
 
 LIMITS = {"draws": (10, 100_000), "warmup": (10, 100_000), "chains": (1, 64)}
 
@@ -66,63 +58,9 @@ def analyze(
             job.warnings.append(f"Design '{study.name}' has no contrasts, so effects.csv is empty.")
         if len(study.condition_names) == 1 < len({each.condition for each in dataset.people}):
             job.warnings.append(f"Design '{study.name}' has one condition: the table's are pooled.")
-        if isinstance(study, BanditDesign):
-            if model or set or contrast:
-                raise InputError(
-                    "--model, --set and --contrast are for grid worlds. To compare models on a "
-                    "bandit, use `cogtransfer fit`."
-                )
-            return _bandit(job, study, dataset, exclude, seed)
-        assert isinstance(study, GridDesign)
-        require_extra("bayes", "numpyro", "arviz")
-        directions = _directions(study, contrast) if similarity else []
-        models = job.models(model, dataset.family, set) if similarity else []
-        from cogtransfer.analysis.grid_results import GridOptions
-
-        sampling = Sampling(draws, warmup, chains, seed, slopes)
-        options = GridOptions(exclude, screen, keep, learning, sampling, models, directions)
-        return _grid(job, study, dataset, options)
-
-
-def _directions(design: Design, given: Sequence[str] | None) -> Sequence[str]:
-    if not given:
-        return design.contrast_names[:2]  # in the paper's designs, its contrasts of interest
-    names = [given] if isinstance(given, str) else given
-    require_known("--contrast", "contrast", names, design.contrast_names)
-    require_distinct("contrast", names)
-    if len(names) < 2:
-        raise InputError("A direction needs two contrasts or more. Give --contrast again.")
-    return names
-
-
-def _bandit(job: Job, design: BanditDesign, data: Dataset, exclude: bool, seed: int) -> Result:
-    from cogtransfer.analysis.bandit_results import analyze_bandit
-
-    results, source = analyze_bandit(design, data, exclude), origin(data)
-    job.warnings += results.warnings
-
-    def draw() -> "Report":
-        from cogtransfer.analysis.transfer import chance_metrics
-        from cogtransfer.report.analysis_bandit import bandit_report
-
-        return bandit_report(design, source, results, chance_metrics(design, data, seed))
-
-    return job.finish([source, *results.findings], results.tables, draw)
-
-
-def _grid(job: Job, design: GridDesign, data: Dataset, options: "GridOptions") -> Result:
-    from cogtransfer.analysis.grid_results import analyze_grid
-
-    results, source = analyze_grid(design, data, options, job.runner), origin(data)
-    job.warnings += results.warnings
-
-    def draw() -> "Report":
-        from cogtransfer.report.analysis_grid import grid_report
-
-        return grid_report(design, source, results, options)
-
-    skipped = [f"{name} was not analyzed: {why}." for name, why in results.skipped.items()]
-    files = {
-        f"posterior-{each.name.replace(' ', '-')}.nc": each.save for each in results.posteriors
-    }
-    return job.finish([source, *results.findings, *skipped], results.tables, draw, files)
+        family = dataset.family
+        analysis = family.require(family.analyze, "`analyze`")
+        options = job.arguments | {"models": job.models(model, family, set)}
+        found = analysis(study, dataset, options, job.runner)
+        job.warnings += found.warnings
+        return job.finish([origin(dataset), *found.findings], found.tables, found.draw, found.files)

@@ -1,31 +1,34 @@
-"""`check`: run the contract checker over models."""
+"""`check`: run the contract checkers over models and families."""
 
 from cogtransfer.commands.job import Models
 from cogtransfer.commands.result import Result
-from cogtransfer.commands.simulate import simulate
-from cogtransfer.engine.contract import check_contract
-from cogtransfer.engine.family import FAMILIES, find_family
-from cogtransfer.engine.model import Model
+from cogtransfer.core.checking import check_family, example_data
+from cogtransfer.core.contract import check_contract
+from cogtransfer.core.family import all_families, find_family
+from cogtransfer.core.model import Model
+from cogtransfer.files.designs import load_design
 from cogtransfer.files.models import find_model
-from cogtransfer.files.reading import read_data
-from cogtransfer.papers.catalog import load_design
-
-_EXAMPLES = {"bandit": ("feature-transfer", "frl"), "gridworld": ("joint-structure", "flat")}
 
 
-def check(model: Models = None) -> Result:
-    """Raise an InputError if a model breaks the contract. With none given, check all built in.
+def check(model: Models = None, *, family: str | None = None) -> Result:
+    """Test that models and task families keep their contracts, and raise at the first breach.
 
     A model must compile, agree with itself in plain Python, repeat itself, leave its trials
-    alone, and give valid probabilities at the corners of its bounds.
+    alone, and give valid probabilities at the corners of its bounds. With no `model`, all built-in
+    ones are tested, or those of `family`. That family is itself tested on each of its designs.
     """
+    own = find_family(family) if family else None
+    findings = []
+    if own:
+        for path in own.designs:
+            check_family(own, load_design(path))
+        findings.append(f"The task family {own.name} keeps the contract.")
     given = [model] if isinstance(model, str | Model) else model or ()
-    built_in = [each for name in FAMILIES for each in find_family(name).models.values()]
-    models = [find_model(each) for each in given] or built_in
-    for each in models:
-        name, player = _EXAMPLES[find_family(each.family).name]
-        design = load_design(name)
-        condition = design.condition_names[-1]
-        played = simulate(design, player, participants=1, condition=condition, jobs=1)
-        check_contract(each, read_data(played.table), design.draw(condition, 0))
-    return Result([f"{each.name} keeps the contract." for each in models])
+    built_in = own.models if own else [each for kind in all_families() for each in kind.models]
+    for each in [find_model(each, own) for each in given] or built_in:
+        kind = find_family(each.family)
+        design = load_design(kind.designs[0])
+        data, _ = example_data(kind, design)
+        check_contract(each, data, design.draw(design.condition_names[-1], 0))
+        findings.append(f"{each.name} keeps the contract.")
+    return Result(findings)

@@ -9,7 +9,7 @@ import polars as pl
 from cogtransfer.commands.job import Job, Place
 from cogtransfer.commands.result import Result
 from cogtransfer.commands.serve import DEFAULT_DATABASE, require_server
-from cogtransfer.engine.errors import InputError, unknown
+from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.files.designs import format_design
 from cogtransfer.files.writing import write_table
 
@@ -42,12 +42,12 @@ def export(
     with Job("export", {"out": out}, folder=False) as job, Study(Database(database)) as study:
         job.note_input(study.database.file)
         drafts = {name: job.table_draft(path) for name, path in others.items() if path}
-        standings = study.standings(kind)
-        wanted = tables.chosen(standings, unfinished)
+        statuses = study.statuses(kind)
+        wanted = tables.chosen(statuses, unfinished)
         parts = tables.choices(study, wanted)
         first = next(parts, None)
         if first is None and (out or not any([design_out, *others.values()])):
-            held = ", ".join(f"{len(study.standings(each))} {each}" for each in KINDS)
+            held = ", ".join(f"{len(study.statuses(each))} {each}" for each in KINDS)
             raise InputError(
                 f"{study.database.name} has no {'' if unfinished else 'finished '}{kind} runs "
                 f"with choices. Runs begun: {held}. --unfinished and --kind export the others."
@@ -60,18 +60,18 @@ def export(
 
         made = {} if first is None else job.stream(map(counted, chain([first], parts)))
         for name in others:
-            made[name] = tables.OTHER_TABLES[name](study, standings)
+            made[name] = tables.OTHER_TABLES[name](study, statuses)
             if name in drafts:
                 write_table([made[name]], drafts[name])
         if design_out:
             text = format_design(study.written)
             job.outputs.draft(Path(design_out)).write_text(text, encoding="utf-8")
     runs = "simulated pilot runs" if kind == PILOT else f"{kind} runs"
-    findings = [f"Exported {len(exported):,} of {len(standings):,} {runs} of {study.design.name}."]
+    findings = [f"Exported {len(exported):,} of {len(statuses):,} {runs} of {study.design.name}."]
     chosen, kept = {each.run.id for each in wanted}, set(exported)
     left = Counter(
         "with no trial yet" if each.run.id in chosen else each.status
-        for each in standings
+        for each in statuses
         if each.run.pseudonym not in kept
     )
     if left:

@@ -8,7 +8,7 @@ import polars as pl
 
 from cogtransfer.commands.job import Data, Job, Models, Place
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.errors import InputError, unknown
+from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.inference.comparison import compare, heldout_by_person
 from cogtransfer.inference.estimates import METHODS, Estimator, Method, stack
 from cogtransfer.inference.findings import findings
@@ -51,7 +51,7 @@ def fit(
         splits = make_splits(dataset, holdout, folds) if holdout else []
         groups = [person.condition if by_condition else "" for person in people]
         cases = [
-            whole_case(dataset.family.name, person.session, group)
+            whole_case(dataset.family.name, person.episode, group)
             for person, group in zip(people, groups, strict=True)
         ]
         estimate = Estimator(Fitter(job.runner, seed, dataset.reward_unit), method)
@@ -65,9 +65,9 @@ def fit(
             tables["heldout"] = heldout
             job.warnings += heldout_warnings(heldout)
         if holdout == "stage":
-            from cogtransfer.papers.predicting import accuracy_tests
+            from cogtransfer.inference.anova import accuracy_tests
 
-            tables |= accuracy_tests(heldout)
+            tables |= accuracy_tests(heldout, dataset.family.model_sets)
         comparison = compare(fits, models, dataset.n_actions)
         tables = {"fits": fits, "comparison": comparison} | tables
         job.warnings += unit_notes(dataset, models)

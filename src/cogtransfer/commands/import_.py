@@ -7,10 +7,11 @@ from typing import Any
 
 from cogtransfer.commands.job import Job, Place
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.engine.family import Dataset
+from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.stepping import count_trials
+from cogtransfer.files.designs import load_design
 from cogtransfer.files.headers import Layout
-from cogtransfer.files.importing import franklin_frank
 from cogtransfer.files.importing.drafting import Draft
 from cogtransfer.files.importing.fields import some
 from cogtransfer.files.importing.gathering import gather, gather_mapped, read_each
@@ -19,7 +20,7 @@ from cogtransfer.files.importing.records import find_files
 from cogtransfer.files.importing.survey import Survey
 from cogtransfer.files.reading import check_table
 from cogtransfer.files.writing import atomic, check_table_name
-from cogtransfer.papers.catalog import load_design
+from cogtransfer.papers import franklin_frank
 
 
 def import_(
@@ -108,12 +109,12 @@ def _draft(job: Job, files: Sequence[Path], layout: Layout) -> Result:
 
 def _summary(data: Dataset) -> str:
     people, rows = _many(len(data.people), "participant"), len(data.frame)
-    if data.family.name == "gridworld":
-        trials = sum(len(person.session.presses) for person in data.people)
+    if data.family.rule.has_steps:
+        trials = sum(count_trials(person.episode) for person in data.people)
         return f"{people} made {rows:,} presses in {_many(trials, 'trial')}."
     lengths = sorted({len(person.answered) for person in data.people})
     each = f"{lengths[0]:,} to {lengths[-1]:,}" if len(lengths) > 1 else f"{lengths[0]:,}"
-    missed = data.frame["choice"].null_count()
+    missed = sum(int((~person.answered).sum()) for person in data.people)
     return f"{people} had {_many(rows, 'trial')}, {each} each, and missed {missed:,}."
 
 

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
-import cogtransfer
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import Dataset, Family, find_family
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.running import Runner
+from cogtransfer.core import VERSION
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset, Family, find_family
+from cogtransfer.core.model import Model
+from cogtransfer.core.running import Runner
 from cogtransfer.files.models import find_models, model_file
 from cogtransfer.files.outputs import Outputs, sha256
 from cogtransfer.files.reading import read_data
 from cogtransfer.files.writing import check_table_name, write_table
 
 if TYPE_CHECKING:
-    from cogtransfer.engine.design import Design
+    from cogtransfer.core.design import Design
     from cogtransfer.report.page import Report
 
 Place = str | Path
@@ -72,7 +72,7 @@ class Job:
         return data
 
     def design(self, given: "Place | Design") -> "Design":
-        from cogtransfer.papers.catalog import design_file, load_design
+        from cogtransfer.files.designs import design_file, load_design
 
         self.note_input(design_file(given) if isinstance(given, str | Path) else None)
         return load_design(given)
@@ -148,7 +148,7 @@ class Job:
 
     def _record(self) -> dict[str, Any]:
         return {
-            "version": cogtransfer.__version__,
+            "version": VERSION,
             "command": self.command,
             "arguments": {name: _plain(value) for name, value in self.arguments.items()},
             "seed": self.arguments.get("seed"),

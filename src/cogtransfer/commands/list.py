@@ -3,22 +3,21 @@
 import polars as pl
 
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.family import FAMILIES, find_family
-from cogtransfer.papers.catalog import DESIGNS, load_design
+from cogtransfer.core.family import all_families
+from cogtransfer.files.designs import load_design
 
 
 def list() -> Result:
     """The built-in designs and models. The tables are "designs", "models" and "parameters"."""
-    designs = [load_design(name) for name in DESIGNS]
-    models = [model for name in FAMILIES for model in find_family(name).models.values()]
+    designs = [load_design(path) for family in all_families() for path in family.designs]
+    models = [model for family in all_families() for model in family.models]
     lines = []
-    for family in FAMILIES:
-        lines.append(f"{family} designs")
-        lines += [
-            f"  {each.name:23}{each.description}" for each in designs if each.family == family
-        ]
-        lines.append(f"{family} models")
-        for model in find_family(family).models.values():
+    for family in all_families():
+        lines.append(f"{family.name} designs")
+        own_designs = [each for each in designs if each.family == family.name]
+        lines += [f"  {each.name:23}{each.description}" for each in own_designs]
+        lines.append(f"{family.name} models")
+        for model in family.models:
             lines.append(f"  {model.name:23}{model.description}")
             free = [each.name for each in model.free]
             fixed = [f"{each.name}={each.default:g}" for each in model.parameters if each.fixed]

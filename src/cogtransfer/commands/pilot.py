@@ -9,9 +9,9 @@ import polars as pl
 from cogtransfer.commands.job import Job, Models, Place
 from cogtransfer.commands.result import Result
 from cogtransfer.commands.serve import require_server
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import find_family
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import find_family
 from cogtransfer.files.designs import parse_design
 
 PILOT_DATABASE = "pilot.sqlite"
@@ -40,7 +40,7 @@ def pilot(
 
     from cogtransfer.server.hosting import in_background
     from cogtransfer.server.piloting import Connection, take_part
-    from cogtransfer.server.script import task_of
+    from cogtransfer.server.script import screens_of
     from cogtransfer.server.study import Study
 
     job = Job("pilot", {"seed": seed or 0})
@@ -67,11 +67,13 @@ def pilot(
             raise InputError(f"{link} is not an address: {error}") from error
         connection = Connection(stack.enter_context(client), token)
         design = parse_design(connection.ask("admin/study"), link)
-        task, models = task_of(design), job.models(model, find_family(design.family), set)
+        screens, models = screens_of(design), job.models(model, find_family(design.family), set)
         pool = stack.enter_context(ThreadPoolExecutor(participants))
         stack.callback(setattr, connection, "is_cancelled", True)
         players = [each for each in models for _ in range(participants)]
-        runs = pl.DataFrame(list(pool.map(lambda m: take_part(connection, task, m, pace), players)))
+        runs = pl.DataFrame(
+            list(pool.map(lambda m: take_part(connection, screens, m, pace), players))
+        )
     findings = [
         f"{len(runs):,} simulated participants finished {design.name}, and the server stored all "
         f"{runs['responses'].sum():,} responses.",

@@ -8,12 +8,12 @@ import polars as pl
 
 from cogtransfer.commands.job import Job, Models, Place, check_participants
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import find_family
-from cogtransfer.engine.simulation import measure_many, trouble_in
-from cogtransfer.foresight.effects import contrast_scores, mixture, moments, require_contrasts
-from cogtransfer.foresight.power import (
+from cogtransfer.core.choosing import guesser
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.simulation import measure_many, trouble_in
+from cogtransfer.planning.effects import contrast_scores, mixture, moments, require_contrasts
+from cogtransfer.planning.power import (
     LARGEST_SAMPLE,
     Effect,
     effects,
@@ -51,9 +51,8 @@ def power(
         study = job.design(design)
         require_contrasts(study)
         samples = _check(study, participants, inattentive, level, pool)
-        family = find_family(study.family)
         models = job.players(model, study, set)
-        players = [*models, family.guesser] if inattentive else models
+        players = [*models, guesser(study.family)] if inattentive else models
         measured = measure_many(job.runner, [study], players, pool, seed)[0]
         job.warnings += trouble_in(measured)
         predicted = [moments(scores) for scores in contrast_scores(study, measured)]

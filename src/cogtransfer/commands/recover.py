@@ -8,12 +8,12 @@ import polars as pl
 
 from cogtransfer.commands.job import Job, Models, Place, check_participants
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.foresight import recovery
-from cogtransfer.foresight.recovery import RECOVERED, TOLD_APART, TRADED, UNSETTLED
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.inference.estimates import Estimator
 from cogtransfer.inference.fitting import Fitter
+from cogtransfer.planning import recovery
+from cogtransfer.planning.recovery import RECOVERED, TOLD_APART, TRADED, UNSETTLED
 
 if TYPE_CHECKING:
     from cogtransfer.report.page import Report

@@ -8,10 +8,10 @@ import polars as pl
 
 from cogtransfer.commands.job import Data, Job, Models, Place
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.replaying import hidden_axes, plan_replay, trace, traced_columns
-from cogtransfer.engine.simulation import trouble
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.model import Model
+from cogtransfer.core.replaying import hidden_axes, plan_replay, trace, traced_columns
+from cogtransfer.core.simulation import trouble
 from cogtransfer.files.headers import column_name
 from cogtransfer.files.parameters import Assignment, read_assignments
 from cogtransfer.files.reading import read_table

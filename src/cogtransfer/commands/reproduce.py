@@ -1,17 +1,17 @@
 """`reproduce`: run the simulations of the two papers, and test their claims."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cogtransfer.commands.job import Data, Job, Place, check_participants
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.simulation import trouble
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.simulation import trouble
 
 if TYPE_CHECKING:
     from cogtransfer.report.page import Report, Section
@@ -81,15 +81,12 @@ def _people(job: Job, data: Data, paper: str | None) -> Dataset:
 
 
 def _generalization(job: Job, agents: int | None, seed: int) -> _Study:
-    from cogtransfer.gridworld.design import GridDesign
     from cogtransfer.papers import generalization as study
     from cogtransfer.papers.published import AGENT_CONTRASTS
 
-    designs = [job.design(name) for name in AGENT_CONTRASTS]
+    designs: list[Any] = [job.design(name) for name in AGENT_CONTRASTS]
     experiments = [
-        study.run_experiment(design, agents or study.AGENTS, seed, job.runner)
-        for design in designs
-        if isinstance(design, GridDesign)
+        study.run_experiment(design, agents or study.AGENTS, seed, job.runner) for design in designs
     ]
     job.warnings += trouble(*np.sum([each.trouble for each in experiments], axis=0))
     contrasts = study.contrasts_table(experiments)
@@ -103,7 +100,7 @@ def _generalization(job: Job, agents: int | None, seed: int) -> _Study:
     job.warnings += _few_agents(agents or study.AGENTS, study.AGENTS)
 
     def draw() -> "list[Section]":
-        from cogtransfer.report.generalization import sections
+        from cogtransfer.papers.generalization_report import sections
 
         return sections(experiments, contrasts, claims, agents or study.AGENTS, seed)
 
@@ -112,14 +109,13 @@ def _generalization(job: Job, agents: int | None, seed: int) -> _Study:
 
 
 def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -> _Study:
-    from cogtransfer.bandit.design import BanditDesign
     from cogtransfer.commands.simulate import simulate
     from cogtransfer.files.reading import read_data
     from cogtransfer.inference.holdout import heldout_warnings
-    from cogtransfer.papers import predicting, transfer
+    from cogtransfer.papers import transfer
 
-    design, agents = job.design("feature-transfer"), agents or transfer.AGENTS
-    assert isinstance(design, BanditDesign)
+    design: Any = job.design("feature-transfer")
+    agents = agents or transfer.AGENTS
     scores = transfer.simulate_models(design, agents, seed, job.runner)
     verdicts = transfer.judge(scores, seed)
     claims = pl.DataFrame(
@@ -147,17 +143,17 @@ def _transfer(job: Job, people: Dataset | None, agents: int | None, seed: int) -
         )
     else:
         whose = f"the {len(people.people)} participants of {people.table.source}"
-    tables = predicting.predict_stages(people, job.runner, seed)
+    tables = transfer.predict_stages(people, job.runner, seed)
     job.warnings += heldout_warnings(tables["heldout"])
     findings.append(_best_predictor(tables["heldout"], 1 / people.n_actions, whose))
     tables["performance"] = transfer.performance_table(design, scores)
-    n_actions = people.n_actions
+    dataset = people
 
     def draw() -> "list[Section]":
+        from cogtransfer.papers.transfer_report import sections
         from cogtransfer.report.heldout import heldout_section
-        from cogtransfer.report.transfer import sections
 
-        predicted = heldout_section(tables, n_actions, "Malloy et al.: predicting choices", whose)
+        predicted = heldout_section(tables, dataset, "Malloy et al.: predicting choices", whose)
         return [*sections(design, scores, claims), predicted]
 
     return _Study(findings, tables, claims, draw)

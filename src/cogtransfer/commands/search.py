@@ -10,12 +10,12 @@ import polars as pl
 
 from cogtransfer.commands.job import Job, Models, Place, check_participants
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError
 from cogtransfer.files.designs import format_design
-from cogtransfer.foresight.effects import require_contrasts
-from cogtransfer.foresight.searching import NEEDED, Candidate, Search
+from cogtransfer.planning.effects import require_contrasts
+from cogtransfer.planning.searching import NEEDED, Candidate, Search
 
 if TYPE_CHECKING:
     from cogtransfer.report.page import Report

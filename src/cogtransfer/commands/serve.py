@@ -2,8 +2,8 @@
 
 from cogtransfer.commands.job import Job, Place
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError, require_extra
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError, require_extra
 
 DEFAULT_DATABASE = "study.sqlite"
 MOST_WORKERS = 8  # with ten connections each, within PostgreSQL's default of 100
@@ -37,8 +37,8 @@ def serve(
         raise InputError(f"--workers must be from 1 to {MOST_WORKERS}, not {workers}.")
     with hosting.listen(host, port) as listener, Study.start(given, database, seed) as study:
         token, link = hosting.admin_token(study), hosting.address(listener)
-        app, notes = build_app(study, token), list(study.task.notes)
-        if rule := bonus_rule(study.task.experiment):
+        app, notes = build_app(study, token), list(study.screens.notes)
+        if rule := bonus_rule(study.screens.experiment):
             notes.append(f"The design promises a bonus. {rule}")
         if given.experiment.consent is None:
             notes.append("The consent form is a generic one. Put yours in experiment.consent.")

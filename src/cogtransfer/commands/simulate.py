@@ -9,10 +9,10 @@ import polars as pl
 
 from cogtransfer.commands.job import Job, Models, Place, check_participants
 from cogtransfer.commands.result import Result
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.family import find_family
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play, trouble
+from cogtransfer.core.design import Design
+from cogtransfer.core.family import find_family
+from cogtransfer.core.model import Model
+from cogtransfer.core.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play, trouble
 from cogtransfer.files.writing import write_table
 
 
@@ -79,10 +79,12 @@ def simulate(
 def _simulate(chunk: tuple[Model, Cohort]) -> _Part:
     model, cohort = chunk
     family = find_family(model.family)
-    plays = [each._replace(session=family.finish(each.session)) for each in play(cohort, [model])]
+    plays = [each._replace(episode=family.finish(each.episode)) for each in play(cohort, [model])]
     prefix = "-".join(filter(None, [model.name, cohort.condition]))
     names = [f"{prefix}-{index + 1}" for index in cohort.indices]
-    table = cohort.design.tabulate(names, cohort.condition, [each.session for each in plays])
+    table = family.tabulate(
+        cohort.design, names, cohort.condition, [each.episode for each in plays]
+    )
     values = np.array([each.values for each in plays]).T
     drawn = {
         "participant": names,
@@ -93,5 +95,5 @@ def _simulate(chunk: tuple[Model, Cohort]) -> _Part:
         table.insert_column(1, pl.lit(model.name).alias("model")),
         pl.DataFrame(drawn),
         sum(each.capped for each in plays),
-        sum(family.count_timeouts(each.session) for each in plays),
+        sum(family.count_timeouts(each.episode) for each in plays),
     )

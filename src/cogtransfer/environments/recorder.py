@@ -7,14 +7,14 @@ import gymnasium
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import Session, find_family
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.stepping import Episode, Stepper
 from cogtransfer.environments.tasks import TaskEnvironment
 
 
 class _Run(NamedTuple):
     condition: str
-    session: Session
+    episode: Episode
     steps: int
     finished: bool
 
@@ -32,29 +32,29 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             raise InputError("Recorder wraps only cogtransfer's environments.")
         self._task, self._name = env.unwrapped, name
         self._runs: list[_Run] = []
-        self._last_kept: Session = None
+        self._last_kept: Stepper | None = None
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         _, _, terminated, truncated, _ = result = super().step(action)
         if terminated or truncated:
-            task = self._task
-            if task.session is self._last_kept:  # the agent played on after a truncation
+            task, stepper = self._task, self._task.stepper
+            if stepper is self._last_kept:  # the agent played on after a truncation
                 self._runs.pop()
-            played = find_family(task.design.family).finish(task.session)
-            self._runs.append(_Run(task.condition, played, task.steps, terminated))
-            self._last_kept = task.session
+            played = task.family.finish(stepper.episode)
+            self._runs.append(_Run(task.condition, played, stepper.place.row, terminated))
+            self._last_kept = stepper
         return result
 
     def table(self) -> pl.DataFrame:
         """The table that `fit` and `analyze` read. A truncated episode is an unfinished run."""
         if not self._runs:
             raise InputError("No episode has finished yet.")
-        table = pl.concat(
-            self._task.design.tabulate(
-                [f"{self._name}-{number}"], run.condition, [run.session]
-            ).head(run.steps)  # in either family, a step is a row
-            for number, run in enumerate(self._runs, 1)
-        )
+        parts, task = [], self._task
+        for number, run in enumerate(self._runs, 1):
+            name = f"{self._name}-{number}"
+            rows = task.family.tabulate(task.design, [name], run.condition, [run.episode])
+            parts.append(rows.head(run.steps))
+        table = pl.concat(parts)
         return table.insert_column(1, pl.lit(self._name).alias("model"))
 
     def contrasts(self) -> pl.DataFrame:
@@ -63,9 +63,10 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         if cut := len(self._runs) - len(runs):
             message = f"The contrasts leave out {cut} of {len(self._runs)} episodes as truncated."
             warnings.warn(message, stacklevel=2)
+        measure = self._task.family.require(self._task.family.measure, "contrasts")
         means, variances = [], []
         for condition in design.condition_names:
-            own = [design.measure(condition, r.session) for r in runs if r.condition == condition]
+            own = [measure(design, condition, r.episode) for r in runs if r.condition == condition]
             if len(own) < 2:
                 raise InputError("Contrasts need two finished episodes in every condition.")
             scores = np.array(own) @ design.contrast_weights(condition).T

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Integers
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import DECIMAL_COMMA, Table, list_rows, within_limit
+from cogtransfer.core.arrays import Integers
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.table import DECIMAL_COMMA, Table, list_rows, within_limit
 from cogtransfer.files.formulas import unguard
 from cogtransfer.files.headers import (
     FIRST_ROWS,

@@ -1,14 +1,47 @@
-"""Read and write design files."""
+"""Find, read and write design files."""
 
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.engine.family import FAMILIES, find_family
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.family import all_families, find_family
 from cogtransfer.files.settings import read_toml, validate
+
+
+def built_in_designs() -> dict[str, Path]:
+    """By name. If two families have one name, it stays with the first."""
+    designs: dict[str, Path] = {}
+    for family in all_families():
+        for path in family.designs:
+            designs.setdefault(path.stem, path)
+    return designs
+
+
+def design_file(given: str | Path) -> Path:
+    """The file of a built-in name, or the path itself."""
+    if isinstance(given, str) and given.lower() in built_in_designs():
+        return built_in_designs()[given.lower()]
+    if Path(given).is_file():
+        return Path(given)
+    if Path(given).suffix:
+        raise InputError(f"{given}: no such design file.")
+    raise InputError(f"{unknown('design', str(given), built_in_designs())} Or give a TOML file.")
+
+
+def load_design(given: str | Path | Design | Mapping[str, Any]) -> Design:
+    """A design, from its built-in name, its TOML file, or a dict of that file's fields."""
+    if isinstance(given, Design):
+        return given
+    if isinstance(given, Mapping):
+        return parse_design(dict(given), "The design")
+    if isinstance(given, str | PathLike):
+        return read_design(design_file(given))
+    raise InputError(f"A design is a name, a TOML file or a dict, not a {type(given).__name__}.")
 
 
 def read_design(path: Path) -> Design:
@@ -25,15 +58,15 @@ def format_design(design: Design) -> str:
 
 
 def _parse(fields: dict[str, Any], source: str, text: str) -> Design:
+    names = [family.name for family in all_families()]
     if "family" not in fields:
-        lines = " or ".join(f'family = "{name}"' for name in FAMILIES)
-        remedy = "Start the file with" if text else "Give it"
-        raise InputError(f"{source}: the field 'family' is missing. {remedy} {lines}.")
+        lines = " or ".join(f'family = "{name}"' for name in names)
+        raise InputError(f"{source}: the field 'family' is missing. Start the file with {lines}.")
     family = str(fields["family"]).strip().lower()
-    if family not in FAMILIES:
-        raise InputError(f"{source}, family: {unknown('task family', family[:80], FAMILIES)}")
+    if family not in names:
+        raise InputError(f"{source}, family: {unknown('task family', family[:80], names)}")
     fields = _spell_flags(fields) | {"family": family}
-    return validate(find_family(family).design(), fields, source, text)
+    return validate(find_family(family).design, fields, source, text)
 
 
 def _spell_flags(value: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.table import Table, within_limit
+from cogtransfer.core.table import Table, within_limit
 from cogtransfer.files.headers import name_columns
 from cogtransfer.files.limits import MOST_BYTES, check_shape
 

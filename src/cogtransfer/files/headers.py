@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Integers
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import MISSING, MISSING_UNLESS_LABEL, Table
+from cogtransfer.core.arrays import Integers
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.table import MISSING, MISSING_UNLESS_LABEL, Table
 
 FIRST_ROWS = 100  # the header is among these
 INDEX_TITLE = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")

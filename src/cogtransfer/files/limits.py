@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cogtransfer.engine.table import within_limit
+from cogtransfer.core.table import within_limit
 
 MOST_BYTES = 2_000_000_000  # of a table, once unpacked
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 20_000_000, 10_000, 250_000_000

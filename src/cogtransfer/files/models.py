@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.engine.family import FAMILIES, Family, find_family
-from cogtransfer.engine.model import Model
+from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.family import Family, all_families
+from cogtransfer.core.model import Model
 from cogtransfer.files.helpers import fresh_helpers
 
 
@@ -25,7 +25,7 @@ def find_model(given: str | Model, family: Family | None = None) -> Model:
     if family and model.family != family.name:
         raise InputError(
             f"'{model.name}' is a {model.family} model, but this is a {family.name} task. Its "
-            f"built-in models are {', '.join(family.models)}."
+            f"built-in models are {', '.join(family.named_models)}."
         )
     return model
 
@@ -34,9 +34,7 @@ def find_models(
     given: Sequence[str | Model], family: Family, settings: Mapping[str, float]
 ) -> list[Model]:
     """The named models, or all of the family's, with `settings` fixed in each that has them."""
-    models = [find_model(each, family) for each in dict.fromkeys(given)] or [
-        *family.models.values()
-    ]
+    models = [find_model(each, family) for each in dict.fromkeys(given)] or [*family.models]
     names = [model.name for model in models]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two models are named '{twice[0]}'. Give each a name of its own.")
@@ -59,9 +57,11 @@ def _apply(settings: Mapping[str, float], model: Model) -> Model:
 def _by_name(name: str, family: Family | None) -> Model:
     if path := model_file(name):
         return _from_file(path, "" if name.endswith(".py") else name.rpartition(":")[2])
-    every = {key: model for each in FAMILIES for key, model in find_family(each).models.items()}
+    # Each family has names of its own. The others' are known only to say whose they are.
+    families = [*reversed(all_families()), *filter(None, [family])]
+    every = {model.name: model for each in families for model in each.models}
     if name.strip().lower() not in every:
-        error = unknown("model", name, family.models if family else every)
+        error = unknown("model", name, family.named_models if family else every)
         raise InputError(f"{error} For your own, write file.py:name.")
     return every[name.strip().lower()]
 

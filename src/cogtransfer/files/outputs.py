@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cogtransfer.engine.checkpoints import cache_folder
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core.checkpoints import cache_folder
+from cogtransfer.core.errors import InputError
 from cogtransfer.files.reading import read_table
 
 MANIFEST = "run.json"

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.parameters import RESERVED
-from cogtransfer.engine.table import Table
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.model import Model
+from cogtransfer.core.parameters import RESERVED
+from cogtransfer.core.table import Table
 from cogtransfer.files.models import find_model, find_models, model_file
 
 
@@ -55,7 +55,7 @@ def read_assignments(
             f"{table.source} has no row for these models and the participants of "
             f"{data.table.source}, such as '{data.people[0].name}'."
         )
-    notes = _unread_columns(table, [*models.values(), *data.family.models.values()])
+    notes = _unread_columns(table, [*models.values(), *data.family.models])
     if left := sorted(place.keys() - {data.people[each.person].name for each in assignments}):
         notes.append(
             f"{len(left)} participants, such as '{left[0]}', have no parameters and were left out."
@@ -71,10 +71,11 @@ def _models(
     models = {}
     for name in names.unique(maintain_order=True):
         # A table is data, so it never decides which file is run.
-        if model_file(name) or name.lower() not in data.family.models:
+        if model_file(name) or name.lower() not in data.family.named_models:
+            built_in = ", ".join(data.family.named_models)
             table.refuse(
                 names == name,
-                f"not a built-in {data.family.name} model ({', '.join(data.family.models)}). For "
+                f"not a built-in {data.family.name} model ({built_in}). For "
                 "your own, add --model file.py:name, and give its name here.",
                 "model",
             )

@@ -8,8 +8,8 @@ from typing import IO, Any
 
 import polars as pl
 
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import within_limit
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.table import within_limit
 from cogtransfer.files.limits import DEEPEST, LONGEST_LINE, MOST_BYTES, MOST_CELLS, check_shape
 
 DAMAGE = (

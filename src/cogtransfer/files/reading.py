@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import FAMILIES, Dataset, find_family
-from cogtransfer.engine.table import Table
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset, all_families, find_family
+from cogtransfer.core.table import Table
 from cogtransfer.files.delimited import read_delimited
 from cogtransfer.files.frames import read_frame
 from cogtransfer.files.headers import Layout
@@ -34,7 +34,7 @@ def read_table(source: Any) -> Table:
 
 
 def read_data(source: Any) -> Dataset:
-    """A table of either family. Its columns tell which."""
+    """A table of any family. Its columns tell which."""
     return check_table(_read(source, compact=True))
 
 
@@ -44,11 +44,18 @@ def read_exports(path: Path, layout: Layout) -> list[Table]:
 
 
 def check_table(table: Table) -> Dataset:
-    families = [find_family(name) for name in FAMILIES]
-    handed, names = [table], table.frame.columns
-    family = max(families, key=lambda each: np.isin(each.columns, names).mean())
+    """Let the family read it that has all of its columns there, or else the largest share."""
+    shares = {
+        each.name: np.isin(each.columns, table.frame.columns).mean() for each in all_families()
+    }
+    if len(claims := [name for name, share in shares.items() if share == 1]) > 1:
+        raise InputError(
+            f"{table.source} has the columns of the task families {' and '.join(claims)}. Remove "
+            "or rename those that are not its own."
+        )
+    handed = [table]
     del table  # so that the unsorted rows are freed as soon as they have been sorted
-    data = family.read(handed.pop())
+    data = find_family(max(shares, key=shares.__getitem__)).read(handed.pop())
     return replace(data, notes=[*data.table.notes, *data.notes])
 
 

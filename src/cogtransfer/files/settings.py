@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from cogtransfer.engine.errors import InputError, unknown
+from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.files.limits import DEEPEST, MOST_TOML_BYTES, too_deep
 from cogtransfer.files.text import read_utf8
 

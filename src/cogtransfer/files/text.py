@@ -3,8 +3,8 @@
 from codecs import BOM_UTF8
 from pathlib import Path
 
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import within_limit
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.table import within_limit
 
 
 def check_file(path: Path, most_bytes: int) -> bytes:

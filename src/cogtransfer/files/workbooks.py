@@ -12,8 +12,8 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.errors import InputError, require_known
-from cogtransfer.engine.table import Table, within_limit
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.table import Table, within_limit
 from cogtransfer.files.headers import (
     FIRST_ROWS,
     EmptyFileError,

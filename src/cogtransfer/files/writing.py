@@ -13,7 +13,7 @@ from typing import IO
 
 import polars as pl
 
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core.errors import InputError
 from cogtransfer.files.formulas import guard
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767  # Excel's own limits

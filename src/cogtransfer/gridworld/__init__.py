@@ -1,5 +1,5 @@
-"""The grid worlds of Franklin & Frank. The parts of their agents are in `gridworld.parts`."""
+"""What a grid-world agent's file imports. The parts of agents are in `gridworld.parts`."""
 
-from cogtransfer.gridworld.task import NO_GOAL, Outcome, Press, Task
+from cogtransfer.families.gridworld.task import NO_GOAL, Outcome, Press, Task
 
 __all__ = ["NO_GOAL", "Outcome", "Press", "Task"]

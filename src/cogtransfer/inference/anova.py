@@ -1,13 +1,41 @@
 """Repeated-measures tests of held-out accuracy, by model and by the stage that was fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 from scipy import linalg, stats
 
-from cogtransfer.engine.arrays import Floats
+from cogtransfer.core.arrays import Floats
+
+
+def comparisons(
+    heldout: pl.DataFrame, sets: Mapping[str, Sequence[str]]
+) -> dict[str, Sequence[str]]:
+    """The `sets` that can be made from these models, and all together if any is left over."""
+    models = heldout["model"].unique(maintain_order=True).to_list()
+    whole: dict[str, Sequence[str]] = {
+        name: members for name, members in sets.items() if set(members) <= set(models)
+    }
+    left = set(models) - {"random"} - {model for members in whole.values() for model in members}
+    return whole | {"all models": models} if left or not whole else whole
+
+
+def accuracy_tests(
+    heldout: pl.DataFrame, sets: Mapping[str, Sequence[str]]
+) -> dict[str, pl.DataFrame]:
+    """The tables "anova" and "tukey", if there are two models and three people to compare."""
+    anovas, tukeys = [], []
+    for name, models in comparisons(heldout, sets).items():
+        grid, label = accuracy_grid(heldout, models), pl.lit(name).alias("comparison")
+        if len(models) > 1 and len(grid) > 2:
+            anovas.append(repeated_measures_anova(grid).select(label, pl.all()))
+            tukeys.append(tukey_tests(grid, models).select(label, pl.all()))
+    tables = {"anova": anovas, "tukey": tukeys}
+    return {
+        name: pl.concat(parts, how="vertical_relaxed") for name, parts in tables.items() if parts
+    }
 
 
 def accuracy_grid(heldout: pl.DataFrame, models: Sequence[str]) -> Floats:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.model import Model
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.model import Model
 
 
 def heldout_by_person(heldout: pl.DataFrame) -> pl.DataFrame:

@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from cogtransfer.engine.agent import run
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.family import Dataset, Session
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.randomness import participant_seeds
-from cogtransfer.engine.record import playing, tracing
+from cogtransfer.core.agent import run
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.family import Curves, Dataset
+from cogtransfer.core.model import Model
+from cogtransfer.core.randomness import participant_seeds
+from cogtransfer.core.record import playing, tracing
+from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.fitting import Fit
 
 FEWEST_RUNS, MOST_REPEATS = 200, 20  # of a model: over all people, and for one person
@@ -24,40 +25,39 @@ OBSERVED = ""  # the people, since no model has this name
 Fitted = Mapping[Model, Sequence[Fit]]
 
 
-class Curves(NamedTuple):
+class Lines(NamedTuple):
     table: pl.DataFrame  # source, stage, step, mean, and margin: half the 95% interval
     measure: str
     chance: float
     method: str
 
 
-def predictions(data: Dataset, fitted: Fitted) -> Curves:
+def predictions(data: Dataset, curves: Curves, fitted: Fitted) -> Lines:
     """The probability that each model gave the choice that was made."""
-    steps = data.family.choice_steps(data)
+    steps = curves.steps(data)
     points = {
         model.name: steps.with_columns(value=_predict(data, model, fits)[0])
         for model, fits in fitted.items()
     }
     method = "Each model followed the person's own choices and rewards up to that point."
-    return Curves(_summarise(points), "Probability of the choice", 1 / data.n_actions, method)
+    return Lines(_summarise(points), "Probability of the choice", 1 / data.n_actions, method)
 
 
-def learning_curves(data: Dataset, fitted: Fitted, seed: int) -> Curves | None:
+def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) -> Lines | None:
     """Performance, where the table says enough to score what a model would have chosen."""
-    family = data.family
-    if rebuilt := family.rebuild(data, seed):
-        sessions, method = rebuilt
+    if rebuilt := curves.rebuild(data, seed):
+        episodes, method = rebuilt
         # A rebuilt task still holds the person's own results, until a model plays it.
-        points = {OBSERVED: family.performance(data, sessions)}
-        repeats = range(min(MOST_REPEATS, math.ceil(FEWEST_RUNS / len(sessions))))
+        points = {OBSERVED: curves.performance(data, episodes)}
+        repeats = range(min(MOST_REPEATS, math.ceil(FEWEST_RUNS / len(episodes))))
         for model, fits in fitted.items():
-            runs = (_play(data, model, fits, sessions, seed, repeat) for repeat in repeats)
-            scored = pl.concat(family.performance(data, played) for played in runs)
+            runs = (_play(data, model, fits, episodes, seed, repeat) for repeat in repeats)
+            scored = pl.concat(curves.performance(data, played) for played in runs)
             lost = [index for index, fit in enumerate(fits) if fit.failed]
             points[model.name] = scored.filter(~pl.col("person").is_in(lost))
-        return Curves(_summarise(points), family.performance_name, 0, method)
-    if known := family.targets(data):
-        (right, taken), steps = known, family.choice_steps(data)
+        return Lines(_summarise(points), curves.performance_name, 0, method)
+    if known := curves.targets(data):
+        (right, taken), steps = known, curves.steps(data)
         shares = {OBSERVED: taken} | {
             model.name: _predict(data, model, fits)[1] for model, fits in fitted.items()
         }
@@ -66,7 +66,7 @@ def learning_curves(data: Dataset, fitted: Fitted, seed: int) -> Curves | None:
             for name, own in shares.items()
         }
         method = "Each model predicted one step ahead, from the person's own choices and rewards."
-        return Curves(_summarise(points), "Choices of the target, over chance", 0, method)
+        return Lines(_summarise(points), "Choices of the target, over chance", 0, method)
     return None
 
 
@@ -75,7 +75,7 @@ def _predict(data: Dataset, model: Model, fits: Sequence[Fit]) -> tuple[Floats, 
     records = [tracing(fit.n_choices, n_actions=data.n_actions) for fit in fits]
     for person, fit, record in zip(data.people, fits, records, strict=True):
         if not fit.failed:
-            run(model, fit.values, person.session, record)
+            run(model, fit.values, person.episode, record)
     p_choice = np.concatenate([record.p_choice for record in records])
     return p_choice, np.concatenate([record.p_action for record in records])
 
@@ -84,16 +84,16 @@ def _play(
     data: Dataset,
     model: Model,
     fits: Sequence[Fit],
-    sessions: Sequence[Session],
+    episodes: Sequence[Episode],
     seed: int,
     repeat: int,
-) -> list[Session]:
+) -> list[Episode]:
     played = []
-    for index, (fit, session) in enumerate(zip(fits, sessions, strict=True)):
+    for index, (fit, episode) in enumerate(zip(fits, episodes, strict=True)):
         if not fit.failed:
             choices = participant_seeds(seed, "", index * MOST_REPEATS + repeat).choices
-            run(model, fit.values, session, playing(choices))
-        played.append(data.family.finish(session))
+            run(model, fit.values, episode, playing(choices))
+        played.append(data.family.finish(episode))
     return played
 
 

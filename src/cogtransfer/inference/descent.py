@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogtransfer.engine.arrays import Flags, Floats
-from cogtransfer.engine.record import SMALLEST_PROBABILITY, Record
+from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.loop import SMALLEST_PROBABILITY
+from cogtransfer.core.record import Record
 from cogtransfer.inference.space import Space, place_values
 
 NUDGE = 1e-6  # the step of a finite difference
@@ -25,7 +26,7 @@ class Problem(NamedTuple):
     """One person under one model."""
 
     space: Space
-    session: Any
+    episode: Any
     record: Record
     values: Floats  # scratch
 
@@ -34,7 +35,7 @@ def cost(likelihood: Any, problem: Problem, point: Floats) -> float:
     """The negative log posterior, up to a constant; infinite where the model fails."""
     space = problem.space
     place_values(space, point, problem.values)
-    total: float = -likelihood(problem.values, problem.session, problem.record)
+    total: float = -likelihood(problem.values, problem.episode, problem.record)
     for axis in range(len(point)):
         total += 0.5 * space.precision[axis] * (point[axis] - space.mean[axis]) ** 2
     return math.inf if math.isnan(total) else total

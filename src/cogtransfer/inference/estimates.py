@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.family import Person
-from cogtransfer.engine.model import Model
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.family import Person
+from cogtransfer.core.model import Model
 from cogtransfer.inference.fitting import Case, Fit, Fitter, whole_case
 from cogtransfer.inference.hierarchy import fit_hierarchy
 from cogtransfer.inference.space import Space, values_at
@@ -81,7 +81,7 @@ class Estimator:
             return [None] * len(fits)
         from cogtransfer.inference.intervals import posteriors  # SciPy's stats is slow to import
 
-        cases = [whole_case(model.family, person.session) for person in people]
+        cases = [whole_case(model.family, person.episode) for person in people]
         return posteriors(self.fitter.runner, model, cases, fits)
 
     def groups_table(self, models: Sequence[Model]) -> pl.DataFrame:

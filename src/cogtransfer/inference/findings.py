@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.family import Dataset
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.family import Dataset
 from cogtransfer.inference.comparison import compared_fits
 from cogtransfer.inference.estimates import METHODS
 

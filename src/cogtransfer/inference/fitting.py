@@ -7,13 +7,14 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from cogtransfer.engine.agent import compile_model, run
-from cogtransfer.engine.arrays import Flags, Floats
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import Session, find_family
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.record import scoring
-from cogtransfer.engine.running import Runner
+from cogtransfer.core.agent import compile_model, run
+from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import find_family
+from cogtransfer.core.model import Model
+from cogtransfer.core.record import scoring
+from cogtransfer.core.running import Runner
+from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.descent import Problem
 from cogtransfer.inference.optimum import MOST_STARTS, compiled_search
 from cogtransfer.inference.space import Space, make_space, screening_points, values_at
@@ -24,7 +25,7 @@ CHOICES_A_CHUNK = 4000
 class Case(NamedTuple):
     """One person's choices, and which of them the fit may score."""
 
-    session: Session
+    episode: Episode
     scored: Flags
     group: str = ""  # who shares a group distribution
 
@@ -96,12 +97,12 @@ def _fit_or_fail(model: Model, request: Request) -> Fit:
 
 
 def _fit(model: Model, request: Request) -> Fit:
-    (session, scored, _), space, points, most_starts = request
+    (episode, scored, _), space, points, most_starts = request
     n_choices = int(scored.sum())
     if not n_choices:
         raise InputError("no choices to fit")
     point, heights = points[0].copy(), np.zeros(len(points))
-    problem = Problem(space, session, scoring(scored, np.ones(len(scored))), space.defaults.copy())
+    problem = Problem(space, episode, scoring(scored, np.ones(len(scored))), space.defaults.copy())
     starts, repeated = 0, True
     if len(point):
         search = compiled_search(model.family)
@@ -109,9 +110,9 @@ def _fit(model: Model, request: Request) -> Fit:
             compile_model(model), problem, points, heights, most_starts, point
         )
     values, record = values_at(space, point), scoring(scored)
-    log_likelihood = run(model, values, session, record)
+    log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
-    if len(point) and _at_chance(log_likelihood, n_choices, session.n_actions, len(point)):
+    if len(point) and _at_chance(log_likelihood, n_choices, episode.n_actions, len(point)):
         warnings.append("no better than chance")
     if not repeated and most_starts > 1:
         warnings.append("the best fit did not repeat")
@@ -172,5 +173,5 @@ def _with_laplace(model: Model, problem: Problem, fit: Fit) -> Fit:
     return fit._replace(covariance=covariance, log_evidence=float(log_evidence), prior=space)
 
 
-def whole_case(family: str, session: Session, group: str = "") -> Case:
-    return Case(session, np.ones(find_family(family).count_choices(session), np.bool_), group)
+def whole_case(family: str, episode: Episode, group: str = "") -> Case:
+    return Case(episode, np.ones(find_family(family).count_choices(episode), np.bool_), group)

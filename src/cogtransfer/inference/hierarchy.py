@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.engine.model import Model
+from cogtransfer.core.model import Model
 from cogtransfer.inference.fitting import Case, Fit, Fitter, Request
 from cogtransfer.inference.optimum import MOST_STARTS
 from cogtransfer.inference.space import Space, make_space, screening_points

@@ -7,12 +7,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.agent import run
-from cogtransfer.engine.arrays import Flags, Floats
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.record import SMALLEST_PROBABILITY, Record, tracing
+from cogtransfer.core.agent import run
+from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.loop import SMALLEST_PROBABILITY
+from cogtransfer.core.model import Model
+from cogtransfer.core.record import Record, tracing
 from cogtransfer.inference.fitting import Case, Fit
 
 Holdout = Literal["block", "stage"]
@@ -58,7 +59,7 @@ def predict(
     """A row for each person and split: the fitted parameters, and how they did on the rest."""
     rows = []
     for split in splits:
-        cases = list(map(Case, (person.session for person in data.people), split.fitted, groups))
+        cases = list(map(Case, (person.episode for person in data.people), split.fitted, groups))
         for person, case, fit in zip(data.people, cases, estimate(model, cases), strict=True):
             rows.append(
                 {"participant": person.name, "model": model.name, "fold": split.name}
@@ -74,8 +75,8 @@ def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
     held = ~case.scored
     scores, surprises = [math.nan] * 3 if fit.failed else [0.0, math.nan, math.nan], 0
     if held.any() and not fit.failed:
-        record = tracing(len(held), n_actions=case.session.n_actions)
-        run(model, fit.values, case.session, record)
+        record = tracing(len(held), n_actions=case.episode.n_actions)
+        run(model, fit.values, case.episode, record)
         p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
         scores = [np.log(p_choice).sum(), _hits(record)[held].mean(), p_choice.mean()]
         surprises = int((p_choice < SURPRISING).sum())

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from cogtransfer.engine.agent import compile_model
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.priors import unlink
-from cogtransfer.engine.record import scoring
-from cogtransfer.engine.running import Runner
+from cogtransfer.core.agent import compile_model
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.model import Model
+from cogtransfer.core.priors import unlink
+from cogtransfer.core.record import scoring
+from cogtransfer.core.running import Runner
 from cogtransfer.inference.descent import Problem
 from cogtransfer.inference.fitting import Case, Fit, in_chunks
 from cogtransfer.inference.optimum import compiled_search
@@ -54,8 +54,8 @@ def _sample_chunk(chunk: tuple[Model, Sequence[tuple[Case, Fit]]]) -> list[Poste
 def _sample(model: Model, case: Case, fit: Fit) -> Posterior | None:
     if fit.prior is None or fit.covariance is None:
         return None
-    space, (session, scored, _) = fit.prior, case
-    problem = Problem(space, session, scoring(scored, np.ones(len(scored))), space.defaults.copy())
+    space, (episode, scored, _) = fit.prior, case
+    problem = Problem(space, episode, scoring(scored, np.ones(len(scored))), space.defaults.copy())
     centre, shape, proposals = fit.point, fit.covariance, []
     points, heights = np.empty((0, len(centre))), np.empty(0)
     for standard in _standard_draws(len(centre)):

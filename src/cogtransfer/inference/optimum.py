@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cogtransfer.engine.agent import signature
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.compiling import LOCK, TRUSTED, Compiler
+from cogtransfer.core.agent import signature
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.choosing import guesser
+from cogtransfer.core.compiling import LOCK, TRUSTED, Compiler
 from cogtransfer.inference.descent import Problem, cost, descend, distance
 from cogtransfer.inference.space import make_space
 
@@ -134,11 +135,13 @@ def compiled_search(family: str) -> Any:
 def _compile(family: str) -> Any:
     import numba
 
-    from cogtransfer.engine.family import find_family
-    from cogtransfer.engine.record import scoring
+    from cogtransfer.core.family import find_family
+    from cogtransfer.core.record import scoring
 
     found, vector = find_family(family), numba.float64[::1]
-    example = Problem(make_space(found.guesser, False), found.blank_session, scoring(), np.empty(0))
+    example = Problem(
+        make_space(guesser(family), False), found.blank_episode, scoring(), np.empty(0)
+    )
     likelihood = numba.types.FunctionType(signature(family))
     types = likelihood, numba.typeof(example), numba.float64[:, ::1], vector, numba.int64, vector
     compiler = Compiler()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cogtransfer.engine.arrays import Floats
+from cogtransfer.core.arrays import Floats
 
 
 class Selection(NamedTuple):

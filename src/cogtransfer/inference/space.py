@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.engine.arrays import Flags, Floats, Integers
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.parameters import Parameter
-from cogtransfer.engine.priors import IDENTITY, LOG, Prior, unlink
+from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.model import Model
+from cogtransfer.core.parameters import Parameter
+from cogtransfer.core.priors import IDENTITY, LOG, Prior, unlink
 
 REACH = 8.0  # with no bound, the search stops this many prior SDs out
 

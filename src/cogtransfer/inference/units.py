@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cogtransfer.engine.agent import run
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.record import scoring
+from cogtransfer.core.agent import run
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.model import Model
+from cogtransfer.core.record import scoring
 
 PEOPLE_TRIED = 5
 
@@ -35,10 +35,10 @@ def _depends_on_unit(data: Dataset, model: Model) -> bool:
     powers = np.array([0 if each.fixed else each.reward_power for each in model.parameters])
     plain, converted = model.defaults(), model.defaults() * data.reward_unit**powers
     for person in data.people[:PEOPLE_TRIED]:
-        small = data.family.scale_rewards(person.session, 1 / data.reward_unit)
+        small = data.family.scale_rewards(person.episode, 1 / data.reward_unit)
         try:
             one = run(model, plain, small, scoring())
-            other = run(model, converted, person.session, scoring())
+            other = run(model, converted, person.episode, scoring())
         except InputError:  # the fit itself reports that
             continue
         if not math.isclose(one, other, rel_tol=1e-6):

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.running import Runner
-from cogtransfer.engine.simulation import Cohort, cohorts, play
-from cogtransfer.gridworld.design import GridDesign
-from cogtransfer.gridworld.models import MODELS, meta
-from cogtransfer.gridworld.task import NO_GOAL
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.running import Runner
+from cogtransfer.core.simulation import Cohort, cohorts, play
+from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.families.gridworld.models import MODELS, meta
+from cogtransfer.families.gridworld.scoring import measure
+from cogtransfer.families.gridworld.task import NO_GOAL
 from cogtransfer.papers.published import AGENT_CONTRASTS
 
 AGENTS, BATCHES, AGENTS_A_CHUNK = 2500, 200, 25
@@ -70,12 +71,12 @@ def _sample(cohort: Cohort) -> Sample:
     scores, p_joint, capped = np.empty((*shape, n_contexts)), np.zeros(design.n_trials), 0
     beliefs = np.full((design.n_trials, 1 + len(design.goals) + 3 * n_contexts), 0.5)
     hidden = [beliefs if model is meta.model else np.empty((0, 0)) for model in MODELS]
-    for index, row, _, session, reached_cap in play(cohort, MODELS, hidden):
-        reached[row, index] = session.reached
-        scores[row, index] = design.measure(cohort.condition, session)
+    for index, row, _, episode, reached_cap in play(cohort, MODELS, hidden):
+        reached[row, index] = episode.reached
+        scores[row, index] = measure(design, cohort.condition, episode)
         capped += reached_cap
         if MODELS[index] is meta.model:
-            labels[row], rewarded[row] = session.label[session.context], session.rewarded
+            labels[row], rewarded[row] = episode.label[episode.context], episode.rewarded
             p_joint += beliefs[:, 0]
     won, stages = reached == rewarded[:, None], np.array(design.trial_stages)
     first_trials = (labels[:, :, None] == np.arange(n_contexts)).argmax(axis=1)

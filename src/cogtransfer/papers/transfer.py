@@ -11,12 +11,17 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.bandit.design import BanditDesign
-from cogtransfer.bandit.family import FAMILY
-from cogtransfer.bandit.metrics import METRICS, SCALES, metrics_table
-from cogtransfer.engine.arrays import Floats
-from cogtransfer.engine.running import Runner
-from cogtransfer.engine.simulation import measure_many
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.running import Runner
+from cogtransfer.core.simulation import measure_many
+from cogtransfer.families.bandit.design import METRICS, SCALES, BanditDesign
+from cogtransfer.families.bandit.family import FAMILY
+from cogtransfer.families.bandit.metrics import metrics_table
+from cogtransfer.inference.anova import accuracy_tests
+from cogtransfer.inference.estimates import Estimator, stack
+from cogtransfer.inference.fitting import Fitter
+from cogtransfer.inference.holdout import make_splits, predict
 
 AGENTS, PEOPLE_A_CONDITION, RESAMPLES = 5000, 59, 1000
 MODELS = ("frl", "cucb", "ibl", "cc-rl", "random")
@@ -34,7 +39,7 @@ def simulate_models(
     design: BanditDesign, agents: int, seed: int, runner: Runner
 ) -> dict[str, Floats]:
     """For each model, [condition, agent, scale, block, stage, metric]."""
-    models = [FAMILY.models[name] for name in MODELS]
+    models = [FAMILY.named_models[name] for name in MODELS]
     scores = np.stack(
         [each.scores for each in measure_many(runner, [design], models, agents, seed)[0]]
     )
@@ -151,3 +156,13 @@ def _resampled_means(agents: Floats, random: np.random.Generator) -> Floats:
 def _together(tests: list[Test]) -> Test:
     evidence = "; ".join(test.evidence + " (fails)" * (not test.holds) for test in tests)
     return Test(all(test.holds for test in tests), evidence)
+
+
+def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.DataFrame]:
+    """Figures 10 to 12: nine models, each fitted to each stage by maximum likelihood."""
+    names = dict.fromkeys(name for members in FAMILY.model_sets.values() for name in members)
+    estimate = Estimator(Fitter(runner, seed, data.reward_unit), "ml")
+    splits, groups = make_splits(data, "stage", 0), [""] * len(data.people)
+    models = [FAMILY.named_models[name] for name in names]
+    heldout = stack([predict(data, model, splits, groups, estimate) for model in models])
+    return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_sets)

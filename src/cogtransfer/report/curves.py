@@ -7,16 +7,16 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cogtransfer.engine.family import Dataset
-from cogtransfer.inference.curves import OBSERVED, Curves, Fitted, learning_curves, predictions
+from cogtransfer.core.family import Curves, Dataset
+from cogtransfer.inference.curves import OBSERVED, Fitted, Lines, learning_curves, predictions
 from cogtransfer.report.page import Picture, Section
 from cogtransfer.report.style import DARK, GREY, panels, series, shared_legend
 
 MODELS_A_FIGURE = 4  # more bands than this hide each other
 
 
-def curves_section(data: Dataset, fitted: Fitted, seed: int) -> Section:
-    learning = learning_curves(data, fitted, seed)
+def curves_section(data: Dataset, curves: Curves, fitted: Fitted, seed: int) -> Section:
+    learning = learning_curves(data, curves, fitted, seed)
     unknown = (
         "There is no curve of performance, since the table does not say what the other options "
         "would have paid. Columns outcome1, outcome2… that agree with reward, or a column "
@@ -24,34 +24,34 @@ def curves_section(data: Dataset, fitted: Fitted, seed: int) -> Section:
     )
     items: list[str | Picture] = [unknown]
     if learning:
-        items = [*_pictures("learning-curves", data, learning)]
-    items += _pictures("predictions", data, predictions(data, fitted))
+        items = [*_pictures("learning-curves", data, learning, curves.step_name)]
+    items += _pictures("predictions", data, predictions(data, curves, fitted), curves.step_name)
     return Section("Learning curves", items)
 
 
-def _pictures(name: str, data: Dataset, curves: Curves) -> Iterator[Picture]:
-    sources = curves.table["source"].unique(maintain_order=True)
+def _pictures(name: str, data: Dataset, lines: Lines, step_name: str) -> Iterator[Picture]:
+    sources = lines.table["source"].unique(maintain_order=True)
     models = [source for source in sources if source != OBSERVED]
     caption = (
-        f"{curves.measure}, at the fitted parameters. {curves.method} Bands are 95% intervals "
+        f"{lines.measure}, at the fitted parameters. {lines.method} Bands are 95% intervals "
         "over participants, and the dotted line is chance."
     )
     for number, first in enumerate(range(0, len(models), MODELS_A_FIGURE), 1):
-        figure = _draw(data, curves, models[first : first + MODELS_A_FIGURE])
+        figure = _draw(data, lines, models[first : first + MODELS_A_FIGURE], step_name)
         yield Picture(f"{name}-{number}" if first else name, caption, figure)
 
 
-def _draw(data: Dataset, curves: Curves, models: list[str]) -> Figure:
-    stages = curves.table["stage"].unique().sort()
+def _draw(data: Dataset, lines: Lines, models: list[str], step_name: str) -> Figure:
+    stages = lines.table["stage"].unique().sort()
     figure, axes = panels(len(stages), 3, height=2.8, width=7.5 / min(len(stages), 2), sharey=True)
     looks: dict[str, dict[str, Any]] = {
         name: series(index) | {"label": name} for index, name in enumerate(models)
     }
     looks[OBSERVED] = {"color": DARK, "marker": "o", "linewidth": 2.2, "label": "participants"}
     for panel, stage in zip(axes, stages, strict=True):
-        panel.axhline(curves.chance, color=GREY, linestyle=":")
+        panel.axhline(lines.chance, color=GREY, linestyle=":")
         for source, look in looks.items():
-            own = curves.table.filter(pl.col("source") == source, stage=stage)
+            own = lines.table.filter(pl.col("source") == source, stage=stage)
             if len(own):
                 step, mean, margin = (own[name].to_numpy() for name in ("step", "mean", "margin"))
                 low, high = mean - margin, mean + margin
@@ -59,7 +59,7 @@ def _draw(data: Dataset, curves: Curves, models: list[str]) -> Figure:
                 panel.plot(step, mean, **look)
         panel.set_title(f"Stage {data.stages[stage]}" if len(data.stages) > 1 else "")
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    figure.supxlabel(data.family.curve_axes[0], fontsize="medium")
-    figure.supylabel(curves.measure, fontsize="medium")
+    figure.supxlabel(step_name, fontsize="medium")
+    figure.supylabel(lines.measure, fontsize="medium")
     shared_legend(figure)
     return figure

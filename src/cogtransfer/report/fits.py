@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.engine.family import Dataset
-from cogtransfer.engine.model import Model
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.model import Model
 from cogtransfer.inference.fitting import Fit
 from cogtransfer.report.curves import curves_section
 from cogtransfer.report.heldout import heldout_section
@@ -69,12 +69,13 @@ def fit_report(
     estimates.append(Listing("Each fit and its warnings", shown, folded=True))
     sections = [
         Section("Comparison", compared),
-        curves_section(data, {model: fitted[model] for model in ranked}, seed),
         Section("Parameters", estimates),
     ]
+    if own := data.family.curves:
+        sections.insert(1, curves_section(data, own, {each: fitted[each] for each in ranked}, seed))
     if holdout == "stage":
         title, whose = "Predicting other stages", f"the participants of {data.table.source}"
-        sections.insert(1, heldout_section(tables, data.n_actions, title, whose))
+        sections.insert(1, heldout_section(tables, data, title, whose))
     return Report("Which model explains these choices?", describe_source(data), sections)
 
 

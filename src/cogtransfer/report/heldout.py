@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.papers.predicting import comparisons
+from cogtransfer.core.family import Dataset
+from cogtransfer.inference.anova import comparisons
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 
 
 def heldout_section(
-    tables: Mapping[str, pl.DataFrame], n_actions: int, title: str, whose: str
+    tables: Mapping[str, pl.DataFrame], data: Dataset, title: str, whose: str
 ) -> Section:
     heldout = tables["heldout"]
     items: list[str | Picture | Listing] = [
@@ -20,9 +21,9 @@ def heldout_section(
         "Each model was fitted to one stage of each participant, and scored on the others. "
         "Accuracy is how often its likeliest action was the one taken."
     ]
-    for name, models in comparisons(heldout["model"].unique(maintain_order=True).to_list()).items():
+    for name, models in comparisons(heldout, data.family.model_sets).items():
         caption = f"Held-out accuracy of {name}: means with 95% intervals across participants."
-        figure = _accuracy(heldout, models, 1 / n_actions)
+        figure = _accuracy(heldout, models, 1 / data.n_actions)
         items.append(Picture(f"heldout-{name.partition(' (')[0].lower()}", caption, figure))
     if "anova" in tables:
         items.append(Listing("Repeated-measures ANOVA of held-out accuracy", tables["anova"]))

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.engine.design import Design
-from cogtransfer.foresight.power import LARGEST_SAMPLE, Effect, fewest_participants, power_interval
+from cogtransfer.core.design import Design
+from cogtransfer.planning.power import LARGEST_SAMPLE, Effect, fewest_participants, power_interval
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.engine.design import Design
-from cogtransfer.foresight.recovery import RECOVERED, Recovery
+from cogtransfer.core.design import Design
 from cogtransfer.inference.estimates import METHODS
+from cogtransfer.planning.recovery import RECOVERED, Recovery
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 

@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.bandit.design import BanditDesign
-from cogtransfer.engine.design import Design
-from cogtransfer.gridworld.design import GridDesign
-from cogtransfer.report.grids import design_figure
+from cogtransfer.core.design import Design
+from cogtransfer.core.family import find_family
+from cogtransfer.files.designs import format_design
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 
@@ -43,12 +42,11 @@ def search_report(
 
 
 def _show(role: str, design: Design) -> Picture | Listing:
-    if isinstance(design, GridDesign):
-        return Picture(f"design-{role}", f"The {role} design.", design_figure(design))
-    assert isinstance(design, BanditDesign)
-    lengths = ", ".join(str(stage.trials) for stage in design.stages)
-    fields = {"blocks": design.blocks, "trials_by_stage": lengths, **design.reward.model_dump()}
-    return Listing(f"The {role} design", pl.DataFrame([fields]))
+    show = find_family(design.family).show_design
+    shown = show(design) if show else pl.DataFrame({"toml": [format_design(design)]})
+    if isinstance(shown, Figure):
+        return Picture(f"design-{role}", f"The {role} design.", shown)
+    return Listing(f"The {role} design", shown)
 
 
 def _scores(tables: Mapping[str, pl.DataFrame]) -> Figure:

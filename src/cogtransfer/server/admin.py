@@ -10,14 +10,14 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from cogtransfer.engine.family import find_family
+from cogtransfer.core.family import find_family
 from cogtransfer.files.designs import format_design
 from cogtransfer.files.writing import csv_bytes
 from cogtransfer.server import tables
-from cogtransfer.server.enrolling import enrol, seeds_of
+from cogtransfer.server.enrolling import enrol
 from cogtransfer.server.limits import bearer, read_body
 from cogtransfer.server.schema import runs
-from cogtransfer.server.static import page
+from cogtransfer.server.static import page, page_files
 from cogtransfer.server.steps import Fields, Refused
 from cogtransfer.server.study import PILOT, Study
 
@@ -49,7 +49,7 @@ def admin_routes(study: Study, token: str) -> APIRouter:
 
     @router.get("")
     async def front(request: Request) -> Response:
-        response = page("admin.html")
+        response = page(page_files(), "admin.html")
         response.headers["X-Frame-Options"] = "DENY"
         is_secure = request.url.scheme == "https"
         response.set_cookie(cookie, token, httponly=True, samesite="strict", secure=is_secure)
@@ -57,13 +57,13 @@ def admin_routes(study: Study, token: str) -> APIRouter:
 
     @router.get("/overview")
     def overview(kind: Kind = "person") -> Fields:
-        bonus = study.design.experiment.bonus
+        bonus, curves = study.design.experiment.bonus, find_family(study.design.family).curves
         return {
             "name": study.design.name,
             "conditions": study.design.condition_names,
             "currency": bonus and bonus.currency,
-            "axes": find_family(study.design.family).curve_axes,
-            "runs": [tables.summary(e) | tables.payment(study, e) for e in study.standings(kind)],
+            "axes": [curves.step_name, curves.reward_name] if curves else ["Step", "Reward"],
+            "runs": [tables.summary(e) | tables.payment(study, e) for e in study.statuses(kind)],
             "curves": tables.curves(study, kind),
         }
 
@@ -73,12 +73,12 @@ def admin_routes(study: Study, token: str) -> APIRouter:
 
     @router.get("/{name}.csv")
     def table(name: str, kind: Kind = "person", unfinished: bool = False) -> Response:
-        standings = study.standings(kind)
+        statuses = study.statuses(kind)
         if name in tables.OTHER_TABLES:
-            frame = tables.OTHER_TABLES[name](study, standings)
+            frame = tables.OTHER_TABLES[name](study, statuses)
         elif name != "choices":
             raise Refused(404, "There is no such table.")
-        elif parts := list(tables.choices(study, tables.chosen(standings, unfinished))):
+        elif parts := list(tables.choices(study, tables.chosen(statuses, unfinished))):
             frame = pl.concat(parts)
         else:
             raise Refused(404, "There are no choices to download yet.")
@@ -109,15 +109,15 @@ def _set_aside(study: Study, pseudonym: str, wanted: bool) -> Fields:
 
 
 def _add_pilot(study: Study, pilot: Pilot) -> Fields:
-    """A model plays its trials in compiled code, so it is given them whole."""
+    """A model plays its trials in compiled code, so it is given their seeds."""
     run = enrol(study, PILOT, pilot.participant, {}, pilot.model)
-    script = study.script(run.id)
+    script = study.opening(run.id)
     return {
         "token": run.token,
         "participant": run.pseudonym,
         "condition": run.condition,
-        "seeds": seeds_of(study, PILOT, run.condition, run.place),
-        "steps": [script[index] for index in range(len(script))],
+        "seeds": study.seeds(PILOT, run.condition, run.place),
+        "steps": [script.step(index) for index in range(len(script.lines))],
     }
 
 

@@ -10,12 +10,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from cogtransfer.core.family import find_family
 from cogtransfer.server import recording
 from cogtransfer.server.admin import admin_routes
 from cogtransfer.server.enrolling import enrol, find_run
 from cogtransfer.server.limits import Allowance, bearer, read_body
-from cogtransfer.server.script import ending_for, lay_out
-from cogtransfer.server.static import page
+from cogtransfer.server.static import page, page_files
 from cogtransfer.server.steps import Fields, Refused
 from cogtransfer.server.study import PERSON, PREVIEW, Study
 
@@ -56,8 +56,9 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
         kind: Allowance(NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE) for kind in (PERSON, PREVIEW)
     }
     # Drawing compiles at its first use, which the first participant should not wait for.
-    design, experiment = study.design, study.task.experiment
-    lay_out(design, study.task, design.condition_names[0], 0, ending_for(design, "", False))
+    design, experiment = study.design, study.screens.experiment
+    study.screens.deal(design.condition_names[0], 0)
+    files = page_files(find_family(design.family).pages)
 
     @app.post("/api/responses")
     async def respond(request: Request) -> Response:
@@ -70,7 +71,7 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
 
     @app.get("/api/run")
     def look(request: Request) -> Response:
-        return _json(recorder.look(_run_token(request)))
+        return _json(recorder.record(_run_token(request)))
 
     @app.get("/api/study")
     async def describe() -> Response:
@@ -83,7 +84,7 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
             newcomers[kind].spend()
             recruitment = {str(name): value for name, value in arrival.recruitment.items()}
             run = enrol(study, kind, arrival.participant, recruitment)
-        return {"token": run.token, "view": recorder.look(run.token)}
+        return {"token": run.token, "view": recorder.record(run.token)}
 
     @app.post("/api/join")
     async def join(request: Request) -> Response:
@@ -91,11 +92,11 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
 
     @app.get("/")
     async def front() -> Response:
-        return page("index.html")
+        return page(files, "index.html")
 
     @app.get("/static/{name}")
     async def static(name: str) -> Response:
-        return page("" if name.endswith(".html") else name)
+        return page(files, "" if name.endswith(".html") else name)
 
     app.include_router(admin_routes(study, admin_token))
     app.add_exception_handler(Refused, _refuse)

@@ -13,7 +13,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
-from cogtransfer.engine.errors import InputError, require_extra
+from cogtransfer.core.errors import InputError, require_extra
 
 VERSION_TABLE = "cogtransfer_version"
 CONNECTIONS = 10  # for each worker

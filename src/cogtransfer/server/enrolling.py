@@ -1,4 +1,4 @@
-"""Give a newcomer a condition and a script, or find the run that they already have."""
+"""Give a newcomer a condition and their first screens, or find the run that they already have."""
 
 import json
 import secrets
@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from cogtransfer.engine.randomness import Seeds, participant_seeds
 from cogtransfer.server.schema import runs, scripts
-from cogtransfer.server.script import ending_for, lay_out
+from cogtransfer.server.script import PREVIEW_CODE
 from cogtransfer.server.steps import Refused, Script
-from cogtransfer.server.study import COUNTED, PERSON, PREVIEW, Standing, Study
+from cogtransfer.server.study import COUNTED, PERSON, PREVIEW, RunStatus, Study
 
 MOST_RUNS = 20_000  # of each kind
 MOST_PREVIEWS = 500
@@ -35,17 +34,15 @@ def enrol(
 ) -> Any:
     """The row of a new run. One worker enrols at a time, so a crowd is balanced too."""
     with study.database.alone() as connection:
-        standings = study.standings(kind, connection)
-        for each in standings:
+        statuses = study.statuses(kind, connection)
+        for each in statuses:
             if each.run.participant == participant:  # another tab came first
                 return each.run
-        _check_room(study, kind, standings)
-        peers = [each for each in standings if each.run.model == model]
+        _check_room(study, kind, statuses)
+        peers = [each for each in statuses if each.run.model == model]
         condition = _neediest(study, peers)
         place = sum(each.run.condition == condition for each in peers)
-        seed = seeds_of(study, kind, condition, place).task
-        ending = ending_for(study.design, participant, is_paid=kind != PREVIEW)
-        steps = lay_out(study.design, study.task, condition, seed, ending)
+        code = study.design.experiment.completion_code or secrets.token_hex(4).upper()
         now = time.time()
         row = {
             "id": (connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0) + 1,
@@ -57,33 +54,28 @@ def enrol(
             "model": model,
             "condition": condition,
             "place": place,
-            "code": ending.shown["code"],
-            "steps": len(steps),
+            "code": PREVIEW_CODE if kind == PREVIEW else code,
             "set_aside": False,
             "loads": 1,
             "started_at": now,
             "loaded_at": now,
         }
-        connection.execute(sa.insert(runs), row)
+        course = study.course(row)
+        steps = course.opening()
+        connection.execute(sa.insert(runs), row | {"steps": len(steps) + course.count_later()})
         connection.execute(sa.insert(scripts), {"run": row["id"], "text": Script.write(steps)})
         return connection.execute(sa.select(runs).where(runs.c.id == row["id"])).one()
 
 
-def seeds_of(study: Study, kind: str, condition: str, place: int) -> Seeds:
-    """Those that `simulate` uses, except in a preview, which must not give a real task away."""
-    stream = f"preview of {condition}" if kind == PREVIEW else condition
-    return participant_seeds(study.seed, stream, place)
-
-
-def _check_room(study: Study, kind: str, standings: Sequence[Standing]) -> None:
+def _check_room(study: Study, kind: str, statuses: Sequence[RunStatus]) -> None:
     wanted = study.design.experiment.most_participants if kind == PERSON else None
-    counted = sum(each.status in COUNTED for each in standings)
+    counted = sum(each.status in COUNTED for each in statuses)
     most = MOST_PREVIEWS if kind == PREVIEW else MOST_RUNS
-    if len(standings) >= most or (wanted and counted >= wanted):
-        raise Refused(403, study.task.experiment.words["full"])
+    if len(statuses) >= most or (wanted and counted >= wanted):
+        raise Refused(403, study.screens.experiment.words["full"])
 
 
-def _neediest(study: Study, peers: Sequence[Standing]) -> str:
+def _neediest(study: Study, peers: Sequence[RunStatus]) -> str:
     """The condition furthest below its share, with ties drawn by lot."""
     names = study.design.condition_names
     counts = Counter(each.run.condition for each in peers if each.status in COUNTED)

@@ -11,7 +11,7 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core.errors import InputError
 from cogtransfer.server.app import build_app
 from cogtransfer.server.database import Database
 from cogtransfer.server.study import Study

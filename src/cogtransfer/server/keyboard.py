@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from string import ascii_lowercase, digits
 
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core.errors import InputError
 
 _ARROWS = ("Up", "Down", "Left", "Right")
 _CODES = {  # the browser's KeyboardEvent.code

@@ -2,22 +2,21 @@
 
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import httpx
 import numpy as np
 
-from cogtransfer.engine.agent import run
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.model import Model
-from cogtransfer.engine.randomness import Seeds, draw_parameters
-from cogtransfer.engine.record import playing
-from cogtransfer.gridworld.grid import N_DIRECTIONS
-from cogtransfer.gridworld.task import NO_GOAL
-from cogtransfer.server.gridworld import press
+from cogtransfer.core.agent import run
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import find_family
+from cogtransfer.core.model import Model
+from cogtransfer.core.randomness import Seeds, draw_parameters
+from cogtransfer.core.record import playing
+from cogtransfer.core.stepping import Stepper
 from cogtransfer.server.recording import MOST_AT_ONCE
-from cogtransfer.server.steps import FINISHED, Fields, Step, Task, is_scored
+from cogtransfer.server.steps import FINISHED, Fields, Screens, Step
 
 PATIENCE_SECONDS = 60  # for a server that has answered before
 RETRY_SECONDS = 0.25
@@ -30,37 +29,41 @@ class Turn(NamedTuple):
     reward: float | None = None
 
 
-def plan(task: Task, model: Model, enrolled: Fields) -> Iterator[Turn]:
-    """`enrolled` is the server's reply to a new pilot."""
-    steps, seeds = [Step(*step) for step in enrolled["steps"]], Seeds(*enrolled["seeds"])
-    session = task.session(enrolled["condition"], seeds.task, list(filter(is_scored, steps)))
-    run(model, draw_parameters(model, [seeds.parameters])[0], session, playing(seeds.choices))
-    trials, random = iter(task.answers(session)), np.random.default_rng(seeds.choices)
-    for step in steps[:-1]:
-        if is_scored(step):
-            yield Turn(*next(trials))
-        elif step.kind == "walk":
-            yield Turn(list(_wander(step, random)))
-        elif step.kind == "choice":
-            yield Turn([0])
-        elif step.kind == "quiz":
-            yield Turn([step.hidden["targets"]])
-        elif step.kind == "form":
-            asked = step.shown["questions"]
-            yield Turn([{each["name"]: _first(each) for each in asked if each["required"]}])
-        else:
-            yield Turn([True])
+class Player:
+    """A model plays its whole task at once, and then gives its answers screen by screen."""
 
+    def __init__(self, screens: Screens, model: Model, enrolled: Fields) -> None:
+        """`enrolled` is the server's reply to a new pilot."""
+        seeds, self._rule = Seeds(*enrolled["seeds"]), find_family(model.family).rule
+        episode = screens.deal(enrolled["condition"], seeds.task).episode
+        run(model, draw_parameters(model, [seeds.parameters])[0], episode, playing(seeds.choices))
+        self._screens, self._played = screens, Stepper(self._rule, episode)
+        self._random = np.random.default_rng(seeds.choices)
+        self._opening = (Step(*step) for step in enrolled["steps"])
 
-def _wander(step: Step, random: np.random.Generator) -> Iterator[int]:
-    """A model learns nothing from practice, and walks at random."""
-    cell = step.shown["start"]
-    for _ in range(step.shown["max_presses"]):
-        key = int(random.integers(N_DIRECTIONS))
-        cell, outcome = press(step, cell, key)
-        yield key
-        if outcome.goal != NO_GOAL:
-            return
+    def turn(self, screen: Fields) -> Turn:
+        """Screens must come in order, since the opening's have the quiz's answers."""
+        step = next(self._opening, Step(screen["kind"], screen, {}))
+        if step.kind == "quiz":
+            return Turn([step.hidden["targets"]])
+        if step.kind == "form":
+            asked = [each for each in screen["questions"] if each["required"]]
+            return Turn([{each["name"]: _first(each) for each in asked}])
+        if step.kind != self._screens.kind:
+            return Turn([True])
+        is_practice = screen.get("practice")
+        stepper = (
+            Stepper(self._rule, self._screens.restore([step])) if is_practice else self._played
+        )
+        trial, actions = stepper.place.trial, []
+        while stepper.place.trial == trial:
+            if is_practice:  # a model learns nothing from it, and acts at random
+                action = int(self._random.integers(len(screen["keys"])))
+                reward = stepper.act(action)
+            else:
+                action, reward = stepper.follow()
+            actions.append(action)
+        return Turn(actions, reward)
 
 
 def _first(question: Fields) -> object:
@@ -96,12 +99,17 @@ class Connection:
         raise InterruptedError
 
 
-def take_part(connection: Connection, task: Task, model: Model, pace: float) -> Fields:
+def take_part(connection: Connection, screens: Screens, model: Model, pace: float) -> Fields:
     """Play one run to its end. With no `pace`, each screen's responses go in one request."""
     newcomer = {"participant": secrets.token_hex(8), "model": model.name}
     enrolled = connection.ask("admin/pilots", newcomer)
     stored, size = 0, 1 if pace else MOST_AT_ONCE
-    for turn in plan(task, model, enrolled):
+    player, view = (
+        Player(screens, model, enrolled),
+        connection.ask("api/run", None, enrolled["token"]),
+    )
+    while view["status"] != FINISHED:
+        turn = player.turn(view["screen"])
         for first in range(0, len(turn.answers), size):
             time.sleep(pace)
             numbered = enumerate(turn.answers[first : first + size], stored + 1)
@@ -114,7 +122,6 @@ def take_part(connection: Connection, task: Task, model: Model, pace: float) -> 
                 f"The server paid {paid} where the task pays {turn.reward}. Use the same release "
                 "of cogtransfer as the server."
             )
-    assert view["status"] == FINISHED
     return {
         "participant": enrolled["participant"],
         "model": model.name,

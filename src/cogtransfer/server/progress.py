@@ -2,9 +2,7 @@
 
 import json
 
-from cogtransfer.engine.experiment import Bonus
-from cogtransfer.gridworld.task import NO_GOAL
-from cogtransfer.server.gridworld import press
+from cogtransfer.server.script import Course
 from cogtransfer.server.steps import (
     DECLINED,
     FAILED,
@@ -13,6 +11,7 @@ from cogtransfer.server.steps import (
     Entry,
     Fields,
     Refused,
+    Screens,
     Script,
     Step,
     is_scored,
@@ -23,11 +22,13 @@ from cogtransfer.server.wording import money
 LONGEST_ANSWER = 2000  # characters
 
 
-def advance(script: Script, last: Entry, answer: object, rt_ms: float | None) -> Entry:
+def advance(
+    course: Course, script: Script, last: Entry, answer: object, rt_ms: float | None
+) -> Entry:
     """The entry that follows `last`, if the answer is one that its step allows."""
     if last.status in (FAILED, FINISHED):
         raise Refused(409, "This run has ended.")
-    step = script[last.next_step]
+    step = script.step(last.next_step)
     entry = Entry(
         number=last.number + 1,
         step=last.next_step,
@@ -37,12 +38,9 @@ def advance(script: Script, last: Entry, answer: object, rt_ms: float | None) ->
         points=last.points,
         failures=last.failures,
     )
-    if step.kind == "choice":
-        outcomes = step.hidden["outcomes"]
-        entry = _reward(entry, step, outcomes[pick(answer, len(outcomes))])
-    elif step.kind == "walk":
-        entry = _walk(entry, step, last, answer)
-    elif step.kind in ("form", "quiz"):
+    if step.kind == course.screens.kind:
+        return _act(course, step, last, entry, pick(answer, len(step.shown["keys"])))
+    if step.kind in ("form", "quiz"):
         _check_form(step.shown["questions"], answer)
         if step.kind == "quiz" and answer != step.hidden["targets"]:
             status = FAILED if last.failures + 1 >= step.hidden["attempts"] else PLAYING
@@ -53,22 +51,18 @@ def advance(script: Script, last: Entry, answer: object, rt_ms: float | None) ->
         return entry._replace(next_step=entry.step, status=DECLINED)
     elif answer is not True:
         raise Refused(422, "The answer to this page must be true.")
-    return entry._replace(status=FINISHED) if entry.next_step == len(script) - 1 else entry
+    return entry._replace(status=FINISHED) if script.step(entry.next_step).kind == "end" else entry
 
 
-def _walk(entry: Entry, step: Step, last: Entry, answer: object) -> Entry:
-    key = pick(answer, len(step.shown["keys"]))
-    cell, outcome = press(step, _cell(step, last), key)
-    if outcome.goal == NO_GOAL and last.presses + 1 < step.shown["max_presses"]:
-        return entry._replace(next_step=entry.step, cell=cell, presses=last.presses + 1)
-    return _reward(entry._replace(cell=cell), step, float(outcome.reward))
-
-
-def _cell(step: Step, last: Entry) -> int:
-    return last.cell if last.presses and last.cell is not None else int(step.shown["start"])
-
-
-def _reward(entry: Entry, step: Step, reward: float) -> Entry:
+def _act(course: Course, step: Step, last: Entry, entry: Entry, action: int) -> Entry:
+    """Step the task. If that ends the trial, pay it and issue what follows."""
+    stepper = course.stepper(step, last)
+    trial, reward = stepper.place.trial, stepper.act(action)
+    entry = entry._replace(cell=stepper.place.position)
+    if stepper.place.trial == trial:
+        return entry._replace(next_step=entry.step, presses=stepper.place.step)
+    if "place" in step.hidden:
+        entry = entry._replace(issued=Script.write(course.after(trial, stepper.place)))
     if not is_scored(step):
         return entry._replace(reward=reward)
     return entry._replace(
@@ -96,17 +90,17 @@ def _check_form(questions: list[Fields], answers: object) -> None:
             raise Refused(422, f"That is not an answer to the question '{question['name']}'.")
 
 
-def view(script: Script, last: Entry, bonus: Bonus | None) -> Fields:
-    """All that the page is told."""
-    step = script[last.next_step]
+def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
+    """All that the page is told. The run has `n_steps` screens in all."""
+    step, bonus = script.step(last.next_step), screens.experiment.bonus
     screen = {"kind": step.kind, **step.shown}
-    if step.kind == "walk":
-        screen |= {"cell": _cell(step, last), "presses": last.presses}
+    if step.kind == screens.kind:
+        screen |= screens.underway(step, last)
     elif step.kind == "end" and bonus:
         screen["bonus"] = money(bonus, bonus.amount(last.points))
     feedback = None
     if last.reward is not None:
-        ended = script[last.step]
+        ended = script.step(last.step)
         feedback = {
             "screen": {"kind": ended.kind, **ended.shown, "cell": last.cell},
             "answer": json.loads(last.answer),
@@ -119,5 +113,5 @@ def view(script: Script, last: Entry, bonus: Bonus | None) -> Fields:
         "feedback": feedback,
         "retry": last.failures > 0 and last.next_step <= last.step and not last.presses,
         "points": last.points,
-        "progress": last.next_step / (len(script) - 1),
+        "progress": last.next_step / (n_steps - 1),
     }

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from threading import Lock
 from typing import Annotated
 
 import sqlalchemy as sa
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from cogtransfer.server.limits import Allowance
 from cogtransfer.server.progress import advance, view
 from cogtransfer.server.schema import responses, runs
+from cogtransfer.server.script import Course
 from cogtransfer.server.steps import Entry, Fields, Refused, Script
 from cogtransfer.server.study import Study
 
@@ -33,11 +35,14 @@ class Response(BaseModel):
 
 @dataclass
 class Run:
-    """Entries never change, so `last` may be behind the database but is never wrong."""
+    """Entries never change, so this may be behind the database but is never wrong."""
 
     id: int
+    n_steps: int
+    course: Course
     script: Script
-    last: Entry
+    last: Entry = field(default_factory=Entry)
+    lock: Lock = field(default_factory=Lock)  # two requests must not step one episode at once
     allowance: Allowance = field(default_factory=lambda: Allowance(REQUESTS_A_SECOND, BURST))
 
 
@@ -47,44 +52,37 @@ class Recorder:
         self._load = lru_cache(RUNS_KEPT)(self._read)
 
     def _read(self, token: str) -> Run:
-        rows = self._study.database.read(sa.select(runs.c.id).where(runs.c.token == token))
+        rows = self._study.database.read(sa.select(runs).where(runs.c.token == token))
         if not rows:
             raise Refused(401, "No run has this token. Open the link to the study again.")
-        run = rows[0].id
-        return Run(run, self._study.script(run), self._study.last_entry(run))
+        row, study = rows[0], self._study
+        return Run(row.id, row.steps, study.course(row._asdict()), study.opening(row.id))
 
-    def _open(self, token: str) -> Run:
+    def _catch_up(self, run: Run) -> bool:
+        """Take in what other workers have stored, and say whether there was any."""
+        entries = self._study.entries(run.id, after=run.last.number)
+        if entries:
+            run.script = run.script.extended(*(entry.issued for entry in entries))
+            run.last = entries[-1]
+        return bool(entries)
+
+    def record(self, token: str, sent: Sequence[Response] = ()) -> Fields:
+        """What to show next. It is returned only once every response sent is on disk."""
         run = self._load(token)
         run.allowance.spend()
-        return run
+        with run.lock:
+            if not sent or sent[0].number != run.last.number + 1:
+                self._catch_up(run)
+            while True:
+                try:
+                    self._append(run, self._unstored(run, sent))
+                    return view(self._study.screens, run.script, run.last, run.n_steps)
+                except (sa.exc.IntegrityError, Refused):
+                    if not self._catch_up(run):  # otherwise another worker was ahead: try again
+                        raise
 
-    def _view(self, run: Run, last: Entry) -> Fields:
-        run.last = last
-        return view(run.script, last, self._study.design.experiment.bonus)
-
-    def look(self, token: str) -> Fields:
-        run = self._open(token)
-        return self._view(run, self._study.last_entry(run.id))
-
-    def record(self, token: str, sent: Sequence[Response]) -> Fields:
-        """What to show next. It is returned only once every response sent is on disk."""
-        run = self._open(token)
-        last = run.last
-        # Each failure means that another request stored one more of these numbers.
-        for attempt in range(len(sent) + 2):
-            if attempt or sent[0].number != last.number + 1:
-                last = self._study.last_entry(run.id)
-            try:
-                return self._view(run, self._append(run, last, self._unstored(run, last, sent)))
-            except sa.exc.IntegrityError:
-                continue
-            except Refused:
-                if last.number == self._study.last_entry(run.id).number or attempt:
-                    raise
-        raise Refused(503, "The responses could not be stored. Send them again.")
-
-    def _unstored(self, run: Run, last: Entry, sent: Sequence[Response]) -> Sequence[Response]:
-        repeats = [each for each in sent if each.number <= last.number]
+    def _unstored(self, run: Run, sent: Sequence[Response]) -> Sequence[Response]:
+        repeats = [each for each in sent if each.number <= run.last.number]
         if repeats:
             stored = self._study.entries(run.id, after=repeats[0].number - 1)
             for again, entry in zip(repeats, stored, strict=False):
@@ -92,15 +90,16 @@ class Recorder:
                     raise Refused(409, f"Response {again.number} is stored with another answer.")
         return sent[len(repeats) :]
 
-    def _append(self, run: Run, last: Entry, fresh: Sequence[Response]) -> Entry:
-        rows, now = [], time.time()
+    def _append(self, run: Run, fresh: Sequence[Response]) -> None:
+        rows, now, script, last = [], time.time(), run.script, run.last
         for each in fresh:
             if each.number != last.number + 1:
                 raise Refused(409, f"Response {last.number + 1} must come before {each.number}.")
-            last = advance(run.script, last, each.answer, each.rt_ms)
+            last = advance(run.course, script, last, each.answer, each.rt_ms)
+            script = script.extended(last.issued)
             rows.append(last._asdict() | {"run": run.id, "stored_at": now})
         if len(rows) == 1:
             self._study.database.write(_INSERT, rows[0])  # compiled once, unlike the next
         elif rows:
             self._study.database.write(_INSERT.values(rows))
-        return last
+        run.script, run.last = script, last

@@ -62,4 +62,5 @@ responses = sa.Table(
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("stored_at", sa.Double, nullable=False),
+    sa.Column("issued", sa.Text),
 )

@@ -1,55 +1,109 @@
-"""Lay out one participant's path, from the consent form to the completion code."""
+"""One participant's path, from the consent form to the completion code."""
 
 import math
-import secrets
 from collections.abc import Sequence
+from functools import cached_property
 from urllib.parse import quote
 
-from cogtransfer.bandit.design import BanditDesign
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.experiment import Question
-from cogtransfer.gridworld.design import GridDesign
-from cogtransfer.server.bandit import BanditTask
-from cogtransfer.server.gridworld import GridTask
-from cogtransfer.server.steps import Fields, Step, Task, notice
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.experiment import Question
+from cogtransfer.core.family import find_family
+from cogtransfer.core.stepping import START, Place, Stepper, count_trials
+from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step, notice
 from cogtransfer.server.wording import bonus_rule, fill
 
 MOST_TRIALS_SERVED = 5000
 READING_MINUTES = 4
+PREVIEW_CODE = "PREVIEW"
 
 
-def task_of(design: Design) -> Task:
+def screens_of(design: Design) -> Screens:
     """Refuses, by name, a design that a page cannot show."""
+    family = find_family(design.family)
+    make = family.require(family.screens, "running in a browser")
     try:
         if design.n_trials > MOST_TRIALS_SERVED:
             raise InputError(
                 f"It has {design.n_trials:,} trials, and the limit is {MOST_TRIALS_SERVED:,}."
             )
-        if isinstance(design, BanditDesign):
-            return BanditTask(design)
-        if isinstance(design, GridDesign):
-            return GridTask(design)
-        raise InputError(f"The family '{design.family}' has no pages.")
+        screens: Screens = make(design)
     except InputError as error:
         raise InputError(f"Design '{design.name}' cannot be served. {error}") from None
+    return screens
 
 
-def lay_out(design: Design, task: Task, condition: str, seed: int, ending: Step) -> list[Step]:
-    experiment, words = task.experiment, task.experiment.words
-    seconds = task.seconds_a_trial + (experiment.feedback_ms + experiment.gap_ms) / 1000
-    facts = task.facts | {
+class Course:
+    """Issues one participant's screens. Each trial's comes once the task has stepped to it."""
+
+    def __init__(
+        self, design: Design, screens: Screens, condition: str, seed: int, ending: Step
+    ) -> None:
+        self.screens, self._design, self._ending = screens, design, ending
+        self._condition, self._seed = condition, seed
+
+    @cached_property
+    def _deal(self) -> Deal:
+        return self.screens.deal(self._condition, self._seed)
+
+    def opening(self) -> list[Step]:
+        """The screens that depend on no choice, up to the first trial."""
+        return [*_introduction(self._design, self.screens, self._seed), self._trial(START)]
+
+    def after(self, trial: int, place: Place) -> list[Step]:
+        """The screens that follow a trial, when the task has come to `place`."""
+        is_over = place.trial >= count_trials(self._deal.episode)
+        coming = self._closing() if is_over else [self._trial(place)]
+        return [*self._deal.between(trial, place.trial), *coming]
+
+    def count_later(self) -> int:
+        """How many screens follow the opening, if every trial is played."""
+        n_trials = count_trials(self._deal.episode)
+        between = sum(len(self._deal.between(trial, trial + 1)) for trial in range(n_trials))
+        return n_trials - 1 + between + len(self._closing())
+
+    def stepper(self, trial: Step, last: Entry) -> Stepper:
+        """The task at this screen, after the response `last`."""
+        if "place" in trial.hidden:
+            episode, (index, position) = self._deal.episode, trial.hidden["place"]
+        else:  # practice, or a run of an earlier release, whose screens were all stored in advance
+            episode, index, position = self.screens.restore([trial]), 0, 0
+        if last.presses and last.cell is not None:
+            position = last.cell
+        rule = find_family(self._design.family).rule
+        return Stepper(rule, episode, Place(0, index, last.presses, position))
+
+    def _trial(self, place: Place) -> Step:
+        step = self._deal.trial(place.trial)
+        return step._replace(hidden=step.hidden | {"place": [place.trial, place.position]})
+
+    def _closing(self) -> list[Step]:
+        experiment, facts = self.screens.experiment, _facts(self._design, self.screens)
+        words = experiment.words
+        debrief = notice(words["debrief_title"], fill(experiment.debrief or "", facts))
+        return [*_form(words["questions_title"], experiment.questions), debrief, self._ending]
+
+
+def _facts(design: Design, screens: Screens) -> Fields:
+    experiment = screens.experiment
+    seconds = screens.seconds_a_trial + (experiment.feedback_ms + experiment.gap_ms) / 1000
+    return screens.facts | {
         "trials": design.n_trials,
         "minutes": 5 * math.ceil((READING_MINUTES + design.n_trials * seconds / 60) / 5),
         "bonus": bonus_rule(experiment),
     }
+
+
+def _introduction(design: Design, screens: Screens, seed: int) -> list[Step]:
+    """Consent, demographics, instructions, the quiz and practice."""
+    experiment, words, facts = screens.experiment, screens.experiment.words, _facts(design, screens)
     consent = {"title": words["consent_title"], "text": fill(experiment.consent or "", facts)}
     steps = [Step("consent", consent, {})]
     steps += _form(words["demographics_title"], experiment.demographics)
     reading = len(steps)
     if experiment.instructions:
         pages = [fill(page, facts) for page in experiment.instructions]
-        picture = task.example(seed ^ 2)
+        (picture,) = screens.practice(1, seed ^ 2)
         example = {"kind": picture.kind, **picture.shown}
         shown = {"title": words["instructions_title"], "pages": pages, "example": example}
         steps.append(Step("pages", shown, {}))
@@ -63,14 +117,10 @@ def lay_out(design: Design, task: Task, condition: str, seed: int, ending: Step)
         }
         steps.append(Step("quiz", _form(words["quiz_title"], asked)[0].shown, hidden))
     if experiment.practice_trials:
-        steps.append(notice(words["practice_title"], fill(words[task.practice_word], facts)))
-        for step in task.practice(seed ^ 1):
+        steps.append(notice(words["practice_title"], fill(words[screens.practice_word], facts)))
+        for step in screens.practice(experiment.practice_trials, seed ^ 1):
             steps.append(step._replace(shown=step.shown | {"practice": True}))
-    steps.append(notice(words["start_title"], fill(words["start"], facts)))
-    steps += task.trials(condition, seed)
-    steps += _form(words["questions_title"], experiment.questions)
-    steps.append(notice(words["debrief_title"], fill(experiment.debrief or "", facts)))
-    return [*steps, ending]
+    return [*steps, notice(words["start_title"], fill(words["start"], facts))]
 
 
 def _form(title: str, questions: Sequence[Question] | None) -> list[Step]:
@@ -78,12 +128,10 @@ def _form(title: str, questions: Sequence[Question] | None) -> list[Step]:
     return [Step("form", {"title": title, "questions": asked}, {})] if asked else []
 
 
-def ending_for(design: Design, participant: str, is_paid: bool) -> Step:
-    """The last screen. Anyone may open a preview, so it never has the real code."""
-    experiment = design.experiment
-    shown: Fields = {"code": "PREVIEW", "redirect": None}
-    if is_paid:
-        shown["code"] = experiment.completion_code or secrets.token_hex(4).upper()
-        values = {"code": quote(shown["code"], ""), "participant": quote(participant, "")}
-        shown["redirect"] = experiment.redirect and fill(experiment.redirect, values)
-    return Step("end", shown, {})
+def ending_for(design: Design, participant: str, code: str | None) -> Step:
+    """The last screen. Anyone may open a preview, so that has no code and no link."""
+    if code is None:
+        return Step("end", {"code": PREVIEW_CODE, "redirect": None}, {})
+    link, values = design.experiment.redirect, {"code": code, "participant": participant}
+    redirect = link and fill(link, {name: quote(value, "") for name, value in values.items()})
+    return Step("end", {"code": code, "redirect": redirect}, {})

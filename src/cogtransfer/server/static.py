@@ -12,11 +12,6 @@ _TYPES = {
     ".css": "text/css",
     ".svg": "image/svg+xml",
 }
-_FILES = {
-    path.name: (path.read_bytes(), _TYPES[path.suffix])
-    for path in Path(__file__).with_name("pages").iterdir()
-    if path.suffix in _TYPES
-}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'",
     "Referrer-Policy": "no-referrer",  # the address holds the participant's ID
@@ -25,8 +20,15 @@ _HEADERS = {
 }
 
 
-def page(name: str) -> Response:
-    if name not in _FILES:
+def page_files(family: Path | None = None) -> dict[str, bytes]:
+    """The shared files by name, and those in a family's folder that draw its trials."""
+    paths = [*Path(__file__).with_name("pages").iterdir()]
+    if family:
+        paths += family.glob("page.*")
+    return {path.name: path.read_bytes() for path in paths if path.suffix in _TYPES}
+
+
+def page(files: dict[str, bytes], name: str) -> Response:
+    if name not in files:
         raise Refused(404, "There is no such file.")
-    content, kind = _FILES[name]
-    return Response(content, headers=_HEADERS, media_type=kind)
+    return Response(files[name], headers=_HEADERS, media_type=_TYPES[Path(name).suffix])

@@ -1,17 +1,15 @@
-"""The steps of a run, and what is stored of each response.
+"""The screens of a run, and what is stored of each response.
 
-A run's steps are written out in full when it starts, so what a person saw never depends on later
+Each screen is stored as it is issued, so the record of what a person saw never depends on later
 code. Their fields are a stored format: add to them, but do not rename.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-import polars as pl
-
-from cogtransfer.engine.experiment import Experiment
-from cogtransfer.engine.family import Session
+from cogtransfer.core.experiment import Experiment
+from cogtransfer.core.stepping import Episode
 
 Fields = dict[str, Any]
 
@@ -21,7 +19,7 @@ PLAYING, DECLINED, FAILED, FINISHED = "playing", "declined", "failed quiz", "fin
 class Step(NamedTuple):
     """One screen. Only `shown` ever leaves the server."""
 
-    kind: str  # consent, form, pages, quiz, choice, walk or end
+    kind: str  # consent, form, pages, quiz, end, or a family's kind of trial
     shown: Fields
     hidden: Fields
 
@@ -37,57 +35,62 @@ class Entry(NamedTuple):
     panel: str | None = None  # with `visit`, where that trial goes on the learning curves
     visit: int | None = None
     next_step: int = 0
-    cell: int | None = None
-    presses: int = 0  # so far in an unfinished walk
+    cell: int | None = None  # after an action, the position of its place
+    presses: int = 0  # actions so far in an unfinished trial
     points: float = 0.0
     failures: int = 0  # of the quiz
     status: str = PLAYING
+    issued: str | None = None  # the screens that this response led to, as lines of a script
 
 
-class Script:
-    """A run's steps, one a line. They stay text until needed, which keeps a loaded run small."""
+class Script(NamedTuple):
+    """A run's screens so far, one a line. They stay text until needed, which keeps a run small."""
 
-    def __init__(self, text: str) -> None:
-        self._lines = text.split("\n")
+    lines: tuple[str, ...] = ()
 
     @staticmethod
     def write(steps: Iterable[Step]) -> str:
         return "\n".join(json.dumps(step, separators=(",", ":")) for step in steps)
 
-    def __len__(self) -> int:
-        return len(self._lines)
+    def extended(self, *texts: str | None) -> "Script":
+        return Script((*self.lines, *(line for text in texts if text for line in text.split("\n"))))
 
-    def __getitem__(self, index: int) -> Step:
-        return Step(*json.loads(self._lines[index]))
-
-
-Played = Sequence[tuple[Step, Sequence[Entry]]]  # the scored trials, each with its responses
+    def step(self, index: int) -> Step:
+        return Step(*json.loads(self.lines[index]))
 
 
-class Task(Protocol):
+class Deal(NamedTuple):
+    """One participant's task."""
+
+    episode: Episode  # it pays what the screens show
+    trial: Callable[[int], Step]
+    # The screens between two trials. After the last, the second is the number of trials.
+    between: Callable[[int, int], list[Step]] = lambda ended, coming: []
+
+
+class Screens(Protocol):
     """What a family adds to the path that every participant takes."""
 
+    kind: str  # of its trials' screens
     experiment: Experiment  # with every text filled in
     facts: Fields  # for the {names} in texts
     notes: list[str]  # for the researcher, when serving starts
     seconds_a_trial: float
     practice_word: str
 
-    def example(self, seed: int) -> Step:
-        """A trial to picture in the instructions."""
+    def practice(self, count: int, seed: int) -> list[Step]:
+        """Trials that teach the keys, and nothing about the task."""
 
-    def practice(self, seed: int) -> list[Step]: ...
+    def deal(self, condition: str, seed: int) -> Deal: ...
 
-    def trials(self, condition: str, seed: int) -> list[Step]: ...
+    def restore(self, trials: Sequence[Step]) -> Episode:
+        """An unplayed episode of just these stored trials, for the rule and the table."""
 
-    def table(self, name: str, condition: str, played: Played) -> pl.DataFrame:
-        """One participant's rows in the family's table format."""
+    def underway(self, trial: Step, last: Entry) -> Fields:
+        """What the page needs to go on with a trial, after the response `last`."""
 
-    def session(self, condition: str, seed: int, trials: Sequence[Step]) -> Session:
-        """The same trials, for a model to play."""
-
-    def answers(self, played: Session) -> list[tuple[list[int], float]]:
-        """What a model answered in each trial, and the reward that it got."""
+    def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
+        """Further columns for a response's row in the table."""
 
 
 class Refused(Exception):

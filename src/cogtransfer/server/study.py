@@ -3,21 +3,23 @@
 import json
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 
-import cogtransfer
-from cogtransfer.engine.design import Design
-from cogtransfer.engine.errors import InputError
+from cogtransfer.core import VERSION
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.randomness import Seeds, participant_seeds
 from cogtransfer.files.designs import parse_design
 from cogtransfer.server import schema
 from cogtransfer.server.database import Database
 from cogtransfer.server.schema import responses, runs
-from cogtransfer.server.script import task_of
-from cogtransfer.server.steps import FINISHED, PLAYING, Entry, Script
+from cogtransfer.server.script import Course, ending_for, screens_of
+from cogtransfer.server.steps import FINISHED, PLAYING, Entry, Script, Step
 
 PERSON, PREVIEW, PILOT = KINDS = ("person", "preview", "pilot")
 LIVE, DROPPED, SET_ASIDE = "live", "dropped out", "set aside"
@@ -26,7 +28,7 @@ COUNTED = (FINISHED, LIVE)  # toward the balance of conditions
 ENTRIES = sa.select(*(responses.c[name] for name in Entry._fields))
 
 
-class Standing(NamedTuple):
+class RunStatus(NamedTuple):
     """How far one run has come."""
 
     run: Any  # its row
@@ -46,7 +48,7 @@ class Study:
         self.seed, self.token = int(rows[0].seed), str(rows[0].token)
         self.written = parse_design(json.loads(rows[0].written), database.name)
         self.design = parse_design(json.loads(rows[0].design), database.name)
-        self.task = task_of(self.design)
+        self.screens = screens_of(self.design)
 
     def __enter__(self) -> Self:
         return self
@@ -57,7 +59,7 @@ class Study:
     @classmethod
     def start(cls, design: Design, place: str | Path, seed: int | None = None) -> Self:
         """Begin a study, or go on with one that has this very design."""
-        task_of(design)  # refuses before anything is created
+        screens_of(design)  # refuses before anything is created
         database = Database(place, create=True)
         with database.alone() as connection:
             if connection.execute(sa.select(schema.study.c.id)).first() is None:
@@ -67,7 +69,7 @@ class Study:
                     "design": design.model_dump_json(),
                     "seed": str(secrets.randbits(48) if seed is None else seed),
                     "token": secrets.token_hex(24),
-                    "version": cogtransfer.__version__,
+                    "version": VERSION,
                 }
                 connection.execute(sa.insert(schema.study), first)
         study = cls(database)
@@ -84,25 +86,42 @@ class Study:
             )
         return study
 
-    def script(self, run: int) -> Script:
+    def seeds(self, kind: str, condition: str, place: int) -> Seeds:
+        """Those that `simulate` uses, except in a preview, which must not give a real task away."""
+        stream = f"preview of {condition}" if kind == PREVIEW else condition
+        return participant_seeds(self.seed, stream, place)
+
+    def course(self, run: Mapping[str, Any]) -> Course:
+        """From the run's row."""
+        kind, condition = run["kind"], run["condition"]
+        ending = ending_for(
+            self.design, run["participant"], None if kind == PREVIEW else run["code"]
+        )
+        seed = self.seeds(kind, condition, run["place"]).task
+        return Course(self.design, self.screens, condition, seed, ending)
+
+    def opening(self, run: int) -> Script:
+        """The screens that were stored at enrolment. Later ones are with the responses."""
         query = sa.select(schema.scripts.c.text).where(schema.scripts.c.run == run)
-        return Script(self.database.read(query)[0].text)
+        return Script().extended(self.database.read(query)[0].text)
+
+    def answered(self, run: int) -> list[tuple[Step, list[Entry]]]:
+        """Each screen that was answered, in order, with its responses."""
+        entries = self.entries(run)
+        script = self.opening(run).extended(*(entry.issued for entry in entries))
+        by_step = groupby(entries, lambda entry: entry.step)
+        return [(script.step(index), list(own)) for index, own in by_step]
 
     def entries(self, run: int, after: int = 0) -> list[Entry]:
         query = ENTRIES.where(responses.c.run == run, responses.c.number > after)
         return [Entry(*row) for row in self.database.read(query.order_by(responses.c.number))]
 
-    def last_entry(self, run: int) -> Entry:
-        query = ENTRIES.where(responses.c.run == run).order_by(responses.c.number.desc()).limit(1)
-        rows = self.database.read(query)
-        return Entry(*rows[0]) if rows else Entry()
-
-    def standings(self, kind: str, connection: sa.Connection | None = None) -> list[Standing]:
+    def statuses(self, kind: str, connection: sa.Connection | None = None) -> list[RunStatus]:
         """Every run of one kind, in order of arrival."""
-        query = _STANDINGS.where(runs.c.kind == kind)
+        query = _STATUSES.where(runs.c.kind == kind)
         rows = connection.execute(query) if connection else self.database.read(query)
         cutoff = time.time() - 60 * self.design.experiment.dropout_minutes
-        standings = []
+        statuses = []
         for row in rows:
             seen_at, status = max(row.loaded_at, row.stored_at or 0), row.status or PLAYING
             if row.set_aside:
@@ -110,13 +129,13 @@ class Study:
             elif status == PLAYING:
                 status = LIVE if seen_at > cutoff else DROPPED
             progress = (row.next_step or 0) / (row.steps - 1)
-            standings.append(
-                Standing(row, status, progress, row.points or 0.0, row.failures or 0, seen_at)
+            statuses.append(
+                RunStatus(row, status, progress, row.points or 0.0, row.failures or 0, seen_at)
             )
-        return standings
+        return statuses
 
 
-def _standings_query() -> "sa.Select[Any]":
+def _statuses_query() -> "sa.Select[Any]":
     own = responses.alias()
     newest = sa.select(sa.func.max(own.c.number)).where(own.c.run == runs.c.id).correlate(runs)
     is_last = (responses.c.run == runs.c.id) & (responses.c.number == newest.scalar_subquery())
@@ -124,7 +143,7 @@ def _standings_query() -> "sa.Select[Any]":
     return sa.select(runs, *place).outerjoin_from(runs, responses, is_last).order_by(runs.c.id)
 
 
-_STANDINGS = _standings_query()
+_STATUSES = _statuses_query()
 
 
 def _differences(stored: Any, given: Any, path: str = "") -> Iterator[str]:

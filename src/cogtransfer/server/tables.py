@@ -3,39 +3,38 @@
 import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from itertools import groupby
 
 import polars as pl
 import sqlalchemy as sa
 
+from cogtransfer.core.family import find_family
+from cogtransfer.core.stepping import Stepper
 from cogtransfer.server.schema import responses, runs
-from cogtransfer.server.steps import FINISHED, Entry, Fields, is_scored
-from cogtransfer.server.study import ENTRIES, PILOT, SET_ASIDE, Standing, Study
+from cogtransfer.server.steps import FINISHED, Entry, Fields, Step, is_scored
+from cogtransfer.server.study import PILOT, SET_ASIDE, RunStatus, Study
 
 NOTES_QUESTION = "took_notes"
 
 
-def chosen(standings: Sequence[Standing], unfinished: bool) -> list[Standing]:
+def chosen(statuses: Sequence[RunStatus], unfinished: bool) -> list[RunStatus]:
     """The runs that go in the table of choices."""
     return [
         each
-        for each in standings
+        for each in statuses
         if each.status == FINISHED or (unfinished and each.status != SET_ASIDE)
     ]
 
 
-def choices(study: Study, standings: Sequence[Standing]) -> Iterator[pl.DataFrame]:
+def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFrame]:
     """The family's table, without practice, for each run that has reached the task."""
     asks_notes = NOTES_QUESTION in _question_names(study)
-    for each in standings:
-        run, script = each.run, study.script(each.run.id)
-        by_step = groupby(study.entries(run.id), lambda entry: entry.step)
-        answered = [(script[index], list(entries)) for index, entries in by_step]
+    for each in statuses:
+        run, answered = each.run, study.answered(each.run.id)
         played = [(step, entries) for step, entries in answered if is_scored(step)]
         if not played:
             continue
         times = [entry.rt_ms for _, entries in played for entry in entries]
-        table = study.task.table(run.pseudonym, run.condition, played).with_columns(
+        table = _tabulate(study, run.pseudonym, run.condition, played).with_columns(
             rt_ms=pl.Series(times, dtype=pl.Float64), finished=each.status == FINISHED
         )
         if asks_notes:
@@ -48,24 +47,38 @@ def choices(study: Study, standings: Sequence[Standing]) -> Iterator[pl.DataFram
 
 
 def _question_names(study: Study) -> list[str]:
-    experiment = study.task.experiment
+    experiment = study.screens.experiment
     return [each.name for each in [*(experiment.demographics or ()), *(experiment.questions or ())]]
 
 
-def _pages(study: Study, run: int) -> list[Entry]:
+def _tabulate(
+    study: Study, name: str, condition: str, played: Sequence[tuple[Step, Sequence[Entry]]]
+) -> pl.DataFrame:
+    """Take the stored actions again, in the stored trials."""
+    family, seen = find_family(study.design.family), []
+    stepper = Stepper(family.rule, study.screens.restore([step for step, _ in played]))
+    for step, entries in played:
+        for entry in entries:
+            stepper.act(int(entry.answer))
+            seen.append(study.screens.seen(step, entry))
+    table = family.tabulate(study.design, [name], condition, [family.finish(stepper.episode)])
+    return table.with_columns(
+        pl.Series(column, [row[column] for row in seen], pl.String) for column in seen[0]
+    )
+
+
+def _pages(study: Study, run: int) -> list[tuple[Step, Entry]]:
     """A run's responses to everything but trials."""
-    is_page = responses.c.reward.is_(None) & responses.c.cell.is_(None)
-    query = ENTRIES.where(responses.c.run == run, is_page).order_by(responses.c.number)
-    return [Entry(*row) for row in study.database.read(query)]
+    pages = [each for each in study.answered(run) if each[0].kind != study.screens.kind]
+    return [(step, entry) for step, entries in pages for entry in entries]
 
 
-def answers(study: Study, standings: Sequence[Standing]) -> pl.DataFrame:
+def answers(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each answer to a question, with the target where there is one."""
     rows = []
-    for each in standings:
-        script = study.script(each.run.id)
-        for entry in _pages(study, each.run.id):
-            step, given = script[entry.step], json.loads(entry.answer)
+    for each in statuses:
+        for step, entry in _pages(study, each.run.id):
+            given = json.loads(entry.answer)
             for question in step.shown.get("questions", ()):
                 name = question["name"]
                 rows.append(
@@ -84,14 +97,13 @@ def answers(study: Study, standings: Sequence[Standing]) -> pl.DataFrame:
     return pl.DataFrame(rows, kinds)
 
 
-def participants(study: Study, standings: Sequence[Standing]) -> pl.DataFrame:
+def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each run, with its demographics and closing answers."""
     rows, names = [], _question_names(study)
-    for each in standings:
-        script, reading = study.script(each.run.id), 0.0
+    for each in statuses:
+        reading = 0.0
         said: Fields = {}
-        for entry in _pages(study, each.run.id):
-            step = script[entry.step]
+        for step, entry in _pages(study, each.run.id):
             if "example" in step.shown:
                 reading += entry.rt_ms or 0
             elif step.kind == "form" and not step.hidden:
@@ -104,7 +116,7 @@ def participants(study: Study, standings: Sequence[Standing]) -> pl.DataFrame:
     return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)
 
 
-def summary(standing: Standing) -> Fields:
+def summary(standing: RunStatus) -> Fields:
     run = standing.run
     return {
         "participant": run.pseudonym,
@@ -119,7 +131,7 @@ def summary(standing: Standing) -> Fields:
     }
 
 
-def payment(study: Study, standing: Standing) -> Fields:
+def payment(study: Study, standing: RunStatus) -> Fields:
     """A run that is set aside is still owed what it earned."""
     run, bonus = standing.run, study.design.experiment.bonus
     is_finished = run.status == FINISHED
@@ -134,8 +146,8 @@ def payment(study: Study, standing: Standing) -> Fields:
     }
 
 
-def payments(study: Study, standings: Sequence[Standing]) -> pl.DataFrame:
-    rows = [payment(study, each) for each in standings]
+def payments(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
+    rows = [payment(study, each) for each in statuses]
     return pl.DataFrame(rows or {"id": [], "bonus": []}, infer_schema_length=None)
 
 

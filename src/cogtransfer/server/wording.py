@@ -2,23 +2,31 @@
 
 import re
 import tomllib
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cogtransfer.engine.errors import require_known
-from cogtransfer.engine.experiment import Bonus, Experiment
+from cogtransfer.core.errors import require_known
+from cogtransfer.core.experiment import Bonus, Experiment
+from cogtransfer.core.family import all_families
 
-_DEFAULTS = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
+
+def _read(folder: Path) -> dict[str, Any]:
+    return tomllib.loads((folder / "wording.toml").read_text(encoding="utf-8"))
 
 
-def complete(given: Experiment, topics: Sequence[str]) -> Experiment:
-    """`topics` are the tables of wording.toml that apply to the design."""
+def complete(given: Experiment, folder: Path, topics: Sequence[str]) -> Experiment:
+    """`topics` are the tables that apply to the design, in the wording.toml in `folder`."""
+    shared, own_texts = _read(Path(__file__).parent), _read(folder)
     fields: dict[str, Any] = {}
-    for topic in ("opening", *topics, "closing"):
-        for name, value in _DEFAULTS[topic].items():
+    for table in (shared["opening"], *(own_texts[topic] for topic in topics), shared["closing"]):
+        for name, value in table.items():
             fields[name] = fields.get(name, []) + value if isinstance(value, list) else value
-    require_known("experiment.words", "word", given.words, fields["words"])
+    fields["words"] = shared["words"] | own_texts["words"]
+    # A lab may keep one translation of all the words, for its designs of every family.
+    others = [_read(family.pages)["words"] for family in all_families() if family.pages]
+    require_known("experiment.words", "word", given.words, ChainMap(*others, shared["words"]))
     # A question that the design asks on one form leaves the defaults of the other.
     own = {question.name for question in [*(given.demographics or ()), *(given.questions or ())]}
     for form in ("demographics", "questions"):

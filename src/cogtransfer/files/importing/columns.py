@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.sections import Section
-from cogtransfer.engine.table import Table
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.sections import Section
+from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import SPACE_BAR, among, comparable
 from cogtransfer.files.importing.records import parse_json, spell
 

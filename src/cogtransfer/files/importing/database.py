@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import Table
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.table import Table
 from cogtransfer.files.headers import name_columns
 from cogtransfer.files.limits import MOST_RECORD_CELLS, check_shape
 

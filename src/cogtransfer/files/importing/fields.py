@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.errors import InputError, unknown
-from cogtransfer.engine.table import MISSING, Table
+from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.table import MISSING, Table
 from cogtransfer.files.headers import column_name
 from cogtransfer.files.importing.records import Records
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Integers
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import Table
+from cogtransfer.core.arrays import Integers
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.table import Table
 from cogtransfer.files.headers import EmptyFileError, Layout
 from cogtransfer.files.importing.fields import (
     drop_rows,

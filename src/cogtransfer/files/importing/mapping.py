@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
-from cogtransfer.engine.arrays import Integers
-from cogtransfer.engine.errors import InputError, require_distinct
-from cogtransfer.engine.sections import Label, Section
-from cogtransfer.engine.table import Table
+from cogtransfer.core.arrays import Integers
+from cogtransfer.core.errors import InputError, require_distinct
+from cogtransfer.core.sections import Label, Section
+from cogtransfer.core.table import Table
 from cogtransfer.files.headers import FIRST_ROWS, Layout, column_name
 from cogtransfer.files.importing.columns import Column, Value
 from cogtransfer.files.importing.fields import (

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.table import within_limit
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.table import within_limit
 from cogtransfer.files.limits import MOST_MATLAB_BYTES, MOST_MATLAB_VALUES, check_shape
 from cogtransfer.files.text import check_file
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cogtransfer.engine.arrays import Flags, Integers
-from cogtransfer.engine.errors import InputError
-from cogtransfer.engine.people import natural_order
-from cogtransfer.engine.table import Table, list_rows, within_limit
+from cogtransfer.core.arrays import Flags, Integers
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.people import natural_order
+from cogtransfer.core.table import Table, list_rows, within_limit
 from cogtransfer.files.headers import Layout, name_columns
 from cogtransfer.files.importing.database import read_database
 from cogtransfer.files.importing.matlab import read_matlab

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import polars as pl
 
-from cogtransfer.engine.table import Table
+from cogtransfer.core.table import Table
 
 MOST_VALUES, MOST_SHOWN = 1000, 80  # counted for a field, and fields shown
 

@@ -1,13 +1,11 @@
 // Show whatever screen the server says the participant is on, until the run ends.
 
-import * as bandit from "./bandit.js";
+import { ask, Connection, Refusal } from "./connection.js";
 import { byId, sleep } from "./dom.js";
 import * as forms from "./forms.js";
-import * as grid from "./grid.js";
-import { ask, Line, Refusal } from "./line.js";
+import * as task from "./page.js"; // the server gives that of the study's family
 import { announce, number, show, words } from "./stage.js";
 
-const TRIALS = { choice: bandit, walk: grid };
 const FORMS = { consent: forms.consent, pages: forms.pages, form: forms.form, quiz: forms.form };
 const ID_NAMES = ["participant", "PROLIFIC_PID", "workerId"];
 const RECRUITMENT = ["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"];
@@ -26,7 +24,7 @@ async function join() {
       const joined = await ask("api/join", { participant, preview, recruitment });
       query.set("participant", participant); // so that a reload resumes
       history.replaceState(null, "", `?${query}`);
-      return new Line(joined.token, joined.view);
+      return new Connection(joined.token, joined.view);
     } catch (error) {
       if (error.status !== 422) throw error;
       problem = error.message;
@@ -40,23 +38,23 @@ function showStatus(view, screen) {
   byId("mode").hidden = !tags.length;
   byId("progress").hidden = false;
   byId("progress").value = view.progress;
-  byId("score").hidden = !TRIALS[screen.kind] || Boolean(screen.practice);
+  byId("score").hidden = screen.kind !== task.kind || Boolean(screen.practice);
   byId("points").textContent = number(view.points, screen.decimals);
 }
 
 function present(screen) {
-  const trial = TRIALS[screen.kind].draw(screen);
+  const trial = task.draw(screen);
   show(screen.kind, trial.element);
   return trial;
 }
 
-async function answer(view, line, signal) {
+async function answer(view, connection, signal) {
   const { kind, example } = view.screen;
   const began = performance.now();
-  const given = await FORMS[kind](view, example && TRIALS[example.kind].draw(example).picture);
+  const given = await FORMS[kind](view, example && task.draw(example).picture);
   if (signal.aborted) return;
   for (const button of document.querySelectorAll("button")) button.disabled = true;
-  line.send(given, performance.now() - began);
+  connection.send(given, performance.now() - began);
 }
 
 async function giveFeedback(view, trial, study) {
@@ -68,21 +66,21 @@ async function giveFeedback(view, trial, study) {
   await sleep(study.gap_ms);
 }
 
-async function takePart(line, study) {
+async function takePart(connection, study) {
   let trial = null;
   let reason = null;
   let interrupt = () => {};
-  line.onjump = (why) => {
+  connection.onjump = (why) => {
     reason = why;
     interrupt();
   };
-  addEventListener("focus", () => line.catchUp());
+  addEventListener("focus", () => connection.catchUp());
   // A reload can come between a choice and its reward, which the person must still see.
-  let owesFeedback = line.pending.length > 0;
+  let owesFeedback = connection.pending.length > 0;
   for (; ; owesFeedback = true) {
-    let view = await line.settled();
+    let view = await connection.settled();
     if (view.feedback && owesFeedback) await giveFeedback(view, trial, study);
-    view = await line.settled();
+    view = await connection.settled();
     if (reason) announce(reason);
     reason = null;
     showStatus(view, view.screen);
@@ -90,8 +88,8 @@ async function takePart(line, study) {
     if (view.screen.kind === "end") return forms.end(view);
     const screen = new AbortController();
     const interrupted = new Promise((resolve) => (interrupt = resolve));
-    trial = TRIALS[view.screen.kind] && present(view.screen);
-    const answered = trial ? trial.play(line, screen.signal) : answer(view, line, screen.signal);
+    trial = view.screen.kind === task.kind ? present(view.screen) : null;
+    const answered = trial ? trial.play(connection, screen.signal) : answer(view, connection, screen.signal);
     await Promise.race([answered, interrupted]);
     screen.abort();
     byId("stage").dataset.screen = "waiting";

@@ -1,1 +1,0 @@
-"""The statistics of the two papers, for tables of choices."""

@@ -1,0 +1,3 @@
+"""What every task family shares: parameters, models, tasks, compiling, seeds and running."""
+
+VERSION = "0.1.0"

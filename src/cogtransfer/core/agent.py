@@ -1,0 +1,107 @@
+"""A model joined to its family's rule, and compiled."""
+
+import math
+import weakref
+from typing import Any
+
+import numpy as np
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler
+from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.explaining import explain
+from cogtransfer.core.family import find_family
+from cogtransfer.core.fingerprints import digest
+from cogtransfer.core.loop import make_loop
+from cogtransfer.core.model import Model
+from cogtransfer.core.record import Record, scoring
+from cogtransfer.core.stepping import Episode, Place
+
+# Each model gets its own copy of `_run`, with these filled in.
+_FIELDS: Any = None
+_describe: Any = None
+_start: Any = None
+_loop: Any = None
+
+_compiled: dict[str, Any] = {}
+_of_model: "weakref.WeakKeyDictionary[Model, Any]" = weakref.WeakKeyDictionary()
+
+
+def _run(values: Floats, episode: Episode, record: Record) -> float:
+    named = np.zeros(len(values) + 1)  # a spare field, since a record cannot be empty
+    parameters, probabilities = named.view(_FIELDS), np.zeros(episode.n_actions)
+    log_likelihood, place = 0.0, Place(0, 0, 0, 0)
+    for end in episode.session_ends:  # a model starts afresh in each session
+        for index in range(len(values)):
+            named[index] = values[index]
+        state = _start(parameters[0], _describe(episode, record))
+        part, place = _loop(state, parameters, episode, record, probabilities, place, end)
+        log_likelihood += part
+    return log_likelihood
+
+
+def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
+    """Changes whenever the model's compiled code would."""
+    compiler, rule = compiler or Compiler(), find_family(model.family).rule
+    functions = _run, rule.describe, model.start, make_loop(rule, model)
+    return digest(model.names, model.fast, [compiler.key(each, TRUSTED) for each in functions])
+
+
+def signature(family: str) -> Any:
+    """The type of every compiled model of a family."""
+    import numba
+
+    episode_type = numba.typeof(find_family(family).blank_episode)
+    return numba.float64(numba.float64[::1], episode_type, numba.typeof(scoring()))
+
+
+def compile_model(model: Model) -> Any:
+    """The function (values, session, record) -> log likelihood, from the cache if it is there."""
+    with LOCK:
+        if model not in _of_model:
+            compiler = Compiler()
+            key = fingerprint(model, compiler)
+            if key not in _compiled:
+                _compiled[key] = _compile(model, compiler, key)
+            _of_model[model] = _compiled[key]
+        return _of_model[model]
+
+
+def _compile(model: Model, compiler: Compiler, key: str) -> Any:
+    rule = find_family(model.family).rule
+    try:
+        return compiler.entry(
+            _run,
+            key,
+            signature(model.family),
+            _FIELDS=np.dtype([(name, np.float64) for name in [*model.names, "_spare"]]),
+            _describe=compiler.helper(rule.describe, TRUSTED),
+            _start=compiler.helper(model.start, TRUSTED if model.fast else CHECKED),
+            _loop=compiler.helper(make_loop(rule, model), FAST if model.fast else CHECKED),
+        )
+    except OSError:
+        raise
+    except Exception as error:  # Numba raises many kinds, and all mean the same to the user
+        cause = explain(error)
+        # For an undeclared parameter, Numba gives only its name.
+        if isinstance(error, KeyError) and (
+            place := compiler.fingerprints.first_use(error.args[0])
+        ):
+            cause = f"{place}: {unknown('parameter', error.args[0], model.names)}"
+        raise InputError(f"Model '{model.name}' does not compile. {cause}") from error
+
+
+def run(model: Model, values: Floats, episode: Episode, record: Record) -> float:
+    """Run one participant, and return the log likelihood of the scored choices."""
+    compiled = compile_model(model)
+    try:
+        log_likelihood: float = compiled(values, episode, record)
+    except (IndexError, ValueError, ArithmeticError, AssertionError) as error:
+        raise InputError(f"Model '{model.name}' failed while running: {error}.") from error
+    if math.isnan(log_likelihood):
+        settings = ", ".join(f"{n}={v:g}" for n, v in zip(model.names, values, strict=True))
+        raise InputError(
+            f"Model '{model.name}' gave probabilities that are NaN, negative or do not sum to 1 "
+            f"(at {settings or 'its defaults'})."
+        )
+    return log_likelihood

@@ -1,0 +1,48 @@
+"""A contrast: the mean of some cells of a design, minus the mean of others."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.sections import Label, Section
+
+
+class Cell(Section):
+    """Some trials of one condition, or of every condition alike."""
+
+    condition: Label | None = None
+
+
+AnyCell = TypeVar("AnyCell", bound=Cell)
+
+
+class Contrast(Section, Generic[AnyCell]):
+    """Each cell on a side has the same weight."""
+
+    name: Label
+    plus: list[AnyCell] = Field(min_length=1)
+    minus: list[AnyCell] = Field(min_length=1)
+
+    def check(self, conditions: Sequence[str]) -> None:
+        named = [cell.condition for cell in self.plus + self.minus if cell.condition]
+        require_known(f"Contrast '{self.name}'", "condition", named, conditions)
+        if self.plus == self.minus:
+            raise InputError(f"Contrast '{self.name}' compares a thing with itself.")
+
+    def weights(
+        self, condition: str, n_conditions: int, within: Callable[[AnyCell], Floats]
+    ) -> Floats:
+        """This condition's part of the contrast, given the weights `within` each cell."""
+        parts = []
+        for sign, cells in ((1, self.plus), (-1, self.minus)):
+            for cell in cells:
+                if cell.condition is None:
+                    share = 1 / n_conditions
+                else:
+                    share = 1.0 if cell.condition == condition else 0.0
+                parts.append(sign / len(cells) * share * within(cell))
+        return np.asarray(np.sum(parts, axis=0)).ravel()

@@ -1,0 +1,93 @@
+"""The `[experiment]` section of a design: what participants are told, asked and paid."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from cogtransfer.core.errors import InputError, require_distinct, require_known
+from cogtransfer.core.sections import Count, Label, Section
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+Link = Annotated[str, StringConstraints(pattern=r"^https?://\S+$", max_length=2000)]
+
+
+class Question(Section):
+    """With `options` it is a choice, with `range` a whole number, and otherwise free text."""
+
+    name: Name  # its column in the table of participants
+    text: Line
+    options: list[Line] = Field(default=[], max_length=300)
+    range: tuple[int, int] | None = None
+    required: bool = True
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_distinct("option", self.options)
+        if self.range and self.options:
+            raise InputError(f"Question '{self.name}' has options and a range. Keep one.")
+        if self.range and self.range[0] > self.range[1]:
+            raise InputError(f"Question '{self.name}': a range must run from lowest to highest.")
+        return self
+
+
+class QuizItem(Section):
+    text: Line
+    options: list[Line] = Field(min_length=2, max_length=20)
+    answer: Line
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_distinct("option", self.options)
+        require_known("The quiz", "answer", [self.answer], self.options)
+        return self
+
+
+class Bonus(Section):
+    """Pays `per_point` for each point beyond `above`, up to `most`."""
+
+    per_point: float = Field(gt=0, le=1e6)
+    above: float = 0
+    most: float | None = Field(default=None, gt=0)
+    currency: Label = "$"
+
+    def amount(self, points: float) -> float:
+        earned = max(0.0, points - self.above) * self.per_point
+        return round(min(earned, self.most or earned), 2)
+
+
+class Experiment(Section):
+    """Texts and settings of the browser experiment. A text left out is written for the design."""
+
+    title: Line | None = None
+    consent: Text | None = None
+    demographics: list[Question] | None = Field(default=None, max_length=50)
+    instructions: list[Text] | None = Field(default=None, max_length=50)  # one for each page
+    quiz: list[QuizItem] | None = Field(default=None, max_length=50)
+    questions: list[Question] | None = Field(default=None, max_length=50)
+    debrief: Text | None = None
+    words: dict[Name, Line] = {}  # buttons, notices and other short texts
+
+    quiz_attempts: int = Field(default=10, ge=1, le=100)
+    practice_trials: int = Field(default=4, ge=0, le=100)
+    feedback_ms: int = Field(default=1000, ge=0, le=60_000)
+    gap_ms: int = Field(default=250, ge=0, le=60_000)  # the blank between trials
+
+    keys: list[Label] | None = None  # one for each option, where there are options
+    ask_best_feature: bool = True  # after each stage, where options have features
+    room_numbers: bool = False  # where there are rooms
+
+    bonus: Bonus | None = None
+    completion_code: Label | None = None  # left out, each person gets their own
+    redirect: Link | None = None
+
+    allocation: Literal["equal", "shares"] = "equal"
+    dropout_minutes: float = Field(default=20, gt=0, le=100_000)
+    most_participants: Count | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        asked = [*(self.demographics or ()), *(self.questions or ())]
+        require_distinct("question", [question.name for question in asked])
+        return self

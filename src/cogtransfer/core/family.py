@@ -1,0 +1,211 @@
+"""The one interface through which everything reaches a task family, and how families are found."""
+
+import copy
+import functools
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import polars as pl
+
+from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError, require_known, unknown
+from cogtransfer.core.model import Model
+from cogtransfer.core.stepping import Episode, Rule, count_trials
+from cogtransfer.core.table import Table
+
+ENTRY_POINTS = "cogtransfer.families"
+
+Part = TypeVar("Part")
+
+
+class Person(NamedTuple):
+    """One participant. The arrays have an entry for each of their rows, in the order played."""
+
+    name: str
+    condition: str
+    episode: Episode  # without the missed trials
+    answered: Flags
+    block: Integers  # from 0, rising
+    stage: Integers  # an index into `Dataset.stages`
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table that has been checked, and put in order of participant and trial."""
+
+    family_name: str
+    table: Table  # every column, as the user had it
+    frame: pl.DataFrame  # the same rows, with the family's columns parsed
+    people: Sequence[Person]
+    stages: Sequence[str] = ("1",)
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # behind indices, by kind
+    reward_unit: float = 1.0  # the power of ten by which rewards differ
+    notes: Sequence[str] = ()  # what had to be assumed
+
+    @property
+    def family(self) -> "Family":
+        return find_family(self.family_name)
+
+    @property
+    def n_actions(self) -> int:
+        return int(self.people[0].episode.n_actions)
+
+    def conditions_in(self, design: Design) -> list[str]:
+        """Each person's condition, which must be one of the design's if it has several."""
+        if len(design.condition_names) == 1:
+            return design.condition_names * len(self.people)
+        for person in self.people:
+            owner = f"{self.table.source}, participant {person.name}"
+            require_known(owner, "condition", [person.condition], design.condition_names)
+        return [person.condition for person in self.people]
+
+
+class Curves(NamedTuple):
+    """What a family's learning curves are drawn from.
+
+    Attributes:
+        step_name: What a step along a curve is, such as "Trial in the stage".
+        reward_name: What the mean reward at a step is called.
+        performance_name: What `performance` measures.
+        steps: `steps(data)` has the person, stage and step of each choice.
+        rebuild: `rebuild(data, seed)` gives the people's own episodes for a model to play, and a
+            sentence on them. It gives None if the table does not tell enough.
+        performance: `performance(data, episodes)` has the person, stage, step and value of each
+            trial in those. Chance has a value of 0.
+        targets: `targets(data)` gives the right actions and the one taken, each by choice and
+            action, or None if the table does not tell.
+    """
+
+    step_name: str
+    reward_name: str
+    performance_name: str
+    steps: Callable[[Dataset], pl.DataFrame]
+    rebuild: Callable[[Dataset, int], tuple[list[Episode], str] | None]
+    performance: Callable[[Dataset, Sequence[Episode]], pl.DataFrame]
+    targets: Callable[[Dataset], tuple[Flags, Flags] | None] = lambda data: None
+
+
+class Analysis(NamedTuple):
+    """What a family's `analyze` found."""
+
+    findings: list[str]
+    tables: dict[str, pl.DataFrame]
+    warnings: list[str]
+    draw: Callable[[], Any]  # returns the report
+    files: Mapping[str, Callable[[Path], object]] = {}  # other files, and what writes each
+
+
+@dataclass(frozen=True)
+class Family:
+    """A kind of task. With the first nine fields, it works in `simulate`, `fit` and `recover`.
+
+    Attributes:
+        name: What a design's `family` says.
+        rule: Its trial rule.
+        blank_episode: An episode of no trials, whose fields have the types of every other.
+        models: Its built-in models.
+        design: Its subclass of `Design`.
+        designs: The files of its built-in designs. `check` plays the first.
+        columns: Those that each of its tables has. A table with all of them is this family's.
+        read: `read(table)` checks a table, and returns its `Dataset`.
+        tabulate: `tabulate(design, names, condition, episodes)` makes a table, a row an action.
+        measure: For `power`. `measure(design, condition, episode)` scores each cell of contrasts.
+        observation_space: For Gymnasium. `observation_space(design)` returns the space.
+        observation: `observation(design, episode, place, outcome)` is a point in that space.
+            Without it, the situation's fields are.
+        vary: For `search`. `vary(design, original, random)` gives a neighbour's fields, or None.
+        show_design: For the report of `search`. `show_design(design)` is a figure or a table.
+        analyze: For `analyze`. `analyze(design, data, options, runner)` returns an `Analysis`.
+        screens: For `serve`. `screens(design)` returns its `Screens`.
+        pages: For `serve`. The folder of its page.js, page.css and wording.toml.
+        starters: For `new`. The file to copy for a "design", and for a "model".
+        curves: For the learning curves of `fit`.
+        model_sets: Sets of models that `fit --holdout stage` compares apart, by name.
+        axis: `axis(data, person, name)` labels an axis of a hidden variable that `Dataset.labels`
+            does not have, or that differs between people. Otherwise it returns None.
+        scale_rewards: `scale_rewards(episode, factor)`, if a `Dataset` has a `reward_unit`.
+        finish: A copy of a played episode that is ready to be replayed.
+        count_choices: The actions in such an episode.
+        count_timeouts: Its trials that ran out of steps.
+    """
+
+    name: str
+    _: KW_ONLY
+    rule: Rule
+    blank_episode: Episode
+    models: Sequence[Model]
+    design: type[Design]
+    designs: Sequence[Path]
+    columns: Sequence[str]
+    read: Callable[[Table], Dataset]
+    tabulate: Callable[[Any, Sequence[str], str, Sequence[Episode]], pl.DataFrame]
+    measure: Callable[[Any, str, Episode], Floats] | None = None
+    observation_space: Callable[[Any], Any] | None = None
+    observation: Callable[..., dict[str, Any]] | None = None
+    vary: Callable[..., dict[str, Any] | None] | None = None
+    show_design: Callable[[Any], Any] | None = None
+    analyze: Callable[..., Analysis] | None = None
+    screens: Callable[[Any], Any] | None = None
+    pages: Path | None = None
+    starters: Mapping[str, Path] | None = None
+    curves: Curves | None = None
+    model_sets: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    axis: Callable[[Dataset, Person, str], Sequence[str] | None] = lambda data, person, name: None
+    scale_rewards: Callable[[Episode, float], Episode] = lambda episode, factor: episode
+    finish: Callable[[Episode], Episode] = copy.deepcopy
+    count_choices: Callable[[Episode], int] = count_trials
+    count_timeouts: Callable[[Episode], int] = lambda episode: 0
+
+    @property
+    def named_models(self) -> dict[str, Model]:
+        return {model.name: model for model in self.models}
+
+    def require(self, part: Part | None, use: str) -> Part:
+        """One of the optional fields, or a refusal that names the `use` that needs it."""
+        if part is None:
+            raise InputError(f"The task family '{self.name}' does not support {use}.")
+        return part
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find_family, (self.name,)
+
+
+@functools.cache
+def _entry_points() -> dict[str, EntryPoint]:
+    """Those of other packages, after one for each folder in our own `families`."""
+    folders = pkgutil.iter_modules([str(Path(__file__).parents[1] / "families")])
+    own = [
+        EntryPoint(folder.name, f"{ENTRY_POINTS}.{folder.name}.family:FAMILY", ENTRY_POINTS)
+        for folder in folders
+    ]
+    found: dict[str, EntryPoint] = {}
+    for point in [*own, *entry_points(group=ENTRY_POINTS)]:
+        if found.setdefault(point.name, point).value != point.value:
+            raise InputError(f"Two packages have a task family '{point.name}'. Uninstall one.")
+    return found
+
+
+@functools.cache
+def find_family(name: str) -> Family:
+    if name not in _entry_points():
+        raise unknown("task family", name, _entry_points())
+    point = _entry_points()[name]
+    try:
+        family = point.load()
+    except Exception as error:  # it is another package's code, so any error is theirs to read
+        raise InputError(
+            f"The task family '{name}' cannot be loaded from {point.value}: {error!r}. Mend or "
+            "uninstall its package."
+        ) from error
+    if not isinstance(family, Family) or family.name != name:
+        raise InputError(f"{point.value} must be a Family named '{name}', like its entry point.")
+    return family
+
+
+def all_families() -> list[Family]:
+    return [find_family(name) for name in _entry_points()]

@@ -1,0 +1,84 @@
+"""The one loop that runs a model over a task: ask for its policy, check it, score, and learn."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.model import Model
+from cogtransfer.core.randomness import draw_action
+from cogtransfer.core.record import Record
+from cogtransfer.core.stepping import Episode, Place, Rule
+
+SMALLEST_PROBABILITY = 1e-200  # keeps every log likelihood finite
+SMALLEST_PRODUCT = 1e-100  # times the above, it still does not underflow
+
+
+def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
+    """A function that runs one session, and returns its log likelihood and where it ended."""
+    _, observe, act, advance, has_steps = rule
+    policy: Callable[..., Any] = model.policy
+    learn: Callable[..., Any] = model.learn
+    reveal, always_asks = model.reveal, has_steps or not model.fast
+
+    def run_session(
+        state: Any,
+        values: Any,
+        episode: Episode,
+        record: Record,
+        probabilities: Floats,
+        place: Place,
+        end: int,
+    ) -> tuple[float, Place]:
+        parameters, is_playing = values[0], len(record.stream) > 0
+        # Logarithms are slow, so probabilities are multiplied for as long as that is safe.
+        log_likelihood, product = 0.0, 1.0
+        while place.trial < end:
+            situation = observe(episode, place)
+            is_scored = len(record.scored) == 0 or record.scored[place.row]
+            if is_scored or always_asks:
+                probabilities.fill(0.0)
+                expect_nothing(policy(state, parameters, situation, probabilities))
+                if not are_probabilities(probabilities):
+                    return math.nan, place
+            if is_playing:
+                act(episode, place, draw_action(record.stream, probabilities))
+            action, outcome, after = advance(episode, place)
+            if is_scored and not is_playing:
+                write_prediction(record, place.row, probabilities, action)
+                product *= max(probabilities[action], SMALLEST_PROBABILITY)
+                if product < SMALLEST_PRODUCT:
+                    log_likelihood, product = log_likelihood + math.log(product), 1.0
+            # A model that plays reveals once a trial, since its actions are not counted in advance.
+            reveals = len(record.hidden) > 0 and not (is_playing and after.trial == place.trial)
+            row = place.trial if is_playing else place.row
+            if reveals and not has_steps:
+                reveal(state, parameters, situation, record.hidden[row])
+            expect_nothing(learn(state, parameters, situation, action, outcome))
+            if reveals and has_steps:
+                reveal(state, parameters, situation, record.hidden[row])
+            place = after
+        return log_likelihood + math.log(product), place
+
+    return run_session
+
+
+def write_prediction(record: Record, row: int, probabilities: Floats, action: int) -> None:
+    if len(record.p_choice):
+        record.p_choice[row] = probabilities[action]
+    for other in range(record.p_action.shape[1]):
+        record.p_action[row, other] = probabilities[other]
+
+
+def are_probabilities(probabilities: Floats) -> bool:
+    total, smallest = 0.0, 0.0
+    for action in range(len(probabilities)):
+        total += probabilities[action]
+        smallest = min(smallest, probabilities[action])
+    return abs(total - 1.0) < 1e-6 and smallest > -1e-12
+
+
+def expect_nothing(returned: object) -> None:
+    """A `learn` that returned a new state would otherwise never learn, and nobody would know."""
+    if returned is not None:
+        raise ValueError("policy and learn must change their arrays in place, and return nothing")

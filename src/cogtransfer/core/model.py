@@ -1,0 +1,84 @@
+"""The model interface: declared parameters and three plain functions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.parameters import Parameter
+
+Values = Any  # a record with one float attribute for each declared parameter
+
+
+def _reveal_nothing(state: Any, parameters: Values, situation: Any, out: Floats) -> None:
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A learner. Simulation, replay and fitting all run these same functions, compiled.
+
+    Attributes:
+        family: The name of its task family.
+        start: `start(parameters, task)` returns the state: an array or a named tuple of arrays.
+        policy: `policy(state, parameters, situation, probabilities)` fills in the probability
+            of each action.
+        learn: `learn(state, parameters, situation, action, outcome)` changes the state in place.
+        hidden: The variables that `replay` shows, each with what it has one value for: "one",
+            or an axis of the family such as "option" or "goal".
+        reveal: `reveal(state, parameters, situation, out)` writes them to `out`, in that order.
+        fast: A promise that buys speed: `policy`, `learn` and `reveal` make no new arrays and
+            never index out of bounds, and, where a trial is one action, `learn` needs nothing
+            from `policy`. `cogtransfer check` tests the promise.
+    """
+
+    name: str
+    family: str
+    parameters: Sequence[Parameter]
+    start: Callable[..., Any]
+    policy: Callable[..., None]
+    learn: Callable[..., None]
+    _: KW_ONLY
+    description: str = ""
+    hidden: Mapping[str, str] = field(default_factory=dict)
+    reveal: Callable[..., None] = _reveal_nothing
+    fast: bool = False
+
+    def __post_init__(self) -> None:
+        if len(set(self.names)) < len(self.names):
+            raise InputError(f"Model '{self.name}' declares a parameter twice.")
+
+    @property
+    def names(self) -> list[str]:
+        return [parameter.name for parameter in self.parameters]
+
+    @property
+    def free(self) -> list[Parameter]:
+        return [parameter for parameter in self.parameters if not parameter.fixed]
+
+    def fix(self, **values: float) -> "Model":
+        """This model with some parameters held at the given values."""
+        for name in values:
+            if name not in self.names:
+                raise unknown(f"parameter of {self.name}", name, self.names)
+        parameters = [
+            replace(old, default=old.check(values[old.name]), fixed=True)
+            if old.name in values
+            else old
+            for old in self.parameters
+        ]
+        return replace(self, parameters=parameters)
+
+    def ablate(self, name: str, description: str = "", **values: float) -> "Model":
+        """A new model, defined by holding these parameters. `--set` leaves them alone."""
+        parameters = [
+            replace(each, locked=True) if each.name in values else each
+            for each in self.fix(**values).parameters
+        ]
+        return replace(self, name=name, description=description, parameters=parameters)
+
+    def defaults(self) -> Floats:
+        return np.array([parameter.default for parameter in self.parameters], dtype=np.float64)

@@ -1,0 +1,119 @@
+"""Let models play a design."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.core.agent import run
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.design import Design
+from cogtransfer.core.family import find_family
+from cogtransfer.core.model import Model
+from cogtransfer.core.randomness import draw_parameters, participant_seeds
+from cogtransfer.core.record import playing
+from cogtransfer.core.running import Runner
+from cogtransfer.core.stepping import Episode
+
+TRIALS_A_CHUNK = 20_000
+
+
+class Cohort(NamedTuple):
+    """Some participants of one condition: the unit of work that goes to a core."""
+
+    design: Design
+    condition: str
+    seed: int
+    indices: range
+
+
+class Play(NamedTuple):
+    """One model's run. The next model overwrites the session's choices, so read them first."""
+
+    model: int
+    row: int  # within the cohort
+    values: Floats
+    episode: Episode
+    capped: bool
+
+
+class Measures(NamedTuple):
+    scores: Floats  # [model, participant, cell]
+    capped: Floats  # [model]: how many participants reached the model's cap
+    timeouts: Floats  # [model]: how many trials timed out
+
+
+def cohorts(design: Design, condition: str, seed: int, count: int, size: int) -> list[Cohort]:
+    return [
+        Cohort(design, condition, seed, range(first, min(first + size, count)))
+        for first in range(0, count, size)
+    ]
+
+
+def play(cohort: Cohort, models: Sequence[Model], hidden: Sequence[Floats] = ()) -> Iterator[Play]:
+    """Draw each participant's trials once, and let every model play them.
+
+    `hidden` has an array for each model, into which it reveals its variables trial by trial.
+    """
+    seeds = [participant_seeds(cohort.seed, cohort.condition, index) for index in cohort.indices]
+    values = [draw_parameters(model, [each.parameters for each in seeds]) for model in models]
+    for row, own in enumerate(seeds):
+        episode = cohort.design.draw(cohort.condition, own.task)
+        for index, model in enumerate(models):
+            record = playing(own.choices, *hidden[index : index + 1])
+            run(model, values[index][row], episode, record)
+            yield Play(index, row, values[index][row], episode, bool(record.capped[0]))
+
+
+def measure(cohort: Cohort, models: Sequence[Model]) -> Measures:
+    """Play, and keep only the scores that contrasts are made from."""
+    family = find_family(cohort.design.family)
+    score = family.require(family.measure, "contrasts")
+    scores: list[list[Floats]] = [[] for _ in models]
+    capped, timeouts = np.zeros(len(models)), np.zeros(len(models))
+    for played in play(cohort, models):
+        scores[played.model].append(score(cohort.design, cohort.condition, played.episode))
+        capped[played.model] += played.capped
+        timeouts[played.model] += family.count_timeouts(played.episode)
+    return Measures(np.array(scores), capped, timeouts)
+
+
+def measure_many(
+    runner: Runner, designs: Sequence[Design], models: Sequence[Model], count: int, seed: int
+) -> list[list[Measures]]:
+    """`count` participants of each model, for each design and each of its conditions."""
+    groups = [
+        [
+            cohorts(design, condition, seed, count, max(1, TRIALS_A_CHUNK // design.n_trials))
+            for condition in design.condition_names
+        ]
+        for design in designs
+    ]
+    chunks = [cohort for design in groups for condition in design for cohort in condition]
+    answers = iter(list(runner.map(partial(measure, models=models), chunks, "Simulating")))
+
+    def gather(parts: int) -> Measures:
+        scores, capped, timeouts = zip(*islice(answers, parts), strict=True)
+        return Measures(np.concatenate(scores, axis=1), np.sum(capped, 0), np.sum(timeouts, 0))
+
+    return [[gather(len(condition)) for condition in design] for design in groups]
+
+
+def trouble(capped: float, timeouts: float) -> list[str]:
+    """Warnings about runs that reached a model's cap, and trials that timed out."""
+    warnings = []
+    if capped:
+        warnings.append(
+            f"{capped:,.0f} runs reached the cap on partitions, and kept only the most probable. "
+            "--set max_partitions=N changes it."
+        )
+    if timeouts:
+        warnings.append(f"{timeouts:,.0f} trials timed out, and count as errors.")
+    return warnings
+
+
+def trouble_in(measures: Sequence[Measures]) -> list[str]:
+    capped = sum(each.capped.sum() for each in measures)
+    return trouble(capped, sum(each.timeouts.sum() for each in measures))

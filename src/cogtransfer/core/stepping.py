@@ -1,0 +1,84 @@
+"""A task steps: observe, act, get the outcome.
+
+A family writes its rule once, as plain functions. Compiled into a model's loop, they drive
+simulation, replay and fitting. Through `Stepper`, they drive Gymnasium and the server.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# One participant's trials, and room for their actions: a family's own named tuple of arrays. It has
+# `n_actions`, and `session_ends`: for each session, the number of trials when it has ended.
+Episode = Any
+
+
+class Place(NamedTuple):
+    """How far a participant has come. It is all that a rule may remember of their actions."""
+
+    row: int  # actions so far
+    trial: int
+    step: int  # actions so far in this trial
+    position: int  # the family's own state, such as a cell in a grid
+
+
+START = Place(0, 0, 0, 0)
+
+
+def next_trial(place: Place, position: int = 0) -> Place:
+    """The place after an action that ends its trial."""
+    return Place(place.row + 1, place.trial + 1, 0, np.int64(position))  # type: ignore[arg-type]
+
+
+def same_trial(place: Place, position: int) -> Place:
+    """The place after an action that does not."""
+    return Place(place.row + 1, place.trial, place.step + 1, np.int64(position))  # type: ignore[arg-type]
+
+
+class Rule(NamedTuple):
+    """A family's trial rule. Numba compiles these functions, as it does a model's.
+
+    Attributes:
+        describe: `describe(episode, record)` returns the task that a model's `start` is given.
+        observe: `observe(episode, place)` returns the situation that the participant sees.
+        act: `act(episode, place, action)` writes an action and its effects into the episode.
+        advance: `advance(episode, place)` reads them, and returns the action, its outcome and the
+            next place. An outcome is a reward, or a named tuple with a `reward`. Replaying recorded
+            choices is `advance` without `act`.
+        has_steps: A trial can take several actions. Models then always work out their policy, and
+            reveal their hidden variables after each outcome, not before it.
+    """
+
+    describe: Callable[..., Any]
+    observe: Callable[[Episode, Place], Any]
+    act: Callable[[Episode, Place, int], None]
+    advance: Callable[[Episode, Place], tuple[int, Any, Place]]
+    has_steps: bool = False
+
+
+def count_trials(episode: Episode) -> int:
+    return int(episode.session_ends.max(initial=0))
+
+
+class Stepper:
+    """An episode that is played from Python, one action at a time."""
+
+    def __init__(self, rule: Rule, episode: Episode, place: Place = START) -> None:
+        self.rule, self.episode, self.place = rule, episode, place
+        self.outcome: Any = None  # of the last action
+
+    @property
+    def is_over(self) -> bool:
+        return self.place.trial >= count_trials(self.episode)
+
+    def act(self, action: int) -> float:
+        """Take an action, and return its reward."""
+        self.rule.act(self.episode, self.place, action)
+        return self.follow()[1]
+
+    def follow(self) -> tuple[int, float]:
+        """Go on by the action that the episode holds already. Return it, and its reward."""
+        action, self.outcome, place = self.rule.advance(self.episode, self.place)
+        self.place = Place(*map(int, place))
+        return int(action), float(getattr(self.outcome, "reward", self.outcome))

@@ -1,1 +1,0 @@
-"""What every task family shares: parameters, models, compiling, seeds and running."""

@@ -1,0 +1,1 @@
+"""The feature bandit of Malloy, Du, Fang & Gonzalez."""

@@ -1,0 +1,1 @@
+"""The statistics of a bandit study, for `analyze`."""

@@ -1,0 +1,170 @@
+"""Match a bandit table's trials to the cells of its design, and score each person in them."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.family import Dataset
+from cogtransfer.families.bandit import metrics
+from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.missing import MOST_UNSEEN, counts_trials, place_trials
+from cogtransfer.families.bandit.rewards import spread
+
+MOST_SCORES = 100_000_000
+SAME_SIZE = 4  # rewards that spread this many times more or less than the design's are not its own
+
+
+class Matched(NamedTuple):
+    whole: BanditDesign  # with as many blocks as anyone played
+    scores: Floats  # [person, scale, block, stage, metric]
+    people: pl.DataFrame  # participant, condition, trials, missed, and any reason to exclude
+    blocks: pl.DataFrame  # participant, the design's block, and the table's `number` and session
+    notes: list[str]
+
+
+def match(design: BanditDesign, data: Dataset) -> Matched:
+    lengths = np.array([stage.lengths for stage in design.stages])
+    first_block, notes = _first_block(design, data)
+    frame = data.frame.with_columns(
+        pl.col("block_index") + first_block,
+        stage_index=_match_stages(design, data)[data.frame["stage_index"].to_numpy()],
+    )
+    frame = frame.hstack(place_trials(frame, lengths))
+    n_blocks = max(design.blocks, frame.select(pl.max("block_index")).item() + 1)
+    whole = design.model_copy(update={"blocks": n_blocks})
+    if len(data.people) * np.prod(whole.score_shape) > MOST_SCORES:
+        raise InputError(
+            f"{data.table.source}: {len(data.people):,} participants with up to {n_blocks:,} "
+            "blocks are too many to analyze. Check the block column."
+        )
+    conditions = data.conditions_in(design)
+    scores, runs = _scores(whole, data, frame, conditions), _runs(frame, lengths)
+    for person, block, stage in runs.filter("cut")["person", "block_index", "stage_index"].rows():
+        scores[person, :, block, stage] = np.nan  # its last third never came
+    people = _attendance(design, runs).insert_column(1, pl.Series("condition", conditions))
+    blocks = frame.select("participant", "session", number="block", block=pl.col("block_index") + 1)
+    notes += _length_notes(design, frame, runs) + _reward_notes(design, data)
+    return Matched(whole, scores, people, blocks.unique(), notes)
+
+
+def _match_stages(design: BanditDesign, data: Dataset) -> Integers:
+    """The design's stage for each of the table's: by name, or else by number."""
+    numbers = [str(number + 1) for number in range(len(design.stages))]
+    known = numbers if set(data.stages) <= set(numbers) else design.stage_names
+    require_known(data.table.source, "stage", data.stages, known)
+    return np.array([known.index(stage) for stage in data.stages], dtype=np.int32)
+
+
+def _first_block(design: BanditDesign, data: Dataset) -> tuple[int, list[str]]:
+    """The design's block, from 0, at which the table begins."""
+    number = pl.col("block")
+    lowest, highest, shifts = data.frame.select(
+        low=number.min(), high=number.max(), shifts=(number - pl.col("block_index")).n_unique()
+    ).row(0)
+    if lowest <= 1 or shifts > 1:
+        return 0, []
+    first = lowest if highest <= design.blocks else 1
+    return first - 1, [
+        f"The table's blocks run from {lowest} to {highest}, and were taken for the design's "
+        f"{first} to {first + highest - lowest}."
+    ]
+
+
+def _scores(
+    design: BanditDesign, data: Dataset, frame: pl.DataFrame, conditions: list[str]
+) -> Floats:
+    answered = frame.drop_nulls("choice")
+    edges = np.cumsum([len(person.episode.choice) for person in data.people])[:-1]
+    columns = [
+        np.split(answered[name].to_numpy(writable=True), edges)
+        for name in ("block_index", "stage_index", "position", "length", "gain")
+    ]
+    scores = np.empty((len(data.people), *design.score_shape))
+    for index, (block, stage, position, length, gain) in enumerate(zip(*columns, strict=True)):
+        episode = data.people[index].episode
+        episode = episode._replace(block=block, stage=stage, position=position, length=length)
+        scores[index] = metrics.measure_person(design, episode, conditions[index], gain)
+    return scores
+
+
+def _runs(frame: pl.DataFrame, lengths: Integers) -> pl.DataFrame:
+    """A row for each stage of each block of each person. `cut` marks one that was abandoned."""
+    runs = frame.group_by("participant", "block_index", "stage_index", maintain_order=True).agg(
+        pl.max("length"), rows=pl.len(), answers=pl.count("choice"), reached=pl.max("position") + 1
+    )
+    planned = lengths[runs["stage_index"].to_numpy()]
+    runs = runs.with_columns(fewest=planned[:, 0], most=planned[:, 1])
+    absent, last_third = pl.col("fewest") - pl.col("reached"), (pl.col("fewest") // 3).clip(1)
+    stops_early = (absent > MOST_UNSEEN) | (absent >= last_third)
+    cut = pl.col("participant").is_last_distinct() & stops_early
+    trials = pl.when(cut).then("reached").otherwise(pl.max_horizontal("reached", "length"))
+    return runs.with_columns(person=pl.col("participant").rle_id(), cut=cut, trials=trials)
+
+
+def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
+    """A trial with no row counts as missed, if the person went on after it."""
+    through_stage = np.cumsum([stage.lengths[0] for stage in design.stages])
+    planned = design.blocks * int(through_stage[-1])
+    due = runs["block_index"].cast(pl.Int64) * int(through_stage[-1])
+    runs = runs.with_columns(due=due + pl.Series(through_stage).gather(runs["stage_index"]))
+    skipped = (pl.max("due") - pl.sum("fewest")).clip(0)  # in stages that have no rows at all
+    people = runs.group_by("participant", maintain_order=True).agg(
+        trials=pl.sum("trials") + skipped,
+        missed=pl.sum("trials") + skipped - pl.sum("answers"),
+        left=(pl.max("due") < planned) | ((pl.max("due") == planned) & pl.col("cut").any()),
+    )
+    reasons = [
+        pl.when("left").then(pl.format(f"unfinished: {{}} of {planned} trials", "trials")),
+        pl.when(2 * pl.col("missed") > pl.col("trials")).then(
+            pl.format("missed {} of {} trials", "missed", "trials")
+        ),
+    ]
+    reason = pl.concat_str(reasons, separator="; ", ignore_nulls=True).replace("", None)
+    return people.with_columns(reason=reason).drop("left")
+
+
+def _length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame) -> list[str]:
+    notes = []
+    if longer := runs.filter(pl.col("block_index") >= design.blocks)["participant"].n_unique():
+        notes.append(
+            f"{longer} participants have more than the design's {design.blocks} blocks (up to "
+            f"{runs.select(pl.max('block_index')).item() + 1}). Their later blocks are in "
+            "metrics.csv, but in no contrast, test or figure. To use them, raise blocks in the "
+            "design."
+        )
+    if cut := runs["cut"].sum():
+        notes.append(f"{cut} participants stopped within a stage, and that stage is left out.")
+    if odd := len(runs.filter(~pl.col("cut"), ~pl.col("length").is_between("fewest", "most"))):
+        notes.append(
+            f"{odd} stages are longer or shorter than the design's. Each is cut into thirds of "
+            "its own length."
+        )
+    if absent := (runs["trials"] - runs["rows"]).sum():
+        note = f"{absent:,} trials have no row, and count as missed."
+        if not counts_trials(frame):
+            note += " Trial numbers do not tell which, so they are put at the ends of their stages."
+        elif (runs["fewest"] < runs["most"]).any():
+            note += " One between two stages of varying length is put in the later one."
+        notes.append(note)
+    return notes
+
+
+def _reward_notes(design: BanditDesign, data: Dataset) -> list[str]:
+    notes = []
+    if data.frame["gain"].null_count() > data.frame["choice"].null_count():
+        notes.append(
+            "Without the columns expected_reward and chance_reward, gain is the reward minus "
+            "what the design pays a random choice. It is right only if the design's rewards are."
+        )
+    paid = spread(data.frame["reward"].drop_nulls().to_numpy())
+    drawn = [design.draw(condition, 0).outcomes.ravel() for condition in design.condition_names]
+    planned = spread(np.concatenate(drawn))
+    if paid and planned and not 1 / SAME_SIZE < paid / planned < SAME_SIZE:
+        notes.append(
+            f"The table's rewards differ by about {paid:.2g}, but those of design '{design.name}' "
+            f"by {planned:.2g}. Put both in one unit: the level of chance comes from the design."
+        )
+    return notes

@@ -1,0 +1,85 @@
+"""The report of `analyze` for a bandit."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from cogtransfer.families.bandit.analysis.statistics import ALL, GUESSERS, ONE_BLOCK, chance_metrics
+from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.figures import block_figure, metric_figure
+from cogtransfer.report.figures import forest_figure, listing
+from cogtransfer.report.page import Listing, Picture, Report, Section
+
+
+def bandit_report(
+    design: BanditDesign,
+    source: str,
+    tables: Mapping[str, pl.DataFrame],
+    metrics: pl.DataFrame,
+    seed: int,
+) -> Report:
+    """`metrics` has the design's blocks, under the design's numbers."""
+    sections = [
+        _contrasts(tables["effects"]),
+        _transfer(design, metrics, chance_metrics(design, seed)),
+        _tests(tables["tests"]),
+    ]
+    if len(marked := tables["exclusions"]):
+        sections.append(Section("Exclusions", [listing("Who is marked (exclusions.csv)", marked)]))
+    return Report(f"Analysis of {design.name}", source, sections)
+
+
+def _contrasts(effects: pl.DataFrame) -> Section:
+    items: list[str | Picture | Listing] = [
+        "Each contrast is worked out for each participant and averaged within conditions. The "
+        "intervals are Welch's, at 95%, and are not corrected for the number of contrasts."
+    ]
+    if len(known := effects.drop_nulls("mean")):
+        named = known.with_columns(effect=pl.format("{} ({} {})", "effect", "metric", "scale"))
+        figure = forest_figure(named, "effect", "Difference, in units of reward")
+        items.append(Picture("effects", "The design's contrasts, with 95% intervals.", figure))
+    return Section("Contrasts", [*items, listing("The contrasts (effects.csv)", effects)])
+
+
+def _transfer(design: BanditDesign, metrics: pl.DataFrame, chance: pl.DataFrame) -> Section:
+    if metrics.is_empty():
+        return Section("Transfer", ["Nobody finished a stage, so there is nothing to draw."])
+    legend = (
+        f"Bars and bands are 95% intervals over participants. Dashed lines are {GUESSERS} "
+        "simulated random choosers in each condition."
+    )
+    items: list[str | Picture | Listing] = [
+        "Adjusted reward scales each condition so that its best option pays as much as the "
+        "highest. Conditions can differ on it, and on plain reward, with no learning at all. "
+        "Gain over chance is 0 for a random chooser in every condition."
+    ]
+    if design.blocks > 1:
+        caption = "Episodic performance by the design's blocks, as in Malloy et al.'s Figure 8."
+        items.append(Picture("blocks", f"{caption} {legend}", block_figure(metrics, chance)))
+    caption = "A stage's first third, whole and last third, as in Malloy et al.'s Figure 9."
+    items.append(Picture("metrics", f"{caption} {legend}", metric_figure(metrics, chance)))
+    return Section("Transfer", items)
+
+
+def _tests(tests: pl.DataFrame) -> Section:
+    named = pl.concat_str(
+        "test", pl.col("condition").replace(ALL, None), separator=": ", ignore_nulls=True
+    )
+    episodic = tests.filter(pl.col("note").ne_missing(ONE_BLOCK), metric="episodic").select(
+        named, pl.exclude("test", "condition", "metric", "df_between", "participants")
+    )
+    overall = episodic.filter(stage=ALL).drop("stage")
+    blocks = (
+        "Block is the mean of participants' slopes over blocks, and condition × block compares "
+        "those slopes."
+    )
+    items: list[str | Picture | Listing] = [
+        "Condition is Welch's analysis of variance of participants' means, and each pair has "
+        f"Holm's correction. {ONE_BLOCK if ONE_BLOCK in tests['note'] else blocks} tests.csv also "
+        "has jumpstart and asymptotic performance.",
+        listing("Episodic gain over chance", overall.filter(scale="gain").drop("scale")),
+        listing("Episodic reward and adjusted reward", overall.remove(scale="gain"), folded=True),
+    ]
+    if len(stages := episodic.remove(stage=ALL)):
+        items.append(listing("Each stage alone", stages, folded=True))
+    return Section("Tests of condition and block", items)

@@ -1,0 +1,111 @@
+"""Tests of condition and block in a bandit, on one number from each participant."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+import polars as pl
+from statsmodels.stats.oneway import anova_oneway
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.choosing import guesser
+from cogtransfer.core.simulation import Cohort, measure
+from cogtransfer.families.bandit import metrics
+from cogtransfer.families.bandit.design import METRICS, SCALES, BanditDesign
+from cogtransfer.inference.means import ESTIMATE_SCHEMA, by_condition, sum_of_means, varies
+
+ALL = "(all)"
+GUESSERS = 400  # simulated in each condition
+ONE_BLOCK = "The design has one block, so there is no change over blocks to test."
+SCHEMA: dict[str, type[pl.DataType]] = {
+    **dict.fromkeys(["scale", "metric", "stage", "test", "condition"], pl.String),
+    **dict.fromkeys(["mean", "low", "high", "t", "f", "df_between"], pl.Float64),
+    **ESTIMATE_SCHEMA,
+}
+
+
+def chance_metrics(design: BanditDesign, seed: int) -> pl.DataFrame:
+    """The metrics table of simulated random choosers."""
+    names = [str(index) for index in range(GUESSERS)]
+    return pl.concat(
+        metrics.metrics_table(
+            design,
+            names,
+            [condition] * GUESSERS,
+            measure(
+                Cohort(design, condition, seed, range(GUESSERS)), [guesser(design.family)]
+            ).scores,
+        )
+        for condition in design.condition_names
+    )
+
+
+def transfer_tests(design: BanditDesign, conditions: list[str], scores: Floats) -> pl.DataFrame:
+    """Every test, for each scale, metric and stage, and for all the stages together."""
+    stages = dict(zip(design.stage_names, np.moveaxis(scores, 3, 0), strict=True))
+    stages = {ALL: scores.mean(axis=3)} | (stages if len(stages) > 1 else {})
+    rows = []
+    for (row, scale), (column, metric), stage in product(
+        enumerate(SCALES), enumerate(METRICS), stages
+    ):
+        blocks = by_condition(design, conditions, stages[stage][:, row, :, column])
+        where = {"scale": scale, "metric": metric, "stage": stage}
+        rows += [where | test for test in _tests(blocks, scale)]
+    tests = pl.DataFrame(rows, SCHEMA)
+    needs_blocks = pl.col("test").str.ends_with("block") & (design.blocks == 1)
+    return tests.with_columns(note=pl.when(needs_blocks).then(pl.lit(ONE_BLOCK)).otherwise("note"))
+
+
+def _tests(blocks: Mapping[str, Floats], scale: str) -> Iterator[dict[str, Any]]:
+    """From each condition's [person, block] scores."""
+    # Performance changes over blocks, so someone who did only a few is not comparable.
+    blocks = {name: own[np.isnan(own).mean(axis=1) <= 0.5] for name, own in blocks.items()}
+    levels = {name: np.nanmean(own, axis=1) for name, own in blocks.items()}
+    slopes = {name: _slopes(own) for name, own in blocks.items()}
+    if len(blocks) > 1:
+        yield {"test": "condition"} | _welch_anova(levels)
+        yield from _pairs(levels)
+        yield {"test": "condition × block"} | _welch_anova(slopes)
+        overall = sum_of_means([own / len(slopes) for own in slopes.values()])
+        yield {"test": "block", "condition": ALL} | overall._asdict()
+    for name, own in slopes.items():
+        yield {"test": "block", "condition": name or ALL} | sum_of_means([own])._asdict()
+    for name, own in levels.items() if scale == "gain" else ():
+        yield {"test": "over chance", "condition": name or ALL} | sum_of_means([own])._asdict()
+
+
+def _slopes(scores: Floats) -> Floats:
+    """Each person's least-squares change from one block to the next."""
+    scores = scores[np.isfinite(scores).sum(axis=1) > 1]
+    block = np.where(np.isnan(scores), np.nan, np.arange(scores.shape[1]))
+    block -= np.nanmean(block, axis=1, keepdims=True)
+    scores = scores - np.nanmax(scores, axis=1, keepdims=True)  # so that no change is exactly 0
+    return np.asarray(np.nansum(block * scores, axis=1) / np.nansum(block**2, axis=1))
+
+
+def _welch_anova(groups: Mapping[str, Floats]) -> dict[str, Any]:
+    known = {"participants": sum(map(len, groups.values()))}
+    if not all(map(varies, groups.values())):
+        return known | {"note": "It needs participants whose scores differ in each condition."}
+    found = anova_oneway(list(groups.values()), use_var="unequal")
+    return known | {
+        "f": found.statistic,
+        "df_between": found.df_num,
+        "df": found.df_denom,
+        "p": found.pvalue,
+    }
+
+
+def _pairs(levels: Mapping[str, Floats]) -> list[dict[str, Any]]:
+    """Welch's test of each pair of conditions, with p by Holm's correction."""
+    rows: list[dict[str, Any]] = [
+        {"test": "pair", "condition": f"{first} − {second}"}
+        | sum_of_means([levels[first], -levels[second]])._asdict()
+        for first, second in combinations(levels, 2)
+    ]
+    tested = sorted((row for row in rows if row["p"] is not None), key=lambda row: row["p"])
+    highest = 0.0
+    for rank, row in enumerate(tested):
+        row["p"] = highest = min(1.0, max(highest, (len(tested) - rank) * row["p"]))
+    return rows

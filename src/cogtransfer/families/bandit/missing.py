@@ -1,0 +1,76 @@
+"""Place each trial within its stage, whether the missed ones have empty rows or none."""
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.arrays import Integers
+
+MOST_UNSEEN = 3  # absent trials at the very start or end that are taken to be missed
+FEWEST_TO_TELL = 3  # runs of a stage that show how it is usually numbered, and how long it is
+LONGEST = 2**31 - 1
+
+
+def counts_trials(frame: pl.DataFrame) -> bool:
+    """Whether trial numbers usually rise by 1, so that a skipped one is a missed trial."""
+    rises = frame.select(pl.col("trial").diff().filter(_run().diff() == 0)).to_series()
+    return rises.is_empty() or rises.mode().min() == 1
+
+
+def place_trials(frame: pl.DataFrame, lengths: Integers | None = None) -> pl.DataFrame:
+    """Each row's `position` in its stage, from 0, and the `length` of that stage.
+
+    `frame` has participant, block_index, stage_index, trial and choice, in the order played.
+    `lengths` is the design's [stage, (fewest, most)]. Without it, a stage's usual length serves.
+    """
+    rows = frame.select("participant", "block_index", "stage_index", "trial", "choice", run=_run())
+    if not counts_trials(frame):
+        rows = rows.with_columns(trial=pl.int_range(1, pl.len() + 1).over("run"))
+    runs = rows.group_by("run", maintain_order=True).agg(
+        pl.first("participant", "block_index", "stage_index"),
+        first=pl.first("trial"),
+        last=pl.last("trial"),
+        answered=pl.col("trial").filter(pl.col("choice").is_not_null()).last(),
+    )
+    span, stage = pl.col("last") - pl.col("first") + 1, runs["stage_index"].to_numpy()
+    if lengths is None:
+        fewest = most = runs.select(span.median().over("stage_index").cast(pl.Int64)).to_series()
+    else:
+        fewest, most = pl.Series(lengths[stage, 0]), pl.Series(lengths[stage, 1])
+        longest = pl.when(pl.len() >= FEWEST_TO_TELL).then(span.max()).over("stage_index")
+        fewest = runs.select(pl.min_horizontal(fewest, longest)).to_series()
+    same_person = pl.col("participant") == pl.col("participant").shift()
+    goes_on = (same_person & (pl.col("first") > pl.col("last").shift())).fill_null(False)
+    runs = runs.with_columns(fewest=fewest, most=most, goes_on=goes_on)
+    start = pl.col("start")
+    room = pl.when(pl.col("goes_on").shift(-1)).then(start.shift(-1) - start)
+    # A stage of varying length ends at its last answer, since a later miss may have left no trace.
+    length = pl.max_horizontal(pl.col("answered") - start + 1, pl.min_horizontal("fewest", room))
+    own = runs.with_columns(start=_starts(runs)).select(start, length=length)[rows["run"]]
+    placed = own.select(position=rows["trial"] - start, length="length")
+    return placed.select(pl.all().clip(upper_bound=LONGEST).cast(pl.Int32))
+
+
+def _run() -> pl.Expr:
+    """Numbers each stage of each block of each person."""
+    return pl.struct("participant", "block_index", "stage_index").rle_id().cast(pl.Int64)
+
+
+def _starts(runs: pl.DataFrame) -> Integers:
+    """The number that each run's first trial had, even if it has no row."""
+    first = pl.col("first")
+    # A gap or an offset that runs share is how the lab numbers its trials, and is no miss.
+    gaps = runs.select((first - pl.col("last").shift()).filter("goes_on")).to_series()
+    gap = min(gaps.mode(), default=1)
+    is_regular = gap == 1 or 2 * (gaps == gap).sum() > len(gaps)
+    block = pl.when("goes_on").then("block_index")
+    usual = first.mode().min().over("stage_index", block)
+    is_few = pl.len().over("stage_index", "goes_on") < FEWEST_TO_TELL
+    from_one = is_few & ~pl.col("goes_on") & usual.is_between(1, 1 + MOST_UNSEEN)
+    runs = runs.with_columns(usual=pl.when(from_one).then(1).otherwise(usual))
+    starts, end = [], 0
+    columns = runs["first", "last", "fewest", "most", "goes_on", "usual"]
+    for first_row, last_row, fewest, most, goes_on, usual_first in columns.iter_rows():
+        expected = end + gap if goes_on and is_regular else usual_first
+        starts.append(min(first_row, max(expected, last_row - most + 1)))
+        end = max(last_row, starts[-1] + fewest - 1)
+    return np.array(starts)

@@ -1,0 +1,37 @@
+"""The built-in bandit models, one file each, and the parts that they share."""
+
+from cogtransfer.families.bandit.models import (
+    c_ibl,
+    cc_ibl,
+    cc_rl,
+    cc_rl_ablations,
+    cucb,
+    frl,
+    ibl,
+    random,
+)
+
+MODELS = (
+    random.model,
+    frl.model,
+    cucb.model,
+    ibl.model,
+    cc_rl.model,
+    cc_rl_ablations.no_composition,
+    cc_rl_ablations.no_causality,
+    cc_rl_ablations.no_forgetting,
+    c_ibl.model,
+    cc_ibl.model,
+)
+
+# As Malloy et al. compare them.
+MODEL_SETS = {
+    "baselines (Figure 10)": ("cc-rl", "frl", "cucb", "ibl"),
+    "ablations (Figure 11)": (
+        "cc-rl",
+        "cc-rl-no-composition",
+        "cc-rl-no-causality",
+        "cc-rl-no-forgetting",
+    ),
+    "IBL variants (Figure 12)": ("ibl", "c-ibl", "cc-ibl"),
+}

@@ -1,0 +1,34 @@
+"""Values kept for each feature, which fade when the feature is not chosen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.families.bandit.task import NOT_SHOWN
+
+
+class FeatureValues(NamedTuple):
+    value: Floats  # [feature]
+    updated: Floats  # [dimension]: the chosen features' new values, on their way in
+
+
+def start_values(n_features: int, n_dimensions: int, initial: float) -> FeatureValues:
+    return FeatureValues(np.full(n_features, initial), np.zeros(n_dimensions))
+
+
+def update_and_decay(values: FeatureValues, chosen: Integers, decay: float) -> None:
+    """The chosen features take their updated values, and all others lose a share (Eq. 8)."""
+    for feature in range(len(values.value)):
+        values.value[feature] *= 1.0 - decay
+    for dimension in range(len(chosen)):
+        if chosen[dimension] != NOT_SHOWN:
+            values.value[chosen[dimension]] = values.updated[dimension]
+
+
+def count_shown(features: Integers) -> int:
+    """How many dimensions an option shows."""
+    shown = 0
+    for dimension in range(len(features)):
+        shown += features[dimension] != NOT_SHOWN
+    return shown

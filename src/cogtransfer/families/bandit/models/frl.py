@@ -1,0 +1,73 @@
+"""Feature reinforcement learning with decay (Niv et al., 2015; Malloy et al., Eq. 1)."""
+
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.choosing import softmax
+from cogtransfer.core.model import Model, Values
+from cogtransfer.families.bandit.models.features import (
+    FeatureValues,
+    start_values,
+    update_and_decay,
+)
+from cogtransfer.families.bandit.models.parameters import (
+    DECAY,
+    INITIAL_VALUE,
+    INVERSE_TEMPERATURE,
+    LAPSE,
+    LEARNING_RATE,
+)
+from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
+
+# The rule diverges once learning_rate × dimensions passes 2. This keeps it finite.
+LARGEST_ERROR = 1e150
+
+
+def start(parameters: Values, task: Task) -> FeatureValues:
+    return start_values(task.n_features, task.n_dimensions, parameters.initial_value)
+
+
+def value_of(weights: FeatureValues, features: Integers) -> float:
+    """V(X) = Σ W(f) over the option's features."""
+    value = 0.0
+    for dimension in range(len(features)):
+        if features[dimension] != NOT_SHOWN:
+            value += weights.value[features[dimension]]
+    return value
+
+
+def values(weights: FeatureValues, parameters: Values, trial: Trial, out: Floats) -> None:
+    for option in range(len(trial.features)):
+        out[option] = value_of(weights, trial.features[option])
+
+
+def policy(weights: FeatureValues, parameters: Values, trial: Trial, probabilities: Floats) -> None:
+    values(weights, parameters, trial, probabilities)
+    softmax(probabilities, parameters.inverse_temperature, parameters.lapse)
+
+
+def learn(
+    weights: FeatureValues, parameters: Values, trial: Trial, choice: int, reward: float
+) -> None:
+    """W(f) ← W(f) + α (reward − V(chosen)) for each chosen feature."""
+    chosen = trial.features[choice]
+    error = min(max(reward - value_of(weights, chosen), -LARGEST_ERROR), LARGEST_ERROR)
+    for dimension in range(len(chosen)):
+        if chosen[dimension] != NOT_SHOWN:
+            old = weights.value[chosen[dimension]]
+            weights.updated[dimension] = old + parameters.learning_rate * error
+    update_and_decay(weights, chosen, parameters.decay)
+    if trial.ends_block:
+        weights.value.fill(parameters.initial_value)
+
+
+model = Model(
+    "frl",
+    "bandit",
+    [LEARNING_RATE, DECAY, INVERSE_TEMPERATURE, LAPSE, INITIAL_VALUE],
+    start,
+    policy,
+    learn,
+    description="Feature reinforcement learning with decay",
+    hidden={"value": "option"},
+    reveal=values,
+    fast=True,
+)

@@ -1,0 +1,42 @@
+"""Instance-based learning: one memory of whole options, matched feature by feature."""
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.choosing import softmax
+from cogtransfer.core.model import Model, Values
+from cogtransfer.families.bandit.models import memory
+from cogtransfer.families.bandit.models.memory import Memory
+from cogtransfer.families.bandit.task import Task, Trial
+
+
+def start(parameters: Values, task: Task) -> Memory:
+    return memory.start_memory(parameters, task, task.n_dimensions)
+
+
+def values(state: Memory, parameters: Values, trial: Trial, out: Floats) -> None:
+    memory.recall(state, parameters, 0)
+    for option in range(len(trial.features)):
+        out[option] = memory.blend(state, parameters, 0, trial.features[option])
+
+
+def policy(state: Memory, parameters: Values, trial: Trial, probabilities: Floats) -> None:
+    values(state, parameters, trial, probabilities)
+    softmax(probabilities, parameters.inverse_temperature, parameters.lapse)
+
+
+def learn(state: Memory, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
+    memory.store_outcome(state, 0, trial.features[choice], reward)
+    memory.end_trial(state, parameters, trial)
+
+
+model = Model(
+    "ibl",
+    "bandit",
+    memory.PARAMETERS,
+    start,
+    policy,
+    learn,
+    description="Instance-based learning",
+    hidden={"value": "option"},
+    reveal=values,
+    fast=True,
+)

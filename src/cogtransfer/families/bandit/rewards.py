@@ -1,0 +1,49 @@
+"""The size of a table's rewards, which a few wild values must not decide."""
+
+import numpy as np
+
+from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.table import Table
+
+FAR = 20  # times the range of the middle 80% of rewards
+CODES = [99, 999, 9999, 99999]  # with either sign, these often mark a missing value
+FAR_FOR_A_CODE = 2  # times the range of the other rewards
+
+
+def reward_unit(table: Table, rewards: Floats) -> tuple[float, list[str]]:
+    """The power of ten by which rewards differ, and a note on any far from the rest.
+
+    `rewards` has one for each row of the table, with NaN for a missed trial.
+    """
+    wild = _wild(rewards)
+    size = spread(rewards[~np.isnan(rewards) & ~wild])
+    unit = 10.0 ** round(np.log10(size)) if size > 1e-100 else 1.0
+    if not wild.any():
+        return unit, []
+    return unit, [
+        f"{table.place(np.sort(table.lines[wild]))}: a reward of {rewards[wild][0]:g} is far from "
+        "all the others, and was used as it is. If it marks a missed trial, empty that row's "
+        "choice and reward."
+    ]
+
+
+def spread(rewards: Floats) -> float:
+    """The SD. For two amounts it is half their difference, however rarely one is won."""
+    if not len(rewards):
+        return 0.0
+    low, high = rewards.min(), rewards.max()
+    is_binary = ((rewards == low) | (rewards == high)).all()
+    return float((high - low) / 2 if is_binary else rewards.std())
+
+
+def _wild(rewards: Floats) -> Flags:
+    is_code = np.isin(np.abs(rewards), CODES)
+    known = rewards[~np.isnan(rewards) & ~is_code]
+    if not len(known):
+        return np.zeros(len(rewards), np.bool_)
+    low, high = np.quantile(known, [0.1, 0.9], method="nearest")
+    # Where most rewards are one amount, the next nearest sets the scale.
+    width = high - low or np.abs(known[known != low] - low).min(initial=np.inf)
+    beyond = np.maximum(low - rewards, rewards - high)
+    reach = np.where(is_code, FAR_FOR_A_CODE * (np.ptp(known) or np.inf), FAR * width)
+    return np.asarray(beyond > reach)

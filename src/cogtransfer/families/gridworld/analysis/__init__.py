@@ -1,0 +1,1 @@
+"""The statistics of a grid-world study, for `analyze`."""

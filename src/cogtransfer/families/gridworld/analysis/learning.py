@@ -1,0 +1,77 @@
+"""Learning in the training contexts (Franklin & Frank, Eq. 16), and accuracy against chance."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.running import Runner
+from cogtransfer.inference.means import ESTIMATE_SCHEMA, sum_of_means, varies
+from cogtransfer.inference.posterior import Posterior, named, sample
+from cogtransfer.inference.regression import (
+    FEWEST_PARTICIPANTS,
+    Likelihood,
+    Sampling,
+    collapse,
+    find_patterns,
+)
+
+
+class Measure(NamedTuple):
+    column: str
+    likelihood: Likelihood
+    unit: str  # of its coefficients
+
+
+MEASURES = {
+    "accuracy": Measure("correct", "logistic", "log odds"),
+    "speed": Measure("speed", "normal", "responses a second"),
+    "extra steps": Measure("extra_steps", "poisson", "log rate"),
+}
+
+
+def against_chance(trials: pl.DataFrame, chance: float) -> pl.DataFrame:
+    """Accuracy in each stage, with the paper's one-sided t test."""
+    rows = []
+    for (stage,), own in trials.group_by("stage", maintain_order=True):
+        people = own.group_by("participant", maintain_order=True).agg(pl.mean("correct"))
+        rows.append((stage, chance, *sum_of_means([people["correct"].to_numpy() - chance])))
+    schema: dict[str, type[pl.DataType]] = {"stage": pl.String, "chance": pl.Float64}
+    half = pl.col("p") / 2
+    return pl.DataFrame(rows, schema | ESTIMATE_SCHEMA, orient="row").with_columns(
+        pl.col("mean", "low", "high") + chance,
+        p=pl.when(pl.col("t") > 0).then(half).otherwise(1 - half),
+    )
+
+
+def regress_learning(
+    name: str, trials: pl.DataFrame, sampling: Sampling, runner: Runner
+) -> Posterior | str:
+    """The posterior of one measure's regression, or why there is none."""
+    column, likelihood, _ = MEASURES[name]
+    training = trials.filter(pl.col("stage") == "train", pl.col(column).is_not_null())
+    outcome = training[column].cast(pl.Float64).to_numpy()
+    if name == "speed" and trials["rt_ms"].is_null().all():
+        return "the table has no rt_ms"
+    if training["participant"].n_unique() < FEWEST_PARTICIPANTS:
+        return f"fewer than {FEWEST_PARTICIPANTS} participants have it in training"
+    if not varies(outcome):
+        return "it never varies in training"
+    if training["visit"].n_unique() < 2:
+        return "no training context was visited twice"
+    # Standardised, so that one prior suits any unit.
+    centre, unit = (outcome.mean(), outcome.std()) if likelihood == "normal" else (0, 1)
+    training = training.with_columns(
+        pl.col("visit") - 1, group=0, outcome=(outcome - centre) / unit
+    )
+    predictors = [each for each in ("visit", "after_correct") if training[each].n_unique() > 1]
+    patterns = find_patterns(training, predictors)
+    shared = np.c_[np.ones(len(patterns)), patterns.cast(pl.Float64).to_numpy()]
+    own = shared[:, : 1 + sampling.slopes]
+    data = collapse(training, patterns, shared[None], own)
+    drawn = sample(name, likelihood, data, sampling, runner)
+    terms = named(["intercept", *predictors], drawn["coefficients"] * unit)
+    terms["intercept"] += centre
+    scales = ["sd of participants", "sd of their slopes"][: own.shape[1]]
+    scales += ["sd of trials"] * (likelihood == "normal")
+    return Posterior(name, terms, named(scales, drawn["scales"] * unit), drawn["diverging"])

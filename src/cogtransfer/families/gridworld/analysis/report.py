@@ -1,0 +1,148 @@
+"""The report of `analyze` for a grid world."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from cogtransfer.families.gridworld import figures
+from cogtransfer.families.gridworld.analysis.exclusion import SECOND_MEASURES, Screening
+from cogtransfer.families.gridworld.analysis.similarity import AGENTS
+from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.inference.regression import Sampling
+from cogtransfer.inference.wording import interval, p_value
+from cogtransfer.report.figures import forest_figure, listing
+from cogtransfer.report.page import Listing, Picture, Report, Section
+
+Items = Iterator[str | Picture | Listing]
+BANDS = "Bands are 95% intervals over participants."
+
+
+class Results(NamedTuple):
+    tables: Mapping[str, pl.DataFrame]
+    trials: pl.DataFrame  # of those who were kept
+    screening: Screening
+    screen: str
+    sampling: Sampling
+    directions: Sequence[str]  # the contrasts on which people are compared with the models
+
+
+def grid_report(design: GridDesign, source: str, results: Results) -> Report:
+    sections = {
+        "Contrasts": _contrasts(design, results),
+        "First goals": _first_goals(design, results),
+        "Similarity to the models": _similarity(results),
+        "Learning": _learning(results),
+        "Exclusions": _exclusions(design, results),
+        "Regressions and their checks": _regressions(results),
+    }
+    filled = [Section(title, list(items)) for title, items in sections.items()]
+    return Report(f"Analysis of {design.name}", source, [each for each in filled if each.items])
+
+
+def _contrasts(design: GridDesign, results: Results) -> Items:
+    effects = results.tables["effects"]
+    visits = f"first {design.scored_visits} visits" if design.scored_visits else "visits"
+    own = (
+        "an intercept and an effect in each context" if results.sampling.slopes else "an intercept"
+    )
+    yield (
+        f"A hierarchical logistic regression of accuracy on each context's {visits}, controlling "
+        f"for the visit and for repeats of a context. Each participant has {own}. A contrast is "
+        "coded ±1, so its coefficient is half the difference in log odds."
+    )
+    if len(known := effects.drop_nulls("mean")):
+        figure = forest_figure(known, "effect", "Coefficient (log odds, coded ±1)")
+        yield Picture("effects", "Posterior means, with 95% highest-density intervals.", figure)
+    shown = effects.drop("r_hat", "ess", "ess_tail", "divergences")
+    yield listing("The coefficients, and the plain differences in accuracy (effects.csv)", shown)
+    test = results.trials.filter(stage="test").with_columns(series="context", value="correct")
+    if len(test):
+        test = test.sort(
+            pl.col("context").cast(pl.Enum(list(design.contexts))), maintain_order=True
+        )
+        panes = {name: test.filter(condition=name) for name in design.condition_names}
+        panes = {name: pane for name, pane in panes.items() if len(pane)}
+        figure = figures.visit_figure(panes, "Accuracy", 1 / len(design.goals))
+        yield Picture("test", f"Accuracy in the test. {BANDS} The dotted line is chance.", figure)
+
+
+def _first_goals(design: GridDesign, results: Results) -> Items:
+    table = results.tables.get("first_goals")
+    if table is None or table.is_empty():
+        return
+    single = pl.col("contexts").is_in(list(design.contexts))
+    yield Picture(
+        "first-goals",
+        "The goal reached on the first visit to a test context, with 95% highest-density "
+        "intervals. The dotted line is chance.",
+        figures.first_goal_figure(table.filter(~single, pl.col("chance") > 0)),
+    )
+    leads = table.filter(~single, chance=0).drop("chance")
+    yield listing("The lead of training's most popular goal over the next two", leads)
+    yield listing("Every goal and context (first_goals.csv)", table, folded=True)
+
+
+def _similarity(results: Results) -> Items:
+    if (table := results.tables.get("similarity")) is None:
+        return
+    yield (
+        f"The cosine between the coefficients of {', '.join(results.directions)} and the same "
+        f"contrasts in {AGENTS:,} simulated agents for each model and condition. It compares "
+        "directions only: 1 is the same pattern, however large or small."
+    )
+    if len(known := table.drop_nulls("mean")):
+        figure = forest_figure(known, "model", "Cosine")
+        figure.axes[0].set_xlim(-1.05, 1.05)
+        yield Picture("similarity", "Similarity to each model, with 95% intervals.", figure)
+    yield listing("Cosines, and simulated differences in accuracy (similarity.csv)", table)
+
+
+def _learning(results: Results) -> Items:
+    yield listing("Accuracy against chance, one-sided (accuracy.csv)", results.tables["accuracy"])
+    training = results.trials.filter(stage="train").with_columns(series=pl.lit(""))
+    measures = {"Accuracy": "correct", "Speed (1/s)": "speed", "Extra steps": "extra_steps"}
+    panes = {
+        title: training.with_columns(value=pl.col(column).cast(pl.Float64)).drop_nulls("value")
+        for title, column in measures.items()
+    }
+    if panes := {title: pane for title, pane in panes.items() if len(pane)}:
+        caption = f"Training. Later visits come only from the contexts with most trials. {BANDS}"
+        yield Picture("training", caption, figures.visit_figure(panes, "", None))
+
+
+def _exclusions(design: GridDesign, results: Results) -> Items:
+    screening = results.screening
+    yield screening.finding
+    if len(screening.mixtures):
+        yield Picture(
+            "exclusions",
+            "Everyone's training, by cluster, before any exclusion. The dotted line is chance.",
+            figures.exclusion_figure(
+                screening.people, SECOND_MEASURES[results.screen], 1 / len(design.goals)
+            ),
+        )
+        yield listing("The mixtures that were tried, best first", screening.mixtures, folded=True)
+    if (closest := screening.closest).p is not None:
+        yield (
+            "The share of training trials that ended at a closest goal, in those marked minus the "
+            f"rest, is {interval(closest._asdict())} (Welch's t({closest.df:.1f}) = "
+            f"{closest.t:.1f}, {p_value(closest.p)}). People who rush take the closest goal."
+        )
+    if len(marked := results.tables["exclusions"]):
+        shown = marked.select(pl.nth(range(4)), "repeat_accuracy", "other_accuracy", "closest_goal")
+        yield listing("Who is marked, and why (exclusions.csv)", shown, folded=len(marked) > 15)
+
+
+def _regressions(results: Results) -> Items:
+    if len(results.tables["regressions"]):
+        sampling = results.sampling
+        yield (
+            f"The No-U-Turn sampler, with {sampling.chains} × {sampling.draws:,} draws after "
+            f"{sampling.warmup:,} of warm-up. R-hat should be at most 1.01, the effective sample "
+            "sizes (ess, ess tail) at least 400, and divergences 0. The draws are in the "
+            "posterior-*.nc files."
+        )
+        sizes = pl.col("ess", "ess_tail").round().cast(pl.Int64)
+        table = results.tables["regressions"].with_columns(sizes)
+        yield listing("Every term (regressions.csv)", table)

@@ -1,0 +1,154 @@
+"""The results section of a grid-world study."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.errors import InputError, require_distinct, require_known
+from cogtransfer.core.family import Analysis, Dataset
+from cogtransfer.core.running import Runner
+from cogtransfer.families.gridworld.analysis import contrasts as generalization
+from cogtransfer.families.gridworld.analysis import first_goals, learning, similarity
+from cogtransfer.families.gridworld.analysis.exclusion import screen_people
+from cogtransfer.families.gridworld.analysis.trials import contradictions, trial_table
+from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.inference.means import by_condition, observed_contrasts
+from cogtransfer.inference.posterior import TABLE_SCHEMA
+from cogtransfer.inference.regression import Sampling
+from cogtransfer.inference.sample import Sample, choose_sample
+from cogtransfer.inference.wording import interval, origin, p_value, verdict
+
+
+def analyze(
+    design: GridDesign, data: Dataset, options: Mapping[str, Any], runner: Runner
+) -> Analysis:
+    """`options` are the arguments of the command, with the `models` that they name."""
+    sampling = Sampling(*(options[name] for name in Sampling._fields))
+    models = options["models"] if options["similarity"] else []
+    directions = _directions(design, options["contrast"]) if models else []
+    seed, chance = sampling.seed, 1 / len(design.goals)
+    trials, warnings = trial_table(design, data)
+    screening = screen_people(
+        trials, design.n_trials, chance, options["screen"], options["keep"], seed
+    )
+    sample = choose_sample(design, screening.people, options["exclude"])
+    trials = trials.join(sample.kept, "participant", "semi", maintain_order="left")
+    main, notes = generalization.regress_contrasts(design, trials, sampling, runner)
+    posteriors, skipped = [main] if main else [], {}
+    for name in learning.MEASURES if options["learning"] else ():
+        found = learning.regress_learning(name, trials, sampling, runner)
+        if isinstance(found, str):
+            skipped[f"Learning in {name}"] = found
+        else:
+            posteriors.append(found)
+    regressions = pl.concat(
+        [pl.DataFrame(schema=TABLE_SCHEMA), *(each.table() for each in posteriors)]
+    )
+    tables = {
+        "effects": _effects(design, trials, sample, regressions, notes),
+        "accuracy": learning.against_chance(trials, chance),
+        "regressions": regressions,
+    }
+    if wrong := contradictions(design, trials):
+        skipped["First-goal choice"] = "the goals that paid are not the design's"
+        warnings.append(
+            f"In {wrong:,} trials, the reward disagrees with the goal that design '{design.name}' "
+            "gives the context. Unless you shuffled the goals' labels, this is the wrong design."
+        )
+    else:
+        tables["first_goals"] = first_goals.first_goals(design, trials, seed)
+    effects = {name: main.terms[name] for name in directions if main and name in main.terms}
+    if models and len(effects) < max(2, len(directions)):
+        skipped["Similarity to the models"] = "it needs estimates of two contrasts or more"
+    elif models:
+        tables["similarity"], troubles = similarity.compare_with_models(
+            design, effects, sample.sizes, models, seed, runner
+        )
+        warnings += troubles
+    warnings += [
+        f"{name}: {note}" for name, note in tables["effects"]["effect", "note"].rows() if note
+    ]
+    warnings += [warning for each in posteriors for warning in each.warnings()]
+    if posteriors and not sampling.slopes:
+        warnings.append(
+            "With --no-slopes, repeated visits count as independent evidence, so the intervals "
+            "can be much too narrow. Use it only to compare sizes with the published ones."
+        )
+    findings = [*_findings(tables), f"{screening.finding} {sample.finding}"]
+    warnings = sample.warnings + screening.warnings + warnings
+    tables |= sample.tables()
+    findings += [f"{name} was not analyzed: {why}." for name, why in skipped.items()]
+    files = {f"posterior-{each.name.replace(' ', '-')}.nc": each.save for each in posteriors}
+
+    def draw() -> Any:
+        from cogtransfer.families.gridworld.analysis.report import Results, grid_report
+
+        results = Results(tables, trials, screening, options["screen"], sampling, directions)
+        return grid_report(design, origin(data), results)
+
+    return Analysis(findings, tables, warnings, draw, files)
+
+
+def _directions(design: GridDesign, given: Sequence[str] | None) -> Sequence[str]:
+    if not given:
+        return design.contrast_names[:2]  # in the paper's designs, its contrasts of interest
+    names = [given] if isinstance(given, str) else given
+    require_known("--contrast", "contrast", names, design.contrast_names)
+    require_distinct("contrast", names)
+    if len(names) < 2:
+        raise InputError("A direction needs two contrasts or more. Give --contrast again.")
+    return names
+
+
+def _effects(
+    design: GridDesign,
+    trials: pl.DataFrame,
+    sample: Sample,
+    regressions: pl.DataFrame,
+    notes: Mapping[str, str],
+) -> pl.DataFrame:
+    """Each contrast from the regression, beside the plain difference in accuracy."""
+    scored = trials.filter(pl.col("visit") <= (design.scored_visits or len(trials)))
+    cells = scored.group_by(
+        pl.col("participant").cast(pl.Enum(sample.kept["participant"])).to_physical(),
+        pl.col("context").cast(pl.Enum(list(design.contexts))).to_physical(),
+    ).agg(pl.mean("correct"))
+    scores = np.full((len(sample.kept), len(design.contexts)), np.nan)
+    scores[cells["participant"].to_numpy(), cells["context"].to_numpy()] = cells["correct"]
+    conditions = sample.kept["condition"].to_list()
+    observed = observed_contrasts(design, by_condition(design, conditions, scores)).select(
+        "effect", accuracy_difference="mean", accuracy_low="low", accuracy_high="high"
+    )
+    names = [*design.contrast_names, *design.derived]
+    estimated = regressions.filter(regression=generalization.NAME).rename({"term": "effect"})
+    return (
+        pl.DataFrame({"effect": names}, {"effect": pl.String})
+        .join(estimated.drop("regression"), "effect", "left", maintain_order="left")
+        .join(observed, "effect", "left", maintain_order="left")
+        .with_columns(note=pl.Series([notes.get(name) for name in names], dtype=pl.String))
+    )
+
+
+def _findings(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+    for row in tables["effects"].iter_rows(named=True):
+        found = f"{row['effect']}, coded ±1 in log odds: {verdict(row)}"
+        if (difference := row["accuracy_difference"]) is not None:
+            found += f" (accuracy differs by {100 * difference:+.1f} points)".replace("-", "−")
+        yield f"{found}."
+    for row in tables["accuracy"].iter_rows(named=True):
+        test = (
+            ""
+            if row["p"] is None
+            else f" (t({row['df']:.0f}) = {row['t']:.1f}, one-sided {p_value(row['p'])})"
+        )
+        stage = "training" if row["stage"] == "train" else "the test"
+        yield f"Accuracy in {stage} is {row['mean']:.1%}; chance is {row['chance']:.1%}{test}."
+    for row in tables["regressions"].filter(term="visit").iter_rows(named=True):
+        if measure := learning.MEASURES.get(row["regression"]):
+            yield f"Change in {row['regression']} with each visit ({measure.unit}): {verdict(row)}."
+    if "similarity" in tables and len(ranked := tables["similarity"].drop_nulls("mean")):
+        rows = ranked.sort("mean", descending=True).rows(named=True)
+        cosines = "; ".join(f"{row['model']} {interval(row)}" for row in rows)
+        yield f"Cosine with each model's predicted contrasts: {cosines}."

@@ -1,0 +1,48 @@
+"""Joint clustering: contexts that share a mapping also share a goal."""
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.model import Model, Values
+from cogtransfer.families.gridworld.parts.beliefs import (
+    Beliefs,
+    attend,
+    observe_move,
+    observe_reward,
+    reveal_best,
+    start_beliefs,
+)
+from cogtransfer.families.gridworld.parts.parameters import ACTING, CLUSTERING
+from cogtransfer.families.gridworld.parts.planning import act, reveal_goals, start_plan
+from cogtransfer.families.gridworld.task import Outcome, Press, Task
+
+
+def start(parameters: Values, task: Task) -> Beliefs:
+    return start_beliefs(parameters, task, start_plan(task), by_mapping=True, by_goal=True)
+
+
+def policy(beliefs: Beliefs, parameters: Values, press: Press, probabilities: Floats) -> None:
+    attend(beliefs, press)
+    act(beliefs.plan, parameters, press, probabilities)
+
+
+def learn(beliefs: Beliefs, parameters: Values, press: Press, key: int, outcome: Outcome) -> None:
+    observe_move(beliefs, press, key, outcome)
+    observe_reward(beliefs, press, outcome)
+
+
+def reveal(beliefs: Beliefs, parameters: Values, press: Press, out: Floats) -> None:
+    reveal_goals(beliefs.plan, out)
+    reveal_best(beliefs, out[len(beliefs.plan.p_goal) :])
+
+
+model = Model(
+    "joint",
+    "gridworld",
+    [*ACTING, *CLUSTERING],
+    start,
+    policy,
+    learn,
+    description="Clusters contexts by goal and mapping together",
+    hidden={"p_goal": "goal", "partition": "partition"},
+    reveal=reveal,
+    fast=True,
+)

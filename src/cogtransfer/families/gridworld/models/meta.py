@@ -1,0 +1,100 @@
+"""Meta-generalization: follow joint or independent clustering, whichever predicts reward (Eq. 3).
+
+The agent commits to one strategy for a whole trial. Not knowing which, we weight the two at each
+press by how well they explain the trial so far. Choosing from that mixture is the same as
+drawing a strategy once.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.model import Model, Values
+from cogtransfer.core.parameters import Parameter
+from cogtransfer.families.gridworld.models import independent, joint
+from cogtransfer.families.gridworld.parts.beliefs import (
+    Beliefs,
+    observe_move,
+    observe_reward,
+    reveal_best,
+)
+from cogtransfer.families.gridworld.parts.parameters import ACTING, CLUSTERING
+from cogtransfer.families.gridworld.parts.planning import Plan
+from cogtransfer.families.gridworld.task import NO_GOAL, Outcome, Press, Task
+
+
+class State(NamedTuple):
+    joint: Beliefs
+    independent: independent.State
+    log_odds: Floats  # one entry: for joint clustering
+    acting: Floats  # the chance that this trial's strategy is joint, and that it is independent
+    p_key: Floats  # [strategy, key]
+
+
+def start(parameters: Values, task: Task) -> State:
+    log_odds = np.full(1, np.log(parameters.joint_prior) - np.log1p(-parameters.joint_prior))
+    strategies = joint.start(parameters, task), independent.start(parameters, task)
+    return State(*strategies, log_odds, np.zeros(2), np.zeros((2, task.n_keys)))
+
+
+def logistic(log_odds: float) -> float:
+    return 1.0 / (1.0 + math.exp(min(-log_odds, 700.0)))
+
+
+def policy(state: State, parameters: Values, press: Press, probabilities: Floats) -> None:
+    if press.starts_trial:
+        state.acting[0], state.acting[1] = logistic(state.log_odds[0]), logistic(-state.log_odds[0])
+    joint.policy(state.joint, parameters, press, state.p_key[0])
+    independent.policy(state.independent, parameters, press, state.p_key[1])
+    for key in range(len(probabilities)):
+        probabilities[key] = (
+            state.acting[0] * state.p_key[0, key] + state.acting[1] * state.p_key[1, key]
+        )
+
+
+def likelihood(plan: Plan, outcome: Outcome) -> float:
+    """How well a strategy predicted the reward."""
+    predicted = max(0.999 * plan.p_goal[outcome.goal], 0.001)
+    return float(predicted if outcome.reward else 1.0 - predicted)
+
+
+def learn(state: State, parameters: Values, press: Press, key: int, outcome: Outcome) -> None:
+    by_joint = state.acting[0] * state.p_key[0, key]
+    by_independent = state.acting[1] * state.p_key[1, key]
+    scale = 1.0 / (by_joint + by_independent)
+    state.acting[0], state.acting[1] = by_joint * scale, by_independent * scale
+    # The move is seen before the reward, and may change which goal a strategy expects.
+    observe_move(state.joint, press, key, outcome)
+    observe_move(state.independent.mappings, press, key, outcome)
+    if outcome.goal != NO_GOAL:
+        ratio = likelihood(state.joint.plan, outcome) / likelihood(state.independent.plan, outcome)
+        state.log_odds[0] += math.log(ratio)
+        observe_reward(state.joint, press, outcome)
+        observe_reward(state.independent.goals, press, outcome)
+
+
+def reveal(state: State, parameters: Values, press: Press, out: Floats) -> None:
+    n_goals, n_contexts = len(state.joint.plan.p_goal), state.joint.partitions.clusters.shape[1]
+    p_joint = out[0] = logistic(state.log_odds[0])
+    for goal in range(n_goals):
+        out[1 + goal] = p_joint * state.joint.plan.p_goal[goal]
+        out[1 + goal] += (1.0 - p_joint) * state.independent.plan.p_goal[goal]
+    reveal_best(state.joint, out[1 + n_goals :])
+    reveal_best(state.independent.goals, out[1 + n_goals + n_contexts :])
+    reveal_best(state.independent.mappings, out[1 + n_goals + 2 * n_contexts :])
+
+
+model = Model(
+    "meta",
+    "gridworld",
+    [*ACTING, *CLUSTERING, Parameter("joint_prior", 0.5, (0, 1))],
+    start,
+    policy,
+    learn,
+    description="Arbitrates between joint and independent clustering",
+    hidden={"p_joint": "one", **joint.model.hidden, **independent.model.hidden},
+    reveal=reveal,
+    fast=True,
+)

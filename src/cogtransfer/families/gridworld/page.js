@@ -1,0 +1,109 @@
+// One visit to a room. Moves show at once; whether a goal pays is known only to the server.
+
+import { fill, html, svg } from "./dom.js";
+import { keyCap, listen } from "./keys.js";
+import { figure, inkOn } from "./shapes.js";
+import { winnings, words } from "./stage.js";
+
+const CELL = 100;
+const FRAME = 26;
+const NORTH = 0;
+const EAST = 2;
+const STEPS = [[0, 1], [0, -1], [1, 0], [-1, 0]]; // north, south, east, west; north is +y
+
+export const kind = "walk";
+
+export function draw(screen) {
+  const { width, blocked, color, goals } = screen;
+  const height = blocked.length / width;
+  const centre = (cell) => [
+    ((cell % width) + 0.5) * CELL,
+    (height - Math.floor(cell / width) - 0.5) * CELL,
+  ];
+  const at = (cell) => `translate(${centre(cell).join("px, ")}px)`;
+  const isBlocked = (cell, move) => (blocked[cell] >> move) & 1;
+
+  function side(cell, move) {
+    const [[x, y], [east, north]] = [centre(cell), STEPS[move]];
+    const [middleX, middleY, half] = [x + (east * CELL) / 2, y - (north * CELL) / 2, CELL / 2];
+    return `M${middleX - north * half} ${middleY - east * half}l${north * CELL} ${east * CELL}`;
+  }
+
+  const inner = blocked.flatMap((_, cell) => [
+    ...(cell < blocked.length - width ? [[cell, NORTH]] : []),
+    ...(cell % width < width - 1 ? [[cell, EAST]] : []),
+  ]);
+  const path = (sides) => sides.map(([cell, move]) => side(cell, move)).join("");
+  const floor = { width: width * CELL, height: height * CELL };
+  const outer = { x: -FRAME, y: -FRAME, width: floor.width + 2 * FRAME, height: floor.height + 2 * FRAME };
+  const tiles = goals.map(([label, cell]) =>
+    svg(
+      "g",
+      { class: "goal", transform: `translate(${centre(cell)})` },
+      svg("rect", { x: -42, y: -42, width: 84, height: 84, rx: 10, fill: color }),
+      svg("text", { fill: inkOn(color) }, label),
+    ),
+  );
+  const body = svg("g", {}, svg("g", { transform: "scale(.72)" }, figure({ shape: screen.marker, color }, 6)));
+  const marker = svg("g", { class: "marker" }, body);
+  const hit = svg("path", { class: "hit" });
+  const board = svg(
+    "svg",
+    { class: "board", viewBox: Object.values(outer).join(" "), "aria-hidden": "true" },
+    svg("rect", { ...outer, rx: 20, fill: color }),
+    svg("rect", { ...floor, fill: "#fff" }),
+    svg("rect", { ...floor, fill: color, opacity: 0.13 }),
+    svg("path", { class: "lines", d: path(inner) }),
+    tiles,
+    svg("path", { class: "walls", d: path(inner.filter(([cell, move]) => isBlocked(cell, move))) }),
+    hit,
+    marker,
+  );
+  const outcome = html("p", { class: "outcome", "aria-live": "polite" }, words.find_goal);
+  const room = screen.room ? html("h1", {}, fill(words.room, { number: screen.room })) : null;
+  const caps = screen.keys.map(keyCap);
+
+  let cell = screen.cell ?? screen.start;
+  let presses = screen.presses ?? 0;
+  const goalHere = () => goals.findIndex(([, place]) => place === cell);
+  marker.style.transform = at(cell);
+
+  function go(move) {
+    const [east, north] = STEPS[move];
+    if (isBlocked(cell, move)) {
+      const nudge = `translate(${east * 26}px, ${-north * 26}px)`;
+      body.animate({ transform: ["none", nudge, "none"] }, 220);
+      hit.setAttribute("d", side(cell, move));
+      hit.animate({ opacity: [1, 1, 0] }, 500);
+    } else {
+      cell += east + north * width;
+      marker.style.transform = at(cell);
+    }
+  }
+
+  function arrive() {
+    tiles[goalHere()]?.classList.add("reached");
+    marker.classList.toggle("arrived", goalHere() >= 0); // so that the letter can be read
+    outcome.textContent = "";
+  }
+
+  return {
+    picture: board,
+    element: html("div", { class: "trial" }, room, board, outcome, html("p", { class: "caps" }, caps)),
+    play: (connection, signal) =>
+      listen(screen.keys, signal, (key, ms) => {
+        caps[key].animate({ background: ["#b9c7d8", "#fff"] }, 250);
+        if (STEPS[screen.moves[key]]) go(screen.moves[key]);
+        connection.send(key, ms);
+        const hasEnded = goalHere() >= 0 || ++presses >= screen.max_presses;
+        if (hasEnded) arrive();
+        return hasEnded;
+      }),
+    reveal({ reward }) {
+      arrive();
+      outcome.classList.add("revealed", reward ? "paid" : "unpaid");
+      const goal = goals[goalHere()];
+      outcome.textContent = goal ? `${goal[0]}: ${winnings(reward)}` : words.timed_out;
+    },
+  };
+}

@@ -1,0 +1,70 @@
+"""Scores of grid-world participants and designs."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.compiling import kernel
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset
+from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.families.gridworld.task import NO_GOAL, Episode
+
+
+def correct(episode: Episode) -> Flags:
+    return np.asarray((episode.reached == episode.rewarded) & (episode.reached != NO_GOAL))
+
+
+@kernel
+def visits(context: Integers) -> Integers:
+    """Each trial's count of visits to its context, from 1."""
+    seen, visit = np.zeros(len(context), np.int64), np.empty(len(context), np.int64)
+    for trial in range(len(context)):
+        seen[context[trial]] += 1
+        visit[trial] = seen[context[trial]]
+    return visit
+
+
+@kernel
+def _accuracy(context: Integers, label: Integers, won: Flags, scored: int, size: int) -> Floats:
+    counts, wins, visit = np.zeros(size), np.zeros(size), visits(context)
+    for trial in range(len(context)):
+        if visit[trial] <= scored:
+            counts[label[context[trial]]] += 1
+            wins[label[context[trial]]] += won[trial]
+    return wins / counts
+
+
+def measure(design: GridDesign, condition: str, played: Episode) -> Floats:
+    """Accuracy in each of the design's contexts, over its scored visits."""
+    scored = design.scored_visits or len(played.context)
+    return _accuracy(played.context, played.label, correct(played), scored, len(design.contexts))
+
+
+def match_contexts(design: GridDesign, data: Dataset) -> Integers:
+    """The place in the design of each of the table's contexts."""
+    known = {name.casefold(): place for place, name in enumerate(design.contexts)}
+    for name in data.labels["context"]:
+        if name.casefold() not in known:
+            raise InputError(
+                f"{data.table.source} has the context '{name}', but design '{design.name}' has "
+                f"only {', '.join(design.contexts)}. Rename the contexts, or give the right design."
+            )
+    return np.array([known[name.casefold()] for name in data.labels["context"]], np.int32)
+
+
+def normalised_mutual_information(design: GridDesign) -> float:
+    """1 − H(goal | mapping) / H(goal) over the training contexts (Eqs. 17 to 19)."""
+
+    def entropy(goals: Iterable[str]) -> float:
+        counts = np.array(list(Counter(goals).values()))
+        return float(-(counts / counts.sum() * np.log2(counts / counts.sum())).sum())
+
+    stages = design.context_stages
+    trained = [each for name, each in design.contexts.items() if stages[name] == "train"]
+    mappings = sorted({context.mapping for context in trained})
+    overall = entropy(context.goal for context in trained)
+    given = [entropy(each.goal for each in trained if each.mapping == name) for name in mappings]
+    return 1 - float(np.mean(given)) / overall if overall else float("nan")

@@ -1,0 +1,107 @@
+"""Estimates that take one number from each participant, so that they assume little."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.design import Design
+
+ROUNDING = 1e-9  # relative to the scores, a smaller spread is none
+
+
+class Estimate(NamedTuple):
+    """A mean with its 95% interval and two-sided test. What cannot be known is None."""
+
+    mean: float | None = None
+    low: float | None = None
+    high: float | None = None
+    t: float | None = None
+    df: float | None = None
+    p: float | None = None
+    participants: int = 0
+    note: str | None = None
+
+
+ESTIMATE_SCHEMA: dict[str, type[pl.DataType]] = {
+    **dict.fromkeys(Estimate._fields, pl.Float64),
+    "participants": pl.Int64,
+    "note": pl.String,
+}
+
+
+def varies(scores: Floats) -> bool:
+    return len(scores) > 1 and bool(np.ptp(scores) > ROUNDING * np.abs(scores).max())
+
+
+def sum_of_means(groups: Sequence[Floats]) -> Estimate:
+    """The sum of independent groups' means, with Welch and Satterthwaite's interval."""
+    sizes = np.array([len(group) for group in groups])
+    known = Estimate(participants=int(sizes.sum()))
+    if not len(groups) or sizes.min() == 0:
+        return known._replace(note="Too few participants have the trials that it needs.")
+    mean = float(sum(group.mean() for group in groups))
+    if sizes.min() < 2:
+        return known._replace(mean=mean, note="An interval needs two participants in each group.")
+    if not any(map(varies, groups)):
+        return known._replace(mean=mean, note="The scores do not vary, so there is no interval.")
+    variances = np.array([group.var(ddof=1) for group in groups]) / sizes
+    error = float(np.sqrt(variances.sum()))
+    df = float(1 / np.sum((variances / variances.sum()) ** 2 / (sizes - 1)))
+    margin, p = error * stats.t.ppf(0.975, df), 2 * stats.t.sf(abs(mean) / error, df)
+    return Estimate(mean, mean - margin, mean + margin, mean / error, df, p, known.participants)
+
+
+def usable_weights(design: Design, present: Sequence[str]) -> tuple[Floats, dict[str, str]]:
+    """[condition, contrast, cell] for the conditions present, and notes by contrast.
+
+    A contrast that treats all conditions alike is averaged over those present. One that needs an
+    absent condition has no weights.
+    """
+    weights = np.array([design.contrast_weights(name) for name in design.condition_names])
+    kept = [design.condition_names.index(name) for name in present]
+    usable, notes = weights[kept], {}
+    for index, contrast in enumerate(design.contrast_names):
+        own = weights[:, index]
+        absent = [
+            name
+            for name, row in zip(design.condition_names, own, strict=True)
+            if name not in present and row.any()
+        ]
+        if absent and np.allclose(own, own[0]):
+            usable[:, index] *= len(weights) / len(kept)
+            notes[contrast] = f"Over {', '.join(present)} only."
+        elif absent:
+            usable[:, index] = 0
+            notes[contrast] = f"No participant is in the condition {', '.join(absent)}."
+    return usable, notes
+
+
+def observed_contrasts(design: Design, scores: Mapping[str, Floats]) -> pl.DataFrame:
+    """The design's contrasts, from each condition's [person, cell] scores.
+
+    A participant who lacks a cell of a contrast is left out of that contrast.
+    """
+    weights, notes = usable_weights(design, list(scores))
+    rows = []
+    for index, name in enumerate(design.contrast_names):
+        parts = [
+            own[:, row != 0] @ row[row != 0]
+            for own, row in zip(scores.values(), weights[:, index], strict=True)
+            if row.any()
+        ]
+        estimate = sum_of_means([part[~np.isnan(part)] for part in parts])
+        said = [notes.get(name), estimate.note if parts or name not in notes else None]
+        if lacking := sum(map(len, parts)) - estimate.participants:
+            said.append(f"{lacking} of the participants lack some of its trials, and are left out.")
+        rows.append((name, *estimate._replace(note=" ".join(filter(None, said)) or None)))
+    return pl.DataFrame(rows, {"effect": pl.String, **ESTIMATE_SCHEMA}, orient="row")
+
+
+def by_condition(design: Design, conditions: Sequence[str], scores: Floats) -> dict[str, Floats]:
+    """The rows of `scores` for each condition that has any, in the design's order."""
+    own = np.array(conditions)
+    return {name: scores[own == name] for name in design.condition_names if name in conditions}

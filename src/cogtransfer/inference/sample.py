@@ -1,0 +1,56 @@
+"""Who is analyzed, for both task families."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import polars as pl
+
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError
+from cogtransfer.inference.wording import sample_warnings
+
+
+class Sample(NamedTuple):
+    people: pl.DataFrame  # everyone, with `reason` and `dropped`
+    sizes: dict[str, int]  # of the conditions that have anyone left
+    finding: str
+    warnings: list[str]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"exclusions": self.people.drop_nulls("reason"), "participants": self.people}
+
+    @property
+    def kept(self) -> pl.DataFrame:
+        return self.people.filter(~pl.col("dropped"))
+
+
+def choose_sample(design: Design, people: pl.DataFrame, exclude: bool) -> Sample:
+    """Drop those who have a `reason`, but only if asked to."""
+    first = ["participant", "condition", "reason", "dropped"]
+    people = people.with_columns(dropped=pl.col("reason").is_not_null() & exclude)
+    people = people.select(*first, pl.exclude(first))
+    if people["dropped"].all():
+        raise InputError(
+            f"--exclude would drop all {len(people)} participants (the first is "
+            f"{people['reason'][0]}). Run without it, and read exclusions.csv."
+        )
+    marked = people["reason"].count()
+    if not marked:
+        finding = "Nobody is marked for exclusion."
+    elif exclude:
+        finding = f"Dropped {marked} of {len(people)} participants; exclusions.csv says why."
+    else:
+        finding = (
+            f"exclusions.csv marks {marked} of {len(people)} participants. They are still in "
+            "every result: --exclude drops them."
+        )
+    counts = Counter(people.filter(~pl.col("dropped"))["condition"])
+    sizes = {name: counts[name] for name in design.condition_names}
+    present = {name: size for name, size in sizes.items() if size}
+    return Sample(people, present, finding, sample_warnings(sizes))
+
+
+def unfinished(n_trials: int) -> pl.Expr:
+    """The reason to exclude someone whose column `trials` falls short."""
+    reason = pl.format(f"unfinished: {{}} of {n_trials} trials", "trials")
+    return pl.when(pl.col("trials") < n_trials).then(reason)

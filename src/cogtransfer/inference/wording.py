@@ -1,0 +1,58 @@
+"""Results as sentences."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from cogtransfer.core.family import Dataset
+
+FEW_PARTICIPANTS = 10
+
+
+def number(value: float) -> str:
+    return (f"{value:.3f}" if 0.01 <= abs(value) < 1e6 else f"{value:.2g}").replace("-", "−")
+
+
+def interval(row: Mapping[str, Any]) -> str:
+    """A row's mean and interval, as far as it has them."""
+    if row["mean"] is None:
+        return "not estimated"
+    if row["low"] is None:
+        return number(row["mean"])
+    return f"{number(row['mean'])} [{number(row['low'])}, {number(row['high'])}]"
+
+
+def verdict(row: Mapping[str, Any]) -> str:
+    """The interval, and where it lies."""
+    if row["low"] is None:
+        return interval(row)
+    side = "above 0" if row["low"] > 0 else "below 0" if row["high"] < 0 else "which includes 0"
+    return f"{interval(row)}, {side}"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def origin(data: Dataset) -> str:
+    """Whose choices these are, as far as the table tells."""
+    # `replay` adds a model column of its own, and renames the one that was there.
+    column = "input_model" if "p_choice" in data.table else "model"
+    models = data.table.text(column).drop_nulls().unique(maintain_order=True).to_list()
+    count = f"{len(data.people):,} participant{'s' * (len(data.people) != 1)}"
+    if not models:
+        return f"{count} in {data.table.source}. It names no model, so they are taken to be people."
+    names = ", ".join(models[:10]) + ", …" * (len(models) > 10)
+    pooled = ", here pooled" * (len(models) > 1)
+    return f"{count} in {data.table.source}. They look simulated, by {names}{pooled}."
+
+
+def sample_warnings(sizes: Mapping[str, int]) -> list[str]:
+    """About conditions that have no participants, or few."""
+    warnings = []
+    for name, size in sizes.items():
+        where = f"The condition {name}" if name else "The sample"
+        if not size:
+            warnings.append(f"{where} has no participants.")
+        elif size < FEW_PARTICIPANTS:
+            warnings.append(f"{where} has only {size}: too few participants to conclude much.")
+    return warnings

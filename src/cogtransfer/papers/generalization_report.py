@@ -1,0 +1,167 @@
+"""The report of Franklin & Frank's simulation study."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+
+from cogtransfer.families.gridworld.figures import design_figure, path_figure
+from cogtransfer.families.gridworld.models import meta
+from cogtransfer.families.gridworld.scoring import normalised_mutual_information
+from cogtransfer.papers.generalization import BATCHES, NAMES, STAGES, Experiment
+from cogtransfer.papers.published import MUTUAL_INFORMATION, PEOPLE_ACCURACY
+from cogtransfer.report.page import Listing, Picture, Section
+from cogtransfer.report.style import COLOURS, DARK, GREY, panels, series, shared_legend
+
+PAPER_FIGURES = ("3 and 4", "5 to 7", "8 and 9")
+
+
+def sections(
+    experiments: Sequence[Experiment],
+    contrasts: pl.DataFrame,
+    claims: pl.DataFrame,
+    agents: int,
+    seed: int,
+) -> list[Section]:
+    information = pl.DataFrame(
+        {
+            "design": [each.design.name for each in experiments],
+            "ours": [normalised_mutual_information(each.design) for each in experiments],
+            "published": [MUTUAL_INFORMATION[each.design.name] for each in experiments],
+        }
+    )
+    method = (
+        f"{agents:,} agents for each model, design and condition, drawn into {BATCHES} batches of "
+        "the human sample size. Intervals are the 95% of highest density over batches, and a "
+        f"one-tailed p of 0 means below {1 / BATCHES}."
+    )
+    against = "Each contrast of the generalizing agents, ours beside the published one."
+    weight = "The meta agent's mean weight on joint clustering. A dot marks the start of the test."
+    overview = Section(
+        "Franklin & Frank: ours beside the published values",
+        [
+            method,
+            Picture("contrasts", against, agreement_figure(contrasts)),
+            Listing("The paper's claims about its agents", claims),
+            Listing("Every contrast", contrasts, folded=True),
+            Picture("meta-weight", weight, _meta_weight(experiments)),
+            Listing("Normalised mutual information of goals and mappings", information),
+            Picture(
+                "path",
+                "Paths of one simulated meta agent, from the circle. The filled goal pays.",
+                path_figure(experiments[-1].design, meta.model, seed),
+            ),
+        ],
+    )
+    return [overview, *map(_experiment, experiments, PAPER_FIGURES)]
+
+
+def _experiment(each: Experiment, numbers: str) -> Section:
+    name = each.design.name
+    pictures = {
+        "design": ("The contexts, and their numbers of trials.", design_figure(each.design)),
+        "accuracy": ("Accuracy, ± 1 SD over batches. People's is as published.", _accuracy(each)),
+        "contrasts": (
+            "Contrasts (mean ± 1 SD) and their histograms over batches.",
+            _contrasts(each),
+        ),
+        "first-goal": ("The goal chosen on a test context's first trial.", _first_goals(each)),
+    }
+    return Section(
+        f"{each.design.description} (Figures {numbers})",
+        [Picture(f"{name}-{kind}", *picture) for kind, picture in pictures.items()],
+    )
+
+
+def agreement_figure(contrasts: pl.DataFrame) -> Figure:
+    designs = contrasts.drop_nulls("published").partition_by("design")
+    figure, axes = panels(len(designs), 3, height=2.9, sharex=True)
+    for panel, table in zip(axes, designs, strict=True):
+        table = pl.concat(table.partition_by("contrast"))
+        rows = np.arange(len(table)) + 0.5 * table["contrast"].rle_id().to_numpy()
+        panel.axvline(0, color=GREY, linewidth=0.8)
+        for shift, label, style, columns in (
+            (-0.15, "ours (simulated)", series(0), ("mean", "low", "high")),
+            (0.15, "published", series(1), ("published", "published_low", "published_high")),
+        ):
+            mean, low, high = (table[column] for column in columns)
+            panel.hlines(rows + shift, low, high, color=style["color"])
+            panel.plot(mean, rows + shift, linestyle="", label=label, **style)
+        panel.set_yticks(rows, table["contrast"] + "  " + table["model"])
+        panel.invert_yaxis()
+        panel.set(title=table["design"][0], xlabel="Difference in accuracy")
+    shared_legend(figure)
+    return figure
+
+
+def _meta_weight(experiments: Sequence[Experiment]) -> Figure:
+    figure, axes = panels(len(experiments), 3, height=2.2, sharey=True)
+    for panel, each in zip(axes, experiments, strict=True):
+        tested = each.design.trial_stages.index("test")
+        for index, (condition, weights) in enumerate(each.p_joint.items()):
+            trials = np.arange(len(weights)) + 1
+            panel.plot(trials, weights, label=condition, markevery=[tested], **series(index))
+        panel.axhline(0.5, color=GREY, linestyle=":")
+        panel.set(title=each.design.name, xlabel="Trial", ylim=(0, 1))
+        if len(each.p_joint) > 1:
+            panel.legend()
+    axes[0].set_ylabel("Weight on joint clustering")
+    return figure
+
+
+def _accuracy(each: Experiment) -> Figure:
+    figure, axes = panels(2, height=2.0, width=3.6, sharey=True)
+    for index, (panel, stage) in enumerate(zip(axes, STAGES, strict=True)):
+        batches = each.accuracy[:, :, index]
+        panel.barh(NAMES, batches.mean(axis=0), xerr=batches.std(axis=0), color=COLOURS[4])
+        panel.barh("people (published)", PEOPLE_ACCURACY[each.design.name][stage], color=GREY)
+        panel.axvline(1 / len(each.design.goals), color=DARK, linestyle=":", label="chance")
+        panel.set(xlim=(0, 1), xlabel=f"Accuracy, {stage}")
+    axes[0].invert_yaxis()
+    shared_legend(figure)
+    return figure
+
+
+def _contrasts(each: Experiment) -> Figure:
+    names = each.design.contrast_names
+    figure, axes = panels(2 * len(names), len(names), height=1.8, sharex=True, sharey="row")
+    bins = np.linspace(each.contrasts.min(), each.contrasts.max(), 50).tolist()
+    for index, name in enumerate(names):
+        bars, histograms, batches = (
+            axes[index],
+            axes[len(names) + index],
+            each.contrasts[:, :, index],
+        )
+        bars.barh(
+            NAMES, batches.mean(axis=0), xerr=batches.std(axis=0), color=COLOURS[: len(NAMES)]
+        )
+        bars.axvline(0, color=DARK, linewidth=0.8)
+        bars.set(title=name, ylim=(len(NAMES) - 0.4, -0.6))
+        for model, values in enumerate(batches.T):
+            histograms.hist(
+                values, bins, histtype="step", fill=model < 3, color=COLOURS[model], alpha=0.7
+            )
+        histograms.set_xlabel("Difference in accuracy")
+    axes[len(names)].set_ylabel("Batches")
+    return figure
+
+
+def _first_goals(each: Experiment) -> Figure:
+    design, condition = each.design, each.design.condition_names[0]
+    contexts, goals = design.contexts_in(condition), np.arange(len(design.goals))
+    figure, axes = panels(len(design.mappings), height=2.0, width=4.0, sharey=True)
+    for panel, mapping in zip(axes, design.mappings, strict=True):
+        chosen = [
+            design.context_stages[name] == "test" and context.mapping == mapping
+            for name, context in contexts.items()
+        ]
+        for model, shares in enumerate(each.first_goals[condition][:, chosen].mean(axis=1)):
+            places = goals + 0.14 * (model - 2.5)
+            panel.bar(places, shares, 0.13, color=COLOURS[model], label=NAMES[model])
+        panel.axhline(1 / len(goals), color=DARK, linestyle=":")
+        panel.set_xticks(goals, design.goals)
+        panel.set(title=f"Test contexts with the {mapping} mapping", xlabel="Goal")
+    axes[0].set_ylabel("Share of agents")
+    shared_legend(figure)
+    return figure

@@ -1,0 +1,63 @@
+"""A design's contrasts as a model predicts them, with their variance between participants."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.simulation import Measures
+
+
+class Moments(NamedTuple):
+    """Of each condition's part of each contrast, for one participant."""
+
+    mean: Floats  # [condition, contrast]
+    covariance: Floats  # [condition, contrast, contrast]
+
+    @property
+    def effect(self) -> Floats:
+        return np.asarray(self.mean.sum(axis=0))
+
+    @property
+    def variance(self) -> Floats:
+        return self.covariance.diagonal(axis1=1, axis2=2)
+
+
+def require_contrasts(design: Design) -> None:
+    if not design.contrast_names:
+        raise InputError(
+            f"Design '{design.name}' declares no contrasts. Add a [[contrasts]] table."
+        )
+
+
+def contrast_scores(design: Design, measures: Sequence[Measures]) -> Floats:
+    """[model, condition, participant, contrast], from each condition's measures."""
+    parts = [
+        np.einsum("mpc,kc->mpk", own.scores, design.contrast_weights(condition))
+        for condition, own in zip(design.condition_names, measures, strict=True)
+    ]
+    return np.stack(parts, axis=1)
+
+
+def moments(scores: Floats) -> Moments:
+    """From one model's [condition, participant, contrast]."""
+    mean = scores.mean(axis=1)
+    centred = scores - mean[:, None]
+    return Moments(mean, np.einsum("cpi,cpj->cij", centred, centred) / (scores.shape[1] - 1))
+
+
+def mixture(first: Moments, second: Moments, share: float) -> Moments:
+    """Each participant comes from `second` with this chance."""
+    gap = second.mean - first.mean
+    within = (1 - share) * first.covariance + share * second.covariance
+    between = share * (1 - share) * gap[:, :, None] * gap[:, None, :]
+    return Moments(first.mean + share * gap, within + between)
+
+
+def allocate(design: Design, participants: int) -> Integers:
+    """Share a sample among the conditions, as the design does."""
+    edges = np.rint(np.cumsum([0, *design.shares()]) * participants)
+    return np.asarray(np.diff(edges), dtype=np.int64)

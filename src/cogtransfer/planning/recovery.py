@@ -1,0 +1,173 @@
+"""Simulate people with known models and parameters, and see what fitting gets back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.design import Design
+from cogtransfer.core.family import find_family
+from cogtransfer.core.model import Model
+from cogtransfer.core.simulation import Cohort, play
+from cogtransfer.inference.estimates import Estimator
+from cogtransfer.inference.fitting import Case, whole_case
+from cogtransfer.planning.effects import allocate
+
+RECOVERED = 0.7  # the rank correlation from which a parameter counts as recovered
+TOLD_APART = 0.8  # the share of right choices from which two models count as distinct
+TRADED = 0.5  # the correlation of errors from which two parameters count as trading off
+UNSETTLED = "unsettled"
+
+_LOW, _HIGH = pl.col("low"), pl.col("high")
+
+
+class Recovery(NamedTuple):
+    model: Model
+    true: Floats  # [person, free parameter]
+    fitted: Floats  # likewise, under the model that made the data
+    evidence: Floats  # [person, fitted model]
+    warnings: list[str]  # of every fit
+
+
+def recover_model(
+    design: Design, model: Model, rivals: Sequence[Model], count: int, estimate: Estimator
+) -> Recovery:
+    cases, true = simulate_cases(design, model, count, estimate.fitter.seed)
+    fits = {rival: estimate(rival, cases) for rival in rivals}
+    evidence = np.array(
+        [[estimate.evidence(rival, fit) for fit in fits[rival]] for rival in rivals]
+    )
+    free = [not parameter.fixed for parameter in model.parameters]
+    fitted = np.array([fit.values for fit in fits[model]])
+    usable = np.isfinite(evidence).all(axis=0)
+    warnings = [text for own in fits.values() for fit in own for text in fit.warnings]
+    return Recovery(
+        model, true[usable][:, free], fitted[usable][:, free], evidence.T[usable], warnings
+    )
+
+
+def simulate_cases(
+    design: Design, model: Model, count: int, seed: int
+) -> tuple[list[Case], Floats]:
+    """Every parameter that will be fitted is drawn, even one that simulation usually leaves out."""
+    varied = replace(model, parameters=[replace(each, drawn=True) for each in model.parameters])
+    family, cases, values = find_family(design.family), [], []
+    for condition, size in zip(design.condition_names, allocate(design, count), strict=True):
+        for played in play(Cohort(design, condition, seed, range(size)), [varied]):
+            cases.append(whole_case(family.name, family.finish(played.episode)))
+            values.append(played.values)
+    return cases, np.array(values)
+
+
+def _correlation(first: Floats, second: Floats) -> float | None:
+    if min(np.ptp(first), np.ptp(second)) == 0:
+        return None
+    return float(np.corrcoef(first, second)[0, 1])
+
+
+def _ranks(values: Floats) -> Floats:
+    return pl.Series(values).rank().to_numpy()
+
+
+def _rank_correlation(first: Floats, second: Floats) -> tuple[float | None, float, float]:
+    """Spearman's correlation, and its 95% interval (Bonett & Wright, 2000)."""
+    found, count = _correlation(_ranks(first), _ranks(second)), len(first)
+    if count <= 3:
+        return found, -1.0, 1.0
+    # A perfect order would have an interval of no width, so it gets that of one swapped pair.
+    most = 1 - 12 / (count**3 - count)
+    r = found or 0.0  # an estimate that never varies tells nothing of the truth
+    centre = np.clip(r, -most, most)
+    reach = 1.96 * np.sqrt((1 + centre**2 / 2) / (count - 3))
+    low, high = np.tanh(np.arctanh(centre) + np.array([-reach, reach])).tolist()
+    return found, min(low, r), max(high, r)
+
+
+def _share_interval(share: float, count: float) -> tuple[float, float]:
+    """Clopper & Pearson's 95% interval, in the form that allows for shared ties."""
+    right, wrong = share * count, (1 - share) * count
+    low = special.betaincinv(right, wrong + 1, 0.025) if right > 0 else 0
+    high = special.betaincinv(right + 1, wrong, 0.975) if wrong > 0 else 1
+    return float(low), float(high)
+
+
+def _verdict(low: pl.Expr, high: pl.Expr, mark: float, above: str, below: str) -> pl.Expr:
+    """There is a verdict only if the whole interval lies on one side of the mark."""
+    settled = pl.when(low >= mark).then(pl.lit(above)).when(high < mark).then(pl.lit(below))
+    return settled.otherwise(pl.lit(UNSETTLED)).alias("verdict")
+
+
+def _table(rows: Sequence[object], names: list[str], numbers: list[str]) -> pl.DataFrame:
+    schema = {**dict.fromkeys(names, pl.String), **dict.fromkeys(numbers, pl.Float64)}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def parameter_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
+    rows = [
+        (
+            each.model.name,
+            parameter.name,
+            _correlation(true, fitted),
+            float((fitted - true).mean()),
+            float(np.sqrt(((fitted - true) ** 2).mean())),
+            *_rank_correlation(true, fitted),
+        )
+        for each in recoveries
+        for parameter, true, fitted in zip(each.model.free, each.true.T, each.fitted.T, strict=True)
+    ]
+    numbers = ["correlation", "bias", "rmse", "rank_correlation", "low", "high"]
+    table = _table(rows, ["model", "parameter"], numbers)
+    return table.with_columns(_verdict(_LOW, _HIGH, RECOVERED, "recovered", "poor"))
+
+
+def trade_off_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
+    """The rank correlation between the errors of each two parameters of a model."""
+    rows = []
+    for each in recoveries:
+        errors = zip(each.model.free, (each.fitted - each.true).T, strict=True)
+        rows += [
+            (each.model.name, first.name, second.name, *_rank_correlation(one, other))
+            for (first, one), (second, other) in combinations(errors, 2)
+        ]
+    table = _table(rows, ["model", "parameter", "other"], ["error_correlation", "low", "high"])
+    least, most = pl.max_horizontal(_LOW, -_HIGH), pl.max_horizontal(-_LOW, _HIGH)  # in size
+    return table.with_columns(_verdict(least, most, TRADED, "trade off", "separate"))
+
+
+def _winners(evidence: Floats) -> Floats:
+    """The share of people whom each model fits best, with ties shared."""
+    best = evidence >= evidence.max(axis=1, keepdims=True) - 1e-9
+    return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0))
+
+
+def confusion_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
+    """`share` is P(selected | simulated), and `inverse` is P(simulated | selected)."""
+    names = [each.model.name for each in recoveries]
+    rows = [
+        (each.model.name, name, float(share), *_share_interval(share, len(each.evidence)))
+        for each in recoveries
+        for name, share in zip(names, _winners(each.evidence), strict=True)
+    ]
+    table = _table(rows, ["simulated", "selected"], ["share", "share_low", "share_high"])
+    inverse = (pl.col("share") / pl.sum("share").over("selected")).fill_nan(None)
+    return table.insert_column(3, inverse.alias("inverse"))
+
+
+def pair_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
+    """How often a person goes to the right model, when only two compete."""
+    rows = []
+    for (first, one), (second, other) in combinations(enumerate(recoveries), 2):
+        right = (
+            _winners(one.evidence[:, [first, second]])[0],
+            _winners(other.evidence[:, [first, second]])[1],
+        )
+        correct = float(np.mean(right))
+        count = 4 / (1 / len(one.evidence) + 1 / len(other.evidence))  # the sum, if they are equal
+        rows.append((one.model.name, other.model.name, correct, *_share_interval(correct, count)))
+    table = _table(rows, ["model", "other"], ["correct", "low", "high"])
+    return table.with_columns(_verdict(_LOW, _HIGH, TOLD_APART, "told apart", "confused"))

@@ -1,0 +1,40 @@
+"""Figures and tables that any family's report may use."""
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+from scipy import stats
+
+from cogtransfer.report.page import Listing
+from cogtransfer.report.style import COLOURS, GREY, panels, series
+
+
+def listing(caption: str, table: pl.DataFrame, folded: bool = False) -> Listing:
+    """A table without its empty columns."""
+    filled = [each for each in table if (each.cast(pl.String) != "").any()]
+    return Listing(caption, pl.DataFrame(filled) if filled else table, folded)
+
+
+def forest_figure(table: pl.DataFrame, names: str, label: str) -> Figure:
+    """Each row's mean and interval, against 0."""
+    figure, (axes,) = panels(1, height=0.6 + 0.32 * len(table), width=6)
+    rows = np.arange(len(table))
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.hlines(rows, table["low"].to_numpy(), table["high"].to_numpy(), color=COLOURS[0])
+    axes.plot(table["mean"].to_numpy(), rows, linestyle="", markersize=6, **series(0))
+    axes.set_yticks(rows, table[names].to_list())
+    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel=label)
+    return figure
+
+
+def intervals(metrics: pl.DataFrame, scale: str) -> pl.DataFrame:
+    """The mean over participants at each place, and half its 95% interval; NaN for one person."""
+    summary = (
+        metrics.group_by("place", "participant", maintain_order=True)
+        .agg(pl.mean(scale))
+        .group_by("place")
+        .agg(mean=pl.mean(scale), sd=pl.std(scale), count=pl.len().cast(pl.Int64))
+        .sort("place")
+    )
+    count, sd = summary["count"].to_numpy(), summary["sd"].to_numpy()
+    return summary.with_columns(margin=stats.t.ppf(0.975, count - 1) * sd / np.sqrt(count))

@@ -1,0 +1,117 @@
+// The connection to the server. Responses are numbered, kept in the browser, and sent until they are
+// acknowledged.
+
+import { sleep } from "./dom.js";
+import { announce, words } from "./stage.js";
+
+const MOST_AT_ONCE = 100;
+const TIMEOUT_MS = 15_000;
+const LONGEST_WAIT_MS = 4000;
+
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+// Tries until the server gives an answer that trying again cannot change.
+export async function ask(path, body, token) {
+  for (let wait = 200; ; wait = Math.min(2 * wait, LONGEST_WAIT_MS)) {
+    const slow = setTimeout(announce, 2000, words.offline);
+    try {
+      const reply = await fetch(path, {
+        method: body ? "POST" : "GET",
+        body: body && JSON.stringify(body),
+        headers: { "Content-Type": "application/json", Authorization: `Bearer ${token ?? ""}` },
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      const content = await reply.json(); // fails on the page of a proxy or a hotel's network
+      if (reply.status < 500 && reply.status !== 429) {
+        announce(null);
+        if (reply.ok) return content;
+        throw new Refusal(reply.status, content.error);
+      }
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+    } finally {
+      clearTimeout(slow);
+    }
+    if (wait > 200) announce(words.offline);
+    await sleep(wait * (0.5 + Math.random()));
+  }
+}
+
+export class Connection {
+  pending;
+  sending = null;
+  onjump = () => {}; // the run is not where this page thought
+
+  constructor(token, view) {
+    this.token = token;
+    this.view = view;
+    this.key = `cogtransfer-${token}`;
+    this.pending = this.kept((storage) => JSON.parse(storage.getItem(this.key))) ?? [];
+    this.last = this.pending.at(-1)?.number ?? view.stored;
+  }
+
+  // A private window or a frame may refuse storage. Responses are then kept in memory alone.
+  kept(use) {
+    try {
+      return use(localStorage);
+    } catch {
+      return null;
+    }
+  }
+
+  keep(pending) {
+    this.pending = pending;
+    this.kept((storage) =>
+      pending.length
+        ? storage.setItem(this.key, JSON.stringify(pending))
+        : storage.removeItem(this.key),
+    );
+  }
+
+  send(answer, ms) {
+    const response = { number: ++this.last, answer, rt_ms: Math.round(ms * 10) / 10 };
+    this.keep([...this.pending, response]);
+    this.settled().catch(() => this.onjump(words.lost));
+  }
+
+  // What to show, once every response is stored.
+  async settled() {
+    while (this.pending.length || this.sending) {
+      this.sending ??= this.deliver().finally(() => (this.sending = null));
+      await this.sending;
+    }
+    return this.view;
+  }
+
+  async deliver() {
+    const responses = this.pending.slice(0, MOST_AT_ONCE);
+    try {
+      this.view = await ask("api/responses", { responses }, this.token);
+    } catch (error) {
+      if (error.status === 401) throw error;
+      const view = await ask("api/run", undefined, this.token);
+      return this.jump(view, error.status === 409 ? words.moved : words.refused);
+    }
+    this.keep(this.pending.slice(responses.length));
+    if (this.view.stored > this.last) this.jump(this.view, words.moved);
+  }
+
+  // For a tab that comes back into view.
+  async catchUp() {
+    if (this.pending.length) return;
+    const view = await ask("api/run", undefined, this.token);
+    if (!this.pending.length && view.stored > this.last) this.jump(view, words.moved);
+  }
+
+  jump(view, reason) {
+    this.keep([]);
+    this.view = { ...view, feedback: null };
+    this.last = view.stored;
+    this.onjump(reason);
+  }
+}

@@ -1,0 +1,7 @@
+"""The shapes and textures that pages/shapes.js can draw."""
+
+SHAPES = (
+    "circle", "square", "triangle", "star", "diamond", "cross",
+    "heart", "moon", "hexagon", "hourglass", "arrow", "ring", "pentagon", "oval",
+)  # fmt: skip
+TEXTURES = ("hatched", "dotted", "wavy", "striped", "checkered", "grid", "plain", "solid")

@@ -1,1 +1,0 @@
-"""The model files that `cogtransfer new model` copies."""

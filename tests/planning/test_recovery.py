@@ -1,0 +1,130 @@
+"""Recovery against what theory says it must be."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+import cogtransfer
+from cogtransfer import Model, Parameter, Uniform
+from cogtransfer.core.family import find_family
+from cogtransfer.families.bandit.models import frl, random
+from cogtransfer.planning.recovery import (
+    Recovery,
+    confusion_table,
+    pair_table,
+    parameter_table,
+    trade_off_table,
+)
+
+STUDIES = {"bandit": ("feature-transfer", 8), "gridworld": ("joint-structure", 5)}
+MODELS = [model for name in STUDIES for model in find_family(name).models if model.free]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
+def test_people_from_the_priors_are_recovered_as_bayes_rule_promises(model):
+    """Their 95% intervals hold the truth 95% of the time, and estimates beat the prior's guess."""
+    design, count = STUDIES[model.family]
+    drawn = replace(model, parameters=[replace(each, drawn=True) for each in model.parameters])
+    people = cogtransfer.simulate(design, drawn, participants=count)
+    fits = cogtransfer.fit(people, model, method="map")["fits"]
+    both = fits.join(people["parameters"], "participant", suffix="_true")
+    errors, guesses = 0, 0
+    for parameter in model.free:
+        name, prior = parameter.name, parameter.distribution
+        covered = both[f"{name}_true"].is_between(both[f"{name}_low"], both[f"{name}_high"])
+        # There are 54 parameters in all, so this fails by chance at most once in 180 runs.
+        assert covered.sum() >= stats.binom.ppf(1e-4, len(both), 0.95), name
+        true, fitted = (np.vectorize(prior.linked)(both[each]) for each in (f"{name}_true", name))
+        errors += (((fitted - true) / prior.sd) ** 2).sum()
+        guesses += (((prior.mean - true) / prior.sd) ** 2).sum()
+    assert errors < guesses
+
+
+def _start(parameters, task):
+    return 0
+
+
+def _policy(state, parameters, trial, probabilities):
+    probabilities[0] = parameters.habit
+    probabilities[1] = probabilities[2] = (1 - parameters.habit) / 2
+
+
+def _learn(state, parameters, trial, choice, reward):
+    pass
+
+
+def test_a_binomial_rate_is_recovered_as_well_as_theory_says_and_an_idle_one_is_not():
+    parameters = [Parameter(name, 0.5, (0, 1), Uniform(0, 1)) for name in ("habit", "idle")]
+    model = Model("habit", "bandit", parameters, _start, _policy, _learn)
+    result = cogtransfer.recover("feature-transfer", model, participants=300, method="ml")
+    habit = result["parameter_recovery"].row(0, named=True)
+    # Over 270 trials the error's variance is E[p(1 − p)] / 270, and its kurtosis is 3.6.
+    rmse = np.sqrt(1 / 6 / 270)
+    assert habit["rmse"] == pytest.approx(rmse, rel=3 * np.sqrt(2.6 / 300) / 2)
+    assert abs(habit["bias"]) < 3 * rmse / np.sqrt(300)
+    assert result["parameter_recovery"]["verdict"].to_list() == ["recovered", "poor"]
+    assert result.findings[1].startswith("Poorly recovered, in habit: idle")
+
+
+def test_twelve_people_give_no_verdict_that_their_intervals_do_not_support():
+    result = cogtransfer.recover("feature-transfer", "frl", participants=12)
+    assert "cannot measure" not in str(result)
+    # With 12 people, the interval lies above 0.7 only from 0.929, and below it only up to 0.204.
+    for r, verdict in result["parameter_recovery"]["rank_correlation", "verdict"].rows():
+        assert verdict == ("recovered" if r > 0.929 else "poor" if r < 0.204 else "unsettled")
+    assert "from 12 simulated people" in result.findings[-1]
+
+
+def recovery_of(true, fitted):
+    return [Recovery(frl.model, true, fitted, None, [])]
+
+
+def test_rank_correlations_have_intervals_that_cover_the_known_value():
+    rng, studies = np.random.default_rng(0), 250
+    true = rng.normal(size=(studies, 12, 4))
+    fitted = true + rng.normal(0, 0.75, true.shape)  # so Pearson's correlation is 0.8
+    table = pl.concat(map(parameter_table, map(recovery_of, true, fitted)))
+    spearman = 6 / np.pi * np.arcsin(0.8 / 2)
+    covered = (table["low"] <= spearman) & (table["high"] >= spearman)
+    assert covered.mean() == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / len(table)))
+    expected = stats.spearmanr(true[0, :, 0], fitted[0, :, 0]).statistic
+    assert table["rank_correlation"][0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("people", "verdicts"),
+    [(3, ("unsettled",) * 2), (4, ("unsettled",) * 2), (30, ("recovered", "trade off"))],
+)
+def test_a_perfect_order_settles_nothing_in_a_few_people(people, verdicts):
+    """Four people fall into the right order by chance once in 24 times."""
+    true = np.outer(np.arange(people), np.ones(4))
+    found = recovery_of(true, true * [1.1, 0.9, 1, 1])
+    assert (parameter_table(found)["verdict"][0], trade_off_table(found)["verdict"][0]) == verdicts
+
+
+@pytest.mark.parametrize(
+    ("people", "lead"), [(3, "Not settled whether these are"), (12, "cannot reliably tell apart")]
+)
+def test_twins_are_called_confused_only_on_enough_people(people, lead, tmp_path):
+    models = ["frl", replace(frl.model, name="twin")]
+    result = cogtransfer.recover("feature-transfer", models, participants=people, out=tmp_path)
+    low, high = stats.binomtest(people, 2 * people).proportion_ci()
+    assert result["model_pairs"]["correct", "low", "high"].row(0) == pytest.approx((0.5, low, high))
+    assert lead in result.findings[-2]
+    assert f"frl and twin (50% right [{low:.0%}, {high:.0%}])" in result.path.read_text("utf-8")
+
+
+def test_the_confusion_matrix_and_its_inverse_by_hand():
+    evidence = [[1, 0], [1, 0], [1, 0], [0, 1]], [[1, 0], [0, 1], [0, 1], [1, 0]]
+    models = frl.model, random.model
+    found = [
+        Recovery(model, None, None, np.array(own), [])
+        for model, own in zip(models, evidence, strict=True)
+    ]
+    assert confusion_table(found).select("share", "inverse").to_numpy() == pytest.approx(
+        np.array([[3 / 4, 3 / 5], [1 / 4, 1 / 3], [1 / 2, 2 / 5], [1 / 2, 2 / 3]])
+    )
+    assert pair_table(found)["correct"][0] == 5 / 8
