@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
@@ -16,6 +15,7 @@ from cogtransfer.core.randomness import participant_seeds
 from cogtransfer.core.record import playing, tracing
 from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.fitting import Fit
+from cogtransfer.inference.means import t_margin
 
 FEWEST_RUNS, MOST_REPEATS = 200, 20  # of a model: over all people, and for one person
 MOST_BINS = 10
@@ -117,5 +117,5 @@ def _summarise(points: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         .sort("stage", "step")
         for source, own in points.items()
     )
-    reach = special.stdtrit(table["people"].to_numpy() - 1, 0.975)
-    return table.with_columns(margin=table["error"] * reach)
+    margin = t_margin(table["error"], table["people"].to_numpy() - 1)
+    return table.with_columns(margin=margin)

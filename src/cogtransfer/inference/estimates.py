@@ -1,6 +1,7 @@
 """Fit by any method, and put the estimates in tables."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -11,7 +12,7 @@ import polars as pl
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.family import Person
 from cogtransfer.core.model import Model
-from cogtransfer.inference.fitting import Case, Fit, Fitter, whole_case
+from cogtransfer.inference.fitting import Case, Fit, Fitter, FitWarning, whole_case
 from cogtransfer.inference.hierarchy import fit_hierarchy
 from cogtransfer.inference.space import Space, values_at
 
@@ -33,6 +34,8 @@ class Estimator:
     method: Method
     groups: dict[str, dict[str, Space]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    # By model, how many people's fits have each warning. `fits_table` counts them.
+    warning_counts: dict[str, Counter[str]] = field(default_factory=dict)
 
     def __call__(self, model: Model, cases: Sequence[Case]) -> list[Fit]:
         if self.method != "hierarchical":
@@ -52,6 +55,7 @@ class Estimator:
     ) -> pl.DataFrame:
         """`fits` are to all of each person's choices."""
         rows, sampled = [], self._posteriors(model, people, fits)
+        counts = self.warning_counts[model.name] = Counter()
         for person, fit, posterior in zip(people, fits, sampled, strict=True):
             row: dict[str, Any] = {"participant": person.name, "model": model.name}
             row |= zip(model.names, fit.values.tolist(), strict=True)
@@ -59,13 +63,14 @@ class Estimator:
             if posterior:
                 row |= _columns(model, posterior.sd, posterior.low, posterior.high)
                 if posterior.is_rough:
-                    warnings.append("rough intervals")
+                    warnings.append(FitWarning("imprecise", "rough intervals"))
+            counts.update(list(dict.fromkeys(each.summary for each in warnings)))
             rows.append(
                 row
                 | {
                     "log_likelihood": fit.log_likelihood,
                     "n_choices": fit.n_choices,
-                    "warnings": "; ".join(warnings),
+                    "warnings": "; ".join(each.text for each in warnings),
                     "condition": person.condition,
                     "bic": bic(model, fit),
                     "log_evidence": self.evidence(model, fit),

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.family import Dataset
 from cogtransfer.inference.comparison import compared_fits
 from cogtransfer.inference.estimates import METHODS
+from cogtransfer.inference.means import t_margin
 
 CLEAR = 0.95  # the protected exceedance probability from which one model is called the commonest
 STRONG = 3.0  # log units: odds of 20 to 1, which are strong evidence in one person
@@ -83,8 +83,7 @@ def _fit_of(best: Mapping[str, Any], method: str, n_actions: int) -> list[str]:
 
 def _margin(gaps: Floats) -> float:
     """Half the 95% t interval of the sum over people."""
-    count = len(gaps)
-    return float(special.stdtrit(count - 1, 0.975) * gaps.std(ddof=1) * math.sqrt(count))
+    return float(t_margin(gaps.std(ddof=1) * math.sqrt(len(gaps)), len(gaps) - 1))
 
 
 def _is_clear(gaps: Floats) -> bool:

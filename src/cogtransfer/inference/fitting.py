@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -30,13 +30,28 @@ class Case(NamedTuple):
     group: str = ""  # who shares a group distribution
 
 
+class FitWarning(NamedTuple):
+    kind: Literal["failed", "invalid", "capped", "bound", "chance", "unrepeated", "imprecise"]
+    text: str  # as fits.csv has it
+
+    @property
+    def is_serious(self) -> bool:
+        """Whether the likelihood itself could not be worked out in full."""
+        return self.kind in ("failed", "invalid", "capped")
+
+    @property
+    def summary(self) -> str:
+        """The words under which it is counted over people."""
+        return "an estimate at a bound" if self.kind == "bound" else self.text
+
+
 class Fit(NamedTuple):
     values: Floats  # by parameter; NaN if the fit failed
     point: Floats  # the free ones, as coordinates
     log_likelihood: float
     n_choices: int
     starts: int
-    warnings: tuple[str, ...]
+    warnings: tuple[FitWarning, ...]
     covariance: Floats | None = None  # of the coordinates, by Laplace's approximation
     log_evidence: float = math.nan  # likewise
     prior: Space | None = None  # which both of those assume
@@ -93,7 +108,9 @@ def _fit_or_fail(model: Model, request: Request) -> Fit:
     except (ValueError, IndexError, ArithmeticError, AssertionError) as error:
         values, point = np.full(len(model.names), np.nan), np.full(len(model.free), np.nan)
         n_choices = int(request.case.scored.sum())
-        return Fit(values, point, math.nan, n_choices, 0, (f"failed: {error}",))
+        return Fit(
+            values, point, math.nan, n_choices, 0, (FitWarning("failed", f"failed: {error}"),)
+        )
 
 
 def _fit(model: Model, request: Request) -> Fit:
@@ -113,21 +130,21 @@ def _fit(model: Model, request: Request) -> Fit:
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
     if len(point) and _at_chance(log_likelihood, n_choices, episode.n_actions, len(point)):
-        warnings.append("no better than chance")
+        warnings.append(FitWarning("chance", "no better than chance"))
     if not repeated and most_starts > 1:
-        warnings.append("the best fit did not repeat")
+        warnings.append(FitWarning("unrepeated", "the best fit did not repeat"))
     if not np.isfinite(heights).all():
-        warnings.append("invalid probabilities at some parameter values")
+        warnings.append(FitWarning("invalid", "invalid probabilities at some parameter values"))
     if record.capped[0]:
-        warnings.append("reached the cap on partitions")
+        warnings.append(FitWarning("capped", "reached the cap on partitions"))
     fit = Fit(values, point, log_likelihood, n_choices, starts, tuple(warnings))
     return _with_laplace(model, problem, fit) if space.precision.all() else fit
 
 
-def _bounds_reached(model: Model, space: Space, point: Floats) -> list[str]:
+def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarning]:
     near = np.abs(point[:, None] - space.box) < 1e-3
     return [
-        f"{model.free[axis].name} at its {('lower', 'upper')[side]} bound"
+        FitWarning("bound", f"{model.free[axis].name} at its {('lower', 'upper')[side]} bound")
         for axis, side in zip(*np.nonzero(near), strict=True)
     ]
 

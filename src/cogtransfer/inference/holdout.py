@@ -66,7 +66,7 @@ def predict(
                 | dict(zip(model.names, fit.values.tolist(), strict=True))
                 | {"log_likelihood": fit.log_likelihood, "n_choices": fit.n_choices}
                 | _score(model, case, fit)
-                | {"warnings": "; ".join(fit.warnings)}
+                | {"warnings": "; ".join(each.text for each in fit.warnings)}
             )
     return pl.DataFrame(rows).fill_nan(None)
 

@@ -1,11 +1,13 @@
 """Estimates that take one number from each participant, so that they assume little."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import stats
+from numpy.typing import ArrayLike
+from scipy import special  # scipy.stats takes half a second more to import
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.design import Design
@@ -33,6 +35,18 @@ ESTIMATE_SCHEMA: dict[str, type[pl.DataType]] = {
 }
 
 
+def t_margin(standard_error: ArrayLike, df: ArrayLike) -> Floats:
+    """Half the width of a 95% t interval. It is NaN with no degrees of freedom."""
+    return np.asarray(special.stdtrit(df, 0.975) * np.asarray(standard_error))
+
+
+def highest_density(values: Floats, mass: float = 0.95) -> tuple[float, float]:
+    """The narrowest interval that holds this share of the values."""
+    ordered, inside = np.sort(values), math.ceil(mass * len(values))
+    first = (ordered[inside - 1 :] - ordered[: len(values) - inside + 1]).argmin()
+    return float(ordered[first]), float(ordered[first + inside - 1])
+
+
 def varies(scores: Floats) -> bool:
     return len(scores) > 1 and bool(np.ptp(scores) > ROUNDING * np.abs(scores).max())
 
@@ -51,7 +65,7 @@ def sum_of_means(groups: Sequence[Floats]) -> Estimate:
     variances = np.array([group.var(ddof=1) for group in groups]) / sizes
     error = float(np.sqrt(variances.sum()))
     df = float(1 / np.sum((variances / variances.sum()) ** 2 / (sizes - 1)))
-    margin, p = error * stats.t.ppf(0.975, df), 2 * stats.t.sf(abs(mean) / error, df)
+    margin, p = float(t_margin(error, df)), 2 * special.stdtr(df, -abs(mean) / error)
     return Estimate(mean, mean - margin, mean + margin, mean / error, df, p, known.participants)
 
 

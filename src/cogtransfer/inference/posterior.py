@@ -12,6 +12,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.running import Runner
+from cogtransfer.inference.means import highest_density
 from cogtransfer.inference.regression import Likelihood, Regression, Sampling
 from cogtransfer.inference.sampler import Chain, run_chain
 from cogtransfer.inference.whitening import find_axes
@@ -19,6 +20,7 @@ from cogtransfer.inference.whitening import find_axes
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # news of its next version
     import arviz
 
+MASS = 0.95 + 1e-9  # just over, so that an interval has the same ends as `arviz.hdi` gives
 ACCEPTANCES = (0.85, 0.98)  # the second, with its smaller steps, is tried after a divergence
 # The highest R-hat and lowest effective sample size that pass without a warning (Vehtari et al.,
 # 2021). The standard deviations are not interpreted, so they need less precision.
@@ -103,7 +105,7 @@ def named(names: Sequence[str], draws: Floats) -> dict[str, Floats]:
 
 def summarise(draws: Floats, null: float = 0) -> dict[str, float]:
     """The mean, the 95% highest-density interval, and the share of draws above `null`."""
-    low, high = arviz.hdi(draws.ravel(), hdi_prob=0.95)
+    low, high = highest_density(draws.ravel(), MASS)
     values = {"mean": draws.mean(), "low": low, "high": high, "p_above": (draws > null).mean()}
     return {name: float(value) for name, value in values.items()}
 

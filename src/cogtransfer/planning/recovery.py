@@ -45,7 +45,7 @@ def recover_model(
     free = [not parameter.fixed for parameter in model.parameters]
     fitted = np.array([fit.values for fit in fits[model]])
     usable = np.isfinite(evidence).all(axis=0)
-    warnings = [text for own in fits.values() for fit in own for text in fit.warnings]
+    warnings = [each.text for own in fits.values() for fit in own for each in fit.warnings]
     return Recovery(
         model, true[usable][:, free], fitted[usable][:, free], evidence.T[usable], warnings
     )
