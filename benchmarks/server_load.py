@@ -23,7 +23,10 @@ import sqlalchemy as sa
 
 from cogtransfer import load_design
 from cogtransfer.core.family import find_family
-from cogtransfer.server.piloting import plan
+from cogtransfer.server.piloting import Player
+from cogtransfer.server.progress import advance, view
+from cogtransfer.server.schema import runs
+from cogtransfer.server.steps import FINISHED, Entry
 from cogtransfer.server.study import Study
 
 # Seconds between responses: a choice with its feedback, and a key press with its share of one.
@@ -66,6 +69,18 @@ class Line:
         raise TimeoutError("The server did not come back.")
 
 
+def answers_of(study, model, enrolled):
+    """All of a pilot's answers, worked out ahead so that they cost nothing under load."""
+    (row,) = study.database.read(runs.select().where(runs.c.token == enrolled["token"]))
+    course, script, last = study.course(row._asdict()), study.opening(row.id), Entry()
+    player = Player(study.screens, model, enrolled)
+    while last.status != FINISHED:
+        for answer in player.turn(view(study.screens, script, last, row.steps)["screen"]).answers:
+            last = advance(course, script, last, answer, None)
+            script = script.extended(last.issued)
+            yield answer
+
+
 async def load(study, command, port, count, seconds):
     family = study.design.family
     model, pace = find_family(family).named_models[MODEL[family]], PACE[family]
@@ -102,7 +117,7 @@ async def load(study, command, port, count, seconds):
         for index in range(count):
             newcomer = {"participant": str(index), "model": model.name}
             enrolled = json.loads((await admin.ask("/admin/pilots", newcomer))[0])
-            answers = [each for turn in plan(study.task, model, enrolled) for each in turn.answers]
+            answers = list(answers_of(study, model, enrolled))
             players.append(({key: enrolled[key] for key in ("token", "participant")}, answers))
         playing = asyncio.gather(probe(), *(play(*player) for player in players))
         await asyncio.sleep(seconds / 2)

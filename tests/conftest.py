@@ -1,11 +1,13 @@
 import os
 import tempfile
+import tomllib
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from cogtransfer.cli import main
+from cogtransfer.core import family
 
 CACHE = tempfile.TemporaryDirectory(prefix="cogtransfer-tests-")
 os.environ["COGTRANSFER_CACHE_DIR"] = CACHE.name
@@ -38,3 +40,20 @@ def cli(capsys):
         return status, printed.out + printed.err
 
     return run
+
+
+@pytest.fixture
+def gonogo(tmp_path_factory, monkeypatch):
+    """The example family, on the path with its entry point, as if it were installed."""
+    example = Path(__file__).parents[1] / "examples" / "gonogo"
+    project = tomllib.loads((example / "pyproject.toml").read_text())["project"]
+    ((group, points),) = project["entry-points"].items()
+    (record := tmp_path_factory.mktemp("site") / "cogtransfer_gonogo-0.1.0.dist-info").mkdir()
+    (record / "METADATA").write_text(f"Name: {project['name']}\n")
+    (record / "entry_points.txt").write_text(f"[{group}]\ngonogo = {points['gonogo']}\n")
+    for folder in (example, record.parent):
+        monkeypatch.syspath_prepend(folder)
+    family._entry_points.cache_clear()
+    yield
+    family._entry_points.cache_clear()
+    family.find_family.cache_clear()

@@ -55,8 +55,8 @@ def host(sqlite):
     """Serve a design on loopback. The client that is returned has `study` and `admin` headers."""
     with ExitStack() as stack:
 
-        def start(design, database=sqlite):
-            study = stack.enter_context(Study.start(design, database, seed=1))
+        def start(design, database=sqlite, seed=1):
+            study = stack.enter_context(Study.start(design, database, seed))
             link = stack.enter_context(in_background(study))
             client = stack.enter_context(httpx.Client(base_url=link, timeout=60, trust_env=False))
             client.study, client.admin = study, {"Authorization": f"Bearer {study.token}"}

@@ -1,8 +1,13 @@
 """Both families in Chromium, from the consent form to the completion code."""
 
+import json
+import sqlite3
+from contextlib import closing
+
 import polars as pl
 import pytest
 from playwright.sync_api import expect
+from released import using
 from server.browsing import Tab
 from server.served import NO_READING, Visitor, changed, destination, route, small_bandit, small_grid
 
@@ -20,8 +25,8 @@ def context(browser):
 
 
 def stored(client):
-    (standing,) = client.study.statuses("person")
-    return client.study.entries(standing.run.id)
+    (state,) = client.study.statuses("person")
+    return client.study.entries(state.run.id)
 
 
 def test_a_bandit_survives_a_reload_and_an_offline_spell_and_is_fitted(
@@ -234,3 +239,19 @@ def test_the_admin_page_shows_what_was_typed_as_text(host, context):
     tab.click("Set aside")
     expect(tab.page.locator("#curves")).to_have_text("No trials yet.")
     assert tab.problems == []
+
+
+@pytest.mark.parametrize("name", using.DESIGNS)
+def test_a_run_from_the_first_release_is_finished(host, context, sqlite, name, tmp_path):
+    with closing(sqlite3.connect(sqlite)) as database:
+        database.executescript((using.STORED / f"{name}.sql").read_text("utf-8"))
+    client = host(cogtransfer.load_design(using.STORED / f"{name}.toml"), seed=None)
+    tab = Tab(context, client, "?participant=stopper")
+    tab.headers = Visitor(client, "stopper").headers
+    tab.go_to("end")
+    ending = json.loads((using.STORED / "facts.json").read_text("utf-8"))["endings"][name]
+    assert (tab.page.inner_text("#code"), tab.problems) == (ending["code"], [])
+    cogtransfer.export(database=sqlite, out=tmp_path / "now.csv")
+    now, before = using.rows(tmp_path / "now.csv"), using.rows(using.STORED / f"{name}-choices.csv")
+    kept = [{**row, "finished": "true"} for row in before]
+    assert now[: len(before)] == kept != now

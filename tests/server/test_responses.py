@@ -10,7 +10,7 @@ from sqlalchemy.exc import IntegrityError
 
 from cogtransfer.server import limits
 from cogtransfer.server.schema import responses
-from cogtransfer.server.steps import Entry, Refused
+from cogtransfer.server.steps import Entry, Refused, Script
 
 
 def test_two_workers_store_a_response_once(host, database):
@@ -104,3 +104,15 @@ def test_a_duplicate_does_not_undo_the_writes_that_share_its_commit(host):
             time.sleep(0.01)
     assert sum(isinstance(each.exception(), IntegrityError) for each in writes) == 1
     assert [entry.number for entry in client.study.entries(1)] == [1, 2]
+
+
+def test_a_trials_screen_is_stored_with_the_response_that_led_to_it(host, database):
+    client = host(small_bandit(**NO_READING), database)
+    visitor = Visitor(client, "a").go_to("choice")
+    opening = client.study.opening(1)
+    kinds = [opening.step(index).kind for index in range(len(opening.lines))]
+    assert kinds == ["consent", "pages", "choice"]
+    shown = visitor.answer(0)["screen"]
+    (issued,) = Script().extended(client.study.entries(1)[-1].issued).lines
+    assert {"kind": "choice", **json.loads(issued)[1]} == shown
+    assert visitor.go_to("end").view["progress"] == 1

@@ -56,7 +56,7 @@ def signature(family: str) -> Any:
 
 
 def compile_model(model: Model) -> Any:
-    """The function (values, session, record) -> log likelihood, from the cache if it is there."""
+    """The function (values, episode, record) -> log likelihood, from the cache if it is there."""
     with LOCK:
         if model not in _of_model:
             compiler = Compiler()

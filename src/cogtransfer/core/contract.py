@@ -20,7 +20,7 @@ from cogtransfer.core.record import Record, playing, scoring, tracing
 from cogtransfer.core.replaying import plan_replay
 from cogtransfer.core.stepping import START, Episode
 
-MOST_CORNERS = 256
+MOST_CORNERS = 256  # all those of eight free parameters
 
 
 def run_uncompiled(model: Model, values: Floats, episode: Episode, record: Record) -> float:

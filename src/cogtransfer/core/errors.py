@@ -28,6 +28,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def require_distinct(kind: str, names: Iterable[str]) -> None:
+    """Refuse a name that comes twice, in any letter case."""
     seen = set()
     for name in names:
         if name.casefold() in seen:
@@ -36,6 +37,7 @@ def require_distinct(kind: str, names: Iterable[str]) -> None:
 
 
 def require_known(owner: str, kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    """Refuse the first of `names` that is not known. The message starts with `owner`."""
     choices = list(known)
     for name in names:
         if name not in choices:

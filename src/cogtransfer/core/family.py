@@ -102,7 +102,7 @@ class Analysis(NamedTuple):
 
 @dataclass(frozen=True)
 class Family:
-    """A kind of task. With the first nine fields, it works in `simulate`, `fit` and `recover`.
+    """A kind of task. With the fields that have no default, it can be simulated and fitted.
 
     Attributes:
         name: What a design's `family` says.

@@ -11,7 +11,7 @@ from cogtransfer.core.randomness import Stream, new_stream
 class Record(NamedTuple):
     """The run fills in each array that has room. Those that are empty are skipped."""
 
-    stream: Stream  # given, the model chooses; empty, it follows the recorded choices
+    stream: Stream  # with one, the model chooses; without, it follows the recorded choices
     scored: Flags  # which choices count toward the log likelihood; empty for all
     p_choice: Floats
     p_action: Floats  # [row, action]: the model's whole prediction
@@ -24,15 +24,18 @@ _NO_VALUES, _NO_TABLE = np.empty(0), np.empty((0, 0))
 
 
 def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
+    """For a model that makes its own choices."""
     stream = new_stream(seed)
     return Record(stream, _NO_FLAGS, _NO_VALUES, _NO_TABLE, hidden, np.zeros(1, np.bool_))
 
 
 def scoring(scored: Flags = _NO_FLAGS, p_choice: Floats = _NO_VALUES) -> Record:
+    """For the likelihood of recorded choices."""
     return Record(_NO_STREAM, scored, p_choice, _NO_TABLE, _NO_TABLE, np.zeros(1, np.bool_))
 
 
 def tracing(rows: int, hidden_width: int = 0, n_actions: int = 0) -> Record:
+    """For what a model predicted and believed at each recorded choice."""
     p_choice, p_action = np.full(rows, np.nan), np.full((rows, n_actions), np.nan)
     hidden = np.full((rows if hidden_width else 0, hidden_width), np.nan)
     return Record(_NO_STREAM, _NO_FLAGS, p_choice, p_action, hidden, np.zeros(1, np.bool_))

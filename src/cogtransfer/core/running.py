@@ -90,6 +90,7 @@ class Runner:
         return self._pool.submit(work).result if self._pool else work
 
     def _window(self, small_answers: bool) -> int:
+        """How many chunks may be under way: enough that no core waits for a slow one."""
         cores = sum(self._client.nthreads().values()) if self._client else self.jobs
         if not self._client and self.jobs == 1:
             return 0

@@ -17,7 +17,7 @@ from cogtransfer.core.record import playing
 from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
 
-TRIALS_A_CHUNK = 20_000
+TRIALS_A_CHUNK = 20_000  # enough to dwarf the cost of handing a chunk to a core
 
 
 class Cohort(NamedTuple):
@@ -30,7 +30,7 @@ class Cohort(NamedTuple):
 
 
 class Play(NamedTuple):
-    """One model's run. The next model overwrites the session's choices, so read them first."""
+    """One model's run. The next model overwrites the episode's choices, so read them first."""
 
     model: int
     row: int  # within the cohort

@@ -20,7 +20,7 @@ class Place(NamedTuple):
     row: int  # actions so far
     trial: int
     step: int  # actions so far in this trial
-    position: int  # the family's own state, such as a cell in a grid
+    position: int  # the family's own state, such as a place in a maze
 
 
 START = Place(0, 0, 0, 0)

@@ -12,6 +12,7 @@ from cogtransfer.core.errors import InputError
 
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"]
 MISSING_UNLESS_LABEL = ["none", "null", "undefined", "na", "nan", "."]  # in lower case
+ROWS_LISTED = 5  # in one message
 DECIMAL_COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?$"
 THOUSANDS = r"^[+-]?[1-9]\d{0,2}([.,]\d{3})+$"
 
@@ -165,8 +166,10 @@ def within_limit(source: object, kind: str, count: int, limit: int) -> None:
 
 
 def list_rows(lines: Integers, unit: str = "row") -> str:
-    listed = ", ".join(map(str, lines[:5])) + (f" and {len(lines) - 5:,} more" * (len(lines) > 5))
-    return f"{unit}{'s' * (len(lines) > 1)} {listed}"
+    listed = ", ".join(map(str, lines[:ROWS_LISTED]))
+    if len(lines) > ROWS_LISTED:
+        listed += f" and {len(lines) - ROWS_LISTED:,} more"
+    return f"{unit}s {listed}" if len(lines) > 1 else f"{unit} {listed}"
 
 
 def _trim(cells: pl.Series) -> pl.Series:

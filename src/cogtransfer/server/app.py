@@ -70,7 +70,7 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
         return _json({})
 
     @app.get("/api/run")
-    def look(request: Request) -> Response:
+    def current(request: Request) -> Response:
         return _json(recorder.record(_run_token(request)))
 
     @app.get("/api/study")

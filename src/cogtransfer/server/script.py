@@ -14,7 +14,8 @@ from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step, notice
 from cogtransfer.server.wording import bonus_rule, fill
 
 MOST_TRIALS_SERVED = 5000
-READING_MINUTES = 4
+READING_MINUTES = 4  # for the forms and instructions, in the time that consent states
+PRACTICE, EXAMPLE = 1, 2  # each changes the seed, so that its trials are not the task's
 PREVIEW_CODE = "PREVIEW"
 
 
@@ -103,7 +104,7 @@ def _introduction(design: Design, screens: Screens, seed: int) -> list[Step]:
     reading = len(steps)
     if experiment.instructions:
         pages = [fill(page, facts) for page in experiment.instructions]
-        (picture,) = screens.practice(1, seed ^ 2)
+        (picture,) = screens.practice(1, seed ^ EXAMPLE)
         example = {"kind": picture.kind, **picture.shown}
         shown = {"title": words["instructions_title"], "pages": pages, "example": example}
         steps.append(Step("pages", shown, {}))
@@ -118,7 +119,7 @@ def _introduction(design: Design, screens: Screens, seed: int) -> list[Step]:
         steps.append(Step("quiz", _form(words["quiz_title"], asked)[0].shown, hidden))
     if experiment.practice_trials:
         steps.append(notice(words["practice_title"], fill(words[screens.practice_word], facts)))
-        for step in screens.practice(experiment.practice_trials, seed ^ 1):
+        for step in screens.practice(experiment.practice_trials, seed ^ PRACTICE):
             steps.append(step._replace(shown=step.shown | {"practice": True}))
     return [*steps, notice(words["start_title"], fill(words["start"], facts))]
 

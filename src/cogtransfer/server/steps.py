@@ -5,8 +5,9 @@ code. Their fields are a stored format: add to them, but do not rename.
 """
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.stepping import Episode
@@ -68,7 +69,7 @@ class Deal(NamedTuple):
     between: Callable[[int, int], list[Step]] = lambda ended, coming: []
 
 
-class Screens(Protocol):
+class Screens(ABC):
     """What a family adds to the path that every participant takes."""
 
     kind: str  # of its trials' screens
@@ -78,19 +79,24 @@ class Screens(Protocol):
     seconds_a_trial: float
     practice_word: str
 
+    @abstractmethod
     def practice(self, count: int, seed: int) -> list[Step]:
         """Trials that teach the keys, and nothing about the task."""
 
+    @abstractmethod
     def deal(self, condition: str, seed: int) -> Deal: ...
 
+    @abstractmethod
     def restore(self, trials: Sequence[Step]) -> Episode:
         """An unplayed episode of just these stored trials, for the rule and the table."""
 
     def underway(self, trial: Step, last: Entry) -> Fields:
         """What the page needs to go on with a trial, after the response `last`."""
+        return {}
 
     def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
         """Further columns for a response's row in the table."""
+        return {}
 
 
 class Refused(Exception):

@@ -116,29 +116,29 @@ def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)
 
 
-def summary(standing: RunStatus) -> Fields:
-    run = standing.run
+def summary(state: RunStatus) -> Fields:
+    run = state.run
     return {
         "participant": run.pseudonym,
         **({"model": run.model} if run.kind == PILOT else {}),
         "condition": run.condition or None,
-        "status": standing.status,
-        "progress": round(standing.progress, 3),
-        "points": standing.points,
-        "quiz_failures": standing.failures,
+        "status": state.status,
+        "progress": round(state.progress, 3),
+        "points": state.points,
+        "quiz_failures": state.failures,
         "page_loads": run.loads,
         "minutes": round(((run.stored_at or run.started_at) - run.started_at) / 60, 1),
     }
 
 
-def payment(study: Study, standing: RunStatus) -> Fields:
+def payment(study: Study, state: RunStatus) -> Fields:
     """A run that is set aside is still owed what it earned."""
-    run, bonus = standing.run, study.design.experiment.bonus
+    run, bonus = state.run, study.design.experiment.bonus
     is_finished = run.status == FINISHED
     return {
         "id": run.participant,
-        "bonus": bonus.amount(standing.points) if bonus and is_finished else 0.0,
-        "status": standing.status,
+        "bonus": bonus.amount(state.points) if bonus and is_finished else 0.0,
+        "status": state.status,
         "code": run.code if is_finished else None,
         "participant": run.pseudonym,
         "started": datetime.fromtimestamp(run.started_at, UTC).isoformat(timespec="seconds"),

@@ -77,18 +77,18 @@ def _panel(
     axes: Axes, metrics: pl.DataFrame, chance: pl.DataFrame, scale: str, conditions: Sequence[str]
 ) -> None:
     for index, condition in enumerate(conditions):
-        look: dict[str, Any] = series(index) | {"label": condition or "participants"}
+        style: dict[str, Any] = series(index) | {"label": condition or "participants"}
         guessed, own = (
             intervals(each.filter(pl.col("condition") == condition), scale)
             for each in (chance, metrics)
         )
         lone = "_" if len(guessed) == 1 else ""
-        axes.plot(guessed["place"], guessed["mean"], f"--{lone}", color=look["color"], linewidth=1)
+        axes.plot(guessed["place"], guessed["mean"], f"--{lone}", color=style["color"], linewidth=1)
         place, mean, margin = (own[name].to_numpy() for name in ("place", "mean", "margin"))
         if len(own) > MOST_ERROR_BARS:
-            axes.plot(place, mean, markersize=2.5, **look)
+            axes.plot(place, mean, markersize=2.5, **style)
             low, high = mean - margin, mean + margin
-            axes.fill_between(place, low, high, color=look["color"], alpha=0.18, linewidth=0)
+            axes.fill_between(place, low, high, color=style["color"], alpha=0.18, linewidth=0)
         else:
             shift = 0.2 * (index - (len(conditions) - 1) / 2) / len(conditions)
-            axes.errorbar(place + shift, mean, margin, elinewidth=1, **look)
+            axes.errorbar(place + shift, mean, margin, elinewidth=1, **style)

@@ -14,7 +14,7 @@ from cogtransfer.families.bandit.design import BanditDesign, Stage
 from cogtransfer.families.bandit.task import NOT_SHOWN, Episode, blank_episode
 from cogtransfer.server.keyboard import key_caps, key_codes
 from cogtransfer.server.shapes import SHAPES, TEXTURES
-from cogtransfer.server.steps import Deal, Entry, Fields, Step, notice
+from cogtransfer.server.steps import Deal, Fields, Screens, Step, notice
 from cogtransfer.server.wording import complete, fill
 
 HOME_ROW = "asdfghjkl"
@@ -37,7 +37,7 @@ COLORS = {
 }
 
 
-class BanditScreens:
+class BanditScreens(Screens):
     kind = "choice"
     practice_word = "practice_bandit"
     seconds_a_trial = 1.5
@@ -167,12 +167,6 @@ class BanditScreens:
             choice=np.zeros(len(trials), np.int32),
             reward=np.zeros(len(trials)),
         )
-
-    def underway(self, trial: Step, last: Entry) -> Fields:
-        return {}
-
-    def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
-        return {}
 
 
 def _keys(design: BanditDesign) -> list[str]:

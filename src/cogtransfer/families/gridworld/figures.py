@@ -97,10 +97,10 @@ def visit_figure(panes: Mapping[str, pl.DataFrame], label: str, chance: float | 
         for index, name in enumerate(names):
             line = intervals(pane.filter(series=name).rename({"visit": "place"}), "value")
             place, mean, margin = (line[each].to_numpy() for each in ("place", "mean", "margin"))
-            look = series(index) | ({"label": name} if len(names) > 1 else {})
-            axes.plot(place, mean, markersize=4 if len(line) < 20 else 2, **look)
+            style = series(index) | ({"label": name} if len(names) > 1 else {})
+            axes.plot(place, mean, markersize=4 if len(line) < 20 else 2, **style)
             low, high = mean - margin, mean + margin
-            axes.fill_between(place, low, high, color=look["color"], alpha=0.18, linewidth=0)
+            axes.fill_between(place, low, high, color=style["color"], alpha=0.18, linewidth=0)
         if chance:
             axes.axhline(chance, color=GREY, linestyle=":")
             axes.set_ylim(-0.03, 1.03)
@@ -117,11 +117,11 @@ def exclusion_figure(people: pl.DataFrame, second: str, chance: float) -> Figure
     measured = people.drop_nulls("cluster").sort("cluster")
     for (cluster,), own in measured.group_by("cluster", maintain_order=True):
         marked = ", marked" if own["suspect"].all() else ""
-        look = series(cluster - 1)
-        look.update(label=f"cluster {cluster} ({len(own)}{marked})", s=18, alpha=0.6, linewidths=0)
+        style = series(cluster - 1)
+        style.update(label=f"cluster {cluster} ({len(own)}{marked})", s=18, alpha=0.6, linewidths=0)
         repeats = own["repeat_accuracy"].fill_null(own["other_accuracy"])
-        grid[0].scatter(own[second], repeats, **look)
-        grid[1].scatter(own["closest_goal"], own["training_accuracy"], **look)
+        grid[0].scatter(own[second], repeats, **style)
+        grid[1].scatter(own["closest_goal"], own["training_accuracy"], **style)
     across = "Accuracy on" if second == "other_accuracy" else "Chance probability of"
     grid[0].set(xlabel=f"{across} the other trials", ylabel="Accuracy after a correct trial")
     grid[1].set(xlabel="Share of trials ending at a closest goal", ylabel="Accuracy in training")

@@ -13,7 +13,7 @@ from cogtransfer.families.gridworld.scoring import visits
 from cogtransfer.families.gridworld.task import NO_GOAL, Episode, blank_episode
 from cogtransfer.server.keyboard import key_caps, key_codes
 from cogtransfer.server.shapes import SHAPES
-from cogtransfer.server.steps import Deal, Entry, Fields, Step
+from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step
 from cogtransfer.server.wording import complete
 
 LONGEST_SHOWN = 20  # cells along a side
@@ -27,7 +27,7 @@ PRACTICE_COLOR = "#9aa3ad"
 *MARKERS, PRACTICE_MARKER = (shape for shape in SHAPES if shape != "square")  # goals are square
 
 
-class GridScreens:
+class GridScreens(Screens):
     kind = "walk"
     practice_word = "practice_grid"
     seconds_a_trial = 5.0

@@ -73,6 +73,7 @@ def describe(episode: Episode, record: Record) -> Task:
 
 
 def cell_at(episode: Episode, place: Place) -> int:
+    # Adding 0 widens the stored integer to the type of a position.
     return episode.start[place.trial] + 0 if place.step == 0 else place.position
 
 

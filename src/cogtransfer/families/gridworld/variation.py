@@ -10,6 +10,7 @@ from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.families.gridworld.design import GridDesign
 
 FEWEST_VISITS = 4  # a person needs a few trials to learn a context
+UNCHANGED = 0.03  # most changes cannot be balanced, so leaving all alone would otherwise prevail
 
 
 def vary(
@@ -24,8 +25,7 @@ def vary(
     shared = fields["contexts"]
     overrides = [each.get("contexts", {}) for each in fields.get("conditions", {}).values()]
     choices = {"goal": design.goals, "mapping": list(design.mappings)}
-    # Most changes cannot be balanced, so leaving all alone must be rare, or it would prevail.
-    if random.random() > 0.03:
+    if random.random() > UNCHANGED:
         _reassign(
             [each for table in [shared, *overrides] for each in table.values()], choices, random
         )
@@ -37,7 +37,8 @@ def vary(
             continue
         wanted = np.array([sum(part["trials"].get(name, 0) for part in parts) for name in names])
         wanted = wanted * np.exp(random.normal(0, 0.3, len(names)))
-        fewest = max(FEWEST_VISITS, len(parts), (design.scored_visits or 0) * (stage == "test"))
+        scored = design.scored_visits if stage == "test" else None
+        fewest = max(FEWEST_VISITS, len(parts), scored or 0)
         groups = [
             ([condition[name][field] == choice for name in names], total // len(own))
             for condition in conditions

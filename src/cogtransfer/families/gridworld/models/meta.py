@@ -24,6 +24,8 @@ from cogtransfer.families.gridworld.parts.parameters import ACTING, CLUSTERING
 from cogtransfer.families.gridworld.parts.planning import Plan
 from cogtransfer.families.gridworld.task import NO_GOAL, Outcome, Press, Task
 
+DOUBT = 0.001  # no prediction is certain, or one surprise would rule a strategy out for good
+
 
 class State(NamedTuple):
     joint: Beliefs
@@ -56,7 +58,7 @@ def policy(state: State, parameters: Values, press: Press, probabilities: Floats
 
 def likelihood(plan: Plan, outcome: Outcome) -> float:
     """How well a strategy predicted the reward."""
-    predicted = max(0.999 * plan.p_goal[outcome.goal], 0.001)
+    predicted = max((1 - DOUBT) * plan.p_goal[outcome.goal], DOUBT)
     return float(predicted if outcome.reward else 1.0 - predicted)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogtransfer.families.gridworld.task import MOST_CONTEXTS
 
-EPSILON = 1e-10
+EPSILON = 1e-10  # added to each count, so that a cluster with no data is uniform
 
 # Powers of two all leave different remainders when divided by 67.
 _BIT = np.zeros(67, np.uint8)

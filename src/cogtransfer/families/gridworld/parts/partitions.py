@@ -14,8 +14,8 @@ from cogtransfer.core.compiling import not_inlined
 from cogtransfer.families.gridworld.parts.clusters import alone, log_count, oldest, size_of
 from cogtransfer.families.gridworld.task import Task
 
-PRUNING_GAP = math.log(500)
-TIE = 1e-6
+PRUNING_GAP = math.log(500)  # a partition this much less probable than the best is dropped
+TIE = 1e-6  # scores this close differ only by rounding
 
 
 class Partitions(NamedTuple):

@@ -1,0 +1,125 @@
+"""A task family from another package works with no change to ours, and is held to a contract."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import polars as pl
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import cogtransfer
+from cogtransfer import InputError
+from cogtransfer.core.checking import check_family
+from cogtransfer.core.family import all_families, find_family
+from cogtransfer.environments import Recorder
+
+pytestmark = pytest.mark.usefixtures("gonogo")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["bandit", "gridworld", "gonogo"])
+def test_every_family_keeps_the_contract(name):
+    family = find_family(name)
+    found = cogtransfer.check(family.models[0], family=name).findings
+    assert found[0] == f"The task family {name} keeps the contract."
+    assert family in all_families()
+
+
+def test_its_table_is_replayed_as_worked_by_hand():
+    table = pl.DataFrame({"participant": "a", "trial": [1, 2], "cue": "x", "go": 1, "reward": 1})
+    # After one reward, Q and V are both 0.2.
+    expected = [1 / (1 + math.exp(-4 * lead)) for lead in (0.1, 0.2 + 0.1 + 0.3 * 0.2)]
+    assert cogtransfer.replay(table).table["p_choice"].to_list() == pytest.approx(expected)
+
+
+def test_it_is_simulated_fitted_and_recovered(cli):
+    assert cli("simulate", "go-to-win", "--participants", 3, "--out", "people.csv")[0] == 0
+    status, printed = cli("fit", "people.csv", "--method", "map")
+    assert (status, "pavlovian, fitted by MAP" in printed) == (0, True)
+    recovered = cogtransfer.recover("go-to-win", participants=40, out="recovered")
+    assert (recovered["parameter_recovery"]["low"] > 0).all()
+
+
+def test_power_finds_the_pavlovian_effect_only_where_there_is_one():
+    def needed(bias):
+        found = cogtransfer.power("go-to-win", pool=300, set={"pavlovian_bias": bias, "go_bias": 0})
+        return found["sample_sizes"]["direction"].item()
+
+    assert needed(0) == "unresolved" != needed(1)
+
+
+def test_it_is_an_environment_whose_right_actions_pay_as_designed():
+    env = Recorder(gymnasium.make("cogtransfer/design-v0", design="go-to-win"))
+    check_env(env.unwrapped, skip_render_check=True)
+    for seed in range(10):
+        (seen, _), is_over = env.reset(seed=seed), False
+        while not is_over:
+            seen, _, is_over, _, _ = env.step(int(seen["cue"] < 2))
+    means = env.table().group_by("cue").agg(pl.mean("reward")).sort("cue")["reward"]
+    assert means.to_list() == pytest.approx([-0.2, 0.8] * 2, abs=3 * 0.4 / math.sqrt(400))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "analyze people.csv --design go-to-win --out analysis",
+        "search go-to-win --model pavlovian",
+        "serve go-to-win --port 0",
+        "pilot go-to-win",
+        "new model mine --family gonogo",
+    ],
+)
+def test_a_command_that_it_does_not_support_says_so_in_one_line(cli, line):
+    cogtransfer.simulate("go-to-win", participants=1, out="people.csv")
+    status, printed = cli(*line.split())
+    assert (status, printed.count("\n")) == (2, 1)
+    assert "The task family 'gonogo' does not support" in printed
+    assert [path.name for path in Path().iterdir()] == ["people.csv"]
+
+
+def test_a_table_that_two_families_claim_is_refused():
+    table = cogtransfer.simulate("go-to-win", participants=1).table
+    with pytest.raises(InputError, match="families bandit and gonogo"):
+        cogtransfer.fit(table.with_columns(block=1, choice=1))
+
+
+def forgetful(family):
+    return {"tabulate": lambda *given: family.tabulate(*given).with_columns(reward=0.0)}
+
+
+def remembering(family):
+    def act(episode, place, action):
+        family.rule.act(episode, place, action)
+        episode.reward[place.trial] += episode.action[place.trial - 1]
+
+    return {"rule": family.rule._replace(act=act)}
+
+
+def mistyped(family):
+    return {"blank_episode": family.blank_episode._replace(cue=np.empty(0, np.int32))}
+
+
+def miscounting(family):
+    return {"count_choices": lambda episode: 1}
+
+
+@pytest.mark.parametrize(
+    ("fault", "breach"),
+    [
+        (forgetful, "reads back other trials than it wrote"),
+        (remembering, "remembers more than the place"),
+        (mistyped, "other types than its blank one"),
+        (miscounting, "counts other choices"),
+    ],
+)
+def test_the_checker_names_a_breach(fault, breach):
+    family = find_family("gonogo")
+    with pytest.raises(InputError, match=breach):
+        check_family(replace(family, **fault(family)), cogtransfer.load_design("go-to-win"))
