@@ -282,3 +282,20 @@ def test_replay_carries_other_columns_untouched(tmp_path):
     kept = [first[name] for name in ("Age Group", "^a.*$", "input_model", "input_P choice", "x-y")]
     assert kept == ["007", "NA", "1,50", "2.0", "'=1"]
     assert (first["participant"], first["Note"], first["p_choice"]) == ("007", "a", "0.5")
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#VALUE!"])
+def test_no_error_in_a_workbook_passes_for_a_missed_trial(tmp_path, error):
+    text = BANDIT.replace("red,,,b", f"red,{error},{error},b")
+    with pytest.raises(InputError, match=re.escape(f"row 5, column 8: {error} is a spreadsheet")):
+        read_data(workbook(tmp_path / "a.xlsx", data=text))
+
+
+def test_a_workbooks_missing_values_and_far_formatting_are_empty(tmp_path):
+    text = BANDIT.replace("red,,,b", "red,#N/A,#N/A,b")
+    assert meaning(workbook(tmp_path / "a.xlsx", data=text)) == BANDIT_MEANS
+    with xlsxwriter.Workbook(tmp_path / "b.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["participant", "p"])
+        sheet.write_blank("XFD1048576", None, book.add_format({"bold": True}))
+    assert read_table(tmp_path / "b.xlsx").frame.rows() == [("p",)]

@@ -1,17 +1,25 @@
-"""How large an input may be. Each limit is checked before the memory is spent."""
+"""Refuse input that is too large, too deeply nested or damaged.
 
+The limits are far above any study's needs. They keep a wrong file from using up the memory.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import within_limit
 
 MOST_BYTES = 2_000_000_000  # of a table, once unpacked
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 20_000_000, 10_000, 250_000_000
 LONGEST_LINE = 16_000_000  # bytes; psiTurk keeps a whole session in one cell
+# These formats get less, since their readers make an object of every value.
 MOST_WORKBOOK_BYTES, MOST_SHEET_CELLS = 300_000_000, 10_000_000
 MOST_JSON_BYTES, MOST_JSON_VALUES, MOST_RECORD_CELLS = 200_000_000, 10_000_000, 50_000_000
 MOST_MATLAB_BYTES, MOST_MATLAB_VALUES = 200_000_000, 10_000_000
 MOST_TOML_BYTES = 1_000_000
-DEEPEST = 32  # levels of JSON, TOML or Parquet
+DEEPEST = 32  # levels of JSON, TOML or Parquet, which are read by recursion
 MOST_FILES = 100_000
 
 
@@ -22,8 +30,23 @@ def check_shape(source: object, rows: int, columns: int, most_cells: int = MOST_
 
 
 def too_deep(parsed: object, levels: int = DEEPEST) -> bool:
+    """Whether lists and dicts are nested in `parsed` past this many levels."""
     level: list[Any] = [parsed]
     for _ in range(levels):
         inside = (each.values() if isinstance(each, dict) else each for each in level)
         level = [each for own in inside for each in own if isinstance(each, dict | list)]
     return bool(level)
+
+
+@contextmanager
+def refusing_damage(
+    path: Path, kind: str, remedy: str, *errors: type[BaseException]
+) -> Iterator[None]:
+    """Turn a library's ValueError, or one of its own `errors`, into a message for the user."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, *errors) as error:
+        message = f"{path} is not a readable {kind} ({str(error)[:100]}). {remedy}"
+        raise InputError(message) from error

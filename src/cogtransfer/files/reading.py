@@ -12,10 +12,9 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, all_families, find_family
 from cogtransfer.core.table import Table
 from cogtransfer.files.delimited import read_delimited
-from cogtransfer.files.frames import read_frame
+from cogtransfer.files.frames import read_frame, read_parquet
 from cogtransfer.files.headers import Layout
 from cogtransfer.files.limits import MOST_BYTES
-from cogtransfer.files.parquet import read_parquet
 from cogtransfer.files.text import check_file
 
 # By their first bytes, or else by their suffix.
@@ -82,7 +81,7 @@ def _read_file(path: Path, compact: bool, layout: Layout | None) -> list[Table]:
             "`cogtransfer import`."
         )
     if start.startswith(b"PAR1"):
-        return [read_frame(read_parquet(path), path)]
+        return [read_parquet(path)]
     if start.startswith(b"PK\x03\x04"):
         from cogtransfer.files.workbooks import read_workbook
 
