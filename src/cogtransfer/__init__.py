@@ -3,58 +3,51 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from cogtransfer.commands import Result as Result
 from cogtransfer.core import VERSION
+from cogtransfer.core.errors import InputError as InputError
+
+# isort: off
+# Each of these is a command too, and `cogtransfer --help` lists them in this order.
+from cogtransfer.commands.reproduce import reproduce as reproduce
+from cogtransfer.commands.simulate import simulate as simulate
+from cogtransfer.commands.replay import replay as replay
+from cogtransfer.commands.fit import fit as fit
+from cogtransfer.commands.analyze import analyze as analyze
+from cogtransfer.commands.recover import recover as recover
+from cogtransfer.commands.power import power as power
+from cogtransfer.commands.search import search as search
+from cogtransfer.commands.serve import serve as serve
+from cogtransfer.commands.pilot import pilot as pilot
+from cogtransfer.commands.export import export as export
+from cogtransfer.commands.import_ import import_ as import_
+from cogtransfer.commands.list import list as list
+from cogtransfer.commands.new import new as new
+from cogtransfer.commands.check import check as check
+# isort: on
 
 __version__ = VERSION
 
-# Each name is imported on first use, so that `--help` waits for none of them.
-_HOMES = {
-    "InputError": "core.errors",
+COMMANDS = [
+    name
+    for name, value in globals().items()
+    if getattr(value, "__module__", "") == f"cogtransfer.commands.{name}"
+]
+
+# These need NumPy or Numba. They are imported on first use, so that `--help` waits for neither.
+_MODULES = {
     "LogNormal": "core.priors",
     "LogitNormal": "core.priors",
     "Model": "core.model",
     "Normal": "core.priors",
     "Parameter": "core.parameters",
-    "Result": "commands.result",
     "Uniform": "core.priors",
-    "analyze": "commands.analyze",
-    "check": "commands.check",
-    "export": "commands.export",
-    "fit": "commands.fit",
-    "import_": "commands.import_",
-    "list": "commands.list",
     "load_design": "files.designs",
-    "new": "commands.new",
-    "pilot": "commands.pilot",
-    "power": "commands.power",
-    "recover": "commands.recover",
-    "replay": "commands.replay",
-    "reproduce": "commands.reproduce",
-    "search": "commands.search",
-    "serve": "commands.serve",
-    "simulate": "commands.simulate",
     "softmax": "core.choosing",
 }
 
 if TYPE_CHECKING:
-    from cogtransfer.commands.analyze import analyze as analyze
-    from cogtransfer.commands.check import check as check
-    from cogtransfer.commands.export import export as export
-    from cogtransfer.commands.fit import fit as fit
-    from cogtransfer.commands.import_ import import_ as import_
-    from cogtransfer.commands.list import list as list
-    from cogtransfer.commands.new import new as new
-    from cogtransfer.commands.pilot import pilot as pilot
-    from cogtransfer.commands.power import power as power
-    from cogtransfer.commands.recover import recover as recover
-    from cogtransfer.commands.replay import replay as replay
-    from cogtransfer.commands.reproduce import reproduce as reproduce
-    from cogtransfer.commands.result import Result as Result
-    from cogtransfer.commands.search import search as search
-    from cogtransfer.commands.serve import serve as serve
-    from cogtransfer.commands.simulate import simulate as simulate
     from cogtransfer.core.choosing import softmax as softmax
-    from cogtransfer.core.errors import InputError as InputError
     from cogtransfer.core.model import Model as Model
     from cogtransfer.core.parameters import Parameter as Parameter
     from cogtransfer.core.priors import LogitNormal as LogitNormal
@@ -64,12 +57,12 @@ if TYPE_CHECKING:
     from cogtransfer.files.designs import load_design as load_design
 else:
     # `list` is left out, so that `from cogtransfer import *` does not hide Python's own.
-    __all__ = [name for name in _HOMES if name != "list"]
+    __all__ = [name for name in ("InputError", "Result", *COMMANDS, *_MODULES) if name != "list"]
 
     def __getattr__(name):
-        if name not in _HOMES:
+        if name not in _MODULES:
             raise AttributeError(f"module 'cogtransfer' has no attribute '{name}'")
-        return getattr(import_module(f"cogtransfer.{_HOMES[name]}"), name)
+        return getattr(import_module(f"cogtransfer.{_MODULES[name]}"), name)
 
     def __dir__():
-        return [*_HOMES, "__version__"]
+        return [*__all__, "list", "__version__"]

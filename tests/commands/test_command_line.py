@@ -1,6 +1,7 @@
 """The command line as a whole."""
 
 import hashlib
+import inspect
 import json
 import re
 import subprocess
@@ -28,6 +29,23 @@ def test_help_imports_nothing_heavy():
 
 def test_every_command_is_a_public_function():
     assert all(getattr(cogtransfer, name).__name__ == name for name in COMMANDS)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_argument_is_documented_once(name):
+    function = getattr(cogtransfer, name)
+    for argument in inspect.signature(function).parameters.values():
+        *_, option = getattr(argument.annotation, "__metadata__", [None])
+        is_shared = bool(option and option.help)
+        assert (f"\n    {argument.name}: " in inspect.getdoc(function)) != is_shared, argument.name
+
+
+def test_run_json_records_every_argument(tmp_path):
+    people = cogtransfer.simulate("dimensions", "random", participants=1)
+    cogtransfer.fit(people, "random", out=tmp_path, report=False)
+    recorded = json.loads((tmp_path / "run.json").read_text())["arguments"]
+    assert list(recorded) == list(inspect.signature(cogtransfer.fit).parameters)
+    assert (recorded["model"], recorded["method"], recorded["folds"]) == ("random", "ml", 5)
 
 
 def test_list_names_everything(cli):

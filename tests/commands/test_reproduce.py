@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import cogtransfer
+from cogtransfer.inference.means import highest_density
 from cogtransfer.papers import transfer
-from cogtransfer.papers.generalization import highest_density
 from cogtransfer.papers.published import AGENT_CONTRASTS
 
 

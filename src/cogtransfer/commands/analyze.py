@@ -1,20 +1,16 @@
 """`analyze`: the statistics of a study, from its choices and its design."""
 
-from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from cogtransfer.commands.job import Data, Job, Models, Place
-from cogtransfer.commands.result import Result
-from cogtransfer.core.design import Design
+from cogtransfer.commands import Result, options
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.inference.wording import origin
-
-LIMITS = {"draws": (10, 100_000), "warmup": (10, 100_000), "chains": (1, 64)}
 
 
+@options.recorded
 def analyze(
-    data: Data,
-    design: Place | Design,
+    arguments: options.Arguments,
+    data: options.Data,
+    design: options.DesignByName,
     *,
     exclude: bool = False,
     screen: Literal["accuracy", "binomial"] = "accuracy",
@@ -22,33 +18,52 @@ def analyze(
     slopes: bool = True,
     learning: bool = True,
     similarity: bool = True,
-    model: Models = None,
-    set: Mapping[str, float] | None = None,
-    contrast: Sequence[str] | None = None,
+    model: options.Models = None,
+    set: options.Settings = None,
+    contrast: options.Names = None,
     draws: int = 750,
     warmup: int = 300,
     chains: int = 4,
-    out: Place | None = None,
-    report: bool = True,
-    seed: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    out: options.RequiredOutFolder = None,
+    report: options.Report = True,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> Result:
-    """Estimate the design's contrasts, and run the other analyses of its task family.
+    """Estimate a design's contrasts from choices, with the rest of a results section.
 
-    `result["effects"]` has the contrasts, and `result["exclusions"]` those who would be
-    excluded; they are dropped only with `exclude`. The options from `screen` to `chains` are for
-    grid worlds. `model` and `contrast` say which models people are compared with, and on what.
+    The options from `screen` to `chains` are for task families with Bayesian regressions.
+
+    Args:
+        exclude: Drop the participants in exclusions.csv. Without it, they are only listed.
+        screen: The second measure of the mixture that finds inattentive people: accuracy, or its
+            chance probability.
+        keep: Keep each cluster of that mixture that is well above chance, or only the largest.
+        slopes: Let participants differ in their effects, not only their intercepts.
+        learning: Run the regressions of learning in training.
+        similarity: Compare people's effects with those that each --model predicts.
+        contrast: A contrast for that comparison; repeat it. The first two if left out.
+        draws: Posterior draws kept from each chain.
+        warmup: Draws that tune each chain first.
+        chains: Chains for each regression.
+
+    Returns:
+        The tables "effects" and "exclusions", and those of the task family's own analyses.
     """
-    with Job("analyze", locals()) as job:
-        for name, (low, high) in LIMITS.items():
-            if not low <= job.arguments[name] <= high:
-                raise InputError(
-                    f"--{name} must be from {low} to {high:,}, not {job.arguments[name]}."
-                )
+    from cogtransfer.commands.job import Job
+    from cogtransfer.core.family import find_family
+    from cogtransfer.inference.wording import origin
+
+    with Job("analyze", out, seed, jobs, scheduler, report) as job:
+        options.require_range("draws", draws, 10, 100_000)
+        options.require_range("warmup", warmup, 10, 100_000)
+        options.require_range("chains", chains, 1, 64)
         require_known("--screen", "measure", [screen], ["accuracy", "binomial"])
         require_known("--keep", "rule", [keep], ["attentive", "largest"])
-        study, dataset = job.design(design), job.data(data)
+        study = job.design(design)
+        family = find_family(study.family)
+        analysis = family.require(family.analyze, "`analyze`")
+        dataset = job.data(data)
         if study.family != dataset.family.name:
             raise InputError(
                 f"{dataset.table.source} is a {dataset.family.name} table, but '{study.name}' is "
@@ -58,9 +73,9 @@ def analyze(
             job.warnings.append(f"Design '{study.name}' has no contrasts, so effects.csv is empty.")
         if len(study.condition_names) == 1 < len({each.condition for each in dataset.people}):
             job.warnings.append(f"Design '{study.name}' has one condition: the table's are pooled.")
-        family = dataset.family
-        analysis = family.require(family.analyze, "`analyze`")
-        options = job.arguments | {"models": job.models(model, family, set)}
-        found = analysis(study, dataset, options, job.runner)
+        models = job.models(model, family, set)
+        found = analysis(study, dataset, arguments | {"models": models}, job.runner)
         job.warnings += found.warnings
-        return job.finish([origin(dataset), *found.findings], found.tables, found.draw, found.files)
+        if job.wants_report:
+            job.draw = found.draw
+        return job.finish(arguments, [origin(dataset), *found.findings], found.tables, found.files)

@@ -1,22 +1,24 @@
 """`check`: run the contract checkers over models and families."""
 
-from cogtransfer.commands.job import Models
-from cogtransfer.commands.result import Result
-from cogtransfer.core.checking import check_family, example_data
-from cogtransfer.core.contract import check_contract
-from cogtransfer.core.family import all_families, find_family
-from cogtransfer.core.model import Model
-from cogtransfer.files.designs import load_design
-from cogtransfer.files.models import find_model
+from cogtransfer.commands import Result, options
 
 
-def check(model: Models = None, *, family: str | None = None) -> Result:
-    """Test that models and task families keep their contracts, and raise at the first breach.
+def check(model: options.Models = None, *, family: str | None = None) -> Result:
+    """Test that models and task families keep their contracts, and stop at the first breach.
 
     A model must compile, agree with itself in plain Python, repeat itself, leave its trials
-    alone, and give valid probabilities at the corners of its bounds. With no `model`, all built-in
-    ones are tested, or those of `family`. That family is itself tested on each of its designs.
+    alone, and give valid probabilities at the corners of its bounds.
+
+    Args:
+        family: Test this task family on each of its designs, and only its built-in models.
     """
+    from cogtransfer.core.checking import check_family, example_data
+    from cogtransfer.core.contract import check_contract
+    from cogtransfer.core.family import all_families, find_family
+    from cogtransfer.core.model import Model
+    from cogtransfer.files.designs import load_design
+    from cogtransfer.files.models import find_model
+
     own = find_family(family) if family else None
     findings = []
     if own:

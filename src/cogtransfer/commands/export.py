@@ -3,35 +3,44 @@
 from collections import Counter
 from itertools import chain
 from pathlib import Path
+from typing import Annotated
 
-import polars as pl
-
-from cogtransfer.commands.job import Job, Place
-from cogtransfer.commands.result import Result
+from cogtransfer.commands import Result, options
 from cogtransfer.commands.serve import DEFAULT_DATABASE, require_server
 from cogtransfer.core.errors import InputError, unknown
-from cogtransfer.files.designs import format_design
-from cogtransfer.files.writing import write_table
 
 
 def export(
     *,
-    database: Place = DEFAULT_DATABASE,
-    out: Place | None = None,
+    database: options.Database = DEFAULT_DATABASE,
+    out: options.File = None,
     kind: str = "person",
-    unfinished: bool = False,
-    participants_out: Place | None = None,
-    answers_out: Place | None = None,
-    payments_out: Place | None = None,
-    design_out: Place | None = None,
+    unfinished: Annotated[bool, options.Option(settings={"negative": ()})] = False,
+    participants_out: options.File = None,
+    answers_out: options.File = None,
+    payments_out: options.File = None,
+    design_out: options.File = None,
 ) -> Result:
-    """Export the runs of one `kind`: "person", "pilot" or "preview". The server may be running.
+    """Write a served study's choices as the table that fit and analyze read.
 
-    `result.table` has the choices of the finished runs, and with `unfinished` of the others too.
-    `result["participants"]`, `result["answers"]` and `result["payments"]` cover every run, and
-    only the last has the participants' own IDs.
+    Args:
+        out: The table of choices: .csv, .tsv, .parquet or .xlsx.
+        kind: Whose runs: person, pilot or preview.
+        unfinished: Also the choices of runs that have not reached the end.
+        participants_out: A table of runs, with demographics and closing answers.
+        answers_out: A table of every answer to a question.
+        payments_out: A table of IDs, codes and bonuses. Only this one identifies people.
+        design_out: The design that the study was started with, as TOML.
+
+    Returns:
+        The choices as `result.table`. "participants", "answers" and "payments" cover every run.
     """
     require_server()
+    import polars as pl
+
+    from cogtransfer.commands.job import Job
+    from cogtransfer.files.designs import format_design
+    from cogtransfer.files.writing import write_table
     from cogtransfer.server import tables
     from cogtransfer.server.database import Database
     from cogtransfer.server.study import KINDS, PILOT, Study
@@ -39,7 +48,7 @@ def export(
     others = {"participants": participants_out, "answers": answers_out, "payments": payments_out}
     if kind not in KINDS:
         raise unknown("kind of run", kind, KINDS)
-    with Job("export", {"out": out}, folder=False) as job, Study(Database(database)) as study:
+    with Job("export", out) as job, Study(Database(database)) as study:
         job.note_input(study.database.file)
         drafts = {name: job.table_draft(path) for name, path in others.items() if path}
         statuses = study.statuses(kind)

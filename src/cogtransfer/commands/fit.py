@@ -1,49 +1,60 @@
 """`fit`: fit models to each participant, and compare them."""
 
-from collections import Counter
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import Literal
 
-import polars as pl
-
-from cogtransfer.commands.job import Data, Job, Models, Place
-from cogtransfer.commands.result import Result
+from cogtransfer.commands import Result, options
 from cogtransfer.core.errors import InputError, unknown
-from cogtransfer.inference.comparison import compare, heldout_by_person
-from cogtransfer.inference.estimates import METHODS, Estimator, Method, stack
-from cogtransfer.inference.findings import findings
-from cogtransfer.inference.fitting import Fitter, whole_case
-from cogtransfer.inference.holdout import Holdout, heldout_warnings, make_splits, predict
-from cogtransfer.inference.units import unit_notes
-
-if TYPE_CHECKING:
-    from cogtransfer.report.page import Report
 
 
+@options.recorded
 def fit(
-    data: Data,
-    model: Models = None,
+    arguments: options.Arguments,
+    data: options.Data,
+    model: options.Models = None,
     *,
-    method: Method | None = None,
-    holdout: Holdout | None = None,
+    method: Literal["ml", "map", "hierarchical"] | None = None,
+    holdout: Literal["block", "stage"] | None = None,
     folds: int = 5,
     by_condition: bool = False,
-    set: Mapping[str, float] | None = None,
-    out: Place | None = None,
-    report: bool = True,
-    seed: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
+    set: options.Settings = None,
+    out: options.OutFolder = None,
+    report: options.Report = True,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> Result:
-    """Fit each model to each participant: by maximum likelihood, or with `holdout` by MAP.
+    """Fit models to each participant, and compare them.
 
-    The tables are "fits" and "comparison"; with `holdout` also "heldout", and for stages "anova"
-    and "tukey"; with the hierarchical method also "groups". "fits" always comes from all choices.
+    Args:
+        method: Maximum likelihood, maximum a posteriori, or with a fitted group distribution.
+            If left out it is ml, or map with --holdout.
+        holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
+        folds: How many folds of blocks.
+        by_condition: With the hierarchical method, one group distribution for each condition.
+
+    Returns:
+        The tables "fits", always from all choices, and "comparison". With `holdout` also
+        "heldout", and for stages "anova" and "tukey". With the hierarchical method also "groups".
     """
+    from cogtransfer.commands.job import Job
+    from cogtransfer.inference.comparison import compare, heldout_by_person
+    from cogtransfer.inference.estimates import METHODS, Estimator, stack
+    from cogtransfer.inference.findings import findings
+    from cogtransfer.inference.fitting import Fitter, whole_case
+    from cogtransfer.inference.holdout import heldout_warnings, make_splits, predict
+    from cogtransfer.inference.units import unit_notes
+    from cogtransfer.report.summaries import fit_warnings
+
     # Maximum likelihood on part of the data is overconfident about the rest.
-    method = method or ("map" if holdout else "ml")
-    with Job("fit", locals()) as job:
-        _check(method, holdout, by_condition)
+    method = arguments["method"] = method or ("map" if holdout else "ml")
+    with Job("fit", out, seed, jobs, scheduler, report) as job:
+        if method not in METHODS:
+            raise unknown("method", method, METHODS)
+        if holdout not in (None, "block", "stage"):
+            raise unknown("holdout", str(holdout), ["block", "stage"])
+        if by_condition and method != "hierarchical":
+            raise InputError("--by-condition needs --method hierarchical.")
         dataset = job.data(data)
         people, models = dataset.people, job.models(model, dataset.family, set)
         if by_condition and not any(person.condition for person in people):
@@ -70,34 +81,10 @@ def fit(
             tables |= accuracy_tests(heldout, dataset.family.model_sets)
         comparison = compare(fits, models, dataset.n_actions)
         tables = {"fits": fits, "comparison": comparison} | tables
-        job.warnings += unit_notes(dataset, models)
-        job.warnings += estimate.warnings + _warnings(fits, comparison)
-
-        def draw() -> "Report":
+        job.warnings += unit_notes(dataset, models) + estimate.warnings
+        job.warnings += fit_warnings(len(people), comparison, estimate.warning_counts)
+        if job.wants_report:
             from cogtransfer.report.fits import fit_report
 
-            return fit_report(dataset, fitted, tables, method, holdout, seed)
-
-        return job.finish(findings(dataset, fits, comparison, method), tables, draw)
-
-
-def _check(method: str, holdout: str | None, by_condition: bool) -> None:
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    if holdout not in (None, "block", "stage"):
-        raise unknown("holdout", str(holdout), ["block", "stage"])
-    if by_condition and method != "hierarchical":
-        raise InputError("--by-condition needs --method hierarchical.")
-
-
-def _warnings(fits: pl.DataFrame, comparison: pl.DataFrame) -> list[str]:
-    lines, people = [], fits["participant"].n_unique()
-    if left := people - comparison["n_participants"][0]:
-        lines.append(f"{left} participants are left out of the comparison, since a fit failed.")
-    for (model,), own in fits.group_by("model", maintain_order=True):
-        texts = own["warnings"].str.replace_all(r"\w+ at its \w+ bound", "an estimate at a bound")
-        kinds = texts.str.split("; ").list.unique(maintain_order=True).explode()
-        if counts := Counter(filter(None, kinds)):
-            flags = "; ".join(f"{text} ({count})" for text, count in counts.most_common(5))
-            lines.append(f"{model}, of {people} fits: {flags}.")
-    return lines
+            job.draw = partial(fit_report, dataset, fitted, tables, method, holdout, seed)
+        return job.finish(arguments, findings(dataset, fits, comparison, method), tables)

@@ -1,24 +1,38 @@
 """`new`: a commented starter file."""
 
 import json
+import pkgutil
 import re
+from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from cogtransfer.commands.result import Result
+from cogtransfer import families
+from cogtransfer.commands import Result
+from cogtransfer.commands.options import Option, Place
 from cogtransfer.core.errors import InputError, unknown
-from cogtransfer.core.family import find_family
-from cogtransfer.families import DEFAULT
-from cogtransfer.files.writing import atomic
+
+# Only the names, since loading a family imports Numba.
+FOLDERS = [folder.name for folder in pkgutil.iter_modules(families.__path__)]
+FAMILIES = (*FOLDERS, *sorted(entry_points(group="cogtransfer.families").names))
 
 
 def new(
     kind: Literal["design", "model"],
-    name: str | Path,
+    name: Annotated[Place, Option(str)],
     *,
-    family: str = DEFAULT,
+    family: Annotated[str, Option(Literal[FAMILIES])] = families.DEFAULT,
 ) -> Result:
-    """Write `name`.toml or `name`.py. An existing file is never replaced."""
+    """Write a commented starter file that runs as it is.
+
+    Args:
+        kind: What to start.
+        name: The file's name. Its suffix may be left out. An existing file is never replaced.
+        family: The kind of task.
+    """
+    from cogtransfer.core.family import find_family
+    from cogtransfer.files.writing import atomic
+
     if kind not in ("design", "model"):
         raise unknown("kind of file", kind, ["design", "model"])
     own = find_family(family)

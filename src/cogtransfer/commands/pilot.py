@@ -1,51 +1,56 @@
 """`pilot`: let models take part through the real HTTP interface."""
 
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from typing import Annotated
 
-import polars as pl
-
-from cogtransfer.commands.job import Job, Models, Place
-from cogtransfer.commands.result import Result
+from cogtransfer.commands import Result, options
+from cogtransfer.commands.options import Option
 from cogtransfer.commands.serve import require_server
-from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import find_family
-from cogtransfer.files.designs import parse_design
 
 PILOT_DATABASE = "pilot.sqlite"
 MOST_PILOTS = 500  # for each model
 
 
 def pilot(
-    study: Place | Design,
-    model: Models = None,
+    study: Annotated[options.Design, Option(str)],
+    model: options.Models = None,
     *,
     participants: int = 4,
-    token: str | None = None,
-    database: Place | None = None,
+    token: Annotated[str | None, Option(settings={"env_var": "COGTRANSFER_ADMIN_TOKEN"})] = None,
+    database: Annotated[options.Place | None, Option(str | None)] = None,
     pace: float = 0,
-    set: Mapping[str, float] | None = None,
+    set: options.Settings = None,
     seed: int | None = None,
 ) -> Result:
-    """Let `participants` of each model play at once, from the consent form to the code.
+    """Let models take part in the browser experiment, through its HTTP interface.
 
-    `study` is the address of a running server, with its admin `token`; or a design, which is
-    served on loopback from `database` for as long as they play. `pace` is the seconds before each
-    response. `result["runs"]` has a row for each, and `export(kind="pilot")` has their choices.
+    Args:
+        study: The address of a running server, or a design to serve on loopback while they play.
+        participants: How many of each model. They play at once.
+        token: The admin token of a running server.
+        database: Where a design's pilots are stored. pilot.sqlite, if left out.
+        pace: Seconds before each response.
+        seed: The seed of a design's new study.
+
+    Returns:
+        The table "runs". Their choices come from `export(kind="pilot")`.
     """
     require_server()
     import httpx
+    import polars as pl
 
+    from cogtransfer.commands.job import Job
+    from cogtransfer.core.family import find_family
+    from cogtransfer.files.designs import parse_design
     from cogtransfer.server.hosting import in_background
     from cogtransfer.server.piloting import Connection, take_part
     from cogtransfer.server.script import screens_of
     from cogtransfer.server.study import Study
 
-    job = Job("pilot", {"seed": seed or 0})
-    if not 1 <= participants <= MOST_PILOTS:
-        raise InputError(f"--participants must be from 1 to {MOST_PILOTS}, not {participants}.")
+    job = Job("pilot", seed=seed)
+    options.require_range("participants", participants, 1, MOST_PILOTS)
     if not 0 <= pace <= 60:
         raise InputError(f"--pace must be from 0 to 60 seconds, not {pace}.")
     with ExitStack() as stack:
@@ -56,7 +61,8 @@ def pilot(
             link, flag = str(study).partition("?")[0], ""
         else:
             design = job.design(study)
-            job.models(model, find_family(design.family), set)  # refuses before a file is made
+            screens_of(design)  # these two refuse before a file is made
+            job.models(model, find_family(design.family), set)
             own = stack.enter_context(Study.start(design, database or PILOT_DATABASE, seed))
             link, token = stack.enter_context(in_background(own)), own.token
             flag = f" --database {own.database.name}"
@@ -70,10 +76,9 @@ def pilot(
         screens, models = screens_of(design), job.models(model, find_family(design.family), set)
         pool = stack.enter_context(ThreadPoolExecutor(participants))
         stack.callback(setattr, connection, "is_cancelled", True)
-        players = [each for each in models for _ in range(participants)]
-        runs = pl.DataFrame(
-            list(pool.map(lambda m: take_part(connection, screens, m, pace), players))
-        )
+        agents = [each for each in models for _ in range(participants)]
+        finished = pool.map(lambda agent: take_part(connection, screens, agent, pace), agents)
+        runs = pl.DataFrame(list(finished))
     findings = [
         f"{len(runs):,} simulated participants finished {design.name}, and the server stored all "
         f"{runs['responses'].sum():,} responses.",

@@ -1,9 +1,7 @@
 """`serve`: put a design in front of participants."""
 
-from cogtransfer.commands.job import Job, Place
-from cogtransfer.commands.result import Result
-from cogtransfer.core.design import Design
-from cogtransfer.core.errors import InputError, require_extra
+from cogtransfer.commands import Result, options
+from cogtransfer.core.errors import require_extra
 
 DEFAULT_DATABASE = "study.sqlite"
 MOST_WORKERS = 8  # with ten connections each, within PostgreSQL's default of 100
@@ -14,27 +12,36 @@ def require_server() -> None:
 
 
 def serve(
-    design: Place | Design,
+    design: options.Design,
     *,
     port: int = 8000,
     host: str = "127.0.0.1",
-    database: Place = DEFAULT_DATABASE,
+    database: options.Database = DEFAULT_DATABASE,
     workers: int = 1,
     seed: int | None = None,
 ) -> Result:
-    """Print the links to the experiment and its admin page, and serve them until interrupted.
+    """Run a design on people, in their browsers.
 
-    A new study draws a seed unless one is given. The database keeps it, with the design.
+    It prints the links to the experiment and its admin page, and serves them until interrupted.
+
+    Args:
+        port: The port to listen on, or 0 for any free one.
+        host: The address to listen on.
+        workers: How many processes share the port and the database.
+        seed: Decides everyone's trials. Left out, a new study draws one, and keeps it.
     """
     require_server()
+    from cogtransfer.files.designs import load_design
     from cogtransfer.server import hosting
     from cogtransfer.server.app import build_app
+    from cogtransfer.server.script import screens_of
     from cogtransfer.server.study import Study
     from cogtransfer.server.wording import bonus_rule
 
-    given = Job("serve", {"seed": seed or 0}).design(design)
-    if not 1 <= workers <= MOST_WORKERS:
-        raise InputError(f"--workers must be from 1 to {MOST_WORKERS}, not {workers}.")
+    options.require_seed(seed)
+    given = load_design(design)
+    screens_of(given)  # a family that has none is refused before a file is made
+    options.require_range("workers", workers, 1, MOST_WORKERS)
     with hosting.listen(host, port) as listener, Study.start(given, database, seed) as study:
         token, link = hosting.admin_token(study), hosting.address(listener)
         app, notes = build_app(study, token), list(study.screens.notes)

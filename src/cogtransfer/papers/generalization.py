@@ -1,22 +1,27 @@
 """Franklin & Frank's simulation study: six agents on three designs, in batches of human size."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.design import Design
 from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import Cohort, cohorts, play
+from cogtransfer.core.simulation import Cohort, cohorts, play, trouble
 from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.models import MODELS, meta
 from cogtransfer.families.gridworld.scoring import measure
 from cogtransfer.families.gridworld.task import NO_GOAL
+from cogtransfer.inference.means import highest_density
+from cogtransfer.papers import Study, warn_of_few_agents
 from cogtransfer.papers.published import AGENT_CONTRASTS
 
-AGENTS, BATCHES, AGENTS_A_CHUNK = 2500, 200, 25
+DESIGNS = list(AGENT_CONTRASTS)
+AGENTS, BATCHES = 2500, 200  # as in the paper
+AGENTS_A_CHUNK = 25
 NAMES = [model.name for model in MODELS]
 STAGES = ("train", "test")
 
@@ -40,7 +45,34 @@ class Experiment(NamedTuple):
     trouble: Floats
 
 
-def run_experiment(design: GridDesign, agents: int, seed: int, runner: Runner) -> Experiment:
+@dataclass
+class GeneralizationStudy(Study):
+    experiments: list[Experiment]
+    agents: int
+    seed: int
+
+
+def reproduce(
+    designs: Sequence[Design], agents: int | None, seed: int, runner: Runner
+) -> GeneralizationStudy:
+    agents = agents or AGENTS
+    experiments = [run_experiment(design, agents, seed, runner) for design in designs]
+    contrasts = contrasts_table(experiments)
+    verdicts = judge(experiments, contrasts)
+    claims = pl.DataFrame(verdicts, schema=["claim", "holds", "evidence"], orient="row")
+    findings = [f"Franklin & Frank's contrasts: {claims['evidence'][0]}."]
+    for claim, holds, evidence in verdicts[1:]:
+        findings.append(f"{'Holds' if holds else 'Not supported'}: {claim} ({evidence}).")
+    warnings = trouble(*np.sum([each.trouble for each in experiments], axis=0))
+    warnings += warn_of_few_agents(agents, AGENTS)
+    claims = claims.with_columns(paper=pl.lit("generalization"))
+    return GeneralizationStudy(
+        findings, warnings, {"contrasts": contrasts}, claims, experiments, agents, seed
+    )
+
+
+def run_experiment(design: Design, agents: int, seed: int, runner: Runner) -> Experiment:
+    assert isinstance(design, GridDesign)
     random, sizes = np.random.default_rng(seed), design.sample_sizes()
     samples, contrasts, accuracy = {}, [], []
     for condition, size in zip(design.condition_names, sizes, strict=True):
@@ -96,13 +128,6 @@ def _pool(samples: Sequence[Sample]) -> Sample:
     return Sample(np.concatenate(contrasts), np.concatenate(accuracy), *summed)
 
 
-def highest_density(values: Floats, mass: float = 0.95) -> tuple[float, float]:
-    """The narrowest interval that holds this share of the values."""
-    ordered, inside = np.sort(values), math.ceil(mass * len(values))
-    first = (ordered[inside - 1 :] - ordered[: len(values) - inside + 1]).argmin()
-    return float(ordered[first]), float(ordered[first + inside - 1])
-
-
 def contrasts_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
     rows = []
     for design, batches, *_ in experiments:
@@ -112,10 +137,9 @@ def contrasts_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
             p = float((values * np.sign(values.mean()) <= 0).mean())
             ours = float(values.mean()), *highest_density(values)
             rows.append((design.name, NAMES[model], name, *ours, *published, p))
-    names = (
-        "design model contrast mean low high published published_low published_high p_one_tailed"
-    )
-    return pl.DataFrame(rows, schema=names.split(), orient="row")
+    intervals = ["mean", "low", "high", "published", "published_low", "published_high"]
+    names = ["design", "model", "contrast", *intervals, "p_one_tailed"]
+    return pl.DataFrame(rows, schema=names, orient="row")
 
 
 def judge(experiments: Sequence[Experiment], table: pl.DataFrame) -> list[tuple[str, bool, str]]:

@@ -9,7 +9,13 @@ from matplotlib.figure import Figure
 from cogtransfer.families.gridworld.figures import design_figure, path_figure
 from cogtransfer.families.gridworld.models import meta
 from cogtransfer.families.gridworld.scoring import normalised_mutual_information
-from cogtransfer.papers.generalization import BATCHES, NAMES, STAGES, Experiment
+from cogtransfer.papers.generalization import (
+    BATCHES,
+    NAMES,
+    STAGES,
+    Experiment,
+    GeneralizationStudy,
+)
 from cogtransfer.papers.published import MUTUAL_INFORMATION, PEOPLE_ACCURACY
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels, series, shared_legend
@@ -17,13 +23,8 @@ from cogtransfer.report.style import COLOURS, DARK, GREY, panels, series, shared
 PAPER_FIGURES = ("3 and 4", "5 to 7", "8 and 9")
 
 
-def sections(
-    experiments: Sequence[Experiment],
-    contrasts: pl.DataFrame,
-    claims: pl.DataFrame,
-    agents: int,
-    seed: int,
-) -> list[Section]:
+def generalization_sections(study: GeneralizationStudy) -> list[Section]:
+    experiments, contrasts = study.experiments, study.tables["contrasts"]
     information = pl.DataFrame(
         {
             "design": [each.design.name for each in experiments],
@@ -32,9 +33,9 @@ def sections(
         }
     )
     method = (
-        f"{agents:,} agents for each model, design and condition, drawn into {BATCHES} batches of "
-        "the human sample size. Intervals are the 95% of highest density over batches, and a "
-        f"one-tailed p of 0 means below {1 / BATCHES}."
+        f"{study.agents:,} agents for each model, design and condition, drawn into {BATCHES} "
+        "batches of the human sample size. Intervals are the 95% of highest density over batches, "
+        f"and a one-tailed p of 0 means below {1 / BATCHES}."
     )
     against = "Each contrast of the generalizing agents, ours beside the published one."
     weight = "The meta agent's mean weight on joint clustering. A dot marks the start of the test."
@@ -43,14 +44,14 @@ def sections(
         [
             method,
             Picture("contrasts", against, agreement_figure(contrasts)),
-            Listing("The paper's claims about its agents", claims),
+            Listing("The paper's claims about its agents", study.claims.drop("paper")),
             Listing("Every contrast", contrasts, folded=True),
             Picture("meta-weight", weight, _meta_weight(experiments)),
             Listing("Normalised mutual information of goals and mappings", information),
             Picture(
                 "path",
                 "Paths of one simulated meta agent, from the circle. The filled goal pays.",
-                path_figure(experiments[-1].design, meta.model, seed),
+                path_figure(experiments[-1].design, meta.model, study.seed),
             ),
         ],
     )
@@ -128,11 +129,8 @@ def _contrasts(each: Experiment) -> Figure:
     figure, axes = panels(2 * len(names), len(names), height=1.8, sharex=True, sharey="row")
     bins = np.linspace(each.contrasts.min(), each.contrasts.max(), 50).tolist()
     for index, name in enumerate(names):
-        bars, histograms, batches = (
-            axes[index],
-            axes[len(names) + index],
-            each.contrasts[:, :, index],
-        )
+        bars, histograms = axes[index], axes[len(names) + index]
+        batches = each.contrasts[:, :, index]
         bars.barh(
             NAMES, batches.mean(axis=0), xerr=batches.std(axis=0), color=COLOURS[: len(NAMES)]
         )

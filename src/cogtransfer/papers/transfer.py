@@ -5,6 +5,7 @@ there is something to transfer. Intervals are 95%, from resampling the agents.
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -12,17 +13,24 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.design import Design
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import measure_many
 from cogtransfer.families.bandit.design import METRICS, SCALES, BanditDesign
 from cogtransfer.families.bandit.family import FAMILY
 from cogtransfer.families.bandit.metrics import metrics_table
-from cogtransfer.inference.anova import accuracy_tests
+from cogtransfer.files.reading import read_data
+from cogtransfer.inference.anova import accuracy_grid, accuracy_tests
 from cogtransfer.inference.estimates import Estimator, stack
 from cogtransfer.inference.fitting import Fitter
-from cogtransfer.inference.holdout import make_splits, predict
+from cogtransfer.inference.holdout import heldout_warnings, make_splits, predict
+from cogtransfer.inference.means import t_margin
+from cogtransfer.papers import Study, warn_of_few_agents
+from cogtransfer.planning.effects import resampled_interval
+from cogtransfer.planning.simulating import Simulation
 
+DESIGN = "feature-transfer"
 AGENTS, PEOPLE_A_CONDITION, RESAMPLES = 5000, 59, 1000
 MODELS = ("frl", "cucb", "ibl", "cc-rl", "random")
 CONDITIONS = ("positive", "null", "negative")
@@ -33,6 +41,55 @@ EPISODIC = METRICS.index("episodic")
 class Test(NamedTuple):
     holds: bool
     evidence: str
+
+
+@dataclass
+class TransferStudy(Study):
+    design: BanditDesign
+    scores: dict[str, Floats]
+    people: Dataset  # whose choices the models predicted
+    whose: str  # the same, in words
+
+
+def reproduce(
+    design: Design, people: Dataset | None, agents: int | None, seed: int, runner: Runner
+) -> TransferStudy:
+    """Without `people`, the models predict the choices of simulated ones."""
+    assert isinstance(design, BanditDesign)
+    agents = agents or AGENTS
+    scores = simulate_models(design, agents, seed, runner)
+    verdicts = judge(scores, seed)
+    claims = pl.DataFrame(
+        [(claim, *adjusted, "transfer", *gain) for claim, adjusted, gain in verdicts],
+        schema=["claim", "holds", "evidence", "paper", "holds_over_chance", "evidence_over_chance"],
+        orient="row",
+    )
+    findings = [
+        f"Malloy et al.'s claims were tested on our reading of their models, with {agents:,} "
+        "agents for each model and condition. A claim holds if all its 95% intervals bear it out. "
+        "One that is not supported may be false or only unsettled: see its intervals in claims.csv."
+    ]
+    words = {True: "holds", False: "is not supported"}
+    for number, (claim, adjusted, gain) in enumerate(verdicts, 1):
+        findings.append(
+            f"Claim {number} {words[adjusted.holds]} on the paper's scale and "
+            f"{words[gain.holds]} over chance: {claim}."
+        )
+    if people is None:
+        models, count = [FAMILY.named_models["cc-rl"]], min(agents, PEOPLE_A_CONDITION)
+        simulation = Simulation(design, models, design.condition_names, count, seed)
+        people = read_data(pl.concat(simulation.choices(runner)))
+        whose = (
+            f"{len(people.people)} people simulated by CC-RL, which shows the procedure and is no "
+            "evidence about real people"
+        )
+    else:
+        whose = f"the {len(people.people)} participants of {people.table.source}"
+    tables = predict_stages(people, runner, seed)
+    findings.append(_best_predictor(tables["heldout"], 1 / people.n_actions, whose))
+    tables["performance"] = performance_table(design, scores)
+    warnings = warn_of_few_agents(agents, AGENTS) + heldout_warnings(tables["heldout"])
+    return TransferStudy(findings, warnings, tables, claims, design, scores, people, whose)
 
 
 def simulate_models(
@@ -57,8 +114,8 @@ def performance_table(design: BanditDesign, scores: Mapping[str, Floats]) -> pl.
 
 
 def _test(label: str, resampled: Floats, passes: Callable[[float, float], bool]) -> Test:
-    low, high = np.quantile(resampled[1:], [0.025, 0.975])
-    return Test(bool(passes(low, high)), f"{label} {resampled[0]:+.2f} [{low:+.2f}, {high:+.2f}]")
+    estimate, low, high = resampled_interval(resampled)
+    return Test(passes(low, high), f"{label} {estimate:+.2f} [{low:+.2f}, {high:+.2f}]")
 
 
 def _rises(low: float, high: float) -> bool:
@@ -154,7 +211,7 @@ def _resampled_means(agents: Floats, random: np.random.Generator) -> Floats:
 
 
 def _together(tests: list[Test]) -> Test:
-    evidence = "; ".join(test.evidence + " (fails)" * (not test.holds) for test in tests)
+    evidence = "; ".join(text if holds else f"{text} (fails)" for holds, text in tests)
     return Test(all(test.holds for test in tests), evidence)
 
 
@@ -166,3 +223,31 @@ def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.Dat
     models = [FAMILY.named_models[name] for name in names]
     heldout = stack([predict(data, model, splits, groups, estimate) for model in models])
     return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_sets)
+
+
+def _best_predictor(heldout: pl.DataFrame, chance: float, whose: str) -> str:
+    """Name a winner only if, across people, it clearly beats chance and the runner-up."""
+
+    def lead(differences: Floats) -> tuple[bool, str]:
+        mean = differences.mean()
+        margin = t_margin(differences.std(ddof=1) / np.sqrt(len(differences)), len(differences) - 1)
+        return mean > margin, f"{mean:+.3f} [{mean - margin:+.3f}, {mean + margin:+.3f}]"
+
+    models = heldout["model"].unique(maintain_order=True).to_list()
+    accuracy = accuracy_grid(heldout, models).mean(axis=2)
+    if len(accuracy) < 2:
+        return f"Too few people were fitted by every model to rank the models, for {whose}."
+    first, second = np.argsort(-accuracy.mean(axis=0), kind="stable")[:2]
+    beats_chance, over_chance = lead(accuracy[:, first] - chance)
+    beats_second, over_second = lead(accuracy[:, first] - accuracy[:, second])
+    if not beats_chance:
+        verdict = "No model clearly predicts held-out stages better than chance"
+    elif not beats_second:
+        verdict = "No one model clearly predicts held-out stages best"
+    else:
+        verdict = f"{models[first]} best predicts held-out stages"
+    return (
+        f"{verdict} for {whose}. The highest accuracy is {models[first]}'s "
+        f"{accuracy[:, first].mean():.3f}: {over_second} against {models[second]}, and "
+        f"{over_chance} against chance (95% intervals)."
+    )

@@ -1,23 +1,18 @@
 """The report of Malloy et al.'s simulations."""
 
-from collections.abc import Mapping
-
 import numpy as np
-import polars as pl
 
-from cogtransfer.core.arrays import Floats
-from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.figures import block_figure, metric_figure
 from cogtransfer.families.bandit.metrics import metrics_table
-from cogtransfer.papers.transfer import LEVEL
+from cogtransfer.papers.transfer import LEVEL, TransferStudy
+from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Section
 
 FIGURES = {"frl": 2, "cucb": 3, "ibl": 4, "cc-rl": 6}
 
 
-def sections(
-    design: BanditDesign, scores: Mapping[str, Floats], claims: pl.DataFrame
-) -> list[Section]:
+def transfer_sections(study: TransferStudy) -> list[Section]:
+    design, scores, claims = study.design, study.scores, study.claims
     agents = scores["random"].shape[1]
     conditions = np.repeat(design.condition_names, agents).tolist()
     names = [str(index) for index in range(len(conditions))]
@@ -59,5 +54,8 @@ def sections(
         Section(
             "Malloy et al.: simulated performance",
             [*pictures, Picture("malloy-figure-7-cc-rl", caption, figure)],
+        ),
+        heldout_section(
+            study.tables, study.people, "Malloy et al.: predicting choices", study.whose
         ),
     ]

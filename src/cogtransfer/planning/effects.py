@@ -8,11 +8,14 @@ import numpy as np
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import find_family
 from cogtransfer.core.simulation import Measures
+
+Z_95 = 1.96  # standard errors on each side of a normal 95% interval
 
 
 class Moments(NamedTuple):
-    """Of each condition's part of each contrast, for one participant."""
+    """The mean and covariance of each condition's part of each contrast, for one participant."""
 
     mean: Floats  # [condition, contrast]
     covariance: Floats  # [condition, contrast, contrast]
@@ -26,7 +29,9 @@ class Moments(NamedTuple):
         return self.covariance.diagonal(axis1=1, axis2=2)
 
 
-def require_contrasts(design: Design) -> None:
+def require_contrasts(design: Design, use: str) -> None:
+    family = find_family(design.family)
+    family.require(family.measure, use)
     if not design.contrast_names:
         raise InputError(
             f"Design '{design.name}' declares no contrasts. Add a [[contrasts]] table."
@@ -61,3 +66,9 @@ def allocate(design: Design, participants: int) -> Integers:
     """Share a sample among the conditions, as the design does."""
     edges = np.rint(np.cumsum([0, *design.shares()]) * participants)
     return np.asarray(np.diff(edges), dtype=np.int64)
+
+
+def resampled_interval(resamples: Floats) -> tuple[float, float, float]:
+    """The estimate, which is resample 0, and its 95% interval from the other resamples."""
+    low, high = np.quantile(resamples[1:], [0.025, 0.975])
+    return float(resamples[0]), float(low), float(high)

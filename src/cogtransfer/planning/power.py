@@ -5,17 +5,24 @@ the power at every sample size. With several conditions, the test is Welch's.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from scipy import special
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.choosing import guesser
 from cogtransfer.core.design import Design
-from cogtransfer.planning.effects import Moments, allocate
+from cogtransfer.core.model import Model
+from cogtransfer.core.running import Runner
+from cogtransfer.core.simulation import measure_many, trouble_in
+from cogtransfer.planning.effects import Z_95, allocate, contrast_scores, mixture, moments
 
+USUAL_SAMPLES = (20, 40, 60, 80, 120, 160, 240)
 LARGEST_SAMPLE = 100_000
+ROUNDING = 1e-12  # a smaller effect, or standard error, is 0
 WIDEST_DOUBT = 0.1  # in the power of an unresolved effect, beyond which none is given
 
 
@@ -34,7 +41,7 @@ class Effect(NamedTuple):
     @property
     def is_resolved(self) -> bool:
         """An effect that the pool cannot tell from 0 may well be 0."""
-        return abs(self.size) > max(3 * self.error, 1e-12)
+        return abs(self.size) > max(3 * self.error, ROUNDING)
 
     @property
     def direction(self) -> str:
@@ -45,14 +52,34 @@ class Effect(NamedTuple):
 
     def sizes(self) -> tuple[float, float, float]:
         """The absolute size, and its 95% interval, which allows for the error of the SD too."""
-        reach = 1.96 * np.hypot(self.error, self.size / np.sqrt(2 * self.pool))
-        least = max(abs(self.size) - reach, 0.0) if self.is_resolved else 0.0
-        return abs(self.size), least, abs(self.size) + reach
+        margin = Z_95 * np.hypot(self.error, self.size / np.sqrt(2 * self.pool))
+        least = max(abs(self.size) - margin, 0.0) if self.is_resolved else 0.0
+        return abs(self.size), least, abs(self.size) + margin
 
 
-def effects(predicted: Moments, pool: int) -> list[Effect]:
-    pairs = zip(predicted.effect.tolist(), predicted.variance.T, strict=True)
-    return [Effect(size, variance, pool) for size, variance in pairs]
+Effects = Mapping[tuple[str, str], Effect]  # by the names of the model and the contrast
+
+
+def predict(
+    design: Design, models: Sequence[Model], guessing: float, pool: int, seed: int, runner: Runner
+) -> tuple[Effects, list[str]]:
+    """Each model's effects, if a share of people guess instead, and the simulation's warnings."""
+    agents = [*models, guesser(design.family)] if guessing else models
+    measured = measure_many(runner, [design], agents, pool, seed)[0]
+    predicted = [moments(scores) for scores in contrast_scores(design, measured)]
+    effects = {}
+    for model, own in zip(models, predicted, strict=False):
+        mixed = mixture(own, predicted[-1], guessing)
+        for index, name in enumerate(design.contrast_names):
+            size, variance = float(mixed.effect[index]), mixed.variance[:, index]
+            effects[model.name, name] = Effect(size, variance, pool)
+    return effects, trouble_in(measured)
+
+
+def samples_to_try(design: Design, given: int | Sequence[int] | None) -> list[int]:
+    """The given sample sizes in order, or else the usual ones."""
+    usual = [max(size, fewest_participants(design)) for size in USUAL_SAMPLES]
+    return np.unique(usual if given is None else given).astype(int).tolist() or usual
 
 
 def fewest_participants(design: Design) -> int:
@@ -66,18 +93,15 @@ def power_at(
     """The power for each of the effect sizes."""
     counts = allocate(design, participants).clip(min=2)
     parts = variance / counts
-    if parts.sum() < 1e-24:  # everyone scores the same
-        return np.greater(sizes, 1e-12).astype(np.float64)
+    if parts.sum() < ROUNDING**2:  # everyone scores the same
+        return np.greater(sizes, ROUNDING).astype(np.float64)
     freedom = parts.sum() ** 2 / (parts**2 / (counts - 1)).sum()
-    critical, shift = (
-        special.stdtrit(freedom, 1 - level / 2),
-        np.divide(sizes, np.sqrt(parts.sum())),
-    )
+    critical = special.stdtrit(freedom, 1 - level / 2)
+    noncentrality = np.divide(sizes, np.sqrt(parts.sum()))
     # SciPy gives NaN far out in a tail, where the probability is 0.
-    below, inside = (
-        np.nan_to_num(special.nctdtr(freedom, shift, t)) for t in (-critical, critical)
-    )
-    return np.asarray(1 - inside + below)
+    below_lower = np.nan_to_num(special.nctdtr(freedom, noncentrality, -critical))
+    below_upper = np.nan_to_num(special.nctdtr(freedom, noncentrality, critical))
+    return np.asarray(1 - below_upper + below_lower)
 
 
 def power_interval(
@@ -105,3 +129,57 @@ def participants_needed(
     if not effect.is_resolved:
         return [None, smallest(high), None]
     return [smallest(size), smallest(high), smallest(low)]
+
+
+def power_tables(
+    design: Design, effects: Effects, samples: Sequence[int], level: float
+) -> dict[str, pl.DataFrame]:
+    powers, needs = [], []
+    for names, effect in effects.items():
+        for size in samples:
+            power = power_interval(design, effect, size, level)
+            powers.append((*names, size, *power, effect.direction))
+        for_80 = participants_needed(design, effect, 0.80, level)
+        for_95 = participants_needed(design, effect, 0.95, level)
+        needs.append((*names, effect.size, effect.error, *for_80, *for_95, effect.direction))
+    power_columns = ["model", "contrast", "participants", "power", "low", "high", "direction"]
+    counts = {f"for_{aim}{end}": pl.Int64 for aim in (80, 95) for end in ("", "_low", "_high")}
+    need_columns = ["model", "contrast", "effect", "effect_se", *counts, "direction"]
+    return {
+        "power": pl.DataFrame(powers, power_columns, orient="row").fill_nan(None),
+        "sample_sizes": pl.DataFrame(needs, need_columns, schema_overrides=counts, orient="row"),
+    }
+
+
+def findings(needed: pl.DataFrame) -> list[str]:
+    lines = [
+        f"{own['contrast'][0]}: " + "; ".join(map(_clause, own.iter_rows(named=True))) + "."
+        for own in needed.partition_by("contrast")
+    ]
+    lines.append("Brackets are 95% Monte Carlo intervals, which a larger --pool narrows.")
+    if "unresolved" in needed["direction"]:
+        lines.append(
+            "An effect within three standard errors of 0 may be 0, or only small. It has no sample "
+            "size, and its power is blank wherever that doubt matters."
+        )
+    return lines
+
+
+def _clause(row: Mapping[str, Any]) -> str:
+    def people(column: str) -> str:
+        size, low, high = (
+            f"{count:,}" if count else f"over {LARGEST_SAMPLE:,}"
+            for count in (row[column], row[f"{column}_low"], row[f"{column}_high"])
+        )
+        return f"{size} [{low}, {high}]" if row[column] else size
+
+    model, size, error = row["model"], row["effect"], row["effect_se"]
+    if row["direction"] == "unresolved":
+        return (
+            f"{model} predicts no effect that the pool can tell from 0 "
+            f"({size:+.3f}, standard error {error:.3f})"
+        )
+    needs = f"needs {people('for_80')} people for 80% power, and {people('for_95')} for 95%"
+    if row["direction"] == "opposite":
+        return f"{model} predicts the opposite ({size:+.3f}), and finding that {needs}"
+    return f"{model} ({size:+.3f}) {needs}"

@@ -1,6 +1,7 @@
 """Simulate people with known models and parameters, and see what fitting gets back."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -16,22 +17,27 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.simulation import Cohort, play
 from cogtransfer.inference.estimates import Estimator
 from cogtransfer.inference.fitting import Case, whole_case
-from cogtransfer.planning.effects import allocate
+from cogtransfer.planning.effects import Z_95, allocate
 
 RECOVERED = 0.7  # the rank correlation from which a parameter counts as recovered
 TOLD_APART = 0.8  # the share of right choices from which two models count as distinct
 TRADED = 0.5  # the correlation of errors from which two parameters count as trading off
 UNSETTLED = "unsettled"
+FEWEST_PEOPLE = 3  # any two lie on a line, so their correlation says nothing
+MOST_WARNINGS = 5
+TIE = 1e-9  # in log evidence
 
 _LOW, _HIGH = pl.col("low"), pl.col("high")
 
 
 class Recovery(NamedTuple):
+    """The people whom one model made, and what fitting got back."""
+
     model: Model
     true: Floats  # [person, free parameter]
     fitted: Floats  # likewise, under the model that made the data
     evidence: Floats  # [person, fitted model]
-    warnings: list[str]  # of every fit
+    warnings: list[str]  # the serious ones, of every fit
 
 
 def recover_model(
@@ -45,7 +51,8 @@ def recover_model(
     free = [not parameter.fixed for parameter in model.parameters]
     fitted = np.array([fit.values for fit in fits[model]])
     usable = np.isfinite(evidence).all(axis=0)
-    warnings = [each.text for own in fits.values() for fit in own for each in fit.warnings]
+    every = [each for own in fits.values() for fit in own for each in fit.warnings]
+    warnings = [each.text for each in every if each.is_serious]
     return Recovery(
         model, true[usable][:, free], fitted[usable][:, free], evidence.T[usable], warnings
     )
@@ -83,8 +90,8 @@ def _rank_correlation(first: Floats, second: Floats) -> tuple[float | None, floa
     most = 1 - 12 / (count**3 - count)
     r = found or 0.0  # an estimate that never varies tells nothing of the truth
     centre = np.clip(r, -most, most)
-    reach = 1.96 * np.sqrt((1 + centre**2 / 2) / (count - 3))
-    low, high = np.tanh(np.arctanh(centre) + np.array([-reach, reach])).tolist()
+    margin = Z_95 * np.sqrt((1 + centre**2 / 2) / (count - 3))
+    low, high = np.tanh(np.arctanh(centre) + np.array([-margin, margin])).tolist()
     return found, min(low, r), max(high, r)
 
 
@@ -141,7 +148,7 @@ def trade_off_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
 
 def _winners(evidence: Floats) -> Floats:
     """The share of people whom each model fits best, with ties shared."""
-    best = evidence >= evidence.max(axis=1, keepdims=True) - 1e-9
+    best = evidence >= evidence.max(axis=1, keepdims=True) - TIE
     return np.asarray((best / best.sum(axis=1, keepdims=True)).mean(axis=0))
 
 
@@ -171,3 +178,69 @@ def pair_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
         rows.append((one.model.name, other.model.name, correct, *_share_interval(correct, count)))
     table = _table(rows, ["model", "other"], ["correct", "low", "high"])
     return table.with_columns(_verdict(_LOW, _HIGH, TOLD_APART, "told apart", "confused"))
+
+
+def serious_warnings(recoveries: Sequence[Recovery]) -> list[str]:
+    counts = Counter(text for each in recoveries for text in each.warnings)
+    return [f"{count} fits: {text}" for text, count in counts.items()][:MOST_WARNINGS]
+
+
+def findings(tables: Mapping[str, pl.DataFrame], participants: int) -> list[str]:
+    lines = [
+        *_parameter_findings(tables["parameter_recovery"].fill_null(0)),
+        *_trade_off_findings(tables["trade_offs"]),
+        *_pair_findings(tables["model_pairs"]),
+    ]
+    if not lines:
+        return ["There is nothing to recover: one model, with no free parameter."]
+    return [
+        *lines,
+        f"Verdicts rest on 95% intervals from {participants:,} simulated people a model. More "
+        "--participants narrow them.",
+    ]
+
+
+def _listed(lead: str, table: pl.DataFrame, wording: str) -> list[str]:
+    """One sentence that words each row, or none if there are no rows."""
+    rows = "; ".join(wording.format(**row) for row in table.iter_rows(named=True))
+    return [f"{lead}: {rows}."] if rows else []
+
+
+def _parameter_findings(table: pl.DataFrame) -> list[str]:
+    if table.is_empty():
+        return []
+    counts = Counter(table["verdict"])
+    lines = [
+        f"{counts['recovered']} of {len(table)} parameters are recovered, with a rank correlation "
+        f"of at least {RECOVERED} between true and fitted. Poorly recovered: {counts['poor']}. "
+        f"Not settled either way: {counts[UNSETTLED]}."
+    ]
+    wording = "{parameter} ({rank_correlation:.2f} [{low:.2f}, {high:.2f}])"
+    for verdict, lead in (("poor", "Poorly recovered"), (UNSETTLED, "Not settled")):
+        for own in table.filter(verdict=verdict).partition_by("model"):
+            lines += _listed(f"{lead}, in {own['model'][0]}", own, wording)
+    return lines
+
+
+def _trade_off_findings(table: pl.DataFrame) -> list[str]:
+    wording = (
+        "{parameter} with {other} in {model} ({error_correlation:+.2f} [{low:+.2f}, {high:+.2f}])"
+    )
+    suspects = table.filter(pl.col("error_correlation").abs() >= TRADED, verdict=UNSETTLED)
+    return [
+        *_listed(
+            "Errors in these parameters trade off", table.filter(verdict="trade off"), wording
+        ),
+        *_listed("Not settled, but these may trade off", suspects, wording),
+    ]
+
+
+def _pair_findings(table: pl.DataFrame) -> list[str]:
+    wording = "{model} and {other} ({correct:.0%} right [{low:.0%}, {high:.0%}])"
+    enough = f"told apart in at least {TOLD_APART:.0%} of people"
+    confused, unsettled = table.filter(verdict="confused"), table.filter(verdict=UNSETTLED)
+    lines = [
+        *_listed("In single people, this design cannot reliably tell apart", confused, wording),
+        *_listed(f"Not settled whether these are {enough}", unsettled, wording),
+    ]
+    return lines if lines or table.is_empty() else [f"Every pair of models is {enough}."]

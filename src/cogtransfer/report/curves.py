@@ -44,19 +44,19 @@ def _pictures(name: str, data: Dataset, lines: Lines, step_name: str) -> Iterato
 def _draw(data: Dataset, lines: Lines, models: list[str], step_name: str) -> Figure:
     stages = lines.table["stage"].unique().sort()
     figure, axes = panels(len(stages), 3, height=2.8, width=7.5 / min(len(stages), 2), sharey=True)
-    looks: dict[str, dict[str, Any]] = {
+    styles: dict[str, dict[str, Any]] = {
         name: series(index) | {"label": name} for index, name in enumerate(models)
     }
-    looks[OBSERVED] = {"color": DARK, "marker": "o", "linewidth": 2.2, "label": "participants"}
+    styles[OBSERVED] = {"color": DARK, "marker": "o", "linewidth": 2.2, "label": "participants"}
     for panel, stage in zip(axes, stages, strict=True):
         panel.axhline(lines.chance, color=GREY, linestyle=":")
-        for source, look in looks.items():
+        for source, style in styles.items():
             own = lines.table.filter(pl.col("source") == source, stage=stage)
             if len(own):
                 step, mean, margin = (own[name].to_numpy() for name in ("step", "mean", "margin"))
                 low, high = mean - margin, mean + margin
-                panel.fill_between(step, low, high, color=look["color"], alpha=0.15, linewidth=0)
-                panel.plot(step, mean, **look)
+                panel.fill_between(step, low, high, color=style["color"], alpha=0.15, linewidth=0)
+                panel.plot(step, mean, **style)
         panel.set_title(f"Stage {data.stages[stage]}" if len(data.stages) > 1 else "")
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     figure.supxlabel(step_name, fontsize="medium")

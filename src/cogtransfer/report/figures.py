@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
-from scipy import stats
 
+from cogtransfer.inference.means import t_margin
 from cogtransfer.report.page import Listing
 from cogtransfer.report.style import COLOURS, GREY, panels, series
 
@@ -37,4 +37,4 @@ def intervals(metrics: pl.DataFrame, scale: str) -> pl.DataFrame:
         .sort("place")
     )
     count, sd = summary["count"].to_numpy(), summary["sd"].to_numpy()
-    return summary.with_columns(margin=stats.t.ppf(0.975, count - 1) * sd / np.sqrt(count))
+    return summary.with_columns(margin=t_margin(sd / np.sqrt(count), count - 1))

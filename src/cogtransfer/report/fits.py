@@ -27,13 +27,6 @@ _SHOWN = (
 )
 
 
-def describe_source(data: Dataset) -> str:
-    simulated = " It has a model column, so these look like simulated participants."
-    return f"{len(data.people):,} participants from {data.table.source}." + simulated * (
-        "model" in data.table
-    )
-
-
 def fit_report(
     data: Dataset,
     fitted: Mapping[Model, Sequence[Fit]],
@@ -67,16 +60,16 @@ def fit_report(
         estimates.append(Listing(caption, tables["groups"]))
     shown = fits.select("participant", "model", "log_likelihood", "n_choices", "warnings")
     estimates.append(Listing("Each fit and its warnings", shown, folded=True))
-    sections = [
-        Section("Comparison", compared),
-        Section("Parameters", estimates),
-    ]
+    sections = [Section("Comparison", compared), Section("Parameters", estimates)]
     if own := data.family.curves:
         sections.insert(1, curves_section(data, own, {each: fitted[each] for each in ranked}, seed))
     if holdout == "stage":
         title, whose = "Predicting other stages", f"the participants of {data.table.source}"
         sections.insert(1, heldout_section(tables, data, title, whose))
-    return Report("Which model explains these choices?", describe_source(data), sections)
+    source = f"{len(data.people):,} participants from {data.table.source}."
+    if "model" in data.table:
+        source += " It has a model column, so these look like simulated participants."
+    return Report("Which model explains these choices?", source, sections)
 
 
 def _comparison(comparison: pl.DataFrame, criterion: str) -> Figure:

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from cogtransfer.core.family import Dataset
 from cogtransfer.inference.anova import comparisons
+from cogtransfer.planning.effects import Z_95
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 
@@ -40,12 +41,12 @@ def _accuracy(heldout: pl.DataFrame, models: Sequence[str], chance: float) -> Fi
             .group_by("fold", maintain_order=True)
             .agg(
                 mean=accuracy.mean(),
-                reach=(1.96 * accuracy.std() / accuracy.count().sqrt()).fill_null(0),
+                margin=(Z_95 * accuracy.std() / accuracy.count().sqrt()).fill_null(0),
             )
         )
         places = np.arange(len(means)) + 0.7 * ((index + 0.5) / len(models) - 0.5)
         panel.errorbar(
-            places, means["mean"], means["reach"], linestyle="", label=model, **series(index)
+            places, means["mean"], means["margin"], linestyle="", label=model, **series(index)
         )
         panel.set_xticks(range(len(means)), [f"Fitted on stage {name}" for name in means["fold"]])
     panel.axhline(chance, color=GREY, linestyle=":", label="chance")

@@ -12,9 +12,9 @@ import jinja2
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.report.style import save_figure
+from cogtransfer.report.style import house_style, save_figure
 
-MOST_ROWS = 200
+MOST_ROWS = 200  # of a table on the page; its CSV file has them all
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,9 @@ class Report:
     sections: Sequence[Section]
 
 
+@house_style()
 def write_report(
-    report: Report,
+    draw: Callable[[], Report],
     findings: Sequence[str],
     warnings: Sequence[str],
     run: dict[str, Any],
@@ -66,7 +67,7 @@ def write_report(
         trim_blocks=True,
     )
     page = environment.get_template("page.html").render(
-        report=report,
+        report=draw(),
         findings=findings,
         warnings=warnings,
         run=run,

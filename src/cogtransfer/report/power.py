@@ -7,20 +7,21 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cogtransfer.core.design import Design
-from cogtransfer.planning.power import LARGEST_SAMPLE, Effect, fewest_participants, power_interval
+from cogtransfer.planning.power import LARGEST_SAMPLE, Effects, fewest_participants, power_interval
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 
 
 def power_report(
     design: Design,
-    found: Mapping[tuple[str, str], Effect],
+    effects: Effects,
     tables: Mapping[str, pl.DataFrame],
     level: float,
     inattentive: float,
 ) -> Report:
+    pool = next(iter(effects.values())).pool
     source = (
-        f"{next(iter(found.values())).pool:,} simulated participants for each model and condition, "
+        f"{pool:,} simulated participants for each model and condition, "
         f"with {inattentive:.0%} responding at random. Tests are two-sided t tests at {level:g}."
     )
     caption = (
@@ -28,7 +29,7 @@ def power_report(
         "contrast's name. A curve stops where the pool is too small to give the power. The dotted "
         "lines are at 80% and 95%."
     )
-    curves = _curves(design, found, tables["power"]["participants"].unique().to_list(), level)
+    curves = _curves(design, effects, tables["power"]["participants"].unique().to_list(), level)
     needed = (
         "The smallest samples, over all conditions, with their Monte Carlo intervals. An "
         "unresolved effect is one that the pool cannot tell from 0, so it has only a lower bound. "
@@ -42,14 +43,12 @@ def power_report(
     return Report(f"How many people does {design.name} need?", source, [Section("Power", items)])
 
 
-def _curves(
-    design: Design, found: Mapping[tuple[str, str], Effect], asked: list[int], level: float
-) -> Figure:
+def _curves(design: Design, effects: Effects, asked: list[int], level: float) -> Figure:
     steps = np.geomspace(fewest_participants(design), max(asked), 30).round().astype(int).tolist()
     sizes = sorted({*steps, *asked})
-    models = list(dict.fromkeys(model for model, _ in found))
+    models = list(dict.fromkeys(model for model, _ in effects))
     figure, axes = panels(len(design.contrast_names), 3, height=2.8, sharey=True)
-    for (model, contrast), effect in found.items():
+    for (model, contrast), effect in effects.items():
         panel, style = axes[design.contrast_names.index(contrast)], series(models.index(model))
         power, low, high = np.transpose([power_interval(design, effect, n, level) for n in sizes])
         panel.fill_between(
@@ -60,7 +59,7 @@ def _curves(
         panel.plot([], [], label=model, **style)  # the legend's line is never dashed
         panel.set(title=contrast, xlabel="Participants", ylim=(0, 1.03))
     for panel, contrast in zip(axes, design.contrast_names, strict=True):
-        if not any(found[model, contrast].is_resolved for model in models):
+        if not any(effects[model, contrast].is_resolved for model in models):
             note = "No effect that the\npool can tell from 0"
             panel.text(0.5, 0.5, note, ha="center", transform=panel.transAxes)
         panel.hlines([0.8, 0.95], 0, max(sizes), color=GREY, linestyle=":")

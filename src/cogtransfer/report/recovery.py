@@ -82,10 +82,8 @@ def _confusion(table: pl.DataFrame) -> Figure:
         shares = table[column].to_numpy().reshape(len(names), -1)
         panel.imshow(shares, vmin=0, vmax=1, cmap="Blues", interpolation="none")
         for (row, place), share in np.ndenumerate(shares):
-            text, colour = (
-                "" if np.isnan(share) else f"{share:.2f}",
-                "white" if share > 0.55 else DARK,
-            )
+            text = "" if np.isnan(share) else f"{share:.2f}"
+            colour = "white" if share > 0.55 else DARK  # legible on dark and on pale blue
             panel.text(place, row, text, ha="center", va="center", color=colour, fontsize=7.5)
         panel.set_xticks(range(len(names)), names, rotation=40, ha="right")
         panel.set_yticks(range(len(names)), names)

@@ -1,0 +1,26 @@
+"""The report of `reproduce`."""
+
+from collections.abc import Sequence
+
+from cogtransfer.core.family import Dataset
+from cogtransfer.papers import AUTHORS, Study
+from cogtransfer.papers.generalization import GeneralizationStudy
+from cogtransfer.papers.generalization_report import generalization_sections
+from cogtransfer.papers.transfer import TransferStudy
+from cogtransfer.papers.transfer_report import transfer_sections
+from cogtransfer.report.page import Report
+
+
+def reproduction_report(
+    paper: str | None, studies: Sequence[Study], data: Dataset | None
+) -> Report:
+    title = "Reproducing " + (AUTHORS[paper] if paper else " and ".join(AUTHORS.values()))
+    source = "Every result here is simulated, unless it is marked as published"
+    source += f" or comes from {data.table.source}." if data else "."
+    sections = []
+    for study in studies:
+        if isinstance(study, TransferStudy):
+            sections += transfer_sections(study)
+        elif isinstance(study, GeneralizationStudy):
+            sections += generalization_sections(study)
+    return Report(title, source, sections)

@@ -1,0 +1,80 @@
+"""The table of `replay`: the user's rows, with what a model expected and believed beside them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.replaying import hidden_axes, plan_replay, trace, traced_columns
+from cogtransfer.core.running import Runner
+from cogtransfer.files.headers import column_name
+from cogtransfer.files.parameters import Assignment
+
+ROWS_A_CHUNK = 50_000
+
+
+class Replayed:
+    """The totals, by model, are complete once `parts` has run to its end."""
+
+    def __init__(self, data: Dataset, assignments: Sequence[Assignment]) -> None:
+        self.data, self.assignments = data, assignments
+        self.log_likelihoods: dict[str, float] = defaultdict(float)
+        self.choices: Counter[str] = Counter()
+        self.capped = 0  # runs that reached a model's cap
+
+    def parts(self, runner: Runner, as_numbers: bool) -> Iterator[pl.DataFrame]:
+        """The table in parts. Unless `as_numbers`, cells keep the spelling of the user's file."""
+        data, people, assignments = self.data, self.data.people, self.assignments
+        starts = np.cumsum([0, *(len(person.answered) for person in people)])
+        schema = _added_columns(data, assignments)
+        source, titles = data.table.frame, _titles(data, ["model", *schema])
+        if as_numbers:
+            parsed = data.frame[[name for name in data.family.columns if name in data.frame]]
+            source = source.with_columns(each for each in parsed if each.dtype.is_numeric())
+        size = max(1, ROWS_A_CHUNK * len(people) // len(source))
+        groups = [assignments[first : first + size] for first in range(0, len(assignments), size)]
+        chunks = [
+            [plan_replay(data, people[index], model, values) for index, model, values in group]
+            for group in groups
+        ]
+        traced = runner.map(trace, chunks, "Replaying", keep=False)
+        for group, traces in zip(groups, traced, strict=True):
+            added, rows = [pl.DataFrame(schema=schema)], []
+            for (index, model, _), (log_likelihood, record) in zip(group, traces, strict=True):
+                added.append(traced_columns(data, people[index], model, record))
+                rows.append(source[starts[index] : starts[index + 1]])
+                self.log_likelihoods[model.name] += log_likelihood
+                self.choices[model.name] += len(record.p_choice)
+                self.capped += int(record.capped[0])
+            names = pl.Series("model", [each.model.name for each in group])
+            names = names.gather(np.repeat(np.arange(len(group)), [len(own) for own in rows]))
+            part = pl.concat(rows).cast({pl.Categorical: pl.String}).rechunk()
+            part.columns = titles
+            yield part.hstack([names, *pl.concat(added, how="diagonal", rechunk=True)])
+
+
+def _added_columns(
+    data: Dataset, assignments: Sequence[Assignment]
+) -> dict[str, type[pl.DataType]]:
+    schema: dict[str, type[pl.DataType]] = {"p_choice": pl.Float64}
+    for index, model, _ in assignments:
+        for name, entries in hidden_axes(data, data.people[index], model).items():
+            if model.hidden[name] == "partition":
+                schema[name] = pl.String
+            else:
+                schema |= {f"{name}_{entry}" if entry else name: pl.Float64 for entry in entries}
+    return schema
+
+
+def _titles(data: Dataset, added: Sequence[str]) -> list[str]:
+    """The input's columns under the user's own names, unless a name is needed for ours."""
+    ours, titles = {column_name(name) for name in added}, []
+    for name in data.table.frame.columns:
+        title = name if name in data.family.columns else data.table.titles.get(name, name)
+        if name in ours or title in titles:
+            while title in titles or column_name(title) in {*ours, *data.table.frame.columns}:
+                title = f"input_{title}"
+        titles.append(title)
+    return titles
