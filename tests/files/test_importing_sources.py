@@ -339,3 +339,15 @@ def test_of_several_attempts_the_longest_is_kept_with_a_warning(tmp_path):
     result = grid_sessions(tmp_path, a=attempts, b=[won(0)])
     assert played(result, "participant", "trial", "rt_ms") == "a:1:302 a:2:303 b:1:200"
     assert "a began the task more than once" in warned(result)
+
+
+def test_matlab_struct_arrays_with_the_same_fields_do_not_replace_each_other(tmp_path):
+    savemat(path := tmp_path / "s.mat", {"id": 4, "trials": STRUCTS, "practice": STRUCTS[::-1]})
+    result = run(tmp_path, path, choice='"trials.key"', reward='"trials.won"')
+    assert played(result) == "4:2:0.5 4:-:- 4:1:7"
+    with pytest.raises(InputError, match="Unknown field 'key'"):
+        run(tmp_path, path, 'file.table = "trials"')
+
+
+def test_a_title_that_starts_with_matlab_is_only_a_title(tmp_path):
+    assert played(run(tmp_path, "MATLAB export\nid,key,won\nx,2,5\n")) == "x:2:5"

@@ -46,18 +46,15 @@ def load_design(given: str | Path | Design | Mapping[str, Any]) -> Design:
 
 def read_design(path: Path) -> Design:
     fields, text = read_toml(path)
-    return _parse({"name": path.stem[:80].strip() or "study"} | fields, str(path), text)
-
-
-def parse_design(fields: dict[str, Any], source: str) -> Design:
-    return _parse(fields, source, "")
+    return parse_design({"name": path.stem[:80].strip() or "study"} | fields, str(path), text)
 
 
 def format_design(design: Design) -> str:
     return tomli_w.dumps(design.model_dump(mode="json", exclude_unset=True, exclude_none=True))
 
 
-def _parse(fields: dict[str, Any], source: str, text: str) -> Design:
+def parse_design(fields: dict[str, Any], source: str, text: str = "") -> Design:
+    """Check a design's fields. With the file's `text`, a message gives the line."""
     names = [family.name for family in all_families()]
     if "family" not in fields:
         lines = " or ".join(f'family = "{name}"' for name in names)
@@ -70,7 +67,7 @@ def _parse(fields: dict[str, Any], source: str, text: str) -> Design:
 
 
 def _spell_flags(value: Any) -> Any:
-    """Pydantic takes true for the number 1, but "true" only for a flag."""
+    """Make "true" of true, so that Pydantic accepts it as a flag but not as the number 1."""
     if isinstance(value, dict):
         return {name: _spell_flags(each) for name, each in value.items()}
     if isinstance(value, list):

@@ -4,38 +4,44 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.sections import Section
 from cogtransfer.core.table import MISSING, MISSING_UNLESS_LABEL, Table
 
 FIRST_ROWS = 100  # the header is among these
+# What pandas and R call the row numbers that they save.
 INDEX_TITLE = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+LONGEST_NUMBER = 40  # characters; the pattern is slow on a long run of digits
 NOTHING = {each.lower() for each in MISSING + MISSING_UNLESS_LABEL}
+HEADER_REMEDY = (
+    "A mapping for `import` can give the header's row under [file], or header = 0 for none."
+)
 
 Cells = Sequence[str | None]
 Rows = Sequence[Cells]
 
 
 class EmptyFileError(InputError):
-    """Among many files, this one can be passed over."""
+    """A file holds no table. An import of many files leaves it out."""
 
 
-class Layout(NamedTuple):
+class Layout(Section):
     """What a mapping says under [file], so that it need not be guessed."""
 
-    separator: str | None = None
-    header: int | None = None  # its line, or 0 for none
+    separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@|~^]$")
+    header: int | None = Field(default=None, ge=0, le=FIRST_ROWS)  # its line, or 0 for none
     table: str | None = None  # a sheet, a database's table or a MATLAB variable
 
 
 def column_name(title: str) -> str:
-    """ "Option 1 Color" is option1_color. Only a goal's label keeps its case."""
+    """Our spelling of a title: "Option 1 Color" is option1_color. A goal's label keeps its case."""
     name = "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", title)))
     if goal := re.fullmatch(r"goal_(.+)_([xy])", name, re.IGNORECASE):
         return f"goal_{goal[1]}_{goal[2].lower()}"
@@ -43,7 +49,7 @@ def column_name(title: str) -> str:
 
 
 def named_header(rows: Rows) -> int | None:
-    """The row that names our first column. In a row of data, "participant" is just a value."""
+    """The index of the row that has "participant" as a title, and not as a value."""
     for place, index in enumerate(_full(rows)):
         row = rows[index]
         if "participant" in map(str.lower, _texts(row)) and (
@@ -68,8 +74,9 @@ def find_header(
             raise InputError(f"{source}, row {stated}: no header is here. Check [file].")
         return list(rows[lines.index(stated)]), lines.index(stated) + 1
     header = named_header(rows) or full[0]
-    # An export that was abandoned early is narrow, like a title.
-    header = next(filter(lambda each: like_header(rows[header])(rows[each]), range(header)), header)
+    # An export that was abandoned early has a narrow header, which must not pass for a title.
+    is_header = like_header(rows[header])
+    header = next((index for index in range(header) if is_header(rows[index])), header)
     row, above = rows[header], [index for index in full if index < header]
     for index in above:
         if any(cell.isdigit() for cell in _texts(rows[index])):
@@ -82,14 +89,11 @@ def find_header(
     # Columns are sometimes titled 0, 1, 2 or 1, 2, 3.
     counting = [[str(start + each) for each in range(max(3, len(numbers)))] for start in (0, 1)]
     place = f"{source}, row {lines[header]}"
-    remedy = (
-        "A mapping for `import` can give the header's row under [file], or header = 0 for none."
-    )
     if like_data and numbers not in counting:
-        notes.append(f"{place} looks like data, so fields are column_1, column_2… {remedy}")
+        notes.append(f"{place} looks like data, so fields are column_1, column_2… {HEADER_REMEDY}")
         return untitled, header
     if like_data or above or sum(bool(_numbers(each)) for each in rows[:header]) > 2:
-        notes.append(f"{place} was taken as the header, which may be wrong. {remedy}")
+        notes.append(f"{place} was taken as the header, which may be wrong. {HEADER_REMEDY}")
     return list(row), header + 1
 
 
@@ -118,7 +122,7 @@ def name_columns(
     known: dict[str, str] = {}
     counts: Counter[str] = Counter()
     for place, (title, cells) in enumerate(zip(spelled, columns, strict=True)):
-        # R calls an unnamed column X, which must not pass for a grid's x.
+        # R calls an unnamed column X, which must not pass for the column x.
         unnamed = INDEX_TITLE.fullmatch(title) or (title == "X" and "x" in spelled)
         if unnamed and (_blank(cells.alias("")).all() or _is_index(cells.alias(""))):
             continue
@@ -131,7 +135,7 @@ def name_columns(
         raise EmptyFileError(f"{source} is empty.")
     twice = frozenset(name for name in named if counts[name.lower()] > 1)
     table = Table(str(source), pl.DataFrame(named), lines, known, twice)
-    blank = np.arange(len(lines))
+    blank = np.arange(len(lines))  # the rows that are blank in every column so far
     for cells in named.values():
         if len(blank):
             blank = blank[_blank(cells if len(blank) == len(cells) else cells[blank]).to_numpy()]
@@ -143,11 +147,11 @@ def _texts(row: Cells) -> list[str]:
 
 
 def _numbers(row: Cells) -> list[str]:
-    return [cell for cell in _texts(row) if len(cell) < 40 and NUMBER.fullmatch(cell)]
+    return [cell for cell in _texts(row) if len(cell) < LONGEST_NUMBER and NUMBER.fullmatch(cell)]
 
 
 def _full(rows: Rows) -> list[int]:
-    """Titles and remarks above a header fill few of its columns."""
+    """The rows that are over half as full as the fullest, unlike titles and remarks."""
     filled = [len(_texts(row)) for row in rows]
     return [index for index, count in enumerate(filled) if 2 * count > max(filled)]
 

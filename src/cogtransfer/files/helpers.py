@@ -6,21 +6,22 @@ Python would reuse whichever module of that name it met first, or bytecode from 
 import importlib
 import inspect
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+from typing import Any
 
-_STANDARD = Path(inspect.__file__).parent
+STANDARD_LIBRARY, OWN_PACKAGE = Path(inspect.__file__).parent, Path(__file__).parents[1]
 
 
 @contextmanager
 def fresh_helpers(folder: Path) -> Iterator[None]:
     """Within the block, helpers are read again. The caller's own imports come back after it."""
-    callers, finder = _remove_helpers(folder), _Finder(folder)
+    callers = _remove_helpers(folder)
     sys.path.insert(0, str(folder))
-    sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), _SourceFinder)
     importlib.invalidate_caches()
     try:
         yield
@@ -28,12 +29,13 @@ def fresh_helpers(folder: Path) -> Iterator[None]:
         for name, module in _remove_helpers(folder).items():
             # Under its own name, a cluster would be told to import it, and might find another.
             module.__name__ = f"user_helper_{name}"
-        sys.meta_path.remove(finder)
+        sys.meta_path.remove(_SourceFinder)
         sys.path.remove(str(folder))
         sys.modules.update(callers)
 
 
 def _remove_helpers(folder: Path) -> dict[str, ModuleType]:
+    """Take the helpers and their submodules out of `sys.modules`, and return them."""
     loaded = dict(sys.modules)
     tops = {
         name
@@ -57,23 +59,19 @@ def _is_helper(name: str, spec: object, folder: Path) -> bool:
 
 
 def _is_installed(path: Path) -> bool:
-    return path.is_relative_to(_STANDARD) or bool(
-        {"site-packages", "dist-packages"} & {*path.parts}
-    )
+    in_packages = "site-packages" in path.parts or "dist-packages" in path.parts
+    return in_packages or path.is_relative_to(STANDARD_LIBRARY) or path.is_relative_to(OWN_PACKAGE)
 
 
-class _Finder:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+class _SourceFinder:
+    """Has each module that is not installed compiled from its source."""
 
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        spec, top = PathFinder.find_spec(name, path, target), name.partition(".")[0]
+    @staticmethod
+    def find_spec(name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
         if spec is None or not isinstance(spec.loader, SourceFileLoader):
             return None
-        outer = spec if top == name else getattr(sys.modules.get(top), "__spec__", None)
-        if not _is_helper(top, outer, self._folder):
+        if _is_installed(Path(spec.loader.path)):
             return None
         spec.loader = _WithoutBytecode(name, spec.loader.path)
         return spec

@@ -23,6 +23,19 @@ DEEPEST = 32  # levels of JSON, TOML or Parquet, which are read by recursion
 MOST_FILES = 100_000
 
 
+def check_file(path: Path, most_bytes: int) -> bytes:
+    """Refuse what cannot be read. Otherwise give its first bytes, which tell its format."""
+    try:
+        if not path.is_file():
+            problem = "is a folder. Name a file in it" if path.is_dir() else "no such file"
+            raise InputError(f"{path}: {problem}.")
+        within_limit(path, "bytes", path.stat().st_size, most_bytes)
+        with path.open("rb") as file:
+            return file.read(8)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+
+
 def check_shape(source: object, rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
     within_limit(source, "rows", rows, MOST_ROWS)
     within_limit(source, "columns", columns, MOST_COLUMNS)
@@ -43,10 +56,11 @@ def refusing_damage(
     path: Path, kind: str, remedy: str, *errors: type[BaseException]
 ) -> Iterator[None]:
     """Turn a library's ValueError, or one of its own `errors`, into a message for the user."""
+    damage = (ValueError, *errors)
     try:
         yield
     except InputError:
         raise
-    except (ValueError, *errors) as error:
+    except damage as error:
         message = f"{path} is not a readable {kind} ({str(error)[:100]}). {remedy}"
         raise InputError(message) from error

@@ -57,8 +57,8 @@ def _apply(settings: Mapping[str, float], model: Model) -> Model:
 def _by_name(name: str, family: Family | None) -> Model:
     if path := model_file(name):
         return _from_file(path, "" if name.endswith(".py") else name.rpartition(":")[2])
-    # Each family has names of its own. The others' are known only to say whose they are.
-    families = [*reversed(all_families()), *filter(None, [family])]
+    # The last family with a name wins. The others' names serve only to say whose they are.
+    families = [*reversed(all_families()), *([family] if family else [])]
     every = {model.name: model for each in families for model in each.models}
     if name.strip().lower() not in every:
         error = unknown("model", name, family.named_models if family else every)

@@ -9,7 +9,6 @@ import hashlib
 import json
 import os
 import shutil
-import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +17,7 @@ from typing import Any
 from cogtransfer.core.checkpoints import cache_folder
 from cogtransfer.core.errors import InputError
 from cogtransfer.files.reading import read_table
+from cogtransfer.files.writing import draft_beside, flush_to_disk
 
 MANIFEST = "run.json"
 
@@ -51,7 +51,7 @@ class Outputs:
         return self._drafts[path]
 
     def commit_files(self) -> None:
-        """For files that the user named one by one."""
+        """Move in files that the user named one by one, and keep a receipt for each."""
         self._refuse_inputs()
         for path, draft in self._drafts.items():
             if path.exists() and path.stat().st_size and not self._wrote(path, draft):
@@ -69,7 +69,7 @@ class Outputs:
         return own if owner != self.command or (folder / (own + MANIFEST)).exists() else ""
 
     def commit_folder(self, folder: Path, names: Iterable[str], run: Mapping[str, Any]) -> None:
-        """For the files `names` in a results folder. What else the earlier run wrote goes."""
+        """Move in a results folder's files, and remove the others that the earlier run wrote."""
         manifest = folder / (self.prefix(folder) + MANIFEST)
         earlier = _unchanged_files(manifest)
         self._refuse_inputs()
@@ -89,7 +89,7 @@ class Outputs:
                 folder.rmdir()
 
     def _beside(self, path: Path) -> Path:
-        self._scratch.append(path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}"))
+        self._scratch.append(draft_beside(path))
         return self._scratch[-1]
 
     def _is_input(self, path: Path) -> bool:
@@ -106,6 +106,7 @@ class Outputs:
         )
 
     def _wrote(self, path: Path, draft: Path) -> bool:
+        """Whether the file at `path` is as an earlier run of this command left it."""
         if _receipt(path).is_file():
             return _receipt(path).read_text() == f"{self.command} {sha256(path)}"
         # A file from another machine or release has no receipt, but it has this command's columns.
@@ -119,8 +120,7 @@ class Outputs:
     def _swap(self, stale: list[Path]) -> None:
         """Move the drafts in and remove the `stale` files. If any step fails, undo the others."""
         for draft in self._drafts.values():
-            with draft.open("ab") as file:
-                os.fsync(file.fileno())  # some file systems only now report a full disk
+            flush_to_disk(draft)
         steps = [*stale, *self._drafts]
         backups = {path: self._beside(path) for path in steps[:-1] if path.exists()}
         for path, backup in backups.items():

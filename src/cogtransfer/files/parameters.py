@@ -25,9 +25,9 @@ class Assignment(NamedTuple):
 def read_assignments(
     table: Table, data: Dataset, given: Sequence[Model], settings: Mapping[str, float]
 ) -> tuple[list[Assignment], list[str]]:
-    """Who is replayed under what, and notes on what was left out.
+    """The model and parameters under which to replay each person, and notes on what was left out.
 
-    `given` models narrow the table to their rows, and stand for the names that they have.
+    If models are `given`, only the rows with their names are read.
     """
     table.require(["participant"] if len(given) == 1 else ["participant", "model"])
     participants = table.text("participant", required=True)

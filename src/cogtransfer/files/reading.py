@@ -14,17 +14,16 @@ from cogtransfer.core.table import Table
 from cogtransfer.files.delimited import read_delimited
 from cogtransfer.files.frames import read_frame, read_parquet
 from cogtransfer.files.headers import Layout
-from cogtransfer.files.limits import MOST_BYTES
-from cogtransfer.files.text import check_file
+from cogtransfer.files.limits import MOST_BYTES, check_file
 
-# By their first bytes, or else by their suffix.
+# What is not read, by how a file starts or how its name ends.
 OTHER_FORMATS = {
     "a pickle, which is never opened since that can run code": (b"\x80", ".pkl", ".pickle"),
     "an old or password-protected Excel file": (b"\xd0\xcf\x11\xe0",),
     "compressed": (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", ".bz2", ".zip"),
     "in another program's own format": (".ods", ".sav", ".dta", ".npy"),
 }
-MATLAB, SQLITE = b"MATLAB", b"SQLite f"
+MATLAB, SQLITE = (b"MATLAB 5", b"MATLAB 7"), b"SQLite f"  # how their files start
 
 
 def read_table(source: Any) -> Table:
@@ -43,7 +42,7 @@ def read_exports(path: Path, layout: Layout) -> list[Table]:
 
 
 def check_table(table: Table) -> Dataset:
-    """Let the family read it that has all of its columns there, or else the largest share."""
+    """Check a table as the family that finds the largest share of its columns there."""
     shares = {
         each.name: np.isin(each.columns, table.frame.columns).mean() for each in all_families()
     }
@@ -69,13 +68,12 @@ def _read(source: Any, compact: bool) -> Table:
 def _read_file(path: Path, compact: bool, layout: Layout | None) -> list[Table]:
     start, suffix = check_file(path, MOST_BYTES), path.suffix.lower()
     for kind, signs in OTHER_FORMATS.items():
-        if any(
-            start.startswith(sign) if isinstance(sign, bytes) else sign == suffix for sign in signs
-        ):
+        starts = tuple(sign for sign in signs if isinstance(sign, bytes))
+        if start.startswith(starts) or suffix in signs:
             raise InputError(f"{path} is {kind}. Save the table as CSV, TSV, xlsx or Parquet.")
     if suffix in (".json", ".jsonl"):
         raise InputError(f"{path} is JSON. Make a table of it with `cogtransfer import`.")
-    if start.startswith((MATLAB, SQLITE)):
+    if start.startswith((*MATLAB, SQLITE)):
         raise InputError(
             f"{path} is in another program's own format. Make a table of it with "
             "`cogtransfer import`."

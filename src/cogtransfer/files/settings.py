@@ -15,11 +15,12 @@ from cogtransfer.files.text import read_utf8
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
-MOST_PROBLEMS = 5
+MOST_PROBLEMS = 5  # in one message; later ones mostly follow from the first
 # The parser's memory grows with the square of a dotted key's length.
 LONG_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){{{DEEPEST}}}"""
 )
+# Common mistakes in typing TOML, and the hint for a line that has one.
 SLIPS = {
     "[\u2018\u2019\u201c\u201d]": "Use straight quotes (\"), not a word processor's.",
     "[\xa0\u202f]": "It has a no-break space. Type a plain one.",

@@ -1,23 +1,15 @@
-"""Turn a file into text."""
+"""Turn a file into text, and keep the text that we write from being run as a formula."""
 
 from codecs import BOM_UTF8
 from pathlib import Path
 
+import polars as pl
+
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.table import within_limit
+from cogtransfer.files.limits import check_file
 
-
-def check_file(path: Path, most_bytes: int) -> bytes:
-    """Refuse what cannot be read. Otherwise give its first bytes, which tell its format."""
-    try:
-        if not path.is_file():
-            problem = "is a folder. Name a file in it" if path.is_dir() else "no such file"
-            raise InputError(f"{path}: {problem}.")
-        within_limit(path, "bytes", path.stat().st_size, most_bytes)
-        with path.open("rb") as file:
-            return file.read(8)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
+# Text that already starts with the guard gets one more, so that all text reads back as it was.
+FORMULA = r"'*[ \t\r\n]*[=+\-@]"
 
 
 def read_utf8(path: Path, most_bytes: int) -> tuple[bytes, list[str]]:
@@ -31,15 +23,35 @@ def read_utf8(path: Path, most_bytes: int) -> tuple[bytes, list[str]]:
         if match is None:
             raise InputError(f"{path} is not text in any known encoding. Save it as UTF-8.")
         if not match.bom:
-            notes.append(
-                f"{path} was read as {match.encoding}. If that is wrong, save it as UTF-8."
-            )
+            notes = [f"{path} was read as {match.encoding}. If that is wrong, save it as UTF-8."]
         raw = str(match).encode(errors="replace")
     return raw.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n"), notes
 
 
 def _is_utf8(raw: bytes) -> bool:
+    """UTF-16 can pass for it, but has a zero byte in its first letter."""
     try:
         return b"\0" not in raw[:2] and (raw.isascii() or bool(raw.decode()))
     except UnicodeDecodeError:
         return False
+
+
+def guard(cells: pl.Series) -> pl.Series:
+    """Put ' before text that a spreadsheet would run as a formula."""
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    cells = cells.alias("").cast(pl.String)  # Polars takes a name like ^a$ for a pattern
+    # Comparing is far quicker than matching, and clears all that starts with a letter or digit.
+    if not ((cells < "0") | ((cells >= "=") & (cells < "A"))).any():
+        return cells
+    risky = cells.str.contains(f"^{FORMULA}").fill_null(False)
+    is_number = cells.cast(pl.Float64, strict=False).is_not_null()
+    return cells.zip_with(~risky | is_number, "'" + cells)
+
+
+def unguard(cells: pl.Series) -> pl.Series:
+    """Undo `guard`."""
+    texts = cells.cast(pl.String)
+    if not texts.str.starts_with("'").any():
+        return cells
+    return texts.str.replace(f"^'({FORMULA})", "${1}").cast(cells.dtype)

@@ -14,10 +14,10 @@ from typing import IO
 import polars as pl
 
 from cogtransfer.core.errors import InputError
-from cogtransfer.files.formulas import guard
+from cogtransfer.files.text import guard
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767  # Excel's own limits
-# Text that reads back the same after a time as a number. 007 and 1.50 do not.
+# Text that is saved as a number, since it reads back unchanged. 007 and 1.50 would not.
 PLAIN_NUMBER = re.compile(r"(?=.{1,15}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]{0,6}[1-9])")
 
 Parts = Iterable[pl.DataFrame]
@@ -28,14 +28,23 @@ def atomic(path: Path) -> Iterator[Path]:
     """Yield a place to write, which replaces `path` only if the block ends without an error."""
     path = path.resolve()  # a link is written through, not replaced
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    draft = draft_beside(path)
     try:
         yield draft
-        with draft.open("ab") as file:
-            os.fsync(file.fileno())  # some file systems only now report a full disk
+        flush_to_disk(draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def draft_beside(path: Path) -> Path:
+    """A new name in the same folder, from which a file can be moved to `path` in one step."""
+    return path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("ab") as file:
+        os.fsync(file.fileno())  # some file systems only now report a full disk
 
 
 def check_table_name(path: Path) -> None:
@@ -59,7 +68,9 @@ def csv_bytes(frame: pl.DataFrame) -> bytes:
 
 def _append_text(parts: Parts, file: IO[bytes], separator: str) -> None:
     for index, part in enumerate(parts):
-        guard(part).write_csv(file, include_header=index == 0, separator=separator)
+        titles = guard(pl.Series(part.columns, dtype=pl.String))
+        guarded = pl.DataFrame(dict(zip(titles, map(guard, part), strict=True)))
+        guarded.write_csv(file, include_header=index == 0, separator=separator)
 
 
 def _write_text(parts: Parts, path: Path, separator: str) -> None:
@@ -68,12 +79,11 @@ def _write_text(parts: Parts, path: Path, separator: str) -> None:
 
 
 def _write_parquet(parts: Parts, path: Path) -> None:
-    # Polars cannot append to Parquet, so the parts wait on disk and are then streamed together.
+    # A column's type may widen from part to part, so they wait on disk until all are known.
     with TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
         pieces = []
         for index, part in enumerate(parts):
-            piece = Path(folder, f"{index}.parquet")
-            buffer = io.BytesIO()
+            piece, buffer = Path(folder, f"{index}.parquet"), io.BytesIO()
             part.write_parquet(buffer, compression="lz4")
             piece.write_bytes(buffer.getbuffer())
             pieces.append(pl.scan_parquet(piece, glob=False))

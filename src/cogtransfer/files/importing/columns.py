@@ -48,7 +48,8 @@ class Column(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if [self.field, self.value, self.file, self.count or None].count(None) != 3:
+        sources = [self.field, self.value, self.file, self.count or None]
+        if sum(each is not None for each in sources) != 1:
             raise InputError("Give exactly one of from, value, file and count.")
         if self.split is not None and not isinstance(self.item, int):
             raise InputError("With split, say which item to take, counting from 1.")
@@ -62,14 +63,13 @@ class Column(Section):
     def change(self, table: Table, cells: pl.Series) -> pl.Series:
         """The `cells` of a table's rows after each step."""
 
-        def holding(cells: pl.Series) -> Table:
+        def holding(cells: pl.Series) -> Table:  # whose messages name the file's rows
             return replace(table, frame=cells.to_frame(), twice=frozenset())
 
         name = cells.name
         if self.item is not None:
-            cells = cells.set(
-                among(cells, ["", "None", "[]"] if self.split is None else [""]), None
-            )
+            empty = ["", "None", "[]"] if self.split is None else [""]
+            cells = cells.set(among(cells, empty), None)
             whole = cells.drop_nulls().unique().to_list()
             items = {each: find_item(each, self.split, self.item) for each in whole}
             lacking = [each for each, item in items.items() if item is None]
@@ -99,14 +99,18 @@ class Column(Section):
 
 
 def find_item(cell: str, split: str | None, item: int | str) -> str | None:
-    """None if there is no such item, and "" if it is empty."""
+    """An item of a cell as text: None if there is no such item, and "" if it is empty."""
     try:
-        parts: Any = _parsed(cell) if split is None else cell.split(split) if split else list(cell)
+        parts = _parsed(cell) if split is None else _pieces(cell, split)
         is_list = isinstance(parts, list | tuple) and isinstance(item, int)
         found = spell(parts[int(item) - 1] if is_list else parts[str(item)]) or ""
     except (ValueError, LookupError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
     return SPACE_BAR if found == " " and split is None else found.strip()
+
+
+def _pieces(cell: str, split: str) -> Any:
+    return cell.split(split) if split else list(cell)
 
 
 def _parsed(cell: str) -> Any:

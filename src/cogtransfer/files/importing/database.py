@@ -9,8 +9,8 @@ import polars as pl
 
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import Table
+from cogtransfer.files import limits
 from cogtransfer.files.headers import name_columns
-from cogtransfer.files.limits import MOST_RECORD_CELLS, check_shape
 
 # Stored tables and columns only, since a view is a program that may never end.
 COLUMNS = """
@@ -22,26 +22,24 @@ COLUMNS = """
 
 def read_database(path: Path, wanted: str | None) -> Table:
     """The table called `wanted`, or else the one with psiTurk's datastring."""
-    try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            known = database.execute(COLUMNS).fetchall()
-            found = [table for table, column in known if column == "datastring"]
-            name = wanted or (found[0] if len(found) == 1 else "")
-            titles = [column for table, column in known if table == name]
-            if not titles:
-                raise InputError(
-                    f"{path} has the tables {', '.join(dict(known)) or '(none)'}. Name the one "
-                    'with the data in a mapping, under [file], as table = "…".'
-                )
-            [count] = database.execute(f"SELECT count(*) FROM {_quoted(name)}").fetchone()
-            check_shape(path, count, len(titles), MOST_RECORD_CELLS)
-            texts = ", ".join(f"CAST({_quoted(title)} AS TEXT)" for title in titles)
-            rows = database.execute(f"SELECT {texts} FROM {_quoted(name)}").fetchall()
-    except (sqlite3.Error, UnicodeError) as error:
-        raise InputError(
-            f"{path} is not a readable SQLite file ({str(error)[:100]}). Copy it again, with "
-            "the experiment's server stopped."
-        ) from error
+    remedy = "Copy it again, with the experiment's server stopped."
+    with (
+        limits.refusing_damage(path, "SQLite file", remedy, sqlite3.Error),
+        closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database,
+    ):
+        known = database.execute(COLUMNS).fetchall()
+        found = [table for table, column in known if column == "datastring"]
+        name = wanted or (found[0] if len(found) == 1 else "")
+        titles = [column for table, column in known if table == name]
+        if not titles:
+            raise InputError(
+                f"{path} has the tables {', '.join(dict(known)) or '(none)'}. Name the one with "
+                'the data in a mapping, under [file], as table = "…".'
+            )
+        [count] = database.execute(f"SELECT count(*) FROM {_quoted(name)}").fetchone()
+        limits.check_shape(path, count, len(titles), limits.MOST_RECORD_CELLS)
+        texts = ", ".join(f"CAST({_quoted(title)} AS TEXT)" for title in titles)
+        rows = database.execute(f"SELECT {texts} FROM {_quoted(name)}").fetchall()
     columns = [pl.Series([row[at] for row in rows], dtype=pl.String) for at in range(len(titles))]
     return name_columns(path, titles, columns, np.arange(len(rows)) + 1)
 

@@ -50,7 +50,7 @@ class Draft:
         self.paths: list[Path] = []
         self.frames: list[pl.DataFrame] = []
         self.runs: dict[str, list[set[str]]] = defaultdict(list)  # other fields that may be ids
-        stated = {key: each for key, each in layout._asdict().items() if each is not None}
+        stated = {key: each for key, each in layout if each is not None}
         self.sections: dict[str, list[str]] = {
             "file": [f"{key} = {json.dumps(each)}" for key, each in stated.items()],
             **{name: [] for name in ("fill", "keep", "drop", "missed", "columns")},

@@ -23,7 +23,7 @@ def find_field(table: Table, field: str) -> str | None:
 
 
 def unknown_field(table: Table, field: str) -> InputError:
-    """What was assumed in reading the file may be the cause."""
+    """The error, with the notes on how the file was read, since those may tell the cause."""
     problem = unknown("field", field, [*table.titles.values()][:60])
     return InputError("\n".join([f"{table.source}: {problem}", *table.notes]))
 
@@ -35,6 +35,7 @@ def spellings(table: Table, field: str) -> list[pl.Series]:
 
 
 def field_cells(table: Records, field: str) -> pl.Series:
+    """A field's cells as trimmed text."""
     name = find_field(table, field)
     if name is None:
         raise unknown_field(table, field)
@@ -50,12 +51,11 @@ def field_cells(table: Records, field: str) -> pl.Series:
 
 
 def comparable(cells: pl.Series) -> pl.Series:
-    """2 is 2.0, True is true, and null is empty, as different programs write them."""
+    """One spelling for what programs write in several: 2 for 2.0, true for True, "" for null."""
     cells = cells.fill_null("").replace(" ", SPACE_BAR).str.strip_chars()
     words = dict.fromkeys([*MISSING, "null", "undefined"], "")
-    return cells.str.replace(r"^(-?\d+)\.0+$", "${1}").replace(
-        words | {case(word): word for word in ("true", "false") for case in (str.title, str.upper)}
-    )
+    words |= {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+    return cells.str.replace(r"^(-?\d+)\.0+$", "${1}").replace(words)
 
 
 def among(cells: pl.Series, values: Sequence[str]) -> pl.Series:
@@ -77,5 +77,6 @@ def without(table: Records, dropped: pl.Series) -> Records:
 
 
 def some(names: Sequence[object]) -> str:
+    """The first three names, and how many more there are."""
     listed = ", ".join(map(str, names[:3]))
     return f"{listed} and {len(names) - 3:,} more" if len(names) > 3 else listed

@@ -12,13 +12,7 @@ from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import Table
 from cogtransfer.files.headers import EmptyFileError, Layout
-from cogtransfer.files.importing.fields import (
-    drop_rows,
-    find_field,
-    some,
-    unknown_field,
-    with_cells,
-)
+from cogtransfer.files.importing import fields
 from cogtransfer.files.importing.mapping import Mapping
 from cogtransfer.files.importing.records import Records, read_records
 from cogtransfer.files.limits import check_shape
@@ -29,6 +23,8 @@ FASTEST_MS = 20  # a median response time below this is in seconds
 
 @dataclass(frozen=True)
 class Gathered(Table):
+    """The rows of many files, each of which is one of the `parts`."""
+
     parts: Sequence[Table] = ()
 
     def place(self, lines: Integers) -> str:
@@ -50,7 +46,7 @@ def read_each(files: Sequence[Path], layout: Layout, warnings: list[str]) -> Ite
             if len(empty) == len(files):
                 raise
     if empty:
-        warnings.append(f"These are empty, and were left out: {some(empty)}.")
+        warnings.append(f"These are empty, and were left out: {fields.some(empty)}.")
 
 
 def gather(
@@ -73,7 +69,7 @@ def gather(
         reasons = "".join(f" {count:,} were dropped where {why}." for why, count in tally.items())
         raise InputError(f"No row is left.{reasons} Run without --mapping to see the values.")
     if empty:
-        warnings.append(f"No row was kept from {some(empty)}.")
+        warnings.append(f"No row was kept from {fields.some(empty)}.")
     return Gathered(
         source="The imported table",
         frame=pl.concat([part.frame for part in parts], how="diagonal", rechunk=True),
@@ -88,34 +84,38 @@ def gather(
 def gather_mapped(
     files: Sequence[Path], mapping: Mapping, tally: Counter[str], warnings: list[str]
 ) -> Table:
-    """A run that was abandoned lacks the later fields, but a field that all lack is mistyped."""
+    """Apply a mapping to each file. A field may be absent from some files, but not from all."""
     lacking: dict[str, list[str]] = defaultdict(list)
 
     def checked() -> Iterator[Records]:
         count, widest = 0, None
-        for table in read_each(files, mapping.file.layout(), warnings):
+        for table in read_each(files, mapping.file, warnings):
             count += 1
             widest = table if widest is None or table.frame.width > widest.frame.width else widest
             yield table
-        for field in mapping.fields:
+        for field in mapping.used_fields:
             is_optional = "" in mapping.keep.get(field, [])
             if widest and len(lacking.get(field, [])) == count and not is_optional:
-                raise unknown_field(widest, field)
+                raise fields.unknown_field(widest, field)
 
     def apply(table: Records, tally: Counter[str]) -> Table:
-        absent = [field for field in mapping.fields if not find_field(table, field)]
+        absent = [field for field in mapping.used_fields if not fields.find_field(table, field)]
         nothing = pl.repeat(None, len(table.frame), dtype=pl.String, eager=True)
         for field in absent:
             lacking[field].append(table.source)
             name = f"~{table.frame.width}"
-            table = replace(with_cells(table, name, nothing), titles={**table.titles, name: field})
+            table = replace(
+                fields.with_cells(table, name, nothing), titles={**table.titles, name: field}
+            )
         # That a field was never saved does not make every trial a miss.
         missed = {field: each for field, each in mapping.missed.items() if field not in absent}
         part = mapping.model_copy(update={"missed": missed}).apply(table, tally)
         if absent and len(part.frame):
             if not any(part.text(name).count() for name in ("choice", "reward", "key")):
-                return drop_rows(part, part.parts() > 0, "the run ended before any choice", tally)
-            note = f"{table.source} has no field {some(absent)}, which was taken as empty."
+                return fields.drop_rows(
+                    part, part.parts() > 0, "the run ended before any choice", tally
+                )
+            note = f"{table.source} has no field {fields.some(absent)}, which was taken as empty."
             return replace(part, notes=[*part.notes, note])
         return part
 
@@ -124,7 +124,7 @@ def gather_mapped(
     mapping.check_blocks(table)
     if in_seconds(table.text("rt_ms")):
         warnings.append("rt_ms seems to be in seconds. If so, add times = 1000 to it.")
-    return _without_unearned_zeros(table, warnings)
+    return _empty_missed_rewards(table, warnings)
 
 
 def in_seconds(times: pl.Series) -> bool:
@@ -133,8 +133,8 @@ def in_seconds(times: pl.Series) -> bool:
     return 2 * (numbers < FASTEST_MS).sum() > len(numbers)
 
 
-def _without_unearned_zeros(table: Table, warnings: list[str]) -> Table:
-    """Programs commonly save a reward of 0 when no choice was made."""
+def _empty_missed_rewards(table: Table, warnings: list[str]) -> Table:
+    """Empty the reward of 0 that programs commonly save when no choice was made."""
     if "choice" not in table or "reward" not in table:
         return table
     missed = (table.numbers("choice").is_null() & (table.numbers("reward") == 0)).fill_null(False)

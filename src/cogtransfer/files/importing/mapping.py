@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
@@ -12,59 +12,26 @@ from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError, require_distinct
 from cogtransfer.core.sections import Label, Section
 from cogtransfer.core.table import Table
-from cogtransfer.files.headers import FIRST_ROWS, Layout, column_name
+from cogtransfer.files.headers import Layout, column_name
+from cogtransfer.files.importing import fields
 from cogtransfer.files.importing.columns import Column, Value
-from cogtransfer.files.importing.fields import (
-    SPACE_BAR,
-    among,
-    comparable,
-    drop_rows,
-    field_cells,
-    find_field,
-    some,
-    spellings,
-    with_cells,
-    without,
-)
+from cogtransfer.files.importing.matlab import dotted
 from cogtransfer.files.importing.records import Records, spell
 from cogtransfer.files.limits import MOST_COLUMNS, check_shape
 from cogtransfer.files.settings import read_toml, validate
 
-MOST_NAMED = 10
-
-
-def _undotted(lines: Any, prefix: str = "") -> Any:
-    """TOML reads key_resp.keys without quotes as a table within a table."""
-    if not isinstance(lines, dict):
-        return lines
-    flat: dict[str, Any] = {}
-    for key, each in lines.items():
-        flat |= (
-            _undotted(each, f"{prefix}{key}.") if isinstance(each, dict) else {prefix + key: each}
-        )
-    return flat
-
+MOST_NAMED = 10  # of the values that [keep] drops; more are counted together
 
 Values = Annotated[
     list[Value], BeforeValidator(lambda each: each if isinstance(each, list) else [each])
 ]
-Matches = Annotated[dict[str, Values], BeforeValidator(_undotted)]
-
-
-class File(Section):
-    """Apart from Layout, so that reading a table does not wait for Pydantic to load."""
-
-    separator: str | None = Field(default=None, pattern=r"^[\t !#-/:-@|~^]$")
-    header: int | None = Field(default=None, ge=0, le=FIRST_ROWS)
-    table: str | None = None
-
-    def layout(self) -> Layout:
-        return Layout(self.separator, self.header, self.table)
+# TOML reads the field key_resp.keys, without quotes, as a table within a table.
+Matches = Annotated[dict[str, Values], BeforeValidator(dotted)]
 
 
 class Mapping(Section):
-    file: File = File()
-    fill: Annotated[dict[str, Literal["down", "next"]], BeforeValidator(_undotted)] = {}
+    file: Layout = Layout()
+    fill: Annotated[dict[str, Literal["down", "next"]], BeforeValidator(dotted)] = {}
     keep: Matches = {}
     drop: Matches = {}
     missed: Matches = {}
@@ -86,8 +53,8 @@ class Mapping(Section):
         return {column_name(title): column for title, column in self.columns.items()}
 
     @property
-    def fields(self) -> list[str]:
-        """All that the mapping reads."""
+    def used_fields(self) -> list[str]:
+        """The fields that any section reads."""
         used = [each.field for each in self.columns.values() if each.field is not None]
         return list(dict.fromkeys([*self.fill, *self.keep, *self.drop, *self.missed, *used]))
 
@@ -98,13 +65,13 @@ class Mapping(Section):
             table = _keep(table, field, values, tally)
         for field, values in self.drop.items():
             for value in values:
-                dropped = among(field_cells(table, field), [value])
-                table = drop_rows(table, dropped, f"{field} is {_shown(value)}", tally)
+                dropped = fields.among(fields.field_cells(table, field), [value])
+                table = fields.drop_rows(table, dropped, f"{field} is {_shown(value)}", tally)
         check_shape(table.source, len(table.frame), len(self.columns))
-        return table if table.frame.is_empty() else self._made(table)
+        return table if table.frame.is_empty() else self._make_columns(table)
 
     def check_numbering(self, table: Table, files: Integers) -> None:
-        """Blocks are numbered within a file, so those of one person's two files would merge."""
+        """Refuse a session in two files if blocks are numbered in each, as they would merge."""
         block = self._named.get("block")
         if not block or not (block.count or block.again == "new") or "participant" not in table:
             return
@@ -121,8 +88,7 @@ class Mapping(Section):
     def check_blocks(self, table: Table, in_order: bool = False) -> None:
         """Refuse a block that comes back after another, as sorting would merge the two.
 
-        Rows may be in any order, so this needs a sign that they are `in_order`: else, that a
-        person's trial numbers rise from row to row.
+        It can tell only if the rows are known to be `in_order`, or a person's trial numbers rise.
         """
         if not {"block", "trial", "choice"} <= self._named.keys() or "participant" not in table:
             return
@@ -147,37 +113,39 @@ class Mapping(Section):
         listed = [*self.keep.items(), *self.drop.items(), *self.missed.items()]
         listed += [(each.field, [*each.recode]) for each in self.columns.values() if each.field]
         for field, values in listed:
-            if {" ", SPACE_BAR} & set(values) and (name := find_field(table, field)):
+            if {" ", fields.SPACE_BAR} & set(values) and (name := fields.find_field(table, field)):
                 cells = table.frame[name].cast(pl.String)
                 if not cells.str.contains(r"^ \S").any():  # as after each comma
-                    table = with_cells(table, name, cells.replace(" ", SPACE_BAR))
+                    table = fields.with_cells(table, name, cells.replace(" ", fields.SPACE_BAR))
         return table
 
     def _filled(self, table: Records) -> Records:
-        """Values move only within one part of the file, and one person's session."""
+        """Apply [fill]. Values move only within one part of the file, and one person's session."""
         owners = [
             self._named[each].field for each in ("participant", "session") if each in self._named
         ]
         run = table.parts()
         for field in dict.fromkeys([*filter(None, owners), *self.fill]) if self.fill else ():
-            rows = pl.DataFrame({"cell": field_cells(table, field), "run": run})
+            rows = pl.DataFrame({"cell": fields.field_cells(table, field), "run": run})
             cell = pl.col("cell")
             rows = rows.with_columns(
                 down=cell.forward_fill().over("run"), next=cell.shift(-1).over("run")
             )
             if field in self.fill:
-                table = with_cells(table, str(find_field(table, field)), rows[self.fill[field]])
+                table = fields.with_cells(
+                    table, str(fields.find_field(table, field)), rows[self.fill[field]]
+                )
             if field in owners:
                 owner = "next" if self.fill.get(field) == "next" else "down"
                 run = rows.select(pl.struct("run", owner).rle_id()).to_series()
         return table
 
-    def _made(self, table: Records) -> Records:
+    def _make_columns(self, table: Records) -> Records:
+        """Apply [missed] and [columns]."""
         missed = pl.repeat(False, len(table.frame), eager=True)
         for field, values in self.missed.items():
-            missed |= among(field_cells(table, field), values)
+            missed |= fields.among(fields.field_cells(table, field), values)
         made: dict[str, pl.Series] = {}
-        # Counts come last, since they run within the participant, session and block.
         for name, column in sorted(self._named.items(), key=_when_made):
             cells = _count(table, made, name) if column.count else _source(table, column)
             if name in ("choice", "reward"):
@@ -189,36 +157,36 @@ class Mapping(Section):
         result = replace(table, frame=frame, twice=frozenset())
         # With a session field that is not mapped, blocks that come back are those of another visit.
         has_sessions = "session" not in made and any(
-            each.n_unique() > 1 for each in spellings(table, "session")
+            each.n_unique() > 1 for each in fields.spellings(table, "session")
         )
         self.check_blocks(result, has_sessions or ("trial" in made and self._named["trial"].count))
         return result
 
 
 def read_mapping(path: Path) -> Mapping:
-    fields, text = read_toml(path)
-    return validate(Mapping, fields, str(path), text)
+    sections, text = read_toml(path)
+    return validate(Mapping, sections, str(path), text)
 
 
 def _keep(table: Records, field: str, values: list[str], tally: Counter[str]) -> Records:
-    """The values that were dropped are named, so that a mistyped one shows."""
-    cells = field_cells(table, field)
-    for other in spellings(table, field):
-        cells = cells.zip_with(cells.is_not_null() | ~among(other, values), other)
-    dropped = ~among(cells, values)
-    found = comparable(cells.filter(dropped)).alias("value").value_counts()
+    """Apply a line of [keep]. The dropped values are tallied, so that a mistyped one shows."""
+    cells = fields.field_cells(table, field)
+    for other in fields.spellings(table, field):
+        cells = cells.zip_with(cells.is_not_null() | ~fields.among(other, values), other)
+    dropped = ~fields.among(cells, values)
+    found = fields.comparable(cells.filter(dropped)).alias("value").value_counts()
     wanted = set(map(column_name, values)) - {""}
     words = found["value"].filter(found["value"].cast(pl.Float64, strict=False).is_null())
     if alike := sorted(_shown(each) for each in words if column_name(each) in wanted):
         note = (
-            f"{table.source}: rows where {field} is {some(alike)} were dropped. If that is another "
-            "spelling of a value under [keep], list it too."
+            f"{table.source}: rows where {field} is {fields.some(alike)} were dropped. If that is "
+            "another spelling of a value under [keep], list it too."
         )
         table = replace(table, notes=[*table.notes, note])
     if len(found) > MOST_NAMED:
-        return drop_rows(table, dropped, f"{field} is none of the values to keep", tally)
+        return fields.drop_rows(table, dropped, f"{field} is none of the values to keep", tally)
     tally.update({f"{field} is {_shown(value)}": count for value, count in sorted(found.rows())})
-    return without(table, dropped)
+    return fields.without(table, dropped)
 
 
 def _shown(value: str) -> str:
@@ -226,13 +194,14 @@ def _shown(value: str) -> str:
 
 
 def _when_made(named: tuple[str, Column]) -> tuple[bool, bool, bool]:
+    """A key for sorting: a column that is numbered within others is made after them."""
     name, column = named
     return column.count, name == "press", column.again == "new"
 
 
 def _source(table: Records, column: Column) -> pl.Series:
     if column.field is not None:
-        return field_cells(table, column.field)
+        return fields.field_cells(table, column.field)
     path = Path(table.source).absolute()
     if column.file == "part":
         return f"{spell(path.stem)}-" + table.parts().cast(pl.String)
@@ -241,7 +210,9 @@ def _source(table: Records, column: Column) -> pl.Series:
 
 
 def _count(table: Table, made: dict[str, pl.Series], name: str) -> pl.Series:
-    outer = ["participant", "session", "block", *(["trial"] if name == "press" else [])]
+    outer = ["participant", "session", "block"]
+    if name == "press":
+        outer.append("trial")
     return _within(made | {"": pl.Series(table.lines)}, pl.int_range(pl.len()) + 1, *outer)
 
 

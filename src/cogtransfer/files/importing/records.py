@@ -16,37 +16,25 @@ from cogtransfer.core.arrays import Flags, Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.people import natural_order
 from cogtransfer.core.table import Table, list_rows, within_limit
+from cogtransfer.files import limits
 from cogtransfer.files.headers import Layout, name_columns
 from cogtransfer.files.importing.database import read_database
-from cogtransfer.files.importing.matlab import read_matlab
-from cogtransfer.files.limits import (
-    DEEPEST,
-    MOST_BYTES,
-    MOST_FILES,
-    MOST_JSON_BYTES,
-    MOST_JSON_VALUES,
-    MOST_RECORD_CELLS,
-    check_shape,
-    too_deep,
-)
+from cogtransfer.files.importing.matlab import Record, read_matlab
 from cogtransfer.files.reading import MATLAB, SQLITE, read_exports
-from cogtransfer.files.text import check_file, read_utf8
+from cogtransfer.files.text import read_utf8
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet", ".json", ".jsonl")
 # Beside tables these are mostly copies or settings, so they count only in a folder with no table.
 OTHER_SUFFIXES = (".mat", ".db", ".sqlite", ".sqlite3")
-NO_DATA = ("", "NULL", "null", "None", "NA", r"\N")
-
+NO_DATA = ("", "NULL", "null", "None", "NA", r"\N")  # how a database's dump writes an empty cell
 VALUE_START = re.compile(r"\S")
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Records(Table):
     """A file's records. A part of it is one export, session or run, and so at most one person's."""
 
-    unit: str = "row"  # records are counted where there are no lines to speak of
+    unit: str = "row"  # or "record": what messages count
     starts: Integers = field(default_factory=lambda: np.zeros(1, np.int64))  # each part's line
 
     def place(self, lines: Integers) -> str:
@@ -67,9 +55,8 @@ def find_files(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
             continue
         inside: list[Path] = []
         for path in source.rglob("*"):
-            within_limit(
-                source, "files or more", len(found) + len(passed) + len(inside), MOST_FILES
-            )
+            count = len(found) + len(passed) + len(inside)
+            within_limit(source, "files or more", count, limits.MOST_FILES)
             hidden = any(part.startswith((".", "~$")) for part in path.relative_to(source).parts)
             if not hidden and path.is_file():
                 inside.append(path)
@@ -85,17 +72,16 @@ def find_files(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
 
 
 def read_records(path: Path, layout: Layout | None = None) -> Records:
-    """A list or an object in a record stays as JSON text in its cell."""
+    """Read a file of any kind. A list or an object in a record stays as JSON in its cell."""
     layout, suffix = layout or Layout(), path.suffix.lower()
-    start = check_file(path, MOST_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
+    start = limits.check_file(path, limits.MOST_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
+    looks_like_json = suffix != ".csv" and not layout.separator and start.startswith((b"[", b"{"))
     if start.startswith(MATLAB):
         table = _numbered(path, [read_matlab(path, layout.table)])
     elif start.startswith(SQLITE):
         table = _unpacked(path, _joined([read_database(path, layout.table)]))
-    elif suffix in (".json", ".jsonl") or (
-        suffix != ".csv" and not layout.separator and start.startswith((b"[", b"{"))
-    ):
-        raw, notes = read_utf8(path, MOST_JSON_BYTES)
+    elif suffix in (".json", ".jsonl") or looks_like_json:
+        raw, notes = read_utf8(path, limits.MOST_JSON_BYTES)
         table = _numbered(path, list(_parts(path, parse_json(path, raw.decode()))))
         table = replace(table, notes=notes)
     else:
@@ -105,19 +91,19 @@ def read_records(path: Path, layout: Layout | None = None) -> Records:
 
 def parse_json(source: object, text: str) -> list[Any]:
     """Each value in the text: one, or one a line."""
-    within_limit(source, "JSON values", sum(map(text.count, ",[{\n")), MOST_JSON_VALUES)
+    within_limit(source, "JSON values", sum(map(text.count, ",[{\n")), limits.MOST_JSON_VALUES)
     decoder, values, end = json.JSONDecoder(), [], 0
     try:
         while found := VALUE_START.search(text, end):
             value, end = decoder.raw_decode(text, found.start())
             values.append(value)
-        if not too_deep(values, DEEPEST + 1):
+        if not limits.too_deep(values, limits.DEEPEST + 1):
             return values
     except RecursionError:
         pass
     except ValueError as error:
         raise InputError(f"{source} is not whole JSON: {error}. Save it again.") from error
-    raise InputError(f"{source} is nested past the limit of {DEEPEST} levels.")
+    raise InputError(f"{source} is nested past the limit of {limits.DEEPEST} levels.")
 
 
 def spell(value: Any) -> str | None:
@@ -129,7 +115,7 @@ def spell(value: Any) -> str | None:
 
 
 def _joined(exports: Sequence[Table]) -> Records:
-    """Columns are matched by their titles, since each export may have its own order."""
+    """The exports as one table. Columns are matched by title, since their order may differ."""
     table, starts = exports[0], [0, *(each.lines[0] for each in exports[1:] if len(each.lines))]
     if len(exports) > 1:
         keys: dict[tuple[str, int], str] = {}  # by title, and which column of that title
@@ -141,7 +127,7 @@ def _joined(exports: Sequence[Table]) -> Records:
                 names[name] = keys.setdefault((title, seen[title]), str(len(keys)))
             frames.append(export.frame.rename(names))
         lines = np.concatenate([export.lines for export in exports])
-        check_shape(table.source, len(lines), len(keys))
+        limits.check_shape(table.source, len(lines), len(keys))
         columns = pl.concat(frames, how="diagonal").get_columns()
         whole = name_columns(table.source, [title for title, _ in keys], columns, lines)
         table = replace(whole, continental=table.continental, notes=table.notes)
@@ -149,7 +135,7 @@ def _joined(exports: Sequence[Table]) -> Records:
 
 
 def _unpacked(path: Path, table: Records) -> Records:
-    """psiTurk keeps a record, or a whole session of them, as JSON in one cell."""
+    """Give a row to each record that psiTurk keeps as JSON in a cell."""
     packed = next((name for name in ("trialdata", "datastring") if name in table), None)
     if packed is None:
         return table
@@ -167,7 +153,7 @@ def _unpacked(path: Path, table: Records) -> Records:
             continue
         records += inside
         lines += [line] * len(inside)
-        check_shape(path, len(records), len(records[-1]), MOST_RECORD_CELLS)
+        limits.check_shape(path, len(records), len(records[-1]), limits.MOST_RECORD_CELLS)
     notes = list(table.notes)
     if unsaved:
         notes.append(f"{table.place(np.array(unsaved))}: no data were saved, so it was left out.")
@@ -177,6 +163,7 @@ def _unpacked(path: Path, table: Records) -> Records:
 
 
 def _numbered(path: Path, parts: Sequence[Sequence[Record]]) -> Records:
+    """A table whose messages count records, for a file that has no lines to name."""
     records = [record for part in parts for record in part]
     table = _tabulate(path, records, np.arange(len(records)) + 1)
     starts = np.cumsum([1, *map(len, parts)])[:-1]
@@ -196,8 +183,8 @@ def _restarts(table: Table) -> Flags:
 
 def _parts(source: object, values: list[Any]) -> Iterator[list[Record]]:
     """Each list of records, as JATOS saves one for each person."""
-    for nested, group in groupby(values, lambda each: isinstance(each, list) or _holder(each)):
-        if not nested:
+    for key, group in groupby(values, lambda each: isinstance(each, list) or _records_key(each)):
+        if not key:
             yield [record for value in group for record in _records(source, value)]
             continue
         for value in group:
@@ -206,13 +193,14 @@ def _parts(source: object, values: list[Any]) -> Iterator[list[Record]]:
                 continue
             context = value.get("context")  # where OpenSesame keeps JATOS's ids
             own = (context if isinstance(context, dict) else {}) | value
-            shared = {key: each for key, each in own.items() if not isinstance(each, dict | list)}
-            check_shape(source, len(value[nested]), len(shared), MOST_RECORD_CELLS)
-            for part in _parts(source, value[nested]):
+            shared = {name: own[name] for name in own if not isinstance(own[name], dict | list)}
+            limits.check_shape(source, len(value[key]), len(shared), limits.MOST_RECORD_CELLS)
+            for part in _parts(source, value[key]):
                 yield [shared | record for record in part]
 
 
 def _records(source: object, value: Any) -> list[Record]:
+    """The record itself, or those that psiTurk has wrapped in it as trialdata."""
     if not isinstance(value, dict):
         raise InputError(
             f"{source} has {str(value)[:40]!r} where a record should be. Records look like "
@@ -232,7 +220,7 @@ def _holds_records(value: Any) -> bool:
     return all(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
 
 
-def _holder(value: Any) -> str | None:
+def _records_key(value: Any) -> str | None:
     """The key of a session's records. A trial of jsPsych's may have a list of its own data."""
     if not isinstance(value, dict) or "trial_type" in value:
         return None
@@ -242,9 +230,11 @@ def _holder(value: Any) -> str | None:
 
 def _tabulate(path: Path, records: Sequence[Record], lines: Integers) -> Table:
     fields = list(dict.fromkeys(key for record in records for key in record))
-    check_shape(path, len(records), len(fields), MOST_RECORD_CELLS)
+    limits.check_shape(path, len(records), len(fields), limits.MOST_RECORD_CELLS)
     size = sum(len(each) for record in records for each in record.values() if isinstance(each, str))
-    within_limit(path, "bytes of text", size, MOST_BYTES)  # a session's fields are in each row
+    within_limit(
+        path, "bytes of text", size, limits.MOST_BYTES
+    )  # a session's fields are in each row
     columns = [
         pl.Series([spell(each.get(key)) for each in records], dtype=pl.String) for key in fields
     ]

@@ -6,7 +6,8 @@ import polars as pl
 
 from cogtransfer.core.table import Table
 
-MOST_VALUES, MOST_SHOWN = 1000, 80  # counted for a field, and fields shown
+MOST_VALUES = 1000  # counted for one field; times and ids would have no end
+MOST_SHOWN = 80  # fields with their values; the rest are only named
 
 
 class Survey:
@@ -28,24 +29,22 @@ class Survey:
                 self.values[title].update(dict(counts.head(MOST_VALUES).rows()))
 
     def fields(self) -> pl.DataFrame:
-        rows = [
-            (
-                title,
-                self.filled[title],
-                ", ".join(repr(value)[1:-1][:24] for value, _ in values.most_common(4)),
-            )
-            for title, values in self.values.items()
-        ]
+        rows = []
+        for title, values in self.values.items():
+            commonest = ", ".join(_escaped(value)[:24] for value, _ in values.most_common(4))
+            rows.append((title, self.filled[title], commonest))
         return pl.DataFrame(rows, ["field", "rows", "commonest"], orient="row")
 
     def describe(self) -> list[str]:
         fields = self.fields()
-        shown = [(repr(name)[1:-1], *rest) for name, *rest in fields.head(MOST_SHOWN).rows()]
+        shown = [(_escaped(name), *rest) for name, *rest in fields.head(MOST_SHOWN).rows()]
         width = max([24, *(len(name) for name, *_ in shown if len(name) <= 60)])
         lines = [f"  {'Field':<{width}} {'Rows':>9}  Commonest values"]
         lines += [f"  {name:<{width}} {rows:>9,}  {values}" for name, rows, values in shown]
         if rest := fields["field"][MOST_SHOWN:].to_list():
-            lines.append(
-                f"  and {len(rest):,} more: {', '.join(repr(each)[1:-1] for each in rest)}"
-            )
+            lines.append(f"  and {len(rest):,} more: {', '.join(map(_escaped, rest))}")
         return lines
+
+
+def _escaped(text: str) -> str:
+    return repr(text)[1:-1]
