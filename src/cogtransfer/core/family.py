@@ -114,6 +114,8 @@ class Family:
         columns: Those that each of its tables has. A table with all of them is this family's.
         read: `read(table)` checks a table, and returns its `Dataset`.
         tabulate: `tabulate(design, names, condition, episodes)` makes a table, a row an action.
+        other_columns: For the drafts of `import`. A regular expression for the names of the other
+            columns that `read` takes, apart from session, condition, stage and rt_ms.
         measure: For `power`. `measure(design, condition, episode)` scores each cell of contrasts.
         observation_space: For Gymnasium. `observation_space(design)` returns the space.
         observation: `observation(design, episode, place, outcome)` is a point in that space.
@@ -144,6 +146,7 @@ class Family:
     columns: Sequence[str]
     read: Callable[[Table], Dataset]
     tabulate: Callable[[Any, Sequence[str], str, Sequence[Episode]], pl.DataFrame]
+    other_columns: str | None = None
     measure: Callable[[Any, str, Episode], Floats] | None = None
     observation_space: Callable[[Any], Any] | None = None
     observation: Callable[..., dict[str, Any]] | None = None

@@ -69,6 +69,7 @@ FAMILY = Family(
     columns=table.COLUMNS,
     read=table.read,
     tabulate=table.tabulate,
+    other_columns=r"option\d+_\w+",
     measure=metrics.measure,
     observation_space=observation_space,
     observation=observation,

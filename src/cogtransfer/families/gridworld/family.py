@@ -90,6 +90,7 @@ FAMILY = Family(
     columns=table.COLUMNS,
     read=table.read,
     tabulate=table.tabulate,
+    other_columns=r"press|goal_.+_[xy]|walls|width|height|keys",
     measure=scoring.measure,
     observation_space=observation_space,
     observation=observation,
