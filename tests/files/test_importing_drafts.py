@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from files.samples import save
+from files.samples import GRID, GRID_MEANS, meaning, save
 from files.test_importing_sources import played, warned
 
 import cogtransfer
@@ -183,3 +183,18 @@ def test_one_persons_id_is_kept_over_row_numbers_and_file_names(tmp_path):
 def test_a_draft_asks_which_of_a_constant_and_a_changing_id_is_meant(tmp_path):
     text = "subj,run_id,choice,reward\nx,1,1,5\nx,2,2,6\n"
     assert "'subj' never changes" in warned(drafted(tmp_path, {"a.csv": text}))
+
+
+@pytest.mark.parametrize("text", [GRID, GRID.replace("participant", "subject")])
+def test_a_draft_finds_the_family_from_its_columns(tmp_path, text):
+    assert meaning(imported(tmp_path, {"a.csv": text}).table) == GRID_MEANS
+
+
+def test_a_draft_asks_for_a_familys_column_that_it_cannot_find(tmp_path):
+    files = {"a.csv": GRID.replace("move", "action")}
+    assert "leaves move to you" in warned(drafted(tmp_path, files))
+
+
+def test_a_mouses_place_does_not_make_a_grid_world(tmp_path):
+    files = {"a.csv": "subject,x,y,key,choice,reward\na,310,42,j,2,5\n"}
+    assert played(imported(tmp_path, files)) == "a:2:5"

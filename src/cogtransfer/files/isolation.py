@@ -16,8 +16,8 @@ MOST_MEMORY = 4_000_000_000  # bytes; about twice what the largest file within o
 Content = TypeVar("Content")
 
 
-def read_isolated(read: Callable[[Path], Content], path: Path) -> Content:
-    """Return `read(path)`. Damage raises ValueError, and a crash raises ChildProcessError."""
+def read_isolated(read: Callable[[Path], Content], path: Path, if_crashed: str) -> Content:
+    """Return `read(path)`. An error comes back as a ValueError, and a crash is refused."""
     # Each thread of OpenBLAS would count against the cap on memory.
     environment = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
     command, request = [sys.executable, "-P", "-m", __name__], pickle.dumps((read, path))
@@ -25,7 +25,7 @@ def read_isolated(read: Callable[[Path], Content], path: Path) -> Content:
         command, input=request, capture_output=True, env=os.environ | environment
     )
     if child.returncode:
-        raise ChildProcessError
+        raise InputError(if_crashed)
     answer: Content | ValueError = pickle.loads(child.stdout)
     if isinstance(answer, ValueError):
         raise answer

@@ -56,7 +56,7 @@ def refusing_damage(
     path: Path, kind: str, remedy: str, *errors: type[BaseException]
 ) -> Iterator[None]:
     """Turn a library's ValueError, or one of its own `errors`, into a message for the user."""
-    damage = (ValueError, *errors)
+    damage: tuple[type[BaseException], ...] = (ValueError, *errors)
     try:
         yield
     except InputError:

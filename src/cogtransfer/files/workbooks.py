@@ -20,15 +20,13 @@ ERROR_SPELLINGS = {"Div0": "#DIV/0!", "Name": "#NAME?"}
 
 def read_workbook(path: Path, layout: headers.Layout | None) -> list[Table]:
     """One table or, for a lab's file with its `layout`, one for each header on the sheet."""
-    try:
-        with limits.refusing_damage(path, ".xlsx workbook", "Save the table as .xlsx or .csv."):
-            sheets = read_isolated(_read_sheets, path)
-    except ChildProcessError:
-        # fastexcel fills in the rectangle around a sheet's cells before it tells their number.
-        raise InputError(
-            f"{path} does not fit in memory. A stray cell far from the table can give it too many "
-            f"cells, and the limit is {limits.MOST_SHEET_CELLS:,}. Copy the table to a new file."
-        ) from None
+    # fastexcel fills in the rectangle around a sheet's cells before it tells their number.
+    too_large = (
+        f"{path} does not fit in memory. A stray cell far from the table can give it too many "
+        f"cells, and the limit is {limits.MOST_SHEET_CELLS:,}. Copy the table to a new file."
+    )
+    with limits.refusing_damage(path, ".xlsx workbook", "Save the table as .xlsx or .csv."):
+        sheets = read_isolated(_read_sheets, path, too_large)
     stated, notes = layout or headers.Layout(), list[str]()
     cells = sheets[_choose_sheet(path, sheets, stated.table)]
     lines, top = np.arange(len(cells)) + 1, cells.head(headers.FIRST_ROWS).rows()

@@ -4,19 +4,18 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from cogtransfer.core.table import Table, within_limit
+from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.families.gridworld.paths import GOAL_COLUMN
 from cogtransfer.families.gridworld.task import MOST_GOALS
 from cogtransfer.files.headers import column_name
 from cogtransfer.files.importing.fields import drop_rows, field_cells, some, spellings
 from cogtransfer.files.importing.mapping import Mapping
 from cogtransfer.files.importing.records import Records, spell
-
-if TYPE_CHECKING:
-    from cogtransfer.families.gridworld.design import GridDesign
 
 NAME = "franklin-frank"
 DESIGNS = ("joint-structure", "independent-structure", "ambiguous-structure")
@@ -41,32 +40,19 @@ PLAIN_COLUMNS = {
 
 
 def read_presses(table: Records, tally: Counter[str]) -> Table:
-    everyone = field_cells(table, "uniqueid").drop_nulls().unique(maintain_order=True)
-    practice = pl.repeat(True, len(table.frame), eager=True)
-    for phase in spellings(table, "phase") or [field_cells(table, "phase")]:
-        practice &= phase.ne_missing("Experiment")
-    if practice.any():
-        table = drop_rows(table, practice, "phase is not 'Experiment'", tally)
+    """One file's key presses. `tally` gets the rows that were dropped, by reason."""
+    table = _without_practice(table, tally)
     if table.frame.is_empty():
         return table
-    if lost := everyone.filter(~everyone.is_in(field_cells(table, "uniqueid").to_list())).to_list():
-        note = (
-            f"{table.source}: no row of {some(lost)} has the phase 'Experiment'. They are left out."
-        )
-        table = replace(table, notes=[*table.notes, note])
     table = _longest_attempts(table, tally)
-    stray = ~field_cells(table, "Key-press").is_in(list(KEYS)) & (
-        field_cells(table, "Action") == "wait"
-    )
     # Walls are saved only with a trial's first press, which may be a stray one.
-    rows = pl.DataFrame(
-        [field_cells(table, each) for each in ("uniqueid", "Trial Number", "Walls")],
-        ["who", "trial", "walls"],
-    )
-    first = pl.col("walls").replace("[]", None).max()
-    table = replace(table, frame=table.frame.with_columns(rows.select(first.over("who", "trial"))))
+    rows = _fields(table, who="uniqueid", trial="Trial Number", walls="Walls")
+    walls = rows.select(pl.col("walls").replace("[]", None).max().over("who", "trial"))
+    table = replace(table, frame=table.frame.with_columns(walls))
+    is_known = field_cells(table, "Key-press").is_in(list(KEYS))
+    stray = (~is_known & (field_cells(table, "Action") == "wait")).fill_null(False)
     if stray.any():
-        table = drop_rows(table, stray.fill_null(False), "the key is not one of the eight", tally)
+        table = drop_rows(table, stray, "the key is not one of the eight", tally)
     table = Mapping.model_validate({"columns": PLAIN_COLUMNS}).apply(table, tally)
     if table.frame.is_empty():
         return table
@@ -80,12 +66,27 @@ def read_presses(table: Records, tally: Counter[str]) -> Table:
     return replace(table, frame=frame)
 
 
+def _fields(table: Records, **fields: str) -> pl.DataFrame:
+    return pl.DataFrame({name: field_cells(table, field) for name, field in fields.items()})
+
+
+def _without_practice(table: Records, tally: Counter[str]) -> Records:
+    people = field_cells(table, "uniqueid")
+    phases = pl.DataFrame(spellings(table, "phase") or [field_cells(table, "phase")])
+    practice = phases.select(pl.all_horizontal(pl.all().ne_missing("Experiment"))).to_series()
+    if not practice.any():
+        return table
+    played = set(people.filter(~practice))
+    lost = [each for each in people.drop_nulls().unique(maintain_order=True) if each not in played]
+    if played and lost:
+        note = f"{table.source}: no row of {some(lost)} has the phase 'Experiment'."
+        table = replace(table, notes=[*table.notes, f"{note} They are left out."])
+    return drop_rows(table, practice, "phase is not 'Experiment'", tally)
+
+
 def _longest_attempts(table: Records, tally: Counter[str]) -> Records:
-    """Someone who reloads the page starts again, under the same id and trial numbers."""
-    rows = pl.DataFrame(
-        [field_cells(table, each) for each in ("uniqueid", "Trial Number", "Steps Taken")],
-        ["who", "trial", "step"],
-    )
+    """Keep one attempt a person. A reloaded page starts again, with the same id and numbers."""
+    rows = _fields(table, who="uniqueid", trial="Trial Number", step="Steps Taken")
     begins = pl.all_horizontal(pl.col(each) == pl.first(each) for each in ("trial", "step"))
     rows = rows.with_columns(attempt=begins.cum_sum().over("who"))
     rows = rows.with_columns(length=pl.col("trial").n_unique().over("who", "attempt"))
@@ -104,14 +105,14 @@ def _longest_attempts(table: Records, tally: Counter[str]) -> Records:
 
 
 def name_contexts(
-    table: Table, designs: Sequence["GridDesign"]
+    table: Table, designs: Sequence[GridDesign]
 ) -> tuple[Table, list[str], list[str]]:
     """The table with a design's contexts and conditions, with findings and warnings.
 
     The records only number the contexts, and do not say which experiment or condition they are.
     A person gets names only if all that they met agrees with a design, context by context.
     """
-    goals = {name[5:-2] for name in table.frame.columns if name.startswith("goal_")}
+    goals = {match[1] for name in table.frame.columns if (match := GOAL_COLUMN.fullmatch(name))}
     frame = table.frame.with_columns(table.integers("context", required=True))
     met = frame.group_by("participant", "context", maintain_order=True).agg(
         trials=pl.col("trial").n_unique(),
@@ -119,7 +120,7 @@ def name_contexts(
         lost=pl.col("goal").filter(pl.col("reward") == 0).unique(),
         hand=pl.col("key").is_in([*"asdf"]).filter(pl.col("move") != "none").first(),
     )
-    names, matched, unmatched = [], Counter[str](), []
+    names, conditions, matched, unmatched = {}, {}, Counter[str](), []
     for (person,), own in met.group_by("participant", maintain_order=True):
         fitting = [
             (design, condition)
@@ -130,38 +131,34 @@ def name_contexts(
         if not fitting:
             unmatched.append(person)
             continue
-        design, condition = fitting[0][0], fitting[0][1] if len(fitting) == 1 else ""
-        matched[f"{design.name}{f', condition {condition}' if condition else ''}"] += 1
-        names += [
-            (person, number, [*design.contexts][number], condition or None)
-            for number in own["context"]
-        ]
-    schema = {
-        "participant": pl.String,
-        "context": pl.Int64,
-        "name": pl.String,
-        "condition": pl.String,
-    }
-    frame = frame.join(
-        pl.DataFrame(names, schema, orient="row"),
-        ["participant", "context"],
-        "left",
-        maintain_order="left",
+        design, condition = fitting[0]
+        names[person] = list(design.contexts)
+        conditions[person] = condition if condition and len(fitting) == 1 else None
+        matched[f"{design.name}, condition {condition}" if conditions[person] else design.name] += 1
+    contexts = [
+        names[person][number] if person in names else str(number)
+        for person, number in frame["participant", "context"].iter_rows()
+    ]
+    frame = frame.with_columns(
+        context=pl.Series(contexts),
+        condition=pl.Series(map(conditions.get, frame["participant"]), dtype=pl.String),
     )
-    frame = frame.with_columns(context=pl.coalesce("name", pl.col("context").cast(pl.String)))
     findings = [
         f"Contexts were named after the design {name}, for {count:,} of them."
         for name, count in matched.items()
     ]
-    warnings = [
-        f"{len(unmatched):,} of the participants, such as {person!r}, match no built-in design, so "
-        "their contexts keep their numbers. They can be fitted; `analyze` needs a design of theirs."
-        for person in unmatched[:1]
-    ]
-    return replace(table, frame=frame.drop("name")), findings, warnings
+    warnings = []
+    if unmatched:
+        warnings.append(
+            f"{len(unmatched):,} of the participants, such as {unmatched[0]!r}, match no built-in "
+            "design, so their contexts keep their numbers. They can be fitted; `analyze` needs a "
+            "design of theirs."
+        )
+    return replace(table, frame=frame), findings, warnings
 
 
-def _agrees(met: pl.DataFrame, design: "GridDesign", condition: str) -> bool:
+def _agrees(met: pl.DataFrame, design: GridDesign, condition: str) -> bool:
+    """Whether a person could have `met` these contexts in this condition of the design."""
     contexts, hands = list(design.contexts_in(condition).items()), set()
     for number, trials, won, lost, hand in met.drop("participant").rows():
         if not 0 <= number < len(contexts):
@@ -170,7 +167,8 @@ def _agrees(met: pl.DataFrame, design: "GridDesign", condition: str) -> bool:
         planned = sum(part.trials.get(name, 0) for part in design.parts)
         if trials > planned or set(won) - {context.goal} or context.goal in lost:
             return False
-        hands |= set() if hand is None else {(hand, context.mapping)}
+        if hand is not None:
+            hands.add((hand, context.mapping))
     # Either hand may have either mapping, but each has only one.
     return len(hands) == len({hand for hand, _ in hands}) == len({each for _, each in hands})
 

@@ -3,11 +3,11 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
+from cogtransfer.core.family import Family, all_families
 from cogtransfer.files.headers import NOTHING, Layout, column_name
 from cogtransfer.files.importing.columns import find_item
 from cogtransfer.files.importing.fields import comparable, some
@@ -34,38 +34,43 @@ USUAL_NAMES = {
 KINDS = r"trial_type|phase|task|sender|zone_type|screen_name|display|response_type"
 COUNTERS = r"\w+_thisn"
 OPTION = r"(?:stim|stimulus|stimuli|option)_?([1-9]\d?)"
-GRID = r"press|context|x|y|key|move|goal|goal_.+_[xy]|walls|width|height|keys"
-KNOWN = re.compile(
-    "|".join([*" ".join(USUAL_NAMES.values()).split(), KINDS, COUNTERS, OPTION, GRID])
-    + r"|option\d+_\w+|timed_out"
-)
+KNOWN = "|".join([*" ".join(USUAL_NAMES.values()).split(), KINDS, COUNTERS, OPTION, "timed_out"])
 MISS = re.compile(r"\[\]|-\d+|miss(ed|ing)?|time[d _-]*out|too[ _-]?(slow|late)|no[ _-]?resp\w*")
+OPTIONAL = ("session", "condition", "stage", "rt_ms")  # in any family's table
+SUPPLIED = ("participant", "block", "trial")  # a draft can make these without a field
+MOST_LISTED = 20  # a field with this many values is not a list of keys or of kinds of row
+LOWEST_KEY_CODE = 8  # Backspace; choices that start lower count the options
+MOST_DIGITS = 8  # in a stimulus that has one digit for each dimension
+# The draft's own columns: each row's file, its part, and whether it is a trial.
 FILE, PART, TRIAL = " file", " part", " trial"  # no title starts with a space
 
 
 class Draft:
-    """It holds only the fields with known names, so that many wide files fit."""
+    """`add` each file, and then `write` the mapping. `doubts` has the warnings to go with it."""
 
     def __init__(self, layout: Layout) -> None:
         self.paths: list[Path] = []
-        self.frames: list[pl.DataFrame] = []
-        self.runs: dict[str, list[set[str]]] = defaultdict(list)  # other fields that may be ids
-        stated = {key: each for key, each in layout if each is not None}
-        self.sections: dict[str, list[str]] = {
-            "file": [f"{key} = {json.dumps(each)}" for key, each in stated.items()],
-            **{name: [] for name in ("fill", "keep", "drop", "missed", "columns")},
-        }
+        self.frames: list[pl.DataFrame] = []  # only the fields with known names, to save memory
+        self.possible_ids: dict[str, list[set[str]]] = defaultdict(
+            list
+        )  # values, by field and file
+        names = ("file", "fill", "keep", "drop", "missed", "columns")
+        self.sections: dict[str, list[str]] = {name: [] for name in names}
+        for key, value in layout.model_dump(exclude_none=True).items():
+            self.sections["file"].append(f"{key} = {json.dumps(value)}")
         self.doubts: list[str] = []
 
     def add(self, table: Records) -> None:
         cells = {table.titles[each.name]: each.cast(pl.String) for each in table.frame}
-        known = {title: each for title, each in cells.items() if KNOWN.fullmatch(_name(title))}
-        frame = pl.DataFrame({PART: table.parts()} | {str(key): known[key] for key in known})
-        trials = _trials(frame)[0]
+        pattern = "|".join([KNOWN, *map(_column_pattern, all_families())])
+        known = {title: cells[title] for title in cells if re.fullmatch(pattern, _name(title))}
+        frame = pl.DataFrame({PART: table.parts()} | known)
+        is_trial, _ = _trials(frame)
         for title in (title for title in cells if title not in known):
-            runs = cells[title].filter(trials).drop_nulls().alias("").rle().struct.unnest()
+            # An id stays the same for several trials, and never comes back.
+            runs = cells[title].filter(is_trial).drop_nulls().alias("").rle().struct.unnest()
             if len(runs) and runs["value"].is_unique().all() and (runs["len"] > 1).all():
-                self.runs[title].append(set(runs["value"]))
+                self.possible_ids[title].append(set(runs["value"]))
         self.frames.append(frame.with_columns(pl.lit(len(self.paths)).alias(FILE)))
         self.paths.append(Path(table.source).absolute())
 
@@ -78,19 +83,11 @@ class Draft:
             self.sections["fill"].append(f'{_key(late_reward)} = "next"  # it follows its choice')
             rows = rows.with_columns(rows[late_reward].shift(-1))
         rows = rows.with_columns(is_trial.alias(TRIAL))
-        self._participant(rows)
-        kept = self._kept(rows)
-        seen = [each.name for each in kept.filter(TRIAL) if each.count() and each.name[0] != " "]
-        is_grid = {"context", "x", "y"} <= set(map(_name, seen))
-        for name in [*USUAL_NAMES][1:]:
-            if not is_grid or name not in ("choice", "block"):
-                self._column(name, _usual(name, kept.filter(TRIAL)), kept)
-        for title in seen:
-            if re.fullmatch(
-                rf"option\d+_\w+|{GRID}" if is_grid else r"option\d+_\w+", _name(title)
-            ):
-                self._map(_key(_name(title)), _quoted(title))
-        self._options(kept.filter(TRIAL), seen)
+        if ids := [title for title in _matching("participant", rows) if _is_id(title, rows)]:
+            self._participant_from_field(ids, rows)
+        else:
+            self._participant_from_file(rows)
+        self._other_columns(self._kept(rows))
         blocks = ["\n".join([f"[{name}]", *own]) for name, own in self.sections.items() if own]
         heading = "# A draft, guessed from the fields' names. Check each line before you use it."
         return heading + "\n" + "\n\n".join(blocks) + "\n"
@@ -103,50 +100,52 @@ class Draft:
         self._map(f"# {name}", source, question)
         self.doubts.append(f"The draft leaves {name} to you: {question}.")
 
-    def _participant(self, rows: pl.DataFrame) -> None:
+    def _participant_from_field(self, ids: list[str], rows: pl.DataFrame) -> None:
+        """Map the first of the fields with an id's name, unless that could merge people."""
+        title, session = ids[0], _usual("session", rows)
+        varied = [each for each in ids if rows[each].drop_nulls().n_unique() > 1]
+        has_gaps = not _given(rows[title]).filter(rows[TRIAL]).all()
+        if varied and title not in varied:
+            question = f"{title!r} never changes, but {varied[0]!r} does. Name the id"
+            self._ask("participant", '"?"', question)
+        elif has_gaps and not _is_on_first_rows(title, rows):
+            question = (
+                f"some trials have no {title!r}. Give them one, or drop them, or add "
+                f'{_key(title)} = "down" under [fill] if they belong to the person above'
+            )
+            self._ask("participant", _quoted(title), question)
+        else:
+            self._map("participant", _quoted(title))
+            if has_gaps:
+                self.sections["fill"].append(f'{_key(title)} = "down"  # on first rows only')
+        n_runs = rows.filter(TRIAL).select(FILE, PART).n_unique()
+        n_ids = rows.drop_nulls(title).n_unique([title, session] if session else title)
+        if n_ids < n_runs:
+            self.doubts.append(
+                f"There are {n_runs:,} files or runs with trials, but only {n_ids:,} values of "
+                f"{title}. Check that no two people share one."
+            )
+
+    def _participant_from_file(self, rows: pl.DataFrame) -> None:
+        """Take each part, file or folder as a person, unless another field may be the id."""
         runs = rows.filter(TRIAL).select(FILE, PART).unique()
-        ids = [title for title in _matching("participant", rows) if _is_id(title, rows)]
-        sessions = _usual("session", rows)
-        if ids:
-            title = ids[0]
-            varied = [each for each in ids if rows[each].drop_nulls().n_unique() > 1]
-            has_gaps = not _given(rows[title]).filter(rows[TRIAL]).all()
-            if varied and title not in varied:
-                question = f"{title!r} never changes, but {varied[0]!r} does. Name the id"
-                self._ask("participant", '"?"', question)
-            elif has_gaps and not _is_on_first_rows(title, rows):
-                question = (
-                    f"some trials have no {title!r}. Give them one, or drop them, or add "
-                    f'{_key(title)} = "down" under [fill] if they belong to the person above'
-                )
-                self._ask("participant", _quoted(title), question)
-            else:
-                self._map("participant", _quoted(title))
-                if has_gaps:
-                    self.sections["fill"].append(f'{_key(title)} = "down"  # on first rows only')
-            owners = [rows[each].alias(each) for each in (title, sessions) if each]
-            if (count := pl.DataFrame(owners).drop_nulls(title).n_unique()) < len(runs):
-                self.doubts.append(
-                    f"There are {len(runs):,} files or runs with trials, but only {count:,} values "
-                    f"of {title}. Check that no two people share one."
-                )
-            return
         paths = [self.paths[each] for each in runs[FILE].unique()]
         source = "name" if len({path.stem for path in paths}) == len(paths) else "folder"
         # Unlike a block's label, an id is not found again in another file.
         others = [
             repr(title)
-            for title, sets in self.runs.items()
-            if len(sets) < sum(map(len, sets)) == len(set().union(*sets))
+            for title, by_file in self.possible_ids.items()
+            if len(by_file) < sum(map(len, by_file)) == len(set().union(*by_file))
         ]
         if len(runs) > len(paths) and source == "name":
             self._map("participant", '{ file = "part" }', "no field looks like an id")
             self.doubts.append("Each run in a file was taken as one person. Check that it is.")
         elif others or len(runs) > len(paths):
-            hint = (
-                f', such as {some(others)}, or use {{ file = "name" }} if each file is one person'
-            )
-            self._ask("participant", '"?"', f"name the field with the id{hint if others else ''}")
+            question = "name the field with the id"
+            if others:
+                question += f", such as {some(others)}"
+                question += ', or use { file = "name" } if each file is one person'
+            self._ask("participant", '"?"', question)
         else:
             self._map("participant", f'{{ file = "{source}" }}', "no field looks like an id")
             if len(paths) == 1:
@@ -155,13 +154,13 @@ class Draft:
                 )
 
     def _kept(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows that are left by the field which best tells trials from the rest."""
+        """Choose rows by the field that best tells trials from the rest, and return those rows."""
         best, section, line = rows, "keep", ""
         for cells in rows:
             own, name = cells.filter(rows[TRIAL]), _name(cells.name)
             if not len(own) or own.has_nulls():
                 continue
-            if re.fullmatch(KINDS, name) and own.n_unique() < 20:
+            if re.fullmatch(KINDS, name) and own.n_unique() < MOST_LISTED:
                 kinds = sorted(own.unique())
                 left = rows.filter(cells.is_in(kinds))
                 found = "keep", f"[{', '.join(map(_quoted, kinds))}]  # the kinds with an outcome"
@@ -180,15 +179,33 @@ class Draft:
             )
         return best
 
-    def _column(self, name: str, title: str | None, rows: pl.DataFrame) -> None:
-        if title is None:
-            if name in ("choice", "reward"):
+    def _other_columns(self, rows: pl.DataFrame) -> None:
+        """Map all but the participant, for the family whose columns the fields fit best."""
+        trials = rows.filter(TRIAL)
+        titles = [each.name for each in trials.drop(FILE, PART, TRIAL) if each.count()]
+        family = max(all_families(), key=lambda each: _fit(each, trials, titles))
+        for name in USUAL_NAMES:
+            if name != "participant" and name in (*family.columns, *OPTIONAL):
+                self._usual_column(name, _usual(name, trials), rows)
+        for title in titles:
+            name = _name(title)
+            if name not in USUAL_NAMES and re.fullmatch(_column_pattern(family), name):
+                self._map(_key(name), _quoted(title))
+        for name in family.columns:
+            if name not in (*USUAL_NAMES, *map(_name, titles)):
                 self._ask(name, '"?"', "name the field that holds it")
-            elif name == "block":
+        if re.fullmatch(_column_pattern(family), "option1_stimulus"):
+            self._options(trials, titles)
+
+    def _usual_column(self, name: str, title: str | None, rows: pl.DataFrame) -> None:
+        if title is None:
+            if name == "block":
                 remark = "no field looks like a block; learning starts anew in each"
                 self._map(name, "{ value = 1 }", remark)
             elif name == "trial":
                 self._map(name, "{ count = true }", "numbers the rows that are kept")
+            elif name not in OPTIONAL:
+                self._ask(name, '"?"', "name the field that holds it")
             return
         cells, steps = _first_items(rows[title])
         if name == "choice":
@@ -199,6 +216,7 @@ class Draft:
             self._map(name, _source(title, steps if name == "rt_ms" else []))
 
     def _choice(self, title: str, rows: pl.DataFrame) -> None:
+        """List the misses and number the options, or ask if the rewards cast doubt on that."""
         cells, steps = _first_items(rows[title])
         cells = comparable(cells).filter(rows[TRIAL])
         values = sorted(cells.unique())
@@ -216,36 +234,39 @@ class Draft:
             self.sections["missed"].append(f"{_key(flag)} = [1, true]")
         options = [each for each in values if each not in misses]
         is_counted = all(re.fullmatch(r"\d{1,9}", each) for each in options)
-        is_counted = is_counted and min(map(int, options), default=0) < 8  # and not key codes
+        is_counted = is_counted and min(map(int, options), default=0) < LOWEST_KEY_CODE
         remark = ""
         if is_counted and "0" in options:
             steps, remark = [*steps, "add = 1"], "if 0 is an option, not a miss"
-        elif not is_counted and len(options) < 20:
+        elif not is_counted and len(options) < MOST_LISTED:
             codes = ", ".join(f"{_quoted(each)} = {at}" for at, each in enumerate(options, 1))
             steps, remark = [*steps, f"recode = {{ {codes} }}"], "check the order"
         unpaid = _unpaid(rows.filter(TRIAL), cells)
-        barren = [repr(each) for each in options if each in unpaid]
-        paying = [each for each in misses if each.startswith("-") and each not in unpaid]
-        if paying:
-            question = f"{some(paying)} is under [missed], but paid. If it is an option, recode it"
-            self._ask("choice", _source(title, steps), question)
-        elif barren and len(options) > 2:
+        never_paid = [repr(each) for each in options if each in unpaid]
+        paid_misses = [each for each in misses if each.startswith("-") and each not in unpaid]
+        if paid_misses:
             question = (
-                f"{some(barren)} never paid. If that marks a miss, list it under [missed], and "
+                f"{some(paid_misses)} is under [missed], but paid. If it is an option, recode it"
+            )
+            self._ask("choice", _source(title, steps), question)
+        elif never_paid and len(options) > 2:
+            question = (
+                f"{some(never_paid)} never paid. If that marks a miss, list it under [missed], and "
                 "count the other values from 1. If it is an option, use this line as it is"
             )
             self._ask("choice", _source(title, steps), question)
         else:
             self._map("choice", _source(title, steps), remark)
 
-    def _options(self, trials: pl.DataFrame, titles: Iterable[str]) -> None:
+    def _options(self, trials: pl.DataFrame, titles: list[str]) -> None:
+        """Map fields like Stim1 or Stim12 to the features of the options."""
         found = {each: match[1] for each in titles if (match := re.fullmatch(OPTION, _name(each)))}
         for title, number in found.items():
             lengths = {len(each) if each.isdigit() else 0 for each in trials[title].drop_nulls()}
             if len(number) == 2 and "9" not in found.values():
                 remark = f"if this is option {number[0]}, dimension {number[1]}"
                 self._map(f"option{number[0]}_dimension{number[1]}", _quoted(title), remark)
-            elif len(lengths) > 1 or not 2 <= min(lengths) <= 8:
+            elif len(lengths) > 1 or not 2 <= min(lengths) <= MOST_DIGITS:
                 self._map(f"option{number}_stimulus", _quoted(title))
             else:
                 for item in range(1, min(lengths) + 1):
@@ -253,8 +274,21 @@ class Draft:
                     self._map(f"option{number}_digit{item}", _source(title, steps))
 
 
+def _column_pattern(family: Family) -> str:
+    """A regular expression for the names of all the columns that a family reads."""
+    return "|".join(filter(None, [*map(re.escape, family.columns), family.other_columns]))
+
+
+def _fit(family: Family, trials: pl.DataFrame, titles: list[str]) -> tuple[int, int]:
+    """A family's columns that were found, less the others. In a tie, exact names count."""
+    unnamed = set(family.columns) - set(map(_name, titles))
+    usual = {name for name in USUAL_NAMES if _usual(name, trials)}
+    missing = unnamed - usual - set(SUPPLIED)
+    return len(family.columns) - 2 * len(missing), -len(unnamed)
+
+
 def _name(title: str) -> str:
-    """In our spelling, and without the struct that MATLAB holds it in."""
+    """A title in our spelling, without the struct that MATLAB holds it in."""
     return column_name(re.sub(r"^(data|results?)\.", "", title, flags=re.IGNORECASE))
 
 
@@ -278,7 +312,7 @@ def _given(cells: pl.Series) -> pl.Series:
 
 
 def _is_id(title: str, rows: pl.DataFrame) -> bool:
-    """Not OpenSesame's 0, which nobody set, nor an `id` that numbers the rows."""
+    """Whether a field holds ids, and not OpenSesame's unset 0 or the numbers of the rows."""
     name, own = _name(title), rows[title].filter(rows[TRIAL])
     is_unset = name == "subject_nr" and (rows[title].drop_nulls() == "0").all()
     repeats = rows.filter(TRIAL).select(FILE, title).is_duplicated().any()
@@ -287,13 +321,11 @@ def _is_id(title: str, rows: pl.DataFrame) -> bool:
 
 
 def _is_on_first_rows(title: str, rows: pl.DataFrame) -> bool:
-    """Each id is there once in its run, above its trials, and the other cells are alike."""
+    """Whether each id is written once, above its trials, with one kind of empty cell below."""
     given = _given(rows[title])
-    is_below = rows.select(pl.lit(given).alias(title), FILE, PART).select(
-        pl.col(title).cum_sum().over(FILE, PART) > 0
-    )
+    is_below = rows.with_columns(given).select(pl.col(title).cum_sum().over(FILE, PART) > 0)
     return (
-        is_below.to_series().filter(rows[TRIAL]).all()
+        is_below[title].filter(rows[TRIAL]).all()
         and not rows.filter(given).select(FILE, PART, title).is_duplicated().any()
         and rows[title].filter(~given).n_unique() == 1
     )
@@ -324,7 +356,7 @@ def _unpaid(trials: pl.DataFrame, choices: pl.Series) -> list[str]:
 
 
 def _first_items(cells: pl.Series) -> tuple[pl.Series, list[str]]:
-    """PsychoPy can save a list of keys and of their times. The first is the response."""
+    """The first item of each cell and the step for it, if they are lists, as PsychoPy saves."""
     values = [each for each in cells.drop_nulls().unique() if each.lower() not in {*NOTHING, "[]"}]
     if not values or not all(each.startswith("[") for each in values):
         return cells, []

@@ -19,11 +19,9 @@ def read_matlab(path: Path, wanted: str | None) -> list[Record]:
     """`wanted` names a variable with one row a trial, if their lengths differ."""
     limits.check_file(path, limits.MOST_MATLAB_BYTES)
     remedy = "Save it with save(name, '-v7'), not as version 7.3, or use writetable for a CSV file."
-    try:
-        with limits.refusing_damage(path, "MATLAB file", remedy):
-            variables = read_isolated(_read_variables, path)
-    except ChildProcessError:
-        raise InputError(f"{path} is damaged, or does not fit in memory. {remedy}") from None
+    crashed = f"{path} is damaged, or does not fit in memory. {remedy}"
+    with limits.refusing_damage(path, "MATLAB file", remedy):
+        variables = read_isolated(_read_variables, path, crashed)
     arrays = {name: each for name, each in variables.items() if isinstance(each, list)}
     shared = {name: each for name, each in variables.items() if name not in arrays}
     lengths = {len(each) for name, each in arrays.items() if not wanted or name == wanted}
