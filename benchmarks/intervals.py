@@ -25,8 +25,8 @@ MODELS = {
 
 
 def laplace(fit):
-    reach = 1.96 * np.sqrt(fit.covariance.diagonal())
-    return [values_at(fit.prior, fit.point + each)[fit.prior.free] for each in (-reach, reach)]
+    margin = 1.96 * np.sqrt(fit.covariance.diagonal())
+    return [values_at(fit.prior, fit.point + each)[fit.prior.free] for each in (-margin, margin)]
 
 
 def measure(model, count):
@@ -43,7 +43,7 @@ def measure(model, count):
     print(
         f"{model.name}, {count} people (standard error {np.sqrt(0.95 * 0.05 / count):.1%}): "
         f"{1000 * (fitted - start) / count:.0f} ms a fit, {1000 * (end - fitted) / count:.0f} ms "
-        f"more for its intervals; {sum(each.is_rough for each in sampled)} are rough"
+        f"more for its intervals; {sum(each.is_imprecise for each in sampled)} are imprecise"
     )
     ours = [(each.low, each.high) for each in sampled]
     for method, ends in (("Laplace", list(map(laplace, fits))), ("sampled", ours)):

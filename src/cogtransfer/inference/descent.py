@@ -14,12 +14,17 @@ from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.record import Record
 from cogtransfer.inference.space import Space, place_values
 
-NUDGE = 1e-6  # the step of a finite difference
-CONVERGED = 1e-4  # in log units
+# Costs are in log units, and steps and distances in search coordinates.
+DIFFERENCE_STEP = 1e-6  # near the square root of a likelihood's rounding error
+CONVERGED = 1e-4  # a gain that is too small to show in any table
 FAR = 0.3  # while a step gains more than this, the optimum is still far
-DAMPING = 0.3
-LONGEST_STEP = 2.0
+DAMPING = 0.3  # keeps a step short where the gradient is steep but the curvature is slight
+LONGEST_STEP = 2.0  # the curvature says little about points further off
 MOST_STEPS = 200
+BEHIND = 0.2  # a descent this much above the best cost needs only a tenth of the precision
+ARRIVED_COST, ARRIVED_DISTANCE = 0.1, 0.3  # this near a known optimum, a descent would end in it
+SUFFICIENT_DECREASE = 1e-4  # the usual constant of Armijo's rule
+LEAST_CURVATURE = 0.2  # the usual constant of Powell's damping
 
 
 class Problem(NamedTuple):
@@ -28,10 +33,10 @@ class Problem(NamedTuple):
     space: Space
     episode: Any
     record: Record
-    values: Floats  # scratch
+    values: Floats  # overwritten with the parameter values of each point
 
 
-def cost(likelihood: Any, problem: Problem, point: Floats) -> float:
+def cost_at(likelihood: Any, problem: Problem, point: Floats) -> float:
     """The negative log posterior, up to a constant; infinite where the model fails."""
     space = problem.space
     place_values(space, point, problem.values)
@@ -42,55 +47,61 @@ def cost(likelihood: Any, problem: Problem, point: Floats) -> float:
 
 
 def distance(first: Floats, second: Floats) -> float:
+    """The largest difference along any axis."""
     largest = 0.0
     for axis in range(len(first)):
         largest = max(largest, abs(first[axis] - second[axis]))
     return largest
 
 
-def descend(likelihood: Any, problem: Problem, point: Floats, best: Floats, lowest: float) -> float:
-    """Move `point` downhill, by scoring while far away and then by BFGS, and return its height.
+def descend(
+    likelihood: Any, problem: Problem, point: Floats, best: Floats, best_cost: float
+) -> float:
+    """Move `point` to a minimum, by scoring while far away and then by BFGS. Returns its cost.
 
-    It stops early on arriving at `best`, a minimum of height `lowest` that is already known.
+    It stops early on arriving at `best`, a minimum that is already known.
     """
     size, box = len(point), problem.space.box
-    slope, step, trial = np.zeros(size), np.zeros(size), point.copy()
-    change, held, hessian = np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, size))
+    gradient, step, trial = np.zeros(size), np.zeros(size), point.copy()
+    change, at_bound, hessian = np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, size))
     scores = np.empty((size + 1, len(problem.record.p_choice)))
-    height, gained = cost(likelihood, problem, point), math.inf
+    cost, gained = cost_at(likelihood, problem, point), math.inf
     for _ in range(MOST_STEPS):
         for axis in range(size):
-            change[axis] = -slope[axis]
-        _differentiate(likelihood, problem, point, height, slope, scores)
+            change[axis] = -gradient[axis]
+        _differentiate(likelihood, problem, point, cost, gradient, scores)
         for axis in range(size):
-            change[axis] += slope[axis]
+            change[axis] += gradient[axis]
         if gained > FAR:
-            _information(problem.space, scores, slope, hessian)
+            _information(problem.space, scores, gradient, hessian)
         else:
             _update(hessian, step, change)
-        promised = _direction(hessian, slope, point, box, held, step)
-        enough = CONVERGED * (10 if height > lowest + 0.2 else 1)  # a loser needs no polish
-        if promised < enough and gained < 10 * enough:
+        predicted_gain = _direction(hessian, gradient, point, box, at_bound, step)
+        tolerance = CONVERGED * (10 if cost > best_cost + BEHIND else 1)
+        if predicted_gain < tolerance and gained < 10 * tolerance:
             break
-        reached = _line_search(likelihood, problem, point, height, slope, step, trial)
-        if reached >= height:
-            _information(problem.space, scores[:, :0], slope, hessian)  # straight down
-            _direction(hessian, slope, point, box, held, step)
-            reached = _line_search(likelihood, problem, point, height, slope, step, trial)
-            if reached >= height - CONVERGED:
+        reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
+        if reached >= cost:
+            _information(problem.space, scores[:, :0], gradient, hessian)  # steepest descent
+            _direction(hessian, gradient, point, box, at_bound, step)
+            reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
+            if reached >= cost - CONVERGED:
                 break
         for axis in range(size):
             step[axis], point[axis] = trial[axis] - point[axis], trial[axis]
-        height, gained = reached, height - reached
-        if lowest <= height < lowest + 0.1 and distance(point, best) < 0.3:
-            return lowest
-    return height
+        cost, gained = reached, cost - reached
+        if (
+            best_cost <= cost < best_cost + ARRIVED_COST
+            and distance(point, best) < ARRIVED_DISTANCE
+        ):
+            return best_cost
+    return cost
 
 
 def _differentiate(
-    likelihood: Any, problem: Problem, point: Floats, height: float, slope: Floats, scores: Floats
+    likelihood: Any, problem: Problem, point: Floats, cost: float, gradient: Floats, scores: Floats
 ) -> None:
-    """The slope of the cost, and scores[axis, choice]: that of each choice's log probability.
+    """The gradient of the cost, and scores[axis, choice]: that of each choice's log probability.
 
     The last cost worked out must be that of `point`.
     """
@@ -99,61 +110,65 @@ def _differentiate(
         scores[size, row] = p_choice[row]
     for axis in range(size):
         original = point[axis]
-        nudge = NUDGE if original + NUDGE <= problem.space.box[axis, 1] else -NUDGE
-        point[axis] = original + nudge
-        rise = cost(likelihood, problem, point) - height
+        delta = (
+            DIFFERENCE_STEP
+            if original + DIFFERENCE_STEP <= problem.space.box[axis, 1]
+            else -DIFFERENCE_STEP
+        )
+        point[axis] = original + delta
+        rise = cost_at(likelihood, problem, point) - cost
         point[axis] = original
-        nudge = nudge if math.isfinite(rise) else math.inf
-        slope[axis] = rise / nudge if math.isfinite(rise) else 0.0
+        delta = delta if math.isfinite(rise) else math.inf
+        gradient[axis] = rise / delta if math.isfinite(rise) else 0.0
         for row in range(len(p_choice)):
             before = scores[size, row]
-            scores[axis, row] = (p_choice[row] - before) / (nudge * (before + SMALLEST_PROBABILITY))
+            scores[axis, row] = (p_choice[row] - before) / (delta * (before + SMALLEST_PROBABILITY))
 
 
-def _information(space: Space, scores: Floats, slope: Floats, hessian: Floats) -> None:
+def _information(space: Space, scores: Floats, gradient: Floats, hessian: Floats) -> None:
     """The curvature as the scores estimate it (Berndt et al., 1974), damped to limit the step."""
-    for row in range(len(slope)):
+    for row in range(len(gradient)):
         for column in range(row + 1):
             total = 0.0
             for choice in range(scores.shape[1]):
                 total += scores[row, choice] * scores[column, choice]
             hessian[row, column] = hessian[column, row] = total
-        hessian[row, row] += space.precision[row] + abs(slope[row]) * DAMPING + 1e-9
+        hessian[row, row] += space.precision[row] + abs(gradient[row]) * DAMPING + 1e-9
 
 
 def _direction(
-    hessian: Floats, slope: Floats, point: Floats, box: Floats, held: Flags, step: Floats
+    hessian: Floats, gradient: Floats, point: Floats, box: Floats, at_bound: Flags, step: Floats
 ) -> float:
-    """The Newton step along the axes that no bound holds, and the gain that it promises."""
-    held.fill(False)
+    """The Newton step along the axes that no bound holds, and the gain that it predicts."""
+    at_bound.fill(False)
     for axis in range(len(point)):
-        step[axis] = -slope[axis]
+        step[axis] = -gradient[axis]
     for attempt in range(len(point) + 1):
         stopped = attempt == 0
         for axis in range(len(point)):
             bound = box[axis, 0] if step[axis] < 0 else box[axis, 1]
-            if not held[axis] and point[axis] == bound:
-                held[axis] = stopped = True
+            if not at_bound[axis] and point[axis] == bound:
+                at_bound[axis] = stopped = True
         if not stopped:
             break
-        _solve(hessian, slope, held, step)
-    promised = 0.0
+        _solve(hessian, gradient, at_bound, step)
+    predicted_gain = 0.0
     for axis in range(len(point)):
-        promised -= 0.5 * slope[axis] * step[axis]
-    return promised
+        predicted_gain -= 0.5 * gradient[axis] * step[axis]
+    return predicted_gain
 
 
-def _solve(hessian: Floats, slope: Floats, held: Flags, step: Floats) -> None:
-    """Solve hessian × step = −slope by elimination, with no step along held axes."""
-    size, system = len(slope), hessian.copy()
+def _solve(hessian: Floats, gradient: Floats, at_bound: Flags, step: Floats) -> None:
+    """Solve hessian × step = −gradient by elimination, with no step along axes at a bound."""
+    size, system = len(gradient), hessian.copy()
     for row in range(size):
-        step[row] = 0.0 if held[row] else -slope[row]
+        step[row] = 0.0 if at_bound[row] else -gradient[row]
         for column in range(size):
-            if held[row] or held[column]:
-                system[row, column] = 1.0 * (row == column)
+            if at_bound[row] or at_bound[column]:
+                system[row, column] = 1.0 if row == column else 0.0
     for pivot in range(size):
         for row in range(size):
-            factor = system[row, pivot] / system[pivot, pivot] * (row != pivot)
+            factor = system[row, pivot] / system[pivot, pivot] if row != pivot else 0.0
             step[row] -= factor * step[pivot]
             for column in range(size):
                 system[row, column] -= factor * system[pivot, column]
@@ -165,44 +180,44 @@ def _line_search(
     likelihood: Any,
     problem: Problem,
     point: Floats,
-    height: float,
-    slope: Floats,
+    cost: float,
+    gradient: Floats,
     step: Floats,
     trial: Floats,
 ) -> float:
-    """Shorten the step until it gains enough (Armijo's rule). `trial` holds where it led."""
+    """Shorten the step until it gains tolerance (Armijo's rule). `trial` holds where it led."""
     box, longest = problem.space.box, 0.0
     for axis in range(len(point)):
         longest = max(longest, abs(step[axis]))
     length = min(1.0, LONGEST_STEP / longest)
-    while length * longest > 100 * NUDGE:
+    while length * longest > 100 * DIFFERENCE_STEP:
         expected = 0.0
         for axis in range(len(point)):
             trial[axis] = min(max(point[axis] + length * step[axis], box[axis, 0]), box[axis, 1])
-            expected += slope[axis] * (trial[axis] - point[axis])
-        reached = cost(likelihood, problem, trial)
-        if reached < height + 1e-4 * min(expected, 0.0):
+            expected += gradient[axis] * (trial[axis] - point[axis])
+        reached = cost_at(likelihood, problem, trial)
+        if reached < cost + SUFFICIENT_DECREASE * min(expected, 0.0):
             return reached
-        parabola = -0.5 * expected / (reached - height - expected)
+        parabola = -0.5 * expected / (reached - cost - expected)
         length *= min(max(parabola, 0.1), 0.5) if expected < 0 else 0.25
     return math.inf
 
 
 def _update(hessian: Floats, step: Floats, change: Floats) -> None:
     """The BFGS update, with Powell's damping to keep the matrix positive definite."""
-    size, bend, modelled = len(step), 0.0, 0.0
-    pushed = np.zeros(size)
+    size, curvature, modelled = len(step), 0.0, 0.0
+    hessian_step = np.zeros(size)
     for row in range(size):
-        bend += step[row] * change[row]
+        curvature += step[row] * change[row]
         for column in range(size):
-            pushed[row] += hessian[row, column] * step[column]
-        modelled += step[row] * pushed[row]
-    if bend < 0.2 * modelled:
-        share = 0.8 * modelled / (modelled - bend)
+            hessian_step[row] += hessian[row, column] * step[column]
+        modelled += step[row] * hessian_step[row]
+    if curvature < LEAST_CURVATURE * modelled:
+        share = (1 - LEAST_CURVATURE) * modelled / (modelled - curvature)
         for axis in range(size):
-            change[axis] = share * change[axis] + (1 - share) * pushed[axis]
-        bend = 0.2 * modelled
+            change[axis] = share * change[axis] + (1 - share) * hessian_step[axis]
+        curvature = LEAST_CURVATURE * modelled
     for row in range(size):
         for column in range(size):
-            hessian[row, column] += change[row] * change[column] / bend
-            hessian[row, column] -= pushed[row] * pushed[column] / modelled
+            hessian[row, column] += change[row] * change[column] / curvature
+            hessian[row, column] -= hessian_step[row] * hessian_step[column] / modelled

@@ -22,9 +22,6 @@ if TYPE_CHECKING:
 Method = Literal["ml", "map", "hierarchical"]
 METHODS = {"ml": "maximum likelihood", "map": "MAP", "hierarchical": "a hierarchical model"}
 
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
-
 
 @dataclass
 class Estimator:
@@ -61,22 +58,22 @@ class Estimator:
             row |= zip(model.names, fit.values.tolist(), strict=True)
             warnings = list(fit.warnings)
             if posterior:
-                row |= _columns(model, posterior.sd, posterior.low, posterior.high)
-                if posterior.is_rough:
+                for axis, parameter in enumerate(model.free):
+                    for part in "sd", "low", "high":
+                        row[f"{parameter.name}_{part}"] = float(getattr(posterior, part)[axis])
+                if posterior.is_imprecise:
                     warnings.append(FitWarning("imprecise", "rough intervals"))
-            counts.update(list(dict.fromkeys(each.summary for each in warnings)))
-            rows.append(
-                row
-                | {
-                    "log_likelihood": fit.log_likelihood,
-                    "n_choices": fit.n_choices,
-                    "warnings": "; ".join(each.text for each in warnings),
-                    "condition": person.condition,
-                    "bic": bic(model, fit),
-                    "log_evidence": self.evidence(model, fit),
-                    "starts": fit.starts,
-                }
-            )
+            counts.update(list(dict.fromkeys(each.summary for each in warnings)))  # once a person
+            row |= {
+                "log_likelihood": fit.log_likelihood,
+                "n_choices": fit.n_choices,
+                "warnings": "; ".join(each.text for each in warnings),
+                "condition": person.condition,
+                "bic": bic(model, fit),
+                "log_evidence": self.evidence(model, fit),
+                "starts": fit.starts,
+            }
+            rows.append(row)
         return pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
 
     def _posteriors(
@@ -94,20 +91,8 @@ class Estimator:
         rows = []
         for model in models:
             for condition, space in self.groups[model.name].items():
-                medians = values_at(space, space.mean)[space.free]
-                spread = _uncertainty(model, space, space.mean, space.precision**-0.5)
-                rows += [
-                    (
-                        model.name,
-                        condition,
-                        name,
-                        median,
-                        *(spread[f"{name}_{part}"] for part in ("sd", "low", "high")),
-                    )
-                    for name, median in zip(
-                        (each.name for each in model.free), medians, strict=True
-                    )
-                ]
+                summaries = zip(model.free, *_summarise_prior(space), strict=True)
+                rows += [(model.name, condition, each.name, *rest) for each, *rest in summaries]
         names = ["model", "condition", "parameter", "median", "sd", "low", "high"]
         return pl.DataFrame(rows, schema=names, orient="row")
 
@@ -123,20 +108,12 @@ def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return table.select(pl.exclude(scores), *scores)
 
 
-def _uncertainty(model: Model, space: Space, centre: Floats, sd: Floats) -> dict[str, float]:
-    """A normal distribution of coordinates, as an SD and a 95% interval of the values."""
+def _summarise_prior(space: Space) -> tuple[Floats, Floats, Floats, Floats]:
+    """The free parameters' medians, SDs (by Gauss–Hermite quadrature) and central 95% limits."""
 
-    def at(reach: float) -> Floats:
-        return values_at(space, centre + reach * sd)[space.free]
+    def at(z: float) -> Floats:
+        return values_at(space, space.mean + z * space.precision**-0.5)[space.free]
 
-    values = np.array([at(node) for node in _NODES])
-    spread = np.sqrt(_WEIGHTS @ (values - _WEIGHTS @ values) ** 2)
-    return _columns(model, spread, at(-1.96), at(1.96))
-
-
-def _columns(model: Model, sd: Floats, low: Floats, high: Floats) -> dict[str, float]:
-    return {
-        f"{parameter.name}_{part}": float(value)
-        for parameter, *own in zip(model.free, sd, low, high, strict=True)
-        for part, value in zip(("sd", "low", "high"), own, strict=True)
-    }
+    nodes, weights = np.polynomial.hermite_e.hermegauss(9)
+    values, weights = np.array([at(node) for node in nodes]), weights / weights.sum()
+    return at(0), np.sqrt(weights @ (values - weights @ values) ** 2), at(-1.96), at(1.96)

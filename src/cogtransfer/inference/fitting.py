@@ -1,11 +1,12 @@
 """Fit one model to many people, each by themselves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
+from scipy import special
 
 from cogtransfer.core.agent import compile_model, run
 from cogtransfer.core.arrays import Flags, Floats
@@ -16,10 +17,13 @@ from cogtransfer.core.record import scoring
 from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.descent import Problem
-from cogtransfer.inference.optimum import MOST_STARTS, compiled_search
+from cogtransfer.inference.optimum import MOST_STARTS, find_optimum
 from cogtransfer.inference.space import Space, make_space, screening_points, values_at
 
-CHOICES_A_CHUNK = 4000
+CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
+AT_BOUND = 1e-3  # in search coordinates
+# The steps that measure a posterior's curvature. A wide one spans a likelihood's jumps.
+SMOOTH_STEP, DISCONTINUOUS_STEP = 0.05, 0.5
 
 
 class Case(NamedTuple):
@@ -28,6 +32,10 @@ class Case(NamedTuple):
     episode: Episode
     scored: Flags
     group: str = ""  # who shares a group distribution
+
+    def problem(self, space: Space) -> Problem:
+        record = scoring(self.scored, np.ones(len(self.scored)))
+        return Problem(space, self.episode, record, space.defaults.copy())
 
 
 class FitWarning(NamedTuple):
@@ -82,24 +90,31 @@ class Fitter(NamedTuple):
         return self.solve(model, [Request(case, space, points) for case in cases])
 
     def solve(self, model: Model, requests: Sequence[Request]) -> list[Fit]:
-        chunks = [(model, part) for part in in_chunks(requests)]
-        return list(chain(*self.runner.map(_fit_chunk, chunks, f"Fitting {model.name}")))
+        return map_people(self.runner, _fit_or_fail, model, requests, f"Fitting {model.name}")
 
 
 Work = TypeVar("Work", Request, tuple[Case, Fit])
+Done = TypeVar("Done")
 
 
-def in_chunks(work: Sequence[Work]) -> list[Sequence[Work]]:
-    """Cut work on many people into the parts that go to one core."""
+def map_people(
+    runner: Runner,
+    task: Callable[[Model, Work], Done],
+    model: Model,
+    work: Sequence[Work],
+    label: str,
+) -> list[Done]:
+    """Do a task for each person, with several people in each core's chunk."""
     choices = sum(len(case.scored) for case, *_ in work)
     size = max(1, CHOICES_A_CHUNK * len(work) // max(choices, 1))
-    return [work[at : at + size] for at in range(0, len(work), size)]
+    chunks = [(task, model, work[at : at + size]) for at in range(0, len(work), size)]
+    return list(chain(*runner.map(_do_chunk, chunks, label)))
 
 
-def _fit_chunk(chunk: tuple[Model, Sequence[Request]]) -> list[Fit]:
-    model, requests = chunk
+def _do_chunk(chunk: tuple[Callable[[Model, Any], Any], Model, Sequence[Any]]) -> list[Any]:
+    task, model, work = chunk
     compile_model(model)  # a model that does not compile is everyone's failure
-    return [_fit_or_fail(model, request) for request in requests]
+    return [task(model, each) for each in work]
 
 
 def _fit_or_fail(model: Model, request: Request) -> Fit:
@@ -118,14 +133,8 @@ def _fit(model: Model, request: Request) -> Fit:
     n_choices = int(scored.sum())
     if not n_choices:
         raise InputError("no choices to fit")
-    point, heights = points[0].copy(), np.zeros(len(points))
-    problem = Problem(space, episode, scoring(scored, np.ones(len(scored))), space.defaults.copy())
-    starts, repeated = 0, True
-    if len(point):
-        search = compiled_search(model.family)
-        _, starts, repeated = search(
-            compile_model(model), problem, points, heights, most_starts, point
-        )
+    problem = request.case.problem(space)
+    point, starts, repeated, costs = find_optimum(model, problem, points, most_starts)
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
@@ -133,7 +142,7 @@ def _fit(model: Model, request: Request) -> Fit:
         warnings.append(FitWarning("chance", "no better than chance"))
     if not repeated and most_starts > 1:
         warnings.append(FitWarning("unrepeated", "the best fit did not repeat"))
-    if not np.isfinite(heights).all():
+    if not np.isfinite(costs).all():
         warnings.append(FitWarning("invalid", "invalid probabilities at some parameter values"))
     if record.capped[0]:
         warnings.append(FitWarning("capped", "reached the cap on partitions"))
@@ -142,7 +151,7 @@ def _fit(model: Model, request: Request) -> Fit:
 
 
 def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarning]:
-    near = np.abs(point[:, None] - space.box) < 1e-3
+    near = np.abs(point[:, None] - space.box) < AT_BOUND
     return [
         FitWarning("bound", f"{model.free[axis].name} at its {('lower', 'upper')[side]} bound")
         for axis, side in zip(*np.nonzero(near), strict=True)
@@ -151,44 +160,39 @@ def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarnin
 
 def _at_chance(log_likelihood: float, n_choices: int, n_actions: int, n_free: int) -> bool:
     """Whether a likelihood-ratio test at 5% fails to reject uniform choice."""
-    ninth = 2 / (9 * n_free)  # Wilson & Hilferty's chi-squared quantile
-    critical = n_free * (1 - ninth + 1.6449 * math.sqrt(ninth)) ** 3
-    return 2 * (log_likelihood + n_choices * math.log(n_actions)) < critical
+    statistic = 2 * (log_likelihood + n_choices * math.log(n_actions))
+    return bool(statistic < special.chdtri(n_free, 0.05))
 
 
 def _with_laplace(model: Model, problem: Problem, fit: Fit) -> Fit:
     """Add the normal approximation to the posterior, and the evidence that it implies."""
-    space, size = problem.space, len(fit.point)
-    # Wide steps measure the posterior's breadth, and not the edge of one jump.
-    steps = np.diag(np.where(space.rough, 0.5, 0.05))
-    moves = [
-        steps[row] + steps[column] * (row != column)
-        for row in range(size)
-        for column in range(size)
-    ]
-    points = fit.point + np.array([np.zeros(size), *moves, *np.negative(moves)])
-    heights = np.zeros(len(points))
-    legal = np.array([each.bounds for each in model.free], dtype=np.float64).reshape(-1, 2)
-    bare = problem._replace(space=space._replace(precision=np.zeros(size), limits=legal))
-    if size:
-        search = compiled_search(model.family)
-        search(compile_model(model), bare, points, heights, 0, fit.point.copy())
-    bends = (heights[1:].reshape(2, size, size) - heights[0]).sum(axis=0)
-    own = bends.diagonal()
-    bends = np.where(np.eye(size, dtype=bool), bends, (bends - own - own[:, None]) / 2)
-    hessian = np.nan_to_num(
-        bends / np.outer(steps.diagonal(), steps.diagonal()), posinf=0, neginf=0
-    )
+    space = problem.space
     # Where the likelihood is flat or convex, the prior alone sets the width.
-    curvatures, directions = np.linalg.eigh(hessian)
+    curvatures, directions = np.linalg.eigh(_hessian(model, problem, fit.point))
     precision = directions * curvatures.clip(min=0) @ directions.T + np.diag(space.precision)
-    log_prior = (
-        np.log(space.precision) - space.precision * (fit.point - space.mean) ** 2
-    ).sum() / 2
+    squares = space.precision * (fit.point - space.mean) ** 2
+    log_prior = (np.log(space.precision) - squares).sum() / 2
     log_evidence = fit.log_likelihood + log_prior - np.linalg.slogdet(precision)[1] / 2
     covariance = np.linalg.inv(precision)
     return fit._replace(covariance=covariance, log_evidence=float(log_evidence), prior=space)
 
 
+def _hessian(model: Model, problem: Problem, point: Floats) -> Floats:
+    """Of the negative log likelihood, by central differences along each axis and pair of axes."""
+    space, size = problem.space, len(point)
+    steps = np.where(space.discontinuous, DISCONTINUOUS_STEP, SMOOTH_STEP)
+    along = np.diag(steps)
+    moves = [along[i] if i == j else along[i] + along[j] for i, j in np.ndindex(size, size)]
+    points = point + np.array([np.zeros(size), *moves, *np.negative(moves)])
+    legal = np.array([each.bounds for each in model.free], dtype=np.float64).reshape(-1, 2)
+    no_prior = problem._replace(space=space._replace(precision=np.zeros(size), limits=legal))
+    costs = find_optimum(model, no_prior, points, most_starts=0).costs
+    rises = (costs[1:].reshape(2, size, size) - costs[0]).sum(axis=0)
+    alone = rises.diagonal()
+    differences = np.where(np.eye(size, dtype=bool), rises, (rises - alone - alone[:, None]) / 2)
+    return np.asarray(np.nan_to_num(differences / np.outer(steps, steps), posinf=0, neginf=0))
+
+
 def whole_case(family: str, episode: Episode, group: str = "") -> Case:
+    """A case in which every choice is scored."""
     return Case(episode, np.ones(find_family(family).count_choices(episode), np.bool_), group)

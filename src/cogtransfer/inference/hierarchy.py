@@ -5,6 +5,7 @@ person's posterior by Laplace's method, and the M-step matches the group's mean 
 """
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from cogtransfer.inference.space import Space, make_space, screening_points
 
 MOST_ROUNDS = 100
 SETTLED = 0.005  # in units of the declared prior's SD
+LONGEST_CYCLE = 4  # jumps in a likelihood can make the rounds cycle, which counts as settled
 
 
 class Hierarchy(NamedTuple):
@@ -32,49 +34,47 @@ def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierar
     fits = fitter.fit_each(model, cases, use_priors=True)
 
     def refit(thorough: bool) -> list[Fit]:
-        requests = [
-            Request(case, groups[case.group], np.vstack([start, points]), MOST_STARTS)
-            if thorough
-            else Request(case, groups[case.group], start[None].copy(), 1)
-            for case, fit in zip(cases, fits, strict=True)
-            for start in [declared.mean if fit.failed else fit.point]
-        ]
+        """Descend from each person's last estimate and, if thorough, from screened points too."""
+        requests = []
+        for case, fit in zip(cases, fits, strict=True):
+            last = declared.mean if fit.failed else fit.point
+            starts = np.vstack([last, points] if thorough else [last])
+            requests.append(
+                Request(case, groups[case.group], starts, MOST_STARTS if thorough else 1)
+            )
         return fitter.solve(model, requests)
 
-    moved, recent = math.inf, list[dict[str, Space]]()
+    converged, recent = not model.free, deque[dict[str, Space]](maxlen=LONGEST_CYCLE)
     for _ in range(MOST_ROUNDS if model.free else 0):
-        recent = [*recent[-3:], groups]
-        groups = {
-            name: _maximise(
-                declared, [f for f, c in zip(fits, cases, strict=True) if c.group == name]
-            )
-            for name in groups
-        }
-        # Jumps in a likelihood can make the rounds cycle, so look back over several.
-        moved = min(
-            max(_movement(declared, earlier[name], groups[name]) for name in groups)
-            for earlier in recent
-        )
-        if moved < SETTLED:
+        recent.append(groups)
+        groups = {name: _maximise(declared, name, cases, fits) for name in groups}
+        converged = any(_movement(declared, earlier, groups) < SETTLED for earlier in recent)
+        if converged:
             break
         fits = refit(thorough=False)
     fits = refit(thorough=True)
     # As in the integrated BIC, the group's own parameters are paid for, here in equal shares.
-    price = len(groups) * len(model.free) * math.log(max(1, sum(fit.n_choices for fit in fits)))
-    fits = [fit._replace(log_evidence=fit.log_evidence - price / len(fits)) for fit in fits]
-    return Hierarchy(fits, groups, moved < SETTLED or not model.free)
+    penalty = len(groups) * len(model.free) * math.log(max(1, sum(fit.n_choices for fit in fits)))
+    fits = [fit._replace(log_evidence=fit.log_evidence - penalty / len(fits)) for fit in fits]
+    return Hierarchy(fits, groups, converged)
 
 
-def _maximise(declared: Space, fits: Sequence[Fit]) -> Space:
+def _maximise(declared: Space, group: str, cases: Sequence[Case], fits: Sequence[Fit]) -> Space:
     """The declared prior counts as one more person, so a small group's spread cannot collapse."""
-    fitted = [(fit.point, fit.covariance.diagonal()) for fit in fits if fit.covariance is not None]
-    points, variances = map(
-        np.array, zip(*fitted, (declared.mean, 1 / declared.precision), strict=True)
-    )
-    variance = points.var(axis=0) + variances.mean(axis=0)
-    return declared._replace(mean=points.mean(axis=0), precision=1 / variance)
+    points, variances = [], []
+    for case, fit in zip(cases, fits, strict=True):
+        if case.group == group and fit.covariance is not None:
+            points.append(fit.point)
+            variances.append(fit.covariance.diagonal())
+    means = np.array([*points, declared.mean])
+    variance = means.var(axis=0) + np.mean([*variances, 1 / declared.precision], axis=0)
+    return declared._replace(mean=means.mean(axis=0), precision=1 / variance)
 
 
-def _movement(declared: Space, before: Space, after: Space) -> float:
-    changes = [after.mean - before.mean, after.precision**-0.5 - before.precision**-0.5]
+def _movement(declared: Space, before: dict[str, Space], after: dict[str, Space]) -> float:
+    """The largest change in any group's mean or SD."""
+    changes = [
+        (new.mean - old.mean, new.precision**-0.5 - old.precision**-0.5)
+        for old, new in zip(before.values(), after.values(), strict=True)
+    ]
     return float((np.abs(changes) * np.sqrt(declared.precision)).max())

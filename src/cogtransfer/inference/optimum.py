@@ -2,80 +2,82 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.agent import signature
+from cogtransfer.core.agent import compile_model, signature
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import guesser
 from cogtransfer.core.compiling import LOCK, TRUSTED, Compiler
-from cogtransfer.inference.descent import Problem, cost, descend, distance
+from cogtransfer.core.family import find_family
+from cogtransfer.core.model import Model
+from cogtransfer.core.record import scoring
+from cogtransfer.inference.descent import Problem, cost_at, descend, distance
 from cogtransfer.inference.space import make_space
 
-SAME_HEIGHT = 0.01  # two optima this close, in log units, are one
+SAME_COST = 0.01  # two optima this close, in log units, are one
 RIVAL = 10.0  # another optimum within this of the best shows a rugged likelihood
 PLAUSIBLE = 15.0  # a hop that loses more than this is not followed up
-CLOSE = 0.3  # an optimum within this of the best is worth a scan of its rough axes
+CLOSE = 0.3  # an optimum within this of the best is worth a scan of its discontinuous axes
 APART = 1.0  # points closer than this, in search coordinates, lead to the same optimum
 HOPS = (0.85, -0.85, 0.5, -0.5, 0.25, -0.25)  # shares of the way to the upper or lower bound
-WAIT = 1e6  # moves a point to the back of the queue
-MOST_STARTS = 40
-SCAN_POINTS = 24
+POSTPONE = 1e6  # moves a point to the back of the queue
+MOST_STARTS = 40  # so that a rugged likelihood cannot hold up everyone else's fit
+SCAN_POINTS = 24  # on a coarse grid along the whole axis, and then on a fine one about its best
 
 
 def search(
     likelihood: Any,
     problem: Problem,
     points: Floats,
-    heights: Floats,
+    costs: Floats,
     most_starts: int,
     best: Floats,
-) -> tuple[float, int, bool]:
-    """Fill `heights` for the points, and `best` with the optimum.
+) -> tuple[int, bool]:
+    """Fill `costs` for the points, and `best` with the optimum.
 
-    Returns the optimum's height, the number of starts, and whether the optimum repeated. Starts
-    come from the screened points, more of them if rival optima turn up, and from hops away from
-    the best.
+    Returns the number of starts, and whether the optimum repeated. Starts come from the screened
+    points, more of them if rival optima turn up, and from hops away from the best.
     """
     for index in range(len(points)):
-        heights[index] = cost(likelihood, problem, points[index])
-    appeal, point = heights.copy(), best.copy()
-    appeal[0] -= WAIT  # the first point is always tried
-    lowest, repeats, rivals, hops, starts, screened = math.inf, 0, 0, 0, 0, 0
+        costs[index] = cost_at(likelihood, problem, points[index])
+    priority, point = costs.copy(), best.copy()  # the lowest priority value goes first
+    priority[0] -= POSTPONE  # the first point is always tried
+    best_cost, repeats, rivals, hops, starts, screened = math.inf, 0, 0, 0, 0, 0
     while starts < most_starts:
         if screened < 2 + 2 * min(rivals, 3) or (repeats < 2 and hops == len(best) * len(HOPS)):
             screened += 1
-            if not _next_start(points, appeal, point):
+            if not _next_start(points, priority, point):
                 break
         elif hops < len(best) * len(HOPS):
             hops += 1
-            if not _hop(likelihood, problem, best, lowest, hops - 1, point):
+            if not _hop(likelihood, problem, best, best_cost, hops - 1, point):
                 continue
         else:
             break
         starts += 1
-        height = descend(likelihood, problem, point, best, lowest)
-        if abs(height - lowest) > SAME_HEIGHT and height < lowest + CLOSE:
-            height = _scan(likelihood, problem, point, height, best, lowest)
-        gap = abs(height - lowest)
-        repeats += gap <= SAME_HEIGHT
-        rivals += SAME_HEIGHT < gap < RIVAL
-        if height < lowest - SAME_HEIGHT:
+        cost = descend(likelihood, problem, point, best, best_cost)
+        if abs(cost - best_cost) > SAME_COST and cost < best_cost + CLOSE:
+            cost = _scan(likelihood, problem, point, cost, best, best_cost)
+        gap = abs(cost - best_cost)
+        repeats += gap <= SAME_COST
+        rivals += SAME_COST < gap < RIVAL
+        if cost < best_cost - SAME_COST:
             repeats, hops = 1, 0
-        if height < lowest:
-            lowest = height
-            _assign(best, point)
-    return lowest, starts, repeats > 1
+        if cost < best_cost:
+            best_cost = cost
+            _copy_into(best, point)
+    return starts, repeats > 1
 
 
-def _assign(target: Floats, source: Floats) -> None:
+def _copy_into(target: Floats, source: Floats) -> None:
     for axis in range(len(target)):
         target[axis] = source[axis]
 
 
 def _hop(
-    likelihood: Any, problem: Problem, best: Floats, lowest: float, hop: int, point: Floats
+    likelihood: Any, problem: Problem, best: Floats, best_cost: float, hop: int, point: Floats
 ) -> bool:
     """Move `point` far out from the best along one axis, if the fit there is not much worse.
 
@@ -83,60 +85,74 @@ def _hop(
     """
     axis, share = hop // len(HOPS), HOPS[hop % len(HOPS)]
     span = problem.space.box[axis, int(share > 0)] - best[axis]
-    _assign(point, best)
+    _copy_into(point, best)
     point[axis] = best[axis] + span * abs(share)
     is_apart = abs(point[axis] - best[axis]) > APART
-    return bool(is_apart and cost(likelihood, problem, point) < lowest + PLAUSIBLE)
+    return bool(is_apart and cost_at(likelihood, problem, point) < best_cost + PLAUSIBLE)
 
 
-def _next_start(points: Floats, appeal: Floats, point: Floats) -> bool:
+def _next_start(points: Floats, priority: Floats, point: Floats) -> bool:
     """The best point left. Its neighbours then wait, as they would find the same optimum."""
     start = -1
     for index in range(len(points)):
-        if appeal[index] < (appeal[start] if start >= 0 else math.inf):
+        if priority[index] < (priority[start] if start >= 0 else math.inf):
             start = index
-    for index in range(len(points) if start >= 0 else 0):
+    if start < 0:
+        return False
+    for index in range(len(points)):
         if distance(points[index], points[start]) < APART:
-            appeal[index] += WAIT
-    appeal[start] = math.inf
-    _assign(point, points[start])
-    return start >= 0
+            priority[index] += POSTPONE
+    priority[start] = math.inf
+    _copy_into(point, points[start])
+    return True
 
 
 def _scan(
-    likelihood: Any, problem: Problem, point: Floats, height: float, best: Floats, lowest: float
+    likelihood: Any, problem: Problem, point: Floats, cost: float, best: Floats, best_cost: float
 ) -> float:
-    """A slope cannot see over a jump, so try a grid along each rough axis, and descend again."""
+    """Try a grid along each discontinuous axis, where gradients miss jumps, and descend again."""
     box, trial = problem.space.box, point.copy()
     for axis in range(len(point)):
-        span, before = box[axis, 1] - box[axis, 0], height
-        for _ in range(2 * problem.space.rough[axis]):
+        span, before = box[axis, 1] - box[axis, 0], cost
+        if not problem.space.discontinuous[axis]:
+            continue
+        for _ in range(2):
             centre = point[axis] if span < box[axis, 1] - box[axis, 0] else box[axis, 0] + span / 2
-            _assign(trial, point)
+            _copy_into(trial, point)
             for index in range(SCAN_POINTS):
                 place = centre + span * (index / (SCAN_POINTS - 1) - 0.5)
                 trial[axis] = min(max(place, box[axis, 0]), box[axis, 1])
-                reached = cost(likelihood, problem, trial)
-                if reached < height:
-                    height, point[axis] = reached, trial[axis]
+                reached = cost_at(likelihood, problem, trial)
+                if reached < cost:
+                    cost, point[axis] = reached, trial[axis]
             span *= 2 / SCAN_POINTS
-        if height < before:
-            height = descend(likelihood, problem, point, best, lowest)
-    return height
+        if cost < before:
+            cost = descend(likelihood, problem, point, best, best_cost)
+    return cost
 
 
-def compiled_search(family: str) -> Any:
-    """`search`, compiled once for a family. Any of its compiled models can be the likelihood."""
+class Optimum(NamedTuple):
+    point: Floats
+    starts: int
+    repeated: bool  # whether two descents reached it
+    costs: Floats  # of the screened points
+
+
+def find_optimum(model: Model, problem: Problem, points: Floats, most_starts: int) -> Optimum:
+    """Run the compiled search. With no starts, it only works out the costs of the points."""
+    best, costs = points[0].copy(), np.zeros(len(points))
+    if not model.free:
+        return Optimum(best, 0, True, costs)
     with LOCK:
-        return _compile(family)
+        compiled = _compile(model.family)
+    starts, repeated = compiled(compile_model(model), problem, points, costs, most_starts, best)
+    return Optimum(best, starts, repeated, costs)
 
 
 @functools.cache
 def _compile(family: str) -> Any:
+    """`search`, compiled once for a family. Any of its compiled models can be the likelihood."""
     import numba
-
-    from cogtransfer.core.family import find_family
-    from cogtransfer.core.record import scoring
 
     found, vector = find_family(family), numba.float64[::1]
     example = Problem(

@@ -1,7 +1,6 @@
 """The coordinates in which a model's free parameters are searched."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from statistics import NormalDist
 from typing import NamedTuple
@@ -13,7 +12,9 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import IDENTITY, LOG, Prior, unlink
 
-REACH = 8.0  # with no bound, the search stops this many prior SDs out
+PRIOR_SDS = 8.0  # with no bound, the search stops this many prior SDs out
+LEAST_SHIFT = 1e-4  # of a parameter's range: a logarithmic axis does not resolve finer than this
+WIDENING = 1.5  # of the priors for screening, since some people lie outside them
 
 
 class Space(NamedTuple):
@@ -28,7 +29,7 @@ class Space(NamedTuple):
     box: Floats  # the same, as coordinates
     mean: Floats  # of a normal prior on the coordinate
     precision: Floats  # 0 for maximum likelihood
-    rough: Flags  # the likelihood can jump along it
+    discontinuous: Flags  # the likelihood can jump along it
 
 
 def place_values(space: Space, point: Floats, values: Floats) -> None:
@@ -58,48 +59,42 @@ def _limits(parameter: Parameter, reward_unit: float) -> tuple[float, float]:
         factor = reward_unit**parameter.reward_power
         low, high = max(low, parameter.search[0] * factor), min(high, parameter.search[1] * factor)
     return (
-        low if math.isfinite(low) else prior.value(prior.mean - REACH * prior.sd),
-        high if math.isfinite(high) else prior.value(prior.mean + REACH * prior.sd),
+        low if math.isfinite(low) else prior.value(prior.mean - PRIOR_SDS * prior.sd),
+        high if math.isfinite(high) else prior.value(prior.mean + PRIOR_SDS * prior.sd),
     )
 
 
-def _likelihood_axis(prior: Prior, low: float, high: float) -> Prior:
-    """A logarithmic axis for a positive parameter, shifted so that it can reach its bound."""
-    if low >= 0:
-        knee = max(
-            prior.value(prior.mean - 3 * prior.sd) - low, 1e-4 * min(high - low, prior.width)
-        )
-        return Prior(LOG, 0, 1, offset=low - knee, width=knee)
+def _axis(parameter: Parameter, use_priors: bool, reward_unit: float) -> Prior:
+    """With priors, a coordinate is the one on which the prior is normal."""
+    prior, (low, high) = _prior(parameter, reward_unit), _limits(parameter, reward_unit)
+    if use_priors:
+        return prior
+    if low >= 0:  # logarithmic, but shifted so that the parameter can reach its bound
+        small = prior.value(prior.mean - 3 * prior.sd) - low
+        shift = max(small, LEAST_SHIFT * min(high - low, prior.width))
+        return Prior(LOG, 0, 1, offset=low - shift, width=shift)
     spread = prior.value(prior.mean + prior.sd / 2) - prior.value(prior.mean - prior.sd / 2)
     return Prior(IDENTITY, 0, 1, width=spread)
 
 
-def _axes(model: Model, use_priors: bool, reward_unit: float) -> list[Prior]:
-    priors = [_prior(parameter, reward_unit) for parameter in model.free]
-    if use_priors:
-        return priors
-    limits = [_limits(parameter, reward_unit) for parameter in model.free]
-    return [_likelihood_axis(prior, *own) for prior, own in zip(priors, limits, strict=True)]
-
-
 def make_space(model: Model, use_priors: bool, reward_unit: float = 1.0) -> Space:
-    """With priors, the coordinates are those on which each prior is normal."""
-    axes = _axes(model, use_priors, reward_unit)
+    axes = [_axis(parameter, use_priors, reward_unit) for parameter in model.free]
     limits = [_limits(parameter, reward_unit) for parameter in model.free]
-    box = np.array([[*map(axis.linked, own)] for axis, own in zip(axes, limits, strict=True)])
-    mean, sd = _floats([axis.mean for axis in axes]), _floats([axis.sd for axis in axes])
-    box = box.reshape(-1, 2)
+    box = np.reshape(
+        [[*map(axis.linked, own)] for axis, own in zip(axes, limits, strict=True)], (-1, 2)
+    )
+    mean, sd = np.array([axis.mean for axis in axes], float), np.array([axis.sd for axis in axes])
     return Space(
         defaults=model.defaults(),
         free=np.flatnonzero([not parameter.fixed for parameter in model.parameters]).copy(),
-        link=np.array([axis.link for axis in axes], dtype=np.int64),
-        offset=_floats([axis.offset for axis in axes]),
-        width=_floats([axis.width for axis in axes]),
-        limits=_floats(limits).reshape(-1, 2),
-        box=np.where(np.isfinite(box), box, mean[:, None] + np.outer(sd, [-REACH, REACH])),
+        link=np.array([axis.link for axis in axes], np.int64),
+        offset=np.array([axis.offset for axis in axes], float),
+        width=np.array([axis.width for axis in axes], float),
+        limits=np.array(limits, float).reshape(-1, 2),
+        box=np.where(np.isfinite(box), box, mean[:, None] + np.outer(sd, [-PRIOR_SDS, PRIOR_SDS])),
         mean=mean,
-        precision=use_priors / sd**2,
-        rough=np.array([not parameter.smooth for parameter in model.free], dtype=np.bool_),
+        precision=1 / sd**2 if use_priors else np.zeros(len(axes)),
+        discontinuous=np.array([not parameter.smooth for parameter in model.free], np.bool_),
     )
 
 
@@ -115,12 +110,10 @@ def screening_points(model: Model, use_priors: bool, reward_unit: float, seed: i
     shares[0] = 0.5
     points = box[:, 0] + shares * (box[:, 1] - box[:, 0])
     from_prior = len(points) if use_priors else len(points) // 2
-    for column, axis in enumerate(_axes(model, use_priors, reward_unit)):
-        prior = _prior(model.free[column], reward_unit)
-        widened = map(NormalDist(prior.mean, 1.5 * prior.sd).inv_cdf, shares[:from_prior, column])
+    for column, parameter in enumerate(model.free):
+        prior, axis = _prior(parameter, reward_unit), _axis(parameter, use_priors, reward_unit)
+        widened = map(
+            NormalDist(prior.mean, WIDENING * prior.sd).inv_cdf, shares[:from_prior, column]
+        )
         points[:from_prior, column] = [axis.linked(prior.value(each)) for each in widened]
     return np.asarray(points.clip(box[:, 0], box[:, 1]))
-
-
-def _floats(numbers: Sequence[object]) -> Floats:
-    return np.array(numbers, dtype=np.float64)
