@@ -5,13 +5,12 @@ import inspect
 import io
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from cyclopts import App, CycloptsError, Parameter
 
 import cogtransfer
 from cogtransfer import COMMANDS, InputError, Result
-from cogtransfer.commands.options import Option
 
 # For a stream that lacks these, as redirected output on Windows does. Python's own "replace"
 # would print −0.3 as ?0.3.
@@ -50,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _command(function: Callable[..., Result]) -> Callable[..., None]:
     """A function for Cyclopts to read and call, which prints the result of `function`."""
-    parameters = [_as_typed(each) for each in inspect.signature(function).parameters.values()]
+    parameters = list(map(_for_command_line, inspect.signature(function).parameters.values()))
     signature = inspect.Signature(parameters)
 
     def run(*positional: Any, **named: Any) -> None:
@@ -73,17 +72,17 @@ def _command(function: Callable[..., Result]) -> Callable[..., None]:
     return run
 
 
-def _as_typed(argument: inspect.Parameter) -> inspect.Parameter:
-    """An argument as the command line takes it, which its `Option` says, if it has one."""
+def _for_command_line(argument: inspect.Parameter) -> inspect.Parameter:
+    """An argument as the command line takes it, from its `options.Option` if it has one."""
     if get_origin(argument.annotation) is not Annotated:
         return argument
-    python_type, *_, last = get_args(argument.annotation)
-    option: Option = last
+    python_type, *_, option = get_args(argument.annotation)
+    typed = Literal[option.choices()] if option.choices else option.type or python_type
     settings = dict(option.settings)
     if option.help:  # even a help of None would hide the docstring's
         settings["help"] = option.help
     return argument.replace(
-        annotation=Annotated[option.type or python_type, Parameter(**settings)],
+        annotation=Annotated[typed, Parameter(**settings)],
         default=argument.default if option.default is None else option.default,
         kind=option.kind or argument.kind,
     )

@@ -20,8 +20,8 @@ def import_(
 
     Args:
         sources: Files, or folders of them.
-        mapping: A TOML file, or franklin-frank for that paper's psiTurk records. A file with only
-            its file section gives a draft too.
+        mapping: A TOML file, or franklin-frank for that paper's psiTurk records. One that maps
+            no columns gives a draft too.
         out: The table to write. With no mapping, a .toml file for the draft.
 
     Returns:

@@ -3,7 +3,6 @@
 import json
 import pkgutil
 import re
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,16 +11,20 @@ from cogtransfer.commands import Result
 from cogtransfer.commands.options import Option, Place
 from cogtransfer.core.errors import InputError, unknown
 
-# Only the names, since loading a family imports Numba.
-FOLDERS = [folder.name for folder in pkgutil.iter_modules(families.__path__)]
-FAMILIES = (*FOLDERS, *sorted(entry_points(group="cogtransfer.families").names))
+
+def family_names() -> tuple[str, ...]:
+    """Ours and the plug-ins', found without loading any, which would import Numba."""
+    from importlib.metadata import entry_points
+
+    folders = [folder.name for folder in pkgutil.iter_modules(families.__path__)]
+    return (*folders, *sorted(entry_points(group="cogtransfer.families").names))
 
 
 def new(
     kind: Literal["design", "model"],
     name: Annotated[Place, Option(str)],
     *,
-    family: Annotated[str, Option(Literal[FAMILIES])] = families.DEFAULT,
+    family: Annotated[str, Option(choices=family_names)] = families.DEFAULT,
 ) -> Result:
     """Write a commented starter file that runs as it is.
 

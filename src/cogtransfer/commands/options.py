@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 REQUIRED = inspect.Parameter.empty
 BY_NAME, ANY_NUMBER = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.VAR_POSITIONAL
-MOST_PARTICIPANTS = 10_000_000
+MOST_PARTICIPANTS = 10_000_000  # more is taken for a slip of the finger
 
 
 class Option(NamedTuple):
@@ -24,6 +24,7 @@ class Option(NamedTuple):
     help: str | None = None  # an argument of one command has this in that command's docstring
     default: Any = None  # or REQUIRED
     kind: Any = None  # BY_NAME, or ANY_NUMBER by position
+    choices: Callable[[], tuple[str, ...]] | None = None  # if they depend on what is installed
     settings: Mapping[str, Any] = {}  # for cyclopts.Parameter
 
 

@@ -23,6 +23,7 @@ DESIGNS = list(AGENT_CONTRASTS)
 AGENTS, BATCHES = 2500, 200  # as in the paper
 AGENTS_A_CHUNK = 25
 NAMES = [model.name for model in MODELS]
+GENERALIZING = ("joint", "independent", "meta")  # the other three agents are controls
 STAGES = ("train", "test")
 
 
@@ -101,6 +102,7 @@ def _sample(cohort: Cohort) -> Sample:
     reached = np.empty((*shape, design.n_trials), np.int32)
     labels, rewarded = np.empty_like(reached[:, 0]), np.empty_like(reached[:, 0])
     scores, p_joint, capped = np.empty((*shape, n_contexts)), np.zeros(design.n_trials), 0
+    # The meta agent reveals its hidden variables here, and the first is its weight on joint.
     beliefs = np.full((design.n_trials, 1 + len(design.goals) + 3 * n_contexts), 0.5)
     hidden = [beliefs if model is meta.model else np.empty((0, 0)) for model in MODELS]
     for index, row, _, episode, reached_cap in play(cohort, MODELS, hidden):
@@ -147,7 +149,7 @@ def judge(experiments: Sequence[Experiment], table: pl.DataFrame) -> list[tuple[
     ours, controls = table.drop_nulls("published"), table.filter(pl.col("published").is_null())
     inside = ours["mean"].is_between(ours["published_low"], ours["published_high"])
     gaps = (ours["mean"] - ours["published"]).abs().to_numpy()
-    flat = (controls["low"] <= 0) & (controls["high"] >= 0)
+    null = (controls["low"] <= 0) & (controls["high"] >= 0)
     margin = min(float(each.accuracy.min()) - 1 / len(each.design.goals) for each in experiments)
     claims = [
         (
@@ -158,8 +160,8 @@ def judge(experiments: Sequence[Experiment], table: pl.DataFrame) -> list[tuple[
         ),
         (
             "The three control agents show no contrast",
-            flat.all(),
-            f"{flat.sum()} of {len(controls)} intervals include 0, and the largest mean is "
+            null.all(),
+            f"{null.sum()} of {len(controls)} intervals include 0, and the largest mean is "
             f"{np.abs(controls['mean'].to_numpy()).max():.3f} in size",
         ),
         (
@@ -170,7 +172,7 @@ def judge(experiments: Sequence[Experiment], table: pl.DataFrame) -> list[tuple[
     ]
     for each in experiments:
         helps = each.design.name == "joint-structure"
-        claims.append(_against_flat(each, NAMES[:1] if helps else NAMES[:3], helps))
+        claims.append(_against_flat(each, ["joint"] if helps else GENERALIZING, helps))
     return claims
 
 

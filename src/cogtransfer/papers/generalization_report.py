@@ -11,6 +11,7 @@ from cogtransfer.families.gridworld.models import meta
 from cogtransfer.families.gridworld.scoring import normalised_mutual_information
 from cogtransfer.papers.generalization import (
     BATCHES,
+    GENERALIZING,
     NAMES,
     STAGES,
     Experiment,
@@ -137,9 +138,8 @@ def _contrasts(each: Experiment) -> Figure:
         bars.axvline(0, color=DARK, linewidth=0.8)
         bars.set(title=name, ylim=(len(NAMES) - 0.4, -0.6))
         for model, values in enumerate(batches.T):
-            histograms.hist(
-                values, bins, histtype="step", fill=model < 3, color=COLOURS[model], alpha=0.7
-            )
+            colour, filled = COLOURS[model], NAMES[model] in GENERALIZING
+            histograms.hist(values, bins, histtype="step", fill=filled, color=colour, alpha=0.7)
         histograms.set_xlabel("Difference in accuracy")
     axes[len(names)].set_ylabel("Batches")
     return figure

@@ -31,11 +31,15 @@ from cogtransfer.planning.effects import resampled_interval
 from cogtransfer.planning.simulating import Simulation
 
 DESIGN = "feature-transfer"
-AGENTS, PEOPLE_A_CONDITION, RESAMPLES = 5000, 59, 1000
+AGENTS = 5000  # for each model and condition
+PEOPLE_A_CONDITION = 59  # simulated, if there are no real ones to predict
+RESAMPLES = 1000
 MODELS = ("frl", "cucb", "ibl", "cc-rl", "random")
 CONDITIONS = ("positive", "null", "negative")
 LEVEL = 0.1  # a change within this, a twentieth of a target's bonus, counts as none
 EPISODIC = METRICS.index("episodic")
+
+Criterion = Callable[[float, float], bool]  # on the two ends of an interval
 
 
 class Test(NamedTuple):
@@ -113,7 +117,7 @@ def performance_table(design: BanditDesign, scores: Mapping[str, Floats]) -> pl.
     ).rename({"participant": "model"})
 
 
-def _test(label: str, resampled: Floats, passes: Callable[[float, float], bool]) -> Test:
+def _test(label: str, resampled: Floats, passes: Criterion) -> Test:
     estimate, low, high = resampled_interval(resampled)
     return Test(passes(low, high), f"{label} {estimate:+.2f} [{low:+.2f}, {high:+.2f}]")
 
@@ -122,13 +126,19 @@ def _rises(low: float, high: float) -> bool:
     return low > 0
 
 
+def _differs(low: float, high: float) -> bool:
+    return low > 0 or high < 0
+
+
+def _does_not_rise(low: float, high: float) -> bool:
+    return high < LEVEL
+
+
 def _level(low: float, high: float) -> bool:
     return low > -LEVEL and high < LEVEL
 
 
-def _changes(
-    means: Floats, first: int, last: int, passes: Callable[[float, float], bool]
-) -> list[Test]:
+def _changes(means: Floats, first: int, last: int, passes: Criterion) -> list[Test]:
     """`means` is [resample, condition, block, metric], with the sample itself as resample 0."""
     change = means[:, :, last - 1, EPISODIC] - means[:, :, first - 1, EPISODIC]
     return [
@@ -137,18 +147,16 @@ def _changes(
     ]
 
 
-def _gap(means: Floats, pair: tuple[int, int], passes: Callable[[float, float], bool]) -> Test:
+def _gap(means: Floats, pair: tuple[int, int], passes: Criterion) -> Test:
     overall, (first, second) = means[..., EPISODIC].mean(axis=2), pair
     label = f"{CONDITIONS[first]} − {CONDITIONS[second]}"
     return _test(label, overall[:, first] - overall[:, second], passes)
 
 
 def _frl(means: Floats) -> list[Test]:
-    gaps = [
-        _gap(means, pair, lambda low, high: low * high > 0) for pair in combinations(range(3), 2)
-    ]
+    gaps = [_gap(means, pair, _differs) for pair in combinations(range(3), 2)]
     depends = Test(any(gap.holds for gap in gaps), ", ".join(gap.evidence for gap in gaps))
-    return [depends, *_changes(means, 1, 6, lambda low, high: high < LEVEL)]
+    return [depends, *_changes(means, 1, 6, _does_not_rise)]
 
 
 def _cucb(means: Floats) -> list[Test]:
@@ -167,12 +175,11 @@ def _cc_rl(means: Floats) -> list[Test]:
 
 def _shrinking(means: Floats) -> list[Test]:
     spread = np.ptp(means.mean(axis=2), axis=1)
-    return [
-        _test(
-            f"range of conditions, {METRICS[a]} − {METRICS[b]}", spread[:, a] - spread[:, b], _rises
-        )
-        for a, b in pairwise(range(len(METRICS)))
-    ]
+    tests = []
+    for first, second in pairwise(range(len(METRICS))):
+        label = f"range of conditions, {METRICS[first]} − {METRICS[second]}"
+        tests.append(_test(label, spread[:, first] - spread[:, second], _rises))
+    return tests
 
 
 CLAIMS = (

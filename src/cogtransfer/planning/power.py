@@ -22,6 +22,7 @@ from cogtransfer.planning.effects import Z_95, allocate, contrast_scores, mixtur
 
 USUAL_SAMPLES = (20, 40, 60, 80, 120, 160, 240)
 LARGEST_SAMPLE = 100_000
+RESOLVED = 3  # standard errors from 0, beyond which an effect counts as real
 ROUNDING = 1e-12  # a smaller effect, or standard error, is 0
 WIDEST_DOUBT = 0.1  # in the power of an unresolved effect, beyond which none is given
 
@@ -41,7 +42,7 @@ class Effect(NamedTuple):
     @property
     def is_resolved(self) -> bool:
         """An effect that the pool cannot tell from 0 may well be 0."""
-        return abs(self.size) > max(3 * self.error, ROUNDING)
+        return abs(self.size) > max(RESOLVED * self.error, ROUNDING)
 
     @property
     def direction(self) -> str:

@@ -14,7 +14,7 @@ from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 
-_SHOWN = (
+SHOWN_COLUMNS = (
     "model",
     "n_parameters",
     "log_likelihood",
@@ -25,6 +25,8 @@ _SHOWN = (
     "difference_se",
     "protected_exceedance",
 )
+MOST_VECTOR_DOTS = 500  # more are drawn as pixels, to keep the file small
+LOG_AXIS_RATIO = 50  # of the largest estimate to the smallest, beyond which a plain axis hides most
 
 
 def fit_report(
@@ -43,7 +45,7 @@ def fit_report(
         Listing(
             f"Totals over participants. Differences are in {criterion}, from the best model, with "
             f"their standard errors across participants. Protected exceedance uses {evidence}.",
-            comparison.select(name for name in _SHOWN if name in comparison.columns),
+            comparison.select(name for name in SHOWN_COLUMNS if name in comparison.columns),
         )
     ]
     if len(comparison) > 1:
@@ -97,11 +99,12 @@ def _parameters(fits: pl.DataFrame, models: Sequence[Model]) -> Figure:
     for panel, (name, own) in zip(axes, owners.items(), strict=True):
         values = [fits.filter(model=model)[name].drop_nulls().to_numpy() for model in own]
         for row, each in enumerate(values):
-            spread = row + jitter.uniform(-0.2, 0.2, len(each))
-            panel.plot(each, spread, ".", color=COLOURS[0], alpha=0.5, rasterized=len(each) > 500)
+            heights = row + jitter.uniform(-0.2, 0.2, len(each))
+            as_pixels = len(each) > MOST_VECTOR_DOTS
+            panel.plot(each, heights, ".", color=COLOURS[0], alpha=0.5, rasterized=as_pixels)
             panel.vlines(np.median(each), row - 0.35, row + 0.35, color=DARK, zorder=3)
         everyone = np.concatenate(values)
-        if everyone.min() > 0 and everyone.max() > max(2, 50 * everyone.min()):
+        if everyone.min() > 0 and everyone.max() > max(2, LOG_AXIS_RATIO * everyone.min()):
             panel.set_xscale("log")
             panel.xaxis.set_major_formatter("{x:g}")
         panel.set_yticks(range(len(own)), own)

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import matplotlib
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.report.style import house_style, save_figure
+from cogtransfer.report.style import SETTINGS, save_figure
 
 MOST_ROWS = 200  # of a table on the page; its CSV file has them all
 
@@ -44,7 +45,7 @@ class Report:
     sections: Sequence[Section]
 
 
-@house_style()
+@matplotlib.rc_context(SETTINGS)  # the user's own settings come back afterwards
 def write_report(
     draw: Callable[[], Report],
     findings: Sequence[str],
@@ -79,6 +80,7 @@ def write_report(
 
 
 def _cell(value: object) -> str:
+    """A value as a table shows it: rounded, with a true minus sign, and blank if missing."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if value is None or (isinstance(value, float) and math.isnan(value)):

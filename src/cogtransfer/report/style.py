@@ -2,12 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.category import StrCategoryLocator
@@ -20,13 +17,14 @@ from matplotlib.ticker import FixedLocator
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7A6A00", "#000000")
 MARKERS = "os^DvPX*<>"
 GREY, DARK = "#8A929B", "#1C2127"
-PAGE_WIDTH = 9.5
+PAGE_WIDTH = 9.5  # inches
 LABEL_WIDTH = 2.0  # inches, at which a name in a legend or beside an axis wraps
 NARROWEST = 1.1  # inches, below which nothing wraps
+POINTS_AN_INCH = 72
 LINE = 0.16  # inches, the height of a line of text
 KEY_WIDTH = 0.6  # inches, of a legend's line and marker with the gaps around them
 
-_SETTINGS: dict[Any, Any] = {
+SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9.5,
     "axes.spines.top": False,
@@ -37,13 +35,6 @@ _SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # users' labels stay text
     "svg.hashsalt": "cogtransfer",
 }
-
-
-@contextmanager
-def house_style() -> Iterator[None]:
-    """Draw and save inside this. The user's own Matplotlib settings are left alone."""
-    with matplotlib.rc_context(_SETTINGS):
-        yield
 
 
 def series(index: int) -> dict[str, Any]:
@@ -95,9 +86,9 @@ def save_figure(figure: Figure, path: Path) -> None:
 
 def _width(text: str) -> float:
     """Of the widest line, in inches, at the size of a title."""
-    font = FontProperties(size=_SETTINGS["axes.titlesize"])
+    font = FontProperties(size=SETTINGS["axes.titlesize"])
     measure = text_to_path.get_text_width_height_descent
-    return max(measure(line, font, ismath=False)[0] for line in text.split("\n")) / 72
+    return max(measure(line, font, ismath=False)[0] for line in text.split("\n")) / POINTS_AN_INCH
 
 
 def _lines(text: str) -> int:
