@@ -39,15 +39,19 @@ def read_parquet(path: Path) -> Table:
     )
     with limits.refusing_damage(path, "Parquet file", "Write it again.", *errors):
         with ParquetFile(path) as file:
-            footer, dtypes = file.metadata, pl.DataFrame(file.schema_arrow.empty_table()).dtypes
+            footer = file.metadata
+            empty = pl.DataFrame(pyarrow.Table.from_batches([], file.schema_arrow))
         _check_footer(path, footer)
         # Text stays as codes until it has been measured, since one text may stand in many cells.
+        parts, n_bytes = [empty], 0
         with ParquetFile(path, read_dictionary=range(footer.num_columns)) as file:
-            coded = file.read()
-        coded.validate(full=True)
-        frame = pl.DataFrame(coded)
-        within_limit(path, "bytes of text", sum(map(_text_bytes, frame)), limits.MOST_BYTES)
-        return read_frame(pl.DataFrame(map(pl.Series.cast, frame, dtypes)), path)
+            for batch in file.iter_batches():
+                batch.validate(full=True)
+                coded = pl.DataFrame(batch)
+                n_bytes += sum(map(_text_bytes, coded))
+                within_limit(path, "bytes of text", n_bytes, limits.MOST_BYTES)
+                parts.append(pl.DataFrame(map(pl.Series.cast, coded, empty.dtypes)))
+        return read_frame(pl.concat(parts), path)
 
 
 def _check_footer(path: Path, footer: Any) -> None:
