@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from analysis.planting import QUICK, by_name, covers, plant
 from jax.flatten_util import ravel_pytree
+from numpyro import handlers
 from scipy import stats
 from scipy.special import expit
 
@@ -15,8 +16,7 @@ from cogtransfer.families.gridworld.analysis.trials import trial_table
 from cogtransfer.files.reading import read_data
 from cogtransfer.inference import sampler
 from cogtransfer.inference.posterior import Posterior
-from cogtransfer.inference.regression import Sampling, collapse, find_patterns
-from cogtransfer.inference.whitening import find_axes
+from cogtransfer.inference.regression import Sampling, collapse, find_patterns, tune
 
 # Every sample here has 32 people in each condition, so that one compiled sampler serves all.
 DESIGN, COUNT = cogtransfer.load_design("joint-structure"), 32
@@ -147,18 +147,30 @@ def test_the_sampled_density_is_that_of_the_plain_model(likelihood, n_own):
     powers = np.vander(np.arange(3.0), increasing=True)
     patterns = find_patterns(trials, ["visit"])
     data = collapse(trials.with_columns(group=0), patterns, powers[None], powers[:, :n_own])
-    axes = find_axes(likelihood, data)
+    centring = np.array([0.9, 0.5, 0])[:n_own]
+    tuning, n_scales = tune(likelihood, data)._replace(centring=centring), data.n_scales(likelihood)
+
+    def values_at(data, point):
+        """The coefficients, scales and effects, with those of the padding as they are sampled."""
+        sites = sampler._sites(data, tuning, point)
+        traced = handlers.trace(
+            handlers.substitute(sampler.model, sites | {"scales": jax.numpy.exp(sites["scales"])})
+        )
+        found = traced.get_trace(likelihood, data, centring)
+        values = [found[name]["value"] for name in ("coefficients", "scales", "effects")]
+        return *values[:2], values[2][:5], point[-3 * n_own :]
 
     @jax.jit
-    def evaluate(point):
-        values = sampler._unpack(axes, point)
-        change = jax.jacfwd(lambda at: ravel_pytree(sampler._unpack(axes, at)[:3])[0])(point)
-        return values, change, sampler._log_density(likelihood, data, values)
+    def evaluate(data, point):
+        change = jax.jacfwd(lambda at: ravel_pytree(values_at(data, at))[0])(point)
+        return values_at(data, point), change, -sampler._potential(likelihood, data, tuning, point)
 
     gaps = []
-    for point in random.normal(size=(3, 3 + axes.scales.size + axes.effects.size)):
+    for point in random.normal(size=(3, 3 + n_scales + data.n_effects)):
         with jax.enable_x64():
-            (coefficients, effects, scales, _), change, ours = jax.device_get(evaluate(point))
+            (coefficients, scales, effects, padding), change, ours = jax.device_get(
+                evaluate(data, point)
+            )
         linear = powers[visit] @ coefficients + (powers[visit, :n_own] * effects[person]).sum(1)
         fit = {
             "logistic": stats.bernoulli.logpmf(outcome, expit(linear)),
@@ -170,6 +182,7 @@ def test_the_sampled_density_is_that_of_the_plain_model(likelihood, n_own):
             stats.norm.logpdf(coefficients, 0, 5),
             stats.halfnorm.logpdf(scales, 0, 2.5),
             stats.norm.logpdf(effects, 0, scales[[0, 1, 1][:n_own]]),
+            stats.norm.logpdf(padding),
         ]
         gaps.append(sum(map(np.sum, parts)) + np.linalg.slogdet(change)[1] - ours)
     assert np.ptp(gaps) < 1e-8

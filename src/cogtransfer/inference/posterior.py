@@ -13,15 +13,14 @@ import polars as pl
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.running import Runner
 from cogtransfer.inference.means import highest_density
-from cogtransfer.inference.regression import Likelihood, Regression, Sampling
+from cogtransfer.inference.regression import Likelihood, Regression, Sampling, tune
 from cogtransfer.inference.sampler import Chain, run_chain
-from cogtransfer.inference.whitening import find_axes
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # news of its next version
     import arviz
 
 MASS = 0.95 + 1e-9  # just over, so that an interval has the same ends as `arviz.hdi` gives
-ACCEPTANCES = (0.85, 0.98)  # the second, with its smaller steps, is tried after a divergence
+ACCEPTANCES = (0.8, 0.98)  # the second, with its smaller steps, is tried after a divergence
 # The highest R-hat and lowest effective sample size that pass without a warning (Vehtari et al.,
 # 2021). The standard deviations are not interpreted, so they need less precision.
 TERM_LIMITS, SCALE_LIMITS = (1.01, 400), (1.05, 100)
@@ -86,11 +85,11 @@ def sample(
     name: str, likelihood: Likelihood, data: Regression, sampling: Sampling, runner: Runner
 ) -> dict[str, Any]:
     """`coefficients`, `scales` and `diverging`, each by chain and draw."""
-    axes = find_axes(likelihood, data)
+    tuning = tune(likelihood, data)
     seeds = [(sampling.seed, zlib.crc32(name.encode()), each) for each in range(sampling.chains)]
     for acceptance in ACCEPTANCES:
         chains = [
-            Chain(likelihood, data, axes, sampling.warmup, sampling.draws, acceptance, seed)
+            Chain(likelihood, data, tuning, sampling.warmup, sampling.draws, acceptance, seed)
             for seed in seeds
         ]
         drawn = list(runner.map(run_chain, chains, f"Sampling {name}"))

@@ -1,4 +1,4 @@
-"""One chain of NumPyro's No-U-Turn sampler. This is the only module that needs JAX."""
+"""The regression as a NumPyro model, and one chain of it. Only this module needs JAX."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -6,43 +6,71 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import numpyro
+import numpyro.distributions as dist
 from jax.experimental.compilation_cache import compilation_cache
+from numpyro import handlers
 from numpyro.infer import NUTS
+from numpyro.infer.reparam import LocScaleReparam
+from numpyro.infer.util import potential_energy
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.checkpoints import Checkpoints
 from cogtransfer.inference.regression import (
     COEFFICIENT_SD,
-    SPREAD_SD,
+    SCALE_SD,
     Likelihood,
     Regression,
-    spread_of,
+    Tuning,
 )
-from cogtransfer.inference.whitening import Axes
+
+LOG_SCALE_ERROR = 0.2  # a first guess at the posterior SD of a log scale, which warm-up corrects
+TREE_DEPTHS = (7, 10)  # in warm-up, where longer paths are wasted, and after it
+XLA_OPTIONS = {"xla_backend_optimization_level": 1}  # compiles a fifth sooner, and runs as fast
+
+
+def model(likelihood: Likelihood, data: Regression, centring: Floats) -> None:
+    """Franklin & Frank's Eqs. 13, 14 and 16. `centring` changes only how it is sampled."""
+    n_people, n_effects, n_coefficients = len(data.group), data.own.shape[1], data.shared.shape[2]
+    coefficients = numpyro.sample(
+        "coefficients", dist.Normal(0, COEFFICIENT_SD).expand([n_coefficients])
+    )
+    scales = numpyro.sample("scales", dist.HalfNormal(SCALE_SD).expand([data.n_scales(likelihood)]))
+    spreads = scales[np.minimum(np.arange(n_effects), 1)]
+    is_person = data.group.any(axis=1, keepdims=True)  # and not padding
+    with (
+        handlers.mask(mask=is_person),
+        handlers.reparam(config={"effects": LocScaleReparam(centring)}),
+    ):
+        effects = numpyro.sample("effects", dist.Normal(0, spreads).expand([n_people, n_effects]))
+    linear = data.group @ (data.shared @ coefficients) + effects @ data.own.T
+    linear = jnp.where(data.trials > 0, jnp.take_along_axis(linear, data.pattern, axis=1), 0)
+    if likelihood == "logistic":
+        outcome = dist.Bernoulli(logits=linear, validate_args=False)
+    elif likelihood == "poisson":
+        outcome = dist.Poisson(jnp.exp(linear), validate_args=False)
+    else:
+        outcome = dist.Normal(linear, scales[-1])
+        numpyro.factor("within cells", -data.squares / (2 * scales[-1] ** 2))
+    with handlers.scale(scale=data.trials):  # a cell's mean stands for each of its trials
+        numpyro.sample("outcome", outcome, obs=data.mean)
 
 
 class Chain(NamedTuple):
     likelihood: Likelihood
     data: Regression
-    axes: Axes
+    tuning: Tuning
     warmup: int
     draws: int
     acceptance: float  # the rate that warm-up tunes the step size for
     seed: tuple[int, ...]
 
 
-class _Values(NamedTuple):
-    coefficients: Any
-    effects: Any  # [person, effect]
-    scales: Any  # the spreads, then the noise if there is any
-    log_jacobian: Any
-
-
 def run_chain(chain: Chain) -> dict[str, Floats]:
     """Draws of the coefficients and scales, and whether each transition diverged."""
-    random, axes = np.random.default_rng(chain.seed), chain.axes
-    start = random.uniform(-1, 1, axes.coefficients.size + axes.scales.size + axes.effects.size)
-    key = random.integers(2**32, size=2, dtype=np.uint32)
+    random, data = np.random.default_rng(chain.seed), chain.data
+    size = data.shared.shape[2] + data.n_scales(chain.likelihood) + data.n_effects
+    start, key = random.uniform(-1, 1, size), random.integers(2**32, size=2, dtype=np.uint32)
     if not jax.config.values["jax_compilation_cache_dir"]:  # compiling takes longer than a chain
         compilation_cache.set_cache_dir(str(Checkpoints().folder.with_name("jax")))
     with jax.enable_x64():
@@ -50,11 +78,11 @@ def run_chain(chain: Chain) -> dict[str, Floats]:
         return {name: np.asarray(values)[chain.warmup :] for name, values in drawn.items()}
 
 
-@partial(jax.jit, static_argnames=("likelihood", "warmup", "draws"))
+@partial(jax.jit, static_argnames=("likelihood", "warmup", "draws"), compiler_options=XLA_OPTIONS)
 def _sample(
     likelihood: Likelihood,
     data: Regression,
-    axes: Axes,
+    tuning: Tuning,
     warmup: int,
     draws: int,
     acceptance: float,
@@ -63,58 +91,45 @@ def _sample(
 ) -> Any:
     """The data are arguments, so one compiled loop serves every chain and table of a size."""
     kernel = NUTS(
-        potential_fn=lambda point: -_log_density(likelihood, data, _unpack(axes, point)),
+        potential_fn=partial(_potential, likelihood, data, tuning),
         target_accept_prob=acceptance,
-        step_size=0.2,
+        step_size=0.1,
+        max_tree_depth=TREE_DEPTHS,
     )
 
     def advance(state: Any, _: None) -> tuple[Any, Any]:
         state = kernel.sample(state, (), {})
-        values = _unpack(axes, state.z)
-        drawn = {"coefficients": values.coefficients, "scales": values.scales}
+        sites = _sites(data, tuning, state.z)
+        drawn = {"coefficients": sites["coefficients"], "scales": jnp.exp(sites["scales"])}
         return state, drawn | {"diverging": state.diverging, "n_steps": state.num_steps}
 
     return jax.lax.scan(advance, kernel.init(key, warmup, start), length=warmup + draws)[1]
 
 
-def _unpack(axes: Axes, point: Any) -> _Values:
-    """From the sampler's coordinates, in which the posterior is nearly a standard normal."""
-    shared, scales, own = jnp.split(point, np.cumsum([len(axes.coefficients), len(axes.scales)]))
-    shift, widening = axes.coefficient_root @ shared, axes.scale_errors * scales
-    centre = axes.effects + axes.response @ shift
-    scatter = (axes.effect_root * own.reshape(len(centre), 1, -1)).sum(axis=2)
-    # An effect follows its spread as far as the prior sets it, so there is no funnel whether a
-    # participant has many trials or few.
-    narrowing = jnp.exp(-2 * widening)[spread_of(centre.shape[1])]
-    shrinkage = 1 / (1 - axes.pooling + axes.pooling * narrowing)
-    return _Values(
-        axes.coefficients + shift,
-        centre * shrinkage + scatter * jnp.sqrt(shrinkage),
-        axes.scales * jnp.exp(widening),
-        jnp.log(shrinkage).sum() / 2 + widening.sum(),
+def _potential(likelihood: Likelihood, data: Regression, tuning: Tuning, point: Any) -> Any:
+    # The model leaves out the rows of padding, and a standard normal keeps them from drifting.
+    padding = _split(data, point)[2] * ~data.group.any(axis=1, keepdims=True)
+    energy = potential_energy(
+        model, (likelihood, data, tuning.centring), {}, _sites(data, tuning, point)
     )
+    return energy + jnp.square(padding).sum() / 2
 
 
-def _log_density(likelihood: Likelihood, data: Regression, values: _Values) -> Any:
-    """Eqs. 13, 14 and 16, up to a constant."""
-    coefficients, effects, scales, log_jacobian = values
-    spread = scales[spread_of(effects.shape[1])]
-    prior = log_jacobian + _normal(coefficients, COEFFICIENT_SD) + _normal(scales, SPREAD_SD)
-    prior += _normal(effects, spread) - len(effects) * jnp.log(spread).sum()
-    linear = data.group @ (data.shared @ coefficients) + effects @ data.own.T
-    linear = jnp.where(data.trials > 0, linear, 0)
-    if likelihood == "normal":
-        error = data.squares - (linear * (2 * data.total - data.trials * linear)).sum()
-        return prior - error / (2 * scales[-1] ** 2) - data.trials.sum() * jnp.log(scales[-1])
-    normaliser = jnp.exp(linear) if likelihood == "poisson" else _softplus(linear)
-    return prior + (data.total * linear - data.trials * normaliser).sum()
+def _sites(data: Regression, tuning: Tuning, point: Any) -> dict[str, Any]:
+    """The model's unconstrained values at a point. The map is linear, so it needs no Jacobian."""
+    shared, scales, own = _split(data, point)
+    coefficients = tuning.coefficient_root @ shared
+    # Where the data pin down a person's level, their effect must fall as the coefficients rise.
+    typical = data.group @ (tuning.typical @ coefficients)
+    effects = own * tuning.effect_errors**tuning.centring - tuning.centring * typical
+    return {
+        "coefficients": coefficients,
+        "scales": LOG_SCALE_ERROR * scales,
+        "effects_decentered": effects,
+    }
 
 
-def _softplus(values: Any) -> Any:
-    """log(1 + exp(values)). Its gradient needs no further exponential, unlike that of JAX's."""
-    positive = jnp.where(values > 0, values, 0)
-    return positive + jnp.log(1 + jnp.exp(values - 2 * positive))
-
-
-def _normal(values: Any, sd: Any) -> Any:
-    return -0.5 * jnp.square(values / sd).sum()
+def _split(data: Regression, point: Any) -> tuple[Any, Any, Any]:
+    """The coordinates of the coefficients, the scales and the [person, effect] effects."""
+    shared, scales, own = jnp.split(point, [data.shared.shape[2], len(point) - data.n_effects])
+    return shared, scales, own.reshape(len(data.group), -1)
