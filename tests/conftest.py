@@ -53,7 +53,7 @@ def gonogo(tmp_path_factory, monkeypatch):
     (record / "entry_points.txt").write_text(f"[{group}]\ngonogo = {points['gonogo']}\n")
     for folder in (example, record.parent):
         monkeypatch.syspath_prepend(folder)
-    family._entry_points.cache_clear()
+    family.installed_families.cache_clear()
     yield
-    family._entry_points.cache_clear()
+    family.installed_families.cache_clear()
     family.find_family.cache_clear()

@@ -31,9 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    for place, name in enumerate(COMMANDS):
-        app.command(_command(getattr(cogtransfer, name)), name=name.rstrip("_"), sort_key=place)
     try:
+        for place, name in enumerate(COMMANDS):
+            app.command(_command(getattr(cogtransfer, name)), name=name.rstrip("_"), sort_key=place)
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, InputError) as error:
         print(f"Error: {error}", file=sys.stderr)
@@ -77,7 +77,7 @@ def _for_command_line(argument: inspect.Parameter) -> inspect.Parameter:
     if get_origin(argument.annotation) is not Annotated:
         return argument
     python_type, *_, option = get_args(argument.annotation)
-    typed = Literal[option.choices()] if option.choices else option.type or python_type
+    typed = Literal[tuple(option.choices())] if option.choices else option.type or python_type
     settings = dict(option.settings)
     if option.help:  # even a help of None would hide the docstring's
         settings["help"] = option.help

@@ -1,7 +1,6 @@
 """`new`: a commented starter file."""
 
 import json
-import pkgutil
 import re
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,22 +8,15 @@ from typing import Annotated, Literal
 from cogtransfer import families
 from cogtransfer.commands import Result
 from cogtransfer.commands.options import Option, Place
+from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, unknown
-
-
-def family_names() -> tuple[str, ...]:
-    """Ours and the plug-ins', found without loading any, which would import Numba."""
-    from importlib.metadata import entry_points
-
-    folders = [folder.name for folder in pkgutil.iter_modules(families.__path__)]
-    return (*folders, *sorted(entry_points(group="cogtransfer.families").names))
 
 
 def new(
     kind: Literal["design", "model"],
     name: Annotated[Place, Option(str)],
     *,
-    family: Annotated[str, Option(choices=family_names)] = families.DEFAULT,
+    family: Annotated[str, Option(choices=installed_families)] = families.DEFAULT,
 ) -> Result:
     """Write a commented starter file that runs as it is.
 

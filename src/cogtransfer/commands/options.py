@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, ParamSpec
 
@@ -24,7 +24,7 @@ class Option(NamedTuple):
     help: str | None = None  # an argument of one command has this in that command's docstring
     default: Any = None  # or REQUIRED
     kind: Any = None  # BY_NAME, or ANY_NUMBER by position
-    choices: Callable[[], tuple[str, ...]] | None = None  # if they depend on what is installed
+    choices: Callable[[], Iterable[str]] | None = None  # if they depend on what is installed
     settings: Mapping[str, Any] = {}  # for cyclopts.Parameter
 
 

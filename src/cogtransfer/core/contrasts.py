@@ -21,7 +21,7 @@ AnyCell = TypeVar("AnyCell", bound=Cell)
 
 
 class Contrast(Section, Generic[AnyCell]):
-    """Each cell on a side has the same weight."""
+    """The mean of the `plus` cells less that of the `minus` cells, each with the same weight."""
 
     name: Label
     plus: list[AnyCell] = Field(min_length=1)

@@ -1,11 +1,9 @@
-"""The one interface through which everything reaches a task family, and how families are found."""
+"""The one interface through which everything reaches a task family."""
 
 import copy
 import functools
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,12 +11,11 @@ import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.design import Design
+from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, require_known, unknown
 from cogtransfer.core.model import Model
 from cogtransfer.core.stepping import Episode, Rule, count_trials
 from cogtransfer.core.table import Table
-
-ENTRY_POINTS = "cogtransfer.families"
 
 Part = TypeVar("Part")
 
@@ -79,6 +76,7 @@ class Curves(NamedTuple):
             trial in those. Chance has a value of 0.
         targets: `targets(data)` gives the right actions and the one taken, each by choice and
             action, or None if the table does not tell.
+        remedy: What a table needs for `rebuild`, said where it gives None.
     """
 
     step_name: str
@@ -88,6 +86,7 @@ class Curves(NamedTuple):
     rebuild: Callable[[Dataset, int], tuple[list[Episode], str] | None]
     performance: Callable[[Dataset, Sequence[Episode]], pl.DataFrame]
     targets: Callable[[Dataset], tuple[Flags, Flags] | None] = lambda data: None
+    remedy: str = ""
 
 
 class Analysis(NamedTuple):
@@ -179,25 +178,10 @@ class Family:
 
 
 @functools.cache
-def _entry_points() -> dict[str, EntryPoint]:
-    """Those of other packages, after one for each folder in our own `families`."""
-    folders = pkgutil.iter_modules([str(Path(__file__).parents[1] / "families")])
-    own = [
-        EntryPoint(folder.name, f"{ENTRY_POINTS}.{folder.name}.family:FAMILY", ENTRY_POINTS)
-        for folder in folders
-    ]
-    found: dict[str, EntryPoint] = {}
-    for point in [*own, *entry_points(group=ENTRY_POINTS)]:
-        if found.setdefault(point.name, point).value != point.value:
-            raise InputError(f"Two packages have a task family '{point.name}'. Uninstall one.")
-    return found
-
-
-@functools.cache
 def find_family(name: str) -> Family:
-    if name not in _entry_points():
-        raise unknown("task family", name, _entry_points())
-    point = _entry_points()[name]
+    if name not in installed_families():
+        raise unknown("task family", name, installed_families())
+    point = installed_families()[name]
     try:
         family = point.load()
     except Exception as error:  # it is another package's code, so any error is theirs to read
@@ -211,4 +195,4 @@ def find_family(name: str) -> Family:
 
 
 def all_families() -> list[Family]:
-    return [find_family(name) for name in _entry_points()]
+    return [find_family(name) for name in installed_families()]

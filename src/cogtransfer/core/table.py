@@ -33,6 +33,7 @@ class Table:
         return column in self.frame.columns
 
     def require(self, columns: Sequence[str]) -> None:
+        """Refuse a table that lacks any of these columns."""
         missing = [column for column in columns if column not in self]
         if missing:
             others = [name for name in self.frame.columns if name not in columns]
@@ -78,6 +79,7 @@ class Table:
         return self._cleaned(column, required, lambda each: _trim(each).str.replace(whole, "${1}"))
 
     def numbers(self, column: str, required: bool = False) -> pl.Series:
+        """Finite numbers, with null for a missing cell, which `required` refuses."""
         cells = self._cells(column)
         if cells.dtype != pl.Float64 and not cells.dtype.is_integer():
             cells = cells.cast(pl.String)
@@ -91,6 +93,7 @@ class Table:
         return numbers
 
     def integers(self, column: str, required: bool = False) -> pl.Series:
+        """Whole numbers, with null for a missing cell, which `required` refuses."""
         numbers = self.numbers(column, required)
         wrong = (numbers != numbers.floor()) | (numbers.abs() > 2**53)
         self.refuse(wrong, f"{column} must be a whole number.", column)

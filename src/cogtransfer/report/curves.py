@@ -17,11 +17,7 @@ MODELS_A_FIGURE = 4  # more bands than this hide each other
 
 def curves_section(data: Dataset, curves: Curves, fitted: Fitted, seed: int) -> Section:
     learning = learning_curves(data, curves, fitted, seed)
-    unknown = (
-        "There is no curve of performance, since the table does not say what the other options "
-        "would have paid. Columns outcome1, outcome2… that agree with reward, or a column "
-        "target_feature, would give one."
-    )
+    unknown = f"There is no curve of performance, since the table does not tell it. {curves.remedy}"
     items: list[str | Picture] = [unknown]
     if learning:
         items = [*_pictures("learning-curves", data, learning, curves.step_name)]

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cogtransfer.core.family import Dataset
 from cogtransfer.inference.anova import comparisons
-from cogtransfer.planning.effects import Z_95
+from cogtransfer.inference.means import t_margin
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
 
@@ -39,15 +39,11 @@ def _accuracy(heldout: pl.DataFrame, models: Sequence[str], chance: float) -> Fi
         means = (
             heldout.filter(model=model)
             .group_by("fold", maintain_order=True)
-            .agg(
-                mean=accuracy.mean(),
-                margin=(Z_95 * accuracy.std() / accuracy.count().sqrt()).fill_null(0),
-            )
+            .agg(mean=accuracy.mean(), sd=accuracy.std(), count=accuracy.count())
         )
+        margin = t_margin(means["sd"] / means["count"].sqrt(), means["count"] - 1)
         places = np.arange(len(means)) + 0.7 * ((index + 0.5) / len(models) - 0.5)
-        panel.errorbar(
-            places, means["mean"], means["margin"], linestyle="", label=model, **series(index)
-        )
+        panel.errorbar(places, means["mean"], margin, linestyle="", label=model, **series(index))
         panel.set_xticks(range(len(means)), [f"Fitted on stage {name}" for name in means["fold"]])
     panel.axhline(chance, color=GREY, linestyle=":", label="chance")
     panel.set_ylabel("Accuracy on the other stages")

@@ -65,5 +65,13 @@ def targets(data: Dataset) -> tuple[Flags, Flags] | None:
 
 
 CURVES = Curves(
-    "Trial in the stage", "Mean reward", "Gain over chance", choice_steps, rebuild, gains, targets
+    "Trial in the stage",
+    "Mean reward",
+    "Gain over chance",
+    choice_steps,
+    rebuild,
+    gains,
+    targets,
+    remedy="It must say what the other options would have paid: in columns outcome1, outcome2… "
+    "that agree with reward, or in a column target_feature.",
 )
