@@ -7,7 +7,7 @@ from scipy import special, stats
 from statsmodels.stats.anova import AnovaRM
 
 from cogtransfer.inference.anova import repeated_measures_anova, tukey_tests
-from cogtransfer.inference.selection import exceedance_probabilities, select_models
+from cogtransfer.inference.comparison import exceedance_probabilities, select_models
 
 
 def test_with_certain_people_and_two_models_everything_has_a_closed_form():

@@ -1,1 +1,1 @@
-"""Fitting models to people, and comparing the fits."""
+"""Fitting models to people, comparing the fits, and the statistics that analyses share."""

@@ -9,17 +9,21 @@ from scipy import linalg, stats
 
 from cogtransfer.core.arrays import Floats
 
+ROUNDING = 1e-12  # accuracies that spread less than this do not differ
+
 
 def comparisons(
     heldout: pl.DataFrame, sets: Mapping[str, Sequence[str]]
 ) -> dict[str, Sequence[str]]:
     """The `sets` that can be made from these models, and all together if any is left over."""
     models = heldout["model"].unique(maintain_order=True).to_list()
-    whole: dict[str, Sequence[str]] = {
+    complete: dict[str, Sequence[str]] = {
         name: members for name, members in sets.items() if set(members) <= set(models)
     }
-    left = set(models) - {"random"} - {model for members in whole.values() for model in members}
-    return whole | {"all models": models} if left or not whole else whole
+    left_over = (
+        set(models) - {"random"} - {model for members in complete.values() for model in members}
+    )
+    return complete | {"all models": models} if left_over or not complete else complete
 
 
 def accuracy_tests(
@@ -63,8 +67,10 @@ def repeated_measures_anova(grid: Floats) -> pl.DataFrame:
         scores = grid.reshape(n_people, -1) @ weights.T
         covariance, df = np.atleast_2d(np.cov(scores.T)), len(weights)
         error, df_error = covariance.trace(), df * (n_people - 1)
-        ratio = n_people * (scores.mean(axis=0) ** 2).sum() / error if error > 1e-24 else np.nan
-        epsilon = error**2 / (df * (covariance**2).sum()) if error > 1e-24 else 1.0
+        ratio = (
+            n_people * (scores.mean(axis=0) ** 2).sum() / error if error > ROUNDING**2 else np.nan
+        )
+        epsilon = error**2 / (df * (covariance**2).sum()) if error > ROUNDING**2 else 1.0
         p, corrected = (stats.f.sf(ratio, df * each, df_error * each) for each in (1, epsilon))
         rows.append((effect, ratio, df, df_error, p, corrected))
     names = ["effect", "F", "df", "df_error", "p", "p_corrected"]
@@ -77,8 +83,8 @@ def tukey_tests(grid: Floats, models: Sequence[str]) -> pl.DataFrame:
     for first, second in combinations(range(len(models)), 2):
         differences = accuracy[:, first] - accuracy[:, second]
         mean, error = differences.mean(), differences.std(ddof=1) / np.sqrt(len(differences))
-        reach = np.sqrt(2) * abs(mean) / error if error > 1e-12 else np.nan
-        p = stats.studentized_range.sf(reach, len(models), len(differences) - 1)
+        q = np.sqrt(2) * abs(mean) / error if error > ROUNDING else np.nan
+        p = stats.studentized_range.sf(q, len(models), len(differences) - 1)
         rows.append((models[first], models[second], mean, error, float(p)))
     names = ["model", "other", "difference", "standard_error", "p"]
     return pl.DataFrame(rows, schema=names, orient="row").fill_nan(None)

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy import special
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
+
+MOST_ROUNDS = 10_000  # of the variational updates, which usually settle in a few dozen
+QUANTILES = 20_000  # in the integral of an exceedance probability, for about four decimals
 
 
 def heldout_by_person(heldout: pl.DataFrame) -> pl.DataFrame:
@@ -25,22 +30,22 @@ def heldout_by_person(heldout: pl.DataFrame) -> pl.DataFrame:
 
 def compared_fits(fits: pl.DataFrame) -> pl.DataFrame:
     """The fits of the people whom every model could fit."""
-    usable = pl.col("log_likelihood").is_not_null() & pl.col(_criterion(fits)).is_not_null()
+    usable = pl.col("log_likelihood").is_not_null() & pl.col(criterion_column(fits)).is_not_null()
     # A model that fits nobody must not take the others' comparison with it.
     shared = fits.filter(usable.any().over("model")).filter(usable.all().over("participant"))
     if shared.is_empty():
-        reasons = [text for text in fits["warnings"] if text.startswith("failed")]
+        reasons = fits.filter(pl.col("log_likelihood").is_null())["warnings"].to_list()
         raise InputError(f"No participant could be fitted by every model. {' '.join(reasons[:1])}")
     return shared
 
 
-def _criterion(fits: pl.DataFrame) -> str:
+def criterion_column(fits: pl.DataFrame) -> str:
     return "heldout_log_likelihood" if "heldout_log_likelihood" in fits.columns else "log_evidence"
 
 
 def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.DataFrame:
     """One row a model, best first: by held-out likelihood if `fits` has it, or else by evidence."""
-    shared, criterion = compared_fits(fits), _criterion(fits)
+    shared, criterion = compared_fits(fits), criterion_column(fits)
     models = [model for model in models if model.name in shared["model"]]
 
     def grid(column: str) -> Floats:
@@ -58,8 +63,6 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.D
         columns["heldout_accuracy"] = choices @ grid("heldout_accuracy") / choices.sum()
         columns["chance_accuracy"] = 1 / n_actions
     if len(models) > 1:
-        from cogtransfer.inference.selection import select_models
-
         selection = select_models(grid("log_evidence"))
         columns["protected_exceedance"] = selection.protected_exceedance
         columns["frequency"] = selection.frequency
@@ -78,3 +81,46 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.D
         .fill_nan(None)
         .sort("difference", descending=True, maintain_order=True)
     )
+
+
+class Selection(NamedTuple):
+    frequency: Floats  # the expected share of people who follow each model
+    exceedance: Floats  # the chance that each is the commonest
+    omnibus_risk: float  # the chance that all are equally common
+    protected_exceedance: Floats
+
+
+def select_models(log_evidence: Floats) -> Selection:
+    """Random-effects Bayesian model selection (Stephan et al., 2009; Rigoux et al., 2014).
+
+    `log_evidence` is [person, model], and the prior is a uniform Dirichlet.
+    """
+    n_models = log_evidence.shape[1]
+    log_evidence = log_evidence - log_evidence.max(axis=1, keepdims=True)
+    counts = np.ones(n_models)
+    for _ in range(MOST_ROUNDS):
+        membership = special.softmax(log_evidence + special.digamma(counts), axis=1)
+        counts, before = 1 + membership.sum(axis=0), counts
+        if np.abs(counts - before).max() < 1e-9:
+            break
+    # The variational free energy. At the fixed point, its digamma terms cancel.
+    unequal = (membership * log_evidence).sum() + special.entr(membership).sum()
+    unequal += special.gammaln(counts).sum() - special.gammaln(counts.sum())
+    unequal += special.gammaln(n_models)
+    equal = (special.logsumexp(log_evidence, axis=1) - np.log(n_models)).sum()
+    risk = float(special.expit(equal - unequal))
+    exceedance = exceedance_probabilities(counts)
+    protected = (1 - risk) * exceedance + risk / n_models
+    return Selection(counts / counts.sum(), exceedance, risk, protected)
+
+
+def exceedance_probabilities(counts: Floats) -> Floats:
+    """The chance that each component of a Dirichlet is the largest, by integrating over gammas."""
+    shares = (np.arange(QUANTILES) + 0.5) / QUANTILES
+    chances = np.empty(len(counts))
+    for model, count in enumerate(counts):
+        own = special.gammaincinv(count, shares)
+        chances[model] = (
+            special.gammainc(np.delete(counts, model)[:, None], own).prod(axis=0).mean()
+        )
+    return np.asarray(chances / chances.sum())

@@ -18,7 +18,7 @@ from cogtransfer.inference.fitting import Fit
 from cogtransfer.inference.means import t_margin
 
 FEWEST_RUNS, MOST_REPEATS = 200, 20  # of a model: over all people, and for one person
-MOST_BINS = 10
+MOST_BINS = 10  # in a stage: more would be too noisy to read
 WELL_ATTENDED = 0.75  # late steps that fewer people reached are mostly noise
 OBSERVED = ""  # the people, since no model has this name
 
@@ -53,8 +53,8 @@ def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) ->
         for model, fits in fitted.items():
             runs = (_play(data, model, fits, episodes, seed, repeat) for repeat in repeats)
             scored = pl.concat(curves.performance(data, played) for played in runs)
-            lost = [index for index, fit in enumerate(fits) if fit.failed]
-            points[model.name] = scored.filter(~pl.col("person").is_in(lost))
+            failed = [index for index, fit in enumerate(fits) if fit.failed]
+            points[model.name] = scored.filter(~pl.col("person").is_in(failed))
         return Lines(_summarise(points), curves.performance_name, 0, method)
     if known := curves.targets(data):
         (right, taken), steps = known, curves.steps(data)

@@ -9,7 +9,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.family import Dataset
-from cogtransfer.inference.comparison import compared_fits
+from cogtransfer.inference.comparison import compared_fits, criterion_column
 from cogtransfer.inference.estimates import METHODS
 from cogtransfer.inference.means import t_margin
 
@@ -19,10 +19,10 @@ STRONG = 3.0  # log units: odds of 20 to 1, which are strong evidence in one per
 
 def findings(data: Dataset, fits: pl.DataFrame, comparison: pl.DataFrame, method: str) -> list[str]:
     best, *others = comparison.iter_rows(named=True)
-    held_out = "heldout_log_likelihood" in best
-    criterion = "held-out likelihood" if held_out else "BIC" if method == "ml" else "evidence"
-    score = pl.col("heldout_log_likelihood" if held_out else "log_evidence")
-    over_chance = score + pl.col("n_choices") * math.log(data.n_actions)
+    criterion = "BIC" if method == "ml" else "evidence"
+    if "heldout_log_likelihood" in best:
+        criterion = "held-out likelihood"
+    over_chance = pl.col(criterion_column(fits)) + pl.col("n_choices") * math.log(data.n_actions)
     leads = {
         name: own.select(over_chance).to_series().to_numpy()
         for (name,), own in compared_fits(fits).group_by("model")
@@ -36,22 +36,21 @@ def findings(data: Dataset, fits: pl.DataFrame, comparison: pl.DataFrame, method
             f"over chance is {_total(leads[learners[0]])}."
         )
     elif others:
-        lines += _ranking(best, others[0], leads, criterion)
-        lines.append(_commonest(comparison))
+        lines += [
+            _ranking(best["model"], others[0]["model"], leads, criterion),
+            _commonest(comparison),
+        ]
     return lines + _fit_of(best, method, data.n_actions)
 
 
-def _ranking(
-    best: Mapping[str, Any], second: Mapping[str, Any], leads: Mapping[str, Floats], criterion: str
-) -> list[str]:
-    first, other = best["model"], second["model"]
-    gaps = leads[first] - leads[other]
+def _ranking(first: str, second: str, leads: Mapping[str, Floats], criterion: str) -> str:
+    gaps = leads[first] - leads[second]
     if _is_clear(gaps):
-        return [f"{first} is best by {criterion}, ahead of {other} by {_total(gaps)}."]
-    return [
-        f"These data do not settle whether {first} or {other} is better by {criterion}: {first} "
+        return f"{first} is best by {criterion}, ahead of {second} by {_total(gaps)}."
+    return (
+        f"These data do not settle whether {first} or {second} is better by {criterion}: {first} "
         f"leads by {_total(gaps)}."
-    ]
+    )
 
 
 def _commonest(comparison: pl.DataFrame) -> str:

@@ -18,7 +18,7 @@ from cogtransfer.inference.fitting import Case, Fit
 
 Holdout = Literal["block", "stage"]
 
-SURPRISING = 1e-6
+SURPRISING = 1e-6  # one such choice costs 14 log units, and can decide a comparison
 TIED = 1e-12  # probabilities this close differ only by rounding
 
 
@@ -73,16 +73,21 @@ def predict(
 
 def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
     held = ~case.scored
-    scores, surprises = [math.nan] * 3 if fit.failed else [0.0, math.nan, math.nan], 0
+    log_likelihood = math.nan if fit.failed else 0.0
+    accuracy, probability, surprises = math.nan, math.nan, 0
     if held.any() and not fit.failed:
         record = tracing(len(held), n_actions=case.episode.n_actions)
         run(model, fit.values, case.episode, record)
         p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
-        scores = [np.log(p_choice).sum(), _hits(record)[held].mean(), p_choice.mean()]
-        surprises = int((p_choice < SURPRISING).sum())
-    names = "heldout_log_likelihood", "heldout_accuracy", "heldout_probability"
-    counts = {"heldout_choices": int(held.sum()), "heldout_surprises": surprises}
-    return counts | dict(zip(names, map(float, scores), strict=True))
+        log_likelihood, probability = np.log(p_choice).sum(), p_choice.mean()
+        accuracy, surprises = _hits(record)[held].mean(), (p_choice < SURPRISING).sum()
+    return {
+        "heldout_choices": int(held.sum()),
+        "heldout_surprises": int(surprises),
+        "heldout_log_likelihood": float(log_likelihood),
+        "heldout_accuracy": float(accuracy),
+        "heldout_probability": float(probability),
+    }
 
 
 def _hits(record: Record) -> Floats:

@@ -108,10 +108,12 @@ def observed_contrasts(design: Design, scores: Mapping[str, Floats]) -> pl.DataF
             if row.any()
         ]
         estimate = sum_of_means([part[~np.isnan(part)] for part in parts])
-        said = [notes.get(name), estimate.note if parts or name not in notes else None]
+        remarks = [notes.get(name), estimate.note if parts or name not in notes else None]
         if lacking := sum(map(len, parts)) - estimate.participants:
-            said.append(f"{lacking} of the participants lack some of its trials, and are left out.")
-        rows.append((name, *estimate._replace(note=" ".join(filter(None, said)) or None)))
+            remarks.append(
+                f"{lacking} of the participants lack some of its trials, and are left out."
+            )
+        rows.append((name, *estimate._replace(note=" ".join(filter(None, remarks)) or None)))
     return pl.DataFrame(rows, {"effect": pl.String, **ESTIMATE_SCHEMA}, orient="row")
 
 

@@ -1,4 +1,4 @@
-"""Who is analyzed, for both task families."""
+"""Which participants are analyzed, and why the others are not."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import polars as pl
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.inference.wording import sample_warnings
+
+FEW_PARTICIPANTS = 10  # a condition with fewer is warned of
 
 
 class Sample(NamedTuple):
@@ -45,12 +46,24 @@ def choose_sample(design: Design, people: pl.DataFrame, exclude: bool) -> Sample
             "every result: --exclude drops them."
         )
     counts = Counter(people.filter(~pl.col("dropped"))["condition"])
-    sizes = {name: counts[name] for name in design.condition_names}
-    present = {name: size for name, size in sizes.items() if size}
-    return Sample(people, present, finding, sample_warnings(sizes))
+    sizes = {name: counts[name] for name in design.condition_names if counts[name]}
+    warnings = []
+    for name in design.condition_names:
+        where = f"The condition {name}" if name else "The sample"
+        if not counts[name]:
+            warnings.append(f"{where} has no participants.")
+        elif counts[name] < FEW_PARTICIPANTS:
+            warnings.append(
+                f"{where} has only {counts[name]}: too few participants to conclude much."
+            )
+    return Sample(people, sizes, finding, warnings)
 
 
 def unfinished(n_trials: int) -> pl.Expr:
-    """The reason to exclude someone whose column `trials` falls short."""
-    reason = pl.format(f"unfinished: {{}} of {n_trials} trials", "trials")
-    return pl.when(pl.col("trials") < n_trials).then(reason)
+    """The reason to exclude someone who stopped early. Their column `trials` says where."""
+    return pl.format(f"unfinished: {{}} of {n_trials} trials", "trials")
+
+
+def join_reasons(*reasons: pl.Expr) -> pl.Expr:
+    """Those that are not null as one text, or null if there is none."""
+    return pl.concat_str(reasons, separator="; ", ignore_nulls=True).replace("", None)

@@ -26,7 +26,8 @@ from cogtransfer.inference.regression import (
 
 LOG_SCALE_ERROR = 0.2  # a first guess at the posterior SD of a log scale, which warm-up corrects
 TREE_DEPTHS = (7, 10)  # in warm-up, where longer paths are wasted, and after it
-XLA_OPTIONS = {"xla_backend_optimization_level": 1}  # compiles a fifth sooner, and runs as fast
+# This halves the time to compile. An unknown option is an error, so it is set only where tested.
+XLA_OPTIONS = {"xla_cpu_use_fusion_emitters": False} if jax.__version_info__[:2] == (0, 10) else {}
 
 
 def model(likelihood: Likelihood, data: Regression, centring: Floats) -> None:

@@ -101,10 +101,11 @@ def make_space(model: Model, use_priors: bool, reward_unit: float = 1.0) -> Spac
 def screening_points(model: Model, use_priors: bool, reward_unit: float, seed: int) -> Floats:
     """Evenly spread points: the priors' medians, then from widened priors and the whole box."""
     size, box = len(model.free), make_space(model, use_priors, reward_unit).box
+    # Roberts's Kronecker sequence, shifted by the seed. SciPy's Sobol and Halton points found no
+    # better optima, and importing scipy.stats for them adds half a second to every fit.
     root = 2.0
-    for _ in range(30):
+    for _ in range(30):  # to the generalised golden ratio, where root**(size + 1) = root + 1
         root = (1 + root) ** (1 / (size + 1))
-    # A Kronecker sequence on the generalised golden ratio, shifted by the seed.
     steps = np.outer(np.arange(8 + 16 * size), root ** -np.arange(1.0, size + 1))
     shares = ((np.random.default_rng(seed).random(size) + steps) % 1).clip(1e-9, 1 - 1e-9)
     shares[0] = 0.5

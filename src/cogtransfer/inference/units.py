@@ -11,7 +11,7 @@ from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
 
-PEOPLE_TRIED = 5
+PEOPLE_TRIED = 5  # a dependence on the unit shows in almost anyone
 
 
 def unit_notes(data: Dataset, models: Sequence[Model]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from cogtransfer.core.family import Dataset
 
-FEW_PARTICIPANTS = 10
+MOST_NAMES = 10  # a longer list of models would bury the sentence
 
 
 def number(value: float) -> str:
@@ -38,21 +38,9 @@ def origin(data: Dataset) -> str:
     # `replay` adds a model column of its own, and renames the one that was there.
     column = "input_model" if "p_choice" in data.table else "model"
     models = data.table.text(column).drop_nulls().unique(maintain_order=True).to_list()
-    count = f"{len(data.people):,} participant{'s' * (len(data.people) != 1)}"
+    count = "1 participant" if len(data.people) == 1 else f"{len(data.people):,} participants"
     if not models:
         return f"{count} in {data.table.source}. It names no model, so they are taken to be people."
-    names = ", ".join(models[:10]) + ", …" * (len(models) > 10)
-    pooled = ", here pooled" * (len(models) > 1)
+    names = ", ".join([*models[:MOST_NAMES], "…"] if len(models) > MOST_NAMES else models)
+    pooled = ", here pooled" if len(models) > 1 else ""
     return f"{count} in {data.table.source}. They look simulated, by {names}{pooled}."
-
-
-def sample_warnings(sizes: Mapping[str, int]) -> list[str]:
-    """About conditions that have no participants, or few."""
-    warnings = []
-    for name, size in sizes.items():
-        where = f"The condition {name}" if name else "The sample"
-        if not size:
-            warnings.append(f"{where} has no participants.")
-        elif size < FEW_PARTICIPANTS:
-            warnings.append(f"{where} has only {size}: too few participants to conclude much.")
-    return warnings

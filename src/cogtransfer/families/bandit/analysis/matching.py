@@ -12,8 +12,9 @@ from cogtransfer.families.bandit import metrics
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.missing import MOST_UNSEEN, counts_trials, place_trials
 from cogtransfer.families.bandit.rewards import spread
+from cogtransfer.inference.sample import join_reasons, unfinished
 
-MOST_SCORES = 100_000_000
+MOST_SCORES = 100_000_000  # 800 MB
 SAME_SIZE = 4  # rewards that spread this many times more or less than the design's are not its own
 
 
@@ -42,7 +43,9 @@ def match(design: BanditDesign, data: Dataset) -> Matched:
         )
     conditions = data.conditions_in(design)
     scores, runs = _scores(whole, data, frame, conditions), _runs(frame, lengths)
-    for person, block, stage in runs.filter("cut")["person", "block_index", "stage_index"].rows():
+    for person, block, stage in runs.filter("abandoned")[
+        "person", "block_index", "stage_index"
+    ].rows():
         scores[person, :, block, stage] = np.nan  # its last third never came
     people = _attendance(design, runs).insert_column(1, pl.Series("condition", conditions))
     blocks = frame.select("participant", "session", number="block", block=pl.col("block_index") + 1)
@@ -91,7 +94,7 @@ def _scores(
 
 
 def _runs(frame: pl.DataFrame, lengths: Integers) -> pl.DataFrame:
-    """A row for each stage of each block of each person. `cut` marks one that was abandoned."""
+    """A row for each stage of each block of each person. Only their last can be `abandoned`."""
     runs = frame.group_by("participant", "block_index", "stage_index", maintain_order=True).agg(
         pl.max("length"), rows=pl.len(), answers=pl.count("choice"), reached=pl.max("position") + 1
     )
@@ -99,9 +102,11 @@ def _runs(frame: pl.DataFrame, lengths: Integers) -> pl.DataFrame:
     runs = runs.with_columns(fewest=planned[:, 0], most=planned[:, 1])
     absent, last_third = pl.col("fewest") - pl.col("reached"), (pl.col("fewest") // 3).clip(1)
     stops_early = (absent > MOST_UNSEEN) | (absent >= last_third)
-    cut = pl.col("participant").is_last_distinct() & stops_early
-    trials = pl.when(cut).then("reached").otherwise(pl.max_horizontal("reached", "length"))
-    return runs.with_columns(person=pl.col("participant").rle_id(), cut=cut, trials=trials)
+    abandoned = pl.col("participant").is_last_distinct() & stops_early
+    trials = pl.when(abandoned).then("reached").otherwise(pl.max_horizontal("reached", "length"))
+    return runs.with_columns(
+        person=pl.col("participant").rle_id(), abandoned=abandoned, trials=trials
+    )
 
 
 def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
@@ -114,15 +119,13 @@ def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
     people = runs.group_by("participant", maintain_order=True).agg(
         trials=pl.sum("trials") + skipped,
         missed=pl.sum("trials") + skipped - pl.sum("answers"),
-        left=(pl.max("due") < planned) | ((pl.max("due") == planned) & pl.col("cut").any()),
+        left=(pl.max("due") < planned) | ((pl.max("due") == planned) & pl.col("abandoned").any()),
     )
-    reasons = [
-        pl.when("left").then(pl.format(f"unfinished: {{}} of {planned} trials", "trials")),
-        pl.when(2 * pl.col("missed") > pl.col("trials")).then(
-            pl.format("missed {} of {} trials", "missed", "trials")
-        ),
-    ]
-    reason = pl.concat_str(reasons, separator="; ", ignore_nulls=True).replace("", None)
+    missed = pl.format("missed {} of {} trials", "missed", "trials")
+    reason = join_reasons(
+        pl.when("left").then(unfinished(planned)),
+        pl.when(2 * pl.col("missed") > pl.col("trials")).then(missed),
+    )
     return people.with_columns(reason=reason).drop("left")
 
 
@@ -135,9 +138,13 @@ def _length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame)
             "metrics.csv, but in no contrast, test or figure. To use them, raise blocks in the "
             "design."
         )
-    if cut := runs["cut"].sum():
-        notes.append(f"{cut} participants stopped within a stage, and that stage is left out.")
-    if odd := len(runs.filter(~pl.col("cut"), ~pl.col("length").is_between("fewest", "most"))):
+    if abandoned := runs["abandoned"].sum():
+        notes.append(
+            f"{abandoned} participants stopped within a stage, and that stage is left out."
+        )
+    if odd := len(
+        runs.filter(~pl.col("abandoned"), ~pl.col("length").is_between("fewest", "most"))
+    ):
         notes.append(
             f"{odd} stages are longer or shorter than the design's. Each is cut into thirds of "
             "its own length."

@@ -76,7 +76,9 @@ def _test_findings(tests: pl.DataFrame) -> Iterator[str]:
         yield f"Change in that gain with each block: {verdict(row)}."
     for row in overall.filter(test="condition").iter_rows(named=True):
         caveat = " On this scale, even random choosers can differ by condition."
+        if row["scale"] == "gain":
+            caveat = ""
         yield (
             f"Effect of condition on {SCALE_NAMES[row['scale']]}: F({row['df_between']:.0f}, "
-            f"{row['df']:.1f}) = {row['f']:.2f}, {p_value(row['p'])}."
-        ) + caveat * (row["scale"] != "gain")
+            f"{row['df']:.1f}) = {row['f']:.2f}, {p_value(row['p'])}.{caveat}"
+        )

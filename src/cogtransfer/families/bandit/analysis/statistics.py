@@ -1,11 +1,13 @@
 """Tests of condition and block in a bandit, on one number from each participant."""
 
+import gc
 from collections.abc import Iterator, Mapping
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import polars as pl
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
 
 from cogtransfer.core.arrays import Floats
@@ -27,18 +29,12 @@ SCHEMA: dict[str, type[pl.DataType]] = {
 
 def chance_metrics(design: BanditDesign, seed: int) -> pl.DataFrame:
     """The metrics table of simulated random choosers."""
-    names = [str(index) for index in range(GUESSERS)]
-    return pl.concat(
-        metrics.metrics_table(
-            design,
-            names,
-            [condition] * GUESSERS,
-            measure(
-                Cohort(design, condition, seed, range(GUESSERS)), [guesser(design.family)]
-            ).scores,
-        )
-        for condition in design.condition_names
-    )
+    names, tables = [str(index) for index in range(GUESSERS)], []
+    for condition in design.condition_names:
+        cohort = Cohort(design, condition, seed, range(GUESSERS))
+        scores = measure(cohort, [guesser(design.family)]).scores
+        tables.append(metrics.metrics_table(design, names, [condition] * GUESSERS, scores))
+    return pl.concat(tables)
 
 
 def transfer_tests(design: BanditDesign, conditions: list[str], scores: Floats) -> pl.DataFrame:
@@ -71,8 +67,9 @@ def _tests(blocks: Mapping[str, Floats], scale: str) -> Iterator[dict[str, Any]]
         yield {"test": "block", "condition": ALL} | overall._asdict()
     for name, own in slopes.items():
         yield {"test": "block", "condition": name or ALL} | sum_of_means([own])._asdict()
-    for name, own in levels.items() if scale == "gain" else ():
-        yield {"test": "over chance", "condition": name or ALL} | sum_of_means([own])._asdict()
+    if scale == "gain":
+        for name, own in levels.items():
+            yield {"test": "over chance", "condition": name or ALL} | sum_of_means([own])._asdict()
 
 
 def _slopes(scores: Floats) -> Floats:
@@ -104,8 +101,10 @@ def _pairs(levels: Mapping[str, Floats]) -> list[dict[str, Any]]:
         | sum_of_means([levels[first], -levels[second]])._asdict()
         for first, second in combinations(levels, 2)
     ]
-    tested = sorted((row for row in rows if row["p"] is not None), key=lambda row: row["p"])
-    highest = 0.0
-    for rank, row in enumerate(tested):
-        row["p"] = highest = min(1.0, max(highest, (len(tested) - rank) * row["p"]))
+    if tested := [row for row in rows if row["p"] is not None]:
+        gc.freeze()  # or statsmodels spends a tenth of a second a call on collecting garbage
+        corrected = multipletests([row["p"] for row in tested], method="holm")[1]
+        gc.unfreeze()
+        for row, p in zip(tested, corrected, strict=True):
+            row["p"] = p
     return rows

@@ -12,14 +12,14 @@ from sklearn.mixture import GaussianMixture
 
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.inference.means import Estimate, sum_of_means
-from cogtransfer.inference.sample import unfinished
+from cogtransfer.inference.sample import join_reasons, unfinished
 
 Screen = Literal["accuracy", "binomial"]
 Keep = Literal["attentive", "largest"]
 
 SECOND_MEASURES = {"accuracy": "other_accuracy", "binomial": "chance_probability"}
 COVARIANCES = ("spherical", "diag", "tied", "full")
-MOST_CLUSTERS, FEWEST_TO_CLUSTER = 3, 6
+MOST_CLUSTERS, FEWEST_TO_CLUSTER = 3, 6  # two people for each cluster
 # Added to each variance, or people with the same perfect score would be a cluster of no width.
 LEAST_VARIANCE = 1e-3
 
@@ -43,14 +43,14 @@ def screen_people(
     ).to_numpy()
     cluster, mixtures = _cluster(points, seed)
     measured = measured.with_columns(cluster=cluster)
-    leaving, finding, cautions = _judge(measured, chance, keep)
+    marked, finding, cautions = _mark_clusters(measured, chance, keep)
     people = people.join(
         measured.select("participant", "cluster"), "participant", "left", maintain_order="left"
     )
-    suspect = pl.col("cluster").is_in(leaving).fill_null(False)
+    suspect = pl.col("cluster").is_in(marked).fill_null(False)
     why = "in a cluster near chance" if keep == "attentive" else "outside the largest cluster"
-    reasons = [pl.when(suspect).then(pl.lit(why)), unfinished(n_trials)]
-    reason = pl.concat_str(reasons, separator="; ", ignore_nulls=True).replace("", None)
+    stopped = pl.when(pl.col("trials") < n_trials).then(unfinished(n_trials))
+    reason = join_reasons(pl.when(suspect).then(pl.lit(why)), stopped)
     people = people.with_columns(reason=reason, suspect=suspect)
     closest = [people.filter(side)["closest_goal"].drop_nulls() for side in (suspect, ~suspect)]
     check = sum_of_means([closest[0].to_numpy(), -closest[1].to_numpy()])
@@ -103,7 +103,9 @@ def _cluster(points: Floats, seed: int) -> tuple[Integers, pl.DataFrame]:
     return rank[cluster] + 1, pl.DataFrame(rows, schema, orient="row")
 
 
-def _judge(people: pl.DataFrame, chance: float, keep: Keep) -> tuple[list[int], str, list[str]]:
+def _mark_clusters(
+    people: pl.DataFrame, chance: float, keep: Keep
+) -> tuple[list[int], str, list[str]]:
     """The clusters that would go, a sentence on them, and warnings."""
     if len(people) < FEWEST_TO_CLUSTER:
         return [], f"The mixture needs {FEWEST_TO_CLUSTER} participants with training trials.", []
@@ -123,12 +125,11 @@ def _judge(people: pl.DataFrame, chance: float, keep: Keep) -> tuple[list[int], 
     near_chance = clusters.filter(
         pl.col("lead") < (learners["lead"][0] / 2 if len(learners) else -1)
     )
-    leaving = near_chance if keep == "attentive" else others
+    marked = near_chance if keep == "attentive" else others
     able = others.join(near_chance, "cluster", "anti")["size"].sum() if len(learners) else 0
-    finding = (
-        f"The mixture finds {len(clusters)} cluster{'s' * (len(clusters) > 1)}, and marks "
-        f"{leaving['size'].sum()} of {len(people)} participants."
-    )
+    found = f"{len(clusters)} clusters" if len(clusters) > 1 else "1 cluster"
+    n_marked = marked["size"].sum()
+    finding = f"The mixture finds {found}, and marks {n_marked} of {len(people)} participants."
     if able and keep == "attentive":
         finding += (
             f" Another {able} are outside the largest cluster but well above chance; the paper's "
@@ -139,4 +140,4 @@ def _judge(people: pl.DataFrame, chance: float, keep: Keep) -> tuple[list[int], 
             f"--keep largest marks {able} participants whose cluster is well above chance. A "
             "mixture can split attentive people, so this is no sign that they were guessing."
         )
-    return leaving["cluster"].to_list(), finding, cautions
+    return marked["cluster"].to_list(), finding, cautions

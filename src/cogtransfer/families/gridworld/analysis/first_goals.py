@@ -11,7 +11,7 @@ from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.inference.posterior import summarise
 from cogtransfer.inference.regression import FEWEST_PARTICIPANTS
 
-DRAWS = 20_000
+DRAWS = 20_000  # from a Dirichlet posterior, for about two decimals in an interval
 SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["condition", "contexts", "goal"], pl.String),
     **dict.fromkeys(["mean", "low", "high", "p_above", "chance"], pl.Float64),

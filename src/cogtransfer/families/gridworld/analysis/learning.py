@@ -67,11 +67,12 @@ def regress_learning(
     predictors = [each for each in ("visit", "after_correct") if training[each].n_unique() > 1]
     patterns = find_patterns(training, predictors)
     shared = np.c_[np.ones(len(patterns)), patterns.cast(pl.Float64).to_numpy()]
-    own = shared[:, : 1 + sampling.slopes]
+    own = shared[:, :2] if sampling.slopes else shared[:, :1]
     data = collapse(training, patterns, shared[None], own)
     drawn = sample(name, likelihood, data, sampling, runner)
     terms = named(["intercept", *predictors], drawn["coefficients"] * unit)
     terms["intercept"] += centre
     scales = ["sd of participants", "sd of their slopes"][: own.shape[1]]
-    scales += ["sd of trials"] * (likelihood == "normal")
+    if likelihood == "normal":
+        scales.append("sd of trials")
     return Posterior(name, terms, named(scales, drawn["scales"] * unit), drawn["diverging"])

@@ -9,8 +9,7 @@ import polars as pl
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.family import Analysis, Dataset
 from cogtransfer.core.running import Runner
-from cogtransfer.families.gridworld.analysis import contrasts as generalization
-from cogtransfer.families.gridworld.analysis import first_goals, learning, similarity
+from cogtransfer.families.gridworld.analysis import contrasts, first_goals, learning, similarity
 from cogtransfer.families.gridworld.analysis.exclusion import screen_people
 from cogtransfer.families.gridworld.analysis.trials import contradictions, trial_table
 from cogtransfer.families.gridworld.design import GridDesign
@@ -35,7 +34,7 @@ def analyze(
     )
     sample = choose_sample(design, screening.people, options["exclude"])
     trials = trials.join(sample.kept, "participant", "semi", maintain_order="left")
-    main, notes = generalization.regress_contrasts(design, trials, sampling, runner)
+    main, notes = contrasts.regress_contrasts(design, trials, sampling, runner)
     posteriors, skipped = [main] if main else [], {}
     for name in learning.MEASURES if options["learning"] else ():
         found = learning.regress_learning(name, trials, sampling, runner)
@@ -122,7 +121,7 @@ def _effects(
         "effect", accuracy_difference="mean", accuracy_low="low", accuracy_high="high"
     )
     names = [*design.contrast_names, *design.derived]
-    estimated = regressions.filter(regression=generalization.NAME).rename({"term": "effect"})
+    estimated = regressions.filter(regression=contrasts.NAME).rename({"term": "effect"})
     return (
         pl.DataFrame({"effect": names}, {"effect": pl.String})
         .join(estimated.drop("regression"), "effect", "left", maintain_order="left")
@@ -138,11 +137,9 @@ def _findings(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
             found += f" (accuracy differs by {100 * difference:+.1f} points)".replace("-", "−")
         yield f"{found}."
     for row in tables["accuracy"].iter_rows(named=True):
-        test = (
-            ""
-            if row["p"] is None
-            else f" (t({row['df']:.0f}) = {row['t']:.1f}, one-sided {p_value(row['p'])})"
-        )
+        test = ""
+        if row["p"] is not None:
+            test = f" (t({row['df']:.0f}) = {row['t']:.1f}, one-sided {p_value(row['p'])})"
         stage = "training" if row["stage"] == "train" else "the test"
         yield f"Accuracy in {stage} is {row['mean']:.1%}; chance is {row['chance']:.1%}{test}."
     for row in tables["regressions"].filter(term="visit").iter_rows(named=True):
