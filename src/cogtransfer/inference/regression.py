@@ -35,11 +35,11 @@ class Regression(NamedTuple):
     @property
     def n_effects(self) -> int:
         """Of all the people together."""
-        return len(self.group) * self.own.shape[1]
+        return len(self.group) * int(self.own.shape[1])
 
     def n_scales(self, likelihood: Likelihood) -> int:
         """The spread of the intercepts, that of any other effects, and that of any noise."""
-        return min(len(self.own.T), 2) + int(likelihood == "normal")
+        return min(int(self.own.shape[1]), 2) + int(likelihood == "normal")
 
 
 class Tuning(NamedTuple):
