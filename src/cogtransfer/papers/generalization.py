@@ -13,7 +13,7 @@ from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import Cohort, cohorts, play, trouble
 from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.models import MODELS, meta
-from cogtransfer.families.gridworld.scoring import measure
+from cogtransfer.families.gridworld.scoring import correct, measure, visits
 from cogtransfer.families.gridworld.task import NO_GOAL
 from cogtransfer.inference.means import highest_density
 from cogtransfer.papers import Study, warn_of_few_agents
@@ -99,29 +99,23 @@ def _sample(cohort: Cohort) -> Sample:
     design = cohort.design
     assert isinstance(design, GridDesign)
     shape, n_contexts = (len(cohort.indices), len(MODELS)), len(design.contexts)
-    reached = np.empty((*shape, design.n_trials), np.int32)
-    labels, rewarded = np.empty_like(reached[:, 0]), np.empty_like(reached[:, 0])
-    scores, p_joint, capped = np.empty((*shape, n_contexts)), np.zeros(design.n_trials), 0
+    weights, stages = design.contrast_weights(cohort.condition), np.array(design.trial_stages)
+    contrasts, accuracy = np.empty((*shape, len(weights))), np.empty((*shape, len(STAGES)))
+    first_goals = np.zeros((len(MODELS), n_contexts, len(design.goals)))
+    p_joint, troubles = np.zeros(design.n_trials), np.zeros(2)
     # The meta agent reveals its hidden variables here, and the first is its weight on joint.
     beliefs = np.full((design.n_trials, 1 + len(design.goals) + 3 * n_contexts), 0.5)
     hidden = [beliefs if model is meta.model else np.empty((0, 0)) for model in MODELS]
-    for index, row, _, episode, reached_cap in play(cohort, MODELS, hidden):
-        reached[row, index] = episode.reached
-        scores[row, index] = measure(design, cohort.condition, episode)
-        capped += reached_cap
-        if MODELS[index] is meta.model:
-            labels[row], rewarded[row] = episode.label[episode.context], episode.rewarded
+    for model, agent, _, episode, capped in play(cohort, MODELS, hidden):
+        contrasts[agent, model] = weights @ measure(design, cohort.condition, episode)
+        accuracy[agent, model] = [correct(episode)[stages == stage].mean() for stage in STAGES]
+        ended = episode.reached != NO_GOAL
+        first = ended & (visits(episode.context) == 1)
+        first_goals[model, episode.label[episode.context[first]], episode.reached[first]] += 1
+        troubles += capped, (~ended).sum()
+        if MODELS[model] is meta.model:
             p_joint += beliefs[:, 0]
-    won, stages = reached == rewarded[:, None], np.array(design.trial_stages)
-    first_trials = (labels[:, :, None] == np.arange(n_contexts)).argmax(axis=1)
-    first_goals = np.take_along_axis(reached, first_trials[:, None], axis=2)
-    return Sample(
-        scores @ design.contrast_weights(cohort.condition).T,
-        np.stack([won[:, :, stages == stage].mean(axis=2) for stage in STAGES], axis=2),
-        (first_goals[..., None] == np.arange(len(design.goals))).sum(axis=0),
-        p_joint,
-        np.array([capped, (reached == NO_GOAL).sum()]),
-    )
+    return Sample(contrasts, accuracy, first_goals, p_joint, troubles)
 
 
 def _pool(samples: Sequence[Sample]) -> Sample:

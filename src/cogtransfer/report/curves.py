@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from cogtransfer.core.family import Curves, Dataset
 from cogtransfer.inference.curves import OBSERVED, Fitted, Lines, learning_curves, predictions
 from cogtransfer.report.page import Picture, Section
-from cogtransfer.report.style import DARK, GREY, panels, series, shared_legend
+from cogtransfer.report.style import DARK, GREY, band, panels, series, shared_legend
 
 MODELS_A_FIGURE = 4  # more bands than this hide each other
 
@@ -49,10 +49,7 @@ def _draw(data: Dataset, lines: Lines, models: list[str], step_name: str) -> Fig
         for source, style in styles.items():
             own = lines.table.filter(pl.col("source") == source, stage=stage)
             if len(own):
-                step, mean, margin = (own[name].to_numpy() for name in ("step", "mean", "margin"))
-                low, high = mean - margin, mean + margin
-                panel.fill_between(step, low, high, color=style["color"], alpha=0.15, linewidth=0)
-                panel.plot(step, mean, **style)
+                band(panel, own["step"], own["mean"], own["margin"], style)
         panel.set_title(f"Stage {data.stages[stage]}" if len(data.stages) > 1 else "")
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     figure.supxlabel(step_name, fontsize="medium")

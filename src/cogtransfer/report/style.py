@@ -42,6 +42,12 @@ def series(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
+def band(axes: Axes, x: Any, mean: Any, margin: Any, style: dict[str, Any]) -> None:
+    """A line in the `style` of a series, with mean ± margin shaded."""
+    axes.fill_between(x, mean - margin, mean + margin, color=style["color"], alpha=0.15, lw=0)
+    axes.plot(x, mean, **style)
+
+
 def panels(
     count: int, columns: int = 3, height: float = 2.5, width: float = 3.2, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:

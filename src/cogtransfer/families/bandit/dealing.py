@@ -50,12 +50,24 @@ def deal_episode(payoffs: Payoffs, stream: Stream) -> Episode:
             mean = expected[trial, option]
             outcomes[trial, option] = 1.0 * (luck < mean) if payoffs.binary else mean + luck
     wholes, n_wholes = number_wholes(features)
-    choice, reward = np.zeros(len(block), np.int32), np.zeros(len(block))
     return Episode(
-        features, wholes, block, stage, position, length, choice, reward,
-        outcomes, expected, targets, np.array([len(block)]),
-        payoffs.n_options, len(deck), n_wholes, n_stages,
-    )  # fmt: skip
+        features,
+        wholes,
+        block,
+        stage,
+        position,
+        length,
+        choice=np.zeros(len(block), np.int32),
+        reward=np.zeros(len(block)),
+        outcomes=outcomes,
+        expected=expected,
+        targets=targets,
+        session_ends=np.array([len(block)]),
+        n_actions=payoffs.n_options,
+        n_features=len(deck),
+        n_wholes=n_wholes,
+        n_stages=n_stages,
+    )
 
 
 def _schedule(payoffs: Payoffs, stream: Stream) -> tuple[Integers, Integers, Integers, Integers]:

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cogtransfer.families.bandit.design import METRICS
 from cogtransfer.report.figures import intervals
-from cogtransfer.report.style import DARK, panels, series, shared_legend
+from cogtransfer.report.style import DARK, band, panels, series, shared_legend
 
 ROWS = {"adjusted": "Adjusted reward", "gain": "Gain over chance"}
 MOST_COLUMNS = 4  # stages side by side; further ones go below
@@ -25,11 +25,10 @@ def block_figure(metrics: pl.DataFrame, chance_metrics: pl.DataFrame) -> Figure:
         axes.set_xlabel("Block")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
-    tables = (
-        table.filter(pl.col("metric") == "episodic").with_columns(place="block")
-        for table in (metrics, chance_metrics)
-    )
-    return _by_stage(next(tables), next(tables), label)
+    def episodic(table: pl.DataFrame) -> pl.DataFrame:
+        return table.filter(metric="episodic").with_columns(place="block")
+
+    return _by_stage(episodic(metrics), episodic(chance_metrics), label)
 
 
 def metric_figure(metrics: pl.DataFrame, chance_metrics: pl.DataFrame) -> Figure:
@@ -47,19 +46,15 @@ def metric_figure(metrics: pl.DataFrame, chance_metrics: pl.DataFrame) -> Figure
 
 def _by_stage(metrics: pl.DataFrame, chance: pl.DataFrame, label: Callable[[Axes], None]) -> Figure:
     """A row of panels for each scale and a column for each stage, with `place` along x."""
-    # The random model plays the whole design, so it has the design's order.
-    stages, conditions = (
-        [name for name in pl.concat([chance[column], metrics[column]]).unique(maintain_order=True)
-         if name in metrics[column]]
-        for column in ("stage", "condition")
-    )  # fmt: skip
+    stages = _in_order(metrics, chance, "stage")
+    conditions = _in_order(metrics, chance, "condition")
     columns = min(len(stages), MOST_COLUMNS)
-    bands = math.ceil(len(stages) / columns)
+    tiers = math.ceil(len(stages) / columns)  # each is two rows of panels
     width = 3.2 if columns > 1 else 6.0
-    figure, grid = panels(2 * bands * columns, columns, width=width, sharey="row")
-    for index in range(bands * columns):
-        band, column = divmod(index, columns)
-        pair = [grid[(2 * band + row) * columns + column] for row in range(2)]
+    figure, grid = panels(2 * tiers * columns, columns, width=width, sharey="row")
+    for index in range(tiers * columns):
+        tier, column = divmod(index, columns)
+        pair = [grid[(2 * tier + row) * columns + column] for row in range(2)]
         for axes, (scale, title) in zip(pair, ROWS.items(), strict=True):
             axes.set_visible(index < len(stages))
             axes.set_ylabel("" if column else title)
@@ -71,6 +66,12 @@ def _by_stage(metrics: pl.DataFrame, chance: pl.DataFrame, label: Callable[[Axes
     grid[0].plot([], [], "--", color=DARK, linewidth=1, label="random model (simulated)")
     shared_legend(figure, columns=4)
     return figure
+
+
+def _in_order(metrics: pl.DataFrame, chance: pl.DataFrame, column: str) -> list[str]:
+    """The values of a column in the design's order, which the random model's table has."""
+    names = pl.concat([chance[column], metrics[column]]).unique(maintain_order=True)
+    return [name for name in names if name in metrics[column]]
 
 
 def _panel(
@@ -86,9 +87,7 @@ def _panel(
         axes.plot(guessed["place"], guessed["mean"], f"--{lone}", color=style["color"], linewidth=1)
         place, mean, margin = (own[name].to_numpy() for name in ("place", "mean", "margin"))
         if len(own) > MOST_ERROR_BARS:
-            axes.plot(place, mean, markersize=2.5, **style)
-            low, high = mean - margin, mean + margin
-            axes.fill_between(place, low, high, color=style["color"], alpha=0.18, linewidth=0)
+            band(axes, place, mean, margin, style | {"markersize": 2.5})
         else:
             shift = 0.2 * (index - (len(conditions) - 1) / 2) / len(conditions)
             axes.errorbar(place + shift, mean, margin, elinewidth=1, **style)

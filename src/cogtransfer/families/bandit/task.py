@@ -6,9 +6,7 @@ import numpy as np
 
 from cogtransfer.core.arrays import Floats, Integers, read_only
 from cogtransfer.core.compiling import kernel
-from cogtransfer.core.record import (
-    Record,
-)
+from cogtransfer.core.record import Record
 from cogtransfer.core.stepping import Place, Rule, next_trial
 
 NOT_SHOWN = -1

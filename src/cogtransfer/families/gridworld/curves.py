@@ -12,7 +12,7 @@ from cogtransfer.families.gridworld.scoring import correct, visits
 from cogtransfer.families.gridworld.task import NO_GOAL, Episode
 
 UNSEEN = -1
-MAX_PRESSES = 2000
+MAX_PRESSES = 2000  # in a trial, since a table does not say when its trials time out
 
 
 def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str]:

@@ -14,7 +14,7 @@ from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.grid import EAST, NORTH
 from cogtransfer.families.gridworld.task import NO_GOAL, Episode
 from cogtransfer.report.figures import intervals
-from cogtransfer.report.style import COLOURS, DARK, GREY, panels, series, shared_legend
+from cogtransfer.report.style import COLOURS, DARK, GREY, band, panels, series, shared_legend
 
 MOST_PANELS = 12
 
@@ -32,11 +32,8 @@ def design_figure(design: GridDesign) -> Figure:
                 trials = sum(part.trials.get(name, 0) for part in design.parts)
                 members.setdefault(place, []).append(f"{name} ×{trials}")
         for (x, y), names in members.items():
-            box = {
-                "boxstyle": "round",
-                "facecolor": "white",
-                "edgecolor": COLOURS[y % len(COLOURS)],
-            }
+            colour = series(y)["color"]
+            box = {"boxstyle": "round", "facecolor": "white", "edgecolor": colour}
             panel.text(x, y, "\n".join(names), ha="center", va="center", fontsize=7.5, bbox=box)
         panel.set_xticks(range(len(design.goals)), design.goals)
         panel.set_yticks(range(len(mappings)), mappings)
@@ -73,15 +70,10 @@ def _draw_trial(panel: Axes, design: GridDesign, episode: Episode, trial: int) -
         )
     for cell, blocked in enumerate(episode.blocked[trial]):
         right, top = cell % width + 0.5, cell // width + 0.5
-        for move, ends in (
-            (NORTH, ([right - 1, right], [top] * 2)),
-            (EAST, ([right] * 2, [top - 1, top])),
-        ):
-            panel.plot(
-                *ends,
-                color=DARK if blocked >> move & 1 else GREY,
-                linewidth=1 if blocked >> move & 1 else 0.3,
-            )
+        sides = {NORTH: ([right - 1, right], [top, top]), EAST: ([right, right], [top - 1, top])}
+        for move, (xs, ys) in sides.items():
+            is_wall = blocked >> move & 1
+            panel.plot(xs, ys, color=DARK if is_wall else GREY, linewidth=1 if is_wall else 0.3)
     name = list(design.contexts)[episode.label[episode.context[trial]]]
     panel.set(xlim=(-0.5, width - 0.5), ylim=(-0.5, design.height - 0.5), xticks=[], yticks=[])
     panel.set(aspect=1, title=f"Trial {trial + 1} ({name})\n{episode.presses[trial]} presses")
@@ -96,11 +88,10 @@ def visit_figure(panes: Mapping[str, pl.DataFrame], label: str, chance: float | 
     for axes, (title, pane) in zip(grid, shown.items(), strict=True):
         for index, name in enumerate(names):
             line = intervals(pane.filter(series=name).rename({"visit": "place"}), "value")
-            place, mean, margin = (line[each].to_numpy() for each in ("place", "mean", "margin"))
-            style = series(index) | ({"label": name} if len(names) > 1 else {})
-            axes.plot(place, mean, markersize=4 if len(line) < 20 else 2, **style)
-            low, high = mean - margin, mean + margin
-            axes.fill_between(place, low, high, color=style["color"], alpha=0.18, linewidth=0)
+            style = series(index) | {"markersize": 4 if len(line) < 20 else 2}
+            if len(names) > 1:
+                style["label"] = name
+            band(axes, line["place"], line["mean"], line["margin"], style)
         if chance:
             axes.axhline(chance, color=GREY, linestyle=":")
             axes.set_ylim(-0.03, 1.03)

@@ -71,25 +71,14 @@ def read(table: Table) -> Dataset:
         "rewarded": np.where(won, paths.reached, NO_GOAL).astype(np.int32),
     }
     if "block" in table:
-        columns["block"] = (
-            frame.select(pl.struct(table.labels("session"), table.integers("block")).rle_id())
-            .to_series()
-            .to_numpy()
-        )
+        runs = frame.select(pl.struct(table.labels("session"), table.integers("block")).rle_id())
+        columns["block"] = runs.to_series().to_numpy()
     size = int(starts.sum()) * len(paths.goals) * paths.layouts.shape[1]
     within_limit(table.source, "trials × goals × cells", size, MOST_TABLE_DISTANCES)
-    people = [
-        _person(
-            table,
-            name,
-            condition,
-            {key: each[rows] for key, each in columns.items()},
-            paths,
-            rows,
-            len(keys),
-        )
-        for name, condition, rows in split_people(table, frame)
-    ]
+    people = []
+    for name, condition, rows in split_people(table, frame):
+        own = {field: values[rows] for field, values in columns.items()}
+        people.append(_person(table, name, condition, own, paths, rows, len(keys)))
     frame = frame.with_columns(
         stage=stage, goal=pl.Series([*paths.goals, None]).gather(paths.reached)
     )

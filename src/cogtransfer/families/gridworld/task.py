@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Integers, read_only
-from cogtransfer.core.record import (
-    Record,
-)
+from cogtransfer.core.record import Record
 from cogtransfer.core.stepping import Place, Rule, next_trial, same_trial
 from cogtransfer.families.gridworld.grid import step
 

@@ -35,12 +35,15 @@ class State(NamedTuple):
 
 def start(parameters: Values, task: Task) -> State:
     shape = task.n_stages, task.n_dimensions
-    origin = start_history(task.n_dimensions, task.n_features)
-    current = start_history(task.n_dimensions, task.n_features)
     return State(
-        origin, current, np.zeros(1), np.zeros(task.n_dimensions),
-        np.zeros(shape), np.zeros(shape), np.zeros(shape),
-    )  # fmt: skip
+        origin=start_history(task.n_dimensions, task.n_features),
+        current=start_history(task.n_dimensions, task.n_features),
+        log_time=np.zeros(1),
+        effect_sum=np.zeros(task.n_dimensions),
+        covariance=np.zeros(shape),
+        variance=np.zeros(shape),
+        carry=np.zeros(shape),
+    )
 
 
 def upper_bound(state: State, bonus: float, stage: int, dimension: int, feature: int) -> float:
