@@ -1,6 +1,7 @@
 """Every example in the manual runs as written, and every link leads somewhere."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -22,7 +23,9 @@ def examples(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem
 )
-def test_examples_run(page, cli, tmp_path, monkeypatch):
+def test_examples_run(page, cli, tmp_path, monkeypatch, request):
+    if page.stem == "adding-a-family":
+        request.getfixturevalue("gonogo")
     monkeypatch.chdir(tmp_path)
     names = {}
     for kind, code in examples(page):
@@ -54,3 +57,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
             ]
+
+
+def test_the_reference_page_is_made_from_todays_docstrings():
+    page = runpy.run_path(str(ROOT / "docs/reference.py"))["page"]()
+    assert page == (ROOT / "docs/python.md").read_text(encoding="utf-8"), "Run docs/reference.py."

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import gymnasium
@@ -13,8 +14,10 @@ from gymnasium.utils.env_checker import check_env
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.core.checking import check_family
+from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.family import all_families, find_family
 from cogtransfer.environments import Recorder
+from cogtransfer.files.models import find_model
 
 pytestmark = pytest.mark.usefixtures("gonogo")
 
@@ -90,6 +93,33 @@ def test_a_table_that_two_families_claim_is_refused():
         cogtransfer.fit(table.with_columns(block=1, choice=1))
 
 
+def test_its_models_start_each_session_afresh():
+    table = pl.DataFrame({"participant": "a", "session": [1, 2], "cue": "x", "go": 1, "reward": 1})
+    replayed = cogtransfer.replay(table.with_columns(trial=1)).table
+    assert replayed["p_choice"].to_list() == pytest.approx([1 / (1 + math.exp(-0.4))] * 2)
+
+
+def test_a_rule_with_steps_must_count_its_choices():
+    family = find_family("gonogo")
+    with pytest.raises(ValueError, match="needs count_choices"):
+        replace(family, rule=family.rule._replace(has_steps=True))
+
+
+def test_a_model_with_capitals_in_its_name_is_found():
+    family = find_family("gonogo")
+    family = replace(family, models=[replace(family.models[0], name="MF")])
+    assert find_model("MF", family).name == "MF"
+
+
+def test_a_broken_package_stops_only_its_own_family(monkeypatch):
+    point = EntryPoint("broken", "no_such_module:FAMILY", "cogtransfer.families")
+    monkeypatch.setitem(installed_families(), "broken", point)
+    with pytest.warns(UserWarning, match="'broken' cannot be loaded"):
+        assert len(cogtransfer.simulate("go-to-win", participants=1).table) == 160
+    with pytest.raises(InputError, match="'broken' cannot be loaded"):
+        cogtransfer.load_design({"family": "broken"})
+
+
 def forgetful(family):
     return {"tabulate": lambda *given: family.tabulate(*given).with_columns(reward=0.0)}
 
@@ -97,7 +127,7 @@ def forgetful(family):
 def remembering(family):
     def act(episode, place, action):
         family.rule.act(episode, place, action)
-        episode.reward[place.trial] += episode.action[place.trial - 1]
+        episode.reward[place.trial] += episode.action[place.trial - 1] * (place.trial > 0)
 
     return {"rule": family.rule._replace(act=act)}
 
@@ -110,13 +140,48 @@ def miscounting(family):
     return {"count_choices": lambda episode: 1}
 
 
+def accumulating(family):
+    def act(episode, place, action):
+        episode.action[place.trial] = action
+        episode.reward[place.trial] += episode.outcomes[place.trial, action]
+
+    return {"rule": family.rule._replace(act=act)}
+
+
+def deaf(family):
+    def act(episode, place, action):
+        family.rule.act(episode, place, 0)
+
+    return {"rule": family.rule._replace(act=act)}
+
+
+def cloning(family):
+    def tabulate(design, names, condition, episodes):
+        return family.tabulate(design, names, condition, episodes[:1] * len(names))
+
+    return {"tabulate": tabulate}
+
+
+def sharing(family):
+    return {"finish": lambda episode: episode}
+
+
+def misnamed(family):
+    return {"read": lambda table: replace(family.read(table), family_name="bandit")}
+
+
 @pytest.mark.parametrize(
     ("fault", "breach"),
     [
         (forgetful, "reads back other trials than it wrote"),
         (remembering, "remembers more than the place"),
         (mistyped, "other types than its blank one"),
-        (miscounting, "counts other choices"),
+        (miscounting, "count_choices that differs"),
+        (accumulating, "sees earlier plays"),
+        (deaf, "another action than was taken"),
+        (cloning, "reads back other trials than it wrote"),
+        (sharing, "finish that does not copy"),
+        (misnamed, "another family's name"),
     ],
 )
 def test_the_checker_names_a_breach(fault, breach):

@@ -116,3 +116,14 @@ def test_a_trials_screen_is_stored_with_the_response_that_led_to_it(host, databa
     (issued,) = Script().extended(client.study.entries(1)[-1].issued).lines
     assert {"kind": "choice", **json.loads(issued)[1]} == shown
     assert visitor.go_to("end").view["progress"] == 1
+
+
+@pytest.mark.parametrize(("design", "kind"), [(small_bandit, "choice"), (small_grid, "walk")])
+def test_a_run_stops_if_new_code_deals_other_trials(host, monkeypatch, design, kind):
+    design = design(**NO_READING)
+    visitor, draw = Visitor(host(design), "a").go_to(kind), type(design).draw
+    monkeypatch.setattr(type(design), "draw", lambda own, name, seed: draw(own, name, seed + 1))
+    upgraded, number = host(design), visitor.view["stored"] + 1
+    assert visitor.post(number, 0, client=upgraded).status_code == 410
+    (state,) = upgraded.study.statuses("person")
+    assert len(upgraded.study.entries(state.run.id)) == number - 1

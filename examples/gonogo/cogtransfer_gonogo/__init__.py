@@ -132,8 +132,9 @@ def tabulate(design, names, condition, episodes):
 
 def read(table):
     table.require(FAMILY.columns)
-    trial = table.integers("trial", required=True).to_numpy()
-    table, _ = plugin.sort_rows(table, trial, duplicate="two rows are for one trial.")
+    order = table.integers("session").fill_null(1), table.integers("trial", required=True)
+    table, _ = plugin.sort_rows(table, *map(np.array, order), duplicate="two rows are one trial.")
+    session = table.integers("session").fill_null(1)
     cue, go = table.labels("cue", required=True), table.integers("go", required=True)
     table.refuse(~go.is_in([NO_GO, GO]), "go must be 1 or 0.", "go")
     frame = plugin.identify(table).with_columns(cue, go, table.numbers("reward", required=True))
@@ -142,6 +143,8 @@ def read(table):
     for name, condition, rows in plugin.split_people(table, frame):
         episode = new_episode(codes[rows], [], len(cues))
         episode.action[:], episode.reward[:] = go[rows], frame["reward"][rows]
+        ends = session[rows].unique_counts().cum_sum()
+        episode = episode._replace(session_ends=np.array(ends, np.int64))
         answered, first = np.ones(len(episode.cue), bool), np.zeros(len(episode.cue), int)
         people.append(plugin.Person(name, condition, episode, answered, block=first, stage=first))
     return plugin.Dataset("gonogo", table, frame, people)

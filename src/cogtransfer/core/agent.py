@@ -15,7 +15,7 @@ from cogtransfer.core.fingerprints import digest
 from cogtransfer.core.loop import make_loop
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record, scoring
-from cogtransfer.core.stepping import Episode, Place
+from cogtransfer.core.stepping import START, Episode
 
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
@@ -30,7 +30,7 @@ _of_model: "weakref.WeakKeyDictionary[Model, Any]" = weakref.WeakKeyDictionary()
 def _run(values: Floats, episode: Episode, record: Record) -> float:
     named = np.zeros(len(values) + 1)  # a spare field, since a record cannot be empty
     parameters, probabilities = named.view(_FIELDS), np.zeros(episode.n_actions)
-    log_likelihood, place = 0.0, Place(0, 0, 0, 0)
+    log_likelihood, place = 0.0, START
     for end in episode.session_ends:  # a model starts afresh in each session
         for index in range(len(values)):
             named[index] = values[index]

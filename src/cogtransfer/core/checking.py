@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,81 +11,121 @@ from cogtransfer.core.choosing import guesser
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family
-from cogtransfer.core.model import Model
-from cogtransfer.core.randomness import draw_parameters
-from cogtransfer.core.record import playing, tracing
-from cogtransfer.core.stepping import Episode, Stepper
+from cogtransfer.core.record import tracing
+from cogtransfer.core.simulation import Cohort, play
+from cogtransfer.core.stepping import Episode, Place, Stepper
 from cogtransfer.core.table import Table
 
 MOST_ACTIONS = 1_000_000  # of one episode, so that a rule that never ends is caught
+RETAKEN = 50  # actions that are taken again, each in a fresh episode
 
 
-def example_data(family: Family, design: Design) -> tuple[Dataset, Episode]:
-    """A model's play of the design, as it is read back from a table, and as it was played."""
-    condition, player = design.condition_names[-1], _learner(family)
-    episode = design.draw(condition, 0)
-    run(player, draw_parameters(player, [0])[0], episode, playing(0))
-    frame = family.tabulate(design, ["example"], condition, [played := family.finish(episode)])
+class Step(NamedTuple):
+    place: Place
+    situation: str
+    action: int
+    reward: float
+    after: Place
+
+
+def example_data(family: Family, design: Design, people: int = 1) -> tuple[Dataset, list[Episode]]:
+    """A model's plays of the design, as they are read back from a table, and as played."""
+    condition, names = design.condition_names[-1], [f"p{each}" for each in range(people)]
+    learner = next((model for model in family.models if model.free), guesser(family.name))
+    plays = play(Cohort(design, condition, 0, range(people)), [learner])
+    played = [family.finish(each.episode) for each in plays]
+    frame = family.tabulate(design, names, condition, played)
     _require(
-        family, set(family.columns) <= set(frame.columns), "writes tables that lack its columns"
+        family, set(family.columns) <= set(frame.columns), "writes a table without its columns"
     )
     return family.read(Table("The example table", frame, np.arange(len(frame)) + 1)), played
 
 
 def check_family(family: Family, design: Design) -> None:
     """Raise an InputError at the first breach. `design` is one of the family's."""
-    import numba
-
     condition = design.condition_names[-1]
-    first, again = (design.draw(condition, 0) for _ in range(2))
-    blank = numba.typeof(family.blank_episode)
+    _check_rule(family, design, condition)
+    data, played = example_data(family, design, people=2)
+    _require(family, data.family_name == family.name, "gives its Dataset another family's name")
+    found = [person.condition for person in data.people]
     _require(
-        family, numba.typeof(first) == blank, "draws episodes of other types than its blank one"
+        family, found == [condition] * 2, "reads back other people or conditions than it wrote"
     )
-    steps = _wander(family, first)
-    _require(family, steps == _wander(family, again), "draws other trials from the same seed")
-    # The server takes each action in a fresh episode, with only the place to go by.
-    for place, action, *effects in steps[:: len(steps) // 50 + 1]:
-        stepper = Stepper(family.rule, design.draw(condition, 0), place._replace(row=0))
-        reward, after = stepper.act(action), stepper.place._replace(row=place.row + 1)
-        _require(
-            family, effects == [reward, after], "has a rule that remembers more than the place"
-        )
-    data, played = example_data(family, design)
-    person = data.people[0]
-    _require(
-        family,
-        numba.typeof(person.episode) == blank,
-        "reads episodes of other types than its blank one",
-    )
-    counts = {len(data.frame), family.count_choices(played), family.count_choices(person.episode)}
-    _require(family, len(counts) == 1, "counts other choices than its table has rows")
-    for model in [guesser(family.name), *family.models]:
-        _require(family, model.family == family.name, f"lists '{model.name}' of another family")
-        records = [tracing(len(data.frame)) for _ in range(2)]
-        for episode, record in zip((played, person.episode), records, strict=True):
-            run(model, model.defaults(), copy.deepcopy(episode), record)
-        agree = np.allclose(records[0].p_choice, records[1].p_choice)
-        _require(family, agree, f"reads back other trials than it wrote, as '{model.name}' finds")
+    for person, episode in zip(data.people, played, strict=True):
+        _check_type(family, person.episode, "reads")
+        rows = int((data.frame["participant"] == person.name).sum())
+        counts = {family.count_choices(episode), family.count_choices(person.episode)}
+        _require(family, counts == {rows}, "has a count_choices that differs from its table's rows")
+        lengths = {len(person.answered), len(person.block), len(person.stage)}
+        _require(family, lengths == {rows}, "gives a Person arrays that do not have an entry a row")
+        _check_replay(family, episode, person.episode, rows)
     if family.measure and design.contrast_names:
-        scores = family.measure(design, condition, played)
+        scores = family.measure(design, condition, played[0])
         fits = design.contrast_weights(condition).shape[1:] == scores.shape
         _require(family, fits, "measures other scores than its contrasts weigh")
+        _require(family, np.isfinite(scores).all(), "measures scores that are not numbers")
 
 
-def _learner(family: Family) -> Model:
-    return next((model for model in family.models if model.free), guesser(family.name))
+def _check_rule(family: Family, design: Design, condition: str) -> None:
+    episode = design.draw(condition, 0)
+    _check_type(family, episode, "draws")
+    steps = _wander(family, episode, seed=0)
+    again = _wander(family, design.draw(condition, 0), seed=0)
+    _require(family, steps == again, "draws other trials from the same seed")
+    has_steps = any(step.place.step for step in steps)
+    _require(family, family.rule.has_steps or not has_steps, "needs has_steps=True in its rule")
+    # Models play one episode in turn, so nothing of an earlier play may show in a later one.
+    finished = family.finish(episode)
+    table = family.tabulate(design, ["p"], condition, [finished]).write_csv()
+    fresh = _wander(family, design.draw(condition, 0), seed=1)
+    _require(
+        family, _wander(family, episode, seed=1) == fresh, "has a rule that sees earlier plays"
+    )
+    is_kept = table == family.tabulate(design, ["p"], condition, [finished]).write_csv()
+    _require(family, is_kept, "has a finish that does not copy the actions")
+    # The server takes each action in a fresh episode, with only the place to go by.
+    for index in np.random.default_rng(0).permutation(len(steps))[:RETAKEN]:
+        step = steps[index]
+        retaken = _take(
+            family, Stepper(family.rule, design.draw(condition, 0), step.place), step.action
+        )
+        _require(family, retaken == step, "has a rule that remembers more than the place")
 
 
-def _wander(family: Family, episode: Episode) -> Sequence[tuple]:  # type: ignore[type-arg]
-    """Act at random. Each step has its place, its action, the reward and the next place."""
-    stepper, random, steps = Stepper(family.rule, episode), np.random.default_rng(0), []
+def _wander(family: Family, episode: Episode, seed: int) -> Sequence[Step]:
+    """Act at random until the episode is over."""
+    stepper, random, steps = Stepper(family.rule, episode), np.random.default_rng(seed), []
     while not stepper.is_over:
-        place, action = stepper.place, int(random.integers(episode.n_actions))
-        steps.append((place, action, stepper.act(action), stepper.place))
+        steps.append(_take(family, stepper, int(random.integers(episode.n_actions))))
         _require(family, stepper.place.row == len(steps), "has a rule that miscounts its rows")
         _require(family, len(steps) < MOST_ACTIONS, "has a rule that never ends an episode")
     return steps
+
+
+def _take(family: Family, stepper: Stepper, action: int) -> Step:
+    place = stepper.place
+    situation = [np.asarray(each).tolist() for each in family.rule.observe(stepper.episode, place)]
+    family.rule.act(stepper.episode, place, action)
+    taken, reward = stepper.follow()
+    _require(family, taken == action, "has a rule that advances by another action than was taken")
+    return Step(place, str(situation), action, reward, stepper.place)
+
+
+def _check_replay(family: Family, played: Episode, read: Episode, rows: int) -> None:
+    for model in [guesser(family.name), *family.models]:
+        _require(family, model.family == family.name, f"lists '{model.name}' of another family")
+        records = [tracing(rows), tracing(rows)]
+        for episode, record in zip((played, read), records, strict=True):
+            run(model, model.defaults(), copy.deepcopy(episode), record)
+        agree = np.allclose(records[0].p_choice, records[1].p_choice)
+        _require(family, agree, f"reads back other trials than it wrote, as '{model.name}' finds")
+
+
+def _check_type(family: Family, episode: Episode, verb: str) -> None:
+    import numba
+
+    is_alike = numba.typeof(episode) == numba.typeof(family.blank_episode)
+    _require(family, is_alike, f"{verb} episodes of other types than its blank one")
 
 
 def _require(family: Family, holds: object, breach: str) -> None:

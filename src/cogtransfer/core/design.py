@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.errors import unknown
+from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.sections import Label, Section
 from cogtransfer.core.stepping import Episode
@@ -46,7 +46,7 @@ class Design(Section):
 
     def cell_weights(self, contrast: Any, cell: Any) -> Floats:
         """How one cell of one of its `contrasts` averages the scores that its family measures."""
-        raise NotImplementedError
+        raise InputError(f"The task family '{self.family}' has contrasts, but no cell_weights.")
 
     def contrast_weights(self, condition: str) -> Floats:
         """[contrast, score]. A contrast is the sum over conditions of the mean weighted score."""

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
@@ -131,7 +132,7 @@ class Family:
             does not have, or that differs between people. Otherwise it returns None.
         scale_rewards: `scale_rewards(episode, factor)`, if a `Dataset` has a `reward_unit`.
         finish: A copy of a played episode that is ready to be replayed.
-        count_choices: The actions in such an episode.
+        count_choices: The actions in such an episode. A rule with steps needs it.
         count_timeouts: Its trials that ran out of steps.
     """
 
@@ -162,6 +163,13 @@ class Family:
     finish: Callable[[Episode], Episode] = copy.deepcopy
     count_choices: Callable[[Episode], int] = count_trials
     count_timeouts: Callable[[Episode], int] = lambda episode: 0
+
+    def __post_init__(self) -> None:
+        if self.name != self.name.lower() or not self.designs:
+            raise ValueError("A family needs a name in lower case, and at least one design.")
+        # Compiled code trusts the count, and would read past the end of its arrays.
+        if self.rule.has_steps and self.count_choices is count_trials:
+            raise ValueError("A family whose rule has steps needs count_choices.")
 
     @property
     def named_models(self) -> dict[str, Model]:
@@ -195,4 +203,11 @@ def find_family(name: str) -> Family:
 
 
 def all_families() -> list[Family]:
-    return [find_family(name) for name in installed_families()]
+    """Those that load. One package's fault must not stop work with the others."""
+    families = []
+    for name in installed_families():
+        try:
+            families.append(find_family(name))
+        except InputError as error:
+            warnings.warn(str(error), stacklevel=1)
+    return families

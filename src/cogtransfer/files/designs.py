@@ -8,6 +8,7 @@ from typing import Any
 import tomli_w
 
 from cogtransfer.core.design import Design
+from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.family import all_families, find_family
 from cogtransfer.files.settings import read_toml, validate
@@ -18,7 +19,7 @@ def built_in_designs() -> dict[str, Path]:
     designs: dict[str, Path] = {}
     for family in all_families():
         for path in family.designs:
-            designs.setdefault(path.stem, path)
+            designs.setdefault(path.stem.lower(), path)
     return designs
 
 
@@ -55,7 +56,7 @@ def format_design(design: Design) -> str:
 
 def parse_design(fields: dict[str, Any], source: str, text: str = "") -> Design:
     """Check a design's fields. With the file's `text`, a message gives the line."""
-    names = [family.name for family in all_families()]
+    names = list(installed_families())
     if "family" not in fields:
         lines = " or ".join(f'family = "{name}"' for name in names)
         raise InputError(f"{source}: the field 'family' is missing. Start the file with {lines}.")

@@ -59,7 +59,7 @@ def _by_name(name: str, family: Family | None) -> Model:
         return _from_file(path, "" if name.endswith(".py") else name.rpartition(":")[2])
     # The last family with a name wins. The others' names serve only to say whose they are.
     families = [*reversed(all_families()), *([family] if family else [])]
-    every = {model.name: model for each in families for model in each.models}
+    every = {model.name.lower(): model for each in families for model in each.models}
     if name.strip().lower() not in every:
         error = unknown("model", name, family.named_models if family else every)
         raise InputError(f"{error} For your own, write file.py:name.")

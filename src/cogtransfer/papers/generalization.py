@@ -15,7 +15,7 @@ from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.models import MODELS, meta
 from cogtransfer.families.gridworld.scoring import correct, measure, visits
 from cogtransfer.families.gridworld.task import NO_GOAL
-from cogtransfer.inference.means import highest_density
+from cogtransfer.inference.means import ROUNDING, highest_density
 from cogtransfer.papers import Study, warn_of_few_agents
 from cogtransfer.papers.published import AGENT_CONTRASTS
 
@@ -130,7 +130,7 @@ def contrasts_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
         for model, contrast in np.ndindex(batches.shape[1:]):
             values, name = batches[:, model, contrast], design.contrast_names[contrast]
             published = AGENT_CONTRASTS[design.name][name].get(NAMES[model], (None,) * 3)
-            p = float((values * np.sign(values.mean()) <= 0).mean())
+            p = float((values * np.sign(values.mean()) <= ROUNDING).mean())
             ours = float(values.mean()), *highest_density(values)
             rows.append((design.name, NAMES[model], name, *ours, *published, p))
     intervals = ["mean", "low", "high", "published", "published_low", "published_high"]

@@ -10,7 +10,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.experiment import Question
 from cogtransfer.core.family import find_family
 from cogtransfer.core.stepping import START, Place, Stepper, count_trials
-from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step, notice
+from cogtransfer.server.steps import Deal, Entry, Fields, Refused, Screens, Step, notice
 from cogtransfer.server.wording import bonus_rule, fill
 
 MOST_TRIALS_SERVED = 5000
@@ -67,12 +67,21 @@ class Course:
         """The task at this screen, after the response `last`."""
         if "place" in trial.hidden:
             episode, (index, position) = self._deal.episode, trial.hidden["place"]
+            if not last.presses:
+                self._require_same_deal(trial, Place(0, index, 0, position))
         else:  # practice, or a run of an earlier release, whose screens were all stored in advance
             episode, index, position = self.screens.restore([trial]), 0, 0
         if last.presses and last.cell is not None:
             position = last.cell
         rule = find_family(self._design.family).rule
         return Stepper(rule, episode, Place(0, index, last.presses, position))
+
+    def _require_same_deal(self, stored: Step, place: Place) -> None:
+        """Code that has come to deal other trials from a seed would splice two tasks into a run."""
+        is_dealt = place.trial < count_trials(self._deal.episode)
+        dealt = self._trial(place).hidden if is_dealt else {}
+        if any(dealt.get(name) != value for name, value in stored.hidden.items()):
+            raise Refused(410, "The study's software has changed, so this run cannot go on.")
 
     def _trial(self, place: Place) -> Step:
         step = self._deal.trial(place.trial)

@@ -87,9 +87,9 @@ class Draft:
             self._participant_from_field(ids, rows)
         else:
             self._participant_from_file(rows)
-        self._other_columns(self._kept(rows))
+        family = self._other_columns(self._kept(rows))
         blocks = ["\n".join([f"[{name}]", *own]) for name, own in self.sections.items() if own]
-        heading = "# A draft, guessed from the fields' names. Check each line before you use it."
+        heading = f"# A draft for a {family.name} table, guessed from names. Check each line."
         return heading + "\n" + "\n\n".join(blocks) + "\n"
 
     def _map(self, name: str, source: str, remark: str = "") -> None:
@@ -179,8 +179,8 @@ class Draft:
             )
         return best
 
-    def _other_columns(self, rows: pl.DataFrame) -> None:
-        """Map all but the participant, for the family whose columns the fields fit best."""
+    def _other_columns(self, rows: pl.DataFrame) -> Family:
+        """Map all but the participant, for the family that the fields fit best, and return it."""
         trials = rows.filter(TRIAL)
         titles = [each.name for each in trials.drop(FILE, PART, TRIAL) if each.count()]
         family = max(all_families(), key=lambda each: _fit(each, trials, titles))
@@ -196,6 +196,7 @@ class Draft:
                 self._ask(name, '"?"', "name the field that holds it")
         if re.fullmatch(_column_pattern(family), "option1_stimulus"):
             self._options(trials, titles)
+        return family
 
     def _usual_column(self, name: str, title: str | None, rows: pl.DataFrame) -> None:
         if title is None:

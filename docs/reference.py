@@ -1,0 +1,107 @@
+"""Write python.md from the docstrings. Run it after changing one: a test compares the two."""
+
+import inspect
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, get_origin
+
+import docstring_parser
+
+import cogtransfer
+
+PAGE = Path(__file__).with_name("python.md")
+OPENING = """\
+# The Python API
+
+Every command is also a function, which takes the same arguments and returns its tables as Polars
+frames. This page is made from the docstrings, by `docs/reference.py`.
+
+```python
+import cogtransfer
+
+people = cogtransfer.simulate("dimensions", "frl", participants=2)
+result = cogtransfer.fit(people, ["frl", "random"])
+print(result["comparison"])
+```
+
+A table may be given as a file, a Polars or pandas frame, or another command's result. A design may
+be a built-in name, a TOML file, a dict of that file's fields, or what `load_design` returns. A
+model may be a built-in name, `file.py:name` or a `Model`, and `set` is a dict. With no `out`,
+nothing is written."""
+
+SECTIONS = {
+    "Commands": ("cogtransfer", [*cogtransfer.COMMANDS, "Result", "InputError", "load_design"]),
+    "Models": (
+        "cogtransfer",
+        ["Model", "Parameter", "Normal", "LogNormal", "LogitNormal", "Uniform", "softmax"],
+    ),
+    "What a bandit model sees": ("cogtransfer.bandit", ["Task", "Trial"]),
+    "What a grid-world agent sees": ("cogtransfer.gridworld", ["Task", "Press", "Outcome"]),
+    "Gymnasium": ("cogtransfer.environments", ["Recorder"]),
+    "Task families": ("cogtransfer.plugin", import_module("cogtransfer.plugin").__all__),
+}
+METHODS = {
+    "Model": ["fix", "ablate"],
+    "Recorder": ["table", "contrasts"],
+    "Design": ["draw", "cell_weights"],
+    "Table": ["require", "refuse", "labels", "integers", "numbers"],
+}
+
+
+def call(name, thing):
+    """Its signature without types, and with only the defaults that are plain values."""
+    parts = []
+    for each in inspect.signature(thing).parameters.values():
+        if each.kind == each.KEYWORD_ONLY and "*" not in parts:
+            parts.append("*")
+        is_plain = isinstance(each.default, str | int | float | tuple | None)
+        default = f"={each.default!r}" if is_plain else "=…"
+        if each.kind == each.VAR_KEYWORD:
+            parts.append(f"**{each.name}")
+        elif each.name != "self":
+            parts.append(each.name if each.default is each.empty else each.name + default)
+    return f"`{name}({', '.join(parts)})`"
+
+
+def shared_help(thing):
+    """The help of arguments that several commands have, which stands with their types."""
+    parameters = inspect.signature(thing).parameters.values()
+    annotated = (each for each in parameters if get_origin(each.annotation) is Annotated)
+    return {each.name: each.annotation.__metadata__[-1].help for each in annotated}
+
+
+def entry(name, thing):
+    text = docstring_parser.parse(inspect.getdoc(thing), docstring_parser.DocstringStyle.GOOGLE)
+    parts = [f"### {name}"]
+    if name not in ("InputError", "Design", "Table", "Cell", "Contrast"):  # not called by users
+        parts.append(call(name, thing))
+    parts += filter(None, [text.short_description, text.long_description])
+    if rows := [f"| `{each.arg_name}` | {one_line(each.description)} |" for each in text.params]:
+        parts.append("\n".join(["| Name | Meaning |", "| --- | --- |", *rows]))
+    if text.returns:
+        parts.append(f"Returns: {one_line(text.returns.description)}")
+    for method in METHODS.get(name, ()):
+        own = getattr(thing, method)
+        parts.append(f"{call(f'.{method}', own)}: {one_line(inspect.getdoc(own))}")
+    return parts
+
+
+def one_line(text):
+    return " ".join(text.split())
+
+
+def page():
+    shared = {}
+    for name in cogtransfer.COMMANDS:
+        shared = shared_help(getattr(cogtransfer, name)) | shared
+    rows = [f"| `{name}` | {shared[name]} |" for name in ("report", "seed", "jobs", "scheduler")]
+    parts = [OPENING, "\n".join(["| Shared argument | Meaning |", "| --- | --- |", *rows])]
+    for title, (module, names) in SECTIONS.items():
+        parts += [f"## {title}", f"These are in `{module}`."]
+        for name in names:
+            parts += entry(name, getattr(import_module(module), name))
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
