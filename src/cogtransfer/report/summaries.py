@@ -20,8 +20,9 @@ def fit_warnings(
         lines.append(f"{left} participants are left out of the comparison, since a fit failed.")
     for model, own in counts.items():
         if own:
-            flags = "; ".join(f"{text} ({count})" for text, count in own.most_common(MOST_WARNINGS))
-            lines.append(f"{model}, of {people} fits: {flags}.")
+            commonest = own.most_common(MOST_WARNINGS)
+            flags = "; ".join(f"{text} ({count} of {people} fits)" for text, count in commonest)
+            lines.append(f"{model}: {flags}.")
     return lines
 
 

@@ -1,5 +1,6 @@
 """One participant's path, from the consent form to the completion code."""
 
+import json
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -78,9 +79,11 @@ class Course:
 
     def _require_same_deal(self, stored: Step, place: Place) -> None:
         """Code that has come to deal other trials from a seed would splice two tasks into a run."""
-        is_dealt = place.trial < count_trials(self._deal.episode)
-        dealt = self._trial(place).hidden if is_dealt else {}
-        if any(dealt.get(name) != value for name, value in stored.hidden.items()):
+        dealt = {}
+        if place.trial < count_trials(self._deal.episode):
+            step = self._trial(place)
+            dealt = json.loads(json.dumps(step.shown | step.hidden))  # as it would be stored
+        if any(dealt.get(name) != value for name, value in (stored.shown | stored.hidden).items()):
             raise Refused(410, "The study's software has changed, so this run cannot go on.")
 
     def _trial(self, place: Place) -> Step:
