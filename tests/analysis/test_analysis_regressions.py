@@ -147,18 +147,16 @@ def test_the_sampled_density_is_that_of_the_plain_model(likelihood, n_own):
     powers = np.vander(np.arange(3.0), increasing=True)
     patterns = find_patterns(trials, ["visit"])
     data = collapse(trials.with_columns(group=0), patterns, powers[None], powers[:, :n_own])
-    centring = np.array([0.9, 0.5, 0])[:n_own]
-    tuning, n_scales = tune(likelihood, data)._replace(centring=centring), data.n_scales(likelihood)
+    tuning, n_scales = tune(likelihood, data), data.n_scales(likelihood)
 
     def values_at(data, point):
-        """The coefficients, scales and effects, with those of the padding as they are sampled."""
+        """The coefficients, scales and effects, with those of the rows of padding."""
         sites = sampler._sites(data, tuning, point)
         traced = handlers.trace(
             handlers.substitute(sampler.model, sites | {"scales": jax.numpy.exp(sites["scales"])})
         )
-        found = traced.get_trace(likelihood, data, centring)
-        values = [found[name]["value"] for name in ("coefficients", "scales", "effects")]
-        return *values[:2], values[2][:5], point[-3 * n_own :]
+        found = traced.get_trace(likelihood, data, tuning.centring)
+        return [found[name]["value"] for name in ("coefficients", "scales", "effects")]
 
     @jax.jit
     def evaluate(data, point):
@@ -168,9 +166,7 @@ def test_the_sampled_density_is_that_of_the_plain_model(likelihood, n_own):
     gaps = []
     for point in random.normal(size=(3, 3 + n_scales + data.n_effects)):
         with jax.enable_x64():
-            (coefficients, scales, effects, padding), change, ours = jax.device_get(
-                evaluate(data, point)
-            )
+            (coefficients, scales, effects), change, ours = jax.device_get(evaluate(data, point))
         linear = powers[visit] @ coefficients + (powers[visit, :n_own] * effects[person]).sum(1)
         fit = {
             "logistic": stats.bernoulli.logpmf(outcome, expit(linear)),
@@ -182,10 +178,24 @@ def test_the_sampled_density_is_that_of_the_plain_model(likelihood, n_own):
             stats.norm.logpdf(coefficients, 0, 5),
             stats.halfnorm.logpdf(scales, 0, 2.5),
             stats.norm.logpdf(effects, 0, scales[[0, 1, 1][:n_own]]),
-            stats.norm.logpdf(padding),
         ]
         gaps.append(sum(map(np.sum, parts)) + np.linalg.slogdet(change)[1] - ours)
     assert np.ptp(gaps) < 1e-8
+
+
+@pytest.mark.parametrize(
+    ("likelihood", "most"), [("logistic", 1), ("poisson", 1), ("poisson", 5000), ("normal", 3)]
+)
+@pytest.mark.parametrize("rule", [pl.col("visit") > 0, pl.col("visit") == 0, pl.col("index") == 39])
+def test_tuning_stays_finite_when_outcomes_are_certain(likelihood, most, rule):
+    visit = np.tile(np.arange(40), 3)
+    trials = pl.DataFrame({"participant": np.repeat(np.arange(3), 40), "visit": visit})
+    trials = trials.with_row_index().with_columns(group=0, outcome=most * rule.cast(pl.Int64))
+    powers = np.vander(np.arange(40.0), 2, increasing=True)
+    data = collapse(trials, find_patterns(trials, ["visit"]), powers[None], powers)
+    tuning = tune(likelihood, data)
+    assert all(np.isfinite(each).all() for each in tuning)
+    assert np.abs(tuning.coefficients).max() < 20
 
 
 def test_poor_chains_are_warned_of():

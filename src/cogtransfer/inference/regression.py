@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.errors import InputError
@@ -19,14 +20,14 @@ SCALE_SD = 2.5  # of the half-normal prior on each standard deviation
 PADDING = 8
 FEWEST_PARTICIPANTS = 3  # with fewer, the prior alone would set how much people differ
 MOST_ENTRIES = 100_000_000  # participants × patterns × coefficients
+TUNING_STEPS = 30
 
 
 class Regression(NamedTuple):
     """A pattern is one combination of the predictors, and a cell is a person's trials with one."""
 
-    pattern: Integers  # [person, cell]
-    trials: Floats  # [person, cell]: how many
-    mean: Floats  # [person, cell]: of their outcomes
+    trials: Floats  # [person, pattern]: how many
+    mean: Floats  # [person, pattern]: of their outcomes
     squares: float  # the sum of the outcomes' squared distances from their cells' means
     group: Floats  # [person, group]: 1 for their own
     shared: Floats  # [group, pattern, coefficient]
@@ -37,6 +38,11 @@ class Regression(NamedTuple):
         """Of all the people together."""
         return len(self.group) * int(self.own.shape[1])
 
+    @property
+    def spread_of(self) -> Integers:
+        """[effect]: which of the scales is its spread."""
+        return np.minimum(np.arange(self.own.shape[1]), 1)
+
     def n_scales(self, likelihood: Likelihood) -> int:
         """The spread of the intercepts, that of any other effects, and that of any noise."""
         return min(int(self.own.shape[1]), 2) + int(likelihood == "normal")
@@ -45,10 +51,14 @@ class Regression(NamedTuple):
 class Tuning(NamedTuple):
     """Rough estimates that set the sampler's coordinates. They change its speed, not its target."""
 
-    coefficient_root: Floats  # a square root of the coefficients' covariance, if people were alike
-    effect_errors: Floats  # [effect]: the standard error of one person's
-    centring: Floats  # [effect]: near 1 if the data set it, and 0 if the prior does
-    typical: Floats  # [group, effect, coefficient]: the effects that mimic each coefficient
+    coefficients: Floats
+    coefficient_root: Floats  # a square root of their covariance
+    effects: Floats  # [person, effect], if the coefficients were 0
+    response: Floats  # [person, effect, coefficient]: how effects fall as the coefficients rise
+    effect_root: Floats  # [person, effect, effect]: of their covariance, given the coefficients
+    centring: Floats  # [person, effect]: near 1 if the data set it, and 0 if the prior does
+    scales: Floats
+    scale_errors: Floats  # of their logarithms
 
 
 class Sampling(NamedTuple):
@@ -85,12 +95,9 @@ def collapse(
     mean /= count.clip(min=1)
     squares = float(np.square(outcome - mean[cell]).sum())
     group[person, rows["group"].to_numpy()] = 1
-    # Nobody meets every pattern, so keep for each person only those that they met.
-    met = np.argsort(count == 0, axis=1, stable=True)[:, : _padded((count > 0).sum(axis=1).max())]
-    count, mean = np.take_along_axis(count, met, 1), np.take_along_axis(mean, met, 1)
     spare = (0, shape[1] - len(patterns))
     shared, own = np.pad(shared, [(0, 0), spare, (0, 0)]), np.pad(own, [spare, (0, 0)])
-    return Regression(met, count, mean, squares, group, shared, own)
+    return Regression(count, mean, squares, group, shared, own)
 
 
 def _padded(size: int) -> int:
@@ -98,31 +105,47 @@ def _padded(size: int) -> int:
 
 
 def tune(likelihood: Likelihood, data: Regression) -> Tuning:
-    """From how far people differ from their group's mean in each pattern."""
-    cell = data.group.argmax(axis=1)[:, None], data.pattern
-    trials, total = np.zeros((2, *data.shared.shape[:2]))
-    np.add.at(trials, cell, data.trials)
-    np.add.at(total, cell, data.trials * data.mean)
-    pooled = (total + 0.5) / (trials + 1)  # half a success more, so that no variance is 0
-    residuals = data.trials * (data.mean - pooled[cell])
-    information = trials * (pooled * (1 - pooled) if likelihood == "logistic" else pooled)
+    """Reweighted least squares for the coefficients and effects, and EM for the scales."""
+    shared = np.tensordot(data.group, data.shared, 1)  # [person, pattern, coefficient]
+    own, kind = data.own, data.spread_of
+    scales = np.ones(data.n_scales(likelihood))
+    linear = np.log1p(data.mean) if likelihood == "poisson" else np.zeros_like(data.mean)
+    for _ in range(TUNING_STEPS):
+        weight, target = _least_squares(likelihood, data, linear, scales[-1])
+        weighted = own.T * weight[:, None]
+        covariance = np.linalg.inv(weighted @ own + np.diag(scales[kind] ** -2))
+        alone = (covariance @ weighted @ target[..., None])[..., 0]
+        response = -covariance @ (weighted @ shared)
+        net = shared + own @ response  # what a coefficient changes, once the effects have followed
+        precision = np.tensordot(weight[..., None] * shared, net, ((0, 1), (0, 1)))
+        precision += np.eye(len(precision)) / COEFFICIENT_SD**2
+        coefficients = np.linalg.inv(precision) @ np.tensordot(weight * target, net, 2)
+        effects = alone + response @ coefficients
+        linear = shared @ coefficients + effects @ own.T
+        variances = covariance.diagonal(axis1=1, axis2=2)
+        centring = (1 - variances / scales[kind] ** 2).clip(0, 1)
+        squares = np.bincount(kind, (effects**2 + variances).mean(axis=0)) / np.bincount(kind)
+        counts = np.bincount(kind, np.square(centring).sum(axis=0))  # of well-measured effects
+        if likelihood == "normal":
+            error = data.squares + (data.trials * (data.mean - linear) ** 2).sum()
+            counts = np.append(counts, data.trials.sum())
+            squares = np.append(squares, (error + 1) / counts[-1])  # 1 more, so that it is never 0
+        scales = np.sqrt(squares)
+    root, own_root = np.linalg.cholesky(np.linalg.inv(precision)), np.linalg.cholesky(covariance)
+    errors = 1 / np.sqrt(1 + 2 * counts)
+    return Tuning(coefficients, root, alone, response, own_root, centring, scales, errors)
+
+
+def _least_squares(
+    likelihood: Likelihood, data: Regression, linear: Floats, noise: float
+) -> tuple[Floats, Floats]:
+    """Each cell's weight and target in the normal likelihood that fits best near `linear`."""
     if likelihood == "normal":
-        noise = (data.squares + (residuals * (data.mean - pooled[cell])).sum()) / trials.sum()
-        information, residuals = trials / noise, residuals / noise
-    precision = np.einsum("gpi,gp,gpj->ij", data.shared, information, data.shared)
-    precision += np.eye(len(precision)) / COEFFICIENT_SD**2
-    weighted = data.own.T * information.sum(axis=0) / data.group.sum()  # for the average person
-    own_precision = weighted @ data.own + np.eye(len(weighted)) / SCALE_SD**2
-    root = np.linalg.cholesky(own_precision)
-    # If people were all alike, each of these scores would have a variance of 1.
-    scores = np.linalg.solve(root, np.einsum("pc,pce->ep", residuals, data.own[data.pattern]))
-    reliability = 1 - 1 / (np.square(scores).sum(axis=1) / data.group.sum()).clip(min=1)
-    # Squared, as too much centring costs more than too little when some people are at ceiling.
-    centring = reliability**2
-    typical = np.linalg.solve(own_precision, weighted) @ data.shared
-    return Tuning(
-        np.linalg.cholesky(np.linalg.inv(precision)), 1 / root.diagonal(), centring, typical
-    )
+        return data.trials / noise**2, data.mean
+    linear = linear.clip(-15, 15)  # so that no variance is 0 or overflows
+    expected = np.exp(linear) if likelihood == "poisson" else expit(linear)
+    variance = expected if likelihood == "poisson" else expected * (1 - expected)
+    return data.trials * variance, linear + (data.mean - expected) / variance
 
 
 def check_size(people: int, patterns: int, coefficients: int) -> None:

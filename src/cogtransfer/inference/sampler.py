@@ -24,8 +24,6 @@ from cogtransfer.inference.regression import (
     Tuning,
 )
 
-LOG_SCALE_ERROR = 0.2  # a first guess at the posterior SD of a log scale, which warm-up corrects
-TREE_DEPTHS = (7, 10)  # in warm-up, where longer paths are wasted, and after it
 # This halves the time to compile. An unknown option is an error, so it is set only where tested.
 XLA_OPTIONS = {"xla_cpu_use_fusion_emitters": False} if jax.__version_info__[:2] == (0, 10) else {}
 
@@ -37,17 +35,13 @@ def model(likelihood: Likelihood, data: Regression, centring: Floats) -> None:
         "coefficients", dist.Normal(0, COEFFICIENT_SD).expand([n_coefficients])
     )
     scales = numpyro.sample("scales", dist.HalfNormal(SCALE_SD).expand([data.n_scales(likelihood)]))
-    spreads = scales[np.minimum(np.arange(n_effects), 1)]
-    is_person = data.group.any(axis=1, keepdims=True)  # and not padding
-    with (
-        handlers.mask(mask=is_person),
-        handlers.reparam(config={"effects": LocScaleReparam(centring)}),
-    ):
+    spreads = scales[data.spread_of]
+    with handlers.reparam(config={"effects": LocScaleReparam(centring)}):
         effects = numpyro.sample("effects", dist.Normal(0, spreads).expand([n_people, n_effects]))
     linear = data.group @ (data.shared @ coefficients) + effects @ data.own.T
-    linear = jnp.where(data.trials > 0, jnp.take_along_axis(linear, data.pattern, axis=1), 0)
+    linear = jnp.where(data.trials > 0, linear, 0)  # an empty cell must not overflow
     if likelihood == "logistic":
-        outcome = dist.Bernoulli(logits=linear, validate_args=False)
+        outcome = _Bernoulli(logits=linear, validate_args=False)
     elif likelihood == "poisson":
         outcome = dist.Poisson(jnp.exp(linear), validate_args=False)
     else:
@@ -55,6 +49,13 @@ def model(likelihood: Likelihood, data: Regression, centring: Floats) -> None:
         numpyro.factor("within cells", -data.squares / (2 * scales[-1] ** 2))
     with handlers.scale(scale=data.trials):  # a cell's mean stands for each of its trials
         numpyro.sample("outcome", outcome, obs=data.mean)
+
+
+class _Bernoulli(dist.BernoulliLogits):  # type: ignore[misc]  # NumPyro is untyped
+    def log_prob(self, value: Any) -> Any:
+        """As NumPyro's, without the `log1p` that makes a gradient take twice as long."""
+        positive = jnp.where(self.logits > 0, self.logits, 0)
+        return value * self.logits - positive - jnp.log(1 + jnp.exp(self.logits - 2 * positive))
 
 
 class Chain(NamedTuple):
@@ -94,8 +95,7 @@ def _sample(
     kernel = NUTS(
         potential_fn=partial(_potential, likelihood, data, tuning),
         target_accept_prob=acceptance,
-        step_size=0.1,
-        max_tree_depth=TREE_DEPTHS,
+        step_size=0.2,
     )
 
     def advance(state: Any, _: None) -> tuple[Any, Any]:
@@ -108,29 +108,18 @@ def _sample(
 
 
 def _potential(likelihood: Likelihood, data: Regression, tuning: Tuning, point: Any) -> Any:
-    # The model leaves out the rows of padding, and a standard normal keeps them from drifting.
-    padding = _split(data, point)[2] * ~data.group.any(axis=1, keepdims=True)
-    energy = potential_energy(
-        model, (likelihood, data, tuning.centring), {}, _sites(data, tuning, point)
-    )
-    return energy + jnp.square(padding).sum() / 2
+    sites = _sites(data, tuning, point)
+    return potential_energy(model, (likelihood, data, tuning.centring), {}, sites)
 
 
 def _sites(data: Regression, tuning: Tuning, point: Any) -> dict[str, Any]:
     """The model's unconstrained values at a point. The map is linear, so it needs no Jacobian."""
-    shared, scales, own = _split(data, point)
-    coefficients = tuning.coefficient_root @ shared
-    # Where the data pin down a person's level, their effect must fall as the coefficients rise.
-    typical = data.group @ (tuning.typical @ coefficients)
-    effects = own * tuning.effect_errors**tuning.centring - tuning.centring * typical
+    shared, scales, own = jnp.split(point, [data.shared.shape[2], len(point) - data.n_effects])
+    coefficients = tuning.coefficients + tuning.coefficient_root @ shared
+    scatter = (tuning.effect_root * own.reshape(len(data.group), 1, -1)).sum(axis=2)
+    effects = tuning.effects + tuning.response @ coefficients + scatter
     return {
         "coefficients": coefficients,
-        "scales": LOG_SCALE_ERROR * scales,
-        "effects_decentered": effects,
+        "scales": jnp.log(tuning.scales) + tuning.scale_errors * scales,
+        "effects_decentered": effects / tuning.scales[data.spread_of] ** (1 - tuning.centring),
     }
-
-
-def _split(data: Regression, point: Any) -> tuple[Any, Any, Any]:
-    """The coordinates of the coefficients, the scales and the [person, effect] effects."""
-    shared, scales, own = jnp.split(point, [data.shared.shape[2], len(point) - data.n_effects])
-    return shared, scales, own.reshape(len(data.group), -1)
