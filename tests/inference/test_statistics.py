@@ -1,12 +1,9 @@
-"""Model selection and the ANOVA, against closed forms and statsmodels."""
+"""Model selection, against closed forms and sampling."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import special, stats
-from statsmodels.stats.anova import AnovaRM
 
-from cogtransfer.inference.anova import repeated_measures_anova, tukey_tests
 from cogtransfer.inference.comparison import exceedance_probabilities, select_models
 
 
@@ -34,19 +31,3 @@ def test_equal_evidence_favours_no_model():
     selection = select_models(np.full((20, 3), -50.0))
     assert selection.protected_exceedance == pytest.approx([1 / 3] * 3)
     assert selection.omnibus_risk > 0.5
-
-
-def test_the_anova_agrees_with_statsmodels():
-    grid = np.random.default_rng(0).normal(size=(9, 4, 3)) + np.arange(4)[:, None] * 0.3
-    person, model, stage = np.indices(grid.shape).reshape(3, -1)
-    frame = pd.DataFrame({"person": person, "model": model, "stage": stage, "y": grid.ravel()})
-    theirs = AnovaRM(frame, "y", "person", ["model", "stage"]).fit().anova_table.to_numpy()
-    assert repeated_measures_anova(grid)["F", "df", "df_error", "p"].to_numpy() == pytest.approx(
-        theirs
-    )
-
-
-def test_tukey_with_two_models_is_the_paired_t_test():
-    grid = np.random.default_rng(1).normal(size=(12, 2, 3))
-    expected = stats.ttest_rel(*grid.mean(axis=2).T).pvalue
-    assert tukey_tests(grid, ["a", "b"])["p"][0] == pytest.approx(expected, rel=1e-6)

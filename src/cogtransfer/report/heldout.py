@@ -27,9 +27,45 @@ def heldout_section(
         figure = _accuracy(heldout, models, 1 / data.n_actions)
         items.append(Picture(f"heldout-{name.partition(' (')[0].lower()}", caption, figure))
     if "anova" in tables:
-        items.append(Listing("Repeated-measures ANOVA of held-out accuracy", tables["anova"]))
-        items.append(Listing("Tukey tests of accuracy, model minus other", tables["tukey"]))
+        items += [*_anova(tables["anova"]), *_tukey(tables["tukey"])]
     return Section(title, items)
+
+
+def _anova(anova: pl.DataFrame) -> list[str | Listing]:
+    kind, factors = "Repeated-measures", "Model and fitted stage are factors within people."
+    if "condition" in anova["effect"]:
+        kind = "Mixed"
+        factors += (
+            " Condition is a factor between people. The sums of squares are of Type III, so each "
+            "condition counts equally, whatever its size."
+        )
+    text = (
+        f"{factors} Fitted stage is what Malloy et al. call the fitting condition. Report the "
+        "corrected p, which multiplies both degrees of freedom by Greenhouse and Geisser's epsilon."
+    )
+    notes = anova.drop_nulls("note").group_by("note", maintain_order=True)
+    return [
+        text,
+        *(
+            f"{note} This holds for {'; '.join(names)}."
+            for note, names in notes.agg(pl.col("comparison").unique(maintain_order=True)).rows()
+        ),
+        Listing(f"{kind} ANOVA of held-out accuracy (anova.csv)", anova.drop("note")),
+    ]
+
+
+def _tukey(tukey: pl.DataFrame) -> list[str | Listing]:
+    paired = {name: f"{name}_paired" for name in ("standard_error", "p", "df")}
+    return [
+        "There are two Tukey tests of each pair, on each person's mean accuracy, with everyone "
+        "counting equally. Use the paired test (p in tukey.csv) to say which model predicts "
+        "better: every model is scored on the same people, and its error comes from each person's "
+        "difference between the two. Use the pooled test (p_pooled) to compare with papers that "
+        "report the usual Tukey HSD. It treats the models as separate groups of people with one "
+        "variance, so differences between people count as error, and it often misses a small but "
+        "consistent lead.",
+        Listing("Tukey tests of accuracy, model minus other (tukey.csv)", tukey.rename(paired)),
+    ]
 
 
 def _accuracy(heldout: pl.DataFrame, models: Sequence[str], chance: float) -> Figure:
