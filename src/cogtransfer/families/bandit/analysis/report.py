@@ -23,7 +23,10 @@ def bandit_report(
         _contrasts(tables["effects"]),
         _transfer(design, metrics, chance_metrics(design, seed)),
         _tests(tables["tests"]),
+        _participants(tables["demographics"]),
     ]
+    if "reaction_times" in tables:
+        sections.append(_reaction_times(tables["reaction_times"]))
     if len(marked := tables["exclusions"]):
         sections.append(Section("Exclusions", [listing("Who is marked (exclusions.csv)", marked)]))
     return Report(f"Analysis of {design.name}", source, sections)
@@ -83,3 +86,23 @@ def _tests(tests: pl.DataFrame) -> Section:
     if len(stages := episodic.remove(stage=ALL)):
         items.append(listing("Each stage alone", stages, folded=True))
     return Section("Tests of condition and block", items)
+
+
+def _participants(demographics: pl.DataFrame) -> Section:
+    text = (
+        "Those recruited are everyone in the table of people, if one was given. Age and gender "
+        "are of those analyzed, and the mean age is of those who gave one."
+    )
+    return Section(
+        "Participants", [text, listing("Who took part (demographics.csv)", demographics)]
+    )
+
+
+def _reaction_times(times: pl.DataFrame) -> Section:
+    text = (
+        "The mean, SD and median are over all choices, with no slow ones trimmed. The last two "
+        "columns are over participants' own means, so that everyone counts equally. Malloy et al. "
+        "published a mean of 1,173 ms and an SD of 2,121 ms for their participants."
+    )
+    caption = "By condition and by stage (reaction_times.csv)"
+    return Section("Reaction time", [text, listing(caption, times)])

@@ -8,7 +8,9 @@ import polars as pl
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Analysis, Dataset
 from cogtransfer.core.running import Runner
+from cogtransfer.families.bandit.analysis.demographics import demographics
 from cogtransfer.families.bandit.analysis.matching import match
+from cogtransfer.families.bandit.analysis.reaction_times import reaction_times
 from cogtransfer.families.bandit.analysis.statistics import ALL, transfer_tests
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.metrics import metrics_table
@@ -47,7 +49,12 @@ def analyze(
         for row in effects.iter_rows(named=True)
     ]
     warnings += [f"{name}: {note}" for name, note in effects["effect", "note"].rows() if note]
-    tables |= sample.tables()
+    who, described, doubts = demographics(data.table, options.get("people"), sample)
+    times, speed, time_doubts = reaction_times(data, sample)
+    tables |= sample.tables() | {"demographics": who}
+    if times is not None:
+        tables["reaction_times"] = times
+    warnings += doubts + time_doubts
 
     def draw() -> Any:
         from cogtransfer.families.bandit.analysis.report import bandit_report
@@ -55,7 +62,7 @@ def analyze(
         within_design = metrics.filter(pl.col("block") <= design.blocks)
         return bandit_report(design, origin(data), tables, within_design, options["seed"])
 
-    findings += [*_test_findings(tests), sample.finding]
+    findings += [*_test_findings(tests), speed, *described, sample.finding]
     return Analysis(findings, tables, sample.warnings + warnings, draw)
 
 

@@ -1,0 +1,94 @@
+"""Demographics and reaction times, against cases worked by hand. All people are made up."""
+
+import polars as pl
+import pytest
+from server.served import small_bandit
+
+import cogtransfer
+from cogtransfer.families.bandit.analysis.demographics import demographics
+from cogtransfer.families.bandit.analysis.statistics import ALL
+from cogtransfer.files.reading import read_table
+from cogtransfer.inference.sample import choose_sample
+
+DESIGN = cogtransfer.load_design("dimensions")
+
+
+def described(people=None, **columns):
+    """Of participants p0, p1…, whose choices have these columns."""
+    names = [f"p{index}" for index in range(len(next(iter(columns.values()))))]
+    who = pl.DataFrame({"participant": names}).with_columns(
+        condition=pl.lit(""), reason=pl.lit(None, pl.String)
+    )
+    choices = read_table(pl.DataFrame({"participant": names} | columns))
+    listed = people and read_table(pl.DataFrame(people))
+    return demographics(choices, listed, choose_sample(DESIGN, who, exclude=False))
+
+
+def counts(table, measure):
+    return dict(table.filter(measure=measure)["level", "participants"].rows())
+
+
+def test_typed_ages_are_read_or_else_counted_and_named():
+    wrong = ["1998", "-99", "0", "18-24", "65+", "18 months", "twenty"]
+    table, findings, warnings = described(age=["20", " 25 Years", "30,0 y", "", "NA", *wrong])
+    assert counts(table, "age") == {"years": 3, "(not an age)": 7, "(not given)": 2}
+    assert "mean 25.00, SD 5.00, 20 to 30 (n = 3)" in findings[1]
+    assert all(f"'{age}' of p{index}" in warnings[0] for index, age in enumerate(wrong, 5))
+    assert "An age of 99" in described(age=[20, 99])[2][0]
+
+
+def test_genders_merge_only_in_letter_case():
+    table, *_ = described(gender=["F", "female", None, "Female ", "None"])
+    assert counts(table, "gender") == {"female": 2, "F": 1, "None": 1, "(not given)": 1}
+
+
+def test_a_table_of_people_that_lacks_some_or_disagrees_with_itself():
+    people = {"participant": ["p0", "p1", "p1", "other"], "age": [20, 25, 52, 80]}
+    table, findings, warnings = described(people, gender=["a", "b", "c"])
+    assert table.filter(level="years")["participants", "mean"].row(0) == (1, 20)
+    assert findings[-1] == "Not in the data: the number recruited."
+    assert "lacks 1 of the participants (p2)" in warnings[0]
+    assert "'25 / 52' of p1" in warnings[1]
+    with pytest.raises(cogtransfer.InputError, match="has none of the participants"):
+        described({"participant": ["stranger"]}, age=[20])
+
+
+@pytest.fixture(scope="module")
+def design():
+    return small_bandit().model_copy(update={"blocks": 1, "contrasts": []})
+
+
+@pytest.fixture(scope="module")
+def choices(design):
+    """Three people with nine trials each, one in each condition."""
+    table = cogtransfer.simulate(design, "random", participants=1).table
+    return table.with_columns(participant=pl.Series(["a"] * 9 + ["b"] * 9 + ["c"] * 9))
+
+
+def test_missed_trials_codes_and_dropped_people_are_in_no_summary(design, choices):
+    times = [100, 200, 300, -999, None, 0, 9000, 200, 200, *[500] * 9, *[7000] * 9]
+    missed = pl.col("rt_ms").eq_missing(9000)
+    table = choices.with_columns(
+        rt_ms=pl.Series(times), age=pl.Series(["20", *[None] * 8, *["30"] * 9, *["70"] * 9])
+    ).with_columns(pl.when(~missed).then(pl.col("choice", "reward")))
+    result = cogtransfer.analyze(table.head(21), design, exclude=True)
+    rows = {(row["condition"], row["stage"]): row for row in result["reaction_times"].to_dicts()}
+    sd = ((220_000 + 9 * 500**2 - 5500**2 / 14) / 13) ** 0.5
+    expected = (2, 14, 5500 / 14, sd, 500, 500, 350, 300 / 2**0.5)
+    assert list(rows[ALL, ALL].values())[2:] == pytest.approx(expected)
+    assert rows[design.condition_names[0], ALL]["mean_ms"] == 200
+    assert rows[ALL, "3"]["mean_ms"] == (2 * 200 + 3 * 500) / 5
+    assert "3 of 17 choices have an rt_ms that is empty, 0 or negative" in str(result)
+    assert "3 with choices, 2 finished the task, 2 analyzed" in str(result)
+    assert "mean 25.00, SD 7.07" in str(result)
+
+
+def test_what_is_absent_or_unreadable_is_said_and_stops_nothing(design, choices):
+    absent = cogtransfer.analyze(choices, design)
+    assert "Reaction time: unknown" in str(absent)
+    assert "Not in the data: the number recruited, age, gender." in str(absent)
+    broken = choices.with_columns(rt_ms=pl.lit("slow"), age=pl.lit("#REF!"))
+    warnings = " ".join(cogtransfer.analyze(broken, design).warnings)
+    assert "rt_ms must be a finite number" in warnings
+    assert "The age of participants is not summarised" in warnings
+    assert "in seconds" in str(cogtransfer.analyze(choices.with_columns(rt_ms=0.8), design))
