@@ -57,6 +57,8 @@ def format_design(design: Design) -> str:
 def parse_design(fields: dict[str, Any], source: str, text: str = "") -> Design:
     """Check a design's fields. With the file's `text`, a message gives the line."""
     names = list(installed_families())
+    if "based_on" in fields:
+        fields = _with_base(fields, source)
     if "family" not in fields:
         lines = " or ".join(f'family = "{name}"' for name in names)
         raise InputError(f"{source}: the field 'family' is missing. Start the file with {lines}.")
@@ -65,6 +67,18 @@ def parse_design(fields: dict[str, Any], source: str, text: str = "") -> Design:
         raise InputError(f"{source}, family: {unknown('task family', family[:80], names)}")
     fields = _spell_flags(fields) | {"family": family}
     return validate(find_family(family).design, fields, source, text)
+
+
+def _with_base(fields: dict[str, Any], source: str) -> dict[str, Any]:
+    """Fields replace those of the built-in design, but [experiment] only adds to its own."""
+    own = dict(fields)
+    name, known = str(own.pop("based_on")).strip().lower(), built_in_designs()
+    if name not in known:
+        raise InputError(f"{source}, based_on: {unknown('built-in design', name[:80], known)}")
+    base = read_design(known[name]).model_dump(mode="json", exclude_unset=True)
+    if isinstance(own.get("experiment"), dict):
+        own["experiment"] = base.get("experiment", {}) | own["experiment"]
+    return base | own
 
 
 def _spell_flags(value: Any) -> Any:
