@@ -3,20 +3,17 @@ import pytest
 from analysis.planting import plant
 
 import cogtransfer
-from cogtransfer.families.gridworld.analysis.exclusion import screen_people
-from cogtransfer.families.gridworld.analysis.trials import trial_table
-from cogtransfer.files.reading import read_data
 
-DESIGN = cogtransfer.load_design("ambiguous-structure")
+DESIGN = cogtransfer.load_design({"based_on": "ambiguous-structure", "contrasts": []})
 
 
 def screen(*tables, measure="accuracy", keep="attentive"):
-    trials, _ = trial_table(DESIGN, read_data(pl.concat(tables)))
-    return screen_people(trials, DESIGN.n_trials, 1 / 3, measure, keep, seed=0)
+    options = {"screen": measure, "keep": keep, "learning": False, "similarity": False}
+    return cogtransfer.analyze(pl.concat(tables), DESIGN, **options)
 
 
 def marked(screening):
-    return set(screening.people.drop_nulls("reason")["participant"])
+    return set(screening["exclusions"]["participant"])
 
 
 def agents(count, name, seed, **settings):
@@ -32,7 +29,8 @@ def test_random_responders_are_the_ones_marked(measure, attentive, random):
         agents(attentive, "flat", 0, inverse_temperature=8), guessers, measure=measure
     )
     assert marked(screening) == set(guessers["participant"])
-    assert screening.closest.low > 0  # a random walk tends to end at the closest goal
+    closest = screening["exclusion_tests"].filter(measure="closest_goal")
+    assert closest["low"].item() > 0  # a random walk tends to end at the closest goal
 
 
 def test_attentive_people_who_split_are_kept_unless_the_papers_rule_is_asked_for():
@@ -40,21 +38,21 @@ def test_attentive_people_who_split_are_kept_unless_the_papers_rule_is_asked_for
     good = plant(DESIGN, 10, lambda row: 1.3, spread=0, prefix="good")
     ours, papers = screen(best, good), screen(best, good, keep="largest")
     assert not marked(ours)
-    assert "well above chance" in ours.finding
+    assert "well above chance" in str(ours)
     assert marked(papers) >= set(good["participant"])
-    assert "can split attentive people" in papers.warnings[0]
+    assert "can split attentive people" in str(papers)
 
 
 def test_a_sample_of_guessers_is_warned_of():
     screening = screen(agents(12, "guesser", seed=0, lapse=1))
-    assert "did not beat chance" in screening.warnings[0]
+    assert "did not beat chance" in str(screening)
     assert not marked(screening)
 
 
 @pytest.mark.parametrize("log_odds", [50, -50])
 def test_constant_scores_make_one_cluster(log_odds):
     screening = screen(plant(DESIGN, 8, lambda row: log_odds))
-    assert screening.people["cluster"].to_list() == [1] * 8
+    assert screening["participants"]["cluster"].to_list() == [1] * 8
     assert not marked(screening)
 
 

@@ -119,7 +119,7 @@ def test_perfect_scores_give_no_made_up_coefficient():
     assert result["effects"]["accuracy_difference"].to_list() == [0, 0]
     assert result["accuracy"]["mean", "p"].rows() == [(1, None), (1, None)]
     assert "Learning in accuracy was not analyzed: it never varies" in str(result)
-    assert "no rt_ms" in str(result)
+    assert "They need rt_ms" in str(result)
 
 
 def test_people_are_dropped_only_when_asked():

@@ -13,15 +13,14 @@ from cogtransfer.inference.sample import choose_sample
 DESIGN = cogtransfer.load_design("dimensions")
 
 
-def described(people=None, **columns):
+def described(**columns):
     """Of participants p0, p1…, whose choices have these columns."""
     names = [f"p{index}" for index in range(len(next(iter(columns.values()))))]
     who = pl.DataFrame({"participant": names}).with_columns(
         condition=pl.lit(""), reason=pl.lit(None, pl.String)
     )
     choices = read_table(pl.DataFrame({"participant": names} | columns))
-    listed = people and read_table(pl.DataFrame(people))
-    return demographics(choices, listed, choose_sample(DESIGN, who, exclude=False))
+    return demographics(choices, None, choose_sample(DESIGN, who, exclude=False))
 
 
 def counts(table, measure):
@@ -40,17 +39,6 @@ def test_typed_ages_are_read_or_else_counted_and_named():
 def test_genders_merge_only_in_letter_case():
     table, *_ = described(gender=["F", "female", None, "Female ", "None"])
     assert counts(table, "gender") == {"female": 2, "F": 1, "None": 1, "(not given)": 1}
-
-
-def test_a_table_of_people_that_lacks_some_or_disagrees_with_itself():
-    people = {"participant": ["p0", "p1", "p1", "other"], "age": [20, 25, 52, 80]}
-    table, findings, warnings = described(people, gender=["a", "b", "c"])
-    assert table.filter(level="years")["participants", "mean"].row(0) == (1, 20)
-    assert findings[-1] == "Not in the data: the number recruited."
-    assert "lacks 1 of the participants (p2)" in warnings[0]
-    assert "'25 / 52' of p1" in warnings[1]
-    with pytest.raises(cogtransfer.InputError, match="has none of the participants"):
-        described({"participant": ["stranger"]}, age=[20])
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +80,25 @@ def test_what_is_absent_or_unreadable_is_said_and_stops_nothing(design, choices)
     assert "rt_ms must be a finite number" in warnings
     assert "The age of participants is not summarised" in warnings
     assert "in seconds" in str(cogtransfer.analyze(choices.with_columns(rt_ms=0.8), design))
+
+
+def test_a_table_of_people_tells_how_many_were_recruited(design, choices):
+    people = pl.DataFrame({"participant": [*"dcba"], "age": [80, 40, 30, 20]})
+    people = people.with_columns(status=pl.Series(["declined", *["finished"] * 3]))
+    said = str(cogtransfer.analyze(choices, design, people=people))
+    assert "4 recruited, 3 with choices" in said
+    assert "3 finished, 1 declined" in said
+    assert "mean 30.00, SD 10.00, 20 to 40 (n = 3)" in said
+
+
+def test_a_table_of_people_that_lacks_some_or_disagrees_with_itself(design, choices):
+    people = pl.DataFrame({"participant": ["a", "b", "b", "other"], "age": [20, 25, 52, 80]})
+    result = cogtransfer.analyze(choices, design, people=people)
+    assert result["demographics"].filter(level="years")["participants", "mean"].row(0) == (1, 20)
+    assert "Not in the data: the number recruited, gender." in result.findings
+    assert "lacks 1 of the participants: c." in str(result)
+    assert "'25 / 52' of b" in str(result)
+    with pytest.raises(cogtransfer.InputError, match="has none of the participants"):
+        cogtransfer.analyze(choices, design, people=people.tail(1))
+    with pytest.raises(cogtransfer.InputError, match="--mark-notes is for grid worlds"):
+        cogtransfer.analyze(choices, design, mark_notes=True)

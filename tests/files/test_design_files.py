@@ -3,6 +3,7 @@
 import pytest
 from files.samples import save
 
+from cogtransfer import InputError
 from cogtransfer.files.designs import (
     built_in_designs,
     design_file,
@@ -54,6 +55,16 @@ def test_a_written_design_reads_back(tmp_path, name):
     design = load_design(name)
     again = read_design(save(tmp_path, format_design(design), "again.toml"))
     assert again.model_dump() == design.model_dump()
+
+
+def test_a_design_may_be_based_on_a_built_in_one(tmp_path):
+    text = 'based_on = "independent-walls"\nwalls = { share = 0.5 }\n[experiment]\ntitle = "Ours"\n'
+    design = read_design(save(tmp_path, text, "ours.toml"))
+    assert (design.name, design.n_trials) == ("ours", 184)
+    assert (design.experiment.title, design.experiment.room_numbers) == ("Ours", True)
+    assert (design.walls.share, design.walls.by_context) == (0.5, False)
+    with pytest.raises(InputError, match=r"typo.toml, based_on: .* 'independent-walls'\?"):
+        read_design(save(tmp_path, text.replace("t-walls", "t-wals"), "typo.toml"))
 
 
 MISTYPED = [

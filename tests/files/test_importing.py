@@ -240,6 +240,7 @@ def test_the_real_grid_world_run_imports_and_fits(shared_data, tmp_path):
     [person] = data.people
     assert (len(data.frame), len(person.episode.presses)) == (365, 48)
     assert (data.frame["reward"].sum(), person.condition) == (41, "switch")
+    assert set(data.table.numbers("instructions_ms")) == {1097 + 536 + 1232 + 538 + 517 + 527}
     assert set(data.labels["context"]) == set(cogtransfer.load_design("joint-structure").contexts)
     fits = cogtransfer.fit(tmp_path / "table.csv", "flat", method="ml")["fits"]
     assert fits["log_likelihood"][0] > 365 * math.log(1 / 8)

@@ -98,3 +98,17 @@ def test_a_persons_task_is_rebuilt_from_their_presses():
     ]
     assert ["ABCD"[goal] for goal in episode.rewarded] == goals
     assert len({tuple(row) for row in episode.mapping}) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "share"), [("joint", 0.8), ("independent", 1), ("ambiguous", 0.8)]
+)
+def test_the_designs_for_people_differ_only_in_their_walls(name, share):
+    design, plain = (cogtransfer.load_design(f"{name}-{kind}") for kind in ("walls", "structure"))
+    differing = {"name", "description", "walls"}
+    assert design.model_dump(exclude=differing) == plain.model_dump(exclude=differing)
+    table = cogtransfer.simulate(design, "flat", participants=3, jobs=1).table
+    trials = table.unique(["participant", "trial"])
+    assert trials["walls"].count() / len(trials) == pytest.approx(share, abs=0.07)
+    layouts = trials.group_by("participant", "context").agg(pl.n_unique("walls"))["walls"]
+    assert (layouts.max() == 1) == (name == "independent")  # where each room keeps its walls

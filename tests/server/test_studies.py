@@ -152,6 +152,16 @@ def test_pilots_are_exported_as_simulate_would_write_them(design, model, databas
         cogtransfer.export(database=database)
 
 
+def test_an_export_has_what_exclusion_needs(host, sqlite):
+    client = host(small_grid(**NO_READING | {"instructions": ["Walk to a goal."]}))
+    Visitor(client, "a").go_to("end", took_notes="Yes", difficulty="Difficult")
+    options = {"mark_notes": True, "learning": False, "similarity": False}
+    result = cogtransfer.analyze(cogtransfer.export(database=sqlite), small_grid(), **options)
+    # The instructions are the second response, and a visitor's takes 500 ms plus its number.
+    found = result["participants"]["reason", "difficulty", "instructions_ms"]
+    assert found.rows() == [("took notes", 4, 502)]
+
+
 def test_exports_hide_ids_and_keep_typed_text_as_text(host, database, tmp_path):
     client = host(small_grid(**NO_READING), database)
     Visitor(client, "worker-1").go_to("end", comments="=1+1", took_notes="Yes")

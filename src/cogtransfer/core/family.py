@@ -98,6 +98,7 @@ class Analysis(NamedTuple):
     warnings: list[str]
     draw: Callable[[], Any]  # returns the report
     files: Mapping[str, Callable[[Path], object]] = {}  # other files, and what writes each
+    details: Any = None  # what the family's `compare` needs beyond the tables
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,8 @@ class Family:
         vary: For `search`. `vary(design, original, random)` gives a neighbour's fields, or None.
         show_design: For the report of `search`. `show_design(design)` is a figure or a table.
         analyze: For `analyze`. `analyze(design, data, options, runner)` returns an `Analysis`.
+        compare: For `analyze` of several experiments. `compare(analyses, options)` takes each
+            one's `Analysis` by name, and returns another. Without it, they are only listed.
         screens: For `serve`. `screens(design)` returns its `Screens`.
         pages: For `serve`. The folder of its page.js, page.css and wording.toml.
         starters: For `new`. The file to copy for a "design", and for a "model".
@@ -153,6 +156,7 @@ class Family:
     vary: Callable[..., dict[str, Any] | None] | None = None
     show_design: Callable[[Any], Any] | None = None
     analyze: Callable[..., Analysis] | None = None
+    compare: Callable[..., Analysis] | None = None
     screens: Callable[[Any], Any] | None = None
     pages: Path | None = None
     starters: Mapping[str, Path] | None = None

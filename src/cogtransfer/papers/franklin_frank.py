@@ -13,7 +13,7 @@ from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.paths import GOAL_COLUMN
 from cogtransfer.families.gridworld.task import MOST_GOALS
 from cogtransfer.files.headers import column_name
-from cogtransfer.files.importing.fields import drop_rows, field_cells, some, spellings
+from cogtransfer.files.importing.fields import drop_rows, field_cells, find_field, some, spellings
 from cogtransfer.files.importing.mapping import Mapping
 from cogtransfer.files.importing.records import Records, spell
 
@@ -41,6 +41,7 @@ PLAIN_COLUMNS = {
 
 def read_presses(table: Records, tally: Counter[str]) -> Table:
     """One file's key presses. `tally` gets the rows that were dropped, by reason."""
+    reading = _instruction_times(table)
     table = _without_practice(table, tally)
     if table.frame.is_empty():
         return table
@@ -63,11 +64,22 @@ def read_presses(table: Records, tally: Counter[str]) -> Table:
         reward=points.sign().cast(pl.Int8).set(~reached & (points == 0), None),
         points=points,
     )
+    if reading:
+        times = pl.Series(map(reading.get, table.text("participant")), dtype=pl.Float64)
+        frame = frame.with_columns(instructions_ms=times)
     return replace(table, frame=frame)
 
 
 def _fields(table: Records, **fields: str) -> pl.DataFrame:
     return pl.DataFrame({name: field_cells(table, field) for name, field in fields.items()})
+
+
+def _instruction_times(table: Records) -> dict[str, float]:
+    """Each person's total over the pages of instructions, which psiTurk times as viewTime."""
+    if not (name := find_field(table, "viewTime")):
+        return {}
+    pages = _fields(table, who="uniqueid").with_columns(ms=table.numbers(name)).drop_nulls()
+    return dict(pages.group_by("who").agg(pl.sum("ms")).iter_rows())
 
 
 def _without_practice(table: Records, tally: Counter[str]) -> Records:

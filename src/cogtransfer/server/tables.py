@@ -13,7 +13,7 @@ from cogtransfer.server.schema import responses, runs
 from cogtransfer.server.steps import FINISHED, Entry, Fields, Step, is_scored
 from cogtransfer.server.study import PILOT, SET_ASIDE, RunStatus, Study
 
-NOTES_QUESTION = "took_notes"
+SCREENING_QUESTIONS = ("took_notes", "difficulty")  # `analyze` reads these beside the choices
 
 
 def chosen(statuses: Sequence[RunStatus], unfinished: bool) -> list[RunStatus]:
@@ -27,7 +27,7 @@ def chosen(statuses: Sequence[RunStatus], unfinished: bool) -> list[RunStatus]:
 
 def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFrame]:
     """The family's table, without practice, for each run that has reached the task."""
-    asks_notes = NOTES_QUESTION in _question_names(study)
+    asked = [name for name in SCREENING_QUESTIONS if name in _question_names(study)]
     for each in statuses:
         run, answered = each.run, study.answered(each.run.id)
         played = [(step, entries) for step, entries in answered if is_scored(step)]
@@ -37,10 +37,11 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
         table = _tabulate(study, run.pseudonym, run.condition, played).with_columns(
             rt_ms=pl.Series(times, dtype=pl.Float64), finished=each.status == FINISHED
         )
-        if asks_notes:
-            forms = [json.loads(own[-1].answer) for step, own in answered if step.kind == "form"]
-            said = next((form[NOTES_QUESTION] for form in forms if NOTES_QUESTION in form), None)
-            table = table.with_columns(pl.lit(said, pl.String).alias(NOTES_QUESTION))
+        said, reading = _said_and_reading(answered)
+        table = table.with_columns(
+            *(pl.lit(said.get(name)).cast(pl.String).alias(name) for name in asked),
+            instructions_ms=pl.lit(reading, pl.Float64),
+        )
         if run.kind == PILOT:
             table = table.insert_column(1, pl.lit(run.model).alias("model"))
         yield table
@@ -49,6 +50,20 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
 def _question_names(study: Study) -> list[str]:
     experiment = study.screens.experiment
     return [each.name for each in [*(experiment.demographics or ()), *(experiment.questions or ())]]
+
+
+def _said_and_reading(
+    answered: Sequence[tuple[Step, Sequence[Entry]]],
+) -> tuple[Fields, float | None]:
+    """A run's answers on the two forms, and its time on the instructions if that was measured."""
+    said: Fields = {}
+    times = []
+    for step, entries in answered:
+        if "example" in step.shown:
+            times += [entry.rt_ms for entry in entries if entry.rt_ms is not None]
+        elif step.kind == "form" and not step.hidden:
+            said |= json.loads(entries[-1].answer)
+    return said, sum(times) if times else None
 
 
 def _tabulate(
@@ -101,14 +116,8 @@ def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each run, with its demographics and closing answers."""
     rows, names = [], _question_names(study)
     for each in statuses:
-        reading = 0.0
-        said: Fields = {}
-        for step, entry in _pages(study, each.run.id):
-            if "example" in step.shown:
-                reading += entry.rt_ms or 0
-            elif step.kind == "form" and not step.hidden:
-                said |= json.loads(entry.answer)
-        row = summary(each) | {"instructions_ms": reading}
+        said, reading = _said_and_reading(study.answered(each.run.id))
+        row = summary(each) | {"instructions_ms": reading or 0.0}
         # A question that is named like one of these columns must not replace it.
         rows.append(
             row | {f"{name}_answer" if name in row else name: said.get(name) for name in names}

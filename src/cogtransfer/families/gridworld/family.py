@@ -17,7 +17,9 @@ from cogtransfer.families.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
 
 HERE = Path(__file__).parent
 DESIGNS = [
-    HERE / "designs" / f"{name}-structure.toml" for name in ("joint", "independent", "ambiguous")
+    HERE / "designs" / f"{name}-{kind}.toml"
+    for kind in ("structure", "walls")
+    for name in ("joint", "independent", "ambiguous")
 ]
 
 
@@ -74,6 +76,12 @@ def analyze(*arguments: Any) -> Analysis:
     return analyze(*arguments)
 
 
+def compare(*arguments: Any) -> Analysis:
+    from cogtransfer.families.gridworld.analysis.experiments import compare
+
+    return compare(*arguments)
+
+
 def screens(design: GridDesign) -> Any:
     from cogtransfer.families.gridworld.screens import GridScreens
 
@@ -97,9 +105,13 @@ FAMILY = Family(
     vary=variation.vary,
     show_design=show_design,
     analyze=analyze,
+    compare=compare,
     screens=screens,
     pages=HERE,
-    starters={"design": DESIGNS[-1], "model": HERE / "starter.py"},
+    starters={
+        "design": HERE / "designs" / "ambiguous-structure.toml",
+        "model": HERE / "starter.py",
+    },
     curves=curves.CURVES,
     axis=axis,
     finish=task.finish,

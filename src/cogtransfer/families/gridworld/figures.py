@@ -1,6 +1,4 @@
-"""Figures of a grid-world design, of an agent's path through it, and of people's results."""
-
-from collections.abc import Mapping
+"""Figures of a grid-world design, and of an agent's path through it."""
 
 import numpy as np
 import polars as pl
@@ -12,9 +10,9 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.simulation import Cohort, play
 from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.grid import EAST, NORTH
+from cogtransfer.families.gridworld.scoring import ALL
 from cogtransfer.families.gridworld.task import NO_GOAL, Episode
-from cogtransfer.report.figures import intervals
-from cogtransfer.report.style import COLOURS, DARK, GREY, band, panels, series, shared_legend
+from cogtransfer.report.style import COLOURS, DARK, GREY, panels, series
 
 MOST_PANELS = 12
 
@@ -80,58 +78,19 @@ def _draw_trial(panel: Axes, design: GridDesign, episode: Episode, trial: int) -
     panel.spines[:].set_visible(True)
 
 
-def visit_figure(panes: Mapping[str, pl.DataFrame], label: str, chance: float | None) -> Figure:
-    """Each pane has participant, visit, value and series. Bands are 95% intervals over people."""
-    shown = dict([*panes.items()][:MOST_PANELS])
-    figure, grid = panels(len(shown), width=4.2, sharey=bool(label))
-    names = pl.concat(pane["series"] for pane in shown.values()).unique(maintain_order=True)
-    for axes, (title, pane) in zip(grid, shown.items(), strict=True):
-        for index, name in enumerate(names):
-            line = intervals(pane.filter(series=name).rename({"visit": "place"}), "value")
-            style = series(index) | {"markersize": 4 if len(line) < 20 else 2}
-            if len(names) > 1:
-                style["label"] = name
-            band(axes, line["place"], line["mean"], line["margin"], style)
-        if chance:
-            axes.axhline(chance, color=GREY, linestyle=":")
-            axes.set_ylim(-0.03, 1.03)
-        axes.set(title=title, xlabel="Visit to the context")
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    grid[0].set_ylabel(label)
-    shared_legend(figure)
-    return figure
-
-
-def exclusion_figure(people: pl.DataFrame, second: str, chance: float) -> Figure:
-    """The mixture's two measures, and the closest-goal check, as in Figure S1."""
-    figure, grid = panels(2, height=3, width=4.2)
-    measured = people.drop_nulls("cluster").sort("cluster")
-    for (cluster,), own in measured.group_by("cluster", maintain_order=True):
-        marked = ", marked" if own["suspect"].all() else ""
-        style = series(cluster - 1)
-        style.update(label=f"cluster {cluster} ({len(own)}{marked})", s=18, alpha=0.6, linewidths=0)
-        repeats = own["repeat_accuracy"].fill_null(own["other_accuracy"])
-        grid[0].scatter(own[second], repeats, **style)
-        grid[1].scatter(own["closest_goal"], own["training_accuracy"], **style)
-    across = "Accuracy on" if second == "other_accuracy" else "Chance probability of"
-    grid[0].set(xlabel=f"{across} the other trials", ylabel="Accuracy after a correct trial")
-    grid[1].set(xlabel="Share of trials ending at a closest goal", ylabel="Accuracy in training")
-    for axes in grid:
-        axes.axhline(chance, color=GREY, linestyle=":")
-        axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
-    shared_legend(figure)
-    return figure
-
-
-def first_goal_figure(shares: pl.DataFrame) -> Figure:
-    """A panel for each condition and group of contexts, as in Figure 7."""
-    groups = shares.partition_by("condition", "contexts", maintain_order=True)[:MOST_PANELS]
-    figure, grid = panels(len(groups), height=2.2, sharey=True)
+def popularity_figure(popularity: pl.DataFrame) -> Figure:
+    """Figures 5B and 8B. Conditions get rows of their own only if their training differs."""
+    rows = popularity.partition_by("condition")
+    if all(row["contexts"].equals(rows[0]["contexts"]) for row in rows):
+        rows = [rows[0].with_columns(condition=pl.lit(""))]
+    groups = [group for row in rows for group in row.partition_by("mapping")][:MOST_PANELS]
+    columns = min(len(groups) // len(rows), 4)
+    figure, grid = panels(len(groups), columns, height=1.8, width=2.4, sharey=True)
     for axes, own in zip(grid, groups, strict=True):
-        places = np.arange(len(own))
-        axes.bar(places, own["mean"], color=COLOURS[4], tick_label=own["goal"].to_list())
-        axes.vlines(places, own["low"], own["high"], color=COLOURS[-1], linewidth=1)
-        axes.axhline(own["chance"][0], color=GREY, linestyle=":")
-        axes.set_title(", ".join(filter(None, [own["condition"][0], own["contexts"][0]])))
-    figure.supylabel("Chance of being tried first", fontsize="medium")
+        condition, mapping = own["condition", "mapping"].row(0)
+        axes.bar(own["goal"], own["contexts"], color=GREY if mapping == ALL else COLOURS[4])
+        title = "All mappings" if mapping == ALL else f"Mapping {mapping}"
+        axes.set(title=", ".join(filter(None, [condition, title])), xlabel="Rewarded goal")
+        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    grid[0].set_ylabel("Training contexts")
     return figure

@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.compiling import kernel
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset
-from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.families.gridworld.design import Context, GridDesign
 from cogtransfer.families.gridworld.task import NO_GOAL, Episode
+
+ALL = "(all)"
 
 
 def correct(episode: Episode) -> Flags:
@@ -55,16 +58,41 @@ def match_contexts(design: GridDesign, data: Dataset) -> Integers:
     return np.array([known[name.casefold()] for name in data.labels["context"]], np.int32)
 
 
+def goal_popularity(design: GridDesign) -> pl.DataFrame:
+    """In how many training contexts each goal pays: with each mapping, and with ALL of them."""
+    rows = []
+    for condition in design.condition_names:
+        trained = _trained(design, condition)
+        for mapping in [*design.mappings, ALL]:
+            paying = Counter(each.goal for each in trained if mapping in (each.mapping, ALL))
+            rows += [(condition, mapping, goal, paying[goal]) for goal in design.goals]
+    table = pl.DataFrame(rows, ["condition", "mapping", "goal", "contexts"], orient="row")
+    share = pl.col("contexts") / pl.sum("contexts").over("condition", "mapping")
+    return table.with_columns(share=share.fill_nan(None))
+
+
 def normalised_mutual_information(design: GridDesign) -> float:
-    """1 − H(goal | mapping) / H(goal) over the training contexts (Eqs. 17 to 19)."""
+    """1 − H(goal | mapping) / H(goal) in training (Eqs. 17 to 19), as a mean over conditions."""
 
     def entropy(goals: Iterable[str]) -> float:
         counts = np.array(list(Counter(goals).values()))
         return float(-(counts / counts.sum() * np.log2(counts / counts.sum())).sum())
 
-    stages = design.context_stages
-    trained = [each for name, each in design.contexts.items() if stages[name] == "train"]
-    mappings = sorted({context.mapping for context in trained})
-    overall = entropy(context.goal for context in trained)
-    given = [entropy(each.goal for each in trained if each.mapping == name) for name in mappings]
-    return 1 - float(np.mean(given)) / overall if overall else float("nan")
+    def information(trained: list[Context]) -> float:
+        names = sorted({context.mapping for context in trained})
+        overall = entropy(context.goal for context in trained)
+        given = [entropy(each.goal for each in trained if each.mapping == name) for name in names]
+        return 1 - float(np.mean(given)) / overall if overall else float("nan")
+
+    return float(np.mean([information(_trained(design, each)) for each in design.condition_names]))
+
+
+def _trained(design: GridDesign, condition: str) -> list[Context]:
+    contexts = design.contexts_in(condition)
+    return [each for name, each in contexts.items() if design.context_stages[name] == "train"]
+
+
+def cosine(first: Floats, second: Floats) -> Floats:
+    """How alike two patterns of contrasts are in direction, along the last axis."""
+    lengths = np.linalg.norm(first, axis=-1) * np.linalg.norm(second, axis=-1)
+    return np.asarray((first * second).sum(axis=-1) / lengths)

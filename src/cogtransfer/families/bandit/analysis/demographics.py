@@ -29,7 +29,7 @@ def demographics(
     Each comes from the table of `people`, or else from a column of the choices.
     """
     warnings: list[str] = []
-    rows = [] if people is None else _recruited(people, sample, warnings)
+    rows = [] if people is None else _recruited(people, sample)
     unfinished = sample.people["reason"].str.starts_with("unfinished").sum()
     counts = {
         "with choices": len(sample.people),
@@ -56,22 +56,10 @@ def _count(measure: str, level: str, participants: int) -> Row:
     return {"measure": measure, "level": level, "participants": participants}
 
 
-def _recruited(people: Table, sample: Sample, warnings: list[str]) -> list[Row]:
-    people.require(["participant"])
-    listed = people.text("participant", required=True).unique(maintain_order=True)
-    names = sample.people["participant"]
-    absent = names.filter(~names.is_in(listed.implode())).to_list()
-    if len(absent) == len(names):
-        raise InputError(
-            f"{people.source} has none of the participants who made the choices, such as "
-            f"'{absent[0]}'. Give both tables the same IDs."
-        )
-    if absent:  # then it is not a list of everyone
-        warnings.append(
-            f"{people.source} lacks {len(absent):,} of the participants ({_some(absent)}), so it "
-            "does not tell how many were recruited."
-        )
-        return []
+def _recruited(people: Table, sample: Sample) -> list[Row]:
+    listed = people.text("participant").unique(maintain_order=True)
+    if not sample.people["participant"].is_in(listed.implode()).all():
+        return []  # it is not a list of everyone
     statuses = _answers(people, "status", listed)["status"]
     by_status = _levels(statuses) if statuses.count() else []
     return [_count("sample", "recruited", len(listed)), *by_status]

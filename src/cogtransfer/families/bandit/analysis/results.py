@@ -30,6 +30,8 @@ def analyze(
             "--model, --set and --contrast are for grid worlds. To compare models on a bandit, "
             "use `cogtransfer fit`."
         )
+    if options["mark_notes"]:
+        raise InputError("--mark-notes is for grid worlds. Filter the table on took_notes instead.")
     matched = match(design, data)
     sample, warnings = choose_sample(design, matched.people, options["exclude"]), matched.notes
     scores = matched.scores[~sample.people["dropped"].to_numpy()]
@@ -49,7 +51,7 @@ def analyze(
         for row in effects.iter_rows(named=True)
     ]
     warnings += [f"{name}: {note}" for name, note in effects["effect", "note"].rows() if note]
-    who, described, doubts = demographics(data.table, options.get("people"), sample)
+    who, described, doubts = demographics(data.table, options["people"], sample)
     times, speed, time_doubts = reaction_times(data, sample)
     tables |= sample.tables() | {"demographics": who}
     if times is not None:

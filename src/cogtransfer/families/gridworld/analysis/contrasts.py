@@ -29,6 +29,8 @@ def regress_contrasts(
     design: GridDesign, trials: pl.DataFrame, sampling: Sampling, runner: Runner
 ) -> tuple[Posterior | None, dict[str, str]]:
     """The posterior of each effect that the trials can estimate, and notes by effect."""
+    if not design.contrasts:
+        return None, {}
     present = [name for name in design.condition_names if name in trials["condition"]]
     weights, notes = usable_weights(design, present)
     used = np.asarray(weights.any(axis=(0, 1)))

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.inference.means import Estimate, sum_of_means
+from cogtransfer.inference.means import ESTIMATE_SCHEMA, sum_of_means
 from cogtransfer.inference.sample import join_reasons, unfinished
 
 Screen = Literal["accuracy", "binomial"]
@@ -22,21 +22,41 @@ COVARIANCES = ("spherical", "diag", "tied", "full")
 MOST_CLUSTERS, FEWEST_TO_CLUSTER = 3, 6  # two people for each cluster
 # Added to each variance, or people with the same perfect score would be a cluster of no width.
 LEAST_VARIANCE = 1e-3
+CHECKS = {
+    "closest_goal": "share of training trials that ended at a closest goal",
+    "difficulty": "rated difficulty",
+    "instructions_ms": "milliseconds on the instructions",
+}
+TEST_SCHEMA: dict[str, type[pl.DataType]] = {
+    "measure": pl.String,
+    **dict.fromkeys(["marked", "rest"], pl.Int64),
+    **dict.fromkeys(["marked_mean", "rest_mean", "cohens_d"], pl.Float64),
+    **ESTIMATE_SCHEMA,
+}
 
 
 class Screening(NamedTuple):
     people: pl.DataFrame  # everyone's measures, their cluster, and any reason to exclude them
     mixtures: pl.DataFrame  # the BIC of each, best first
-    closest: Estimate  # how much more often the suspects took the closest goal
+    tests: pl.DataFrame  # those whom the mixture marks, against the rest of those in it
     finding: str
     warnings: list[str]
 
 
 def screen_people(
-    trials: pl.DataFrame, n_trials: int, chance: float, screen: Screen, keep: Keep, seed: int
+    trials: pl.DataFrame,
+    answers: pl.DataFrame,
+    n_trials: int,
+    chance: float,
+    screen: Screen,
+    keep: Keep,
+    seed: int,
+    mark_notes: bool,
 ) -> Screening:
-    people = _measure(trials, chance)
-    measured = people.drop_nulls("other_accuracy")
+    people = _measure(trials, chance).join(answers, "participant", "left", maintain_order="left")
+    took_notes = pl.col("took_notes").fill_null(False) & mark_notes
+    # As in the paper, note-takers go first, so their scores do not shape the clusters.
+    measured = people.filter(~took_notes).drop_nulls("other_accuracy")
     # Someone who was never right twice running has only their other trials to be judged by.
     points = measured.select(
         pl.col("repeat_accuracy").fill_null(pl.col("other_accuracy")), SECOND_MEASURES[screen]
@@ -50,11 +70,42 @@ def screen_people(
     suspect = pl.col("cluster").is_in(marked).fill_null(False)
     why = "in a cluster near chance" if keep == "attentive" else "outside the largest cluster"
     stopped = pl.when(pl.col("trials") < n_trials).then(unfinished(n_trials))
-    reason = join_reasons(pl.when(suspect).then(pl.lit(why)), stopped)
+    noted = pl.when(took_notes).then(pl.lit("took notes"))
+    reason = join_reasons(noted, pl.when(suspect).then(pl.lit(why)), stopped)
     people = people.with_columns(reason=reason, suspect=suspect)
-    closest = [people.filter(side)["closest_goal"].drop_nulls() for side in (suspect, ~suspect)]
-    check = sum_of_means([closest[0].to_numpy(), -closest[1].to_numpy()])
-    return Screening(people, mixtures, check, finding, cautions)
+    people = people.select(pl.exclude(answers.columns[1:]), *answers.columns[1:])
+    if people["took_notes"].count():
+        finding = f"{_note_takers(people['took_notes'], mark_notes)} {finding}"
+    return Screening(people, mixtures, _checks(people.drop_nulls("cluster")), finding, cautions)
+
+
+def _note_takers(took_notes: pl.Series, are_marked: bool) -> str:
+    found = f"{took_notes.sum()} of {len(took_notes)} participants took notes"
+    if took_notes.has_nulls():
+        found += f", and there is no answer from {took_notes.null_count()}"
+    if not took_notes.any():
+        return f"{found}."
+    if are_marked:
+        return f"{found}. Note-takers are marked, and left out of the mixture."
+    return f"{found}. The paper excludes note-takers: --mark-notes marks them."
+
+
+def _checks(people: pl.DataFrame) -> pl.DataFrame:
+    """Welch's test of the marked minus the rest, in what the mixture did not see (Figure S1)."""
+    rows = []
+    for name in CHECKS:
+        groups = [people.filter(suspect=side)[name].drop_nulls() for side in (True, False)]
+        marked, rest = (group.to_numpy() for group in groups)
+        test, size = sum_of_means([marked, -rest]), None
+        if test.t is not None:
+            squares = len(marked) * marked.var() + len(rest) * rest.var()  # for the pooled SD
+            size = test.mean / np.sqrt(squares / (test.participants - 2))
+        if not people[name].count():
+            test = test._replace(note=f"Nobody has a value of {name}.")
+        elif not people["suspect"].any():
+            test = test._replace(note="The mixture marks nobody.")
+        rows.append((name, *map(len, groups), *(group.mean() for group in groups), size, *test))
+    return pl.DataFrame(rows, TEST_SCHEMA, orient="row").drop("participants")
 
 
 def _measure(trials: pl.DataFrame, chance: float) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Which goal is tried first in a new context (Franklin & Frank, Eq. 15)."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.families.gridworld.scoring import ALL, goal_popularity
 from cogtransfer.inference.posterior import summarise
 from cogtransfer.inference.regression import FEWEST_PARTICIPANTS
 
@@ -16,6 +16,7 @@ SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["condition", "contexts", "goal"], pl.String),
     **dict.fromkeys(["mean", "low", "high", "p_above", "chance"], pl.Float64),
     "choices": pl.Int64,
+    "pays": pl.Boolean,  # for a single context: its row of the goal that pays measures transfer
 }
 
 
@@ -41,10 +42,10 @@ def first_goals(design: GridDesign, trials: pl.DataFrame, seed: int) -> pl.DataF
                 *zip(design.goals, shares.T, [1 / len(design.goals)] * len(chosen), strict=True),
                 (lead, shares[:, top] - shares[:, rivals].mean(axis=1), 0),
             ]
-            rows += [
-                (condition, label, goal, *summarise(draws, null).values(), null, int(counts.sum()))
-                for goal, draws, null in drawn
-            ]
+            single = design.contexts_in(condition)[label] if contexts == [label] else None
+            for goal, draws, null in drawn:
+                found = *summarise(draws, null).values(), null, int(counts.sum())
+                rows.append((condition, label, goal, *found, single and goal == single.goal))
     return pl.DataFrame(rows, SCHEMA, orient="row")
 
 
@@ -63,12 +64,8 @@ def design_effect(counts: Floats) -> float:
 
 def _by_popularity(design: GridDesign, condition: str) -> list[int]:
     """The goals, from the one that pays in most training contexts. Ties keep the design's order."""
-    paying = Counter(
-        context.goal
-        for name, context in design.contexts_in(condition).items()
-        if design.context_stages[name] == "train"
-    )
-    return sorted(range(len(design.goals)), key=lambda goal: -paying[design.goals[goal]])
+    paying = goal_popularity(design).filter(condition=condition, mapping=ALL)["contexts"]
+    return sorted(range(len(design.goals)), key=lambda goal: -paying[goal])
 
 
 def _groups(design: GridDesign, condition: str) -> Iterator[tuple[str, list[str]]]:

@@ -51,8 +51,6 @@ def regress_learning(
     column, likelihood, _ = MEASURES[name]
     training = trials.filter(pl.col("stage") == "train", pl.col(column).is_not_null())
     outcome = training[column].cast(pl.Float64).to_numpy()
-    if name == "speed" and trials["rt_ms"].is_null().all():
-        return "the table has no rt_ms"
     if training["participant"].n_unique() < FEWEST_PARTICIPANTS:
         return f"fewer than {FEWEST_PARTICIPANTS} participants have it in training"
     if not varies(outcome):

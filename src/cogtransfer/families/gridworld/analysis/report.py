@@ -1,16 +1,18 @@
 """The report of `analyze` for a grid world."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
-from cogtransfer.families.gridworld import figures
+from cogtransfer.families.gridworld.analysis import figures
 from cogtransfer.families.gridworld.analysis.exclusion import SECOND_MEASURES, Screening
 from cogtransfer.families.gridworld.analysis.similarity import AGENTS
 from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.families.gridworld.figures import popularity_figure
+from cogtransfer.families.gridworld.scoring import normalised_mutual_information
 from cogtransfer.inference.regression import Sampling
-from cogtransfer.inference.wording import interval, p_value
 from cogtransfer.report.figures import forest_figure, listing
 from cogtransfer.report.page import Listing, Picture, Report, Section
 
@@ -30,6 +32,7 @@ class Results(NamedTuple):
 def grid_report(design: GridDesign, source: str, results: Results) -> Report:
     sections = {
         "Contrasts": _contrasts(design, results),
+        "Goals in training": _popularity(design, results),
         "First goals": _first_goals(design, results),
         "Similarity to the models": _similarity(results),
         "Learning": _learning(results),
@@ -38,6 +41,43 @@ def grid_report(design: GridDesign, source: str, results: Results) -> Report:
     }
     filled = [Section(title, list(items)) for title, items in sections.items()]
     return Report(f"Analysis of {design.name}", source, [each for each in filled if each.items])
+
+
+def comparison_report(
+    tables: Mapping[str, pl.DataFrame], experiments: Mapping[str, Mapping[str, pl.DataFrame]]
+) -> Report:
+    """`experiments` has each one's own tables."""
+    designs = tables["experiments"]
+    items: list[str | Picture | Listing] = [listing("The experiments (experiments.csv)", designs)]
+    cosines = [
+        own["similarity"]
+        .select("model", "mean", "low", "high")
+        .with_columns(experiment=pl.lit(name))
+        for name, own in experiments.items()
+        if "similarity" in own
+    ]
+    if cosines and len(
+        known := pl.concat(cosines).drop_nulls().join(designs, "experiment", maintain_order="left")
+    ):
+        caption = (
+            "Similarity of the contrasts to each model's, with 95% intervals. The experiments are "
+            "in order of the normalised mutual information (NMI) of goals and mappings."
+        )
+        items.append(Picture("similarity", caption, figures.similarity_figure(known)))
+    curves = {name: own["training"] for name, own in experiments.items()}
+    caption = (
+        f"Accuracy in training. {BANDS} The dotted lines are chance. On the right, a curve drops "
+        "where contexts with fewer trials have their first visit."
+    )
+    items += [
+        Picture("training", caption, figures.experiments_figure(curves, designs["chance"])),
+        listing(
+            "The first experiment minus the second (differences.csv). Accuracies have Welch's "
+            "test, with no correction. Intercepts are in log odds, from the posteriors.",
+            tables["differences"],
+        ),
+    ]
+    return Report("Across experiments", "", [Section("Across experiments", items)])
 
 
 def _contrasts(design: GridDesign, results: Results) -> Items:
@@ -56,15 +96,25 @@ def _contrasts(design: GridDesign, results: Results) -> Items:
         yield Picture("effects", "Posterior means, with 95% highest-density intervals.", figure)
     shown = effects.drop("r_hat", "ess", "ess_tail", "divergences")
     yield listing("The coefficients, and the plain differences in accuracy (effects.csv)", shown)
-    test = results.trials.filter(stage="test").with_columns(series="context", value="correct")
+    test = results.trials.filter(stage="test")
     if len(test):
         test = test.sort(
             pl.col("context").cast(pl.Enum(list(design.contexts))), maintain_order=True
         )
         panes = {name: test.filter(condition=name) for name in design.condition_names}
         panes = {name: pane for name, pane in panes.items() if len(pane)}
-        figure = figures.visit_figure(panes, "Accuracy", 1 / len(design.goals))
+        figure = figures.visit_figure(panes, 1 / len(design.goals))
         yield Picture("test", f"Accuracy in the test. {BANDS} The dotted line is chance.", figure)
+
+
+def _popularity(design: GridDesign, results: Results) -> Items:
+    caption = (
+        "How many training contexts each goal pays in: with each mapping, as a joint agent counts "
+        "them, and with all, as an independent agent does (popularity.csv)."
+    )
+    yield Picture("popularity", caption, popularity_figure(results.tables["popularity"]))
+    if not math.isnan(information := normalised_mutual_information(design)):
+        yield f"The normalised mutual information of goals and mappings is {information:.2f}."
 
 
 def _first_goals(design: GridDesign, results: Results) -> Items:
@@ -80,6 +130,11 @@ def _first_goals(design: GridDesign, results: Results) -> Items:
     )
     leads = table.filter(~single, chance=0).drop("chance")
     yield listing("The lead of training's most popular goal over the next two", leads)
+    yield listing(
+        "Transfer: the chance that a context's first trial is correct. p above is the probability "
+        "that it is above chance.",
+        table.filter("pays").drop("pays"),
+    )
     yield listing("Every goal and context (first_goals.csv)", table, folded=True)
 
 
@@ -100,35 +155,30 @@ def _similarity(results: Results) -> Items:
 
 def _learning(results: Results) -> Items:
     yield listing("Accuracy against chance, one-sided (accuracy.csv)", results.tables["accuracy"])
-    training = results.trials.filter(stage="train").with_columns(series=pl.lit(""))
-    measures = {"Accuracy": "correct", "Speed (1/s)": "speed", "Extra steps": "extra_steps"}
-    panes = {
-        title: training.with_columns(value=pl.col(column).cast(pl.Float64)).drop_nulls("value")
-        for title, column in measures.items()
-    }
-    if panes := {title: pane for title, pane in panes.items() if len(pane)}:
-        caption = f"Training. Later visits come only from the contexts with most trials. {BANDS}"
-        yield Picture("training", caption, figures.visit_figure(panes, "", None))
+    if len(curves := results.tables["training"]):
+        caption = (
+            "Training (training.csv). Later visits come only from the contexts with most trials. "
+            f"{BANDS}"
+        )
+        yield Picture("training", caption, figures.training_figure(curves))
 
 
 def _exclusions(design: GridDesign, results: Results) -> Items:
     screening = results.screening
     yield screening.finding
     if len(screening.mixtures):
-        yield Picture(
-            "exclusions",
-            "Everyone's training, by cluster, before any exclusion. The dotted line is chance.",
-            figures.exclusion_figure(
-                screening.people, SECOND_MEASURES[results.screen], 1 / len(design.goals)
-            ),
+        caption = (
+            "Everyone in the mixture, before any exclusion: the two measures that it used, and "
+            "those that it did not. The dotted line is chance, and solid lines are means."
         )
+        second, chance = SECOND_MEASURES[results.screen], 1 / len(design.goals)
+        figure = figures.exclusion_figure(screening.people, second, chance, screening.tests)
+        yield Picture("exclusions", caption, figure)
+        caption = (
+            "Those whom the mixture marks minus the rest, by Welch's test (exclusion_tests.csv)"
+        )
+        yield listing(caption, screening.tests)
         yield listing("The mixtures that were tried, best first", screening.mixtures, folded=True)
-    if (closest := screening.closest).p is not None:
-        yield (
-            "The share of training trials that ended at a closest goal, in those marked minus the "
-            f"rest, is {interval(closest._asdict())} (Welch's t({closest.df:.1f}) = "
-            f"{closest.t:.1f}, {p_value(closest.p)}). People who rush take the closest goal."
-        )
     if len(marked := results.tables["exclusions"]):
         shown = marked.select(pl.nth(range(4)), "repeat_accuracy", "other_accuracy", "closest_goal")
         yield listing("Who is marked, and why (exclusions.csv)", shown, folded=len(marked) > 15)

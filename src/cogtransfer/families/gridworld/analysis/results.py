@@ -10,9 +10,13 @@ from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.family import Analysis, Dataset
 from cogtransfer.core.running import Runner
 from cogtransfer.families.gridworld.analysis import contrasts, first_goals, learning, similarity
-from cogtransfer.families.gridworld.analysis.exclusion import screen_people
+from cogtransfer.families.gridworld.analysis.answers import absent, read_answers
+from cogtransfer.families.gridworld.analysis.exclusion import CHECKS, screen_people
+from cogtransfer.families.gridworld.analysis.experiments import Experiment, welch
+from cogtransfer.families.gridworld.analysis.training import training_curves, training_trials
 from cogtransfer.families.gridworld.analysis.trials import contradictions, trial_table
 from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.families.gridworld.scoring import goal_popularity
 from cogtransfer.inference.means import by_condition, observed_contrasts
 from cogtransfer.inference.posterior import TABLE_SCHEMA
 from cogtransfer.inference.regression import Sampling
@@ -29,14 +33,16 @@ def analyze(
     directions = _directions(design, options["contrast"]) if models else []
     seed, chance = sampling.seed, 1 / len(design.goals)
     trials, warnings = trial_table(design, data)
-    screening = screen_people(
-        trials, design.n_trials, chance, options["screen"], options["keep"], seed
-    )
+    answers, unclear = read_answers(data, options["people"], options["mark_notes"])
+    rules = options["screen"], options["keep"], seed, options["mark_notes"]
+    screening = screen_people(trials, answers, design.n_trials, chance, *rules)
     sample = choose_sample(design, screening.people, options["exclude"])
     trials = trials.join(sample.kept, "participant", "semi", maintain_order="left")
     main, notes = contrasts.regress_contrasts(design, trials, sampling, runner)
     posteriors, skipped = [main] if main else [], {}
     for name in learning.MEASURES if options["learning"] else ():
+        if name == "speed" and data.table.text("rt_ms").is_null().all():
+            continue  # `absent` says so
         found = learning.regress_learning(name, trials, sampling, runner)
         if isinstance(found, str):
             skipped[f"Learning in {name}"] = found
@@ -45,10 +51,14 @@ def analyze(
     regressions = pl.concat(
         [pl.DataFrame(schema=TABLE_SCHEMA), *(each.table() for each in posteriors)]
     )
+    training = training_trials(design, trials)
     tables = {
         "effects": _effects(design, trials, sample, regressions, notes),
         "accuracy": learning.against_chance(trials, chance),
         "regressions": regressions,
+        "training": training_curves(training),
+        "popularity": goal_popularity(design),
+        "exclusion_tests": screening.tests,
     }
     if wrong := contradictions(design, trials):
         skipped["First-goal choice"] = "the goals that paid are not the design's"
@@ -76,9 +86,14 @@ def analyze(
             "can be much too narrow. Use it only to compare sizes with the published ones."
         )
     findings = [*_findings(tables), f"{screening.finding} {sample.finding}"]
-    warnings = sample.warnings + screening.warnings + warnings
+    findings += [
+        f"Those whom the mixture marks minus the rest, {CHECKS[row['measure']]}: {welch(row)}."
+        for row in screening.tests.drop_nulls("p").rows(named=True)
+    ]
+    warnings = sample.warnings + unclear + screening.warnings + warnings
     tables |= sample.tables()
     findings += [f"{name} was not analyzed: {why}." for name, why in skipped.items()]
+    findings += absent(data, answers)
     files = {f"posterior-{each.name.replace(' ', '-')}.nc": each.save for each in posteriors}
 
     def draw() -> Any:
@@ -87,7 +102,11 @@ def analyze(
         results = Results(tables, trials, screening, options["screen"], sampling, directions)
         return grid_report(design, origin(data), results)
 
-    return Analysis(findings, tables, warnings, draw, files)
+    intercept = next(
+        (each.terms["intercept"] for each in posteriors if each.name == "accuracy"), None
+    )
+    details = Experiment(design, training, trials.filter(stage="test"), intercept)
+    return Analysis(findings, tables, warnings, draw, files, details)
 
 
 def _directions(design: GridDesign, given: Sequence[str] | None) -> Sequence[str]:

@@ -10,6 +10,7 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.model import Model
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import Cohort, Measures, cohorts, measure, trouble
+from cogtransfer.families.gridworld.scoring import cosine
 from cogtransfer.inference.means import usable_weights
 from cogtransfer.inference.posterior import summarise
 
@@ -62,11 +63,6 @@ def compare_with_models(
     schema = SCHEMA | {f"predicted {name}": pl.Float64 for name in effects}
     troubles = trouble(*np.sum([(part.capped.sum(), part.timeouts.sum()) for part in parts], 0))
     return pl.DataFrame(rows, schema), [f"In the models' predictions, {each}" for each in troubles]
-
-
-def cosine(first: Floats, second: Floats) -> Floats:
-    lengths = np.linalg.norm(first, axis=-1) * np.linalg.norm(second, axis=-1)
-    return np.asarray((first * second).sum(axis=-1) / lengths)
 
 
 def _measure(chunk: tuple[Cohort, Sequence[Model]]) -> Measures:
