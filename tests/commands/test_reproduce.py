@@ -25,7 +25,20 @@ def test_generalization_matches_the_paper(tmp_path):
     assert ((controls["low"] < 0) & (controls["high"] > 0)).all()
     assert ["1,000 agents in place of 2,500" in each for each in result.warnings] == [True]
     assert "(24 of 24 intervals include 0" in result.findings[1]
-    assert len(list(tmp_path.glob("figures/*.svg"))) == 15
+    assert len(list(tmp_path.glob("figures/*.svg"))) == 22
+    assert result["claims"].tail(3)["holds"].all()  # of the first trials of Experiment 3
+    cosines = {(design, model): mean for design, model, mean, *_ in result["similarity"].rows()}
+    # Between the published means, (0.41, 0.005) and (0.002, 0.183), the cosine is 0.02.
+    assert cosines["joint-structure", "independent"] == pytest.approx(0.02, abs=0.08)
+    assert cosines["joint-structure", "joint"] > 0.9
+    assert cosines["independent-structure", "joint"] < 0
+    agents = cogtransfer.simulate("ambiguous-structure", "joint", participants=1000).table
+    firsts = (
+        agents.filter(stage="test").drop_nulls("goal").group_by("participant", "context").first()
+    )
+    expected = dict(firsts.group_by("context").agg(pl.mean("reward")).rows())
+    own = result["first_goals"].filter("pays", design="ambiguous-structure", model="joint")
+    assert dict(own["context", "mean"].rows()) == pytest.approx(expected, abs=0.01)
 
 
 def test_the_published_values_are_the_papers(shared_data):

@@ -7,21 +7,22 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.design import Design
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import Cohort, cohorts, play, trouble
 from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.models import MODELS, meta
-from cogtransfer.families.gridworld.scoring import correct, measure, visits
+from cogtransfer.families.gridworld.scoring import correct, cosine, goal_popularity, measure, visits
 from cogtransfer.families.gridworld.task import NO_GOAL
 from cogtransfer.inference.means import ROUNDING, highest_density
 from cogtransfer.papers import Study, warn_of_few_agents
-from cogtransfer.papers.published import AGENT_CONTRASTS
+from cogtransfer.papers.published import AGENT_CONTRASTS, FIRST_TRIAL_TRANSFER, PEOPLE_CONTRASTS
 
 DESIGNS = list(AGENT_CONTRASTS)
 AGENTS, BATCHES = 2500, 200  # as in the paper
 AGENTS_A_CHUNK = 25
+DRAWS_A_BATCH = 100  # of people's coefficients, for about two decimals in a cosine
 NAMES = [model.name for model in MODELS]
 GENERALIZING = ("joint", "independent", "meta")  # the other three agents are controls
 STAGES = ("train", "test")
@@ -32,7 +33,7 @@ class Sample(NamedTuple):
 
     contrasts: Floats  # [agent, model, contrast]: this condition's part of each
     accuracy: Floats  # [agent, model, stage]
-    first_goals: Floats  # [model, context, goal]: counts, on a context's first trial
+    first_goals: Flags  # [agent, model, context, goal]: reached on the context's first trial
     p_joint: Floats  # [trial]: summed over the meta agents
     trouble: Floats  # runs that reached the cap, and trials that timed out
 
@@ -41,7 +42,7 @@ class Experiment(NamedTuple):
     design: GridDesign
     contrasts: Floats  # [batch, model, contrast]
     accuracy: Floats  # [batch, model, stage]
-    first_goals: dict[str, Floats]  # by condition: [model, context, goal], as shares
+    first_goals: dict[str, Floats]  # by condition: [batch, model, context, goal], as shares
     p_joint: dict[str, Floats]  # by condition: the mean after each trial
     trouble: Floats
 
@@ -59,7 +60,16 @@ def reproduce(
     agents = agents or AGENTS
     experiments = [run_experiment(design, agents, seed, runner) for design in designs]
     contrasts = contrasts_table(experiments)
-    verdicts = judge(experiments, contrasts)
+    tables = {
+        "contrasts": contrasts,
+        "first_goals": first_goals_table(experiments),
+        "popularity": pl.concat(
+            goal_popularity(each.design).select(pl.lit(each.design.name).alias("design"), pl.all())
+            for each in experiments
+        ),
+        "similarity": similarity_table(experiments, seed),
+    }
+    verdicts = [*judge(experiments, contrasts), *judge_first_trials(tables["first_goals"])]
     claims = pl.DataFrame(verdicts, schema=["claim", "holds", "evidence"], orient="row")
     findings = [f"Franklin & Frank's contrasts: {claims['evidence'][0]}."]
     for claim, holds, evidence in verdicts[1:]:
@@ -67,15 +77,13 @@ def reproduce(
     warnings = trouble(*np.sum([each.trouble for each in experiments], axis=0))
     warnings += warn_of_few_agents(agents, AGENTS)
     claims = claims.with_columns(paper=pl.lit("generalization"))
-    return GeneralizationStudy(
-        findings, warnings, {"contrasts": contrasts}, claims, experiments, agents, seed
-    )
+    return GeneralizationStudy(findings, warnings, tables, claims, experiments, agents, seed)
 
 
 def run_experiment(design: Design, agents: int, seed: int, runner: Runner) -> Experiment:
     assert isinstance(design, GridDesign)
     random, sizes = np.random.default_rng(seed), design.sample_sizes()
-    samples, contrasts, accuracy = {}, [], []
+    samples, contrasts, accuracy, first_goals = {}, [], [], {}
     for condition, size in zip(design.condition_names, sizes, strict=True):
         chunks = cohorts(design, condition, seed, agents, AGENTS_A_CHUNK)
         sample = samples[condition] = _pool(list(runner.map(_sample, chunks, design.name)))
@@ -85,11 +93,12 @@ def run_experiment(design: Design, agents: int, seed: int, runner: Runner) -> Ex
         )
         contrasts.append(sample.contrasts[batches].mean(axis=1))
         accuracy.append(sample.accuracy[batches].sum(axis=1) / sum(sizes))
+        first_goals[condition] = sample.first_goals[batches].mean(axis=1)
     return Experiment(
         design,
         np.sum(contrasts, axis=0),
         np.sum(accuracy, axis=0),
-        {name: sample.first_goals / agents for name, sample in samples.items()},
+        first_goals,
         {name: sample.p_joint / agents for name, sample in samples.items()},
         np.sum([sample.trouble for sample in samples.values()], axis=0),
     )
@@ -101,7 +110,7 @@ def _sample(cohort: Cohort) -> Sample:
     shape, n_contexts = (len(cohort.indices), len(MODELS)), len(design.contexts)
     weights, stages = design.contrast_weights(cohort.condition), np.array(design.trial_stages)
     contrasts, accuracy = np.empty((*shape, len(weights))), np.empty((*shape, len(STAGES)))
-    first_goals = np.zeros((len(MODELS), n_contexts, len(design.goals)))
+    first_goals = np.zeros((*shape, n_contexts, len(design.goals)), np.bool_)
     p_joint, troubles = np.zeros(design.n_trials), np.zeros(2)
     # The meta agent reveals its hidden variables here, and the first is its weight on joint.
     beliefs = np.full((design.n_trials, 1 + len(design.goals) + 3 * n_contexts), 0.5)
@@ -111,7 +120,7 @@ def _sample(cohort: Cohort) -> Sample:
         accuracy[agent, model] = [correct(episode)[stages == stage].mean() for stage in STAGES]
         ended = episode.reached != NO_GOAL
         first = ended & (visits(episode.context) == 1)
-        first_goals[model, episode.label[episode.context[first]], episode.reached[first]] += 1
+        first_goals[agent, model, episode.label[episode.context[first]], episode.reached[first]] = 1
         troubles += capped, (~ended).sum()
         if MODELS[model] is meta.model:
             p_joint += beliefs[:, 0]
@@ -119,9 +128,9 @@ def _sample(cohort: Cohort) -> Sample:
 
 
 def _pool(samples: Sequence[Sample]) -> Sample:
-    contrasts, accuracy, *totals = zip(*samples, strict=True)
-    summed = (np.sum(each, axis=0) for each in totals)
-    return Sample(np.concatenate(contrasts), np.concatenate(accuracy), *summed)
+    *by_agent, p_joint, troubles = zip(*samples, strict=True)
+    contrasts, accuracy, first_goals = map(np.concatenate, by_agent)
+    return Sample(contrasts, accuracy, first_goals, np.sum(p_joint, 0), np.sum(troubles, 0))
 
 
 def contrasts_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
@@ -136,6 +145,41 @@ def contrasts_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
     intervals = ["mean", "low", "high", "published", "published_low", "published_high"]
     names = ["design", "model", "contrast", *intervals, "p_one_tailed"]
     return pl.DataFrame(rows, schema=names, orient="row")
+
+
+def first_goals_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
+    """The share of agents that reach each goal on a test context's first trial."""
+    rows = []
+    for each in experiments:
+        design = each.design
+        for condition, batches in each.first_goals.items():
+            contexts = list(design.contexts_in(condition).items())
+            for model, place, index in np.ndindex(batches.shape[1:]):
+                (name, context), goal = contexts[place], design.goals[index]
+                if design.context_stages[name] == "test":
+                    shares = batches[:, model, place, index]
+                    cell = design.name, condition, NAMES[model], name, goal, goal == context.goal
+                    found = shares.mean(), *highest_density(shares)
+                    rows.append((*cell, *found, 1 / len(design.goals)))
+    cell_names = ["design", "condition", "model", "context", "goal", "pays"]
+    return pl.DataFrame(rows, [*cell_names, "mean", "low", "high", "chance"], orient="row")
+
+
+def similarity_table(experiments: Sequence[Experiment], seed: int) -> pl.DataFrame:
+    """Figure 10, from our agents and people's published coefficients.
+
+    Their posteriors were not published, so each is taken for a normal with the same interval.
+    """
+    random, rows = np.random.default_rng(seed), []
+    for design, batches, *_ in experiments:
+        published = PEOPLE_CONTRASTS[design.name]
+        mean, low, high = np.transpose(list(published.values()))
+        people = random.normal(mean, (high - low) / (2 * 1.96), (DRAWS_A_BATCH, BATCHES, len(mean)))
+        places = [design.contrast_names.index(name) for name in published]
+        for model in GENERALIZING:
+            cosines = cosine(people, batches[:, NAMES.index(model), places]).ravel()
+            rows.append((design.name, model, cosines.mean(), *highest_density(cosines)))
+    return pl.DataFrame(rows, ["design", "model", "mean", "low", "high"], orient="row")
 
 
 def judge(experiments: Sequence[Experiment], table: pl.DataFrame) -> list[tuple[str, bool, str]]:
@@ -184,3 +228,21 @@ def _against_flat(each: Experiment, agents: Sequence[str], helps: bool) -> tuple
         holds,
         "accuracy minus flat: " + "; ".join(evidence),
     )
+
+
+def judge_first_trials(first_goals: pl.DataFrame) -> list[tuple[str, bool, str]]:
+    """Experiment 3. By the paper's rule, an effect needs an interval that leaves out chance."""
+    claims = []
+    for model, published in FIRST_TRIAL_TRANSFER.items():
+        holds, said, evidence = True, [], []
+        own = first_goals.filter("pays", design="ambiguous-structure", model=model)
+        for name, mean, low, high, chance in own["context", "mean", "low", "high", "chance"].rows():
+            found = "above" if low > chance else "below" if high < chance else "near"
+            holds &= (
+                found != "above" if published[name] == "not above" else found == published[name]
+            )
+            said.append(f"{published[name]} chance in {name}")
+            evidence.append(f"{name} {mean:.3f} [{low:.3f}, {high:.3f}]")
+        claim = f"In ambiguous-structure, the {model} agent's first trial is {', '.join(said)}"
+        claims.append((claim, holds, f"chance is 0.333; accuracy: {'; '.join(evidence)}"))
+    return claims

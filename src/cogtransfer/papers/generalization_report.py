@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.families.gridworld.figures import design_figure, path_figure
+from cogtransfer.families.gridworld.analysis.figures import similarity_figure
+from cogtransfer.families.gridworld.figures import design_figure, path_figure, popularity_figure
 from cogtransfer.families.gridworld.models import meta
-from cogtransfer.families.gridworld.scoring import normalised_mutual_information
+from cogtransfer.families.gridworld.scoring import goal_popularity, normalised_mutual_information
 from cogtransfer.papers.generalization import (
     BATCHES,
     GENERALIZING,
@@ -40,6 +41,13 @@ def generalization_sections(study: GeneralizationStudy) -> list[Section]:
     )
     against = "Each contrast of the generalizing agents, ours beside the published one."
     weight = "The meta agent's mean weight on joint clustering. A dot marks the start of the test."
+    cosines = (
+        "Figure 10: the cosine between our agents' contrasts and people's published coefficients, "
+        "with 95% intervals (similarity.csv). Each coefficient is drawn from a normal distribution "
+        "with its published interval, independently of the other."
+    )
+    similarity = study.tables["similarity"].join(information, "design", maintain_order="left")
+    similarity = similarity.rename({"design": "experiment", "ours": "mutual_information"})
     overview = Section(
         "Franklin & Frank: ours beside the published values",
         [
@@ -49,6 +57,7 @@ def generalization_sections(study: GeneralizationStudy) -> list[Section]:
             Listing("Every contrast", contrasts, folded=True),
             Picture("meta-weight", weight, _meta_weight(experiments)),
             Listing("Normalised mutual information of goals and mappings", information),
+            Picture("similarity", cosines, similarity_figure(similarity)),
             Picture(
                 "path",
                 "Paths of one simulated meta agent, from the circle. The filled goal pays.",
@@ -56,19 +65,30 @@ def generalization_sections(study: GeneralizationStudy) -> list[Section]:
             ),
         ],
     )
-    return [overview, *map(_experiment, experiments, PAPER_FIGURES)]
+    first_goals = study.tables["first_goals"].partition_by("design")
+    return [overview, *map(_experiment, experiments, first_goals, PAPER_FIGURES)]
 
 
-def _experiment(each: Experiment, numbers: str) -> Section:
+def _experiment(each: Experiment, first_goals: pl.DataFrame, numbers: str) -> Section:
     name = each.design.name
     pictures = {
         "design": ("The contexts, and their numbers of trials.", design_figure(each.design)),
+        "popularity": (
+            "How many training contexts each goal pays in: with each mapping, as the joint agent "
+            "counts them, and with all, as the independent agent does.",
+            popularity_figure(goal_popularity(each.design)),
+        ),
         "accuracy": ("Accuracy, ± 1 SD over batches. People's is as published.", _accuracy(each)),
         "contrasts": (
             "Contrasts (mean ± 1 SD) and their histograms over batches.",
             _contrasts(each),
         ),
         "first-goal": ("The goal chosen on a test context's first trial.", _first_goals(each)),
+        "first-trial": (
+            "Transfer: accuracy on each test context's first trial, with 95% intervals over "
+            "batches (first_goals.csv). The dotted line is chance.",
+            _first_trials(first_goals.filter("pays")),
+        ),
     }
     return Section(
         f"{each.design.description} (Figures {numbers})",
@@ -154,12 +174,29 @@ def _first_goals(each: Experiment) -> Figure:
             design.context_stages[name] == "test" and context.mapping == mapping
             for name, context in contexts.items()
         ]
-        for model, shares in enumerate(each.first_goals[condition][:, chosen].mean(axis=1)):
+        for model, shares in enumerate(each.first_goals[condition][:, :, chosen].mean(axis=(0, 2))):
             places = goals + 0.14 * (model - 2.5)
             panel.bar(places, shares, 0.13, color=COLOURS[model], label=NAMES[model])
         panel.axhline(1 / len(goals), color=DARK, linestyle=":")
         panel.set_xticks(goals, design.goals)
-        panel.set(title=f"Test contexts with the {mapping} mapping", xlabel="Goal")
+        title = f"Test contexts with the {mapping} mapping" + (condition and f" ({condition})")
+        panel.set(title=title, xlabel="Goal")
     axes[0].set_ylabel("Share of agents")
+    shared_legend(figure)
+    return figure
+
+
+def _first_trials(correct: pl.DataFrame) -> Figure:
+    conditions = correct.partition_by("condition")
+    figure, axes = panels(len(conditions), height=2.2, width=8 / len(conditions), sharey=True)
+    for panel, table in zip(axes, conditions, strict=True):
+        for model, own in enumerate(table.partition_by("model")):
+            places = np.arange(len(own)) + 0.14 * (model - 2.5)
+            panel.bar(places, own["mean"], 0.13, color=COLOURS[model], label=NAMES[model])
+            panel.vlines(places, own["low"], own["high"], color=DARK, linewidth=0.8)
+        panel.axhline(table["chance"][0], color=DARK, linestyle=":")
+        panel.set_xticks(range(len(own)), own["context"] + " (" + own["goal"] + ")")
+        panel.set(title=table["condition"][0], xlabel="Test context, and the goal that pays")
+    axes[0].set_ylabel("Accuracy on the first trial")
     shared_legend(figure)
     return figure

@@ -1,4 +1,4 @@
-"""Figures as Franklin & Frank published them. Nothing is computed from these."""
+"""Figures as Franklin & Frank published them. No simulation depends on these."""
 
 # Each generalizing agent's contrast: mean, and 95% highest-density interval. Two misprints in the
 # text are corrected: the joint agent's 1>4 (0.12), and the upper end of its 3>4 (0.058).
@@ -49,6 +49,20 @@ AGENT_CONTRASTS = {
             "meta": (0.129, 0.103, 0.160),
         },
     },
+}
+
+# People's regression coefficients for the contrasts of interest, in the same form.
+PEOPLE_CONTRASTS = {
+    "joint-structure": {"repeat>switch": (0.41, 0.16, 0.67), "A>B": (0.005, -0.14, 0.15)},
+    "independent-structure": {"1>2": (0.139, 0.012, 0.27), "3>4": (0.045, -0.069, 0.174)},
+    "ambiguous-structure": {"1>4": (0.232, 0.104, 0.367), "2>3": (0.123, 0.004, 0.258)},
+}
+
+# Experiment 3: whether an agent's first trial of each test context is above or below chance.
+FIRST_TRIAL_TRANSFER = {
+    "joint": {"test-1": "below", "test-2": "below", "test-3": "below", "test-4": "not above"},
+    "independent": {"test-1": "above", "test-2": "below", "test-3": "below", "test-4": "below"},
+    "meta": {"test-1": "above", "test-2": "below", "test-3": "below", "test-4": "below"},
 }
 
 PEOPLE_ACCURACY = {
