@@ -30,7 +30,7 @@ def fit(
         method: Maximum likelihood, maximum a posteriori, or with a fitted group distribution.
             If left out it is ml, or map with --holdout.
         holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
-        folds: How many folds of blocks.
+        folds: How many folds of blocks. A person's only block is cut into that many runs of trials.
         by_condition: With the hierarchical method, one group distribution for each condition.
 
     Returns:

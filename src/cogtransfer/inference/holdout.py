@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.agent import run
-from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record, tracing
@@ -28,7 +28,7 @@ class Split(NamedTuple):
 
 
 def make_splits(data: Dataset, holdout: Holdout, folds: int) -> list[Split]:
-    """Fit on one stage at a time, or on all but every `folds`th block."""
+    """Fit on one stage at a time, or on all but every `folds`th block or run of choices."""
     if holdout == "stage":
         if len(data.stages) < 2:
             raise InputError(
@@ -40,13 +40,21 @@ def make_splits(data: Dataset, holdout: Holdout, folds: int) -> list[Split]:
         ]
     if folds < 2:
         raise InputError(f"--folds must be 2 or more, not {folds}.")
-    folds = min(folds, max(int(person.block[-1]) + 1 for person in data.people))
+    parts = [_parts(person, folds) for person in data.people]
+    folds = min(folds, max(int(own.max(initial=0)) + 1 for own in parts))
     if folds < 2:
         raise InputError(
-            f"{data.table.source} has one block for each participant, so none can be held out."
+            f"{data.table.source} has one choice for each participant, so none can be held out."
         )
-    blocks = [person.block[person.answered] % folds for person in data.people]
-    return [Split(str(fold + 1), [own != fold for own in blocks]) for fold in range(folds)]
+    return [Split(str(fold + 1), [own % folds != fold for own in parts]) for fold in range(folds)]
+
+
+def _parts(person: Person, folds: int) -> Integers:
+    """Each choice's block. A lone block is cut into `folds` runs of consecutive choices."""
+    blocks = person.block[person.answered]
+    if len(np.unique(blocks)) > 1:
+        return blocks
+    return np.arange(len(blocks)) * min(folds, len(blocks)) // max(len(blocks), 1)
 
 
 def predict(
