@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import cogtransfer
+from cogtransfer.families.bandit.family import FAMILY
 from cogtransfer.families.bandit.task import number_wholes
 
 DESIGN = cogtransfer.load_design("feature-transfer")
@@ -85,3 +86,36 @@ def test_a_copy_of_a_design_forgets_the_old_fields_and_warns_of_its_reward_scale
     result = cogtransfer.simulate(points, "frl", participants=1, condition="null-transfer")
     assert (result.table["block"].max(), set(result.table["reward"])) == (2, {4, 24})
     assert "choose too greedily" in result.warnings[0]
+
+
+def test_targets_can_be_drawn_once():
+    once = DESIGN.model_copy(update={"draw_targets": "once"})
+    targets = np.array([once.draw("null-transfer", seed).targets for seed in range(30)])
+    assert (targets == targets[:, :1]).all()
+    assert len(np.unique(targets)) == 9
+    told = [str(FAMILY.screens(design).experiment.instructions) for design in (DESIGN, once)]
+    assert ["drawn again" in text for text in told] == [True, False]
+    assert ["the same in every round" in text for text in told] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("condition", "best", "chance"),
+    [
+        ("positive", [6, 6, 6], [14 / 3] * 3),
+        ("null", [6, 6, 6], [14 / 3] * 3),
+        ("negative", [6, 5, 14 / 3], [14 / 3, 4, 34 / 9]),
+    ],
+)
+def test_bonuses_can_be_averaged(condition, best, chance):
+    design, condition = DESIGN.model_copy(update={"bonuses": "mean"}), f"{condition}-transfer"
+    episode = design.draw(condition, 0)
+    pays = [episode.expected[episode.stage == stage] for stage in range(3)]
+    assert [each.max() for each in pays] == pytest.approx(best)
+    assert [each.mean() for each in pays] == pytest.approx(chance)
+    assert design.chance(condition) == pytest.approx(chance)
+    assert design.adjustments[condition] == pytest.approx(6 / np.array(best))
+
+
+def test_a_lone_target_keeps_its_whole_bonus_when_averaged():
+    design = cogtransfer.load_design("dimensions").model_copy(update={"bonuses": "mean"})
+    assert np.unique(design.draw("", 0).expected) == pytest.approx([0.25, 0.75])

@@ -19,6 +19,7 @@ class Payoffs(NamedTuple):
     introduced: Integers  # [dimension]: the stage that adds it
     lengths: Integers  # [stage, (fewest, most)]
     one_target: Flags  # [stage]: only one of the dimensions that it adds has a target
+    same_targets: bool  # every block has the first one's targets
     bonus: Floats  # [stage, dimension]: what the target adds
     base: float
     noise_sd: float
@@ -92,6 +93,10 @@ def _targets(payoffs: Payoffs, stream: Stream) -> Integers:
     targets = np.full((payoffs.n_blocks, n_dimensions), NOT_SHOWN, np.int32)
     order = np.arange(n_dimensions)
     for block in range(payoffs.n_blocks):
+        if payoffs.same_targets and block > 0:
+            for dimension in order:
+                targets[block, dimension] = targets[0, dimension]
+            continue
         shuffle(stream, order)
         has_target = np.zeros(n_stages, np.bool_)
         for dimension in order:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, StringConstraints, model_validator
 
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.design import MOST_TRIALS, Design
 from cogtransfer.core.errors import InputError, require_distinct, require_known
@@ -76,6 +76,8 @@ class BanditDesign(Design):
     family: Literal["bandit"]
     options: int = Field(default=3, ge=2, le=MOST_OPTIONS)
     blocks: Count
+    draw_targets: Literal["each block", "once"] = "each block"
+    bonuses: Literal["sum", "mean"] = "sum"  # of the targets that count in a stage
     dimensions: dict[Dimension, Annotated[list[Label], Field(max_length=128)]] = Field(
         min_length=1, max_length=MOST_DIMENSIONS
     )
@@ -176,13 +178,25 @@ class BanditDesign(Design):
     def chance(self, condition: str) -> Floats:
         """The expected reward of a random choice, by stage."""
         payoffs = self._payoffs[condition]
-        has_target = [
-            1 / len(self.stages[stage].adds) if payoffs.one_target[stage] else 1
-            for stage in payoffs.introduced
-        ]
-        return np.asarray(
-            payoffs.base + payoffs.bonus @ (has_target / np.diff(payoffs.first_feature))
-        )
+        shares = self._has_target / np.diff(payoffs.first_feature)
+        return np.asarray(payoffs.base + payoffs.bonus @ shares)
+
+    @property
+    def _has_target(self) -> Floats:
+        """[dimension]: the chance that it has a target in a block."""
+        chances = {
+            name: 1 / len(stage.adds) if stage.targets == "one" else 1.0
+            for stage in self.stages
+            for name in stage.adds
+        }
+        return np.array([chances[name] for name in self.dimensions])
+
+    def _weights(self, age: Integers, carry: float) -> Floats:
+        """[stage, dimension]: the share of the bonus that a target of this age pays."""
+        weights = np.select([age == 0, age > 0], [1.0, carry])
+        if self.bonuses == "mean":
+            weights /= (np.abs(weights) @ self._has_target)[:, None]
+        return weights
 
     @cached_property
     def _payoffs(self) -> dict[str, Payoffs]:
@@ -197,7 +211,8 @@ class BanditDesign(Design):
                 introduced=introduced,
                 lengths=np.array([stage.lengths for stage in self.stages]),
                 one_target=np.array([stage.targets == "one" for stage in self.stages]),
-                bonus=self.reward.bonus * np.select([age == 0, age > 0], [1.0, condition.carry]),
+                same_targets=self.draw_targets == "once",
+                bonus=self.reward.bonus * self._weights(age, condition.carry),
                 base=float(self.reward.base),
                 noise_sd=float(self.reward.noise_sd),
                 binary=self.reward.kind == "binary",

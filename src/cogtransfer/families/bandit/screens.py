@@ -44,7 +44,9 @@ class BanditScreens(Screens):
 
     def __init__(self, design: BanditDesign) -> None:
         self.design = design
-        applies = {"task": True, "stages": len(design.stages) > 1, "rounds": design.blocks > 1}
+        self._round = "round" if design.draw_targets == "each block" else "same_round"
+        applies = {"task": True, "stages": len(design.stages) > 1}
+        applies[f"{self._round}s"] = design.blocks > 1
         topics = [topic for topic in applies if applies[topic]]
         self.experiment = complete(design.experiment, Path(__file__).parent, topics)
         self._keys = _keys(design)
@@ -125,7 +127,7 @@ class BanditScreens(Screens):
         words = self.experiment.words
         if stage == 0:
             numbers = {"number": block + 1, "count": self.design.blocks}
-            return notice(fill(words["round_title"], numbers), words["round"])
+            return notice(fill(words["round_title"], numbers), words[self._round])
         added = ", ".join(map(_spoken, self.design.stages[stage].adds))
         return notice(words["stage_title"], fill(words["stage"], {"dimensions": added}))
 
