@@ -43,8 +43,8 @@ class Parameter:
         drawn: If false, fitting frees it but simulation keeps the default.
         whole: Only whole numbers are legal, as for a switch. Needs `fixed`.
         smooth: If false the likelihood can jump along it, so fitting also scans it.
-        reward_power: 1 if it is measured in rewards, and −1 if in their inverse. Fitting then
-            moves its prior and `search` to suit rewards that are far from 1 in size.
+        reward_power: Its unit, as a power of the reward's: −1 for an inverse temperature. Fitting
+            then moves its prior and `search` to suit rewards that are far from 1 in size.
     """
 
     name: str

@@ -21,6 +21,7 @@ from cogtransfer.inference.optimum import MOST_STARTS, find_optimum
 from cogtransfer.inference.space import Space, make_space, screening_points, values_at
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
+POINTS_COMPARED = 8  # a dependence on the unit of reward shows at almost any
 AT_BOUND = 1e-3  # in search coordinates
 # The steps that measure a posterior's curvature. A wide one spans a likelihood's jumps.
 SMOOTH_STEP, DISCONTINUOUS_STEP = 0.05, 0.5
@@ -74,6 +75,7 @@ class Request(NamedTuple):
     space: Space
     points: Floats  # where descents may start
     most_starts: int = MOST_STARTS
+    unitless: tuple[Case, Space] | None = None  # the same, with rewards divided by their unit
 
 
 class Fitter(NamedTuple):
@@ -85,9 +87,15 @@ class Fitter(NamedTuple):
 
     def fit_each(self, model: Model, cases: Sequence[Case], use_priors: bool) -> list[Fit]:
         """Maximum likelihood, or with the model's priors the maximum a posteriori."""
-        space = make_space(model, use_priors, self.reward_unit)
-        points = screening_points(model, use_priors, self.reward_unit, self.seed)
-        return self.solve(model, [Request(case, space, points) for case in cases])
+        unit, scale = self.reward_unit, find_family(model.family).scale_rewards
+        space, plain = make_space(model, use_priors, unit), make_space(model, use_priors)
+        is_alike = np.allclose(space.box, plain.box, rtol=1e-9)
+        points = screening_points(model, use_priors, 1.0 if is_alike else unit, self.seed)
+        requests = []
+        for case in cases:
+            unitless = case._replace(episode=scale(case.episode, 1 / unit)), plain
+            requests.append(Request(case, space, points, unitless=unitless if is_alike else None))
+        return self.solve(model, requests)
 
     def solve(self, model: Model, requests: Sequence[Request]) -> list[Fit]:
         return map_people(self.runner, _fit_or_fail, model, requests, f"Fitting {model.name}")
@@ -129,12 +137,13 @@ def _fit_or_fail(model: Model, request: Request) -> Fit:
 
 
 def _fit(model: Model, request: Request) -> Fit:
-    (episode, scored, _), space, points, most_starts = request
+    (episode, scored, _), space, points, most_starts, _ = request
     n_choices = int(scored.sum())
     if not n_choices:
         raise InputError("no choices to fit")
     problem = request.case.problem(space)
-    point, starts, repeated, costs = find_optimum(model, problem, points, most_starts)
+    searched = _without_unit(model, problem, request)
+    point, starts, repeated, costs = find_optimum(model, searched, points, most_starts)
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
@@ -148,6 +157,19 @@ def _fit(model: Model, request: Request) -> Fit:
         warnings.append(FitWarning("capped", "reached the cap on partitions"))
     fit = Fit(values, point, log_likelihood, n_choices, starts, tuple(warnings))
     return _with_laplace(model, problem, fit) if space.precision.all() else fit
+
+
+def _without_unit(model: Model, problem: Problem, request: Request) -> Problem:
+    """The problem to search: the unitless one, if the model makes it the same problem.
+
+    Rounding errors decide which of several optima is found, and must not differ between units.
+    """
+    if request.unitless is None:
+        return problem
+    (case, space), points = request.unitless, request.points[:POINTS_COMPARED]
+    unitless = case.problem(space)
+    costs, same = (find_optimum(model, each, points, 0).costs for each in (problem, unitless))
+    return unitless if np.allclose(costs, same, rtol=1e-5) else problem
 
 
 def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarning]:

@@ -43,7 +43,7 @@ def values_at(space: Space, point: Floats) -> Floats:
     values = space.defaults.copy()
     place_values(space, point, values)
     if not space.precision.any():  # so that an estimate at a bound is that bound exactly
-        at_bound = point[:, None] == space.box
+        at_bound = np.abs(point[:, None] - space.box) < 1e-12
         values[space.free[at_bound.any(axis=1)]] = space.limits[at_bound]
     return values
 

@@ -81,6 +81,6 @@ FAMILY = Family(
     starters={"design": DESIGNS[0], "model": HERE / "starter.py"},
     curves=curves.CURVES,
     model_sets=models.MODEL_SETS,
-    scale_rewards=lambda episode, factor: episode._replace(reward=episode.reward * factor),
+    scale_rewards=task.scale_rewards,
     finish=task.finish,
 )

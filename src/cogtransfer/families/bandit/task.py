@@ -113,6 +113,11 @@ def _same_row(rows: Integers, first: int, second: int) -> bool:
     return same
 
 
+def scale_rewards(episode: Episode, factor: float) -> Episode:
+    """Rounded, so that the same rewards come out of any unit to the last bit."""
+    return episode._replace(reward=(episode.reward * factor).round(10))
+
+
 def finish(episode: Episode) -> Episode:
     return episode._replace(choice=episode.choice.copy(), reward=episode.reward.copy())
 
