@@ -87,6 +87,49 @@ PROBE = (1, 2, *COLOURED, 1, 0.0)
 
 def test_cc_rl_by_hand():
     result = replayed(trials(*REVERSED, PROBE), "cc-rl", **CC_RL)
+    assert values(result, 2) == pytest.approx((0.8 * 3 / 2, 1 / 2))
+    # Outcomes span 4, and m is ±(6 − 2) / 2. On trial 3, circle has m = −2, and c = 0.
+    circle = 1 + 0.5 * -2 * (0 + 2) / (16 + 4)
+    # On trial 4, square has m = 2 and red has none, and c = −2.
+    square = 1 + 0.5 * 2 * (-2 - 2) / (16 + 4)
+    assert result["link_shape"][3:].to_list() == pytest.approx(
+        [(1 + circle) / 2, (square + circle) / 2]
+    )
+    q_square, q_circle = 1.92 + 0.5 * (square * 2 - 1.92), 0.8 * (1 + 0.5 * (circle * 6 - 1))
+    assert values(result, 4) == pytest.approx(
+        ((square * q_square + 1) / 2, (circle * q_circle + 2.4) / 2)
+    )
+
+
+def test_step_and_signs_by_hand():
+    table = trials(*[(1, 1, "square", "circle", 1, reward) for reward in (6.0, 2.0, 0.0)])
+    # Φ̄ is 6 and then 4. Q is Φ × 6 / 2 after one trial.
+    result = replayed(table, "cc-rl-step", **CC_RL | {"causal_rate": 0.25})
+    assert result["value_1"].to_list() == pytest.approx([0, 3, 0.5 * (3 + 0.5 * (0.5 * 2 - 3))])
+    result = replayed(table, "cc-rl-signs", **CC_RL)
+    assert result["value_1"].to_list() == pytest.approx([0, 6 * 18, 3 * (18 + 0.5 * (3 * 2 - 18))])
+
+
+@pytest.mark.parametrize("name", ["cc-rl", "cc-rl-step", "cc-rl-centred", "cc-ibl"])
+def test_a_causal_rate_of_0_leaves_the_links_alone(name):
+    table = cogtransfer.simulate("feature-transfer", "frl", participants=1).table
+    assert (replayed(table, name, causal_rate=0).select("^link_.*$").to_numpy() == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "second"), [("frl", (6, 4.8)), ("ibl", (6, 6)), ("cc-rl", (6, 4.8))]
+)
+def test_values_can_start_at_the_first_outcome(name, second):
+    table = trials(*SQUARE_THEN_CIRCLE, *[(2, 1, "square", "circle", 1, 1.0)] * 2)
+    result = replayed(
+        table, name, start_at_first_outcome=1, **{} if name == "ibl" else {"decay": 0.2}
+    )
+    assert values(result, 1) == pytest.approx(second)
+    assert values(result, 3)[0] == pytest.approx(1, abs=1e-9)
+
+
+def test_the_centred_reading_by_hand():
+    result = replayed(trials(*REVERSED, PROBE), "cc-rl-centred", **CC_RL)
     assert values(result, 2) == pytest.approx((0, -1 / 2))  # Q[circle] = 0.5 × (2 − 4)
     # m is ±(6 − 2) / 2. Trial 3: c = 0, so Φ = 1 + 0.5 × −2 × (0 + 2) / 5 = 0.6.
     assert result["link_shape"][3] == pytest.approx(0.6)
@@ -99,7 +142,7 @@ def test_cc_rl_by_hand():
 @pytest.mark.parametrize(("keep", "link"), [(0, 0.0), (1, -0.04)])
 def test_a_reversed_link_is_pruned_unless_kept(keep, link):
     table = trials(*REVERSED, *[(2, *row[1:]) for row in REVERSED])
-    result = replayed(table, "cc-rl", **CC_RL, keep_reversed_links=keep)
+    result = replayed(table, "cc-rl-centred", **CC_RL, keep_reversed_links=keep)
     assert result["link_shape"][6] == pytest.approx(link)
     assert (result["link_shape"][7] == 0) == (not keep)
 
@@ -112,12 +155,12 @@ def test_links_learn_in_data_of_one_stage():
 def test_ablations_by_hand():
     table = trials(*REVERSED, PROBE)
     result = replayed(table, "cc-rl-no-causality", learning_rate=0.5, decay=0.2)
-    assert values(result, 4) == pytest.approx(((-1 - 1) / 2, -0.4 / 2))
+    assert values(result, 4) == pytest.approx(((1.96 + 1) / 2, (2.8 + 2.4) / 2))
     result = replayed(table, "cc-rl-no-forgetting", learning_rate=0.5, causal_rate=0.5)
-    assert values(result, 4)[1] == pytest.approx(-0.04 * -0.5 / 2)
+    assert values(result, 4)[1] == pytest.approx((0.9 * (1 + 0.5 * (0.9 * 6 - 1)) + 3) / 2)
     result = replayed(table, "cc-rl-no-composition", **CC_RL)
     assert values(result, 2) == (0, 0)  # a blue circle is nothing like a circle
-    assert values(result, 4) == pytest.approx((0.5 * -2, 0))
+    assert values(result, 4) == pytest.approx((0.5 * 2, 0.8 * 3))
 
 
 def test_the_printed_equations_diverge():
@@ -141,7 +184,7 @@ def test_c_ibl_and_cc_ibl_by_hand():
     result = replayed(table, "c-ibl", **settings)
     assert values(result, 3) == pytest.approx(((square + red) / 2, (circle + blue) / 2))
     result = replayed(table, "cc-ibl", **settings, causal_rate=0.5)
-    assert values(result, 3) == pytest.approx(((0.6 * square + red) / 2, (0.6 * circle + blue) / 2))
+    assert values(result, 3) == pytest.approx(((square + red) / 2, (0.9 * circle + blue) / 2))
 
 
 def blended_by_pyactup(table, decay, noise, penalty, prior, keep):

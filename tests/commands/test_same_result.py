@@ -121,8 +121,8 @@ def test_grid_worlds_take_any_one_amount_as_a_win():
 
 def test_a_result_that_does_depend_on_the_unit_says_so():
     table = people("feature-transfer", 0).with_columns(AMOUNTS * 100)
-    fitted = cogtransfer.fit(table, ["cc-rl", "cc-rl-no-causality", "frl"])
-    assert "the fit of cc-rl depends on that unit" in str(fitted)
+    fitted = cogtransfer.fit(table, ["cc-rl-centred", "cc-rl", "frl"])
+    assert "the fit of cc-rl-centred depends on that unit" in str(fitted)
     replayed = str(cogtransfer.replay(table, "frl"))
     assert "the default parameters suit rewards of about 1" in replayed
     assert "rescaled" not in replayed

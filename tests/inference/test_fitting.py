@@ -115,7 +115,7 @@ def test_the_optimum_is_no_worse_than_scipys():
     for person, ours in zip(read_data(table).people, fits["log_likelihood"], strict=True):
 
         def cost(x, episode=person.episode):
-            return -run(frl.model, np.append(x, 0), episode, scoring())
+            return -run(frl.model, np.append(x, [0, 0]), episode, scoring())
 
         bounds = [(0, 1), (0, 1), (0, 50), (0, 1)]
         starts = random.uniform(0, [1, 1, 10, 0.2], (5, 4))
@@ -253,3 +253,16 @@ def test_holdout_avoids_overconfident_fits_unless_asked_and_then_warns():
     data, models = people(count=5), ["frl", "random"]
     assert cogtransfer.fit(data, models, holdout="stage")["comparison"]["model"][0] == "frl"
     assert "below 1e-06" in str(cogtransfer.fit(data, models, holdout="stage", method="ml"))
+
+
+def test_a_lone_block_is_held_out_by_runs_of_trials():
+    table = cogtransfer.simulate("dimensions", "frl", participants=1).table.head(100)
+    table = table.with_columns(block=1, trial=pl.int_range(1, 101))
+    fixed = {"learning_rate": 0.2, "decay": 0.3, "inverse_temperature": 5, "lapse": 0.1}
+    heldout = cogtransfer.fit(table, "frl", holdout="block", folds=4, set=fixed)["heldout"]
+    by_trial = cogtransfer.replay(table, "frl", set=fixed).table["p_choice"].log().to_numpy()
+    assert heldout["heldout_log_likelihood"].to_numpy() == pytest.approx(
+        by_trial.reshape(4, 25).sum(axis=1)
+    )
+    with pytest.raises(cogtransfer.InputError, match="one choice for each participant"):
+        cogtransfer.fit(table.head(1), "frl", holdout="block")

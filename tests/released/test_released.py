@@ -69,6 +69,10 @@ def test_stored_tables_have_the_same_likelihoods(table):
         assert using.log_likelihood(table, model) == expected, model
 
 
+def test_the_released_cc_rl_is_kept_as_cc_rl_centred():
+    assert using.log_likelihood("cards.csv", "cc-rl-centred") == pytest.approx(-76.22371067843622)
+
+
 def test_a_result_and_a_design_keep_their_methods():
     design = cogtransfer.load_design("cards.toml").model_copy(update={"blocks": 3})
     result = cogtransfer.simulate(design, "frl", participants=1)

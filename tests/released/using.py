@@ -57,9 +57,9 @@ EXPORTS = {"choices": "--out"} | {
     name: f"--{name}-out" for name in ("participants", "answers", "payments")
 }
 
-# Not cc-rl, whose released likelihood wrongly depends on the unit of rewards.
+# Not cc-rl or cc-ibl, whose released likelihoods wrongly depend on the unit of rewards.
 MODELS = {
-    "cards.csv": "random frl cucb ibl c-ibl cc-ibl sticky.py:model",
+    "cards.csv": "random frl cucb ibl c-ibl sticky.py:model",
     "maze.csv": "joint independent meta flat q-learning kalman-ucb walker.py:model",
 }
 

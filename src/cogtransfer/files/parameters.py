@@ -1,5 +1,6 @@
 """Read a table of each participant's model and parameters, such as fits.csv."""
 
+import math
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -7,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import RESERVED
+from cogtransfer.core.record import scoring
 from cogtransfer.core.table import Table
 from cogtransfer.files.models import find_model, find_models, model_file
 
@@ -42,25 +45,43 @@ def read_assignments(
     place = {person.name: index for index, person in enumerate(data.people)}
     failed = table.text("warnings").str.starts_with("failed").fill_null(False)
     wanted = participants.is_in(list(place)) & ~failed
-    assignments = []
+    assignments, notes = [], []
     for name, model in models.items():
         rows = (wanted & (names == name)).to_numpy()
-        values = _values(table.take(np.flatnonzero(rows)), model, settings)
-        assignments += [
-            Assignment(place[participant], model, own)
-            for participant, own in zip(participants.filter(rows), values, strict=True)
+        fits = table.take(np.flatnonzero(rows))
+        values = _values(fits, model, settings)
+        own = [
+            Assignment(place[participant], model, each)
+            for participant, each in zip(participants.filter(rows), values, strict=True)
         ]
+        assignments += own
+        if own and not settings:
+            notes += _other_likelihood(fits, own[0], data)
     if not assignments:
         raise InputError(
             f"{table.source} has no row for these models and the participants of "
             f"{data.table.source}, such as '{data.people[0].name}'."
         )
-    notes = _unread_columns(table, [*models.values(), *data.family.models])
+    notes += _unread_columns(table, [*models.values(), *data.family.models])
     if left := sorted(place.keys() - {data.people[each.person].name for each in assignments}):
         notes.append(
             f"{len(left)} participants, such as '{left[0]}', have no parameters and were left out."
         )
     return assignments, notes
+
+
+def _other_likelihood(fits: Table, first: Assignment, data: Dataset) -> list[str]:
+    """A table of fits records a likelihood, which shows whether its numbers still mean the same."""
+    person, recorded = data.people[first.person], fits.text("log_likelihood")
+    then = recorded.cast(pl.Float64, strict=False)[0]
+    now = run(first.model, first.values, person.episode, scoring())
+    if then is None or math.isclose(now, then, rel_tol=1e-3, abs_tol=0.01):
+        return []
+    return [
+        f"{fits.source} records a log likelihood of {then:,.2f} for '{person.name}' under "
+        f"{first.model.name}, but those parameters give {now:,.2f} here. They were fitted to other "
+        "choices, or before the model's rule was changed."
+    ]
 
 
 def _models(

@@ -9,6 +9,7 @@ from cogtransfer.families.bandit.models import (
     frl,
     ibl,
     random,
+    structure_rl,
 )
 
 MODELS = (
@@ -22,6 +23,10 @@ MODELS = (
     cc_rl_ablations.no_forgetting,
     c_ibl.model,
     cc_ibl.model,
+    cc_rl.step,
+    cc_rl.signs,
+    cc_rl.centred,
+    structure_rl.model,
 )
 
 # As Malloy et al. compare them.

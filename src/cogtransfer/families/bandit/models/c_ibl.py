@@ -14,11 +14,13 @@ from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
 
 class State(NamedTuple):
     memories: memory.Memory
-    weights: Floats  # [dimension]: all 1
+    weights: Floats  # [option, dimension]: all 1
 
 
 def start(parameters: Values, task: Task) -> State:
-    return State(memory.start_memory(parameters, task, 1), np.ones(task.n_dimensions))
+    return State(
+        memory.start_memory(parameters, task, 1), np.ones((task.n_options, task.n_dimensions))
+    )
 
 
 def weighted_values(
@@ -33,7 +35,7 @@ def weighted_values(
         for option in range(n_options):
             if trial.features[option, dimension] != NOT_SHOWN:
                 blended = memory.blend(memories, parameters, dimension, trial.features[option])
-                out[option] += weights[dimension] * blended
+                out[option] += weights[option, dimension] * blended
     for option in range(n_options):
         out[option] /= count_shown(trial.features[option])
 

@@ -1,4 +1,7 @@
-"""Causal links Φ: how far each dimension drives reward in each stage (Eqs. 6 and 7)."""
+"""Causal links Φ, which weigh features (Malloy et al., Eqs. 6 and 7).
+
+Eq. 6 cannot run as printed, so each way to read it is a function here, with one signature.
+"""
 
 from typing import NamedTuple
 
@@ -13,66 +16,129 @@ from cogtransfer.families.bandit.models.history import (
     remember,
     start_history,
 )
-from cogtransfer.families.bandit.task import NOT_SHOWN, Trial
+from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
 
 RELEVANCE_THRESHOLD = 1e-6  # τ
 
 
 class Links(NamedTuple):
-    weight: Floats  # Φ[stage, dimension]; it lasts across blocks
-    pruned: Flags  # [stage, dimension]; a pruned link stays at 0
-    history: History
-    running: Floats  # the count and the mean of this stage's outcomes
-    evidence: Floats  # m[dimension] on this trial
+    weight: Floats  # Φ[link]; it lasts across blocks
+    pruned: Flags  # [link]; a pruned link stays at 0
+    chosen: Integers  # [dimension]: this trial's links that are free to change, or NOT_SHOWN
+    historic: Floats  # [feature, (count, Φ̄)]: the mean of all outcomes from choosing it
+    extremes: Floats  # the lowest and the highest outcome so far
+    stage: Floats  # the count and the mean of this stage's outcomes
+    history: History  # for the regressions alone
+    evidence: Floats  # likewise: m[dimension] on this trial
 
 
-def start_links(n_stages: int, n_dimensions: int, n_features: int) -> Links:
-    shape = n_stages, n_dimensions
-    history = start_history(n_dimensions, n_features)
+def start_links(parameters: Values, task: Task) -> Links:
+    count = task.n_stages * task.n_dimensions if parameters.link_dimensions else task.n_features
     return Links(
-        np.ones(shape), np.zeros(shape, np.bool_), history, np.zeros(2), np.zeros(n_dimensions)
+        weight=np.ones(count),
+        pruned=np.zeros(count, np.bool_),
+        chosen=np.zeros(task.n_dimensions, np.int64),
+        historic=np.zeros((task.n_features, 2)),
+        extremes=np.array([np.inf, -np.inf]),
+        stage=np.zeros(2),
+        history=start_history(task.n_dimensions, task.n_features),
+        evidence=np.zeros(task.n_dimensions),
     )
 
 
-def centre(links: Links, reward: float) -> float:
-    """c: the outcome minus the stage's running mean, which includes it."""
-    links.running[0] += 1
-    links.running[1] += (reward - links.running[1]) / links.running[0]
-    return float(reward - links.running[1])
+def link_of(parameters: Values, trial: Trial, option: int, dimension: int) -> int:
+    """Φ belongs to a feature, or with `link_dimensions` to a dimension in a stage."""
+    if parameters.link_dimensions:
+        return int(trial.stage * trial.features.shape[1] + dimension)
+    return int(trial.features[option, dimension])
 
 
-def update_links(
-    links: Links, parameters: Values, chosen: Integers, stage: int, reward: float, centred: float
+def add_to_mean(running: Floats, value: float) -> None:
+    running[0] += 1
+    running[1] += (value - running[1]) / running[0]
+
+
+def observe(links: Links, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
+    """Bring the summaries up to date, so that each includes this outcome."""
+    links.extremes[0] = min(links.extremes[0], reward)
+    links.extremes[1] = max(links.extremes[1], reward)
+    add_to_mean(links.stage, reward)
+    for dimension in range(len(links.chosen)):
+        feature = trial.features[choice, dimension]
+        links.chosen[dimension] = NOT_SHOWN
+        if feature != NOT_SHOWN:
+            add_to_mean(links.historic[feature], reward)
+            link = link_of(parameters, trial, choice, dimension)
+            links.chosen[dimension] = NOT_SHOWN if links.pruned[link] else link
+
+
+def signs(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
+    """Φ ← Φ̄ + ω (o − Φ̄): Eq. 6 with only its sign mended. Even ω = 0 changes Φ."""
+    for dimension in range(len(links.chosen)):
+        if links.chosen[dimension] != NOT_SHOWN:
+            mean = links.historic[trial.features[choice, dimension], 1]
+            links.weight[links.chosen[dimension]] = mean + rate * (reward - mean)
+
+
+def step(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
+    """Φ ← Φ + ω (o − Φ̄)."""
+    for dimension in range(len(links.chosen)):
+        if links.chosen[dimension] != NOT_SHOWN:
+            mean = links.historic[trial.features[choice, dimension], 1]
+            links.weight[links.chosen[dimension]] += rate * (reward - mean)
+
+
+def regression(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
+    """Regress outcomes on features, with the range of the outcomes so far as their unit."""
+    _regress(links, rate, links.extremes[1] - links.extremes[0], trial, choice, reward)
+
+
+def centred(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
+    """The same with a unit of 1, whatever the rewards are."""
+    _regress(links, rate, 1.0, trial, choice, reward)
+
+
+def _regress(
+    links: Links, rate: float, unit: float, trial: Trial, choice: int, reward: float
 ) -> None:
-    """Φ += ω m (c − Σ Φ m) / (1 + Σ m²), kept within [−1, 1]."""
-    predicted, size = 0.0, 1.0
-    for dimension in range(len(chosen)):
-        linked = chosen[dimension] != NOT_SHOWN and not links.pruned[stage, dimension]
-        m = advantage(links.history, dimension, chosen[dimension]) if linked else 0.0
-        links.evidence[dimension] = m
-        predicted += links.weight[stage, dimension] * m
-        size += m * m
-    step = parameters.causal_rate * (centred - predicted) / size
-    for dimension in range(len(chosen)):
-        moved = links.weight[stage, dimension] + step * links.evidence[dimension]
-        links.weight[stage, dimension] = min(max(moved, -1.0), 1.0)
-    remember(links.history, chosen, stage, reward)
+    """Φ += ω m (c − Σ Φ m) / (unit² + Σ m²), kept within [−1, 1].
+
+    c is the outcome less the stage's mean, and m is how much more a feature paid than the others.
+    """
+    features, predicted, size = trial.features[choice], 0.0, unit * unit
+    for dimension in range(len(features)):
+        if links.chosen[dimension] != NOT_SHOWN:
+            m = links.evidence[dimension] = advantage(links.history, dimension, features[dimension])
+            predicted += links.weight[links.chosen[dimension]] * m
+            size += m * m
+    change = rate * (reward - links.stage[1] - predicted) / size if size > 0 else 0.0
+    for dimension in range(len(features)):
+        link = links.chosen[dimension]
+        if link != NOT_SHOWN:
+            moved = links.weight[link] + change * links.evidence[dimension]
+            links.weight[link] = min(max(moved, -1.0), 1.0)
+    remember(links.history, features, trial.stage, reward)
+    if trial.ends_block:
+        forget(links.history)
 
 
 def end_trial(links: Links, parameters: Values, trial: Trial) -> None:
     """At the end of a block, prune the links with Φ < τ (Eq. 7)."""
     if trial.ends_stage:
-        links.running.fill(0.0)
-    if not trial.ends_block:
-        return
-    forget(links.history)
-    for stage in range(links.weight.shape[0]):
-        for dimension in range(links.weight.shape[1]):
-            weight = links.weight[stage, dimension]
+        links.stage.fill(0.0)
+    if trial.ends_block:
+        for link in range(len(links.weight)):
+            weight = links.weight[link]
             if (abs(weight) if parameters.keep_reversed_links else weight) < RELEVANCE_THRESHOLD:
-                links.weight[stage, dimension], links.pruned[stage, dimension] = 0.0, True
+                links.weight[link], links.pruned[link] = 0.0, True
 
 
-def reveal_links(links: Links, stage: int, out: Floats) -> None:
+def reveal_links(links: Links, parameters: Values, trial: Trial, out: Floats) -> None:
+    """Each dimension's Φ: the mean over the options that show it, or 1 if none does."""
     for dimension in range(len(out)):
-        out[dimension] = links.weight[stage, dimension]
+        total, count = 0.0, 0
+        for option in range(len(trial.features)):
+            if trial.features[option, dimension] != NOT_SHOWN or parameters.link_dimensions:
+                total += links.weight[link_of(parameters, trial, option, dimension)]
+                count += 1
+        out[dimension] = total / count if count else 1.0

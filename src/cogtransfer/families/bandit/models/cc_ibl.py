@@ -2,26 +2,38 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import softmax
 from cogtransfer.core.model import Model, Values
 from cogtransfer.families.bandit.models import c_ibl, causal, memory
-from cogtransfer.families.bandit.models.parameters import CAUSAL_RATE, KEEP_REVERSED_LINKS
-from cogtransfer.families.bandit.task import Task, Trial
+from cogtransfer.families.bandit.models.parameters import (
+    CAUSAL_RATE,
+    KEEP_REVERSED_LINKS,
+    LINK_DIMENSIONS,
+)
+from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
 
 
 class State(NamedTuple):
     memories: memory.Memory
     links: causal.Links
+    weights: Floats  # [option, dimension]: the Φ of each feature shown
 
 
 def start(parameters: Values, task: Task) -> State:
-    links = causal.start_links(task.n_stages, task.n_dimensions, task.n_features)
-    return State(memory.start_memory(parameters, task, 1), links)
+    memories, links = memory.start_memory(parameters, task, 1), causal.start_links(parameters, task)
+    return State(memories, links, np.ones((task.n_options, task.n_dimensions)))
 
 
 def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
-    c_ibl.weighted_values(state.memories, state.links.weight[trial.stage], parameters, trial, out)
+    for option in range(len(trial.features)):
+        for dimension in range(trial.features.shape[1]):
+            if trial.features[option, dimension] != NOT_SHOWN:
+                link = causal.link_of(parameters, trial, option, dimension)
+                state.weights[option, dimension] = state.links.weight[link]
+    c_ibl.weighted_values(state.memories, state.weights, parameters, trial, out)
 
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
@@ -30,21 +42,21 @@ def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    chosen, centred = trial.features[choice], causal.centre(state.links, reward)
-    causal.update_links(state.links, parameters, chosen, trial.stage, reward, centred)
+    causal.observe(state.links, parameters, trial, choice, reward)
+    causal.regression(state.links, parameters.causal_rate, trial, choice, reward)
     causal.end_trial(state.links, parameters, trial)
     c_ibl.store_by_dimension(state.memories, parameters, trial, choice, reward)
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
     values(state, parameters, trial, out)
-    causal.reveal_links(state.links, trial.stage, out[len(trial.features) :])
+    causal.reveal_links(state.links, parameters, trial, out[len(trial.features) :])
 
 
 model = Model(
     "cc-ibl",
     "bandit",
-    [*memory.PARAMETERS, CAUSAL_RATE, KEEP_REVERSED_LINKS],
+    [*memory.PARAMETERS, CAUSAL_RATE, KEEP_REVERSED_LINKS, LINK_DIMENSIONS],
     start,
     policy,
     learn,

@@ -10,6 +10,8 @@ from cogtransfer.core.model import Values
 from cogtransfer.families.bandit.models import cc_rl
 from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
 
+learn_features = cc_rl.model.learn
+
 
 class State(NamedTuple):
     learner: cc_rl.State
@@ -37,11 +39,11 @@ def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    cc_rl.learn(state.learner, parameters, as_objects(state, trial), choice, reward)
+    learn_features(state.learner, parameters, as_objects(state, trial), choice, reward)
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
-    cc_rl.values(state.learner, as_objects(state, trial), out)
+    cc_rl.values(state.learner, parameters, as_objects(state, trial), out)
 
 
 no_composition = replace(

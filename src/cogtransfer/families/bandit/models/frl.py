@@ -5,6 +5,9 @@ from cogtransfer.core.choosing import softmax
 from cogtransfer.core.model import Model, Values
 from cogtransfer.families.bandit.models.features import (
     FeatureValues,
+    count_shown,
+    restart,
+    start_from,
     start_values,
     update_and_decay,
 )
@@ -14,6 +17,7 @@ from cogtransfer.families.bandit.models.parameters import (
     INVERSE_TEMPERATURE,
     LAPSE,
     LEARNING_RATE,
+    START_AT_FIRST_OUTCOME,
 )
 from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
 
@@ -49,6 +53,8 @@ def learn(
 ) -> None:
     """W(f) ← W(f) + α (reward − V(chosen)) for each chosen feature."""
     chosen = trial.features[choice]
+    if parameters.start_at_first_outcome:
+        start_from(weights, reward / count_shown(chosen))
     error = min(max(reward - value_of(weights, chosen), -LARGEST_ERROR), LARGEST_ERROR)
     for dimension in range(len(chosen)):
         if chosen[dimension] != NOT_SHOWN:
@@ -56,13 +62,13 @@ def learn(
             weights.updated[dimension] = old + parameters.learning_rate * error
     update_and_decay(weights, chosen, parameters.decay)
     if trial.ends_block:
-        weights.value.fill(parameters.initial_value)
+        restart(weights, parameters.initial_value)
 
 
 model = Model(
     "frl",
     "bandit",
-    [LEARNING_RATE, DECAY, INVERSE_TEMPERATURE, LAPSE, INITIAL_VALUE],
+    [LEARNING_RATE, DECAY, INVERSE_TEMPERATURE, LAPSE, INITIAL_VALUE, START_AT_FIRST_OUTCOME],
     start,
     policy,
     learn,

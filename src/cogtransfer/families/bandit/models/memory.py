@@ -14,7 +14,12 @@ from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.model import Values
 from cogtransfer.core.parameters import Parameter, switch
 from cogtransfer.core.priors import LogNormal
-from cogtransfer.families.bandit.models.parameters import INITIAL_VALUE, INVERSE_TEMPERATURE, LAPSE
+from cogtransfer.families.bandit.models.parameters import (
+    INITIAL_VALUE,
+    INVERSE_TEMPERATURE,
+    LAPSE,
+    START_AT_FIRST_OUTCOME,
+)
 from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
 
 # Within these bounds, the recency of the prior instance cannot underflow in a million trials.
@@ -26,6 +31,7 @@ PARAMETERS = (
     Parameter("mismatch_penalty", 1.0, (0, 1000), fixed=True),
     INITIAL_VALUE,
     switch("keep_memory"),
+    START_AT_FIRST_OUTCOME,
 )
 NEVER = 0
 
@@ -100,7 +106,8 @@ def recall(memory: Memory, parameters: Values, store: int) -> None:
 def blend(memory: Memory, parameters: Values, store: int, features: Integers) -> float:
     """The retrieval-weighted outcome (Eq. 3). The prior instance, at time 0, matches anything."""
     total = memory.clock.recency[memory.clock.now[0]]
-    weighted = total * parameters.initial_value
+    has_first = parameters.start_at_first_outcome and memory.sizes[store, 0] > 0
+    weighted = total * (memory.outcome[store, 0] if has_first else parameters.initial_value)
     for kind in range(memory.sizes[store, 1]):
         shown, shared, mismatches = 0, 0, 0
         for offset in range(memory.span):

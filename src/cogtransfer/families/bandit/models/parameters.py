@@ -13,4 +13,9 @@ INITIAL_VALUE = Parameter("initial_value", 0.0, (-1e100, 1e100), fixed=True)
 
 # Pruning makes the likelihood jump along the causal rate.
 CAUSAL_RATE = Parameter("causal_rate", 0.15, (0, 1), LogitNormal(-2, 1), smooth=False)
-KEEP_REVERSED_LINKS = switch("keep_reversed_links")
+
+# Points that Malloy et al. leave open.
+KEEP_REVERSED_LINKS = switch("keep_reversed_links")  # Eq. 7 prunes by |Φ|, not by Φ
+LINK_DIMENSIONS = switch("link_dimensions")  # Φ belongs to a dimension in a stage, not a feature
+CENTRE_OUTCOME = switch("centre_outcome")  # Eq. 5 takes the outcome less the stage's mean
+START_AT_FIRST_OUTCOME = switch("start_at_first_outcome")  # a block's values start from it
