@@ -1,5 +1,7 @@
 """Both reproductions. The benchmarks run them at full size, on several seeds."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,8 +9,9 @@ from scipy import stats
 
 import cogtransfer
 from cogtransfer.inference.means import highest_density
-from cogtransfer.papers import transfer
+from cogtransfer.papers import transfer_readings
 from cogtransfer.papers.published import AGENT_CONTRASTS
+from cogtransfer.papers.transfer_claims import judge
 
 
 def test_generalization_matches_the_paper(tmp_path):
@@ -53,25 +56,73 @@ def test_the_highest_density_interval_is_the_narrowest():
 
 
 @pytest.mark.parametrize(
-    ("rise", "holds"), [(0, [True, False, True, False]), (1, [False, False, False, True])]
+    ("rise", "noise", "verdicts"),
+    [
+        (0, 0.01, "holds fails holds fails holds"),
+        (1, 0.1, "fails fails fails holds holds"),
+        (0, 100, "unsettled unsettled unsettled unsettled unsettled"),
+    ],
 )
-def test_claims_hold_or_fail_on_planted_curves(rise, holds):
-    scores = np.random.default_rng(0).normal(0, 0.1, (3, 50, 3, 6, 3, 3))
-    scores += np.array([2, 1, 0]).reshape(3, 1, 1, 1, 1, 1) * np.array([3, 2, 1])
-    scores += rise * np.arange(6).reshape(6, 1, 1)
-    scores[:, :, :, 2] -= (1 - rise) * 0.05
-    verdicts = transfer.judge(dict.fromkeys(transfer.MODELS, scores), seed=0)
-    assert [gain.holds for _, _, gain in verdicts] == [*holds, True]
+def test_claims_hold_or_fail_on_planted_curves(rise, noise, verdicts):
+    scores = np.random.default_rng(0).normal(0, noise, (3, 50, 3, 6, 3, 3))
+    scores -= scores.mean(axis=1, keepdims=True)
+    scores += np.array([2, 1, 0]).reshape(3, 1, 1, 1, 1, 1) * np.array([3, 2, 1]) / 10
+    scores += rise * np.arange(6).reshape(6, 1, 1) - 0.06 * (np.arange(6) > 0).reshape(6, 1, 1)
+    judged = [row for model in transfer_readings.MODELS for row in judge(model, scores, seed=0)]
+    assert [test.verdict for _, scale, test in judged if scale == "gain"] == verdicts.split()
+
+
+def test_the_headline_and_the_questions_follow_the_verdicts():
+    usual = dict.fromkeys(transfer_readings.QUESTIONS, "usual")
+    verdicts = ["holds holds", "holds unsettled", "fails holds", "fails unsettled", "fails fails"]
+    readings = pl.DataFrame(
+        usual | {"claim": claim, "scale": scale, "bonuses": bonuses, "verdict": verdict}
+        for claim, pair in enumerate(verdicts, 1)
+        for bonuses, verdict in zip(("sum", "mean"), pair.split(), strict=True)
+        for scale in ("adjusted", "gain")
+    )
+    assert transfer_readings.headline(readings)[0].endswith(
+        "Robust: claim 1 (2 of 2 readings). Depend on the reading: claim 2 (1 of 2 readings), "
+        "claim 3 (1 of 2 readings). Never hold: claim 4 (0 of 2 readings), claim 5 (0 of 2 "
+        "readings)."
+    )
+    decided = transfer_readings.questions(readings).filter(pl.col("claims_it_can_decide") != "none")
+    assert decided["column", "claims_it_can_decide"].rows() == [("bonuses", "3")]
+
+
+def perfect_gain():
+    """In stages 2 and 3, over every way to deal the targets to three options."""
+    return np.mean(
+        [
+            np.mean(
+                [
+                    (pays := np.bincount(holders, [2, *[2 * carry] * old], 3)).max() - pays.mean()
+                    for holders in product(range(3), repeat=1 + old)
+                ]
+            )
+            for carry, old in product((1, 0, -1), (1, 2))
+        ]
+    )
 
 
 def test_transfer_says_whose_choices_it_predicts(tmp_path):
     result = cogtransfer.reproduce("transfer", participants=3, out=tmp_path)
     assert pl.read_csv(tmp_path / "claims.csv").columns[:3] == ["claim", "holds", "evidence"]
     assert len(result["claims"]) == 5
+    readings = result["readings"].filter(scale="gain")
+    # Four tasks, by two first values, or by four rules × two kinds of link × three outcomes.
+    assert readings["claim"].value_counts().sort("claim")["count"].to_list() == [8, 4, 8, 96, 96]
+    assert not readings.select("claim", *transfer_readings.QUESTIONS).is_duplicated().any()
+    usual = readings.filter(claim=4).row(0, named=True)
+    assert usual["evidence"] == result["claims"]["evidence_over_chance"][3]
+    later = result["performance"].filter(pl.col("stage") != "1", model="cc-rl", metric="episodic")
+    assert usual["share_learned"] == pytest.approx(later["gain"].mean() / perfect_gain(), rel=0.03)
+    assert "Agents barely learn" in str(result)
+    assert (tmp_path / "figures/malloy-readings.svg").exists()
     assert len(result["heldout"]) == 9 * 9 * 3
     assert result["anova"]["comparison"].n_unique() == 3
     assert "no evidence about real people" in result.path.read_text(encoding="utf-8")
-    assert "With 3 agents in place of 5,000" in str(result)
+    assert "With 3 agents in place of 2,000" in str(result)
     assert "fails" not in str(result)  # three agents can refute nothing
     by_person = result["heldout"].pivot(
         "model", index="participant", values="heldout_accuracy", aggregate_function="mean"

@@ -28,8 +28,8 @@ def reproduce(
         participants: Simulated agents for each model and condition, if not the usual number.
 
     Returns:
-        The table "claims". For generalization also "contrasts", and for transfer "performance",
-        "heldout", "anova" and "tukey".
+        The table "claims". For generalization also "contrasts", "first_goals", "popularity" and
+        "similarity". For transfer also "readings", "performance", "heldout", "anova" and "tukey".
     """
     import polars as pl
 

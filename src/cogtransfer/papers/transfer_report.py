@@ -1,14 +1,29 @@
 """The report of Malloy et al.'s simulations."""
 
 import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from cogtransfer.families.bandit.figures import block_figure, metric_figure
 from cogtransfer.families.bandit.metrics import metrics_table
-from cogtransfer.papers.transfer import LEVEL, TransferStudy
+from cogtransfer.papers.transfer import TransferStudy
+from cogtransfer.papers.transfer_claims import CLAIMS, FAILS, HOLDS, LEVEL, TESTED_SCALES, UNSETTLED
+from cogtransfer.papers.transfer_readings import BARELY, FIELDS, SWITCHES, questions
 from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Section
+from cogtransfer.report.style import COLOURS, GREY, PAGE_WIDTH, shared_legend
 
 FIGURES = {"frl": 2, "cucb": 3, "ibl": 4, "cc-rl": 6}
+MARKS = {HOLDS: ("o", COLOURS[0]), UNSETTLED: (".", GREY), FAILS: ("x", COLOURS[5])}
+LETTERS = dict(zip(SWITCHES, "DCF", strict=True))
+KEY = """Rows: a model, with its own Eq. 6, and
+  D   Φ belongs to a dimension, not a feature
+  C   outcomes are centred
+  F   values start from the first outcome
+
+Columns: when targets are drawn,
+and how their bonuses combine"""
 
 
 def transfer_sections(study: TransferStudy) -> list[Section]:
@@ -21,13 +36,19 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
     }
     method = (
         f"{agents:,} agents for each model and condition, with parameters drawn from the priors. "
-        "Some equations cannot run as printed, so these are results for our reading of the models. "
+        "Some equations cannot run as printed, so each claim is tested under several readings. "
         "Claims are tested on stages 2 and 3, with 95% intervals from resampling agents. A change "
         f"within ±{LEVEL} counts as none."
     )
     scales = (
         "The conditions pay differently, so even a random chooser shows differences in reward and "
         "in the paper's adjusted reward. Gain over chance removes them."
+    )
+    readings = study.tables["readings"]
+    readings_caption = (
+        "Which claims hold under which readings (simulated). Each claim's usual reading is its "
+        "first row and column. "
+        + " ".join(f"Claim {number}: {claim.text}." for number, claim in CLAIMS.items())
     )
     on_scale = claims.select("claim", "holds", "evidence")
     over_chance = claims.select("claim", holds="holds_over_chance", evidence="evidence_over_chance")
@@ -47,15 +68,64 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
             [
                 method,
                 scales,
-                Listing("On the paper's adjusted reward", on_scale),
-                Listing("On gain over chance", over_chance),
+                Picture("malloy-readings", readings_caption, readings_figure(readings)),
+                "To settle the claims, we would need the parameters that the authors simulated, "
+                "and the answers to these questions.",
+                Listing("What the text leaves open", questions(readings)),
+                Listing("The usual reading, on the paper's adjusted reward", on_scale),
+                Listing("The usual reading, on gain over chance", over_chance),
             ],
         ),
         Section(
-            "Malloy et al.: simulated performance",
+            "Malloy et al.: simulated performance under the usual reading",
             [*pictures, Picture("malloy-figure-7-cc-rl", caption, figure)],
         ),
         heldout_section(
             study.tables, study.people, "Malloy et al.: predicting choices", study.whose
         ),
     ]
+
+
+def readings_figure(readings: pl.DataFrame) -> Figure:
+    figure = Figure(figsize=(PAGE_WIDTH - 1, 9.5), layout="constrained")
+    grid = figure.subplot_mosaic("1K;2K;3K;45", height_ratios=[2, 1, 2, 24])
+    for number in CLAIMS:
+        _verdict_panel(grid[str(number)], readings.filter(claim=number))
+        grid[str(number)].set_title(f"Claim {number}", loc="left", fontweight="bold")
+    grid["5"].set_yticks([])
+    grid["K"].set_axis_off()
+    grid["K"].text(0.05, 1, KEY, va="top")
+    for panel in "123":
+        grid[panel].set_xticks([])
+    for panel in "45":
+        scales = grid[panel].secondary_xaxis(-0.22)
+        scales.set_xticks([1.5, 6.5], list(TESTED_SCALES.values()))
+        scales.tick_params(length=0)
+        scales.spines[:].set_visible(False)
+    shared_legend(figure)
+    return figure
+
+
+def _verdict_panel(axes: Axes, readings: pl.DataFrame) -> None:
+    """A mark for each reading, with a gap between the two scales."""
+    changes = [pl.when(pl.col(name) == 1).then(pl.lit(mark)) for name, mark in LETTERS.items()]
+    readings = readings.with_columns(
+        row=pl.concat_str("model", *changes, separator=" ", ignore_nulls=True),
+        column=pl.concat_str(*FIELDS, separator=", "),
+    )
+    rows, columns = (
+        readings[key].unique(maintain_order=True).to_list() for key in ("row", "column")
+    )
+    y = np.array([rows.index(row) for row in readings["row"]])
+    x = np.array([columns.index(column) for column in readings["column"]])
+    x += (len(columns) + 1) * (readings["scale"] == "gain").to_numpy()
+    barely = (readings["share_learned"] < BARELY).to_numpy()
+    axes.plot(x[barely], y[barely], "s", color="#DDE1E5", ms=11, label="agents barely learn")
+    for verdict, (marker, colour) in MARKS.items():
+        own = (readings["verdict"] == verdict).to_numpy()
+        axes.plot(x[own], y[own], marker, color=colour, ms=6, label=verdict)
+    axes.set_xticks(np.unique(x), columns * len(TESTED_SCALES), rotation=90)
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(-0.6, x.max() + 0.6))
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)

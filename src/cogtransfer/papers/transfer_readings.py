@@ -1,0 +1,137 @@
+"""Malloy et al.'s claims under every reading of the points that their text leaves open."""
+
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.model import Model
+from cogtransfer.core.running import Runner
+from cogtransfer.core.simulation import Cohort, measure
+from cogtransfer.families.bandit.design import SCALES, BanditDesign
+from cogtransfer.families.bandit.family import FAMILY
+from cogtransfer.papers.transfer_claims import CLAIMS, EPISODIC, FAILS, HOLDS, TESTED_SCALES, judge
+
+# The readings of each model. Those of CC-RL differ in Eq. 6.
+MODELS = {
+    "frl": ("frl",),
+    "cucb": ("cucb",),
+    "ibl": ("ibl",),
+    "cc-rl": ("cc-rl", "cc-rl-step", "cc-rl-signs", "cc-rl-centred"),
+}
+SWITCHES = ("link_dimensions", "centre_outcome", "start_at_first_outcome")
+FIELDS = {"draw_targets": ("each block", "once"), "bonuses": ("sum", "mean")}
+QUESTIONS = {
+    "model": "Which update of Φ ran in place of Eq. 6, which diverges as printed?",
+    "link_dimensions": "Does Φ belong to a feature, or to a dimension in a stage?",
+    "centre_outcome": "Does Eq. 5 take the outcome as paid, or less its mean?",
+    "start_at_first_outcome": "Do values start at 0, or near the rewards?",
+    "draw_targets": "Were targets drawn for each block, or once for each person?",
+    "bonuses": "What were the utilities? The table is in a supplement that we do not have.",
+}
+BARELY = 0.2  # of the gain over chance that a perfect chooser has
+
+
+def readings_table(design: BanditDesign, agents: int, seed: int, runner: Runner) -> pl.DataFrame:
+    """One row for each claim, reading and scale. Each claim's first reading is the usual one."""
+    tasks = [dict(zip(FIELDS, each, strict=True)) for each in product(*FIELDS.values())]
+    chunks = [
+        Variants(design.model_copy(update=task), model, variants(FAMILY.named_models[name]))
+        for model, names in MODELS.items()
+        for name in names
+        for task in tasks
+    ]
+    parts = runner.map(partial(_judge_variants, agents=agents, seed=seed), chunks, "Readings")
+    rows = [row for part in parts for row in part]
+    return pl.DataFrame(rows, infer_schema_length=None).sort("claim", maintain_order=True)
+
+
+class Variants(NamedTuple):
+    """The unit of work: models that play the same trials."""
+
+    design: BanditDesign
+    of: str  # the paper's model, of which these are readings
+    models: list[Model]
+
+
+def variants(model: Model) -> list[Model]:
+    """The model under each setting of the switches that it has."""
+    names = [name for name in SWITCHES if name in model.names]
+    settings = [dict(zip(names, each, strict=True)) for each in product((0, 1), repeat=len(names))]
+    # A block's first centred outcome is 0, so starting from it would repeat a reading.
+    return [
+        model.fix(**each)
+        for each in settings
+        if not (each.get("centre_outcome") and each["start_at_first_outcome"])
+    ]
+
+
+def _judge_variants(chunk: Variants, agents: int, seed: int) -> list[dict[str, Any]]:
+    design, rows = chunk.design, []
+    cohorts = [Cohort(design, name, seed, range(agents)) for name in design.condition_names]
+    scores = np.stack([measure(cohort, chunk.models).scores for cohort in cohorts], axis=1)
+    possible = np.mean([_perfect_gain(cohort) for cohort in cohorts])
+    for model, own in zip(chunk.models, scores, strict=True):
+        own = own.reshape(len(cohorts), agents, *design.score_shape)
+        switches = {each.name: int(each.default) for each in model.parameters}
+        reading = {"model": model.name} | {name: switches.get(name) for name in SWITCHES}
+        reading |= {name: getattr(design, name) for name in FIELDS}
+        learned = own[:, :, SCALES.index("gain"), :, 1:, EPISODIC].mean() / possible
+        rows += [
+            {"claim": claim, **reading, "share_learned": learned, "scale": scale, **test._asdict()}
+            for claim, scale, test in judge(chunk.of, own, seed)
+        ]
+    return rows
+
+
+def _perfect_gain(cohort: Cohort) -> float:
+    """In stages 2 and 3, by always choosing the best option. Twenty deals tell it to about 1%."""
+    deals = [cohort.design.draw(cohort.condition, seed) for seed in range(20)]
+    expected = np.concatenate([deal.expected[deal.stage > 0] for deal in deals])
+    return float(np.mean(expected.max(axis=1) - expected.mean(axis=1)))
+
+
+def headline(readings: pl.DataFrame) -> list[str]:
+    """Which claims are robust, which depend on the reading, and which never hold."""
+    lines = []
+    for scale, words in TESTED_SCALES.items():
+        kinds: dict[str, list[str]] = {"Robust": [], "Depend on the reading": [], "Never hold": []}
+        for number in CLAIMS:
+            holds = readings.filter(claim=number, scale=scale)["verdict"] == HOLDS
+            kind = list(kinds)[0 if holds.all() else 1 if holds.any() else 2]
+            kinds[kind].append(f"claim {number} ({holds.sum()} of {len(holds)} readings)")
+        parts = [f"{kind}: {', '.join(claims) or 'none'}." for kind, claims in kinds.items()]
+        lines.append(f"Malloy et al.'s claims, in {words}. {' '.join(parts)}")
+    return lines
+
+
+def questions(readings: pl.DataFrame) -> pl.DataFrame:
+    """Each open point, with the claims that it alone can turn from holding to failing."""
+    rows, verdict = [], pl.col("verdict")
+    for point, question in QUESTIONS.items():
+        others = [name for name in QUESTIONS if name != point]
+        turns = readings.group_by("claim", "scale", *others).agg(
+            turns=(verdict == HOLDS).any() & (verdict == FAILS).any()
+        )
+        claims = turns.filter("turns")["claim"].unique().sort()
+        rows.append((question, point, ", ".join(map(str, claims)) or "none"))
+    return pl.DataFrame(rows, ["question", "column", "claims_it_can_decide"], orient="row")
+
+
+def learning_warnings(readings: pl.DataFrame) -> list[str]:
+    """A claim that agents do not improve is empty where they hardly learn at all."""
+    parts = []
+    for model in MODELS:
+        number = next(number for number, claim in CLAIMS.items() if claim.model == model)
+        barely = readings.filter(claim=number, scale="gain")["share_learned"] < BARELY
+        if barely.any():
+            usual = ", the usual one among them" if barely[0] else ""
+            parts.append(f"{model.upper()} under {barely.sum()} of {len(barely)} readings{usual}")
+    if not parts:
+        return []
+    return [
+        f"Agents barely learn, gaining under {BARELY:.0%} of what a perfect chooser gains over "
+        f"chance: {'; '.join(parts)}. There, 'does not improve' and 'is stable' say little."
+    ]
