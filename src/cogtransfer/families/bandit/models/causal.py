@@ -24,6 +24,7 @@ RELEVANCE_THRESHOLD = 1e-6  # τ
 class Links(NamedTuple):
     weight: Floats  # Φ[link]; it lasts across blocks
     pruned: Flags  # [link]; a pruned link stays at 0
+    threshold: Floats  # one entry: τ, in the unit of Φ
     chosen: Integers  # [dimension]: this trial's links that are free to change, or NOT_SHOWN
     historic: Floats  # [feature, (count, Φ̄)]: the mean of all outcomes from choosing it
     extremes: Floats  # the lowest and the highest outcome so far
@@ -37,6 +38,7 @@ def start_links(parameters: Values, task: Task) -> Links:
     return Links(
         weight=np.ones(count),
         pruned=np.zeros(count, np.bool_),
+        threshold=np.full(1, RELEVANCE_THRESHOLD),
         chosen=np.zeros(task.n_dimensions, np.int64),
         historic=np.zeros((task.n_features, 2)),
         extremes=np.array([np.inf, -np.inf]),
@@ -73,7 +75,8 @@ def observe(links: Links, parameters: Values, trial: Trial, choice: int, reward:
 
 
 def signs(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
-    """Φ ← Φ̄ + ω (o − Φ̄): Eq. 6 with only its sign mended. Even ω = 0 changes Φ."""
+    """Φ ← Φ̄ + ω (o − Φ̄): Eq. 6 with only its sign mended. Φ and τ are in rewards."""
+    links.threshold[0] = RELEVANCE_THRESHOLD * (links.extremes[1] - links.extremes[0])
     for dimension in range(len(links.chosen)):
         if links.chosen[dimension] != NOT_SHOWN:
             mean = links.historic[trial.features[choice, dimension], 1]
@@ -129,7 +132,7 @@ def end_trial(links: Links, parameters: Values, trial: Trial) -> None:
     if trial.ends_block:
         for link in range(len(links.weight)):
             weight = links.weight[link]
-            if (abs(weight) if parameters.keep_reversed_links else weight) < RELEVANCE_THRESHOLD:
+            if (abs(weight) if parameters.keep_reversed_links else weight) < links.threshold[0]:
                 links.weight[link], links.pruned[link] = 0.0, True
 
 
