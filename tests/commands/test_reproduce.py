@@ -121,6 +121,7 @@ def test_transfer_says_whose_choices_it_predicts(tmp_path):
     assert (tmp_path / "figures/malloy-readings.svg").exists()
     assert len(result["heldout"]) == 9 * 9 * 3
     assert result["anova"]["comparison"].n_unique() == 3
+    assert result["anova"].filter(effect="condition")["df"].to_list() == [2, 2, 2]
     assert "no evidence about real people" in result.path.read_text(encoding="utf-8")
     assert "With 3 agents in place of 2,000" in str(result)
     assert "fails" not in str(result)  # three agents can refute nothing

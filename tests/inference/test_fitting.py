@@ -217,6 +217,7 @@ def test_held_out_stages_are_scored_beside_chance():
         total = replayed.filter(pl.col("stage").is_in(stages))["p_choice"].log().sum()
         assert fold[column].sum() == pytest.approx(total)
     assert result["anova"].filter(effect="model")["p"][0] < 0.01
+    assert result["anova"].filter(effect="condition").select("df", "df_error").row(0) == (2, 3)
 
 
 @pytest.mark.parametrize("name", ["frl", "cucb"])

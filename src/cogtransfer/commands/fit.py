@@ -78,7 +78,7 @@ def fit(
         if holdout == "stage":
             from cogtransfer.inference.anova import accuracy_tests
 
-            tables |= accuracy_tests(heldout, dataset.family.model_sets)
+            tables |= accuracy_tests(heldout, dataset.family.model_sets, people)
         comparison = compare(fits, models, dataset.n_actions)
         tables = {"fits": fits, "comparison": comparison} | tables
         job.warnings += unit_notes(dataset, models) + estimate.warnings

@@ -29,7 +29,7 @@ def comparisons(
 
 
 def accuracy_tests(
-    heldout: pl.DataFrame, sets: Mapping[str, Sequence[str]], people: Sequence[Person] = ()
+    heldout: pl.DataFrame, sets: Mapping[str, Sequence[str]], people: Sequence[Person]
 ) -> dict[str, pl.DataFrame]:
     """The tables "anova" and "tukey", if there are two models and three people to compare.
 

@@ -124,7 +124,7 @@ def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.Dat
     splits, groups = make_splits(data, "stage", 0), [""] * len(data.people)
     models = [FAMILY.named_models[name] for name in names]
     heldout = stack([predict(data, model, splits, groups, estimate) for model in models])
-    return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_sets)
+    return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_sets, data.people)
 
 
 def _best_predictor(heldout: pl.DataFrame, chance: float, whose: str) -> str:
