@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import cogtransfer
+from cogtransfer.families.bandit.family import FAMILY
 from cogtransfer.inference.means import highest_density
 from cogtransfer.papers import transfer_readings
 from cogtransfer.papers.published import AGENT_CONTRASTS
@@ -90,6 +91,14 @@ def test_the_headline_and_the_questions_follow_the_verdicts():
     assert decided["column", "claims_it_can_decide"].rows() == [("bonuses", "3")]
 
 
+def test_every_switch_of_the_papers_models_is_a_reading():
+    names = [name for names in transfer_readings.MODELS.values() for name in names]
+    parameters = [each for name in names for each in FAMILY.named_models[name].parameters]
+    switches = {each.name for each in parameters if each.whole}
+    assert switches == set(transfer_readings.SWITCHES)
+    assert switches < set(transfer_readings.QUESTIONS)
+
+
 def perfect_gain():
     """In stages 2 and 3, over every way to deal the targets to three options."""
     return np.mean(
@@ -110,8 +119,10 @@ def test_transfer_says_whose_choices_it_predicts(tmp_path):
     assert pl.read_csv(tmp_path / "claims.csv").columns[:3] == ["claim", "holds", "evidence"]
     assert len(result["claims"]) == 5
     readings = result["readings"].filter(scale="gain")
-    # Four tasks, by two first values, or by four rules × two kinds of link × three outcomes.
-    assert readings["claim"].value_counts().sort("claim")["count"].to_list() == [8, 4, 8, 96, 96]
+    # Four tasks, by two first values (× two memories for IBL), or by four rules × two prunings ×
+    # two kinds of link × three outcomes.
+    counts = readings["claim"].value_counts().sort("claim")["count"]
+    assert counts.to_list() == [8, 4, 16, 192, 192]
     assert not readings.select("claim", *transfer_readings.QUESTIONS).is_duplicated().any()
     usual = readings.filter(claim=4).row(0, named=True)
     assert usual["evidence"] == result["claims"]["evidence_over_chance"][3]

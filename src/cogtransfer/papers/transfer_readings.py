@@ -21,12 +21,20 @@ MODELS = {
     "ibl": ("ibl",),
     "cc-rl": ("cc-rl", "cc-rl-step", "cc-rl-signs", "cc-rl-centred"),
 }
-SWITCHES = ("link_dimensions", "centre_outcome", "start_at_first_outcome")
+SWITCHES = (
+    "keep_reversed_links",
+    "link_dimensions",
+    "centre_outcome",
+    "keep_memory",
+    "start_at_first_outcome",
+)
 FIELDS = {"draw_targets": ("each block", "once"), "bonuses": ("sum", "mean")}
 QUESTIONS = {
     "model": "Which update of Φ ran in place of Eq. 6, which diverges as printed?",
+    "keep_reversed_links": "Is a negative Φ pruned, as in Eq. 7, or only a 0, as in Algorithm 1?",
     "link_dimensions": "Does Φ belong to a feature, or to a dimension in a stage?",
     "centre_outcome": "Does Eq. 5 take the outcome as paid, or less its mean?",
+    "keep_memory": "Does IBL's memory last across blocks?",
     "start_at_first_outcome": "Do values start at 0, or near the rewards?",
     "draw_targets": "Were targets drawn for each block, or once for each person?",
     "bonuses": "What were the utilities? The table is in a supplement that we do not have.",

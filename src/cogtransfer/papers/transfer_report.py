@@ -16,10 +16,12 @@ from cogtransfer.report.style import COLOURS, GREY, PAGE_WIDTH, shared_legend
 
 FIGURES = {"frl": 2, "cucb": 3, "ibl": 4, "cc-rl": 6}
 MARKS = {HOLDS: ("o", COLOURS[0]), UNSETTLED: (".", GREY), FAILS: ("x", COLOURS[5])}
-LETTERS = dict(zip(SWITCHES, "DCF", strict=True))
+LETTERS = dict(zip(SWITCHES, "RDCMF", strict=True))
 KEY = """Rows: a model, with its own Eq. 6, and
+  R   a reversed link is not pruned
   D   Φ belongs to a dimension, not a feature
   C   outcomes are centred
+  M   memory lasts across blocks
   F   values start from the first outcome
 
 Columns: when targets are drawn,
@@ -87,8 +89,8 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
 
 
 def readings_figure(readings: pl.DataFrame) -> Figure:
-    figure = Figure(figsize=(PAGE_WIDTH - 1, 9.5), layout="constrained")
-    grid = figure.subplot_mosaic("1K;2K;3K;45", height_ratios=[2, 1, 2, 24])
+    figure = Figure(figsize=(PAGE_WIDTH - 1, 14), layout="constrained")
+    grid = figure.subplot_mosaic("1K;2K;3K;45", height_ratios=[2, 1, 4, 48])
     for number in CLAIMS:
         _verdict_panel(grid[str(number)], readings.filter(claim=number))
         grid[str(number)].set_title(f"Claim {number}", loc="left", fontweight="bold")
@@ -98,7 +100,7 @@ def readings_figure(readings: pl.DataFrame) -> Figure:
     for panel in "123":
         grid[panel].set_xticks([])
     for panel in "45":
-        scales = grid[panel].secondary_xaxis(-0.22)
+        scales = grid[panel].secondary_xaxis(-0.125)
         scales.set_xticks([1.5, 6.5], list(TESTED_SCALES.values()))
         scales.tick_params(length=0)
         scales.spines[:].set_visible(False)
