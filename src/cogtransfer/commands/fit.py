@@ -56,18 +56,21 @@ def fit(
         if by_condition and method != "hierarchical":
             raise InputError("--by-condition needs --method hierarchical.")
         dataset = job.data(data)
-        people, models = dataset.people, job.models(model, dataset.family, set)
+        people, models = dataset.people, job.models(model, dataset, set)
         if by_condition and not any(person.condition for person in people):
             raise InputError(f"--by-condition needs a condition column in {dataset.table.source}.")
         splits = make_splits(dataset, holdout, folds) if holdout else []
         groups = [person.condition if by_condition else "" for person in people]
-        cases = [
-            whole_case(dataset.family.name, person.episode, group)
-            for person, group in zip(people, groups, strict=True)
-        ]
         estimate = Estimator(Fitter(job.runner, seed, dataset.reward_unit), method)
-        fitted = {each: estimate(each, cases) for each in models}
-        fits = stack([estimate.fits_table(each, people, own) for each, own in fitted.items()])
+        fitted, parts = {}, []
+        for each in models:
+            seen = dataset.seen_by(each).people
+            episodes = [person.episode for person in seen]
+            fitted[each] = estimate(
+                each, [*map(partial(whole_case, each.family), episodes, groups)]
+            )
+            parts.append(estimate.fits_table(each, seen, fitted[each]))
+        fits = stack(parts)
         tables = {"groups": estimate.groups_table(models)} if method == "hierarchical" else {}
         if splits:
             heldout = stack([predict(dataset, each, splits, groups, estimate) for each in models])
@@ -79,7 +82,7 @@ def fit(
             from cogtransfer.inference.anova import accuracy_tests
 
             tables |= accuracy_tests(heldout, dataset.family.model_sets, people)
-        comparison = compare(fits, models, dataset.n_actions)
+        comparison = compare(fits, models, dataset)
         tables = {"fits": fits, "comparison": comparison} | tables
         job.warnings += unit_notes(dataset, models) + estimate.warnings
         job.warnings += fit_warnings(len(people), comparison, estimate.warning_counts)

@@ -13,7 +13,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family, find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.running import Runner
-from cogtransfer.files.designs import design_file, load_design
+from cogtransfer.files.designs import design_file, open_design
 from cogtransfer.files.models import find_models, model_file
 from cogtransfer.files.outputs import Outputs, sha256
 from cogtransfer.files.reading import read_data
@@ -40,6 +40,7 @@ class Job:
         self.out = None if out is None else Path(out)
         self.runner, self.outputs = Runner(jobs, scheduler), Outputs(command)
         self.warnings: list[str] = []
+        self.remarks: list[str] = []  # they follow the findings
         self.wants_report = bool(report and self.out)  # if not, Matplotlib need not be imported
         self.draw: Callable[[], Any] | None = None  # returns the report
         self._has_folder = report is not None
@@ -78,17 +79,27 @@ class Job:
 
     def design(self, given: options.Design) -> Design:
         self.note_input(design_file(given) if isinstance(given, str | Path) else None)
-        return load_design(given)
+        return open_design(given, self.note_input)
 
-    def models(self, given: options.Models, family: Family, set: options.Settings) -> list[Model]:
+    def models(
+        self, given: options.Models, task: Family | Design | Dataset, set: options.Settings
+    ) -> list[Model]:
+        """The named models, or else the built-in ones that suit the task."""
         listed = [given] if isinstance(given, str | Model) else list(given or ())
         for each in listed:
             self.note_input(model_file(each) if isinstance(each, str) else None)
-        return find_models(listed, family, set or {})
+        if isinstance(task, Family):
+            return find_models(listed, task, set or {})
+        family = task.family if isinstance(task, Dataset) else find_family(task.family)
+        if not listed and family.usual_models:
+            listed = [*family.usual_models(task.traits)]
+            names = ", ".join(each.name for each in listed if isinstance(each, Model))
+            self.remarks.append(f"With no --model, these built-in ones were used: {names}.")
+        return [family.adapt(each, task.traits) for each in find_models(listed, family, set or {})]
 
     def agents(self, given: options.Models, design: Design, set: options.Settings) -> list[Model]:
         """Models that are to be simulated, with a warning if their priors misfit the rewards."""
-        models = self.models(given, find_family(design.family), set)
+        models = self.models(given, design, set)
         scaled = sorted({each.name for model in models for each in model.free if each.reward_power})
         spread = design.reward_spread()
         if scaled and not SUITED_REWARDS[0] <= spread <= SUITED_REWARDS[1]:
@@ -119,7 +130,7 @@ class Job:
         files: Mapping[str, Callable[[Path], object]] | None = None,
     ) -> Result:
         """Write the tables, the report, run.json, and any other `files` with their writers."""
-        warnings = list(dict.fromkeys(self.warnings))
+        findings, warnings = [*findings, *self.remarks], list(dict.fromkeys(self.warnings))
         if self.out is None:
             return Result(findings, tables, warnings)
         out, prefix, names = self.out, self.outputs.prefix(self.out), []

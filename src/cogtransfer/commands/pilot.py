@@ -42,7 +42,6 @@ def pilot(
     import polars as pl
 
     from cogtransfer.commands.job import Job
-    from cogtransfer.core.family import find_family
     from cogtransfer.files.designs import parse_design
     from cogtransfer.server.hosting import in_background
     from cogtransfer.server.piloting import Connection, take_part
@@ -62,7 +61,7 @@ def pilot(
         else:
             design = job.design(study)
             screens_of(design)  # these two refuse before a file is made
-            job.models(model, find_family(design.family), set)
+            job.models(model, design, set)
             own = stack.enter_context(Study.start(design, database or PILOT_DATABASE, seed))
             link, token = stack.enter_context(in_background(own)), own.token
             flag = f" --database {own.database.name}"
@@ -73,7 +72,7 @@ def pilot(
             raise InputError(f"{link} is not an address: {error}") from error
         connection = Connection(stack.enter_context(client), token)
         design = parse_design(connection.ask("admin/study"), link)
-        screens, models = screens_of(design), job.models(model, find_family(design.family), set)
+        screens, models = screens_of(design), job.models(model, design, set)
         pool = stack.enter_context(ThreadPoolExecutor(participants))
         stack.callback(setattr, connection, "is_cancelled", True)
         agents = [each for each in models for _ in range(participants)]
@@ -84,4 +83,4 @@ def pilot(
         f"{runs['responses'].sum():,} responses.",
         f"For their choices, run: cogtransfer export{flag} --kind pilot --out pilot.csv",
     ]
-    return Result(findings, {"runs": runs})
+    return Result(findings + job.remarks[:1], {"runs": runs})

@@ -35,7 +35,7 @@ def replay(
             check_table_name(job.out)
         dataset = job.data(data)
         if parameters is None:
-            models = job.models(model, dataset.family, set)
+            models = job.models(model, dataset, set)
             if dataset.reward_unit != 1 and any(each.free for each in models):
                 job.warnings.append(
                     f"Rewards are about {dataset.reward_unit:g} in size, but the default "
@@ -51,7 +51,7 @@ def replay(
             if isinstance(parameters, Result):
                 parameters = parameters["fits" if "fits" in parameters.tables else "parameters"]
             job.note_input(parameters)
-            given = job.models(model, dataset.family, None) if model else []
+            given = job.models(model, dataset, None) if model else []
             table = read_table(parameters)
             assignments, notes = read_assignments(table, dataset, given, set or {})
             job.warnings += [*table.notes, *notes]
@@ -61,4 +61,6 @@ def replay(
             f"{name}: log likelihood {total:,.4f} over {replayed.choices[name]:,} choices."
             for name, total in replayed.log_likelihoods.items()
         ]
-        return Result(findings, tables, job.warnings + trouble(replayed.capped, 0), job.out)
+        return Result(
+            findings + job.remarks, tables, job.warnings + trouble(replayed.capped, 0), job.out
+        )

@@ -44,4 +44,5 @@ def simulate(
         if draft:
             write_table([parameters], draft)
         summary = f"Simulated {len(parameters):,} participants on {study.name}: {run.rows:,} rows."
-        return Result([summary], tables, job.warnings + trouble(run.capped, run.timeouts), job.out)
+        warnings = job.warnings + trouble(run.capped, run.timeouts)
+        return Result([summary, *job.remarks], tables, warnings, job.out)

@@ -15,7 +15,7 @@ from cogtransfer.core.fingerprints import digest
 from cogtransfer.core.loop import make_loop
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record, scoring
-from cogtransfer.core.stepping import START, Episode
+from cogtransfer.core.stepping import START, Episode, Rule
 
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
@@ -40,9 +40,14 @@ def _run(values: Floats, episode: Episode, record: Record) -> float:
     return log_likelihood
 
 
+def rule_of(model: Model) -> Rule:
+    family = find_family(model.family)
+    return family.rule_for(model) if family.rule_for else family.rule
+
+
 def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
     """Changes whenever the model's compiled code would."""
-    compiler, rule = compiler or Compiler(), find_family(model.family).rule
+    compiler, rule = compiler or Compiler(), rule_of(model)
     functions = _run, rule.describe, model.start, make_loop(rule, model)
     return digest(model.names, model.fast, [compiler.key(each, TRUSTED) for each in functions])
 
@@ -68,7 +73,7 @@ def compile_model(model: Model) -> Any:
 
 
 def _compile(model: Model, compiler: Compiler, key: str) -> Any:
-    rule = find_family(model.family).rule
+    rule = rule_of(model)
     try:
         return compiler.entry(
             _run,
@@ -94,6 +99,12 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
 def run(model: Model, values: Floats, episode: Episode, record: Record) -> float:
     """Run one participant, and return the log likelihood of the scored choices."""
     compiled = compile_model(model)
+    # Compiled code would read past the end of the array.
+    if model.inputs and episode.inputs.shape[1] != len(model.inputs):
+        raise InputError(
+            f"Model '{model.name}' reads the columns {', '.join(model.inputs)}, which only a table "
+            "has. It can play people's own trials, with `simulate TABLE --parameters FILE`."
+        )
     try:
         log_likelihood: float = compiled(values, episode, record)
     except (IndexError, ValueError, ArithmeticError, AssertionError) as error:

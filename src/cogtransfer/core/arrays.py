@@ -1,7 +1,7 @@
 """The array types that kernels pass around, and views of them that cannot be changed."""
 
 import functools
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
+Array = TypeVar("Array", bound=NDArray[Any])
 
 
-def read_only(array: Integers) -> Integers:
+def read_only(array: Array) -> Array:
     """A view for a model to see. Writing to it is an error, in compiled code too."""
     view = array.view()
     view.flags.writeable = False

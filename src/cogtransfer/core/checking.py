@@ -96,7 +96,7 @@ def _wander(family: Family, episode: Episode, seed: int) -> Sequence[Step]:
     """Act at random until the episode is over."""
     stepper, random, steps = Stepper(family.rule, episode), np.random.default_rng(seed), []
     while not stepper.is_over:
-        steps.append(_take(family, stepper, int(random.integers(episode.n_actions))))
+        steps.append(_take(family, stepper, int(random.choice(np.flatnonzero(stepper.allowed)))))
         _require(family, stepper.place.row == len(steps), "has a rule that miscounts its rows")
         _require(family, len(steps) < MOST_ACTIONS, "has a rule that never ends an episode")
     return steps

@@ -3,29 +3,49 @@
 import math
 from typing import Any
 
-from cogtransfer.core.arrays import Floats
-from cogtransfer.core.model import Model, Values
+from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 
 
-def softmax(values: Floats, inverse_temperature: float, lapse: float = 0.0) -> None:
-    """Turn values into choice probabilities, in place. A share `lapse` of choices is uniform."""
-    largest = -math.inf
+def softmax(
+    values: Floats, inverse_temperature: float, lapse: float = 0.0, available: Flags | None = None
+) -> None:
+    """Turn values into choice probabilities, in place. A share `lapse` of choices is uniform.
+
+    With `available`, only the actions that it flags have any probability.
+    """
+    largest, count = -math.inf, 0
     for action in range(len(values)):
-        values[action] *= inverse_temperature
-        largest = max(largest, values[action])
+        is_open = _is_open(available, action)
+        values[action] = values[action] * inverse_temperature if is_open else -math.inf
+        largest, count = max(largest, values[action]), count + is_open
     total = 0.0
     for action in range(len(values)):
         values[action] = math.exp(values[action] - largest)
         total += values[action]
-    scale, floor = (1.0 - lapse) / total, lapse / len(values)
+    scale, floor = (1.0 - lapse) / total, lapse / count
     for action in range(len(values)):
-        values[action] = scale * values[action] + floor
+        values[action] = scale * values[action] + floor * _is_open(available, action)
+
+
+def _is_open(available: Flags | None, action: int) -> bool:
+    if available is None:
+        return True
+    return bool(available[action])
 
 
 def guesser(family: str) -> Model:
     """A model that chooses uniformly: the level of chance, and how an inattentive person acts."""
     return Model(
-        "random", family, [], _start, _guess, _ignore, description="Chooses uniformly", fast=True
+        "random",
+        family,
+        [],
+        _start,
+        _guess,
+        _ignore,
+        description="Chooses uniformly",
+        fast=True,
+        outcomes_shown=OUTCOMES_SHOWN,
     )
 
 

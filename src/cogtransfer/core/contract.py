@@ -4,15 +4,16 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice, product
 
 import numpy as np
 
-from cogtransfer.core.agent import compile_model, run
+from cogtransfer.core.agent import compile_model, rule_of, run
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.explaining import explain_uncompiled
-from cogtransfer.core.family import Dataset, find_family
+from cogtransfer.core.family import Dataset
 from cogtransfer.core.loop import make_loop
 from cogtransfer.core.model import Model
 from cogtransfer.core.randomness import draw_parameters
@@ -25,7 +26,7 @@ MOST_CORNERS = 256  # all those of eight free parameters
 
 def run_uncompiled(model: Model, values: Floats, episode: Episode, record: Record) -> float:
     """`run` in plain Python, where every index is checked and a debugger works."""
-    rule, probabilities = find_family(model.family).rule, np.zeros(episode.n_actions)
+    rule, probabilities = rule_of(model), np.zeros(episode.n_actions)
     parameters = np.rec.fromrecords([(*values, 0.0)], names=[*model.names, "_spare"])  # type: ignore[call-overload]
     loop, log_likelihood, place = make_loop(rule, replace(model, fast=False)), 0.0, START
     with np.errstate(all="ignore"):
@@ -56,16 +57,17 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
         raise InputError(f"Model '{model.name}' fails in plain Python. {cause}") from error
     for record in (fast, again):
         run(model, draws[0], episode, record)
-    require(all(map(np.array_equal, episode, untouched)), "changes the trials that it is shown")
+    is_same = partial(np.array_equal, equal_nan=True)
+    require(all(map(is_same, episode, untouched)), "changes the trials that it is shown")
     require(np.array_equal(fast.p_choice, again.p_choice), "gives two answers for the same choices")
-    for field in ("p_choice", "hidden"):
+    for field in ("p_choice", "hidden", "errors"):
         agrees = np.allclose(getattr(slow, field), getattr(fast, field), 1e-6, 1e-9, equal_nan=True)
         require(agrees, "gives other numbers compiled than in plain Python")
     require(np.isfinite(fast.hidden[-1:]).all(), "does not reveal all of its hidden variables")
     scored = np.arange(replay.n_choices) % 3 == 0
     whole = np.log(fast.p_choice[scored].clip(min=1e-200)).sum()
-    partial = run(model, draws[0], episode, scoring(scored))
-    require(math.isclose(partial, whole, rel_tol=1e-9), "has fast=True, but learn needs policy")
+    part = run(model, draws[0], episode, scoring(scored))
+    require(math.isclose(part, whole, rel_tol=1e-9), "has fast=True, but learn needs policy")
     for seed, values in enumerate(draws):
         run(model, values, unplayed, playing(seed))
     for values in _corners(model):

@@ -1,7 +1,7 @@
 """What the design of a study can do, whatever its family."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.sections import Label, Section
 from cogtransfer.core.stepping import Episode
+from cogtransfer.core.table import Table
 
 MOST_TRIALS = 100_000
 
@@ -36,6 +37,21 @@ class Design(Section):
         return [contrast.name for contrast in getattr(self, "contrasts", ())]
 
     @property
+    def traits(self) -> frozenset[str]:
+        """What its trials have that not every model suits, in its family's own words."""
+        return frozenset()
+
+    @property
+    def is_within(self) -> bool:
+        """Whether everyone meets every condition. Its `condition_names` are then their orders."""
+        return False
+
+    @classmethod
+    def with_tables(cls, fields: dict[str, Any], read: Callable[[str], Table]) -> dict[str, Any]:
+        """A file's fields, with the tables that they name written into them."""
+        return fields
+
+    @property
     @abstractmethod
     def n_trials(self) -> int:
         """The trials of one participant, on average."""
@@ -50,11 +66,28 @@ class Design(Section):
 
     def contrast_weights(self, condition: str) -> Floats:
         """[contrast, score]. A contrast is the sum over conditions of the mean weighted score."""
+        own, count = None if self.is_within else condition, len(self.condition_names)
         weights = [
-            each.weights(condition, len(self.condition_names), partial(self.cell_weights, each))
+            each.weights(own, count, partial(self.cell_weights, each))
             for each in getattr(self, "contrasts", ())
         ]
         return np.array(weights)
+
+    def contrast_scores(self, condition: str, scores: Floats) -> Floats:
+        """[…, contrast], from simulated participants' […, score]."""
+        weights, is_lacking = self.contrast_weights(condition), np.isnan(scores)
+        lacked = is_lacking.reshape(-1, scores.shape[-1]).any(axis=0)
+        if len(empty := np.flatnonzero(weights[:, lacked].any(axis=1))):
+            raise InputError(
+                f"Contrast '{self.contrast_names[empty[0]]}' has a cell in which some participants "
+                "have no trial that can be scored. Widen the cell, or lengthen its stage."
+            )
+        return np.asarray(np.einsum("...c,kc->...k", np.where(is_lacking, 0, scores), weights))
+
+    @property
+    def baselines(self) -> list[float]:
+        """The value that each contrast is tested against."""
+        return [each.against or 0.0 for each in getattr(self, "contrasts", ())]
 
     def reward_spread(self) -> float:
         """About how much rewards differ. The priors of simulated people assume about 1."""

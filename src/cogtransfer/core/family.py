@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
@@ -44,6 +45,7 @@ class Dataset:
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # behind indices, by kind
     reward_unit: float = 1.0  # the power of ten by which rewards differ
     notes: Sequence[str] = ()  # what had to be assumed
+    traits: frozenset[str] = frozenset()  # what its trials have that not every model suits
 
     @property
     def family(self) -> "Family":
@@ -52,6 +54,28 @@ class Dataset:
     @property
     def n_actions(self) -> int:
         return int(self.people[0].episode.n_actions)
+
+    @functools.cached_property
+    def chance(self) -> pl.DataFrame:
+        """Each participant's free choices, and the scores that a random chooser has on them."""
+        rows = []
+        for person in self.people:
+            counts = self.family.open_actions(person.episode)
+            counts = counts[counts > 1]
+            rows.append((person.name, len(counts), -np.log(counts).sum(), (1 / counts).sum()))
+        return pl.DataFrame(
+            rows, ["participant", "choices", "log_likelihood", "hits"], orient="row"
+        )
+
+    @property
+    def chance_accuracy(self) -> float:
+        return float(self.chance["hits"].sum()) / max(int(self.chance["choices"].sum()), 1)
+
+    def seen_by(self, model: Model) -> "Dataset":
+        """With the model's `inputs` in its episodes."""
+        if not model.inputs:
+            return self
+        return self.family.require(self.family.add_inputs, "a model's inputs")(self, model)
 
     def conditions_in(self, design: Design) -> list[str]:
         """Each person's condition, which must be one of the design's if it has several."""
@@ -137,6 +161,11 @@ class Family:
         finish: A copy of a played episode that is ready to be replayed.
         count_choices: The actions in such an episode. A rule with steps needs it.
         count_timeouts: Its trials that ran out of steps.
+        count_open: For each of its actions, how many were allowed. A rule that restricts needs it.
+        rule_for: `rule_for(model)` is the rule that a model runs under, if that is not `rule`.
+        usual_models: `usual_models(traits)` gives the built-in models that suit a table or design.
+        adapt: `adapt(model, traits)` refuses a model that cannot run on those, or returns it.
+        add_inputs: `add_inputs(data, model)` puts the columns that a model reads in the episodes.
     """
 
     name: str
@@ -167,6 +196,11 @@ class Family:
     finish: Callable[[Episode], Episode] = copy.deepcopy
     count_choices: Callable[[Episode], int] = count_trials
     count_timeouts: Callable[[Episode], int] = lambda episode: 0
+    count_open: Callable[[Episode], Integers] | None = None
+    rule_for: Callable[[Model], Rule] | None = None
+    usual_models: Callable[[frozenset[str]], Sequence[Model]] | None = None
+    adapt: Callable[[Model, frozenset[str]], Model] = lambda model, traits: model
+    add_inputs: Callable[[Dataset, Model], Dataset] | None = None
 
     def __post_init__(self) -> None:
         if self.name != self.name.lower() or not self.designs:
@@ -178,6 +212,12 @@ class Family:
     @property
     def named_models(self) -> dict[str, Model]:
         return {model.name: model for model in self.models}
+
+    def open_actions(self, episode: Episode) -> Integers:
+        """How many actions were allowed at each choice. A choice of one is forced, and unscored."""
+        if self.count_open:
+            return self.count_open(episode)
+        return np.full(self.count_choices(episode), episode.n_actions)
 
     def require(self, part: Part | None, use: str) -> Part:
         """One of the optional fields, or a refusal that names the `use` that needs it."""

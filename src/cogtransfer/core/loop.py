@@ -16,9 +16,10 @@ SMALLEST_PRODUCT = 1e-100  # times the above, it still does not underflow
 
 def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
     """A function that runs one session, and returns its log likelihood and where it ended."""
-    _, observe, act, advance, has_steps = rule
+    _, observe, act, advance, has_steps, restrict, show = rule
     policy: Callable[..., Any] = model.policy
     learn: Callable[..., Any] = model.learn
+    take_result = write_error if model.returns_error else write_nothing
     reveal, always_asks = model.reveal, has_steps or not model.fast
 
     def run_session(
@@ -39,7 +40,9 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
             if is_scored or always_asks:
                 probabilities.fill(0.0)
                 expect_nothing(policy(state, parameters, situation, probabilities))
-                if not are_probabilities(probabilities):
+                if not (
+                    are_probabilities(probabilities) and restrict(episode, place, probabilities)
+                ):
                     return math.nan, place
             if is_playing:
                 act(episode, place, draw_action(record.stream, probabilities))
@@ -54,7 +57,8 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
             row = place.trial if is_playing else place.row
             if reveals and not has_steps:
                 reveal(state, parameters, situation, record.hidden[row])
-            expect_nothing(learn(state, parameters, situation, action, outcome))
+            shown, seen = show(episode, place, after, situation, outcome)
+            take_result(record, place.row, learn(state, parameters, shown, action, seen))
             if reveals and has_steps:
                 reveal(state, parameters, situation, record.hidden[row])
             place = after
@@ -68,6 +72,15 @@ def write_prediction(record: Record, row: int, probabilities: Floats, action: in
         record.p_choice[row] = probabilities[action]
     for other in range(record.p_action.shape[1]):
         record.p_action[row, other] = probabilities[other]
+
+
+def write_error(record: Record, row: int, error: float) -> None:
+    if len(record.errors):
+        record.errors[row] = error
+
+
+def write_nothing(record: Record, row: int, returned: object) -> None:
+    expect_nothing(returned)
 
 
 def are_probabilities(probabilities: Floats) -> bool:

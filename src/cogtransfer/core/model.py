@@ -11,6 +11,7 @@ from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.parameters import Parameter
 
 Values = Any  # a record with one float attribute for each declared parameter
+OUTCOMES_SHOWN = ("chosen", "all", "none")
 
 
 def _reveal_nothing(state: Any, parameters: Values, situation: Any, out: Floats) -> None:
@@ -33,6 +34,10 @@ class Model:
         fast: A promise that buys speed: `policy`, `learn` and `reveal` make no new arrays and
             never index out of bounds, and, where a trial is one action, `learn` needs nothing
             from `policy`. `cogtransfer check` tests the promise.
+        outcomes_shown: The kinds of feedback that `learn` is written for. With "all", it may
+            read the other options' outcomes. With "none", it learns nothing if the outcome is NaN.
+        inputs: Columns of numbers in the table that it reads, as `trial.inputs`, in this order.
+        returns_error: `learn` returns its prediction error, which `replay` then shows.
     """
 
     name: str
@@ -40,16 +45,22 @@ class Model:
     parameters: Sequence[Parameter]
     start: Callable[..., Any]
     policy: Callable[..., None]
-    learn: Callable[..., None]
+    learn: Callable[..., float | None]
     _: KW_ONLY
     description: str = ""
     hidden: Mapping[str, str] = field(default_factory=dict)
     reveal: Callable[..., None] = _reveal_nothing
     fast: bool = False
+    outcomes_shown: Sequence[str] = ("chosen",)
+    inputs: Sequence[str] = ()
+    returns_error: bool = False
 
     def __post_init__(self) -> None:
         if len(set(self.names)) < len(self.names):
             raise InputError(f"Model '{self.name}' declares a parameter twice.")
+        for name in ("outcomes_shown", "inputs"):
+            if isinstance(given := getattr(self, name), str):
+                raise InputError(f"Model '{self.name}': write {name}=[{given!r}], as a list.")
 
     @property
     def names(self) -> list[str]:

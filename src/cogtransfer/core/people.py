@@ -155,8 +155,8 @@ def split_people(table: Table, frame: pl.DataFrame) -> Iterator[tuple[str, str, 
     condition = frame["condition"].fill_null("")
     table.refuse(
         (condition != condition.shift()) & ~first,
-        "a participant has more than one condition. Conditions are between participants; "
-        "rename the column if it varies within a person.",
+        "a participant has more than one condition. Correct it, or rename the column if it is "
+        "meant to vary from trial to trial.",
         "participant",
     )
     starts = first.arg_true().to_list()

@@ -17,6 +17,7 @@ class Record(NamedTuple):
     p_action: Floats  # [row, action]: the model's whole prediction
     hidden: Floats  # [row, variable]
     capped: Flags  # set by a model that had to drop hypotheses to stay within its cap
+    errors: Floats  # the prediction errors of a model that returns them
 
 
 _NO_STREAM, _NO_FLAGS = np.empty(0, np.uint64), np.empty(0, np.bool_)
@@ -25,17 +26,18 @@ _NO_VALUES, _NO_TABLE = np.empty(0), np.empty((0, 0))
 
 def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
     """For a model that makes its own choices."""
-    stream = new_stream(seed)
-    return Record(stream, _NO_FLAGS, _NO_VALUES, _NO_TABLE, hidden, np.zeros(1, np.bool_))
+    return scoring()._replace(stream=new_stream(seed), hidden=hidden)
 
 
 def scoring(scored: Flags = _NO_FLAGS, p_choice: Floats = _NO_VALUES) -> Record:
     """For the likelihood of recorded choices."""
-    return Record(_NO_STREAM, scored, p_choice, _NO_TABLE, _NO_TABLE, np.zeros(1, np.bool_))
+    capped = np.zeros(1, np.bool_)
+    return Record(_NO_STREAM, scored, p_choice, _NO_TABLE, _NO_TABLE, capped, _NO_VALUES)
 
 
 def tracing(rows: int, hidden_width: int = 0, n_actions: int = 0) -> Record:
     """For what a model predicted and believed at each recorded choice."""
     p_choice, p_action = np.full(rows, np.nan), np.full((rows, n_actions), np.nan)
     hidden = np.full((rows if hidden_width else 0, hidden_width), np.nan)
-    return Record(_NO_STREAM, _NO_FLAGS, p_choice, p_action, hidden, np.zeros(1, np.bool_))
+    errors = np.full(rows, np.nan)
+    return scoring(p_choice=p_choice)._replace(p_action=p_action, hidden=hidden, errors=errors)

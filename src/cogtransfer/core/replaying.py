@@ -51,7 +51,10 @@ def trace(replays: Sequence[Replay]) -> list[tuple[float, Record]]:
 
 def traced_columns(data: Dataset, person: Person, model: Model, record: Record) -> pl.DataFrame:
     """`p_choice` and the hidden variables, with a row for each of the person's, missed or not."""
-    columns, first = [pl.Series("p_choice", record.p_choice)], 0
+    p_choice = np.where(data.family.open_actions(person.episode) > 1, record.p_choice, np.nan)
+    columns, first = [pl.Series("p_choice", p_choice, nan_to_null=True)], 0
+    if model.returns_error:
+        columns.append(pl.Series("prediction_error", record.errors, nan_to_null=True))
     for name, entries in hidden_axes(data, person, model).items():
         values = record.hidden[:, first : first + len(entries)]
         first += len(entries)

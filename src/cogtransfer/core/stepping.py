@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cogtransfer.core.arrays import Flags, Floats
+
 # One participant's trials, and room for their actions: a family's own named tuple of arrays. It has
 # `n_actions`, and `session_ends`: for each session, the number of trials when it has ended.
 Episode = Any
@@ -36,6 +38,16 @@ def same_trial(place: Place, position: int) -> Place:
     return Place(place.row + 1, place.trial, place.step + 1, np.int64(position))  # type: ignore[arg-type]
 
 
+def allow_all(episode: Episode, place: Place, probabilities: Floats) -> bool:
+    return True
+
+
+def show_all(
+    episode: Episode, place: Place, after: Place, situation: Any, outcome: Any
+) -> tuple[Any, Any]:
+    return situation, outcome
+
+
 class Rule(NamedTuple):
     """A family's trial rule. Numba compiles these functions, as it does a model's.
 
@@ -48,6 +60,10 @@ class Rule(NamedTuple):
             choices is `advance` without `act`.
         has_steps: A trial can take several actions. Models then always work out their policy, and
             reveal their hidden variables after each outcome, not before it.
+        restrict: `restrict(episode, place, probabilities)` moves all the probability to the actions
+            that are allowed. It returns False if they had none.
+        show: `show(episode, place, after, situation, outcome)` returns the situation and the
+            outcome as the participant sees them after acting. Models learn from those.
     """
 
     describe: Callable[..., Any]
@@ -55,6 +71,8 @@ class Rule(NamedTuple):
     act: Callable[[Episode, Place, int], None]
     advance: Callable[[Episode, Place], tuple[int, Any, Place]]
     has_steps: bool = False
+    restrict: Callable[[Episode, Place, Floats], bool] = allow_all
+    show: Callable[..., tuple[Any, Any]] = show_all
 
 
 def count_trials(episode: Episode) -> int:
@@ -72,8 +90,15 @@ class Stepper:
     def is_over(self) -> bool:
         return self.place.trial >= count_trials(self.episode)
 
+    @property
+    def allowed(self) -> Flags:
+        """Which actions may be taken now."""
+        probabilities = np.full(self.episode.n_actions, 1 / self.episode.n_actions)
+        self.rule.restrict(self.episode, self.place, probabilities)
+        return probabilities > 0
+
     def act(self, action: int) -> float:
-        """Take an action, and return its reward."""
+        """Take an allowed action, and return what it pays, even if that is not shown."""
         self.rule.act(self.episode, self.place, action)
         return self.follow()[1]
 
@@ -81,4 +106,8 @@ class Stepper:
         """Go on by the action that the episode holds already. Return it, and its reward."""
         action, self.outcome, place = self.rule.advance(self.episode, self.place)
         self.place = Place(*map(int, place))
-        return int(action), float(getattr(self.outcome, "reward", self.outcome))
+        return int(action), reward_of(self.outcome)
+
+
+def reward_of(outcome: Any) -> float:
+    return float(getattr(outcome, "reward", outcome))

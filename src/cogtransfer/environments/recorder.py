@@ -69,7 +69,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             own = [measure(design, condition, r.episode) for r in runs if r.condition == condition]
             if len(own) < 2:
                 raise InputError("Contrasts need two finished episodes in every condition.")
-            scores = np.array(own) @ design.contrast_weights(condition).T
+            scores = design.contrast_scores(condition, np.array(own))
             means.append(scores.mean(axis=0))
             variances.append(scores.var(axis=0, ddof=1) / len(own))
         mean, error = np.sum(means, axis=0), np.sqrt(np.sum(variances, axis=0))

@@ -1,15 +1,17 @@
 """One episode is one participant's whole run, since transfer happens across its blocks."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
-from cogtransfer.core.stepping import Stepper
+from cogtransfer.core.stepping import Stepper, reward_of
 from cogtransfer.files.designs import load_design
 
 Observation = dict[str, Any]
@@ -55,8 +57,15 @@ class TaskEnvironment(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("The run is over, or has not begun. Call reset().")
         if not self.action_space.contains(action):
             raise ValueError(f"{action!r} is not an action of {self.action_space}.")
-        reward = self.stepper.act(int(action))
-        return self._observe(), reward, self.stepper.is_over, False, {}
+        stepper, rule, place = self.stepper, self.family.rule, self.stepper.place
+        allowed = np.flatnonzero(stepper.allowed)
+        if len(allowed) > 1 and action not in allowed:
+            raise ValueError(f"Action {action} is not available now. Choose from {allowed}.")
+        stepper.act(int(action if len(allowed) > 1 else allowed[0]))  # or else it is forced
+        situation = rule.observe(stepper.episode, place)
+        _, shown = rule.show(stepper.episode, place, stepper.place, situation, stepper.outcome)
+        reward = reward_of(shown)
+        return self._observe(), 0.0 if math.isnan(reward) else reward, stepper.is_over, False, {}
 
     def _observe(self) -> Observation:
         episode, place = self.stepper.episode, self.stepper.place

@@ -1,6 +1,6 @@
 """Find, read and write design files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,16 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.family import all_families, find_family
+from cogtransfer.core.table import Table
+from cogtransfer.files.reading import read_table
 from cogtransfer.files.settings import read_toml, validate
+
+Given = str | Path | Design | Mapping[str, Any]
+Listener = Callable[[Path], None]
+
+
+def _ignore(path: Path) -> None:
+    pass
 
 
 def built_in_designs() -> dict[str, Path]:
@@ -34,27 +43,43 @@ def design_file(given: str | Path) -> Path:
     raise InputError(f"{unknown('design', str(given), built_in_designs())} Or give a TOML file.")
 
 
-def load_design(given: str | Path | Design | Mapping[str, Any]) -> Design:
+def load_design(given: Given) -> Design:
     """A design, from its built-in name, its TOML file, or a dict of that file's fields."""
+    return open_design(given, _ignore)
+
+
+def open_design(given: Given, on_read: Listener) -> Design:
+    """`on_read` is told of each table that the design names."""
     if isinstance(given, Design):
         return given
     if isinstance(given, Mapping):
-        return parse_design(dict(given), "The design")
+        return parse_design(dict(given), "The design", "", _reader(Path(), on_read))
     if isinstance(given, str | PathLike):
-        return read_design(design_file(given))
+        return read_design(design_file(given), on_read)
     raise InputError(f"A design is a name, a TOML file or a dict, not a {type(given).__name__}.")
 
 
-def read_design(path: Path) -> Design:
+def read_design(path: Path, on_read: Listener = _ignore) -> Design:
     fields, text = read_toml(path)
-    return parse_design({"name": path.stem[:80].strip() or "study"} | fields, str(path), text)
+    fields = {"name": path.stem[:80].strip() or "study"} | fields
+    return parse_design(fields, str(path), text, _reader(path.parent, on_read))
+
+
+def _reader(folder: Path, on_read: Listener) -> Callable[[str], Table]:
+    def read(name: str) -> Table:
+        on_read(folder / name)
+        return read_table(folder / name)
+
+    return read
 
 
 def format_design(design: Design) -> str:
     return tomli_w.dumps(design.model_dump(mode="json", exclude_unset=True, exclude_none=True))
 
 
-def parse_design(fields: dict[str, Any], source: str, text: str = "") -> Design:
+def parse_design(
+    fields: dict[str, Any], source: str, text: str = "", read: Callable[[str], Table] | None = None
+) -> Design:
     """Check a design's fields. With the file's `text`, a message gives the line."""
     names = list(installed_families())
     if "based_on" in fields:
@@ -66,7 +91,8 @@ def parse_design(fields: dict[str, Any], source: str, text: str = "") -> Design:
     if family not in names:
         raise InputError(f"{source}, family: {unknown('task family', family[:80], names)}")
     fields = _spell_flags(fields) | {"family": family}
-    return validate(find_family(family).design, fields, source, text)
+    kind = find_family(family).design
+    return validate(kind, kind.with_tables(fields, read) if read else fields, source, text)
 
 
 def _with_base(fields: dict[str, Any], source: str) -> dict[str, Any]:

@@ -41,6 +41,8 @@ def read_assignments(
     repeated = pl.DataFrame([participants, names]).is_duplicated()
     table.refuse(repeated, "one participant has two rows for one model.", "participant")
     models = _models(table, names, data, given)
+    for model in models.values():
+        data.family.adapt(model, data.traits)  # refuses one that cannot run on these trials
     find_models(list(models.values()), data.family, settings)  # refuses an unknown setting
     place = {person.name: index for index, person in enumerate(data.people)}
     failed = table.text("warnings").str.starts_with("failed").fill_null(False)
@@ -72,7 +74,7 @@ def read_assignments(
 
 def _other_likelihood(fits: Table, first: Assignment, data: Dataset) -> list[str]:
     """A table of fits records a likelihood, which shows whether its numbers still mean the same."""
-    person, recorded = data.people[first.person], fits.text("log_likelihood")
+    person, recorded = data.seen_by(first.model).people[first.person], fits.text("log_likelihood")
     then = recorded.cast(pl.Float64, strict=False)[0]
     now = run(first.model, first.values, person.episode, scoring())
     if then is None or math.isclose(now, then, rel_tol=1e-3, abs_tol=0.01):

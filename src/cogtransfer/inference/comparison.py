@@ -10,6 +10,7 @@ from scipy import special
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
 
 MOST_ROUNDS = 10_000  # of the variational updates, which usually settle in a few dozen
@@ -43,7 +44,7 @@ def criterion_column(fits: pl.DataFrame) -> str:
     return "heldout_log_likelihood" if "heldout_log_likelihood" in fits.columns else "log_evidence"
 
 
-def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.DataFrame:
+def compare(fits: pl.DataFrame, models: Sequence[Model], data: Dataset) -> pl.DataFrame:
     """One row a model, best first: by held-out likelihood if `fits` has it, or else by evidence."""
     shared, criterion = compared_fits(fits), criterion_column(fits)
     models = [model for model in models if model.name in shared["model"]]
@@ -52,6 +53,7 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.D
         return np.column_stack([shared.filter(model=model.name)[column] for model in models])
 
     scores, choices = grid(criterion), grid("n_choices")[:, 0]
+    chance = data.chance.join(shared, "participant", "semi")
     gaps = scores - scores[:, [scores.sum(axis=0).argmax()]]
     columns: dict[str, object] = {
         "model": [model.name for model in models],
@@ -61,7 +63,7 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.D
     if criterion == "heldout_log_likelihood":
         columns["heldout_log_likelihood"] = scores.sum(axis=0)
         columns["heldout_accuracy"] = choices @ grid("heldout_accuracy") / choices.sum()
-        columns["chance_accuracy"] = 1 / n_actions
+        columns["chance_accuracy"] = chance["hits"].sum() / choices.sum()
     if len(models) > 1:
         selection = select_models(grid("log_evidence"))
         columns["protected_exceedance"] = selection.protected_exceedance
@@ -71,7 +73,7 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], n_actions: int) -> pl.D
         "log_evidence": grid("log_evidence").sum(axis=0),
         "difference": gaps.sum(axis=0),
         "difference_se": spread * math.sqrt(len(gaps)),
-        "chance_log_likelihood": -float(choices.sum()) * math.log(n_actions),
+        "chance_log_likelihood": chance["log_likelihood"].sum(),
         "n_parameters": [len(model.free) for model in models],
         "n_participants": len(scores),
         "n_choices": int(choices.sum()),

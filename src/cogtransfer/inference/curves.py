@@ -40,7 +40,7 @@ def predictions(data: Dataset, curves: Curves, fitted: Fitted) -> Lines:
         for model, fits in fitted.items()
     }
     method = "Each model followed the person's own choices and rewards up to that point."
-    return Lines(_summarise(points), "Probability of the choice", 1 / data.n_actions, method)
+    return Lines(_summarise(points), "Probability of the choice", data.chance_accuracy, method)
 
 
 def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) -> Lines | None:
@@ -51,7 +51,9 @@ def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) ->
         points = {OBSERVED: curves.performance(data, episodes)}
         repeats = range(min(MOST_REPEATS, math.ceil(FEWEST_RUNS / len(episodes))))
         for model, fits in fitted.items():
-            runs = (_play(data, model, fits, episodes, seed, repeat) for repeat in repeats)
+            own = curves.rebuild(data.seen_by(model), seed) if model.inputs else rebuilt
+            assert own is not None
+            runs = (_play(data, model, fits, own[0], seed, repeat) for repeat in repeats)
             scored = pl.concat(curves.performance(data, played) for played in runs)
             failed = [index for index, fit in enumerate(fits) if fit.failed]
             points[model.name] = scored.filter(~pl.col("person").is_in(failed))
@@ -61,8 +63,9 @@ def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) ->
         shares = {OBSERVED: taken} | {
             model.name: _predict(data, model, fits)[1] for model, fits in fitted.items()
         }
+        chance = right.sum(axis=1) / _open_actions(data)
         points = {
-            name: steps.with_columns(value=(own * right).sum(axis=1) - right.mean(axis=1))
+            name: steps.with_columns(value=(own * right).sum(axis=1) - chance)
             for name, own in shares.items()
         }
         method = "Each model predicted one step ahead, from the person's own choices and rewards."
@@ -70,13 +73,21 @@ def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) ->
     return None
 
 
+def _open_actions(data: Dataset) -> Floats:
+    """At each choice, or NaN if it was forced."""
+    counts = np.concatenate([data.family.open_actions(each.episode) for each in data.people])
+    return np.where(counts > 1, counts, np.nan)
+
+
 def _predict(data: Dataset, model: Model, fits: Sequence[Fit]) -> tuple[Floats, Floats]:
     """The probability of each choice, and of every action at each. NaN where a fit failed."""
-    records = [tracing(fit.n_choices, n_actions=data.n_actions) for fit in fits]
-    for person, fit, record in zip(data.people, fits, records, strict=True):
+    people = data.seen_by(model).people
+    records = [tracing(person.answered.sum(), n_actions=data.n_actions) for person in people]
+    for person, fit, record in zip(people, fits, records, strict=True):
         if not fit.failed:
             run(model, fit.values, person.episode, record)
     p_choice = np.concatenate([record.p_choice for record in records])
+    p_choice[np.isnan(_open_actions(data))] = np.nan
     return p_choice, np.concatenate([record.p_action for record in records])
 
 

@@ -22,7 +22,8 @@ def findings(data: Dataset, fits: pl.DataFrame, comparison: pl.DataFrame, method
     criterion = "BIC" if method == "ml" else "evidence"
     if "heldout_log_likelihood" in best:
         criterion = "held-out likelihood"
-    over_chance = pl.col(criterion_column(fits)) + pl.col("n_choices") * math.log(data.n_actions)
+    chance = pl.col("participant").replace_strict(*data.chance["participant", "log_likelihood"])
+    over_chance = pl.col(criterion_column(fits)) - chance
     leads = {
         name: own.select(over_chance).to_series().to_numpy()
         for (name,), own in compared_fits(fits).group_by("model")
@@ -40,7 +41,7 @@ def findings(data: Dataset, fits: pl.DataFrame, comparison: pl.DataFrame, method
             _ranking(best["model"], others[0]["model"], leads, criterion),
             _commonest(comparison),
         ]
-    return lines + _fit_of(best, method, data.n_actions)
+    return lines + _fit_of(best, method)
 
 
 def _ranking(first: str, second: str, leads: Mapping[str, Floats], criterion: str) -> str:
@@ -63,13 +64,13 @@ def _commonest(comparison: pl.DataFrame) -> str:
     return f"{verdict} (protected exceedance probability {stated})."
 
 
-def _fit_of(best: Mapping[str, Any], method: str, n_actions: int) -> list[str]:
+def _fit_of(best: Mapping[str, Any], method: str) -> list[str]:
     lines = [
         f"{best['model']}, fitted by {METHODS[method]}, has a total log likelihood of "
         f"{best['log_likelihood']:.2f} over {best['n_choices']:,} choices of "
         f"{best['n_participants']:,} participants: "
         f"{math.exp(best['log_likelihood'] / best['n_choices']):.3f} a choice, where chance is "
-        f"{1 / n_actions:.3f}."
+        f"{math.exp(best['chance_log_likelihood'] / best['n_choices']):.3f}."
     ]
     if "heldout_log_likelihood" in best:
         lines.append(

@@ -147,7 +147,7 @@ def _fit(model: Model, request: Request) -> Fit:
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
-    if len(point) and _at_chance(log_likelihood, n_choices, episode.n_actions, len(point)):
+    if len(point) and _at_chance(model, request.case, log_likelihood):
         warnings.append(FitWarning("chance", "no better than chance"))
     if not repeated and most_starts > 1:
         warnings.append(FitWarning("unrepeated", "the best fit did not repeat"))
@@ -180,10 +180,11 @@ def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarnin
     ]
 
 
-def _at_chance(log_likelihood: float, n_choices: int, n_actions: int, n_free: int) -> bool:
+def _at_chance(model: Model, case: Case, log_likelihood: float) -> bool:
     """Whether a likelihood-ratio test at 5% fails to reject uniform choice."""
-    statistic = 2 * (log_likelihood + n_choices * math.log(n_actions))
-    return bool(statistic < special.chdtri(n_free, 0.05))
+    counts = find_family(model.family).open_actions(case.episode)[case.scored]
+    statistic = 2 * (log_likelihood + np.log(counts).sum())
+    return bool(statistic < special.chdtri(len(model.free), 0.05))
 
 
 def _with_laplace(model: Model, problem: Problem, fit: Fit) -> Fit:
@@ -216,5 +217,5 @@ def _hessian(model: Model, problem: Problem, point: Floats) -> Floats:
 
 
 def whole_case(family: str, episode: Episode, group: str = "") -> Case:
-    """A case in which every choice is scored."""
-    return Case(episode, np.ones(find_family(family).count_choices(episode), np.bool_), group)
+    """A case in which every choice is scored, unless it was forced."""
+    return Case(episode, find_family(family).open_actions(episode) > 1, group)

@@ -14,7 +14,8 @@ from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record, tracing
-from cogtransfer.inference.fitting import Case, Fit
+from cogtransfer.core.stepping import Episode
+from cogtransfer.inference.fitting import Case, Fit, whole_case
 
 Holdout = Literal["block", "stage"]
 
@@ -65,10 +66,13 @@ def predict(
     estimate: Callable[[Model, list[Case]], list[Fit]],
 ) -> pl.DataFrame:
     """A row for each person and split: the fitted parameters, and how they did on the rest."""
-    rows = []
+    rows, people = [], data.seen_by(model).people
     for split in splits:
-        cases = list(map(Case, (person.episode for person in data.people), split.fitted, groups))
-        for person, case, fit in zip(data.people, cases, estimate(model, cases), strict=True):
+        cases = [
+            Case(person.episode, fitted & _is_free(model, person.episode), group)
+            for person, fitted, group in zip(people, split.fitted, groups, strict=True)
+        ]
+        for person, case, fit in zip(people, cases, estimate(model, cases), strict=True):
             rows.append(
                 {"participant": person.name, "model": model.name, "fold": split.name}
                 | dict(zip(model.names, fit.values.tolist(), strict=True))
@@ -79,8 +83,12 @@ def predict(
     return pl.DataFrame(rows).fill_nan(None)
 
 
+def _is_free(model: Model, episode: Episode) -> Flags:
+    return whole_case(model.family, episode).scored
+
+
 def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
-    held = ~case.scored
+    held = ~case.scored & _is_free(model, case.episode)
     log_likelihood = math.nan if fit.failed else 0.0
     accuracy, probability, surprises = math.nan, math.nan, 0
     if held.any() and not fit.failed:

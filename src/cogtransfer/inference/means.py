@@ -51,7 +51,7 @@ def varies(scores: Floats) -> bool:
     return len(scores) > 1 and bool(np.ptp(scores) > ROUNDING * np.abs(scores).max())
 
 
-def sum_of_means(groups: Sequence[Floats]) -> Estimate:
+def sum_of_means(groups: Sequence[Floats], against: float = 0.0) -> Estimate:
     """The sum of independent groups' means, with Welch and Satterthwaite's interval."""
     sizes = np.array([len(group) for group in groups])
     known = Estimate(participants=int(sizes.sum()))
@@ -65,8 +65,9 @@ def sum_of_means(groups: Sequence[Floats]) -> Estimate:
     variances = np.array([group.var(ddof=1) for group in groups]) / sizes
     error = float(np.sqrt(variances.sum()))
     df = float(1 / np.sum((variances / variances.sum()) ** 2 / (sizes - 1)))
-    margin, p = float(t_margin(error, df)), 2 * special.stdtr(df, -abs(mean) / error)
-    return Estimate(mean, mean - margin, mean + margin, mean / error, df, p, known.participants)
+    margin, t = float(t_margin(error, df)), (mean - against) / error
+    p = 2 * special.stdtr(df, -abs(t))
+    return Estimate(mean, mean - margin, mean + margin, t, df, p, known.participants)
 
 
 def usable_weights(design: Design, present: Sequence[str]) -> tuple[Floats, dict[str, str]]:
@@ -107,14 +108,17 @@ def observed_contrasts(design: Design, scores: Mapping[str, Floats]) -> pl.DataF
             for own, row in zip(scores.values(), weights[:, index], strict=True)
             if row.any()
         ]
-        estimate = sum_of_means([part[~np.isnan(part)] for part in parts])
+        estimate = sum_of_means([part[~np.isnan(part)] for part in parts], design.baselines[index])
         remarks = [notes.get(name), estimate.note if parts or name not in notes else None]
         if lacking := sum(map(len, parts)) - estimate.participants:
             remarks.append(
                 f"{lacking} of the participants lack some of its trials, and are left out."
             )
         rows.append((name, *estimate._replace(note=" ".join(filter(None, remarks)) or None)))
-    return pl.DataFrame(rows, {"effect": pl.String, **ESTIMATE_SCHEMA}, orient="row")
+    table = pl.DataFrame(rows, {"effect": pl.String, **ESTIMATE_SCHEMA}, orient="row")
+    return (
+        table.with_columns(against=pl.Series(design.baselines)) if any(design.baselines) else table
+    )
 
 
 def by_condition(design: Design, conditions: Sequence[str], scores: Floats) -> dict[str, Floats]:

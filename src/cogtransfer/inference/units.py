@@ -34,7 +34,7 @@ def _depends_on_unit(data: Dataset, model: Model) -> bool:
     """Whether the likelihood changes when rewards and parameters are converted together."""
     powers = np.array([0 if each.fixed else each.reward_power for each in model.parameters])
     plain, converted = model.defaults(), model.defaults() * data.reward_unit**powers
-    for person in data.people[:PEOPLE_TRIED]:
+    for person in data.seen_by(model).people[:PEOPLE_TRIED]:
         small = data.family.scale_rewards(person.episode, 1 / data.reward_unit)
         try:
             one = run(model, plain, small, scoring())

@@ -25,8 +25,9 @@ def verdict(row: Mapping[str, Any]) -> str:
     """The interval, and where it lies."""
     if row["low"] is None:
         return interval(row)
-    side = "above 0" if row["low"] > 0 else "below 0" if row["high"] < 0 else "which includes 0"
-    return f"{interval(row)}, {side}"
+    level = row.get("against") or 0
+    side = "above" if row["low"] > level else "below" if row["high"] < level else "which includes"
+    return f"{interval(row)}, {side} {level:g}"
 
 
 def p_value(p: float) -> str:

@@ -71,7 +71,7 @@ def reproduce(
     else:
         whose = f"the {len(people.people)} participants of {people.table.source}"
     tables = predict_stages(people, runner, seed)
-    findings.append(_best_predictor(tables["heldout"], 1 / people.n_actions, whose))
+    findings.append(_best_predictor(tables["heldout"], people.chance_accuracy, whose))
     tables |= {"performance": performance_table(design, scores), "readings": readings}
     warnings = warn_of_few_agents(agents, AGENTS) + learning_warnings(readings)
     warnings += heldout_warnings(tables["heldout"])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.families.bandit.design import METRICS, SCALES
+from cogtransfer.families.bandit.sections import METRICS, SCALES
 from cogtransfer.planning.effects import resampled_interval
 
 RESAMPLES = 1000

@@ -10,8 +10,9 @@ import polars as pl
 from cogtransfer.core.model import Model
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import Cohort, measure
-from cogtransfer.families.bandit.design import SCALES, BanditDesign
+from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.family import FAMILY
+from cogtransfer.families.bandit.sections import SCALES
 from cogtransfer.papers.transfer_claims import CLAIMS, EPISODIC, FAILS, HOLDS, TESTED_SCALES, judge
 
 # The readings of each model. Those of CC-RL differ in Eq. 6.

@@ -41,7 +41,7 @@ def require_contrasts(design: Design, use: str) -> None:
 def contrast_scores(design: Design, measures: Sequence[Measures]) -> Floats:
     """[model, condition, participant, contrast], from each condition's measures."""
     parts = [
-        np.einsum("mpc,kc->mpk", own.scores, design.contrast_weights(condition))
+        design.contrast_scores(condition, own.scores)
         for condition, own in zip(design.condition_names, measures, strict=True)
     ]
     return np.stack(parts, axis=1)

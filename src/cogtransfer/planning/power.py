@@ -72,8 +72,8 @@ def predict(
     for model, own in zip(models, predicted, strict=False):
         mixed = mixture(own, predicted[-1], guessing)
         for index, name in enumerate(design.contrast_names):
-            size, variance = float(mixed.effect[index]), mixed.variance[:, index]
-            effects[model.name, name] = Effect(size, variance, pool)
+            size = float(mixed.effect[index]) - design.baselines[index]
+            effects[model.name, name] = Effect(size, mixed.variance[:, index], pool)
     return effects, trouble_in(measured)
 
 

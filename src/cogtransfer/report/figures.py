@@ -16,9 +16,12 @@ def listing(caption: str, table: pl.DataFrame, folded: bool = False) -> Listing:
 
 
 def forest_figure(table: pl.DataFrame, names: str, label: str) -> Figure:
-    """Each row's mean and interval, against 0."""
+    """Each row's mean and interval, less the value that it is tested `against`."""
     figure, (axes,) = panels(1, height=0.6 + 0.32 * len(table), width=6)
     rows = np.arange(len(table))
+    if "against" in table:
+        table = table.with_columns(pl.col("mean", "low", "high") - pl.col("against"))
+        label += ", less the value that it is tested against"
     axes.axvline(0, color=GREY, linewidth=1)
     axes.hlines(rows, table["low"].to_numpy(), table["high"].to_numpy(), color=COLOURS[0])
     axes.plot(table["mean"].to_numpy(), rows, linestyle="", markersize=6, **series(0))
@@ -30,7 +33,8 @@ def forest_figure(table: pl.DataFrame, names: str, label: str) -> Figure:
 def intervals(metrics: pl.DataFrame, scale: str) -> pl.DataFrame:
     """The mean over participants at each place, and half its 95% interval; NaN for one person."""
     summary = (
-        metrics.group_by("place", "participant", maintain_order=True)
+        metrics.drop_nulls(scale)
+        .group_by("place", "participant", maintain_order=True)
         .agg(pl.mean(scale))
         .group_by("place")
         .agg(mean=pl.mean(scale), sd=pl.std(scale), count=pl.len().cast(pl.Int64))

@@ -24,7 +24,7 @@ def heldout_section(
     ]
     for name, models in comparisons(heldout, data.family.model_sets).items():
         caption = f"Held-out accuracy of {name}: means with 95% intervals across participants."
-        figure = _accuracy(heldout, models, 1 / data.n_actions)
+        figure = _accuracy(heldout, models, data.chance_accuracy)
         items.append(Picture(f"heldout-{name.partition(' (')[0].lower()}", caption, figure))
     if "anova" in tables:
         items += [*_anova(tables["anova"]), *_tukey(tables["tukey"])]

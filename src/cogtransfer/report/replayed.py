@@ -35,8 +35,9 @@ class Replayed:
             source = source.with_columns(each for each in parsed if each.dtype.is_numeric())
         size = max(1, ROWS_A_CHUNK * len(people) // len(source))
         groups = [assignments[first : first + size] for first in range(0, len(assignments), size)]
+        seen = {model: data.seen_by(model).people for model in {each.model for each in assignments}}
         chunks = [
-            [plan_replay(data, people[index], model, values) for index, model, values in group]
+            [plan_replay(data, seen[model][index], model, values) for index, model, values in group]
             for group in groups
         ]
         traced = runner.map(trace, chunks, "Replaying", keep=False)
@@ -46,7 +47,7 @@ class Replayed:
                 added.append(traced_columns(data, people[index], model, record))
                 rows.append(source[starts[index] : starts[index + 1]])
                 self.log_likelihoods[model.name] += log_likelihood
-                self.choices[model.name] += len(record.p_choice)
+                self.choices[model.name] += added[-1]["p_choice"].count()
                 self.capped += int(record.capped[0])
             names = pl.Series("model", [each.model.name for each in group])
             names = names.gather(np.repeat(np.arange(len(group)), [len(own) for own in rows]))
@@ -59,6 +60,8 @@ def _added_columns(
     data: Dataset, assignments: Sequence[Assignment]
 ) -> dict[str, type[pl.DataType]]:
     schema: dict[str, type[pl.DataType]] = {"p_choice": pl.Float64}
+    if any(each.model.returns_error for each in assignments):
+        schema["prediction_error"] = pl.Float64
     for index, model, _ in assignments:
         for name, entries in hidden_axes(data, data.people[index], model).items():
             if model.hidden[name] == "partition":

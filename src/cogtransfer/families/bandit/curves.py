@@ -1,13 +1,15 @@
 """What the learning curves of a bandit table can be drawn from. No outcome is ever guessed."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Flags
 from cogtransfer.core.family import Curves, Dataset
-from cogtransfer.families.bandit.task import Episode, finish
+from cogtransfer.families.bandit.feedback import read_outcomes
+from cogtransfer.families.bandit.task import FREE, Episode, finish
 
 
 def choice_steps(data: Dataset) -> pl.DataFrame:
@@ -24,14 +26,13 @@ def choice_steps(data: Dataset) -> pl.DataFrame:
 
 def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str] | None:
     """The people's trials for a model to play, if the table says what every option paid."""
-    names = [f"outcome{option + 1}" for option in range(data.n_actions)]
-    if not all(name in data.table for name in names):
-        return None
-    answered = data.frame["choice"].is_not_null()
-    outcomes = pl.DataFrame(map(data.table.numbers, names)).filter(answered).to_numpy()
-    choice, reward = data.frame.filter(answered)["choice", "reward"].get_columns()
-    chosen = outcomes[np.arange(len(choice)), choice.to_numpy() - 1]
-    if np.isnan(outcomes).any() or not np.allclose(chosen, reward, atol=0.01 * data.reward_unit):
+    answered = data.frame["choice"].is_not_null().to_numpy()
+    outcomes = read_outcomes(data.table, data.n_actions)[answered]
+    choice, reward, available = (
+        _joined(data, field) for field in ("choice", "reward", "available")
+    )
+    differs = np.abs(outcomes[np.arange(len(choice)), choice] - reward) > 0.01 * data.reward_unit
+    if differs.any() or np.isnan(outcomes[available]).any():
         return None
     edges = np.cumsum([len(person.episode.block) for person in data.people])[:-1]
     episodes = [
@@ -42,26 +43,38 @@ def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str] | None:
 
 
 def gains(data: Dataset, episodes: Sequence[Episode]) -> pl.DataFrame:
-    """What each choice paid, less the mean of what the options would have."""
-    gain = [each.reward - each.outcomes.mean(axis=1) for each in episodes]
+    """What each free choice paid, less the mean of what the options would have."""
+    gain = []
+    for each in episodes:
+        paid = each.outcomes[np.arange(len(each.choice)), each.choice]
+        chance = each.outcomes.mean(axis=1, where=each.available)
+        gain.append(np.where(each.forced == FREE, paid - chance, np.nan))
     return choice_steps(data).with_columns(value=np.concatenate(gain))
+
+
+def _joined(data: Dataset, field: str) -> Any:
+    return np.concatenate([getattr(person.episode, field) for person in data.people])
 
 
 def targets(data: Dataset) -> tuple[Flags, Flags] | None:
     """[choice, option]: which options had the table's target, and which was chosen."""
     answered = data.frame["choice"].is_not_null()
+    options = np.arange(data.n_actions)
+    taken = _joined(data, "choice")[:, None] == options
+    correct = data.table.labels("correct_choice").filter(answered).cast(pl.Int64, strict=False)
+    if not correct.has_nulls():
+        return correct.to_numpy()[:, None] == options + 1, taken
     feature = data.table.labels("target_feature").filter(answered)
     if feature.has_nulls():
         return None
     dimension = data.table.text("target_dimension").str.to_lowercase().filter(answered)
-    shown = np.concatenate([person.episode.features for person in data.people])
+    shown = _joined(data, "features")
     labels, has_target = list(data.labels["feature"]), np.zeros(shown.shape[:2], np.bool_)
     for index, name in enumerate(data.labels["dimension"]):
         code = (f"{name}_" + feature).replace_strict(labels, range(len(labels)), default=None)
         code = code.cast(pl.Float64).set((dimension != name).fill_null(False), None)
         has_target |= shown[:, :, index] == code.to_numpy()[:, None]
-    choice = np.concatenate([person.episode.choice for person in data.people])
-    return (has_target, choice[:, None] == np.arange(data.n_actions)) if has_target.any() else None
+    return (has_target & _joined(data, "available"), taken) if has_target.any() else None
 
 
 CURVES = Curves(
@@ -73,5 +86,5 @@ CURVES = Curves(
     gains,
     targets,
     remedy="It must say what the other options would have paid: in columns outcome1, outcome2… "
-    "that agree with reward, or in a column target_feature.",
+    "that agree with reward, or in a column correct_choice or target_feature.",
 )

@@ -1,232 +1,248 @@
-"""The design file of a feature bandit."""
+"""The design file of a bandit: its conditions, their orders, and its contrasts."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.design import MOST_TRIALS, Design
 from cogtransfer.core.errors import InputError, require_distinct, require_known
-from cogtransfer.core.randomness import new_stream
-from cogtransfer.core.sections import Count, Label, Section
-from cogtransfer.families.bandit.dealing import Payoffs, deal_episode
-from cogtransfer.families.bandit.task import MOST_DIMENSIONS, MOST_OPTIONS, MOST_STAGES, Episode
-
-SCALES = ("reward", "adjusted", "gain")
-METRICS = ("jumpstart", "episodic", "asymptotic")
-
-Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
-Dimension = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$", to_lower=True)]
-
-
-class Stage(Section):
-    adds: list[Dimension] = Field(min_length=1)
-    trials: Count | tuple[Count, Count]  # a range is drawn anew for each block
-    targets: Literal["each", "one"] = "each"  # which of the added dimensions have a target
-    name: Label | None = None
-
-    @property
-    def lengths(self) -> tuple[int, int]:
-        return (self.trials, self.trials) if isinstance(self.trials, int) else self.trials
-
-
-class Reward(Section):
-    """Expected utility is `base`, plus `bonus` for a target. Binary rewards use it as a chance."""
-
-    kind: Literal["normal", "binary"] = "normal"
-    base: Amount = 4
-    bonus: Amount = 2
-    noise_sd: Amount = Field(default=1, ge=0)
+from cogtransfer.core.model import OUTCOMES_SHOWN
+from cogtransfer.core.sections import Label
+from cogtransfer.core.table import Table
+from cogtransfer.families.bandit.displays import Numbering, Selection
+from cogtransfer.families.bandit.schedule import with_schedules
+from cogtransfer.families.bandit.sections import (
+    METRICS,
+    SCALES,
+    BanditCell,
+    BanditContrast,
+    Condition,
+    Layout,
+    SearchBounds,
+)
+from cogtransfer.families.bandit.task import (
+    CHOSEN,
+    CUES,
+    FREE,
+    PAIRS,
+    THEN,
+    Episode,
+    has_fixed_pairs,
+    join,
+)
+from cogtransfer.families.bandit.version import Version
 
 
-class Condition(Section):
-    carry: Amount = 1  # multiplies the bonus of targets from earlier stages
-
-
-class BanditCell(Cell):
-    blocks: list[int] = []  # from 1, or from −1 for the last; empty for all
-    stages: list[Label] = []
-
-
-class BanditContrast(Contrast[BanditCell]):
-    metric: Literal["jumpstart", "episodic", "asymptotic"] = "episodic"
-    scale: Literal["reward", "adjusted", "gain"] = "gain"
-
-
-class SearchBounds(Section):
-    """What a search may try. Each range is half to double the design's own value if left out."""
-
-    blocks: tuple[Count, Count] | None = None
-    stage_trials: tuple[Count, Count] | None = None
-    bonus: tuple[float, float] | None = None
-    noise_sd: tuple[float, float] | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        for name, bounds in self:
-            if bounds and bounds[0] > bounds[1]:
-                raise InputError(f"search.{name} must run from low to high.")
-        return self
-
-
-class BanditDesign(Design):
+class BanditDesign(Layout, Design):
     family: Literal["bandit"]
-    options: int = Field(default=3, ge=2, le=MOST_OPTIONS)
-    blocks: Count
-    draw_targets: Literal["each block", "once"] = "each block"
-    bonuses: Literal["sum", "mean"] = "sum"  # of the targets that count in a stage
-    dimensions: dict[Dimension, Annotated[list[Label], Field(max_length=128)]] = Field(
-        min_length=1, max_length=MOST_DIMENSIONS
-    )
-    stages: list[Stage] = Field(min_length=1, max_length=MOST_STAGES)
-    reward: Reward = Reward()
     conditions: dict[Label, Condition] = Field(default={}, max_length=100)
+    within: bool = False  # everyone plays `blocks` blocks of each condition
+    orders: list[list[Label]] = Field(default=[], max_length=1000)
     contrasts: list[BanditContrast] = Field(default=[], max_length=100)
     search: SearchBounds = SearchBounds()
 
+    @classmethod
+    def with_tables(cls, fields: dict[str, Any], read: Callable[[str], Table]) -> dict[str, Any]:
+        return with_schedules(fields, read)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for dimension, features in self.dimensions.items():
-            require_distinct(f"{dimension} feature", features)
-            if len(features) < self.options:
-                raise InputError(
-                    f"Dimension '{dimension}' has {len(features)} features, too few to deal one "
-                    f"to each of {self.options} options."
-                )
-        added = [dimension for stage in self.stages for dimension in stage.adds]
-        require_known("stages.adds", "dimension", added, self.dimensions)
-        require_distinct("added dimension", added)
+        for kind, dimensions in (("feature", self.dimensions), ("cue", self.cues)):
+            for dimension, labels in dimensions.items():
+                require_distinct(f"{dimension} {kind}", labels)
+                if not labels:
+                    raise InputError(f"Dimension '{dimension}' has no {kind}s. List some.")
         require_distinct("stage", self.stage_names)
         require_distinct("contrast", self.contrast_names)
-        if unused := [dimension for dimension in self.dimensions if dimension not in added]:
-            raise InputError(f"No stage adds the dimension '{unused[0]}'.")
-        if any(stage.lengths[0] > stage.lengths[1] for stage in self.stages):
-            raise InputError("stages.trials: a range must run from fewest to most.")
-        if self.blocks * sum(stage.lengths[1] for stage in self.stages) > MOST_TRIALS:
+        most = max(sum(stage.lengths[1] for stage in own.stages) for own in self.versions.values())
+        if self.all_blocks * most > MOST_TRIALS:
             raise InputError(f"A participant may have at most {MOST_TRIALS:,} trials.")
-        if self.reward.kind == "binary":
-            self._check_chances()
+        if self.cues and not any((own.displays.cues >= 0).any() for own in self.versions.values()):
+            raise InputError("cues: no stage shows any. List its trials in shows, with their cues.")
+        self._check_orders()
         for contrast in self.contrasts:
-            self._check_contrast(contrast)
+            contrast.check(list(self.versions))
+            for cell in contrast.plus + contrast.minus:
+                self._check_cell(contrast, cell, f"Contrast '{contrast.name}'")
         return self
 
-    def _check_chances(self) -> None:
-        for condition in self.condition_names:
-            bonuses = self._bonuses(condition)
-            lowest = self.reward.base + bonuses.clip(max=0).sum(axis=1).min()
-            highest = self.reward.base + bonuses.clip(min=0).sum(axis=1).max()
-            if lowest < -1e-9 or highest > 1 + 1e-9:
-                raise InputError(
-                    f"reward: binary rewards need chances from 0 to 1, but base, bonus and carry "
-                    f"give {lowest:g} to {highest:g}."
-                )
+    def _check_orders(self) -> None:
+        if self.orders and not self.within:
+            raise InputError("orders are for people who meet every condition. Add within = true.")
+        if self.within and (len(self.conditions) < 2 or THEN in "".join(self.conditions)):
+            raise InputError(f"within needs two or more [conditions], with no '{THEN}' in a name.")
+        if any(sorted(order) != sorted(self.conditions) for order in self.orders):
+            raise InputError(f"orders: each must list {', '.join(self.conditions)}, once each.")
+        require_distinct("order", self.condition_names)
 
-    def _check_contrast(self, contrast: BanditContrast) -> None:
-        contrast.check(self.condition_names)
-        for cell in contrast.plus + contrast.minus:
-            require_known(f"Contrast '{contrast.name}'", "stage", cell.stages, self.stage_names)
-            if wrong := [block for block in cell.blocks if not 1 <= abs(block) <= self.blocks]:
-                raise InputError(
-                    f"Contrast '{contrast.name}' names block {wrong[0]}, but blocks run from 1 "
-                    f"to {self.blocks}."
-                )
+    def _check_cell(self, contrast: BanditContrast, cell: BanditCell, where: str) -> None:
+        require_known(where, "stage", cell.stages, self.stage_names)
+        if wrong := [block for block in cell.blocks if not 1 <= abs(block) <= self.blocks]:
+            raise InputError(
+                f"{where} names block {wrong[0]}, but blocks run from 1 to {self.blocks}."
+            )
+        selection = self._selection(cell, where)
+        for version in (
+            [self.versions[cell.condition]] if cell.condition else self.versions.values()
+        ):
+            displays = version.displays
+            is_open = ~displays.is_listed & selection._replace(features=()).of(displays)
+            is_scored = (is_open | selection.of(displays)) & (displays.forced == FREE)
+            for stage in self._stages_of(cell):
+                name = self.stage_names[stage]
+                if not is_scored[displays.stage == stage].any():
+                    raise InputError(
+                        f"{where}: stage '{name}' has no free choice with these options and cues. "
+                        "Name the stages that have."
+                    )
+                if contrast.scale == "trials_to_criterion" and not version.stages[stage].criterion:
+                    raise InputError(f"{where}: stage '{name}' has no criterion. Give it one.")
+
+    @cached_property
+    def versions(self) -> dict[str, Version]:
+        """The task of each condition."""
+        versions = {}
+        for name, condition in (self.conditions or {"": Condition()}).items():
+            try:
+                versions[name] = Version.of(self, condition)
+            except InputError as error:
+                is_own = condition.model_fields_set - {"carry"}
+                raise InputError(f"Condition '{name}': {error}" if is_own else str(error)) from None
+        return versions
 
     @property
-    def stage_names(self) -> list[str]:
-        return [stage.name or str(index + 1) for index, stage in enumerate(self.stages)]
+    def is_within(self) -> bool:
+        return self.within
+
+    @property
+    def condition_names(self) -> list[str]:
+        if not self.within:
+            return list(self.conditions) or [""]
+        return [THEN.join(order) for order in self.orders or counterbalanced([*self.conditions])]
+
+    def met_in(self, group: str) -> list[str]:
+        """The conditions that one of `condition_names` goes through."""
+        return group.split(THEN) if self.within else [group]
+
+    @property
+    def all_blocks(self) -> int:
+        """Of one participant."""
+        return self.blocks * (len(self.conditions) if self.within else 1)
 
     @property
     def n_trials(self) -> int:
-        return self.blocks * sum(sum(stage.lengths) for stage in self.stages) // 2
+        doubled = [
+            sum(sum(stage.lengths) for stage in own.stages) for own in self.versions.values()
+        ]
+        return self.all_blocks * sum(doubled) // (2 * len(doubled))
+
+    def slots(self, order: str) -> Integers:
+        """Where each block of this order of conditions goes in the scores."""
+        first = [list(self.conditions).index(name) * self.blocks for name in self.met_in(order)]
+        return np.add.outer(first, range(self.blocks)).ravel().astype(np.int32)
+
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        """Which of the fields that change a trial's course any condition has."""
+        used = set()
+        for version in self.versions.values():
+            displays, stages = version.displays, version.stages
+            has = {
+                "available": not displays.available.all(),
+                "forced": (displays.forced != FREE).any(),
+                "outcomes_shown": (displays.shown != CHOSEN).any(),
+                "criterion": any(stage.criterion for stage in stages),
+                "notice": not all(stage.notice for stage in stages),
+            }
+            used |= {name for name in has if has[name]}
+        return frozenset(used)
 
     @property
-    def score_shape(self) -> tuple[int, int, int, int]:
-        return len(SCALES), self.blocks, len(self.stages), len(METRICS)
+    def has_only_targets(self) -> bool:
+        return all(version.by_targets.all() for version in self.versions.values())
 
-    def _bonuses(self, condition: str) -> Floats:
-        """[stage, dimension]: the bonuses on offer, with a stage's lone target counted once."""
-        payoffs = self._payoffs[condition]
-        repeated = [
-            self.stages[stage].targets == "one" and name != self.stages[stage].adds[0]
-            for name, stage in zip(self.dimensions, payoffs.introduced, strict=True)
-        ]
-        return np.where(repeated, 0.0, payoffs.bonus)
+    @cached_property
+    def traits(self) -> frozenset[str]:
+        versions = self.versions.values()
+        kinds = {OUTCOMES_SHOWN[kind] for own in versions for kind in own.displays.shown}
+        if self.cues:
+            kinds.add(CUES)
+        is_listed = any(stage.shows for own in versions for stage in own.stages)
+        if is_listed and has_fixed_pairs(self.draw(self.condition_names[0], 0)):
+            kinds.add(PAIRS)
+        return frozenset(kinds)
+
+    def reward_spread(self) -> float:
+        if not self.has_only_targets:
+            return float(self.draw(self.condition_names[0], 0).outcomes.std())
+        if self.reward.kind == "binary":
+            return 1.0
+        return max(abs(self.reward.bonus) / 2, self.reward.noise_sd)
+
+    def draw(self, condition: str, seed: int) -> Episode:
+        if not self.within:
+            return self.versions[condition].draw(seed)
+        met = self.met_in(condition)
+        seeds = np.random.SeedSequence(seed).generate_state(len(met), np.uint64).tolist()
+        return join([self.versions[name].draw(own) for name, own in zip(met, seeds, strict=True)])
 
     @cached_property
     def adjustments(self) -> dict[str, Floats]:
         """The factors, by stage, that bring each condition's best option up to the highest."""
-        best = {
-            name: self.reward.base + self._bonuses(name).clip(min=0).sum(axis=1)
-            for name in self.condition_names
-        }
-        highest = np.max(list(best.values()), axis=0)
+        highest = np.max([version.best for version in self.versions.values()], axis=0)
         return {
-            name: np.divide(highest, own, out=np.ones(len(own)), where=own > 0)
-            for name, own in best.items()
+            name: np.divide(highest, own.best, out=np.ones(len(highest)), where=own.best > 0)
+            for name, own in self.versions.items()
         }
-
-    def reward_spread(self) -> float:
-        return (
-            1.0
-            if self.reward.kind == "binary"
-            else max(abs(self.reward.bonus) / 2, self.reward.noise_sd)
-        )
 
     def chance(self, condition: str) -> Floats:
         """The expected reward of a random choice, by stage."""
-        payoffs = self._payoffs[condition]
-        shares = self._has_target / np.diff(payoffs.first_feature)
-        return np.asarray(payoffs.base + payoffs.bonus @ shares)
+        return self.versions[condition].chance
 
     @property
-    def _has_target(self) -> Floats:
-        """[dimension]: the chance that it has a target in a block."""
-        chances = {
-            name: 1 / len(stage.adds) if stage.targets == "one" else 1.0
-            for stage in self.stages
-            for name in stage.adds
-        }
-        return np.array([chances[name] for name in self.dimensions])
-
-    def _weights(self, age: Integers, carry: float) -> Floats:
-        """[stage, dimension]: the share of the bonus that a target of this age pays."""
-        weights = np.select([age == 0, age > 0], [1.0, carry])
-        if self.bonuses == "mean":
-            weights /= (np.abs(weights) @ self._has_target)[:, None]
-        return weights
+    def score_shape(self) -> tuple[int, int, int, int]:
+        """Of each of `selections`. Within people, the blocks are in the order of `conditions`."""
+        return len(SCALES), self.all_blocks, len(self.stages), len(METRICS)
 
     @cached_property
-    def _payoffs(self) -> dict[str, Payoffs]:
-        stage_of = {name: index for index, stage in enumerate(self.stages) for name in stage.adds}
-        introduced = np.array([stage_of[name] for name in self.dimensions])
-        age = np.arange(len(self.stages))[:, None] - introduced
-        return {
-            name: Payoffs(
-                n_blocks=self.blocks,
-                n_options=self.options,
-                first_feature=np.cumsum([0, *map(len, self.dimensions.values())]),
-                introduced=introduced,
-                lengths=np.array([stage.lengths for stage in self.stages]),
-                one_target=np.array([stage.targets == "one" for stage in self.stages]),
-                same_targets=self.draw_targets == "once",
-                bonus=self.reward.bonus * self._weights(age, condition.carry),
-                base=float(self.reward.base),
-                noise_sd=float(self.reward.noise_sd),
-                binary=self.reward.kind == "binary",
-            )
-            for name, condition in (self.conditions or {"": Condition()}).items()
-        }
+    def selections(self) -> list[Selection]:
+        """The sets of trials that are scored: all, and then those to which cells narrow them."""
+        cells = [cell for contrast in self.contrasts for cell in contrast.plus + contrast.minus]
+        return list(dict.fromkeys([Selection(), *map(self._selection, cells)]))
 
-    def draw(self, condition: str, seed: int) -> Episode:
-        return deal_episode(self._payoffs[condition], new_stream(seed))
+    def _selection(self, cell: BanditCell, where: str = "") -> Selection:
+        cues = Numbering("cue", self.cues)
+        named = np.array(cues.find(where, cell.cues), np.int64)
+        groups = [tuple(named[cues.owner[named] == own]) for own in np.unique(cues.owner[named])]
+        features = Numbering("feature", self.features).find(where, cell.options)
+        return Selection(tuple(features), tuple(groups))
+
+    def _stages_of(self, cell: BanditCell) -> list[int]:
+        return [self.stage_names.index(name) for name in cell.stages or self.stage_names]
 
     def cell_weights(self, contrast: BanditContrast, cell: BanditCell) -> Floats:
-        blocks = [block - (block > 0) for block in cell.blocks] or range(self.blocks)
-        stages = [self.stage_names.index(name) for name in cell.stages] or range(len(self.stages))
-        weights = np.zeros(self.score_shape)
+        own = [block - 1 if block > 0 else self.blocks + block for block in cell.blocks]
+        names = list(self.conditions) if self.within else [None]
+        blocks = [
+            index * self.blocks + block
+            for index, name in enumerate(names)
+            for block in own or range(self.blocks)
+            if name is None or cell.condition in (None, name)
+        ]
+        weights = np.zeros((len(self.selections), *self.score_shape))
         scale, metric = SCALES.index(contrast.scale), METRICS.index(contrast.metric)
-        weights[scale, :, :, metric][np.ix_(blocks, stages)] = 1
+        selection = self.selections.index(self._selection(cell))
+        weights[selection, scale, :, :, metric][np.ix_(blocks, self._stages_of(cell))] = 1
         return np.asarray(weights / weights.sum())
+
+
+def counterbalanced(names: list[str]) -> list[list[str]]:
+    """Williams's square: each is as often in each place, and as often right after each other."""
+    count = len(names)
+    first = [(step + 1) // 2 * (1 if step % 2 else -1) for step in range(count)]  # 0, 1, −1, 2…
+    orders = [[names[(start + step) % count] for step in first] for start in range(count)]
+    return orders + [order[::-1] for order in orders] * (count % 2)

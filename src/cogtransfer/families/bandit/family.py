@@ -6,39 +6,34 @@ The analysis, the screens and Gymnasium are imported only when they are used.
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from cogtransfer.core.family import Analysis, Family
-from cogtransfer.core.stepping import Place
-from cogtransfer.families.bandit import curves, metrics, models, table, task, variation
+from cogtransfer.families.bandit import (
+    curves,
+    metrics,
+    models,
+    observing,
+    suiting,
+    table,
+    task,
+    variation,
+)
 from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.tabulating import tabulate
 
 HERE = Path(__file__).parent
-DESIGNS = [HERE / "designs" / f"{name}.toml" for name in ("feature-transfer", "dimensions")]
-
-
-def observation_space(design: BanditDesign) -> Any:
-    from gymnasium import spaces
-
-    sizes = np.array([len(features) for features in design.dimensions.values()])
-    return spaces.Dict(
-        features=spaces.MultiDiscrete(np.tile(sizes + 1, (design.options, 1))),
-        block=spaces.Discrete(design.blocks),
-        stage=spaces.Discrete(len(design.stages)),
+DESIGNS = [
+    HERE / "designs" / f"{name}.toml"
+    for name in (
+        "feature-transfer",
+        "dimensions",
+        "range-adaptation",
+        "task-sets",
+        "dimension-shift",
+        "reversal",
     )
-
-
-def observation(
-    design: BanditDesign, episode: task.Episode, place: Place, outcome: float | None
-) -> dict[str, Any]:
-    """`features[option, dimension]` counts from 1 within the dimension, and is 0 if not shown."""
-    first = np.cumsum([0, *map(len, design.dimensions.values())])[:-1]
-    return {
-        "features": np.maximum(episode.features[place.trial] - first + 1, 0),
-        "block": int(episode.block[place.trial]),
-        "stage": int(episode.stage[place.trial]),
-    }
+]
 
 
 def show_design(design: BanditDesign) -> pl.DataFrame:
@@ -68,11 +63,11 @@ FAMILY = Family(
     designs=DESIGNS,
     columns=table.COLUMNS,
     read=table.read,
-    tabulate=table.tabulate,
-    other_columns=r"option\d+_\w+",
+    tabulate=tabulate,
+    other_columns=table.OTHER_COLUMNS,
     measure=metrics.measure,
-    observation_space=observation_space,
-    observation=observation,
+    observation_space=observing.observation_space,
+    observation=observing.observation,
     vary=variation.vary,
     show_design=show_design,
     analyze=analyze,
@@ -83,4 +78,9 @@ FAMILY = Family(
     model_sets=models.MODEL_SETS,
     scale_rewards=task.scale_rewards,
     finish=task.finish,
+    count_open=task.count_open,
+    rule_for=suiting.rule_for,
+    usual_models=suiting.usual_models,
+    adapt=suiting.adapt,
+    add_inputs=suiting.add_inputs,
 )

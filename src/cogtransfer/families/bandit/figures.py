@@ -9,16 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cogtransfer.families.bandit.design import METRICS
+from cogtransfer.families.bandit.sections import METRICS
 from cogtransfer.report.figures import intervals
 from cogtransfer.report.style import DARK, band, panels, series, shared_legend
 
-ROWS = {"adjusted": "Adjusted reward", "gain": "Gain over chance"}
+TITLES = {"adjusted": "Adjusted reward", "gain": "Gain over chance", "accuracy": "Accuracy"}
 MOST_COLUMNS = 4  # stages side by side; further ones go below
 MOST_ERROR_BARS = 12  # a longer line gets a band instead
 
 
-def block_figure(metrics: pl.DataFrame, chance_metrics: pl.DataFrame) -> Figure:
+def block_figure(
+    metrics: pl.DataFrame, chance_metrics: pl.DataFrame, top: str = "adjusted"
+) -> Figure:
     """Episodic performance by block, as in Figures 2 to 4, 6 and 8."""
 
     def label(axes: Axes) -> None:
@@ -28,10 +30,12 @@ def block_figure(metrics: pl.DataFrame, chance_metrics: pl.DataFrame) -> Figure:
     def episodic(table: pl.DataFrame) -> pl.DataFrame:
         return table.filter(metric="episodic").with_columns(place="block")
 
-    return _by_stage(episodic(metrics), episodic(chance_metrics), label)
+    return _by_stage(episodic(metrics), episodic(chance_metrics), label, top)
 
 
-def metric_figure(metrics: pl.DataFrame, chance_metrics: pl.DataFrame) -> Figure:
+def metric_figure(
+    metrics: pl.DataFrame, chance_metrics: pl.DataFrame, top: str = "adjusted"
+) -> Figure:
     """Jumpstart, episodic and asymptotic performance over all blocks, as in Figures 7 and 9."""
 
     def label(axes: Axes) -> None:
@@ -40,12 +44,14 @@ def metric_figure(metrics: pl.DataFrame, chance_metrics: pl.DataFrame) -> Figure
 
     place = pl.col("metric").replace_strict(METRICS, range(len(METRICS)), return_dtype=pl.Int64)
     return _by_stage(
-        metrics.with_columns(place=place), chance_metrics.with_columns(place=place), label
+        metrics.with_columns(place=place), chance_metrics.with_columns(place=place), label, top
     )
 
 
-def _by_stage(metrics: pl.DataFrame, chance: pl.DataFrame, label: Callable[[Axes], None]) -> Figure:
-    """A row of panels for each scale and a column for each stage, with `place` along x."""
+def _by_stage(
+    metrics: pl.DataFrame, chance: pl.DataFrame, label: Callable[[Axes], None], top: str
+) -> Figure:
+    """Rows of panels for the `top` scale and gain, a column a stage, and `place` along x."""
     stages = _in_order(metrics, chance, "stage")
     conditions = _in_order(metrics, chance, "condition")
     columns = min(len(stages), MOST_COLUMNS)
@@ -55,9 +61,9 @@ def _by_stage(metrics: pl.DataFrame, chance: pl.DataFrame, label: Callable[[Axes
     for index in range(tiers * columns):
         tier, column = divmod(index, columns)
         pair = [grid[(2 * tier + row) * columns + column] for row in range(2)]
-        for axes, (scale, title) in zip(pair, ROWS.items(), strict=True):
+        for axes, scale in zip(pair, (top, "gain"), strict=True):
             axes.set_visible(index < len(stages))
-            axes.set_ylabel("" if column else title)
+            axes.set_ylabel("" if column else TITLES[scale])
             if index < len(stages):
                 own, guessed = (each.filter(stage=stages[index]) for each in (metrics, chance))
                 _panel(axes, own, guessed, scale, conditions)

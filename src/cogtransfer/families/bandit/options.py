@@ -1,4 +1,4 @@
-"""Read the `option<k>_<dimension>` columns of a bandit table."""
+"""Read the `option<k>_<dimension>` and `cue_<dimension>` columns of a bandit table."""
 
 import re
 from typing import NamedTuple
@@ -10,9 +10,11 @@ from cogtransfer.core.arrays import Flags, Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.people import codes, natural_order, refuse_two_spellings
 from cogtransfer.core.table import MISSING_UNLESS_LABEL, Table, within_limit
+from cogtransfer.families.bandit.feedback import offered
 from cogtransfer.families.bandit.task import MOST_DIMENSIONS, MOST_FEATURES, MOST_OPTIONS, NOT_SHOWN
 
 OPTION_COLUMN = re.compile(r"option_?(\d{1,6})_(.+)")
+MOST_NUMBERED_CUES = 100  # a column of more numbers than this, such as cue_onset, is a measure
 MOST_FEATURE_CELLS = 250_000_000  # rows × options × dimensions
 
 
@@ -61,8 +63,35 @@ def read_options(table: Table, choice: pl.Series) -> Options:
             features[:, option, index] = np.where(places < 0, NOT_SHOWN, places + len(labels))
         labels += [(dimension, label) for label in known]
         notes += _doubtful_blanks(table, dimension, known, cells)
-    _refuse_blank_options(table, features, choice.is_not_null().to_numpy())
     return Options(features, dimensions, labels, notes + _strays(table, features, labels))
+
+
+def read_cues(table: Table) -> Options:
+    """The cues of each row, as the features of one option."""
+    columns, dimensions, notes = [np.empty((len(table.frame), 0), np.int32)], [], []
+    labels: list[tuple[str, str]] = []
+    for name in sorted(name for name in table.frame.columns if re.fullmatch("cue_.+", name)):
+        cells, dimension = table.labels(name), name.removeprefix("cue_")
+        distinct = cells.drop_nulls().unique()
+        is_numeric = not distinct.cast(pl.Float64, strict=False).has_nulls()
+        if len(distinct) > (MOST_NUMBERED_CUES if is_numeric else MOST_FEATURES):
+            notes.append(
+                f"Column '{name}' has {len(distinct):,} values, and was not read as a cue."
+            )
+        elif len(distinct):
+            refuse_two_spellings(table, f"{dimension} cue", [cells])
+            known = natural_order(distinct)
+            places = codes(cells, known)
+            columns.append(np.where(places < 0, NOT_SHOWN, places + len(labels))[:, None])
+            dimensions.append(dimension)
+            labels += [(dimension, label) for label in known]
+    within_limit(table.source, "dimensions of cues", len(dimensions), MOST_DIMENSIONS)
+    cues = np.hstack(columns)[:, None]
+    if "cue" in table:
+        notes.append("Column 'cue' names no dimension, and was not read. Try 'cue_stimulus'.")
+    return Options(
+        cues, dimensions, labels, notes + (_strays(table, cues, labels) if labels else [])
+    )
 
 
 def _arms(table: Table, choice: pl.Series) -> Options:
@@ -71,7 +100,7 @@ def _arms(table: Table, choice: pl.Series) -> Options:
     if len(stated) > 1:
         raise InputError(f"{table.source}: n_options must be the same in every row.")
     table.refuse(choice > MOST_OPTIONS, f"there can be at most {MOST_OPTIONS} options.", "choice")
-    chosen = choice.drop_nulls().unique()
+    chosen = pl.concat([choice, offered(table).list.max()]).drop_nulls().unique()
     n_options, notes = max([2, *(stated if len(stated) else chosen)]), []
     within_limit(table.source, "options", n_options, MOST_OPTIONS)
     within_limit(table.source, "rows × options", len(choice) * n_options, MOST_FEATURE_CELLS)
@@ -98,7 +127,8 @@ def _doubtful_blanks(
         if label.lower() in MISSING_UNLESS_LABEL
     ]
     blank = np.array([column.is_null().to_numpy() for column in cells])
-    if (partly := blank.any(axis=0) & ~blank.all(axis=0)).any():
+    partly = blank.any(axis=0) & ~blank.all(axis=0) & table.text("available").is_null().to_numpy()
+    if partly.any():
         notes.append(
             f"{table.place(np.sort(table.lines[partly]))}: only some options have a {dimension}. "
             "An empty cell, or NA, was read as not shown."
@@ -118,9 +148,9 @@ def _strays(table: Table, features: Integers, labels: list[tuple[str, str]]) -> 
     return [f"{place}: the {dimension} feature {label[:60]!r} is shown only here. Is it mistyped?"]
 
 
-def _refuse_blank_options(table: Table, features: Integers, answered: Flags) -> None:
-    blank = (features == NOT_SHOWN).all(axis=2).any(axis=1)
+def refuse_blank_options(table: Table, features: Integers, on_offer: Flags) -> None:
     table.refuse(
-        blank & answered,
-        "an option has no features at all. Every trial must offer the same number of options.",
+        ((features == NOT_SHOWN).all(axis=2) & on_offer).any(axis=1),
+        "an option has no features at all. If it was not on offer, list the others in a column "
+        "'available'.",
     )

@@ -10,8 +10,9 @@ import numpy as np
 
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.experiment import Question
-from cogtransfer.families.bandit.design import BanditDesign, Stage
-from cogtransfer.families.bandit.task import NOT_SHOWN, Episode, blank_episode
+from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.sections import Stage
+from cogtransfer.families.bandit.task import NOT_SHOWN, Episode, new_episode
 from cogtransfer.server.keyboard import key_caps, key_codes
 from cogtransfer.server.shapes import SHAPES, TEXTURES
 from cogtransfer.server.steps import Deal, Fields, Screens, Step, notice
@@ -150,7 +151,7 @@ class BanditScreens(Screens):
             questions.append(
                 asked.model_dump() | {"pictures": [self._appearances[i] for i in features]}
             )
-            is_target = np.isin(features, episode.targets[block])
+            is_target = np.isin(features, episode.targets[block, stage])
             targets[name] = labels[int(is_target.argmax())]
         hidden = {"block": block + 1, "stage": design.stage_names[stage], "targets": targets}
         return Step("form", {"title": words["best_title"], "questions": questions}, hidden)
@@ -159,15 +160,13 @@ class BanditScreens(Screens):
         def column(field: str) -> np.ndarray:
             return np.array([step.hidden.get(field, 0) for step in trials])  # practice lacks some
 
-        return blank_episode()._replace(
-            features=column("features"),
+        return new_episode(
+            column("features").astype(np.int32),
             block=column("block"),
             stage=column("stage"),
             expected=column("expected"),
             outcomes=column("outcomes"),
             position=column("visit") - 1,
-            choice=np.zeros(len(trials), np.int32),
-            reward=np.zeros(len(trials)),
         )
 
 

@@ -18,8 +18,9 @@ def start(parameters, task):
 def policy(values, parameters, trial, probabilities):
     """Fill in the probability of each option."""
     for option, features in enumerate(trial.features):
-        probabilities[option] = values[features[features != NOT_SHOWN]].mean()
-    softmax(probabilities, parameters.inverse_temperature)
+        if trial.available[option]:
+            probabilities[option] = values[features[features != NOT_SHOWN]].mean()
+    softmax(probabilities, parameters.inverse_temperature, available=trial.available)
 
 
 def learn(values, parameters, trial, choice, reward):

@@ -1,6 +1,5 @@
-"""The bandit's table, one row a trial: read into episodes, and written from them."""
+"""The bandit's table, one row a trial, read into episodes."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.family import Dataset, Person
+from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.core.people import (
     codes,
     count_returners,
@@ -16,22 +16,31 @@ from cogtransfer.core.people import (
     split_people,
 )
 from cogtransfer.core.table import Table, within_limit
-from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.feedback import read_available, read_flags, read_seen, read_shown
 from cogtransfer.families.bandit.missing import place_trials
-from cogtransfer.families.bandit.options import Options, read_options
+from cogtransfer.families.bandit.options import (
+    Options,
+    read_cues,
+    read_options,
+    refuse_blank_options,
+)
 from cogtransfer.families.bandit.order import in_order
 from cogtransfer.families.bandit.rewards import reward_unit
 from cogtransfer.families.bandit.task import (
-    LARGEST_REWARD,
+    CUES,
+    FREE,
     MOST_STAGES,
     NOT_SHOWN,
+    PAIRS,
+    THEN,
     Episode,
-    blank_episode,
-    number_wholes,
+    has_fixed_pairs,
+    new_episode,
 )
 
 COLUMNS = ("participant", "block", "trial", "choice", "reward")
-OPTIONAL = ("condition", "session", "stage", "n_options")
+OPTIONAL = ("condition", "session", "stage", "n_options", "outcomes_shown", "available", "forced")
+OTHER_COLUMNS = r"option\d+_\w+|cue_\w+|outcome\d+|outcomes_shown|available|forced|notice"
 
 
 def read(table: Table) -> Dataset:
@@ -47,29 +56,24 @@ def read(table: Table) -> Dataset:
         block_index=pl.Series(block, dtype=pl.Int32),
     )
     _check_choices(table, frame)
-    options = read_options(table, frame["choice"])
+    options, cues = read_options(table, frame["choice"]), read_cues(table)
     n_options = options.features.shape[1]
     table.refuse(frame["choice"] > n_options, f"there are only {n_options} options.", "choice")
     stage, stages = _stages(table, frame, options)
     frame = frame.with_columns(stage=pl.Series(stages).gather(stage), stage_index=stage)
-    placed = place_trials(frame)
-    columns = {
-        "features": options.features,
-        "block": frame["block_index"].to_numpy(),
-        "stage": stage,
-        "position": placed["position"].to_numpy(),
-        "length": placed["length"].to_numpy(),
-        "choice": frame["choice"].fill_null(0).cast(pl.Int32).to_numpy() - 1,
-        "reward": frame["reward"].to_numpy(),
+    columns = _columns(table, frame, options) | {"cues": cues.features[:, 0]}
+    sizes: dict[str, Any] = {
+        "n_features": len(options.labels),
+        "n_stages": len(stages),
+        "n_cues": len(cues.labels),
     }
-    template = blank_episode()._replace(
-        n_actions=n_options, n_features=len(options.labels), n_stages=len(stages)
-    )
     session, people = frame["session"].rle_id().cast(pl.Int64).to_numpy(), []
-    for name, condition, rows in split_people(table, frame):
+    grouped, notes = _orders(frame)
+    for name, condition, rows in split_people(table, grouped):
         answered = columns["choice"][rows] >= 0
         own = {field: values[rows][answered] for field, values in columns.items()}
-        episode = _episode(template, own, session[rows][answered])
+        ends = np.flatnonzero(np.diff(session[rows][answered], append=-1)) + 1
+        episode = new_episode(**own, **sizes, session_ends=ends)
         people.append(
             Person(name, condition, episode, answered, columns["block"][rows], stage[rows])
         )
@@ -77,12 +81,66 @@ def read(table: Table) -> Dataset:
         "option": [str(option + 1) for option in range(n_options)],
         "dimension": options.dimensions,
         "feature": [f"{dimension}_{label}" for dimension, label in options.labels],
+        "cue_dimension": cues.dimensions,
+        "cue": [f"{dimension}_{label}" for dimension, label in cues.labels],
     }
-    unit, doubts = reward_unit(table, columns["reward"])
-    notes = [*table.misspellings(OPTIONAL), *options.notes, *doubts]
+    # A reward that was not shown must not reach a model, even by way of its priors.
+    unit, doubts = reward_unit(table, columns["seen"][np.arange(len(frame)), columns["choice"]])
+    notes += [*table.misspellings(OPTIONAL), *options.notes, *cues.notes, *doubts]
     if returners := count_returners(table):
         notes.append(f"{returners:,} participants have several sessions. Models start each afresh.")
-    return Dataset("bandit", table, frame, people, stages, labels, unit, notes)
+    traits = _traits(columns, people[0].episode)
+    return Dataset("bandit", table, frame, people, stages, labels, unit, notes, traits)
+
+
+def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, Any]:
+    """The fields of an episode, for every row."""
+    placed, shown = place_trials(frame), read_shown(table)
+    choice = frame["choice"].fill_null(0).cast(pl.Int32).to_numpy() - 1
+    available = read_available(table, options.features.shape[1])
+    refuse_blank_options(table, options.features, available & (choice >= 0)[:, None])
+    stage = told = frame["stage_index"]
+    if "notice" in table:
+        known = pl.when(read_flags(table, "notice").fill_null(True)).then("stage_index")
+        last = pl.col("known").forward_fill().fill_null(pl.first("stage_index"))
+        told = frame.with_columns(known=known).select(last.over("participant", "block_index"))[:, 0]
+    return {
+        "features": options.features,
+        "block": frame["block_index"].to_numpy(),
+        "stage": stage.to_numpy(),
+        "told": told.to_numpy(),
+        "position": placed["position"].to_numpy(),
+        "length": placed["length"].to_numpy(),
+        "available": available,
+        "forced": np.where(read_flags(table, "forced").fill_null(False), choice, FREE),
+        "shown": shown,
+        "choice": choice,
+        "reward": frame["reward"].to_numpy(),
+        "seen": read_seen(table, frame, shown, available),
+    }
+
+
+def _traits(columns: dict[str, Any], first: Episode) -> frozenset[str]:
+    kinds = np.flatnonzero(np.bincount(columns["shown"][columns["choice"] >= 0]))
+    has = {CUES: columns["cues"].size > 0, PAIRS: has_fixed_pairs(first)}
+    return frozenset([OUTCOMES_SHOWN[kind] for kind in kinds] + [name for name in has if has[name]])
+
+
+def _orders(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """If most people meet several conditions, block by block, each one's order is their group."""
+    if frame["condition"].n_unique() == 1:
+        return frame, []
+    blocks = frame.select("participant", "block_index", "condition").unique(maintain_order=True)
+    met = blocks.group_by("participant").agg(pl.col("condition").unique(maintain_order=True))
+    is_by_block = not blocks.drop("condition").is_duplicated().any()
+    is_usual = 2 * (met["condition"].list.len() > 1).sum() > len(met)
+    if not (is_by_block and is_usual) or frame["condition"].has_nulls():
+        return frame, []
+    order = frame["participant"].replace_strict(
+        met["participant"], met["condition"].list.join(THEN)
+    )
+    note = "Condition varies within people, so they are grouped by their order of conditions."
+    return frame.with_columns(condition=order), [note]
 
 
 def _check_choices(table: Table, frame: pl.DataFrame) -> None:
@@ -98,12 +156,6 @@ def _check_choices(table: Table, frame: pl.DataFrame) -> None:
         "a reward with no choice. Fill in the choice, or empty the reward if the trial was missed.",
         "reward",
     )
-    table.refuse(
-        choice.is_not_null() & reward.is_null(),
-        "a choice with no reward. Write 0 for no reward, or empty the choice of a missed trial.",
-        "choice",
-    )
-    table.refuse(reward.abs() > LARGEST_REWARD, f"rewards stop at {LARGEST_REWARD:g}.", "reward")
 
 
 def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Integers, list[str]]:
@@ -133,45 +185,3 @@ def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Intege
         names = places.group_by("label").agg(pl.mean("place")).sort("place", "label")["label"]
     stages = [str(index + 1) for index in range(len(names))] if unnamed else names.to_list()
     return codes(labels, names.to_list()), stages
-
-
-def _episode(template: Episode, answered: dict[str, Any], session: Integers) -> Episode:
-    wholes, n_wholes = number_wholes(answered["features"])
-    ends = np.flatnonzero(np.diff(session, append=-1)) + 1
-    return template._replace(**answered, wholes=wholes, n_wholes=n_wholes, session_ends=ends)
-
-
-def tabulate(
-    design: BanditDesign, names: Sequence[str], condition: str, played: Sequence[Episode]
-) -> pl.DataFrame:
-    def joined(field: str) -> Any:
-        return np.concatenate([getattr(episode, field) for episode in played])
-
-    person = np.repeat(np.arange(len(played)), [len(episode.block) for episode in played])
-    features, choice, block = joined("features"), joined("choice"), joined("block")
-    expected, outcomes = joined("expected"), joined("outcomes")
-    row = np.arange(len(person))
-    starts_block = (joined("position") == 0) & (joined("stage") == 0)
-    # NOT_SHOWN is −1, which unsigned is huge, and so picks the null at the end.
-    labels = pl.Series([*(label for each in design.dimensions.values() for label in each), None])
-    places = features.transpose(1, 2, 0).astype(np.uint32, order="C")
-    places = np.minimum(places, len(labels) - 1)
-    return pl.DataFrame(
-        {
-            "participant": pl.Series(names, dtype=pl.String).gather(person),
-            "condition": pl.repeat(condition or None, len(row), dtype=pl.String, eager=True),
-            "block": block + 1,
-            "stage": pl.Series(design.stage_names).gather(joined("stage")),
-            "trial": row - np.maximum.accumulate(row * starts_block) + 1,
-            **{
-                f"option{option + 1}_{dimension}": labels.gather(places[option, index])
-                for option in range(design.options)
-                for index, dimension in enumerate(design.dimensions)
-            },
-            "choice": choice + 1,
-            "reward": joined("reward"),
-            "expected_reward": expected[row, choice],
-            "chance_reward": expected @ np.ones(design.options) / design.options,
-            **{f"outcome{option + 1}": outcomes[:, option] for option in range(design.options)},
-        }
-    )

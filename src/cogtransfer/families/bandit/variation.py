@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cogtransfer.core.errors import InputError
 from cogtransfer.families.bandit.design import BanditDesign
 
 
@@ -15,6 +16,13 @@ def vary(
         step = random.normal(0, (high - low) / 4) if random.random() < 0.5 else 0
         return float(np.clip(round(value + step, 2), low, high))
 
+    is_listed = any(stage.shows for stage in original.stages)
+    differs = any(own.model_fields_set - {"carry"} for own in original.conditions.values())
+    if is_listed or differs or "criterion" in original.uses or not original.has_only_targets:
+        raise InputError(
+            f"`search` cannot vary design '{original.name}': it has shows, payoffs, drift, a "
+            "criterion, or conditions that differ in more than carry. Compare yours with `power`."
+        )
     bounds, fields = original.search, design.model_dump(exclude_unset=True)
     blocks = fields["blocks"] = int(np.ceil(nudge(design.blocks, original.blocks, bounds.blocks)))
     own = np.array([np.mean(stage.lengths) for stage in original.stages])

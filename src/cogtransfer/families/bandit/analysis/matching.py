@@ -8,10 +8,13 @@ import polars as pl
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset
+from cogtransfer.core.people import codes
 from cogtransfer.families.bandit import metrics
+from cogtransfer.families.bandit.analysis.knowing import UNKNOWN, appraised, in_design
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.missing import MOST_UNSEEN, counts_trials, place_trials
 from cogtransfer.families.bandit.rewards import spread
+from cogtransfer.families.bandit.task import THEN
 from cogtransfer.inference.sample import join_reasons, unfinished
 
 MOST_SCORES = 100_000_000  # 800 MB
@@ -19,38 +22,86 @@ SAME_SIZE = 4  # rewards that spread this many times more or less than the desig
 
 
 class Matched(NamedTuple):
-    whole: BanditDesign  # with as many blocks as anyone played
-    scores: Floats  # [person, scale, block, stage, metric]
+    whole: BanditDesign  # with as many blocks as anyone played, in the orders that they had
+    scores: Floats  # [person, selection, scale, block, stage, metric]
     people: pl.DataFrame  # participant, condition, trials, missed, and any reason to exclude
-    blocks: pl.DataFrame  # participant, the design's block, and the table's `number` and session
+    blocks: pl.DataFrame  # participant, condition and block, and the table's `number` and session
     notes: list[str]
 
 
 def match(design: BanditDesign, data: Dataset) -> Matched:
-    lengths = np.array([stage.lengths for stage in design.stages])
     first_block, notes = _first_block(design, data)
     frame = data.frame.with_columns(
         pl.col("block_index") + first_block,
         stage_index=_match_stages(design, data)[data.frame["stage_index"].to_numpy()],
     )
-    frame = frame.hstack(place_trials(frame, lengths))
-    n_blocks = max(design.blocks, frame.select(pl.max("block_index")).item() + 1)
-    whole = design.model_copy(update={"blocks": n_blocks})
-    if len(data.people) * np.prod(whole.score_shape) > MOST_SCORES:
+    frame, whole, groups = (_within if design.within else _between)(design, data, frame)
+    if len(data.people) * len(whole.selections) * np.prod(whole.score_shape) > MOST_SCORES:
         raise InputError(
-            f"{data.table.source}: {len(data.people):,} participants with up to {n_blocks:,} "
+            f"{data.table.source}: {len(data.people):,} participants with up to {whole.blocks:,} "
             "blocks are too many to analyze. Check the block column."
         )
+    names = list(design.versions)
+    frame = frame.with_columns(version_index=codes(frame["condition"], names))
+    frame = _place(design, appraised(design, data, frame))
+    scores, runs = _scores(whole, data, frame, groups), _runs(frame)
+    for person, slot, stage in runs.filter("abandoned")["person", "slot", "stage_index"].rows():
+        scores[person, :, :, slot, stage] = np.nan  # its last third never came
+    people = _attendance(design, runs).insert_column(1, pl.Series("condition", groups))
+    own = pl.col("slot") % whole.blocks + 1
+    blocks = frame.select("participant", "condition", "session", number="block", block=own)
+    notes += _length_notes(design, frame, runs) + _reward_notes(design, data, frame)
+    return Matched(
+        whole, scores, people, blocks.unique(), notes + _label_notes(design, data, frame)
+    )
+
+
+Arranged = tuple[pl.DataFrame, BanditDesign, list[str]]
+
+
+def _between(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arranged:
+    """The frame with each row's `slot` among the scores' blocks, and each person's condition."""
     conditions = data.conditions_in(design)
-    scores, runs = _scores(whole, data, frame, conditions), _runs(frame, lengths)
-    for person, block, stage in runs.filter("abandoned")[
-        "person", "block_index", "stage_index"
-    ].rows():
-        scores[person, :, block, stage] = np.nan  # its last third never came
-    people = _attendance(design, runs).insert_column(1, pl.Series("condition", conditions))
-    blocks = frame.select("participant", "session", number="block", block=pl.col("block_index") + 1)
-    notes += _length_notes(design, frame, runs) + _reward_notes(design, data)
-    return Matched(whole, scores, people, blocks.unique(), notes)
+    n_blocks = max(design.blocks, frame.select(pl.max("block_index")).item() + 1)
+    own = pl.Series(conditions).gather(frame["participant"].rle_id())
+    frame = frame.with_columns(condition=own, slot="block_index")
+    return frame, design.model_copy(update={"blocks": n_blocks}), conditions
+
+
+def _within(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arranged:
+    """Likewise, with each person's order. One that was cut short ends as the design's would."""
+    names, met = list(design.conditions), frame["condition"].fill_null("")
+    require_known(data.table.source, "condition", met.unique(maintain_order=True), names)
+    rank = (pl.col("block_index").rank("dense") - 1).over("participant", "condition")
+    block = frame.select(rank.cast(pl.Int32)).to_series()
+    problem = f"the design has {design.blocks} blocks of each condition, and this is one more."
+    data.table.refuse(block >= design.blocks, f"{problem} Raise blocks in the design.", "block")
+    planned, groups = [design.met_in(name) for name in design.condition_names], []
+    for person in data.people:
+        begun = design.met_in(person.condition)
+        rest = [name for name in names if name not in begun]
+        order = next((each for each in planned if each[: len(begun)] == begun), begun + rest)
+        groups.append(THEN.join(order))
+    orders = [design.met_in(name) for name in dict.fromkeys([*design.condition_names, *groups])]
+    frame = frame.with_columns(slot=block + pl.Series(codes(met, names) * design.blocks))
+    return frame, design.model_copy(update={"orders": orders}), groups
+
+
+def _place(design: BanditDesign, frame: pl.DataFrame) -> pl.DataFrame:
+    """With each row's position and length, and the bounds and criterion of its stage."""
+    planned = np.array(
+        [np.column_stack([own.lengths, own.plan.criterion]) for own in design.versions.values()]
+    )
+    # Conditions with the same stages tell together how those are numbered.
+    kinds, kind = np.unique(planned, axis=0, return_inverse=True)
+    stage = (
+        kind.ravel()[frame["version_index"]] * len(design.stages) + frame["stage_index"].to_numpy()
+    )
+    bounds = kinds.reshape(-1, 3)
+    placed = place_trials(frame.with_columns(stage_index=stage), bounds)
+    return frame.hstack(placed).hstack(
+        pl.DataFrame(bounds[stage], ["fewest", "most", "criterion"], orient="row")
+    )
 
 
 def _match_stages(design: BanditDesign, data: Dataset) -> Integers:
@@ -69,7 +120,7 @@ def _first_block(design: BanditDesign, data: Dataset) -> tuple[int, list[str]]:
     ).row(0)
     if lowest <= 1 or shifts > 1:
         return 0, []
-    first = lowest if highest <= design.blocks else 1
+    first = lowest if highest <= design.all_blocks else 1
     return first - 1, [
         f"The table's blocks run from {lowest} to {highest}, and were taken for the design's "
         f"{first} to {first + highest - lowest}."
@@ -83,25 +134,33 @@ def _scores(
     edges = np.cumsum([len(person.episode.choice) for person in data.people])[:-1]
     columns = [
         np.split(answered[name].to_numpy(writable=True), edges)
-        for name in ("block_index", "stage_index", "position", "length", "gain")
+        for name in ("slot", "stage_index", "position", "length", "gain", "correct")
     ]
-    scores = np.empty((len(data.people), *design.score_shape))
-    for index, (block, stage, position, length, gain) in enumerate(zip(*columns, strict=True)):
+    scores = np.empty((len(data.people), len(design.selections), *design.score_shape))
+    for index, (block, stage, position, length, *known) in enumerate(zip(*columns, strict=True)):
         episode = data.people[index].episode
         episode = episode._replace(block=block, stage=stage, position=position, length=length)
-        scores[index] = metrics.measure_person(design, episode, conditions[index], gain)
+        if len(design.selections) > 1:
+            episode = episode._replace(
+                features=in_design(data.labels["feature"], design.features, episode.features),
+                cues=in_design(data.labels["cue"], design.cues, episode.cues),
+            )
+        scores[index] = metrics.score(design, conditions[index], episode, *known)
     return scores
 
 
-def _runs(frame: pl.DataFrame, lengths: Integers) -> pl.DataFrame:
+def _runs(frame: pl.DataFrame) -> pl.DataFrame:
     """A row for each stage of each block of each person. Only their last can be `abandoned`."""
     runs = frame.group_by("participant", "block_index", "stage_index", maintain_order=True).agg(
-        pl.max("length"), rows=pl.len(), answers=pl.count("choice"), reached=pl.max("position") + 1
+        pl.max("length", "fewest", "most", "criterion", "slot"),
+        rows=pl.len(),
+        answers=pl.count("choice"),
+        reached=pl.max("position") + 1,
+        since_error=pl.col("correct").reverse().eq(0).arg_true().first(),
     )
-    planned = lengths[runs["stage_index"].to_numpy()]
-    runs = runs.with_columns(fewest=planned[:, 0], most=planned[:, 1])
     absent, last_third = pl.col("fewest") - pl.col("reached"), (pl.col("fewest") // 3).clip(1)
-    stops_early = (absent > MOST_UNSEEN) | (absent >= last_third)
+    is_unmet = (pl.col("since_error") < pl.col("criterion")) & (pl.col("reached") < pl.col("most"))
+    stops_early = (absent > MOST_UNSEEN) | (absent >= last_third) | is_unmet.fill_null(False)
     abandoned = pl.col("participant").is_last_distinct() & stops_early
     trials = pl.when(abandoned).then("reached").otherwise(pl.max_horizontal("reached", "length"))
     return runs.with_columns(
@@ -111,8 +170,8 @@ def _runs(frame: pl.DataFrame, lengths: Integers) -> pl.DataFrame:
 
 def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
     """A trial with no row counts as missed, if the person went on after it."""
-    through_stage = np.cumsum([stage.lengths[0] for stage in design.stages])
-    planned = design.blocks * int(through_stage[-1])
+    through_stage = np.min([own.lengths[:, 0] for own in design.versions.values()], axis=0).cumsum()
+    planned = design.all_blocks * int(through_stage[-1])
     due = runs["block_index"].cast(pl.Int64) * int(through_stage[-1])
     runs = runs.with_columns(due=due + pl.Series(through_stage).gather(runs["stage_index"]))
     skipped = (pl.max("due") - pl.sum("fewest")).clip(0)  # in stages that have no rows at all
@@ -131,7 +190,7 @@ def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
 
 def _length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame) -> list[str]:
     notes = []
-    if longer := runs.filter(pl.col("block_index") >= design.blocks)["participant"].n_unique():
+    if longer := runs.filter(pl.col("block_index") >= design.all_blocks)["participant"].n_unique():
         notes.append(
             f"{longer} participants have more than the design's {design.blocks} blocks (up to "
             f"{runs.select(pl.max('block_index')).item() + 1}). Their later blocks are in "
@@ -159,9 +218,31 @@ def _length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame)
     return notes
 
 
-def _reward_notes(design: BanditDesign, data: Dataset) -> list[str]:
+def _label_notes(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> list[str]:
+    """What a contrast needs, and the table does not have."""
     notes = []
-    if data.frame["gain"].null_count() > data.frame["choice"].null_count():
+    if "accuracy" in [each.scale for each in design.contrasts] and not frame["correct"].count():
+        notes.append(
+            "The table does not say which choices were correct. Add a column correct, with 1 or 0, "
+            "or correct_choice, with the option's number."
+        )
+    uses_labels = len(design.selections) > 1 or not design.has_only_targets
+    for kind, dimensions in (("feature", design.features), ("cue", design.cues)):
+        labels = np.array(data.labels[kind])
+        strange = labels[
+            in_design(data.labels[kind], dimensions, np.arange(len(labels))) == UNKNOWN
+        ]
+        if uses_labels and len(strange):
+            notes.append(
+                f"The design has no {kind} {', '.join(strange[:5])}. Give dimensions and their "
+                "labels the same names in both, or contrasts and payoffs cannot match those trials."
+            )
+    return notes
+
+
+def _reward_notes(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> list[str]:
+    notes = []
+    if frame["is_estimated"].any():
         notes.append(
             "Without the columns expected_reward and chance_reward, gain is the reward minus "
             "what the design pays a random choice. It is right only if the design's rewards are."

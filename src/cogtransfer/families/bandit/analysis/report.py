@@ -10,6 +10,11 @@ from cogtransfer.families.bandit.figures import block_figure, metric_figure
 from cogtransfer.report.figures import forest_figure, listing
 from cogtransfer.report.page import Listing, Picture, Report, Section
 
+ADJUSTED = (
+    "Adjusted reward scales each condition so that its best option pays as much as the highest. "
+    "Conditions can differ on it, and on plain reward, with no learning at all."
+)
+
 
 def bandit_report(
     design: BanditDesign,
@@ -22,7 +27,7 @@ def bandit_report(
     sections = [
         _contrasts(tables["effects"]),
         _transfer(design, metrics, chance_metrics(design, seed)),
-        _tests(tables["tests"]),
+        _tests(tables["tests"], design.within),
         _participants(tables["demographics"]),
     ]
     if "reaction_times" in tables:
@@ -39,7 +44,7 @@ def _contrasts(effects: pl.DataFrame) -> Section:
     ]
     if len(known := effects.drop_nulls("mean")):
         named = known.with_columns(effect=pl.format("{} ({} {})", "effect", "metric", "scale"))
-        figure = forest_figure(named, "effect", "Difference, in units of reward")
+        figure = forest_figure(named, "effect", "Contrast, on its own scale")
         items.append(Picture("effects", "The design's contrasts, with 95% intervals.", figure))
     return Section("Contrasts", [*items, listing("The contrasts (effects.csv)", effects)])
 
@@ -51,20 +56,24 @@ def _transfer(design: BanditDesign, metrics: pl.DataFrame, chance: pl.DataFrame)
         f"Bars and bands are 95% intervals over participants. Dashed lines are {GUESSERS} "
         "simulated random choosers in each condition."
     )
+    top, text = "adjusted", ADJUSTED
+    if not design.has_only_targets and metrics["accuracy"].count():
+        top, text = (
+            "accuracy",
+            "Accuracy is the share of choices of the option that pays most on average.",
+        )
     items: list[str | Picture | Listing] = [
-        "Adjusted reward scales each condition so that its best option pays as much as the "
-        "highest. Conditions can differ on it, and on plain reward, with no learning at all. "
-        "Gain over chance is 0 for a random chooser in every condition."
+        f"{text} Gain over chance is 0 for a random chooser in every condition."
     ]
     if design.blocks > 1:
         caption = "Episodic performance by the design's blocks, as in Malloy et al.'s Figure 8."
-        items.append(Picture("blocks", f"{caption} {legend}", block_figure(metrics, chance)))
+        items.append(Picture("blocks", f"{caption} {legend}", block_figure(metrics, chance, top)))
     caption = "A stage's first third, whole and last third, as in Malloy et al.'s Figure 9."
-    items.append(Picture("metrics", f"{caption} {legend}", metric_figure(metrics, chance)))
+    items.append(Picture("metrics", f"{caption} {legend}", metric_figure(metrics, chance, top)))
     return Section("Transfer", items)
 
 
-def _tests(tests: pl.DataFrame) -> Section:
+def _tests(tests: pl.DataFrame, is_within: bool) -> Section:
     named = pl.concat_str(
         "test", pl.col("condition").replace(ALL, None), separator=": ", ignore_nulls=True
     )
@@ -76,12 +85,13 @@ def _tests(tests: pl.DataFrame) -> Section:
         "Block is the mean of participants' slopes over blocks, and condition × block compares "
         "those slopes."
     )
+    factor, paired = ("Order", " a paired t test with") if is_within else ("Condition", "")
     items: list[str | Picture | Listing] = [
-        "Condition is Welch's analysis of variance of participants' means, and each pair has "
-        f"Holm's correction. {ONE_BLOCK if ONE_BLOCK in tests['note'] else blocks} tests.csv also "
-        "has jumpstart and asymptotic performance.",
+        f"{factor} is Welch's analysis of variance of participants' means, and each pair has"
+        f"{paired} Holm's correction. {ONE_BLOCK if ONE_BLOCK in tests['note'] else blocks} "
+        "tests.csv also has jumpstart and asymptotic performance.",
         listing("Episodic gain over chance", overall.filter(scale="gain").drop("scale")),
-        listing("Episodic reward and adjusted reward", overall.remove(scale="gain"), folded=True),
+        listing("The other scales", overall.remove(scale="gain"), folded=True),
     ]
     if len(stages := episodic.remove(stage=ALL)):
         items.append(listing("Each stage alone", stages, folded=True))

@@ -14,7 +14,8 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import guesser
 from cogtransfer.core.simulation import Cohort, measure
 from cogtransfer.families.bandit import metrics
-from cogtransfer.families.bandit.design import METRICS, SCALES, BanditDesign
+from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.sections import METRICS, SCALES
 from cogtransfer.inference.means import ESTIMATE_SCHEMA, by_condition, sum_of_means, varies
 
 ALL = "(all)"
@@ -30,7 +31,7 @@ SCHEMA: dict[str, type[pl.DataType]] = {
 def chance_metrics(design: BanditDesign, seed: int) -> pl.DataFrame:
     """The metrics table of simulated random choosers."""
     names, tables = [str(index) for index in range(GUESSERS)], []
-    for condition in design.condition_names:
+    for condition in design.condition_names[: 1 if design.within else None]:
         cohort = Cohort(design, condition, seed, range(GUESSERS))
         scores = measure(cohort, [guesser(design.family)]).scores
         tables.append(metrics.metrics_table(design, names, [condition] * GUESSERS, scores))
@@ -45,9 +46,20 @@ def transfer_tests(design: BanditDesign, conditions: list[str], scores: Floats) 
     for (row, scale), (column, metric), stage in product(
         enumerate(SCALES), enumerate(METRICS), stages
     ):
-        blocks = by_condition(design, conditions, stages[stage][:, row, :, column])
-        where = {"scale": scale, "metric": metric, "stage": stage}
-        rows += [where | test for test in _tests(blocks, scale)]
+        own = stages[stage][:, row, :, column]
+        if scale == "trials_to_criterion" and (
+            "criterion" not in design.uses or metric != "episodic"
+        ):
+            continue
+        if scale == "accuracy" and np.isnan(scores[:, row]).all():
+            continue
+        groups = by_condition(design, conditions, own)
+        if design.within:
+            parts = np.split(own, len(design.conditions), axis=1)
+            found = _paired_tests(dict(zip(design.conditions, parts, strict=True)), groups, scale)
+        else:
+            found = _tests(groups, scale)
+        rows += [{"scale": scale, "metric": metric, "stage": stage} | test for test in found]
     tests = pl.DataFrame(rows, SCHEMA)
     needs_blocks = pl.col("test").str.ends_with("block") & (design.blocks == 1)
     return tests.with_columns(note=pl.when(needs_blocks).then(pl.lit(ONE_BLOCK)).otherwise("note"))
@@ -61,7 +73,7 @@ def _tests(blocks: Mapping[str, Floats], scale: str) -> Iterator[dict[str, Any]]
     slopes = {name: _slopes(own) for name, own in blocks.items()}
     if len(blocks) > 1:
         yield {"test": "condition"} | _welch_anova(levels)
-        yield from _pairs(levels)
+        yield from _pairs({(a, b): [levels[a], -levels[b]] for a, b in combinations(levels, 2)})
         yield {"test": "condition × block"} | _welch_anova(slopes)
         overall = sum_of_means([own / len(slopes) for own in slopes.values()])
         yield {"test": "block", "condition": ALL} | overall._asdict()
@@ -70,6 +82,21 @@ def _tests(blocks: Mapping[str, Floats], scale: str) -> Iterator[dict[str, Any]]
     if scale == "gain":
         for name, own in levels.items():
             yield {"test": "over chance", "condition": name or ALL} | sum_of_means([own])._asdict()
+
+
+def _paired_tests(
+    blocks: Mapping[str, Floats], orders: Mapping[str, Floats], scale: str
+) -> Iterator[dict[str, Any]]:
+    """From everyone's [person, block] scores in each condition, and from each order's."""
+
+    def known(scores: Floats) -> Floats:
+        means = scores.mean(axis=1)
+        return np.asarray(means[~np.isnan(means)])
+
+    yield {"test": "order"} | _welch_anova({name: known(own) for name, own in orders.items()})
+    yield from _pairs({(a, b): [known(blocks[a] - blocks[b])] for a, b in combinations(blocks, 2)})
+    for name, own in blocks.items():
+        yield from _tests({name: own}, scale)
 
 
 def _slopes(scores: Floats) -> Floats:
@@ -83,7 +110,7 @@ def _slopes(scores: Floats) -> Floats:
 
 def _welch_anova(groups: Mapping[str, Floats]) -> dict[str, Any]:
     known = {"participants": sum(map(len, groups.values()))}
-    if not all(map(varies, groups.values())):
+    if len(groups) < 2 or not all(map(varies, groups.values())):
         return known | {"note": "It needs participants whose scores differ in each condition."}
     found = anova_oneway(list(groups.values()), use_var="unequal")
     return known | {
@@ -94,12 +121,11 @@ def _welch_anova(groups: Mapping[str, Floats]) -> dict[str, Any]:
     }
 
 
-def _pairs(levels: Mapping[str, Floats]) -> list[dict[str, Any]]:
-    """Welch's test of each pair of conditions, with p by Holm's correction."""
+def _pairs(parts: Mapping[tuple[str, str], list[Floats]]) -> list[dict[str, Any]]:
+    """A t test of each pair of conditions, from its signed parts, with p by Holm's correction."""
     rows: list[dict[str, Any]] = [
-        {"test": "pair", "condition": f"{first} − {second}"}
-        | sum_of_means([levels[first], -levels[second]])._asdict()
-        for first, second in combinations(levels, 2)
+        {"test": "pair", "condition": f"{first} − {second}"} | sum_of_means(own)._asdict()
+        for (first, second), own in parts.items()
     ]
     if tested := [row for row in rows if row["p"] is not None]:
         gc.freeze()  # or statsmodels spends a tenth of a second a call on collecting garbage

@@ -6,14 +6,16 @@ from cogtransfer.families.bandit.models import (
     cc_rl,
     cc_rl_ablations,
     cucb,
+    delta,
     frl,
     ibl,
     random,
+    range_,
     structure_rl,
+    task_sets,
 )
 
-MODELS = (
-    random.model,
+FEATURE_MODELS = (
     frl.model,
     cucb.model,
     ibl.model,
@@ -23,11 +25,10 @@ MODELS = (
     cc_rl_ablations.no_forgetting,
     c_ibl.model,
     cc_ibl.model,
-    cc_rl.step,
-    cc_rl.signs,
-    cc_rl.centred,
     structure_rl.model,
 )
+OTHER_READINGS = cc_rl.step, cc_rl.signs, cc_rl.centred
+MODELS = random.model, *FEATURE_MODELS, *OTHER_READINGS, delta.model, range_.model, task_sets.model
 
 # As Malloy et al. compare them.
 MODEL_SETS = {

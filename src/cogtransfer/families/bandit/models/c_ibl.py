@@ -6,7 +6,7 @@ import numpy as np
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import softmax
-from cogtransfer.core.model import Model, Values
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.families.bandit.models import memory
 from cogtransfer.families.bandit.models.features import count_shown
 from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
@@ -56,7 +56,7 @@ def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     values(state, parameters, trial, probabilities)
-    softmax(probabilities, parameters.inverse_temperature, parameters.lapse)
+    softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
@@ -74,4 +74,5 @@ model = Model(
     hidden={"value": "option"},
     reveal=values,
     fast=True,
+    outcomes_shown=OUTCOMES_SHOWN,
 )

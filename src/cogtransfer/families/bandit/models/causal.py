@@ -121,8 +121,6 @@ def _regress(
             moved = links.weight[link] + change * links.evidence[dimension]
             links.weight[link] = min(max(moved, -1.0), 1.0)
     remember(links.history, features, trial.stage, reward)
-    if trial.ends_block:
-        forget(links.history)
 
 
 def end_trial(links: Links, parameters: Values, trial: Trial) -> None:
@@ -130,6 +128,7 @@ def end_trial(links: Links, parameters: Values, trial: Trial) -> None:
     if trial.ends_stage:
         links.stage.fill(0.0)
     if trial.ends_block:
+        forget(links.history)
         for link in range(len(links.weight)):
             weight = links.weight[link]
             if (abs(weight) if parameters.keep_reversed_links else weight) < links.threshold[0]:

@@ -1,12 +1,13 @@
 """Causal-compositional IBL: C-IBL with its dimensions weighted by CC-RL's links Φ."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import softmax
-from cogtransfer.core.model import Model, Values
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.families.bandit.models import c_ibl, causal, memory
 from cogtransfer.families.bandit.models.parameters import (
     CAUSAL_RATE,
@@ -38,12 +39,13 @@ def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     values(state, parameters, trial, probabilities)
-    softmax(probabilities, parameters.inverse_temperature, parameters.lapse)
+    softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    causal.observe(state.links, parameters, trial, choice, reward)
-    causal.regression(state.links, parameters.causal_rate, trial, choice, reward)
+    if not math.isnan(reward):
+        causal.observe(state.links, parameters, trial, choice, reward)
+        causal.regression(state.links, parameters.causal_rate, trial, choice, reward)
     causal.end_trial(state.links, parameters, trial)
     c_ibl.store_by_dimension(state.memories, parameters, trial, choice, reward)
 
@@ -64,4 +66,5 @@ model = Model(
     hidden={"value": "option", "link": "dimension"},
     reveal=reveal,
     fast=True,
+    outcomes_shown=OUTCOMES_SHOWN,
 )

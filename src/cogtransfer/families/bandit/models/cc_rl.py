@@ -3,13 +3,14 @@
 Eqs. 5 and 6 diverge as printed. The readings differ in Eq. 6, which is in causal.py.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import softmax
-from cogtransfer.core.model import Model, Values
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.families.bandit.models import causal
 from cogtransfer.families.bandit.models.features import (
@@ -59,14 +60,17 @@ def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     values(state, parameters, trial, probabilities)
-    softmax(probabilities, parameters.inverse_temperature)
+    softmax(probabilities, parameters.inverse_temperature, 0.0, trial.available)
 
 
 def update_values(
     state: State, parameters: Values, trial: Trial, choice: int, reward: float
-) -> None:
-    """Q ← Q + α (Φ o − Q) for the chosen features (Eq. 5), and the others decay (Eq. 8)."""
-    chosen = trial.features[choice]
+) -> float:
+    """Q ← Q + α (Φ o − Q) for the chosen features (Eq. 5), and the others decay (Eq. 8).
+
+    It returns the mean of those errors.
+    """
+    chosen, errors = trial.features[choice], 0.0
     outcome = reward - state.links.stage[1] if parameters.centre_outcome else reward
     for dimension in range(len(chosen)):
         if chosen[dimension] != NOT_SHOWN:
@@ -75,7 +79,9 @@ def update_values(
                 start_from(state.q, link * outcome)
             q = state.q.value[chosen[dimension]]
             state.q.updated[dimension] = q + parameters.learning_rate * (link * outcome - q)
+            errors += link * outcome - q
     update_and_decay(state.q, chosen, parameters.decay)
+    return errors / count_shown(chosen)
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
@@ -88,13 +94,16 @@ def reading(
 ) -> Model:
     """CC-RL with one reading of Eq. 6, and any parameters that it declares otherwise."""
 
-    def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-        causal.observe(state.links, parameters, trial, choice, reward)
-        update_links(state.links, parameters.causal_rate, trial, choice, reward)
-        update_values(state, parameters, trial, choice, reward)
+    def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
+        error = math.nan
+        if not math.isnan(reward):
+            causal.observe(state.links, parameters, trial, choice, reward)
+            update_links(state.links, parameters.causal_rate, trial, choice, reward)
+            error = update_values(state, parameters, trial, choice, reward)
         causal.end_trial(state.links, parameters, trial)
         if trial.ends_block:
             restart(state.q, 0.0)
+        return error
 
     free = LEARNING_RATE, DECAY, CAUSAL_RATE, INVERSE_TEMPERATURE
     switches = KEEP_REVERSED_LINKS, LINK_DIMENSIONS, CENTRE_OUTCOME, START_AT_FIRST_OUTCOME
@@ -110,6 +119,8 @@ def reading(
         hidden={"value": "option", "link": "dimension"},
         reveal=reveal,
         fast=True,
+        outcomes_shown=OUTCOMES_SHOWN,
+        returns_error=True,
     )
 
 

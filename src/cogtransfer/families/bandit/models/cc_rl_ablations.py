@@ -1,7 +1,7 @@
 """CC-RL without each of its three mechanisms (Malloy et al., Figure 11)."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class State(NamedTuple):
 def start(parameters: Values, task: Task) -> State:
     """CC-RL in a world where each stage has one dimension, whose features are whole options."""
     n_stages, n_wholes = task.n_stages, task.n_wholes
-    seen = Task(task.n_trials, task.n_options, n_stages, n_wholes, n_wholes, n_stages)
+    seen = Task(task.n_trials, task.n_options, n_stages, n_wholes, n_wholes, n_stages, 0, 0, 1)
     return State(cc_rl.start(parameters, seen), np.empty((task.n_options, n_stages), np.int32))
 
 
@@ -31,15 +31,15 @@ def as_objects(state: State, trial: Trial) -> Trial:
             state.objects[option, stage] = (
                 trial.wholes[option] if stage == trial.stage else NOT_SHOWN
             )
-    return Trial(state.objects, trial.wholes, trial.stage, trial.ends_stage, trial.ends_block)
+    return Trial(state.objects, *trial[1:])
 
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     cc_rl.policy(state.learner, parameters, as_objects(state, trial), probabilities)
 
 
-def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    learn_features(state.learner, parameters, as_objects(state, trial), choice, reward)
+def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> Any:
+    return learn_features(state.learner, parameters, as_objects(state, trial), choice, reward)
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choosing import softmax
-from cogtransfer.core.model import Model, Values
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import LogNormal
 from cogtransfer.families.bandit.models.features import count_shown
@@ -69,17 +69,22 @@ def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     values(state, parameters, trial, probabilities)
-    softmax(probabilities, parameters.inverse_temperature, parameters.lapse)
+    softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
+
+
+def record(state: State, stage: int, chosen: Integers, reward: float) -> None:
+    remember(state.origin, chosen, stage, reward)
+    for dimension in range(len(chosen)):
+        if chosen[dimension] != NOT_SHOWN and state.origin.introduced[dimension] != stage:
+            regress(state, stage, dimension, chosen[dimension], reward)
+    remember(state.current, chosen, stage, reward)
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    chosen, trials = trial.features[choice], 0.0
-    remember(state.origin, chosen, trial.stage, reward)
-    for dimension in range(len(chosen)):
-        if chosen[dimension] != NOT_SHOWN and state.origin.introduced[dimension] != trial.stage:
-            regress(state, trial.stage, dimension, chosen[dimension], reward)
-    remember(state.current, chosen, trial.stage, reward)
-    for dimension in range(len(chosen)):
+    if not math.isnan(reward):
+        record(state, trial.stage, trial.features[choice], reward)
+    trials = 0.0
+    for dimension in range(len(state.effect_sum)):
         trials = max(trials, state.current.overall[dimension, 0])
     state.log_time[0] = 0.0 if trial.ends_stage else math.log(trials + 1.0)
     if trial.ends_stage:
@@ -134,4 +139,5 @@ model = Model(
     hidden={"value": "option", "carry": "dimension"},
     reveal=reveal,
     fast=True,
+    outcomes_shown=OUTCOMES_SHOWN,
 )

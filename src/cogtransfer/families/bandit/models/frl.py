@@ -1,8 +1,10 @@
 """Feature reinforcement learning with decay (Niv et al., 2015; Malloy et al., Eq. 1)."""
 
+import math
+
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choosing import softmax
-from cogtransfer.core.model import Model, Values
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.families.bandit.models.features import (
     FeatureValues,
     count_shown,
@@ -45,14 +47,11 @@ def values(weights: FeatureValues, parameters: Values, trial: Trial, out: Floats
 
 def policy(weights: FeatureValues, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     values(weights, parameters, trial, probabilities)
-    softmax(probabilities, parameters.inverse_temperature, parameters.lapse)
+    softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
 
 
-def learn(
-    weights: FeatureValues, parameters: Values, trial: Trial, choice: int, reward: float
-) -> None:
+def update(weights: FeatureValues, parameters: Values, chosen: Integers, reward: float) -> float:
     """W(f) ← W(f) + α (reward − V(chosen)) for each chosen feature."""
-    chosen = trial.features[choice]
     if parameters.start_at_first_outcome:
         start_from(weights, reward / count_shown(chosen))
     error = min(max(reward - value_of(weights, chosen), -LARGEST_ERROR), LARGEST_ERROR)
@@ -61,8 +60,18 @@ def learn(
             old = weights.value[chosen[dimension]]
             weights.updated[dimension] = old + parameters.learning_rate * error
     update_and_decay(weights, chosen, parameters.decay)
+    return error
+
+
+def learn(
+    weights: FeatureValues, parameters: Values, trial: Trial, choice: int, reward: float
+) -> float:
+    error = math.nan
+    if not math.isnan(reward):
+        error = update(weights, parameters, trial.features[choice], reward)
     if trial.ends_block:
         restart(weights, parameters.initial_value)
+    return error
 
 
 model = Model(
@@ -76,4 +85,6 @@ model = Model(
     hidden={"value": "option"},
     reveal=values,
     fast=True,
+    outcomes_shown=OUTCOMES_SHOWN,
+    returns_error=True,
 )

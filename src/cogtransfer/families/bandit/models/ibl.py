@@ -2,7 +2,7 @@
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import softmax
-from cogtransfer.core.model import Model, Values
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.families.bandit.models import memory
 from cogtransfer.families.bandit.models.memory import Memory
 from cogtransfer.families.bandit.task import Task, Trial
@@ -20,7 +20,7 @@ def values(state: Memory, parameters: Values, trial: Trial, out: Floats) -> None
 
 def policy(state: Memory, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     values(state, parameters, trial, probabilities)
-    softmax(probabilities, parameters.inverse_temperature, parameters.lapse)
+    softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
 
 
 def learn(state: Memory, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
@@ -39,4 +39,5 @@ model = Model(
     hidden={"value": "option"},
     reveal=values,
     fast=True,
+    outcomes_shown=OUTCOMES_SHOWN,
 )

@@ -127,6 +127,8 @@ def blend(memory: Memory, parameters: Values, store: int, features: Integers) ->
 
 def store_outcome(memory: Memory, store: int, chosen: Integers, reward: float) -> None:
     """The same features with the same outcome are one instance, with one more time."""
+    if math.isnan(reward):  # none was shown, so only time passes
+        return
     kind, now = _kind_of(memory, store, chosen), memory.clock.now[0]
     instance = 0
     while instance < memory.sizes[store, 0] and not (

@@ -12,7 +12,7 @@ import numpy as np
 
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choosing import softmax
-from cogtransfer.core.model import Model, Values
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import LogitNormal, LogNormal, Normal
 from cogtransfer.families.bandit.models.parameters import DECAY, LAPSE, LEARNING_RATE
@@ -94,17 +94,16 @@ def choose_by(
         if feature != NOT_SHOWN:
             habit = parameters.stickiness * state.trace[feature]
             state.p_choice[option] = parameters.sensitivity * value[feature] + habit
-    softmax(state.p_choice, 1.0)
+    softmax(state.p_choice, 1.0, parameters.lapse, trial.available)
 
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     """Draw a learner by the belief in it, a dimension by its attention, and then an option."""
     believe(state)
-    probabilities.fill(parameters.lapse / len(probabilities))
     for learner in range(len(state.value)):
         attend(state.value[learner], parameters.focus, trial, state.attention)
         for dimension in range(len(state.attention)):
-            share = (1.0 - parameters.lapse) * state.belief[learner] * state.attention[dimension]
+            share = state.belief[learner] * state.attention[dimension]
             if share > 0:
                 choose_by(state, state.value[learner], parameters, trial, dimension)
                 for option in range(len(probabilities)):
@@ -177,27 +176,40 @@ def carry_over(state: State, value: Floats, carry: float) -> None:
                     value[feature] = total / count + carry * (value[feature] - total / count)
 
 
-def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    notice(state, trial)
-    chosen = trial.features[choice]
+def take_outcome(
+    state: State, parameters: Values, trial: Trial, choice: int, reward: float
+) -> float:
+    """Every learner learns. It returns their prediction errors, weighted by the belief in each."""
     outcome = standardise(state.rewards[trial.stage], reward) + parameters.contentment
+    believe(state)
+    weighted = 0.0
     for learner in range(len(state.value)):
         value = state.value[learner]
         attend(value, parameters.focus, trial, state.attention)
-        error = outcome - predicted(value, state.attention, chosen)
+        error = outcome - predicted(value, state.attention, trial.features[choice])
         state.log_belief[learner] -= error**2 / 2  # a normal likelihood, with SD 1
         update(state, value, parameters, trial, choice, outcome)
-        if trial.ends_stage:
-            carry_over(state, value, CARRY[learner])
+        weighted += state.belief[learner] * error
+    return weighted
+
+
+def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
+    notice(state, trial)
+    error = math.nan
+    if not math.isnan(reward):
+        error = take_outcome(state, parameters, trial, choice, reward)
     for feature in range(len(state.trace)):
-        state.trace[feature] += parameters.decay * (
-            is_chosen(state, chosen, feature) - state.trace[feature]
-        )
+        was_chosen = is_chosen(state, trial.features[choice], feature)
+        state.trace[feature] += parameters.decay * (was_chosen - state.trace[feature])
+    if trial.ends_stage:
+        for learner in range(len(state.value)):
+            carry_over(state, state.value[learner], CARRY[learner])
     if trial.ends_block:
         state.value.fill(0.0)
         state.trace.fill(0.0)
         state.added_in.fill(NOT_SHOWN)
         state.dimension_of.fill(NOT_SHOWN)
+    return error
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
@@ -217,4 +229,6 @@ model = Model(
     hidden={"p_kept": "one", "p_ignored": "one", "p_reversed": "one"},
     reveal=reveal,
     fast=True,
+    outcomes_shown=OUTCOMES_SHOWN,
+    returns_error=True,
 )
