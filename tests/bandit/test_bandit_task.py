@@ -24,7 +24,7 @@ def test_pay_offs_follow_the_rules(condition, carry):
         for dimension in range(3):
             dealt = [3 * dimension + k if dimension <= stage else -1 for k in range(3)]
             assert sorted(features[:, dimension]) == dealt
-        is_target = features == episode.targets[block]
+        is_target = features == episode.targets[block, -1]
         wanted = 4 + 2 * is_target[:, stage] + 2 * carry * is_target[:, :stage].sum(axis=1)
         assert expected.tolist() == wanted.tolist()
 
@@ -39,7 +39,7 @@ def test_noise_is_standard_normal():
 def test_dimensions_has_one_target_and_blocks_of_15_to_25():
     episodes = [cogtransfer.load_design("dimensions").draw("", seed) for seed in range(20)]
     assert {length for each in episodes for length in np.bincount(each.block)} == set(range(15, 26))
-    assert all(((each.targets >= 0).sum(axis=1) == 1).all() for each in episodes)
+    assert all(((each.targets >= 0).sum(axis=2) == 1).all() for each in episodes)
     expected = np.concatenate([each.expected for each in episodes])
     outcomes = np.concatenate([each.outcomes for each in episodes])
     assert (np.sort(expected) == [0.25, 0.25, 0.75]).all()
@@ -90,7 +90,7 @@ def test_a_copy_of_a_design_forgets_the_old_fields_and_warns_of_its_reward_scale
 
 def test_targets_can_be_drawn_once():
     once = DESIGN.model_copy(update={"draw_targets": "once"})
-    targets = np.array([once.draw("null-transfer", seed).targets for seed in range(30)])
+    targets = np.array([once.draw("null-transfer", seed).targets[:, -1] for seed in range(30)])
     assert (targets == targets[:, :1]).all()
     assert len(np.unique(targets)) == 9
     told = [str(FAMILY.screens(design).experiment.instructions) for design in (DESIGN, once)]
