@@ -13,6 +13,7 @@ from cogtransfer.inference.means import highest_density
 from cogtransfer.papers import transfer_readings
 from cogtransfer.papers.published import AGENT_CONTRASTS
 from cogtransfer.papers.transfer_claims import judge
+from cogtransfer.papers.transfer_report import KEY, readings_figure
 
 
 def test_generalization_matches_the_paper(tmp_path):
@@ -89,6 +90,33 @@ def test_the_headline_and_the_questions_follow_the_verdicts():
     )
     decided = transfer_readings.questions(readings).filter(pl.col("claims_it_can_decide") != "none")
     assert decided["column", "claims_it_can_decide"].rows() == [("bonuses", "3")]
+
+
+def test_the_figure_marks_each_verdict_under_its_own_labels():
+    usual = dict.fromkeys(transfer_readings.SWITCHES, 0) | {"model": "cc-rl-centred"}
+    centred = FAMILY.named_models["cc-rl-centred"]
+    defaults = {each.name: int(each.default) for each in centred.parameters if each.whole}
+    failing = (3, defaults, "once", "sum", "gain")
+    readings = pl.DataFrame(
+        usual
+        | switches
+        | {"claim": claim, "draw_targets": targets, "bonuses": bonuses, "scale": scale}
+        | {"verdict": "fails" if (claim, switches, targets, bonuses, scale) == failing else "holds"}
+        | {"share_learned": 1.0}
+        for claim, switches, targets, bonuses, scale in product(
+            range(1, 6), ({}, defaults), *transfer_readings.FIELDS.values(), ("adjusted", "gain")
+        )
+    )
+    (panel,) = (each for each in readings_figure(readings).axes if "3" in each.get_title("left"))
+    ((x, y),) = next(line for line in panel.lines if line.get_label() == "fails").get_xydata()
+    (scales,) = panel.child_axes
+
+    def label_nearest(place, labels, axis):
+        return min(labels, key=lambda each: abs(each.get_position()[axis] - place)).get_text()
+
+    assert label_nearest(x, panel.get_xticklabels(), 0) == "once, sum"
+    assert label_nearest(x, scales.get_xticklabels(), 0) == "gain over chance"
+    assert f"is the row {label_nearest(y, panel.get_yticklabels(), 1)}\n" in KEY
 
 
 def test_every_switch_of_the_papers_models_is_a_reading():

@@ -23,6 +23,8 @@ KEY = """Rows: a model, with its own Eq. 6, and
   C   outcomes are centred
   M   memory lasts across blocks
   F   values start from the first outcome
+A switch with no letter is off, so cc-rl-centred
+at its defaults is the row cc-rl-centred D C
 
 Columns: when targets are drawn,
 and how their bonuses combine"""
@@ -89,7 +91,7 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
 
 
 def readings_figure(readings: pl.DataFrame) -> Figure:
-    figure = Figure(figsize=(PAGE_WIDTH - 1, 14), layout="constrained")
+    figure = Figure(figsize=(PAGE_WIDTH - 1, 15.5), layout="constrained")
     grid = figure.subplot_mosaic("1K;2K;3K;45", height_ratios=[2, 1, 4, 48])
     for number in CLAIMS:
         _verdict_panel(grid[str(number)], readings.filter(claim=number))
@@ -97,12 +99,12 @@ def readings_figure(readings: pl.DataFrame) -> Figure:
     grid["5"].set_yticks([])
     grid["K"].set_axis_off()
     grid["K"].text(0.05, 1, KEY, va="top")
-    for panel in "123":
+    for panel in "12":
         grid[panel].set_xticks([])
-    for panel in "45":
-        scales = grid[panel].secondary_xaxis(-0.125)
+    for panel in "345":
+        scales = grid[panel].secondary_xaxis("bottom")
         scales.set_xticks([1.5, 6.5], list(TESTED_SCALES.values()))
-        scales.tick_params(length=0)
+        scales.tick_params(length=0, pad=92)  # in points, to clear the columns' labels
         scales.spines[:].set_visible(False)
     shared_legend(figure)
     return figure
