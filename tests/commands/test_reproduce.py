@@ -127,6 +127,18 @@ def test_every_switch_of_the_papers_models_is_a_reading():
     assert switches < set(transfer_readings.QUESTIONS)
 
 
+@pytest.mark.parametrize(
+    ("bonuses", "positive", "null"), [("sum", 65 / 9, 9), ("mean", 143 / 27, 6)]
+)
+def test_adjusted_reward_puts_a_perfect_chooser_higher_in_null_transfer(bonuses, positive, null):
+    """The best of three options holds 4/3 of two targets on average, and 17/9 of three."""
+    design = cogtransfer.load_design("feature-transfer").model_copy(update={"bonuses": bonuses})
+    for condition, expected in (("positive-transfer", positive), ("null-transfer", null)):
+        deals, factors = [design.draw(condition, seed) for seed in range(50)], design.adjustments
+        best = [deal.expected.max(axis=1) * factors[condition][deal.stage] for deal in deals]
+        assert np.mean(best, where=deals[0].stage > 0) == pytest.approx(expected, abs=0.04)
+
+
 def perfect_gain():
     """In stages 2 and 3, over every way to deal the targets to three options."""
     return np.mean(

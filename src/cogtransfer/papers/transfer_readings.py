@@ -31,7 +31,7 @@ SWITCHES = (
 )
 FIELDS = {"draw_targets": ("each block", "once"), "bonuses": ("sum", "mean")}
 QUESTIONS = {
-    "model": "Which update of Φ ran in place of Eq. 6, which diverges as printed?",
+    "model": "Which update of Φ ran? As printed, Eq. 6 changes Φ even when ω is 0.",
     "keep_reversed_links": "Is a negative Φ pruned, as in Eq. 7, or only a 0, as in Algorithm 1?",
     "link_dimensions": "Does Φ belong to a feature, or to a dimension in a stage?",
     "centre_outcome": "Does Eq. 5 take the outcome as paid, or less its mean?",

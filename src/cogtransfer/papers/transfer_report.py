@@ -41,12 +41,15 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
     method = (
         f"{agents:,} agents for each model and condition, with parameters drawn from the priors. "
         "Some equations cannot run as printed, so each claim is tested under several readings. "
-        "Claims are tested on stages 2 and 3, with 95% intervals from resampling agents. A change "
-        f"within ±{LEVEL} counts as none."
+        "Claims are tested on stages 2 and 3, with 95% intervals from resampling agents. An "
+        "improvement or an ordering needs an interval above 0, however small it is. Staying level "
+        f"needs one within ±{LEVEL}, and not improving needs one below {LEVEL}."
     )
     scales = (
         "The conditions pay differently, so even a random chooser shows differences in reward and "
-        "in the paper's adjusted reward. Gain over chance removes them."
+        "in the paper's adjusted reward. Gain over chance removes them. In adjusted reward, even "
+        "a perfect chooser scores higher in null than in positive transfer, under both readings of "
+        "the utilities. So that scale works against the order in claim 4, whatever the model."
     )
     readings = study.tables["readings"]
     readings_caption = (
