@@ -1,6 +1,6 @@
 """Causal links Φ, which weigh features (Malloy et al., Eqs. 6 and 7).
 
-Eq. 6 cannot run as printed, so each way to read it is a function here, with one signature.
+Eq. 6 as printed contradicts the paper's ablation. Each way to read it is a function here.
 """
 
 from typing import NamedTuple

@@ -1,6 +1,7 @@
 """Causal-compositional reinforcement learning (Malloy et al., Algorithm 1), in four readings.
 
-Eqs. 5 and 6 diverge as printed. The readings differ in Eq. 6, which is in causal.py.
+As printed, Eq. 5 diverges, and Eq. 6 moves Φ away from the outcome. The readings differ in Eq. 6,
+which is in causal.py.
 """
 
 import math
