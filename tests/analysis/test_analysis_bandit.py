@@ -87,7 +87,7 @@ def test_one_participant_gets_a_report_without_intervals(guesses, rows, tmp_path
 
 
 def test_constant_rewards_are_not_tested(guesses):
-    constant = guesses.with_columns(reward=0.1, expected_reward=0.1, chance_reward=0.1)
+    constant = guesses.with_columns(reward=0.1, expected_reward=0.1, chance_reward=0.1, correct=1)
     result = cogtransfer.analyze(constant, DESIGN)
     assert result["effects"]["mean", "p"].rows() == [(0, None)] * 3
     assert result["tests"]["p"].count() == 0

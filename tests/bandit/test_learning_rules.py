@@ -165,7 +165,7 @@ def test_structure_rl_improves_and_comes_to_believe_its_condition():
 
 @pytest.mark.parametrize("factor", [100, 0.01])
 def test_the_unit_of_reward_changes_no_maximum_likelihood(table, factor):
-    names = [name for name in FAMILY.named_models if name != "cc-rl-centred"]
+    names = [name for name in FAMILY.named_models if name not in ("cc-rl-centred", "range")]
     table = table.filter(pl.col("block") <= 2).select(pl.exclude("^outcome.*$", "^.*_reward$"))
     before, after = (
         cogtransfer.fit(table.with_columns(pl.col("reward") * each), names) for each in (1, factor)

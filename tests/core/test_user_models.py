@@ -207,7 +207,7 @@ def test_the_checker_catches_a_broken_promise():
 def test_the_checker_catches_a_failure_at_a_bound():
     unbounded = replace(frl.model.parameters[3], bounds=(0, 5))
     model = replace(
-        frl.model, parameters=[*frl.model.parameters[:3], unbounded, frl.model.parameters[4]]
+        frl.model, parameters=[*frl.model.parameters[:3], unbounded, *frl.model.parameters[4:]]
     )
     with pytest.raises(cogtransfer.InputError, match="lapse=5"):
         cogtransfer.check(model)

@@ -35,7 +35,8 @@ def fit(
 
     Returns:
         The tables "fits", always from all choices, and "comparison". With `holdout` also
-        "heldout", and for stages "anova" and "tukey". With the hierarchical method also "groups".
+        "heldout", and for stages "anova", "tukey" and, if options come in fixed pairs, "pairs".
+        With the hierarchical method also "groups".
     """
     from cogtransfer.commands.job import Job
     from cogtransfer.inference.comparison import compare, heldout_by_person
@@ -43,6 +44,7 @@ def fit(
     from cogtransfer.inference.findings import findings
     from cogtransfer.inference.fitting import Fitter, whole_case
     from cogtransfer.inference.holdout import heldout_warnings, make_splits, predict
+    from cogtransfer.inference.pairs import pair_findings, predicted_pairs
     from cogtransfer.inference.units import unit_notes
     from cogtransfer.report.summaries import fit_warnings
 
@@ -82,6 +84,9 @@ def fit(
             from cogtransfer.inference.anova import accuracy_tests
 
             tables |= accuracy_tests(heldout, dataset.family.model_sets, people)
+            if (pairs := predicted_pairs(dataset, models, heldout)) is not None:
+                tables["pairs"] = pairs
+                job.remarks[:0] = pair_findings(dataset, pairs)
         comparison = compare(fits, models, dataset)
         tables = {"fits": fits, "comparison": comparison} | tables
         job.warnings += unit_notes(dataset, models) + estimate.warnings

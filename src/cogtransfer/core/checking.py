@@ -63,7 +63,8 @@ def check_family(family: Family, design: Design) -> None:
         scores = family.measure(design, condition, played[0])
         fits = design.contrast_weights(condition).shape[1:] == scores.shape
         _require(family, fits, "measures other scores than its contrasts weigh")
-        _require(family, np.isfinite(scores).all(), "measures scores that are not numbers")
+        weighed = scores[design.contrast_weights(condition).any(axis=0)]
+        _require(family, np.isfinite(weighed).all(), "measures scores that are not numbers")
 
 
 def _check_rule(family: Family, design: Design, condition: str) -> None:

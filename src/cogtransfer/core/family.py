@@ -165,6 +165,8 @@ class Family:
         rule_for: `rule_for(model)` is the rule that a model runs under, if that is not `rule`.
         usual_models: `usual_models(traits)` gives the built-in models that suit a table or design.
         adapt: `adapt(model, traits)` refuses a model that cannot run on those, or returns it.
+        pairs: For `fit --holdout stage`. If options come in fixed pairs, `pairs(data)` has for each
+            choice its "pair", the action that takes its "first" option, and whether it "is_taken".
         add_inputs: `add_inputs(data, model)` puts the columns that a model reads in the episodes.
     """
 
@@ -200,6 +202,7 @@ class Family:
     rule_for: Callable[[Model], Rule] | None = None
     usual_models: Callable[[frozenset[str]], Sequence[Model]] | None = None
     adapt: Callable[[Model, frozenset[str]], Model] = lambda model, traits: model
+    pairs: Callable[[Dataset], pl.DataFrame | None] = lambda data: None
     add_inputs: Callable[[Dataset, Model], Dataset] | None = None
 
     def __post_init__(self) -> None:

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from cogtransfer.core.family import Dataset
 from cogtransfer.inference.anova import comparisons
 from cogtransfer.inference.means import t_margin
+from cogtransfer.inference.pairs import ALL, PEOPLE
 from cogtransfer.report.page import Listing, Picture, Section
-from cogtransfer.report.style import GREY, panels, series, shared_legend
+from cogtransfer.report.style import DARK, GREY, panels, series, shared_legend
 
 
 def heldout_section(
@@ -26,9 +27,53 @@ def heldout_section(
         caption = f"Held-out accuracy of {name}: means with 95% intervals across participants."
         figure = _accuracy(heldout, models, data.chance_accuracy)
         items.append(Picture(f"heldout-{name.partition(' (')[0].lower()}", caption, figure))
+    if "pairs" in tables:
+        items += _pairs(tables["pairs"], data.stages[0])
     if "anova" in tables:
         items += [*_anova(tables["anova"]), *_tukey(tables["tukey"])]
     return Section(title, items)
+
+
+def _pairs(pairs: pl.DataFrame, fold: str) -> list[str | Picture | Listing]:
+    own = pairs.filter(fold=fold).with_columns(title="Stage " + pl.col("stage"))
+    caption = (
+        f"Choices in each pair, and what fits to stage {fold} alone predict, with 95% intervals"
+    )
+    items: list[str | Picture | Listing] = [
+        "A model predicts each held-out choice from the person's earlier choices and outcomes."
+    ]
+    if len(pooled := own.filter(condition=ALL)):
+        items.append(Picture("pairs", f"{caption}.", _shares(pooled, "pair")))
+    if len(apart := own.remove(condition=ALL)):
+        figure = _shares(
+            apart.with_columns(title=pl.format("{}: {}", "title", "pair")), "condition"
+        )
+        items.append(Picture("pairs-by-condition", f"{caption}, by condition.", figure))
+    return [*items, Listing("Choices in each pair (pairs.csv)", pairs, folded=True)]
+
+
+def _shares(pairs: pl.DataFrame, along: str) -> Figure:
+    """A panel for each title, with a row for each value of `along`."""
+    parts = pairs.partition_by("title")
+    sources = pairs["source"].unique(maintain_order=True).to_list()
+    rows = max(part[along].n_unique() for part in parts)
+    figure, axes = panels(len(parts), 2, height=0.9 + 0.08 * rows * (len(sources) + 2), width=4.6)
+    for panel, part in zip(axes, parts, strict=True):
+        names = part[along].unique(maintain_order=True).to_list()
+        for index, source in enumerate(sources):
+            own = part.filter(source=source)
+            style = {"color": DARK, "marker": "D"} if source == PEOPLE else series(index - 1)
+            places = np.add(
+                [*map(names.index, own[along])], 0.7 * ((index + 0.5) / len(sources) - 0.5)
+            )
+            margin = (own["high"] - own["mean"]).to_numpy()
+            panel.errorbar(own["mean"], places, xerr=margin, linestyle="", label=source, **style)
+        panel.axvline(0.5, color=GREY, linestyle=":")
+        panel.set_yticks(range(len(names)), names)
+        panel.set(title=part["title"][0], xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
+    figure.supxlabel("Share of choices", fontsize="medium")
+    shared_legend(figure)
+    return figure
 
 
 def _anova(anova: pl.DataFrame) -> list[str | Listing]:

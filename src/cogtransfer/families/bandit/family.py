@@ -20,6 +20,7 @@ from cogtransfer.families.bandit import (
     variation,
 )
 from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.pairs import pairs
 from cogtransfer.families.bandit.tabulating import tabulate
 
 HERE = Path(__file__).parent
@@ -82,5 +83,6 @@ FAMILY = Family(
     rule_for=suiting.rule_for,
     usual_models=suiting.usual_models,
     adapt=suiting.adapt,
+    pairs=pairs,
     add_inputs=suiting.add_inputs,
 )

@@ -8,7 +8,7 @@ import numpy as np
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.stepping import Place
 from cogtransfer.families.bandit.design import BanditDesign
-from cogtransfer.families.bandit.task import FREE, Episode, finish
+from cogtransfer.families.bandit.task import FREE, LARGEST_REWARD, Episode, finish
 
 
 def observation_space(design: BanditDesign) -> Any:
@@ -25,7 +25,9 @@ def observation_space(design: BanditDesign) -> Any:
         parts["action_mask"] = spaces.MultiBinary(design.options)
     if "outcomes_shown" in design.uses:
         parts["last_shown"] = spaces.MultiBinary(design.options)
-        parts["last_outcomes"] = spaces.Box(-np.inf, np.inf, (design.options,), np.float64)
+        parts["last_outcomes"] = spaces.Box(
+            -LARGEST_REWARD, LARGEST_REWARD, (design.options,), np.float64
+        )
     return spaces.Dict(**parts)
 
 

@@ -22,6 +22,7 @@ from cogtransfer.families.bandit.task import Task, Trial
 
 UNMET = -1
 SURPRISE = 1e-6  # added to every likelihood, so that no feedback is impossible
+TIE = 1 + 1e-9  # beliefs in a smaller ratio differ only by rounding
 
 
 class State(NamedTuple):
@@ -95,25 +96,30 @@ def weigh(state: State) -> None:
     softmax(state.weight, 1.0)
 
 
+def likeliest(belief: Floats) -> int:
+    """The most probable set, or the oldest of a tie."""
+    best = 0
+    for task_set in range(len(belief)):
+        best = task_set if belief[task_set] > TIE * belief[best] else best
+    return best
+
+
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
-    """Draw an expert, then a task set, and then an option by a softmax of that set's chances."""
+    """Draw an expert, and then an option by a softmax of its likeliest set's chances."""
     meet(state, parameters, trial)
     weigh(state)
     for expert in range(len(state.met)):
-        belief = state.belief[expert, state.context[expert, trial.cue_whole]]
-        stimulus = state.stimulus[expert, trial.cue_whole]
-        for task_set in range(state.met[expert]):
-            for option in range(len(probabilities)):
-                whole = trial.wholes[option]
-                state.p_choice[option] = state.chance[expert, task_set, stimulus, whole]
-            softmax(state.p_choice, parameters.inverse_temperature, 0.0, trial.available)
-            share = state.weight[expert] * belief[task_set]
-            for option in range(len(probabilities)):
-                probabilities[option] += share * state.p_choice[option]
+        task_set = likeliest(state.belief[expert, state.context[expert, trial.cue_whole]])
+        chance = state.chance[expert, task_set, state.stimulus[expert, trial.cue_whole]]
+        for option in range(len(probabilities)):
+            state.p_choice[option] = chance[trial.wholes[option]]
+        softmax(state.p_choice, parameters.inverse_temperature, 0.0, trial.available)
+        for option in range(len(probabilities)):
+            probabilities[option] += state.weight[expert] * state.p_choice[option]
 
 
 def update(state: State, rate: float, expert: int, trial: Trial, choice: int, won: bool) -> float:
-    """Bayes' rule for the context's set. Each set then learns as far as it is believed in."""
+    """Bayes' rule for the context's set. The set that is then the likeliest learns."""
     belief = state.belief[expert, state.context[expert, trial.cue_whole]]
     stimulus, whole = state.stimulus[expert, trial.cue_whole], trial.wholes[choice]
     evidence, expected = 0.0, 0.0
@@ -124,8 +130,8 @@ def update(state: State, rate: float, expert: int, trial: Trial, choice: int, wo
         evidence += belief[task_set]
     for task_set in range(state.met[expert]):
         belief[task_set] /= evidence
-        error = won - state.chance[expert, task_set, stimulus, whole]
-        state.chance[expert, task_set, stimulus, whole] += rate * belief[task_set] * error
+    chances = state.chance[expert, likeliest(belief), stimulus]
+    chances[whole] += rate * (won - chances[whole])
     state.log_weight[expert] += math.log(evidence)
     return won - expected
 
@@ -158,9 +164,11 @@ model = Model(
     "task-sets",
     "bandit",
     [
-        LEARNING_RATE,
+        replace(LEARNING_RATE, smooth=False),  # it and the concentration decide which set learns
         replace(INVERSE_TEMPERATURE, prior=LogNormal(2, 0.6), reward_power=0),  # on chances
-        Parameter("concentration", 1.0, (1e-6, 1e6), LogNormal(0, 1), search=(1e-3, 1e3)),
+        Parameter(
+            "concentration", 1.0, (1e-6, 1e6), LogNormal(0, 1), search=(1e-3, 1e3), smooth=False
+        ),
     ],
     start,
     policy,
