@@ -48,14 +48,13 @@ def choose_sample(design: Design, people: pl.DataFrame, exclude: bool) -> Sample
     counts = Counter(people.filter(~pl.col("dropped"))["condition"])
     sizes = {name: counts[name] for name in design.condition_names if counts[name]}
     warnings = []
-    for name in design.condition_names:
+    groups = {name: counts[name] for name in design.condition_names}
+    for name, count in ({"": counts.total()} if design.is_within else groups).items():
         where = f"The condition {name}" if name else "The sample"
-        if not counts[name]:
+        if not count:
             warnings.append(f"{where} has no participants.")
-        elif counts[name] < FEW_PARTICIPANTS:
-            warnings.append(
-                f"{where} has only {counts[name]}: too few participants to conclude much."
-            )
+        elif count < FEW_PARTICIPANTS:
+            warnings.append(f"{where} has only {count}: too few participants to conclude much.")
     return Sample(people, sizes, finding, warnings)
 
 
