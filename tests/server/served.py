@@ -26,6 +26,29 @@ def small_grid(**experiment):
     )
 
 
+def own_bandit(experiment=NO_READING, **fields):
+    return parse_design(
+        {"family": "bandit", "blocks": 1, "experiment": experiment, **fields}, "own"
+    )
+
+
+def every_kind_of_trial(**experiment):
+    """Three cued arms. Each outcome is a number of its own, so that a leak can be searched for."""
+    shows = [
+        {"cues": ["red", "circle"], "outcomes": [11.25, 12.25, 13.25], "forced": 2},
+        {"cues": ["blue", "star"], "outcomes": [21.25, 22.25, 23.25], "available": [2, 3]},
+        {"cues": ["red", "star"], "outcomes": [31.25, 32.25, -33.25], "available": [1, 3]},
+        {"cues": ["blue", "circle"], "outcomes": [41.25, 42.25, 43.25]},
+    ]
+    stages = [
+        {"shows": shows[:2], "order": "listed"},
+        {"shows": shows[2:3], "outcomes_shown": "all"},
+        {"shows": shows[3:], "outcomes_shown": "none"},
+    ]
+    cues = {"color": ["red", "blue"], "shape": ["circle", "star"]}
+    return own_bandit(experiment, cues=cues, stages=stages)
+
+
 def destination(screen, cell, key):
     """The rule of movement, written apart from the package's."""
     move = screen["moves"][key]
@@ -87,6 +110,9 @@ class Visitor:
                 asked = self.screen["questions"]
                 usual = {each["name"]: (each["options"] or [None])[0] for each in asked}
                 self.answer({name: said.get(name, value) for name, value in usual.items()})
+            elif self.screen["kind"] == "choice":
+                first = self.screen.get("available", [True]).index(True)
+                self.answer(self.screen.get("forced", first))
             else:
-                self.answer(0 if self.screen["kind"] == "choice" else True)
+                self.answer(True)
         return self

@@ -9,9 +9,19 @@ import pytest
 from playwright.sync_api import expect
 from released import using
 from server.browsing import Tab
-from server.served import NO_READING, Visitor, changed, destination, route, small_bandit, small_grid
+from server.served import (
+    NO_READING,
+    Visitor,
+    changed,
+    destination,
+    every_kind_of_trial,
+    route,
+    small_bandit,
+    small_grid,
+)
 
 import cogtransfer
+from cogtransfer.families.bandit.pictures import COLORS
 from cogtransfer.server import shapes
 
 QUICK = {"feedback_ms": 0, "gap_ms": 0, "practice_trials": 1}
@@ -141,6 +151,55 @@ def test_a_grid_world_survives_a_reload_and_an_offline_spell_and_is_fitted(
     assert set(design.contrast_names) <= set(analysis["effects"]["effect"])
 
 
+def test_cues_limits_and_each_kind_of_feedback_are_exported_as_they_were_shown(
+    host, context, sqlite
+):
+    client = host(every_kind_of_trial(**NO_READING, feedback_ms=0, gap_ms=0))
+    tab = Tab(context, client, "?participant=a").go_to("choice")
+    page, shown = tab.page, []
+    page.evaluate(
+        """() => {
+            const stage = document.getElementById("stage");
+            const told = () => [...stage.querySelectorAll(".amount, .outcome")];
+            const read = () => told().map((own) => own.innerText);
+            const note = () => stage.dataset.screen === "feedback" && feedbacks.push(read());
+            window.feedbacks = [];
+            new MutationObserver(note).observe(stage, { attributes: true });
+        }"""
+    )
+    # Keys before the last are not allowed, and must be ignored.
+    for keys in (["KeyA", "KeyD", "KeyS"], ["KeyA", "KeyD"], ["KeyS", "KeyA"], ["KeyD"]):
+        tab.go_to("choice")
+        cue = page.locator(".cue path").first.get_attribute("fill")
+        offered = page.locator(".option:not(.unavailable) kbd").all_inner_texts()
+        forced = page.locator(".forced").count()
+        tab.press(*keys)
+        assert tab.kind in ("choice", "pages", "form")
+        feedback = page.evaluate("feedbacks.pop()")
+        shown.append((cue, offered, forced, feedback))
+        assert page.text_content("#points") == ""
+    expect(tab.go_to("end").page.locator("#stage")).to_contain_text("You earned 110 points")
+    assert tab.problems == []
+
+    red, blue = COLORS["red"], COLORS["blue"]
+    assert shown == [
+        (red, ["A", "S", "D"], 1, ["+12.25 points"]),
+        (blue, ["S", "D"], 0, ["+23.25 points"]),
+        (red, ["A", "D"], 0, ["+31.25", "−33.25", "+31.25 points"]),
+        (blue, ["A", "S", "D"], 0, ["Points not shown"]),
+    ]
+    table = cogtransfer.export(database=sqlite).table
+    assert table[
+        "cue_color", "available", "forced", "outcomes_shown", "choice", "reward"
+    ].rows() == [
+        ("red", "1 2 3", 1, "chosen", 2, 12.25),
+        ("blue", "2 3", 0, "chosen", 3, 23.25),
+        ("red", "1 3", 0, "all", 1, 31.25),
+        ("blue", "1 2 3", 0, "none", 3, 43.25),
+    ]
+    assert table["outcome1", "outcome2", "outcome3"].row(2) == (31.25, None, -33.25)
+
+
 def test_keys_are_read_by_place_and_a_held_key_counts_once(host, context):
     client = host(small_grid(**NO_READING))
     tab = Tab(context, client, "?participant=azerty").go_to("walk")
@@ -254,4 +313,5 @@ def test_a_run_from_the_first_release_is_finished(host, context, sqlite, name, t
     cogtransfer.export(database=sqlite, out=tmp_path / "now.csv")
     now, before = using.rows(tmp_path / "now.csv"), using.rows(using.STORED / f"{name}-choices.csv")
     kept = [{**row, "finished": "true"} for row in before]
+    now = [{name: row[name] for name in before[0]} for row in now]  # columns may be added
     assert now[: len(before)] == kept != now

@@ -1,5 +1,6 @@
 """Let a model take part through the same routes as a person."""
 
+import math
 import secrets
 import time
 from collections.abc import Sequence
@@ -39,6 +40,7 @@ class Player:
         run(model, draw_parameters(model, [seeds.parameters])[0], episode, playing(seeds.choices))
         self._screens, self._played = screens, Stepper(self._rule, episode)
         self._random = np.random.default_rng(seeds.choices)
+        self.points = 0.0
         self._opening = (Step(*step) for step in enrolled["steps"])
 
     def turn(self, screen: Fields) -> Turn:
@@ -62,6 +64,7 @@ class Player:
                 reward = stepper.act(action)
             else:
                 action, reward = stepper.follow()
+                self.points += reward
             actions.append(action)
         return Turn(actions, reward)
 
@@ -99,6 +102,14 @@ class Connection:
         raise InterruptedError
 
 
+def _require_paid(paid: float | None, due: float, rounding: float = 0) -> None:
+    if paid is None or not math.isclose(paid, due, abs_tol=rounding):
+        raise InputError(
+            f"The server paid {paid} where the task pays {due}. Use the same release of "
+            "cogtransfer as the server."
+        )
+
+
 def take_part(connection: Connection, screens: Screens, model: Model, pace: float) -> Fields:
     """Play one run to its end. With no `pace`, each screen's responses go in one request."""
     newcomer = {"participant": secrets.token_hex(8), "model": model.name}
@@ -117,11 +128,10 @@ def take_part(connection: Connection, screens: Screens, model: Model, pace: floa
             view = connection.ask("api/responses", {"responses": batch}, enrolled["token"])
             stored += len(batch)
         paid = view["feedback"] and view["feedback"]["reward"]
-        if turn.reward is not None and paid != turn.reward:
-            raise InputError(
-                f"The server paid {paid} where the task pays {turn.reward}. Use the same release "
-                "of cogtransfer as the server."
-            )
+        if turn.reward is not None and (paid is not None or screens.shows_points):
+            _require_paid(paid, turn.reward)
+    if not screens.shows_points:  # hidden rewards can be checked only in their total
+        _require_paid(view["points"], player.points, rounding=1e-6)
     return {
         "participant": enrolled["participant"],
         "model": model.name,

@@ -57,6 +57,8 @@ def advance(
 def _act(course: Course, step: Step, last: Entry, entry: Entry, action: int) -> Entry:
     """Step the task. If that ends the trial, pay it and issue what follows."""
     stepper = course.stepper(step, last)
+    if not stepper.allowed[action]:
+        raise Refused(422, "That choice is not allowed on this trial.")
     trial, reward = stepper.place.trial, stepper.act(action)
     entry = entry._replace(cell=stepper.place.position)
     if stepper.place.trial == trial:
@@ -91,7 +93,7 @@ def _check_form(questions: list[Fields], answers: object) -> None:
 
 
 def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
-    """All that the page is told. The run has `n_steps` screens in all."""
+    """All that the page is told. The run has `n_steps` screens if no trial is skipped."""
     step, bonus = script.step(last.next_step), screens.experiment.bonus
     screen = {"kind": step.kind, **step.shown}
     if step.kind == screens.kind:
@@ -100,18 +102,16 @@ def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
         screen["bonus"] = money(bonus, bonus.amount(last.points))
     feedback = None
     if last.reward is not None:
-        ended = script.step(last.step)
-        feedback = {
-            "screen": {"kind": ended.kind, **ended.shown, "cell": last.cell},
-            "answer": json.loads(last.answer),
-            "reward": last.reward,
-        }
+        feedback = screens.feedback(script.step(last.step), last)
+        feedback["answer"] = json.loads(last.answer)
+    # Skipped trials count only once the task is over, or the bar would betray a silent change.
+    skipped = n_steps - len(script.lines) if script.step(-1).kind == "end" else 0
     return {
         "stored": last.number,
         "status": last.status,
         "screen": screen,
         "feedback": feedback,
         "retry": last.failures > 0 and last.next_step <= last.step and not last.presses,
-        "points": last.points,
-        "progress": last.next_step / (n_steps - 1),
+        "points": last.points if screens.shows_points or step.kind == "end" else None,
+        "progress": (last.next_step + skipped) / (n_steps - 1),
     }

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from cogtransfer.core.design import Design
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.stepping import Episode
 
@@ -78,6 +79,11 @@ class Screens(ABC):
     notes: list[str]  # for the researcher, when serving starts
     seconds_a_trial: float
     practice_word: str
+    shows_points = True  # as they add up. A running total would give hidden outcomes away
+
+    def settled(self, design: Design) -> Fields:
+        """The design with this release's defaults, in fields that read back as the same task."""
+        return design.model_dump(mode="json")
 
     @abstractmethod
     def practice(self, count: int, seed: int) -> list[Step]:
@@ -93,6 +99,11 @@ class Screens(ABC):
     def underway(self, trial: Step, last: Entry) -> Fields:
         """What the page needs to go on with a trial, after the response `last`."""
         return {}
+
+    def feedback(self, trial: Step, entry: Entry) -> Fields:
+        """What the page is told of the trial that `entry` ended. A hidden reward is None."""
+        screen = {"kind": trial.kind, **trial.shown, "cell": entry.cell}
+        return {"screen": screen, "reward": entry.reward}
 
     def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
         """Further columns for a response's row in the table."""

@@ -1,30 +1,37 @@
-// One choice among options. The reward comes from the server, after the choice is stored.
+// One choice among options. Outcomes come from the server, after the choice is stored.
 
 import { html } from "./dom.js";
 import { keyCap, listen } from "./keys.js";
 import { picture } from "./shapes.js";
-import { winnings, words } from "./stage.js";
+import { signed, winnings, words } from "./stage.js";
 
 export const kind = "choice";
 
-export function draw(screen) {
-  const cards = screen.options.map((option, index) =>
-    html(
-      "div",
-      { class: "option" },
-      html(
-        "div",
-        { class: "face" },
-        picture(option),
-        (option.words ?? []).map(([dimension, label]) =>
-          html("p", {}, html("small", {}, dimension), label),
-        ),
-      ),
-      keyCap(screen.keys[index]),
-    ),
+const face = (look) =>
+  html(
+    "div",
+    { class: "face" },
+    picture(look),
+    (look.words ?? []).map(([dimension, label]) => html("p", {}, html("small", {}, dimension), label)),
   );
+
+export function draw(screen) {
+  const isForced = "forced" in screen;
+  const isAvailable = (index) => screen.available?.[index] ?? true;
+  const isAllowed = (index) => (isForced ? index === screen.forced : isAvailable(index));
+  const cards = screen.options.map((option, index) => {
+    const card = html("div", { class: "option" }, face(option), keyCap(screen.keys[index]));
+    card.classList.toggle("unavailable", !isAvailable(index));
+    card.classList.toggle("barred", !isAllowed(index));
+    card.classList.toggle("forced", index === screen.forced);
+    return card;
+  });
   const options = html("div", { class: "options" }, cards);
-  const outcome = html("p", { class: "outcome", "aria-live": "polite" }, words.choose);
+  const cue = screen.cue && html("div", { class: "cue" }, face(screen.cue));
+  cue?.classList.toggle("absent", !Object.keys(screen.cue).length);
+  const display = html("div", { class: "display" }, cue, options);
+  const prompt = isForced ? words.choose_forced : words.choose;
+  const outcome = html("p", { class: "outcome", "aria-live": "polite" }, prompt);
 
   function mark(index) {
     options.classList.add("decided");
@@ -33,18 +40,22 @@ export function draw(screen) {
   }
 
   return {
-    picture: options,
-    element: html("div", { class: "trial" }, options, outcome),
+    picture: display,
+    element: html("div", { class: "trial" }, display, outcome),
     play: (connection, signal) =>
-      listen(screen.keys, signal, (index, ms) => {
+      listen(screen.keys.map((code, index) => isAllowed(index) && code), signal, (index, ms) => {
         mark(index);
         connection.send(index, ms);
         return true;
       }),
-    reveal({ answer, reward }) {
+    reveal({ answer, reward, outcomes }) {
       mark(answer);
-      outcome.classList.add("revealed");
-      outcome.textContent = winnings(reward, screen.decimals);
+      outcome.classList.toggle("revealed", reward !== null);
+      outcome.textContent = reward === null ? words.unseen : winnings(reward, screen.decimals);
+      options.classList.toggle("compared", Boolean(outcomes));
+      outcomes?.forEach((amount, index) => {
+        if (amount !== null) cards[index].append(html("b", { class: "amount" }, signed(amount, screen.decimals)));
+      });
     },
   };
 }

@@ -1,173 +1,173 @@
 """The feature bandit, as screens for a browser."""
 
-import math
-import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.experiment import Question
+from cogtransfer.core.model import OUTCOMES_SHOWN
+from cogtransfer.families.bandit import instructing
 from cogtransfer.families.bandit.design import BanditDesign
-from cogtransfer.families.bandit.sections import Stage
-from cogtransfer.families.bandit.task import NOT_SHOWN, Episode, new_episode
+from cogtransfer.families.bandit.interludes import Interludes, asked_about
+from cogtransfer.families.bandit.pictures import Pictures, card, looks
+from cogtransfer.families.bandit.rounding import draw_rounded
+from cogtransfer.families.bandit.sections import Reward, Stage
+from cogtransfer.families.bandit.task import CHOSEN, FREE, Episode, new_episode
 from cogtransfer.server.keyboard import key_caps, key_codes
-from cogtransfer.server.shapes import SHAPES, TEXTURES
-from cogtransfer.server.steps import Deal, Fields, Screens, Step, notice
-from cogtransfer.server.wording import complete, fill
+from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step
+from cogtransfer.server.wording import complete
 
 HOME_ROW = "asdfghjkl"
-MOST_WRITTEN = 6  # dimensions shown as words on one card
-
-
-# Red, green and blue differ in lightness too, for those who confuse their hues.
-COLORS = {
-    "red": "#d1361b",
-    "green": "#2fbf8f",
-    "blue": "#1f62d0",
-    "yellow": "#f0e442",
-    "orange": "#e69f00",
-    "purple": "#7b3294",
-    "pink": "#f29bc8",
-    "brown": "#7a4b22",
-    "cyan": "#7fd8f5",
-    "black": "#22262b",
-    "white": "#ffffff",
-}
+READABLE_DECIMALS = 4
+ONE_POINT = Reward(base=1, bonus=0, noise_sd=0)
 
 
 class BanditScreens(Screens):
     kind = "choice"
-    practice_word = "practice_bandit"
     seconds_a_trial = 1.5
 
     def __init__(self, design: BanditDesign) -> None:
-        self.design = design
-        self._round = "round" if design.draw_targets == "each block" else "same_round"
-        applies = {"task": True, "stages": len(design.stages) > 1}
-        applies[f"{self._round}s"] = design.blocks > 1
-        topics = [topic for topic in applies if applies[topic]]
+        self.design, self._keys, self._is_basic = design, _keys(design), _is_basic(design)
+        topics = instructing.topics(design)
         self.experiment = complete(design.experiment, Path(__file__).parent, topics)
-        self._keys = _keys(design)
-        self._appearances, written = _appearances(design)
-        self._labels = [label for each in design.dimensions.values() for label in each]
-        self.notes = [
-            f"Dimension '{name}' is shown in words, since there is no drawing of its features."
-            for name in written
+        self.practice_word = "practice_bandit" if self._is_basic else "practice_alike"
+        self.shows_points = "none" not in design.traits
+        self._pictures = Pictures(design, draws_symbols=not self._is_basic)
+        self.facts = instructing.facts(design, self.experiment.words)
+        self.facts["keys"] = key_caps(self._keys)
+        self.notes = list(self._notes())
+
+    def _notes(self) -> Iterator[str]:
+        design = self.design
+        for name in self._pictures.written:
+            yield (
+                f"Dimension '{name}' is shown in words, since there is no drawing of its features."
+            )
+        unasked = [
+            f"'{name}'"
+            for stage, name in enumerate(design.stage_names)
+            if not all(asked_about(own, stage) for own in design.versions.values())
         ]
-        self.facts: Fields = {
-            "keys": key_caps(self._keys),
-            "options": design.options,
-            "rounds": f"{design.blocks} rounds" if design.blocks > 1 else "1 round",
-            "blocks": design.blocks,
-            "stages": len(design.stages),
-        }
+        if self.experiment.ask_best_feature and unasked:
+            yield (
+                "ask_best_feature is skipped where a stage has no new target feature, shows no "
+                f"outcomes, or begins or ends without notice: {', '.join(unasked)}."
+            )
+        if self.experiment.bonus and "criterion" in design.uses:
+            yield "Reaching a criterion early leaves fewer trials in which to earn the bonus."
+        if not self._is_basic:
+            decimals = draw_rounded(design, design.condition_names[0], 0)[1]
+            if decimals > READABLE_DECIMALS:
+                yield f"Outcomes are shown with {decimals} decimals. Round or rescale them."
+
+    def settled(self, design: Design) -> Fields:
+        # A condition replaces only the fields that it gives, and payoffs refuse a base or a bonus.
+        own = {"conditions"} if self._is_basic else {"conditions", "stages", "reward"}
+        written = design.model_dump(mode="json", include=own, exclude_unset=True)
+        return design.model_dump(mode="json", exclude=own) | written
 
     def practice(self, count: int, seed: int) -> list[Step]:
-        """Trials with features that the task does not use, so that nothing carries over."""
-        taken, size = {label.lower() for label in self._labels}, self.design.options
-        spare = [shape for shape in SHAPES if shape not in taken][:size]
-        if len(spare) < size:
-            spare = [f"?{number + 1}" for number in range(size)]
-        design = BanditDesign(
+        """Trials with pictures that the task does not use, so that nothing carries over."""
+        design, spare = self.design, self._pictures.spare
+        size, cues = design.options, [{"shape": shape} for shape in spare[-1:]]
+        shapes = spare[:-1] if design.cues else spare
+        shapes = shapes[:size] if len(shapes) >= size else [f"?{n + 1}" for n in range(size)]
+        practice = BanditDesign(
             family="bandit",
             options=size,
             blocks=1,
-            dimensions={"shape": spare},
+            dimensions={"shape": shapes},
             stages=[Stage(adds=["shape"], trials=count)],
-            reward=self.design.reward,
+            reward=design.reward if self._is_basic else ONE_POINT,
         )
-        episode, decimals = _rounded(self.design, design.draw("", seed))
-        appearances = _appearances(design)[0]
-        return [self._choice(episode, trial, appearances, decimals) for trial in range(count)]
+        episode, decimals = draw_rounded(practice, "", seed)
+        if design.cues and cues:
+            episode = episode._replace(cues=np.zeros((count, 1), np.int32))
+        features = looks(practice.dimensions)[0]
+        return [self._choice(episode, trial, features, cues, decimals) for trial in range(count)]
 
     def deal(self, condition: str, seed: int) -> Deal:
-        episode, decimals = _rounded(self.design, self.design.draw(condition, seed))
+        episode, decimals = draw_rounded(self.design, condition, seed)
+        features, cues = self._pictures.deal(seed)
 
         def trial(index: int) -> Step:
-            step, stage = (
-                self._choice(episode, index, self._appearances, decimals),
-                episode.stage[index],
-            )
+            step = self._choice(episode, index, features, cues, decimals)
             step.hidden.update(
                 block=int(episode.block[index]),
-                stage=int(stage),
+                stage=int(episode.stage[index]),
                 expected=episode.expected[index].tolist(),
-                panel=self.design.stage_names[stage],
+                panel=self.design.stage_names[episode.stage[index]],
                 visit=int(episode.position[index]) + 1,
             )
             return step
 
-        return Deal(episode, trial, partial(self._between, episode))
+        interludes = Interludes(self.design, self.experiment, condition, episode, features)
+        return Deal(episode, trial, interludes.between)
 
     def _choice(
-        self, episode: Episode, trial: int, appearances: Sequence[Fields], decimals: int
+        self,
+        episode: Episode,
+        trial: int,
+        feature_looks: Sequence[Fields],
+        cue_looks: Sequence[Fields],
+        decimals: int,
     ) -> Step:
-        features = episode.features[trial].tolist()
+        """A field that a trial does not use is left out, as in the steps of earlier releases."""
+        features, available = episode.features[trial].tolist(), episode.available[trial].tolist()
         options = [
-            _card([appearances[each] for each in own if each != NOT_SHOWN]) for own in features
+            card(feature_looks, own) if is_offered and self.design.dimensions else {}
+            for own, is_offered in zip(features, available, strict=True)
         ]
-        shown = {"options": options, "keys": self._keys, "decimals": decimals}
-        hidden = {"outcomes": episode.outcomes[trial].tolist(), "features": features}
+        shown: Fields = {"options": options, "keys": self._keys, "decimals": decimals}
+        hidden: Fields = {"outcomes": episode.outcomes[trial].tolist(), "features": features}
+        if cues := episode.cues[trial].tolist():
+            shown["cue"], hidden["cues"] = card(cue_looks, cues), cues
+        if not all(available):
+            shown["available"] = available
+        if episode.forced[trial] != FREE:
+            shown["forced"] = int(episode.forced[trial])
+        if episode.shown[trial] != CHOSEN:
+            hidden["outcomes_shown"] = OUTCOMES_SHOWN[episode.shown[trial]]
         return Step(self.kind, shown, hidden)
 
-    def _between(self, episode: Episode, ended: int, coming: int) -> list[Step]:
-        """Ask about the stage that has ended, and announce the next."""
-        is_over, steps = coming == len(episode.block), []
-        if not is_over and episode.position[coming] > 0:
-            return []
-        if self.experiment.ask_best_feature:
-            steps.append(self._ask_best(episode, int(episode.block[ended]), episode.stage[ended]))
-        if not is_over:
-            steps.append(self._announce(int(episode.block[coming]), episode.stage[coming]))
-        return steps
-
-    def _announce(self, block: int, stage: int) -> Step:
-        words = self.experiment.words
-        if stage == 0:
-            numbers = {"number": block + 1, "count": self.design.blocks}
-            return notice(fill(words["round_title"], numbers), words[self._round])
-        added = ", ".join(map(_spoken, self.design.stages[stage].adds))
-        return notice(words["stage_title"], fill(words["stage"], {"dimensions": added}))
-
-    def _ask_best(self, episode: Episode, block: int, stage: int) -> Step:
-        design, words = self.design, self.experiment.words
-        adds = design.stages[stage].adds
-        owners = [name for name, features in design.dimensions.items() for _ in features]
-        groups = [[name] for name in adds] if design.stages[stage].targets == "each" else [adds]
-        questions, targets = [], {}
-        for group in groups:
-            features = [index for index, owner in enumerate(owners) if owner in group]
-            labels = [self._labels[index] for index in features]
-            if len({label.casefold() for label in labels}) < len(labels):
-                labels = [f"{owners[index]}: {self._labels[index]}" for index in features]
-            kind = _spoken(group[0]) if len(group) == 1 else words["any_dimension"]
-            name = f"best_{group[0] if len(group) == 1 else 'feature'}"
-            asked = Question.model_construct(
-                name=name, text=fill(words["best"], {"dimension": kind}), options=labels
-            )
-            questions.append(
-                asked.model_dump() | {"pictures": [self._appearances[i] for i in features]}
-            )
-            is_target = np.isin(features, episode.targets[block, stage])
-            targets[name] = labels[int(is_target.argmax())]
-        hidden = {"block": block + 1, "stage": design.stage_names[stage], "targets": targets}
-        return Step("form", {"title": words["best_title"], "questions": questions}, hidden)
+    def feedback(self, trial: Step, entry: Entry) -> Fields:
+        """Without the entry's `cell`, which counts correct choices toward a criterion."""
+        kind = trial.hidden.get("outcomes_shown")
+        told: Fields = {
+            "screen": {"kind": trial.kind, **trial.shown},
+            "reward": None if kind == "none" else entry.reward,
+        }
+        if kind == "all":
+            available = trial.shown.get("available", [True] * self.design.options)
+            outcomes = zip(trial.hidden["outcomes"], available, strict=True)
+            told["outcomes"] = [own if is_offered else None for own, is_offered in outcomes]
+        return told
 
     def restore(self, trials: Sequence[Step]) -> Episode:
-        def column(field: str) -> np.ndarray:
-            return np.array([step.hidden.get(field, 0) for step in trials])  # practice lacks some
+        """Only trials that were played are stored, so no criterion has any to skip."""
+        stored = [step.shown | step.hidden for step in trials]
+
+        def column(field: str, usual: object = 0) -> np.ndarray:
+            return np.array([own.get(field, usual) for own in stored])
 
         return new_episode(
             column("features").astype(np.int32),
-            block=column("block"),
+            cues=column("cues", []).astype(np.int32),
+            block=column("block").astype(np.int32),
             stage=column("stage"),
             expected=column("expected"),
             outcomes=column("outcomes"),
             position=column("visit") - 1,
+            available=column("available", [True] * self.design.options),
+            forced=column("forced", FREE),
+            shown=np.array([*map(OUTCOMES_SHOWN.index, column("outcomes_shown", "chosen"))]),
         )
+
+    def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
+        chosen = trial.shown["options"][int(entry.answer)]
+        return {"shown_symbol": chosen.get("shape")} if self._pictures.has_symbols else {}
 
 
 def _keys(design: BanditDesign) -> list[str]:
@@ -181,61 +181,16 @@ def _keys(design: BanditDesign) -> list[str]:
     return key_codes(keys)
 
 
-def _appearances(design: BanditDesign) -> tuple[list[Fields], list[str]]:
-    """How each feature is shown, and the dimensions that have to be written out."""
-    appearances: list[Fields] = []
-    written = []
-    for dimension, features in design.dimensions.items():
-        picture = _picture_of(dimension, features)
-        if picture and not any(picture[0] in appearance for appearance in appearances):
-            appearances += [{picture[0]: value} for value in picture[1]]
-        else:
-            written.append(dimension)
-            appearances += [{"words": [[_spoken(dimension), label]]} for label in features]
-    if len(written) > MOST_WRITTEN:
-        raise InputError(
-            f"The dimensions {', '.join(written)} have no drawing, and an option has room for at "
-            f"most {MOST_WRITTEN} in words."
-        )
-    return appearances, written
+def _is_basic(design: BanditDesign) -> bool:
+    """Whether stages only add dimensions with targets, and conditions only set their carry.
 
-
-def _card(appearances: Sequence[Fields]) -> Fields:
-    card = {aspect: value for appearance in appearances for aspect, value in appearance.items()}
-    if "words" in card:
-        card["words"] = [line for appearance in appearances for line in appearance.get("words", ())]
-    return card
-
-
-def _spoken(dimension: str) -> str:
-    return "colour" if dimension == "color" else dimension.replace("_", " ")
-
-
-def _rounded(design: BanditDesign, episode: Episode) -> tuple[Episode, int]:
-    """What is stored, learned from and paid is the number that the person saw."""
-    decimals = _decimals(design, episode)
-    return episode._replace(outcomes=episode.outcomes.round(decimals) + 0.0), decimals  # never −0
-
-
-def _decimals(design: BanditDesign, episode: Episode) -> int:
-    """Enough to show a tenth of the noise or of the bonus; without noise, the exact reward."""
-    reward = design.reward
-    if reward.kind == "normal" and reward.noise_sd > 0:
-        finest = min(reward.noise_sd, abs(reward.bonus) or math.inf)
-        return min(20, max(0, 1 - math.floor(math.log10(finest))))
-    pays = episode.outcomes
-    return next((n for n in range(20) if np.allclose(pays.round(n), pays, 1e-12, 0)), 20)
-
-
-def _picture_of(dimension: str, features: Sequence[str]) -> tuple[str, list[str]] | None:
-    """The aspect of a picture that shows this dimension, and its value for each feature."""
-    names = [feature.lower() for feature in features]
-    if dimension == "shape" and set(names) <= set(SHAPES):
-        return "shape", names
-    is_twice_blank = {"plain", "solid"} <= set(names)
-    if dimension in ("texture", "pattern") and set(names) <= set(TEXTURES) and not is_twice_blank:
-        return "texture", names
-    colors = [COLORS.get(name, name) for name in names]
-    if dimension in ("color", "colour") and all(re.fullmatch("#[0-9a-f]{6}", c) for c in colors):
-        return "color", colors
-    return None
+    Earlier releases served these, so their practice and pictures must stay as they are.
+    """
+    return (
+        bool(design.dimensions)
+        and design.has_only_targets
+        and not (design.within or design.uses)
+        and not any(own.stages or own.reward.model_fields_set for own in design.conditions.values())
+        and all(stage.adds and isinstance(stage.targets, str) for stage in design.stages)
+        and not any(stage.features or stage.shift or stage.shows for stage in design.stages)
+    )

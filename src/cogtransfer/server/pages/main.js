@@ -38,8 +38,8 @@ function showStatus(view, screen) {
   byId("mode").hidden = !tags.length;
   byId("progress").hidden = false;
   byId("progress").value = view.progress;
-  byId("score").hidden = screen.kind !== task.kind || Boolean(screen.practice);
-  byId("points").textContent = number(view.points, screen.decimals);
+  byId("score").hidden = screen.kind !== task.kind || Boolean(screen.practice) || view.points === null;
+  byId("points").textContent = view.points === null ? "" : number(view.points, screen.decimals);
 }
 
 function present(screen) {

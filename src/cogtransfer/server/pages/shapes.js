@@ -1,4 +1,4 @@
-// Shapes, colours and textures, in a box from −50 to 50. The names are those in looks.py.
+// Shapes, colours and textures, in a box from −50 to 50. The names are those in shapes.py.
 
 import { svg } from "./dom.js";
 

@@ -21,8 +21,10 @@ export const number = (value, fewest = 0, most = fewest) =>
     .toLocaleString("en", { minimumFractionDigits: fewest, maximumFractionDigits: most })
     .replace("-", "−");
 
+export const signed = (reward, decimals) => (reward > 0 ? "+" : "") + number(reward, decimals);
+
 export function winnings(reward, decimals = 0) {
-  const points = (reward > 0 ? "+" : "") + number(reward, decimals);
+  const points = signed(reward, decimals);
   return fill(reward === 1 && !decimals ? words.won_one : words.won, { points });
 }
 

@@ -1,0 +1,140 @@
+"""The screens between two stages: a question on the one that ended, and a notice of the next."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from cogtransfer.core.arrays import Flags
+from cogtransfer.core.experiment import Experiment, Question
+from cogtransfer.core.model import OUTCOMES_SHOWN
+from cogtransfer.families.bandit.dealing import EVERY_BLOCK
+from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.instructing import round_kind
+from cogtransfer.families.bandit.pictures import SYMBOL, spoken
+from cogtransfer.families.bandit.task import NONE, NOT_SHOWN, Episode
+from cogtransfer.families.bandit.version import Version
+from cogtransfer.server.steps import Fields, Step, notice
+from cogtransfer.server.wording import fill
+
+
+class Interludes:
+    """Of one person, whose features have these `looks`."""
+
+    def __init__(
+        self,
+        design: BanditDesign,
+        experiment: Experiment,
+        condition: str,
+        episode: Episode,
+        looks: Sequence[Fields],
+    ) -> None:
+        self._design, self._episode, self._looks = design, episode, looks
+        self._words, self._asks = experiment.words, experiment.ask_best_feature
+        met = design.met_in(condition)
+        self._versions = [design.versions[name] for name in met for _ in range(design.blocks)]
+
+    def between(self, ended: int, coming: int) -> list[Step]:
+        episode = self._episode
+        is_over = coming == len(episode.block)
+        if not is_over and episode.position[coming] > 0:
+            return []
+        steps = self._ask_best(int(episode.block[ended]), int(episode.stage[ended]))
+        if not is_over and episode.told[coming] == episode.stage[coming]:
+            steps.append(self._announce(ended, coming))
+        return steps
+
+    def _announce(self, ended: int, coming: int) -> Step:
+        design, words = self._design, self._words
+        block, stage = int(self._episode.block[coming]), int(self._episode.stage[coming])
+        if stage == 0:
+            title = fill(words["round_title"], {"number": block + 1, "count": design.all_blocks})
+            news = [words[round_kind(design)]]
+        else:
+            title = words["stage_title"]
+            news = _news(self._versions[block], block % design.blocks, stage, words)
+        if (shown := self._shown(coming)) != self._shown(ended):
+            news.append(words[f"now_{shown}"])
+        return (
+            notice(title, "\n\n".join(news)) if news else notice(words["part_title"], words["part"])
+        )
+
+    def _shown(self, trial: int) -> str:
+        """Whose outcomes are shown in this trial's stage."""
+        episode = self._episode
+        first = trial - episode.position[trial]
+        kind, *others = set(episode.shown[first : first + episode.length[trial]].tolist())
+        return "mixed" if others else str(OUTCOMES_SHOWN[kind])
+
+    def _ask_best(self, block: int, stage: int) -> list[Step]:
+        version, words = self._versions[block], self._words
+        numbering, questions, targets = version.numbering, [], {}
+        owners = [numbering.dimensions[owner] for owner in numbering.owner]
+        for group in asked_about(version, stage) if self._asks else ():
+            features = np.flatnonzero(np.isin(owners, group) & version.plan.in_play[stage]).tolist()
+            looks = [self._looks[index] for index in features]
+            labels = [
+                look["shape"] if owners[i] == SYMBOL and "shape" in look else numbering.labels[i]
+                for i, look in zip(features, looks, strict=True)
+            ]
+            if len({label.casefold() for label in labels}) < len(labels):
+                labels = [f"{owners[i]}: {own}" for i, own in zip(features, labels, strict=True)]
+            kind = spoken(group[0]) if len(group) == 1 else words["any_dimension"]
+            name = f"best_{group[0] if len(group) == 1 else 'feature'}"
+            asked = Question.model_construct(
+                name=name, text=fill(words["best"], {"dimension": kind}), options=labels
+            )
+            questions.append(asked.model_dump() | {"pictures": looks})
+            is_target = np.isin(features, self._episode.targets[block, stage])
+            targets[name] = labels[int(is_target.argmax())]
+        shown = {"title": words["best_title"], "questions": questions}
+        hidden = {"block": block + 1, "stage": version.stage_names[stage], "targets": targets}
+        return [Step("form", shown, hidden)] if questions else []
+
+
+def asked_about(version: Version, index: int) -> list[list[str]]:
+    """The dimensions of each question after this stage. Each has one target that is new in it."""
+    stage, displays = version.stages[index], version.displays
+    is_marked = all(each.notice for each in version.stages[index : index + 2])
+    is_seen = (displays.shown[displays.stage == index] != NONE).any()
+    if not (version.dimensions and version.by_targets[index] and is_marked and is_seen):
+        return []
+    if stage.shift:
+        return [[name for each in version.stages[: index + 1] for name in each.adds]]
+    if stage.targets == "each" or set(stage.targets) == set(stage.adds):
+        return [[name] for name in stage.adds]
+    # Asking about a target's dimension alone would tell which dimension matters.
+    has_one = stage.targets == "one" or len(stage.targets) == 1
+    return [stage.adds] if stage.adds and has_one else []
+
+
+def _news(version: Version, block: int, index: int, words: Mapping[str, str]) -> list[str]:
+    """What a stage changes, without saying which option is better."""
+    stage, displays = version.stages[index], version.displays
+    is_due = np.isin(displays.block, [block, EVERY_BLOCK])
+    now, before = is_due & (displays.stage == index), is_due & (displays.stage < index)
+    has_new = bool(_features(version, now) - _features(version, before))
+    is_regrouped = bool(_sets(version, now) - _sets(version, before))
+    applies = {
+        "stage": bool(stage.adds),
+        "new_features": has_new and not stage.adds,
+        "new_sets": is_regrouped and not has_new and bool(_sets(version, before)),
+        "new_cues": bool(set(displays.cues[now].flat) - {NOT_SHOWN, *displays.cues[before].flat}),
+        "shift": bool(stage.shift),
+        "new_payoffs": bool(stage.payoffs),
+    }
+    added = {"dimensions": ", ".join(map(spoken, stage.adds))}
+    return [fill(words[name], added) for name in applies if applies[name]]
+
+
+def _features(version: Version, rows: Flags) -> set[int]:
+    """Those that these displays list or deal."""
+    displays = version.displays
+    dealt = version.plan.in_play[displays.stage[rows & ~displays.is_listed]].any(axis=0)
+    return {*np.flatnonzero(dealt), *displays.features[rows].flat} - {NOT_SHOWN}
+
+
+def _sets(version: Version, rows: Flags) -> set[frozenset[tuple[int, ...]]]:
+    """The options that these displays list together."""
+    displays = version.displays
+    listed = displays.features[rows & displays.is_listed].tolist()
+    return {frozenset(map(tuple, options)) for options in listed}
