@@ -274,6 +274,12 @@ def test_a_schedule_that_cannot_work_is_refused(text, message, tmp_path):
         cogtransfer.load_design({"family": "bandit", "schedule": str(path)})
 
 
+@pytest.mark.parametrize("design", ["range-adaptation", "dimension-shift", DRIFT, WITHIN, LIMITED])
+def test_a_design_that_is_written_out_in_full_reads_back_as_the_same_task(design):
+    written = cogtransfer.load_design(design).model_dump(mode="json")
+    assert simulated(written, participants=1).equals(simulated(design, participants=1))
+
+
 def staged(*stages, **fields):
     return SHAPES | {"stages": [{"trials": 9} | stage for stage in stages]} | fields
 

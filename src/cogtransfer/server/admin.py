@@ -91,7 +91,7 @@ def admin_routes(study: Study, token: str) -> APIRouter:
 
     @router.get("/study")
     def describe() -> Fields:
-        return study.screens.settled(study.design)
+        return study.design.model_dump(mode="json")
 
     @router.post("/pilots")
     async def add_pilot(request: Request) -> Fields:

@@ -72,7 +72,6 @@ class Course:
                 self._require_same_deal(trial, Place(0, index, 0, position))
         else:  # practice, or a run of an earlier release, whose screens were all stored in advance
             episode, index, position = self.screens.restore([trial]), 0, 0
-            episode = episode._replace(n_actions=len(trial.shown["keys"]))
         if last.presses and last.cell is not None:
             position = last.cell
         rule = find_family(self._design.family).rule

@@ -9,7 +9,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from cogtransfer.core.design import Design
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.stepping import Episode
 
@@ -80,10 +79,6 @@ class Screens(ABC):
     seconds_a_trial: float
     practice_word: str
     shows_points = True  # as they add up. A running total would give hidden outcomes away
-
-    def settled(self, design: Design) -> Fields:
-        """The design with this release's defaults, in fields that read back as the same task."""
-        return design.model_dump(mode="json")
 
     @abstractmethod
     def practice(self, count: int, seed: int) -> list[Step]:

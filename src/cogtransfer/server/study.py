@@ -59,14 +59,14 @@ class Study:
     @classmethod
     def start(cls, design: Design, place: str | Path, seed: int | None = None) -> Self:
         """Begin a study, or go on with one that has this very design."""
-        screens = screens_of(design)  # refuses before anything is created
+        screens_of(design)  # refuses before anything is created
         database = Database(place, create=True)
         with database.alone() as connection:
             if connection.execute(sa.select(schema.study.c.id)).first() is None:
                 first = {
                     "id": 1,
                     "written": design.model_dump_json(exclude_unset=True),
-                    "design": json.dumps(screens.settled(design)),
+                    "design": design.model_dump_json(),
                     "seed": str(secrets.randbits(48) if seed is None else seed),
                     "token": secrets.token_hex(24),
                     "version": VERSION,
@@ -75,8 +75,6 @@ class Study:
         study = cls(database)
         # Both sides take this release's defaults, so a new or changed default is no difference.
         changed = list(_differences(study.written.model_dump(), design.model_dump()))
-        if not changed and screens.settled(study.written) != screens.settled(design):
-            changed.append("which fields it gives")  # a condition may spell a default out
         if seed not in (None, study.seed):
             changed.append(f"the seed (it was {study.seed})")
         if changed:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.families.bandit import instructing
@@ -61,12 +60,6 @@ class BanditScreens(Screens):
             decimals = draw_rounded(design, design.condition_names[0], 0)[1]
             if decimals > READABLE_DECIMALS:
                 yield f"Outcomes are shown with {decimals} decimals. Round or rescale them."
-
-    def settled(self, design: Design) -> Fields:
-        # A condition replaces only the fields that it gives, and payoffs refuse a base or a bonus.
-        own = {"conditions"} if self._is_basic else {"conditions", "stages", "reward"}
-        written = design.model_dump(mode="json", include=own, exclude_unset=True)
-        return design.model_dump(mode="json", exclude=own) | written
 
     def practice(self, count: int, seed: int) -> list[Step]:
         """Trials with pictures that the task does not use, so that nothing carries over."""

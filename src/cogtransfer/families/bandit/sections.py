@@ -1,8 +1,9 @@
 """The parts of a bandit's design file."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_serializer, model_validator
 
 from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.design import MOST_TRIALS
@@ -124,6 +125,20 @@ class Condition(Section):
     reward: Reward = Reward()
     payoffs: dict[Label, Amount | Payoff] = {}
     drift: Drift | None = None
+
+    @model_serializer(mode="wrap")
+    def _as_given(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """A default that was written out would replace the design's own value when read back."""
+        fields = dump(self)
+        for name, stage in self.stages.items() if "stages" in fields else ():
+            fields["stages"][name] = _given(fields["stages"][name], stage)
+        if "reward" in fields:
+            fields["reward"] = _given(fields["reward"], self.reward)
+        return _given(fields, self) | ({"carry": self.carry} if "carry" in fields else {})
+
+
+def _given(fields: dict[str, Any], section: Section) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name in section.model_fields_set}
 
 
 class BanditCell(Cell):

@@ -11,7 +11,7 @@ from cogtransfer.core.randomness import new_stream
 from cogtransfer.core.sections import Section
 from cogtransfer.families.bandit import dealing
 from cogtransfer.families.bandit.displays import Numbering, list_displays
-from cogtransfer.families.bandit.sections import Condition, Layout, Payoff, Stage
+from cogtransfer.families.bandit.sections import Condition, Layout, Payoff, Reward, Stage
 from cogtransfer.families.bandit.task import NOT_SHOWN, Episode
 
 ROUNDING = 1e-9
@@ -247,7 +247,7 @@ class Version(Layout):
         stage, counts = self.stages[index], self._count_in_play()[index]
         if not self.by_targets[index]:
             raise InputError(f"{where}: shift moves a target, and none pays here. Change payoffs.")
-        if abs(n_targets - 1) > ROUNDING or "targets" in stage.model_fields_set:
+        if abs(n_targets - 1) > ROUNDING or stage.targets not in ("each", []):
             raise InputError(
                 f"{where}: shift needs exactly one target from before, and draws no others. Give "
                 'an earlier stage targets = "one", and this one no targets.'
@@ -261,7 +261,8 @@ class Version(Layout):
             raise InputError(
                 "payoffs and drift take the place of targets. Remove carry and targets."
             )
-        if {"base", "bonus"} & self.reward.model_fields_set and not self.is_paid.any():
+        usual = Reward().base, Reward().bonus
+        if (self.reward.base, self.reward.bonus) != usual and not self.is_paid.any():
             raise InputError(
                 "payoffs and drift take the place of reward.base and .bonus. Remove those."
             )

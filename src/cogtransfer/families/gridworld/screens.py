@@ -130,6 +130,7 @@ class GridScreens(Screens):
             key=np.empty(room, np.int64),
             move=np.empty(room, np.int64),
             cell=np.empty(room, np.int64),
+            n_actions=len(trials[0].shown["keys"]),
             width=self.design.width,
             max_presses=self.design.max_presses,
         )
