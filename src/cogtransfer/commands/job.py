@@ -13,10 +13,12 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family, find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.running import Runner
+from cogtransfer.core.table import Table
 from cogtransfer.files.designs import design_file, open_design
 from cogtransfer.files.models import find_models, model_file
 from cogtransfer.files.outputs import Outputs, sha256
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.parameters import read_populations
+from cogtransfer.files.reading import read_data, read_table
 from cogtransfer.files.writing import check_table_name, write_table
 
 SUITED_REWARDS = 0.2, 5  # priors assume rewards that differ by 1, and bear a factor of 5
@@ -97,8 +99,44 @@ class Job:
             self.remarks.append(f"With no --model, these built-in ones were used: {names}.")
         return [family.adapt(each, task.traits) for each in find_models(listed, family, set or {})]
 
-    def agents(self, given: options.Models, design: Design, set: options.Settings) -> list[Model]:
+    def parameters(self, source: options.OptionalTable) -> Table:
+        if isinstance(source, Result):
+            if not source.tables.keys() & {"fits", "parameters"}:
+                raise InputError("As parameters, give the result of fit or simulate, or a table.")
+            source = source["fits" if "fits" in source.tables else "parameters"]
+        self.note_input(source)
+        table = read_table(source)
+        self.warnings += table.notes
+        return table
+
+    def fitted(
+        self,
+        given: options.Models,
+        task: Design | Dataset,
+        set: options.Settings,
+        parameters: options.OptionalTable,
+    ) -> list[Model]:
+        """The named models, or else those in `parameters`, each with its people from there."""
+        family = task.family if isinstance(task, Dataset) else find_family(task.family)
+        named = self.models(given, family, None) if given else []
+        table = self.parameters(parameters)
+        models, notes = read_populations(table, family, task.traits, named, set or {})
+        self.warnings += notes
+        if not given:
+            names = ", ".join(each.name for each in models)
+            self.remarks.append(f"With no --model, those in {table.source} were used: {names}.")
+        return models
+
+    def agents(
+        self,
+        given: options.Models,
+        design: Design,
+        set: options.Settings,
+        parameters: options.OptionalTable = None,
+    ) -> list[Model]:
         """Models that are to be simulated, with a warning if their priors misfit the rewards."""
+        if parameters is not None:
+            return self.fitted(given, design, set, parameters)
         models = self.models(given, design, set)
         scaled = sorted({each.name for model in models for each in model.free if each.reward_power})
         spread = design.reward_spread()

@@ -28,9 +28,14 @@ class Option(NamedTuple):
     settings: Mapping[str, Any] = {}  # for cyclopts.Parameter
 
 
+class Default(int):
+    """A default that a command can tell from the same number given by the user."""
+
+
 _DESIGN = Option(str, "A built-in design, or a TOML file.")
 _MODELS = "A built-in name or file.py:name. Repeat for more; leave out for all built in."
 _SETTINGS = "Fix a parameter in each model that has it, as name=value."
+_FITS = "Fitted people to simulate in place of the priors: fits.csv, or a table like it."
 _OUT_FOLDER = "The folder for the tables and the report."
 _OUT_FILE = "The table to write: .csv, .tsv, .parquet or .xlsx."
 _DATABASE = "An SQLite file, or a PostgreSQL URL."
@@ -41,7 +46,9 @@ Names = Annotated[str | Sequence[str] | None, Option(list[str] | None)]
 # In Python, a table is a file, a Polars or pandas frame, or another command's result.
 Data = Annotated[Any, Option(Path, "A table of choices: CSV, TSV, xlsx or Parquet.")]
 OptionalTable = Annotated[Any, Option(Path | None)]
+Fits = Annotated[Any, Option(Path | None, _FITS)]
 Design = Annotated["Place | design.Design | Mapping[str, Any]", _DESIGN]
+DesignOrData = Annotated[Any, Option(str, "A built-in design, a TOML file, or a table of choices.")]
 DesignByName = Annotated[Design, _DESIGN._replace(kind=BY_NAME)]
 Models = Annotated[
     "str | model.Model | Sequence[str | model.Model] | None",

@@ -20,6 +20,7 @@ def power(
     inattentive: float = 0.0,
     level: float = 0.05,
     pool: int = 4000,
+    parameters: options.Fits = None,
     set: options.Settings = None,
     out: options.OutFolder = None,
     report: options.Report = True,
@@ -34,6 +35,8 @@ def power(
         inattentive: The share of people who respond at random.
         level: The level of the two-sided test.
         pool: Simulated agents for each model and condition, from which samples are drawn.
+        parameters: Fitted people to simulate in place of the priors: fits.csv, a table like it,
+            or the result of fit.
 
     Returns:
         The tables "power" and "sample_sizes".
@@ -41,6 +44,7 @@ def power(
     from cogtransfer.commands.job import Job
     from cogtransfer.planning import power as planning
     from cogtransfer.planning.effects import require_contrasts
+    from cogtransfer.planning.fitted import caveats
 
     with Job("power", out, seed, jobs, scheduler, report) as job:
         study = job.design(design)
@@ -55,12 +59,13 @@ def power(
         if not 0 < level <= 0.5:
             raise InputError(f"--level must be above 0 and at most 0.5, not {level:g}.")
         options.require_range("pool", pool, 30, 1_000_000)
-        models = job.agents(model, study, set)
+        models = job.agents(model, study, set, parameters)
         effects, warnings = planning.predict(study, models, inattentive, pool, seed, job.runner)
         job.warnings += warnings
         tables = planning.power_tables(study, effects, samples, level)
         if job.wants_report:
             from cogtransfer.report.power import power_report
 
-            job.draw = partial(power_report, study, effects, tables, level, inattentive)
-        return job.finish(arguments, planning.findings(tables["sample_sizes"]), tables)
+            job.draw = partial(power_report, study, effects, tables, level, inattentive, models)
+        findings = planning.findings(tables["sample_sizes"]) + caveats(models)
+        return job.finish(arguments, findings, tables)

@@ -15,6 +15,7 @@ def recover(
     *,
     participants: int = 50,
     method: Literal["ml", "map"] = "map",
+    parameters: options.Fits = None,
     set: options.Settings = None,
     out: options.OutFolder = None,
     report: options.Report = True,
@@ -27,6 +28,8 @@ def recover(
     Args:
         participants: How many to simulate from each model, over all conditions.
         method: How every model is fitted to them.
+        parameters: Fitted people to simulate in place of the priors: fits.csv, a table like it,
+            or the result of fit.
 
     Returns:
         The tables "parameter_recovery", "model_recovery", "trade_offs" and "model_pairs".
@@ -34,15 +37,19 @@ def recover(
     from cogtransfer.commands.job import Job
     from cogtransfer.inference.estimates import Estimator
     from cogtransfer.inference.fitting import Fitter
-    from cogtransfer.planning import recovery
+    from cogtransfer.planning import fitted, recovery
 
     with Job("recover", out, seed, jobs, scheduler, report) as job:
         options.require_range("participants", participants, recovery.FEWEST_PEOPLE)
         if method not in ("ml", "map"):
             raise unknown("method", method, ["ml", "map"])
         study = job.design(design)
-        models = job.agents(model, study, set)
-        estimate = Estimator(Fitter(job.runner, seed), method)
+        models = job.agents(model, study, set, parameters)
+        # People from the priors are fitted under those priors, and others as `fit` would fit them.
+        unit = 1.0 if parameters is None else fitted.reward_unit(study, models[0], seed)
+        if unit != 1:
+            job.remarks.append(f"As in fit, the priors were rescaled to rewards of about {unit:g}.")
+        estimate = Estimator(Fitter(job.runner, seed, unit), method)
         found = [
             recovery.recover_model(study, each, models, participants, estimate) for each in models
         ]
@@ -59,4 +66,5 @@ def recover(
             from cogtransfer.report.recovery import recovery_report
 
             job.draw = partial(recovery_report, study, found, tables, method)
-        return job.finish(arguments, recovery.findings(tables, participants), tables)
+        findings = recovery.findings(tables, participants) + fitted.caveats(models)
+        return job.finish(arguments, findings, tables)

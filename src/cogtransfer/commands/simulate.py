@@ -1,14 +1,22 @@
-"""`simulate`: let models play a design."""
+"""`simulate`: let models play a design, or fitted people their own trials."""
+
+from os import PathLike
+from pathlib import Path
 
 from cogtransfer.commands import Result, options
+from cogtransfer.core.errors import InputError
+
+USUAL_PARTICIPANTS = options.Default(100)
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
 
 
 def simulate(
-    design: options.Design,
+    design: options.DesignOrData,
     model: options.Models = None,
     *,
-    participants: int = 100,
+    participants: int = USUAL_PARTICIPANTS,
     condition: options.Names = None,
+    parameters: options.Fits = None,
     set: options.Settings = None,
     out: options.OutFile = None,
     parameters_out: options.File = None,
@@ -19,8 +27,13 @@ def simulate(
     """Let models play a design, and write their choices as a table.
 
     Args:
-        participants: How many for each model and condition.
+        design: A design. With `parameters` it may be a table of choices, and each fitted person
+            then plays their own trials.
+        participants: How many for each model and condition. With --parameters, leave it out for
+            each fitted person once.
         condition: Only this condition. Repeat for more.
+        parameters: Fitted people to simulate in place of the priors: fits.csv, a table like it,
+            or the result of fit.
         parameters_out: A table of the parameters that each participant was given.
 
     Returns:
@@ -30,19 +43,43 @@ def simulate(
     from cogtransfer.commands.job import Job
     from cogtransfer.core.simulation import trouble
     from cogtransfer.files.writing import write_table
+    from cogtransfer.planning.fitted import origin
+    from cogtransfer.planning.own_trials import OwnTrials
     from cogtransfer.planning.simulating import Simulation
 
     with Job("simulate", out, seed, jobs, scheduler) as job:
         options.require_range("participants", participants, 1)
-        draft = job.table_draft(parameters_out) if parameters_out else None
-        study = job.design(design)
-        models = job.agents(model, study, set)
         wanted = [condition] if isinstance(condition, str) else condition or ()
-        run = Simulation(study, models, study.pick_conditions(wanted), participants, seed)
+        once_each = parameters is not None and participants is USUAL_PARTICIPANTS
+        run: Simulation | OwnTrials
+        if not _is_table(design):
+            study = job.design(design)
+            models, task = job.agents(model, study, set, parameters), study.name
+            count = None if once_each else participants
+            run = Simulation(study, models, study.pick_conditions(wanted), count, seed)
+        elif once_each:
+            data = job.data(design)
+            models = job.fitted(model, data, set, parameters)
+            run, task = OwnTrials(data, models, wanted, seed), f"the trials of {data.table.source}"
+            job.remarks.insert(0, run.method)
+        else:
+            raise InputError(
+                "On a table of choices, each fitted person plays their own trials once. Give "
+                "--parameters from a fit and no --participants, or else give a design."
+            )
+        draft = job.table_draft(parameters_out) if parameters_out else None
         tables = job.stream(run.choices(job.runner))
-        parameters = tables["parameters"] = run.parameters()
+        drawn = tables["parameters"] = run.parameters()
         if draft:
-            write_table([parameters], draft)
-        summary = f"Simulated {len(parameters):,} participants on {study.name}: {run.rows:,} rows."
-        warnings = job.warnings + trouble(run.capped, run.timeouts)
+            write_table([drawn], draft)
+        summary = f"Simulated {len(drawn):,} participants on {task}: {run.rows:,} rows."
+        if parameters is not None:
+            summary += f" Their parameters come from {origin(models)}."
+        warnings = job.warnings + run.warnings + trouble(run.capped, run.timeouts)
         return Result([summary, *job.remarks], tables, warnings, job.out)
+
+
+def _is_table(given: object) -> bool:
+    if isinstance(given, str | PathLike):
+        return Path(given).suffix.lower() in TABLE_ENDINGS
+    return isinstance(given, Result) or hasattr(given, "head")  # as Polars and pandas frames have

@@ -15,6 +15,7 @@ import numpy as np
 import platformdirs
 
 from cogtransfer.core.agent import fingerprint
+from cogtransfer.core.fingerprints import digest
 from cogtransfer.core.model import Model
 
 KEPT_FOR_SECONDS = 30 * 24 * 3600
@@ -39,7 +40,10 @@ class _Describer(pickle.Pickler):
     def persistent_id(self, thing: object) -> str | None:
         if isinstance(thing, Model):
             if thing not in self.models:
-                self.models[thing] = f"{fingerprint(thing)}{thing.name}{thing.parameters}"
+                people = thing.population and thing.population.values.tobytes()
+                self.models[thing] = digest(
+                    fingerprint(thing), thing.name, thing.parameters, people
+                )
             return self.models[thing]
         dump = getattr(thing, "model_dump_json", None)
         return dump() if dump and not isinstance(thing, type) else None
@@ -57,12 +61,12 @@ class Checkpoints:
         self._models: dict[Model, str] = {}
 
     def place(self, work: object) -> Path:
-        digest = hashlib.sha256(_package_digest())
-        describer = _Describer(SimpleNamespace(write=digest.update), protocol=5)
+        key = hashlib.sha256(_package_digest())
+        describer = _Describer(SimpleNamespace(write=key.update), protocol=5)
         describer.fast = True  # whether two equal objects are one object must not matter
         describer.models = self._models
         describer.dump(work)
-        self._used.append(self.folder / digest.hexdigest())
+        self._used.append(self.folder / key.hexdigest())
         return self._used[-1]
 
     @staticmethod

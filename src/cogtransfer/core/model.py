@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,15 @@ from cogtransfer.core.parameters import Parameter
 
 Values = Any  # a record with one float attribute for each declared parameter
 OUTCOMES_SHOWN = ("chosen", "all", "none")
+FITTED = "fitted_participant"  # the column that says whose parameters a simulated person has
+
+
+class Population(NamedTuple):
+    """The people whom a model was fitted to."""
+
+    source: str  # how messages name their table
+    names: Sequence[str]
+    values: Floats  # [person, parameter]
 
 
 def _reveal_nothing(state: Any, parameters: Values, situation: Any, out: Floats) -> None:
@@ -38,6 +47,8 @@ class Model:
             read the other options' outcomes. With "none", it learns nothing if the outcome is NaN.
         inputs: Columns of numbers in the table that it reads, as `trial.inputs`, in this order.
         returns_error: `learn` returns its prediction error, which `replay` then shows.
+        population: The fitted people who are simulated in place of its priors. The commands fill
+            it in from `--parameters`.
     """
 
     name: str
@@ -54,6 +65,7 @@ class Model:
     outcomes_shown: Sequence[str] = ("chosen",)
     inputs: Sequence[str] = ()
     returns_error: bool = False
+    population: Population | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if len(set(self.names)) < len(self.names):

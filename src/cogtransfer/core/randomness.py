@@ -74,6 +74,16 @@ def draw_action(stream: Stream, probabilities: Floats) -> int:
     return action
 
 
+def draw_people(count: int, seed: int, condition: str, indices: range) -> Integers:
+    """Which of `count` people each participant is. Each condition cycles through its own shuffle.
+
+    Unlike independent draws, this uses everyone equally often.
+    """
+    start = np.uint64(participant_seeds(seed, condition, 0).parameters)
+    order = np.argsort(_scramble(start + np.arange(count, dtype=np.uint64) * _STEP), kind="stable")
+    return order[np.array(indices, dtype=np.int64) % count]
+
+
 def draw_parameters(model: Model, seeds: list[int]) -> Floats:
     """One row for each seed, from the priors cut to the bounds.
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.agent import run
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
-from cogtransfer.core.model import Model
-from cogtransfer.core.randomness import draw_parameters, participant_seeds
+from cogtransfer.core.model import Model, Population
+from cogtransfer.core.randomness import draw_parameters, draw_people, participant_seeds
 from cogtransfer.core.record import playing
 from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
@@ -27,6 +27,10 @@ class Cohort(NamedTuple):
     condition: str
     seed: int
     indices: range
+
+    def among(self, people: Population) -> Integers:
+        """Which of the fitted people each participant is."""
+        return draw_people(len(people.names), self.seed, self.condition, self.indices)
 
 
 class Play(NamedTuple):
@@ -58,7 +62,12 @@ def play(cohort: Cohort, models: Sequence[Model], hidden: Sequence[Floats] = ())
     `hidden` has an array for each model, into which it reveals its variables trial by trial.
     """
     seeds = [participant_seeds(cohort.seed, cohort.condition, index) for index in cohort.indices]
-    values = [draw_parameters(model, [each.parameters for each in seeds]) for model in models]
+    values = [
+        model.population.values[cohort.among(model.population)]
+        if model.population
+        else draw_parameters(model, [each.parameters for each in seeds])
+        for model in models
+    ]
     for row, own in enumerate(seeds):
         episode = cohort.design.draw(cohort.condition, own.task)
         for index, model in enumerate(models):

@@ -33,6 +33,7 @@ class Effect(NamedTuple):
     size: float
     variance: Floats  # [condition]: between participants
     pool: int  # the simulated participants of each condition behind these
+    against: float | None = None  # the value that the size is measured from, if one is declared
 
     @property
     def error(self) -> float:
@@ -49,6 +50,8 @@ class Effect(NamedTuple):
         """A contrast is named for its plus cells scoring above its minus cells."""
         if not self.is_resolved:
             return "unresolved"
+        if self.against is not None:  # its name need not say which side is expected
+            return "above" if self.size > 0 else "below"
         return "as named" if self.size > 0 else "opposite"
 
     def sizes(self) -> tuple[float, float, float]:
@@ -71,9 +74,10 @@ def predict(
     effects = {}
     for model, own in zip(models, predicted, strict=False):
         mixed = mixture(own, predicted[-1], guessing)
-        for index, name in enumerate(design.contrast_names):
+        for index, contrast in enumerate(getattr(design, "contrasts", ())):
             size = float(mixed.effect[index]) - design.baselines[index]
-            effects[model.name, name] = Effect(size, mixed.variance[:, index], pool)
+            variance = mixed.variance[:, index]
+            effects[model.name, contrast.name] = Effect(size, variance, pool, contrast.against)
     return effects, trouble_in(measured)
 
 
@@ -146,9 +150,11 @@ def power_tables(
     power_columns = ["model", "contrast", "participants", "power", "low", "high", "direction"]
     counts = {f"for_{aim}{end}": pl.Int64 for aim in (80, 95) for end in ("", "_low", "_high")}
     need_columns = ["model", "contrast", "effect", "effect_se", *counts, "direction"]
+    needed = pl.DataFrame(needs, need_columns, schema_overrides=counts, orient="row")
+    against = pl.Series("against", [each.against for each in effects.values()], pl.Float64)
     return {
         "power": pl.DataFrame(powers, power_columns, orient="row").fill_nan(None),
-        "sample_sizes": pl.DataFrame(needs, need_columns, schema_overrides=counts, orient="row"),
+        "sample_sizes": needed.insert_column(2, against) if against.count() else needed,
     }
 
 
@@ -175,12 +181,20 @@ def _clause(row: Mapping[str, Any]) -> str:
         return f"{size} [{low}, {high}]" if row[column] else size
 
     model, size, error = row["model"], row["effect"], row["effect_se"]
+    against = row.get("against")
+    if row["direction"] == "unresolved" and against is not None:
+        return (
+            f"{model} predicts a value that the pool cannot tell from {against:g} "
+            f"({against + size:.3f}, standard error {error:.3f})"
+        )
     if row["direction"] == "unresolved":
         return (
             f"{model} predicts no effect that the pool can tell from 0 "
             f"({size:+.3f}, standard error {error:.3f})"
         )
     needs = f"needs {people('for_80')} people for 80% power, and {people('for_95')} for 95%"
+    if against is not None:
+        return f"{model} ({against + size:.3f}, {row['direction']} {against:g}) {needs}"
     if row["direction"] == "opposite":
         return f"{model} predicts the opposite ({size:+.3f}), and finding that {needs}"
     return f"{model} ({size:+.3f}) {needs}"

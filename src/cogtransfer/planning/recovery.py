@@ -23,6 +23,7 @@ RECOVERED = 0.7  # the rank correlation from which a parameter counts as recover
 TOLD_APART = 0.8  # the share of right choices from which two models count as distinct
 TRADED = 0.5  # the correlation of errors from which two parameters count as trading off
 UNSETTLED = "unsettled"
+CONSTANT = "constant"  # everyone has the same true value, so there is no correlation
 FEWEST_PEOPLE = 3  # any two lie on a line, so their correlation says nothing
 MOST_WARNINGS = 5
 TIE = 1e-9  # in log evidence
@@ -122,14 +123,17 @@ def parameter_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
             _correlation(true, fitted),
             float((fitted - true).mean()),
             float(np.sqrt(((fitted - true) ** 2).mean())),
-            *_rank_correlation(true, fitted),
+            *(_rank_correlation(true, fitted) if np.ptp(true) else [None] * 3),
         )
         for each in recoveries
         for parameter, true, fitted in zip(each.model.free, each.true.T, each.fitted.T, strict=True)
     ]
     numbers = ["correlation", "bias", "rmse", "rank_correlation", "low", "high"]
     table = _table(rows, ["model", "parameter"], numbers)
-    return table.with_columns(_verdict(_LOW, _HIGH, RECOVERED, "recovered", "poor"))
+    verdict = _verdict(_LOW, _HIGH, RECOVERED, "recovered", "poor")
+    return table.with_columns(
+        verdict=pl.when(_LOW.is_null()).then(pl.lit(CONSTANT)).otherwise(verdict)
+    )
 
 
 def trade_off_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
@@ -186,8 +190,14 @@ def serious_warnings(recoveries: Sequence[Recovery]) -> list[str]:
 
 
 def findings(tables: Mapping[str, pl.DataFrame], participants: int) -> list[str]:
+    parameters = tables["parameter_recovery"].fill_null(0)
     lines = [
-        *_parameter_findings(tables["parameter_recovery"].fill_null(0)),
+        *_parameter_findings(parameters.remove(verdict=CONSTANT)),
+        *_listed(
+            "These have one true value for everyone, and so an error but no correlation",
+            parameters.filter(verdict=CONSTANT),
+            "{parameter} in {model} (bias {bias:+.2g}, RMSE {rmse:.2g})",
+        ),
         *_trade_off_findings(tables["trade_offs"]),
         *_pair_findings(tables["model_pairs"]),
     ]

@@ -1,31 +1,59 @@
 """Simulated participants, as a table like that of real ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
-from cogtransfer.core.model import Model
+from cogtransfer.core.model import FITTED, Model
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
 
 
+class Part(NamedTuple):
+    """Some simulated participants of one model."""
+
+    choices: pl.DataFrame
+    parameters: pl.DataFrame
+    capped: int  # runs that reached the model's cap
+    timeouts: int
+
+
+@dataclass(kw_only=True)
+class Totals:
+    """These, and `parameters`, are complete once `tally` has run to its end."""
+
+    rows: int = 0
+    capped: int = 0
+    timeouts: int = 0
+    warnings: list[str] = field(default_factory=list)
+    _drawn: list[pl.DataFrame] = field(default_factory=list)
+
+    def tally(self, parts: Iterable[Part]) -> Iterator[pl.DataFrame]:
+        for part in parts:
+            self._drawn.append(part.parameters)
+            self.rows += len(part.choices)
+            self.capped += part.capped
+            self.timeouts += part.timeouts
+            yield part.choices
+
+    def parameters(self) -> pl.DataFrame:
+        return pl.concat(self._drawn, how="diagonal")
+
+
 @dataclass
-class Simulation:
-    """The counts, and `parameters`, are complete once `choices` has run to its end."""
+class Simulation(Totals):
+    """Models play a design."""
 
     design: Design
     models: Sequence[Model]
     conditions: Sequence[str]
-    participants: int  # for each model and condition
+    participants: int | None  # for each model and condition; None for each fitted person once
     seed: int
-    rows: int = 0
-    capped: int = 0  # runs that reached a model's cap
-    timeouts: int = 0
-    _drawn: list[pl.DataFrame] = field(default_factory=list)
 
     def choices(self, runner: Runner) -> Iterator[pl.DataFrame]:
         """The table in parts, so that it need not fit in memory."""
@@ -34,21 +62,17 @@ class Simulation:
             (model, cohort)
             for model in self.models
             for name in self.conditions
-            for cohort in cohorts(self.design, name, self.seed, self.participants, size)
+            for cohort in cohorts(self.design, name, self.seed, self._count(model), size)
         ]
-        for table, drawn, capped, timeouts in runner.map(_play, chunks, "Simulating", keep=False):
-            self._drawn.append(drawn)
-            self.rows += len(table)
-            self.capped += capped
-            self.timeouts += timeouts
-            yield table
+        return self.tally(runner.map(_play, chunks, "Simulating", keep=False))
 
-    def parameters(self) -> pl.DataFrame:
-        return pl.concat(self._drawn, how="diagonal")
+    def _count(self, model: Model) -> int:
+        if model.population and self.participants is None:
+            return len(model.population.names)
+        return self.participants or 0
 
 
-def _play(chunk: tuple[Model, Cohort]) -> tuple[pl.DataFrame, pl.DataFrame, int, int]:
-    """A cohort's choices, its parameters, its capped runs and its trials that timed out."""
+def _play(chunk: tuple[Model, Cohort]) -> Part:
     model, cohort = chunk
     family = find_family(model.family)
     plays = [each._replace(episode=family.finish(each.episode)) for each in play(cohort, [model])]
@@ -57,9 +81,11 @@ def _play(chunk: tuple[Model, Cohort]) -> tuple[pl.DataFrame, pl.DataFrame, int,
     names = [f"{prefix}-{index + 1}" for index in cohort.indices]
     table = family.tabulate(cohort.design, names, cohort.condition, episodes)
     values = dict(zip(model.names, np.array([each.values for each in plays]).T, strict=True))
-    return (
-        table.insert_column(1, pl.lit(model.name).alias("model")),
-        pl.DataFrame({"participant": names, "model": model.name, **values}),
-        sum(each.capped for each in plays),
-        sum(map(family.count_timeouts, episodes)),
-    )
+    drawn = pl.DataFrame({"participant": names, "model": model.name, **values})
+    table.insert_column(1, pl.lit(model.name).alias("model"))
+    if people := model.population:
+        fitted = [people.names[index] for index in cohort.among(people)]
+        for each in (table, drawn):
+            each.insert_column(2, each["participant"].replace_strict(names, fitted).alias(FITTED))
+    timeouts = sum(map(family.count_timeouts, episodes))
+    return Part(table, drawn, sum(each.capped for each in plays), timeouts)

@@ -1,12 +1,14 @@
 """The report of `power`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
 from cogtransfer.core.design import Design
+from cogtransfer.core.model import Model
+from cogtransfer.planning.fitted import origin
 from cogtransfer.planning.power import LARGEST_SAMPLE, Effects, fewest_participants, power_interval
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend
@@ -18,16 +20,21 @@ def power_report(
     tables: Mapping[str, pl.DataFrame],
     level: float,
     inattentive: float,
+    models: Sequence[Model],
 ) -> Report:
     pool = next(iter(effects.values())).pool
+    group = "order of conditions" if design.is_within else "condition"
     source = (
-        f"{pool:,} simulated participants for each model and condition, "
-        f"with {inattentive:.0%} responding at random. Tests are two-sided t tests at {level:g}."
+        f"{pool:,} simulated participants for each model and {group}, with parameters from "
+        f"{origin(models)} and {inattentive:.0%} responding at random. Tests are two-sided t "
+        f"tests at {level:g}."
     )
+    has_against = "against" in tables["sample_sizes"]
+    below = ", or below the value that it is tested against" * has_against
     caption = (
         "Power with 95% Monte Carlo intervals. A dashed curve is for an effect opposite to the "
-        "contrast's name. A curve stops where the pool is too small to give the power. The dotted "
-        "lines are at 80% and 95%."
+        f"contrast's name{below}. A curve stops where the pool is too small to give the power. "
+        "The dotted lines are at 80% and 95%."
     )
     curves = _curves(design, effects, tables["power"]["participants"].unique().to_list(), level)
     needed = (
@@ -35,6 +42,8 @@ def power_report(
         "unresolved effect is one that the pool cannot tell from 0, so it has only a lower bound. "
         f"Any other blank is above {LARGEST_SAMPLE:,}."
     )
+    if has_against:
+        needed += " Where a contrast is tested against a value, its effect is measured from that."
     items: list[Picture | Listing] = [
         Picture("power", caption, curves),
         Listing(needed, tables["sample_sizes"]),
@@ -54,10 +63,11 @@ def _curves(design: Design, effects: Effects, asked: list[int], level: float) ->
         panel.fill_between(
             sizes, low, high, np.isfinite(power).tolist(), color=style["color"], alpha=0.15, lw=0
         )
-        line = "--" if effect.direction == "opposite" else "-"
+        line = "--" if effect.direction in ("opposite", "below") else "-"
         panel.plot(sizes, power, line, markevery=list(map(sizes.index, asked)), **style)
         panel.plot([], [], label=model, **style)  # the legend's line is never dashed
-        panel.set(title=contrast, xlabel="Participants", ylim=(0, 1.03))
+        title = contrast if effect.against is None else f"{contrast}, against {effect.against:g}"
+        panel.set(title=title, xlabel="Participants", ylim=(0, 1.03))
     for panel, contrast in zip(axes, design.contrast_names, strict=True):
         if not any(effects[model, contrast].is_resolved for model in models):
             note = "No effect that the\npool can tell from 0"

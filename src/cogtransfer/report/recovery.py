@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from cogtransfer.core.design import Design
 from cogtransfer.inference.estimates import METHODS
-from cogtransfer.planning.recovery import RECOVERED, Recovery
+from cogtransfer.planning.fitted import origin
+from cogtransfer.planning.recovery import CONSTANT, RECOVERED, Recovery
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 
@@ -25,12 +26,15 @@ def recovery_report(
         for each in found
         if each.model.free
     ]
+    has_constant = CONSTANT in tables["parameter_recovery"]["verdict"]
+    constant = " A constant parameter has one true value, and so no correlation." * has_constant
     parameters = Section(
         "Parameter recovery",
         [
             Listing(
                 "True against fitted, on each parameter's own scale. Low and high are the 95% "
-                f"interval of the rank correlation, and the verdict compares it with {RECOVERED}.",
+                f"interval of the rank correlation, and the verdict compares it with {RECOVERED}."
+                + constant,
                 tables["parameter_recovery"],
             ),
             *scatters,
@@ -54,8 +58,8 @@ def recovery_report(
         ],
     )
     source = (
-        f"{len(found[0].true):,} simulated participants for each model, with parameters from the "
-        f"priors, fitted by {METHODS[method]}."
+        f"{len(found[0].true):,} simulated participants for each model, with parameters from "
+        f"{origin([each.model for each in found])}, fitted by {METHODS[method]}."
     )
     sections = [models, parameters] if len(found) > 1 else [parameters]
     return Report(f"What can {design.name} recover?", source, sections)

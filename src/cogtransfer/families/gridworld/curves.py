@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Integers
-from cogtransfer.core.family import Curves, Dataset
-from cogtransfer.families.gridworld.grid import N_DIRECTIONS, NO_MOVE
+from cogtransfer.core.family import Dataset, Person
+from cogtransfer.core.playable import Playable, Rewritten
+from cogtransfer.families.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
 from cogtransfer.families.gridworld.scoring import correct, visits
 from cogtransfer.families.gridworld.task import NO_GOAL, Episode
 
@@ -83,7 +84,29 @@ def accuracy_over_chance(data: Dataset, episodes: Sequence[Episode]) -> pl.DataF
     return trials.with_columns(value=won - 1 / len(data.labels["goal"]))
 
 
-CURVES = Curves(
+class GridCurves(Playable):
+    task_columns = r"context|goal_.+_[xy]|walls|keys"
+
+    def rewrite(self, data: Dataset, person: Person, played: Episode) -> Rewritten:
+        presses, width, theirs = played.presses, played.width, person.episode.presses
+        trial = np.repeat(np.arange(len(presses)), presses)
+        press = np.arange(len(trial)) - (np.cumsum(presses) - presses)[trial] + 1
+        goal = np.where(press == presses[trial], played.reached[trial], NO_GOAL)
+        reward = np.where(goal == NO_GOAL, np.nan, goal == played.rewarded[trial])
+        return (np.cumsum(theirs) - theirs)[trial], {
+            "width": width,
+            "height": played.blocked.shape[1] // width,
+            "press": press,
+            "x": played.cell % width,
+            "y": played.cell // width,
+            "key": pl.Series(data.labels["key"]).gather(played.key),
+            "move": pl.Series(MOVES).gather(played.move),
+            "goal": pl.Series([*data.labels["goal"], None]).gather(goal),  # NO_GOAL picks the null
+            "reward": pl.Series(reward, nan_to_null=True).cast(pl.Int8),
+        }
+
+
+CURVES = GridCurves(
     "Visit to the context",
     "Accuracy",
     "Accuracy over chance",

@@ -1,0 +1,145 @@
+"""Fitted people play their own trials again, and make a table like the one that they came from."""
+
+import copy
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.agent import run
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.family import Dataset, find_family
+from cogtransfer.core.model import FITTED, Model
+from cogtransfer.core.playable import Playable
+from cogtransfer.core.randomness import participant_seeds
+from cogtransfer.core.record import playing
+from cogtransfer.core.running import Runner
+from cogtransfer.core.simulation import TRIALS_A_CHUNK
+from cogtransfer.core.stepping import Episode
+from cogtransfer.files.importing.fields import some
+from cogtransfer.planning.simulating import Part, Totals
+
+PLACES = "session|condition|block|stage|trial"  # columns that place a row, in any family
+
+
+class Player(NamedTuple):
+    person: int
+    model: Model
+    values: Floats
+    episode: Episode
+    seed: int
+
+
+class OwnTrials(Totals):
+    """Each model plays the trials of each person in its population."""
+
+    def __init__(
+        self, data: Dataset, models: Sequence[Model], conditions: Sequence[str], seed: int
+    ) -> None:
+        super().__init__()
+        curves = data.family.curves if isinstance(data.family.curves, Playable) else None
+        self.data, self.curves = data, data.family.require(curves, "playing a table's own trials")
+        self.inputs = list(dict.fromkeys(name.lower() for each in models for name in each.inputs))
+        known = dict.fromkeys(person.condition for person in data.people if person.condition)
+        require_known(data.table.source, "condition", conditions, list(known))
+        wanted = {
+            person.name: index
+            for index, person in enumerate(data.people)
+            if not conditions or person.condition in conditions
+        }
+        episodes, self.method = self.curves.own_trials(data, seed)
+        able = {name: index for name, index in wanted.items() if episodes[index] is not None}
+        self.warnings = self._unable([name for name in wanted if name not in able], len(wanted))
+        self.players: list[Player] = []
+        for model in models:
+            own = self.curves.own_trials(data.seen_by(model), seed)[0] if model.inputs else episodes
+            self._enrol(model, able, own, seed)
+
+    def _unable(self, names: Sequence[str], everyone: int) -> list[str]:
+        source = self.data.table.source
+        remedy = f"{self.curves.remedy} Or let them play a design, in place of the table."
+        if len(names) == everyone:
+            raise InputError(f"{source} does not tell enough to play anyone's trials. {remedy}")
+        lacking, people = set(names), self.data.people
+        whole = {each.condition for each in people} - {
+            each.condition for each in people if each.name not in lacking
+        }
+        groups = f", including all of {', '.join(sorted(whole))}" if whole else ""
+        problem = (
+            f"{len(names):,} of {everyone:,} participants did not play ({some(names)}{groups}), "
+            f"since {source} does not tell enough of their trials. {remedy}"
+        )
+        return [problem] if names else []
+
+    def _enrol(
+        self, model: Model, able: dict[str, int], episodes: Sequence[Episode], seed: int
+    ) -> None:
+        assert model.population
+        source, fits = model.population.source, dict(zip(*model.population[1:], strict=True))
+        absent = [name for name in able if name not in fits]
+        if len(absent) == len(able):
+            raise InputError(
+                f"{source} has no fit of {model.name} for anyone who can play, such as "
+                f"'{absent[0]}'. Give it the same IDs as {self.data.table.source}."
+            )
+        if absent:
+            self.warnings.append(
+                f"{model.name}: {source} has no fit for {some(absent)}, who did not play."
+            )
+        # By name, so that a person's choices do not depend on who else is in the table.
+        self.players += [
+            Player(at, model, fits[name], episodes[at], participant_seeds(seed, name, 0).choices)
+            for name, at in able.items()
+            if name in fits
+        ]
+
+    def choices(self, runner: Runner) -> Iterator[pl.DataFrame]:
+        """The table in parts, so that it need not fit in memory."""
+        return self.tally(self._parts(runner))
+
+    def _parts(self, runner: Runner) -> Iterator[Part]:
+        data, players, task = self.data, self.players, self._task()
+        starts = np.cumsum([0, *(len(person.answered) for person in data.people)])
+        size = max(1, TRIALS_A_CHUNK * len(data.people) // len(task))
+        chunks = [players[first : first + size] for first in range(0, len(players), size)]
+        played = chain.from_iterable(runner.map(_play, chunks, "Simulating", keep=False))
+        for (index, model, values, *_), (episode, capped) in zip(players, played, strict=True):
+            person = data.people[index]
+            who = {"participant": f"{model.name}-{person.name}", "model": model.name}
+            who[FITTED] = person.name
+            rows, columns = self.curves.rewrite(data, person, episode)
+            table = task[starts[index] + rows].with_columns(**columns)
+            table = table.select(
+                *(pl.lit(cell).alias(name) for name, cell in who.items()), pl.all()
+            )
+            drawn = pl.DataFrame([who | dict(zip(model.names, values.tolist(), strict=True))])
+            yield Part(table, drawn, capped, data.family.count_timeouts(episode))
+        self.warnings += self._column_notes(table.columns)
+
+    def _task(self) -> pl.DataFrame:
+        """The table's columns that the simulated people share with the real ones."""
+        table, kept = self.data.table, re.compile(f"{PLACES}|{self.curves.task_columns}")
+        columns = {name: table.labels(name) for name in filter(kept.fullmatch, table.frame.columns)}
+        columns |= {name: table.integers(name) for name in ("block", "trial") if name in table}
+        columns |= {name: table.numbers(name) for name in self.inputs if name not in columns}
+        return pl.DataFrame(columns)
+
+    def _column_notes(self, written: Sequence[str]) -> Iterator[str]:
+        if left := [name for name in self.data.table.frame.columns if name not in written]:
+            yield f"Columns left out, as they may tell of the real choices: {', '.join(left)}."
+        if self.inputs:
+            yield f"The models' inputs are still the real people's: {', '.join(self.inputs)}."
+
+
+def _play(players: Sequence[Player]) -> list[tuple[Episode, bool]]:
+    """Each one's finished episode, and whether the model reached its cap."""
+    played = []
+    for _, model, values, unplayed, seed in players:
+        episode, record = copy.deepcopy(unplayed), playing(seed)  # other models play it too
+        run(model, values, episode, record)
+        played.append((find_family(model.family).finish(episode), bool(record.capped[0])))
+    return played
