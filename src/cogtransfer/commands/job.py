@@ -1,6 +1,7 @@
 """What all commands do alike: find their inputs, keep a record of them, and write results."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -107,7 +108,8 @@ class Job:
         self.note_input(source)
         table = read_table(source)
         self.warnings += table.notes
-        return table
+        is_file = isinstance(source, str | Path)
+        return table if is_file else replace(table, source="the table of parameters")
 
     def fitted(
         self,
@@ -140,10 +142,11 @@ class Job:
         models = self.models(given, design, set)
         scaled = sorted({each.name for model in models for each in model.free if each.reward_power})
         spread = design.reward_spread()
+        rounded = float(f"{spread:.3g}")
         if scaled and not SUITED_REWARDS[0] <= spread <= SUITED_REWARDS[1]:
             self.warnings.append(
                 f"The priors of {' and '.join(scaled)} assume rewards that differ by about 1, but "
-                f"this design's differ by about {spread:g}. So simulated people choose too "
+                f"this design's differ by about {rounded:g}. So simulated people choose too "
                 f"{'greedily' if spread > 1 else 'randomly'}. Rescale the rewards, or use --set."
             )
         return models

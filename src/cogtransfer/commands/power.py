@@ -67,5 +67,5 @@ def power(
             from cogtransfer.report.power import power_report
 
             job.draw = partial(power_report, study, effects, tables, level, inattentive, models)
-        findings = planning.findings(tables["sample_sizes"]) + caveats(models)
+        findings = planning.findings(study, tables["sample_sizes"]) + caveats(models)
         return job.finish(arguments, findings, tables)

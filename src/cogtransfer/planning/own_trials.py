@@ -61,7 +61,7 @@ class OwnTrials(Totals):
 
     def _unable(self, names: Sequence[str], everyone: int) -> list[str]:
         source = self.data.table.source
-        remedy = f"{self.curves.remedy} Or let them play a design, in place of the table."
+        remedy = f"{self.curves.remedy} A design can be played without that."
         if len(names) == everyone:
             raise InputError(f"{source} does not tell enough to play anyone's trials. {remedy}")
         lacking, people = set(names), self.data.people

@@ -158,12 +158,16 @@ def power_tables(
     }
 
 
-def findings(needed: pl.DataFrame) -> list[str]:
+def findings(design: Design, needed: pl.DataFrame) -> list[str]:
     lines = [
         f"{own['contrast'][0]}: " + "; ".join(map(_clause, own.iter_rows(named=True))) + "."
         for own in needed.partition_by("contrast")
     ]
     lines.append("Brackets are 95% Monte Carlo intervals, which a larger --pool narrows.")
+    fewest = fewest_participants(design)
+    if len(design.condition_names) > 1 and fewest in needed["for_80"]:
+        group = "order of conditions" if design.is_within else "condition"
+        lines.append(f"No sample is below {fewest}, as the test needs two people in each {group}.")
     if "unresolved" in needed["direction"]:
         lines.append(
             "An effect within three standard errors of 0 may be 0, or only small. It has no sample "

@@ -109,7 +109,7 @@ class BanditCurves(Playable):
         episodes = [each if _is_playable(data, each) else None for each in _with_outcomes(data)]
         return episodes, (
             "Models played each person's own trials, for the table's outcomes. Missed trials stay "
-            "missed, and each stage lasts as long as it did for that person."
+            "missed, and a stage ends where it did for that person, even if it had a criterion."
         )
 
     def rewrite(self, data: Dataset, person: Person, played: Episode) -> Rewritten:
@@ -136,5 +136,6 @@ CURVES = BanditCurves(
     gains,
     targets,
     remedy="It must say what the other options would have paid, in columns outcome1, outcome2… "
-    "that agree with reward. For a curve alone, a column correct_choice or target_feature will do.",
+    "that agree with reward. A column correct_choice or target_feature is enough for a curve, but "
+    "not for playing the trials.",
 )
