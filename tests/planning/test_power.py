@@ -91,3 +91,24 @@ def test_the_smallest_sample_is_the_first_to_reach_the_power():
         "feature-transfer", "frl", pool=300, participants=[needed - 1, needed]
     )
     assert table["power"]["power"][0] < 0.95 <= table["power"]["power"][1]
+
+
+def test_a_contrast_against_a_value_is_worded_by_its_side_of_that_value(tmp_path):
+    fields = cogtransfer.load_design("reversal").model_dump(exclude_unset=True)
+    contrasts = [
+        {"name": name, "scale": "accuracy", "plus": [{}], "against": value}
+        for name, value in (("low", 0.25), ("high", 0.5), ("chance", 1 / 3))
+    ]
+    result = cogtransfer.power(fields | {"contrasts": contrasts}, "random", pool=200, out=tmp_path)
+    table = result["sample_sizes"]
+    error = np.sqrt(2 / 9 / 180 / 400)  # 400 people guess among three options about 180 times
+    assert (table["against"] + table["effect"]).to_list() == pytest.approx(
+        [1 / 3] * 3, abs=3 * error
+    )
+    assert table["direction"].to_list() == ["above", "below", "unresolved"]
+    for line, words in zip(
+        result.findings, ["above 0.25", "below 0.5", "cannot tell from 0.33"], strict=False
+    ):
+        assert words in line
+        assert "(0.33" in line
+    assert "high, against 0.5" in (tmp_path / "figures/power.svg").read_text(encoding="utf-8")

@@ -129,3 +129,19 @@ def test_the_confusion_matrix_and_its_inverse_by_hand():
         np.array([[3 / 4, 3 / 5], [1 / 4, 1 / 3], [1 / 2, 2 / 5], [1 / 2, 2 / 3]])
     )
     assert pair_table(found)["correct"][0] == 5 / 8
+
+
+@pytest.mark.parametrize(
+    "stage", [{"trials": 50, "criterion": 4}, {"shows": [{"forced": 1, "times": 9}, {"times": 30}]}]
+)
+def test_recovery_fits_the_choices_that_fit_would(stage):
+    """Those are the free ones, up to the criterion. Nothing is unchosen, so that rate is held."""
+    payoffs = {"1": 1, "2": 0, "3": 0.5}
+    design = {"family": "bandit", "blocks": 2, "payoffs": payoffs, "stages": [stage]}
+    people = cogtransfer.simulate(design, "delta", participants=5)
+    fits = cogtransfer.fit(people, "delta", method="map")["fits"]
+    names = ["learning_rate", "inverse_temperature"]
+    table = cogtransfer.recover(design, "delta", participants=5)["parameter_recovery"]
+    assert table["parameter"].to_list() == names
+    bias = (fits[names] - people["parameters"][names]).mean().row(0)
+    assert table["bias"].to_list() == pytest.approx(bias, abs=1e-4)
