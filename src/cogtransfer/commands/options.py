@@ -33,7 +33,7 @@ class Default(int):
 
 
 _DESIGN = Option(str, "A built-in design, or a TOML file.")
-_MODELS = "A built-in name or file.py:name. Repeat for more; leave out for all built in."
+_MODELS = "A built-in name or file.py:name. Repeat for more; leave out for those that suit."
 _SETTINGS = "Fix a parameter in each model that has it, as name=value."
 _FITS = "Fitted people to simulate in place of the priors: fits.csv, or a table like it."
 _OUT_FOLDER = "The folder for the tables and the report."

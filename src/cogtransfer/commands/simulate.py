@@ -24,7 +24,7 @@ def simulate(
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> Result:
-    """Let models play a design, and write their choices as a table.
+    """Let models play a design or people's own trials, and write their choices as a table.
 
     Args:
         design: A design. With `parameters` it may be a table of choices, and each fitted person

@@ -65,9 +65,8 @@ class OwnTrials(Totals):
         if len(names) == everyone:
             raise InputError(f"{source} does not tell enough to play anyone's trials. {remedy}")
         lacking, people = set(names), self.data.people
-        whole = {each.condition for each in people} - {
-            each.condition for each in people if each.name not in lacking
-        }
+        others = {each.condition for each in people if each.name not in lacking}
+        whole = {each.condition for each in people if each.condition} - others
         groups = f", including all of {', '.join(sorted(whole))}" if whole else ""
         problem = (
             f"{len(names):,} of {everyone:,} participants did not play ({some(names)}{groups}), "
@@ -79,7 +78,8 @@ class OwnTrials(Totals):
         self, model: Model, able: dict[str, int], episodes: Sequence[Episode], seed: int
     ) -> None:
         assert model.population
-        source, fits = model.population.source, dict(zip(*model.population[1:], strict=True))
+        source, names, values = model.population
+        fits = dict(zip(names, values, strict=True))
         absent = [name for name in able if name not in fits]
         if len(absent) == len(able):
             raise InputError(
