@@ -27,7 +27,9 @@ MODELS = [model for name in STUDIES for model in find_family(name).models if mod
 def test_people_from_the_priors_are_recovered_as_bayes_rule_promises(model):
     """Their 95% intervals hold the truth 95% of the time, and estimates beat the prior's guess."""
     design, count = STUDIES[model.family]
-    model = find_family(model.family).adapt(model, cogtransfer.load_design(design).traits)
+    if "unchosen_rate" in model.names:  # it is held unless every outcome is shown
+        design = cogtransfer.load_design(design).model_dump(exclude_unset=True)
+        design["stages"] = [stage | {"outcomes_shown": "all"} for stage in design["stages"]]
     drawn = replace(model, parameters=[replace(each, drawn=True) for each in model.parameters])
     people = cogtransfer.simulate(design, drawn, participants=count)
     fits = cogtransfer.fit(people, model, method="map")["fits"]
@@ -36,7 +38,7 @@ def test_people_from_the_priors_are_recovered_as_bayes_rule_promises(model):
     for parameter in model.free:
         name, prior = parameter.name, parameter.distribution
         covered = both[f"{name}_true"].is_between(both[f"{name}_low"], both[f"{name}_high"])
-        # There are under 70 parameters in all, so this fails by chance at most once in 140 runs.
+        # There are under 100 parameters, so this fails by chance less than once in 100 runs.
         assert covered.sum() >= stats.binom.ppf(1e-4, len(both), 0.95), name
         true, fitted = (np.vectorize(prior.linked)(both[each]) for each in (f"{name}_true", name))
         errors += (((fitted - true) / prior.sd) ** 2).sum()
