@@ -149,6 +149,13 @@ def test_payoffs_drift_within_their_bounds():
     assert started.expected[0].tolist() == [0.3, 0.7]
 
 
+def test_gain_takes_the_tables_own_level_of_chance():
+    contrasts = [{"name": "c", "plus": [{}], "against": 0}]
+    table = simulated(DRIFT).drop("expected_reward")
+    effects = cogtransfer.analyze(table, design=DRIFT | {"contrasts": contrasts})["effects"]
+    assert effects["mean"][0] == pytest.approx((table["reward"] - table["chance_reward"]).mean())
+
+
 @pytest.mark.parametrize("count", [2, 3, 4, 5])
 def test_orders_are_counterbalanced(count):
     fields = ARMS | {"within": True, "conditions": {f"c{index}": {} for index in range(count)}}
@@ -197,7 +204,7 @@ def test_forced_and_unavailable_options_are_played_and_scored_as_such():
     assert set(limited["choice"]) == {1, 2} and set(limited["chance_reward"]) == {0.5}
     best = pl.when(pl.col("stage") == "1").then(2).otherwise(3)
     by_stage = table.filter(forced=0).group_by("stage").agg((pl.col("choice") == best).mean())
-    for data in (table, table.drop("correct", "expected_reward", "chance_reward")):
+    for data in (table, table.drop("correct"), table.drop("^correct.*$", "^.*_reward$")):
         effects = cogtransfer.analyze(data, design=LIMITED)["effects"]
         assert effects["mean"][0] == pytest.approx(by_stage["choice"].mean())
     power = cogtransfer.power(LIMITED, "delta", pool=30)["sample_sizes"]

@@ -286,3 +286,21 @@ def test_held_out_pairs_put_a_models_predictions_beside_the_choices():
     assert pairs["source"].to_list() == ["participants", "range"]
     assert pairs["mean"].to_list() == pytest.approx([took_s4.mean(), predicted.mean()])
     assert pairs["participants"].to_list() == [16, 16]
+
+
+def test_an_arm_that_nobody_chose_is_known_by_its_outcomes():
+    table = SIMPLE.with_columns(outcome1="reward", outcome2=0, outcome3=0)
+    assert set(cogtransfer.replay(table, "random").table["p_choice"].drop_nulls()) == {1 / 3}
+
+
+def test_a_draft_maps_these_columns_and_warns_before_it_drops_a_test(tmp_path):
+    table = mixed_table(2).with_columns(
+        reward=pl.when(pl.col("outcomes_shown") != "none").then("reward")
+    )
+    table.rename({"participant": "subject"}).write_csv(raw := tmp_path / "raw.csv")
+    cogtransfer.import_(raw, out=tmp_path / "draft.toml")
+    imported = cogtransfer.import_(raw, mapping=tmp_path / "draft.toml").table
+    np.testing.assert_array_equal(p_choice(imported, "delta"), p_choice(table, "delta"))
+    table.with_columns(phase="outcomes_shown").write_csv(raw)
+    drafted = cogtransfer.import_(raw, out=tmp_path / "other.toml")
+    assert f"no outcome ({table['reward'].null_count()}). If they are a test" in str(drafted)

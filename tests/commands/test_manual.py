@@ -40,9 +40,12 @@ def test_examples_run(page, cli, tmp_path, monkeypatch, request):
                 assert (program, status) == ("cogtransfer", 0), printed
 
 
-def test_the_tutorials_model_is_the_one_that_is_tested():
-    model = (ROOT / "docs/examples/wang_soltani.py").read_text(encoding="utf-8")
-    assert model in (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize(
+    ("name", "page"), [("wang_soltani", "tutorial"), ("fontanesi", "writing-a-model")]
+)
+def test_the_manuals_model_is_the_one_that_is_tested(name, page):
+    model = (ROOT / f"docs/examples/{name}.py").read_text(encoding="utf-8")
+    assert model in (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)

@@ -94,7 +94,7 @@ def test_a_condition_that_comes_to_set_a_default_is_a_changed_design(sqlite):
 
     with Study.start(design(), sqlite) as study:
         assert study.design.traits == {"none"}
-    with pytest.raises(InputError, match="conditions.only.stages"):
+    with pytest.raises(InputError, match=r"conditions\.only\.stages"):
         Study.start(design(outcomes_shown="chosen"), sqlite)
 
 

@@ -26,7 +26,6 @@ def replay(
     from cogtransfer.commands.job import Job
     from cogtransfer.core.simulation import trouble
     from cogtransfer.files.parameters import Assignment, read_assignments
-    from cogtransfer.files.reading import read_table
     from cogtransfer.files.writing import check_table_name
     from cogtransfer.report.replayed import Replayed
 
@@ -48,13 +47,10 @@ def replay(
                 for person in range(len(dataset.people))
             ]
         else:
-            if isinstance(parameters, Result):
-                parameters = parameters["fits" if "fits" in parameters.tables else "parameters"]
-            job.note_input(parameters)
             given = job.models(model, dataset, None) if model else []
-            table = read_table(parameters)
+            table = job.parameters(parameters)
             assignments, notes = read_assignments(table, dataset, given, set or {})
-            job.warnings += [*table.notes, *notes]
+            job.warnings += notes
         replayed = Replayed(dataset, assignments)
         tables = job.stream(replayed.parts(job.runner, as_numbers=job.out is None))
         findings = [

@@ -37,7 +37,9 @@ class _Describer(pickle.Pickler):
 
     models: dict[Model, str]
 
-    def persistent_id(self, thing: object) -> str | None:
+    def persistent_id(self, thing: object) -> str | bytes | None:
+        if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:  # pickling is far slower
+            return f"{thing.dtype.str}{thing.shape}".encode() + thing.tobytes()
         if isinstance(thing, Model):
             if thing not in self.models:
                 people = thing.population and thing.population.values.tobytes()

@@ -114,6 +114,25 @@ class Curves(NamedTuple):
     remedy: str = ""
 
 
+class Playable(NamedTuple):
+    """How fitted people play their own trials, and how those are written in the table's labels.
+
+    Attributes:
+        own_trials: `own_trials(data, seed)` gives each person's episode for a model to play, or
+            None if the table does not tell enough, and a sentence on them.
+        rewrite: `rewrite(data, person, played)` gives, for each new row, the person's row that it
+            takes its task from, and the columns that the model's choices decide.
+        task_columns: A regular expression for the columns that no choice changes, apart from
+            session, condition, block, stage and trial. Any other is left out.
+        remedy: What a table needs for `own_trials`.
+    """
+
+    own_trials: Callable[[Dataset, int], tuple[Sequence[Episode | None], str]]
+    rewrite: Callable[[Dataset, Person, Episode], tuple[Integers, dict[str, Any]]]
+    task_columns: str
+    remedy: str = ""
+
+
 class Analysis(NamedTuple):
     """What a family's `analyze` found."""
 
@@ -154,6 +173,7 @@ class Family:
         pages: For `serve`. The folder of its page.js, page.css and wording.toml.
         starters: For `new`. The file to copy for a "design", and for a "model".
         curves: For the learning curves of `fit`.
+        playable: For `simulate` of a table.
         model_sets: Sets of models that `fit --holdout stage` compares apart, by name.
         axis: `axis(data, person, name)` labels an axis of a hidden variable that `Dataset.labels`
             does not have, or that differs between people. Otherwise it returns None.
@@ -192,6 +212,7 @@ class Family:
     pages: Path | None = None
     starters: Mapping[str, Path] | None = None
     curves: Curves | None = None
+    playable: Playable | None = None
     model_sets: Mapping[str, Sequence[str]] = field(default_factory=dict)
     axis: Callable[[Dataset, Person, str], Sequence[str] | None] = lambda data, person, name: None
     scale_rewards: Callable[[Episode, float], Episode] = lambda episode, factor: episode

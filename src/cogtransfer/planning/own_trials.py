@@ -14,7 +14,6 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset, find_family
 from cogtransfer.core.model import FITTED, Model
-from cogtransfer.core.playable import Playable
 from cogtransfer.core.randomness import participant_seeds
 from cogtransfer.core.record import playing
 from cogtransfer.core.running import Runner
@@ -41,8 +40,8 @@ class OwnTrials(Totals):
         self, data: Dataset, models: Sequence[Model], conditions: Sequence[str], seed: int
     ) -> None:
         super().__init__()
-        curves = data.family.curves if isinstance(data.family.curves, Playable) else None
-        self.data, self.curves = data, data.family.require(curves, "playing a table's own trials")
+        self.data = data
+        self.hooks = data.family.require(data.family.playable, "playing a table's own trials")
         self.inputs = list(dict.fromkeys(name.lower() for each in models for name in each.inputs))
         known = dict.fromkeys(person.condition for person in data.people if person.condition)
         require_known(data.table.source, "condition", conditions, list(known))
@@ -51,17 +50,17 @@ class OwnTrials(Totals):
             for index, person in enumerate(data.people)
             if not conditions or person.condition in conditions
         }
-        episodes, self.method = self.curves.own_trials(data, seed)
+        episodes, self.method = self.hooks.own_trials(data, seed)
         able = {name: index for name, index in wanted.items() if episodes[index] is not None}
         self.warnings = self._unable([name for name in wanted if name not in able], len(wanted))
         self.players: list[Player] = []
         for model in models:
-            own = self.curves.own_trials(data.seen_by(model), seed)[0] if model.inputs else episodes
+            own = self.hooks.own_trials(data.seen_by(model), seed)[0] if model.inputs else episodes
             self._enrol(model, able, own, seed)
 
     def _unable(self, names: Sequence[str], everyone: int) -> list[str]:
         source = self.data.table.source
-        remedy = f"{self.curves.remedy} A design can be played without that."
+        remedy = f"{self.hooks.remedy} A design can be played without that."
         if len(names) == everyone:
             raise InputError(f"{source} does not tell enough to play anyone's trials. {remedy}")
         lacking, people = set(names), self.data.people
@@ -111,7 +110,7 @@ class OwnTrials(Totals):
             person = data.people[index]
             who = {"participant": f"{model.name}-{person.name}", "model": model.name}
             who[FITTED] = person.name
-            rows, columns = self.curves.rewrite(data, person, episode)
+            rows, columns = self.hooks.rewrite(data, person, episode)
             table = task[starts[index] + rows].with_columns(**columns)
             table = table.select(
                 *(pl.lit(cell).alias(name) for name, cell in who.items()), pl.all()
@@ -122,7 +121,7 @@ class OwnTrials(Totals):
 
     def _task(self) -> pl.DataFrame:
         """The table's columns that the simulated people share with the real ones."""
-        table, kept = self.data.table, re.compile(f"{PLACES}|{self.curves.task_columns}")
+        table, kept = self.data.table, re.compile(f"{PLACES}|{self.hooks.task_columns}")
         columns = {name: table.labels(name) for name in filter(kept.fullmatch, table.frame.columns)}
         columns |= {name: table.integers(name) for name in ("block", "trial") if name in table}
         columns |= {name: table.numbers(name) for name in self.inputs if name not in columns}

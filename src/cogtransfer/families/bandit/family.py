@@ -20,6 +20,7 @@ from cogtransfer.families.bandit import (
     variation,
 )
 from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.own_trials import PLAYABLE
 from cogtransfer.families.bandit.pairs import pairs
 from cogtransfer.families.bandit.tabulating import tabulate
 
@@ -76,6 +77,7 @@ FAMILY = Family(
     pages=HERE,
     starters={"design": DESIGNS[0], "model": HERE / "starter.py"},
     curves=curves.CURVES,
+    playable=PLAYABLE,
     model_sets=models.MODEL_SETS,
     scale_rewards=task.scale_rewards,
     finish=task.finish,

@@ -1,6 +1,7 @@
 """Read the `option<k>_<dimension>` and `cue_<dimension>` columns of a bandit table."""
 
 import re
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,9 @@ def _arms(table: Table, choice: pl.Series) -> Options:
     if len(stated) > 1:
         raise InputError(f"{table.source}: n_options must be the same in every row.")
     table.refuse(choice > MOST_OPTIONS, f"there can be at most {MOST_OPTIONS} options.", "choice")
-    chosen = pl.concat([choice, offered(table).list.max()]).drop_nulls().unique()
+    paid = takewhile(lambda arm: f"outcome{arm}" in table, count(1))
+    chosen = pl.concat([choice, offered(table).explode(), pl.Series([*paid], dtype=pl.Int64)])
+    chosen = chosen.drop_nulls().unique()
     n_options, notes = max([2, *(stated if len(stated) else chosen)]), []
     within_limit(table.source, "options", n_options, MOST_OPTIONS)
     within_limit(table.source, "rows × options", len(choice) * n_options, MOST_FEATURE_CELLS)

@@ -40,7 +40,9 @@ from cogtransfer.families.bandit.task import (
 
 COLUMNS = ("participant", "block", "trial", "choice", "reward")
 OPTIONAL = ("condition", "session", "stage", "n_options", "outcomes_shown", "available", "forced")
-OTHER_COLUMNS = r"option\d+_\w+|cue_\w+|outcome\d+|outcomes_shown|available|forced|notice"
+OTHER_COLUMNS = (
+    r"option\d+_\w+|cue_\w+|n_options|outcome\d+|outcomes_shown|available|forced|notice|correct"
+)
 
 
 def read(table: Table) -> Dataset:

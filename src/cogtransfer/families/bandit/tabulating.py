@@ -57,7 +57,11 @@ def tabulate(
     columns |= {
         f"outcome{k + 1}": pl.Series(own, nan_to_null=True) for k, own in enumerate(outcomes.T)
     }
-    return pl.DataFrame(columns | {"correct": pl.Series(correct, nan_to_null=True).cast(pl.Int64)})
+    columns["correct"] = pl.Series(correct, nan_to_null=True).cast(pl.Int64)
+    means = np.where(available, joined("expected"), -np.inf)
+    is_tied = (means == means.max(axis=1, keepdims=True)).sum(axis=1) > 1
+    columns["correct_choice"] = pl.Series(means.argmax(axis=1) + 1).set(pl.Series(is_tied), None)
+    return pl.DataFrame(columns)
 
 
 def _labelled(

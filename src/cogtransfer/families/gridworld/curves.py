@@ -1,13 +1,13 @@
 """Learning curves. Each person's mappings and goals are worked out, for models to play."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Integers
-from cogtransfer.core.family import Dataset, Person
-from cogtransfer.core.playable import Playable, Rewritten
+from cogtransfer.core.family import Curves, Dataset, Person, Playable
 from cogtransfer.families.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
 from cogtransfer.families.gridworld.scoring import correct, visits
 from cogtransfer.families.gridworld.task import NO_GOAL, Episode
@@ -84,33 +84,35 @@ def accuracy_over_chance(data: Dataset, episodes: Sequence[Episode]) -> pl.DataF
     return trials.with_columns(value=won - 1 / len(data.labels["goal"]))
 
 
-class GridCurves(Playable):
-    task_columns = r"context|goal_.+_[xy]|walls|keys"
-
-    def rewrite(self, data: Dataset, person: Person, played: Episode) -> Rewritten:
-        presses, width, theirs = played.presses, played.width, person.episode.presses
-        trial = np.repeat(np.arange(len(presses)), presses)
-        press = np.arange(len(trial)) - (np.cumsum(presses) - presses)[trial] + 1
-        goal = np.where(press == presses[trial], played.reached[trial], NO_GOAL)
-        reward = np.where(goal == NO_GOAL, np.nan, goal == played.rewarded[trial])
-        return (np.cumsum(theirs) - theirs)[trial], {
-            "width": width,
-            "height": played.blocked.shape[1] // width,
-            "press": press,
-            "x": played.cell % width,
-            "y": played.cell // width,
-            "key": pl.Series(data.labels["key"]).gather(played.key),
-            "move": pl.Series(MOVES).gather(played.move),
-            "goal": pl.Series([*data.labels["goal"], None]).gather(goal),  # NO_GOAL picks the null
-            "reward": pl.Series(reward, nan_to_null=True).cast(pl.Int8),
-        }
+def rewrite(data: Dataset, person: Person, played: Episode) -> tuple[Integers, dict[str, Any]]:
+    presses, width, theirs = played.presses, played.width, person.episode.presses
+    trial = np.repeat(np.arange(len(presses)), presses)
+    press = np.arange(len(trial)) - (np.cumsum(presses) - presses)[trial] + 1
+    goal = np.where(press == presses[trial], played.reached[trial], NO_GOAL)
+    reward = np.where(goal == NO_GOAL, np.nan, goal == played.rewarded[trial])
+    return (np.cumsum(theirs) - theirs)[trial], {
+        "width": width,
+        "height": played.blocked.shape[1] // width,
+        "press": press,
+        "x": played.cell % width,
+        "y": played.cell // width,
+        "key": pl.Series(data.labels["key"]).gather(played.key),
+        "move": pl.Series(MOVES).gather(played.move),
+        "goal": pl.Series([*data.labels["goal"], None]).gather(goal),  # NO_GOAL picks the null
+        "reward": pl.Series(reward, nan_to_null=True).cast(pl.Int8),
+    }
 
 
-CURVES = GridCurves(
+CURVES = Curves(
     "Visit to the context",
     "Accuracy",
     "Accuracy over chance",
     press_steps,
     rebuild,
     accuracy_over_chance,
+)
+PLAYABLE = Playable(
+    lambda data, seed: rebuild(data, seed) or ([None] * len(data.people), ""),
+    rewrite,
+    r"context|goal_.+_[xy]|walls|keys",
 )

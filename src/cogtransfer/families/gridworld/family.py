@@ -113,6 +113,7 @@ FAMILY = Family(
         "model": HERE / "starter.py",
     },
     curves=curves.CURVES,
+    playable=curves.PLAYABLE,
     axis=axis,
     finish=task.finish,
     count_choices=lambda episode: int(episode.presses.sum()),

@@ -172,6 +172,15 @@ class Draft:
                 best, section, line = left, found[0], f"{_key(cells.name)} = {found[1]}"
         if line:
             self.sections[section].append(line)
+        if choice := _usual("choice", rows):
+            answers = rows[choice].filter(rows[TRIAL]).drop_nulls().unique().implode()
+            given, kept = (int(own[choice].is_in(answers).sum()) for own in (rows, best))
+            if unpaid := given - kept:
+                self.doubts.append(
+                    f"The draft leaves out rows that have a trial's response but no outcome "
+                    f"({unpaid:,}). If they are a test without feedback, keep them, and give them "
+                    "none in a column outcomes_shown."
+                )
         if doubtful := len(best) - best[TRIAL].sum():
             self.doubts.append(
                 f"The draft keeps rows with no outcome ({doubtful:,}). If they are not missed "

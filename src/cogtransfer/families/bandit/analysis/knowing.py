@@ -46,9 +46,10 @@ def appraised(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> pl.Da
     said = flags.replace_strict(FLAG_WORDS, default=None, return_dtype=pl.Float64)
     named = data.table.labels("correct_choice").cast(pl.Int64, strict=False)
     stated = pl.col("gain").fill_null(pl.Series(planned[0] - planned[1], nan_to_null=True))
+    level = data.table.numbers("chance_reward")
     return frame.with_columns(
-        is_estimated=stated.is_null() & pl.col("choice").is_not_null(),
-        gain=stated.fill_null(pl.col("reward") - pl.Series(chance)),
+        is_estimated=stated.is_null() & level.is_null() & pl.col("choice").is_not_null(),
+        gain=stated.fill_null(pl.col("reward") - level.fill_null(pl.Series(chance))),
         correct=pl.coalesce(
             said if said.count() == flags.count() else None,  # or the column means something else
             (frame["choice"] == named).cast(pl.Float64),
