@@ -129,6 +129,13 @@ def test_a_stage_ends_at_its_criterion_or_its_cap():
     )
 
 
+def test_a_choice_among_equal_options_does_not_count_toward_a_criterion():
+    table = simulated(staged({"trials": 200, "criterion": 3}))  # a third do not offer the target
+    assert table["correct"].has_nulls()
+    for correct in table.group_by("participant").agg(pl.col("correct").str.join())["correct"]:
+        assert correct.find("111") == len(correct) - 3
+
+
 def test_someone_who_leaves_a_criterion_stage_has_not_met_it():
     table = simulated("dimension-shift", participants=6)
     slow = table.filter(pl.len().over("participant", "stage") == 50, stage="shift")

@@ -10,7 +10,7 @@ from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.compiling import kernel
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.sections import METRICS, SCALES
-from cogtransfer.families.bandit.task import FREE, SAME_PAYOFF, Episode, finish
+from cogtransfer.families.bandit.task import FREE, Episode, accuracy, finish
 
 
 @kernel
@@ -22,14 +22,11 @@ def appraise(expected: Floats, available: Flags, choice: Integers) -> Floats:
     out = np.empty((3, len(choice)))
     for trial in range(len(choice)):
         own, total, count = expected[trial, choice[trial]], 0.0, 0
-        any_better = any_worse = False
         for option in range(expected.shape[1]):
             if available[trial, option]:
                 total, count = total + expected[trial, option], count + 1
-                any_better |= expected[trial, option] > own + SAME_PAYOFF * abs(own)
-                any_worse |= expected[trial, option] < own - SAME_PAYOFF * abs(own)
         out[0, trial], out[1, trial] = own, total / count
-        out[2, trial] = 0.0 if any_better else 1.0 if any_worse else math.nan
+        out[2, trial] = accuracy(expected[trial], available[trial], choice[trial])
     return out
 
 

@@ -159,13 +159,14 @@ def act(episode: Episode, place: Place, choice: int) -> None:
 
 
 def advance(episode: Episode, place: Place) -> tuple[int, float, Place]:
-    """The place's `position` counts correct choices in a row. A forced one leaves it alone."""
+    """The place's `position` counts correct choices in a row, among those that are scored."""
     index, choice = place.trial, episode.choice[place.trial]
     following, streak = index + 1, 0
     if episode.criterion[index] > 0:
         streak = place.position
-        if episode.forced[index] == FREE:
-            streak = streak + 1 if is_best(episode, index, choice) else 0
+        correct = accuracy(episode.expected[index], episode.available[index], choice)
+        if episode.forced[index] == FREE and not math.isnan(correct):
+            streak = streak + 1 if correct else 0
         remaining = episode.length[index] - episode.position[index] - 1
         if streak == episode.criterion[index] or remaining == 0:
             following, streak = following + remaining, 0
@@ -173,14 +174,14 @@ def advance(episode: Episode, place: Place) -> tuple[int, float, Place]:
     return choice, episode.reward[index], after
 
 
-def is_best(episode: Episode, index: int, choice: int) -> bool:
-    """Whether no available option pays more on average."""
-    own = episode.expected[index, choice]
-    for option in range(episode.n_actions):
-        is_better = episode.expected[index, option] > own + SAME_PAYOFF * abs(own)
-        if is_better and episode.available[index, option]:
-            return False
-    return True
+def accuracy(expected: Floats, available: Flags, choice: int) -> float:
+    """1 if no available option pays more on average, or NaN if they all pay the same."""
+    own, any_better, any_worse = expected[choice], False, False
+    for option in range(len(expected)):
+        if available[option]:
+            any_better |= expected[option] > own + SAME_PAYOFF * abs(own)
+            any_worse |= expected[option] < own - SAME_PAYOFF * abs(own)
+    return 0.0 if any_better else 1.0 if any_worse else math.nan
 
 
 RULE = Rule(describe, observe, act, advance, restrict=restrict, show=show)
