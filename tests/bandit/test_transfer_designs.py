@@ -146,6 +146,35 @@ def test_someone_who_leaves_a_criterion_stage_has_not_met_it():
     assert result["effects"]["participants"][0] == 11
 
 
+def test_someone_who_leaves_without_an_error_has_not_met_the_criterion():
+    design = staged({"trials": 50}, {"trials": 50, "criterion": 6}, options=3)
+    table = simulated(design, participants=1).head(55).with_columns(correct=1)
+    reasons = cogtransfer.analyze(table, design=design)["exclusions"]["reason"]
+    assert reasons.to_list() == ["unfinished: 55 of 56 trials"]
+    table = simulated(design, participants=1).head(58).with_columns(correct=0)
+    reasons = cogtransfer.analyze(table, design=design)["exclusions"]["reason"]
+    assert reasons.to_list() == ["unfinished: stopped after 58 trials"]
+
+
+@pytest.mark.parametrize(
+    "stage", [{"trials": [8, 20]}, {"trials": 40, "shows": [{"times": 3}, {"forced": 2}]}]
+)
+def test_a_drawn_cap_or_a_forced_error_makes_nobody_a_dropout(stage):
+    contrast = {"name": "c", "scale": "trials_to_criterion", "plus": [{}], "against": 0}
+    design = ARMS | {"stages": [stage | {"criterion": 5}], "contrasts": [contrast]}
+    table = simulated(design)
+    result = cogtransfer.analyze(table, design=design)
+    assert result["exclusions"].is_empty()
+    assert result["effects"]["mean"][0] == pytest.approx(len(table) / 20)
+
+
+def test_a_model_that_plays_a_persons_criterion_stages_is_no_dropout():
+    table = simulated("dimension-shift", "frl", 10)
+    fits = table.select(pl.col("participant").unique(), learning_rate=0.01)
+    again = cogtransfer.simulate(table, "frl", parameters=fits).table
+    assert cogtransfer.analyze(again, design="dimension-shift")["exclusions"].is_empty()
+
+
 def test_payoffs_drift_within_their_bounds():
     chances = np.array([each.expected for each in episodes(DRIFT | {"stages": [{"trials": 100}]})])
     assert 0.25 < chances.min() < 0.251 and 0.749 < chances.max() < 0.75

@@ -8,10 +8,12 @@ import polars as pl
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset
+from cogtransfer.core.model import FITTED
 from cogtransfer.core.people import codes
 from cogtransfer.families.bandit import metrics
 from cogtransfer.families.bandit.analysis.knowing import UNKNOWN, appraised, in_design
 from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.feedback import read_flags
 from cogtransfer.families.bandit.missing import MOST_UNSEEN, counts_trials, place_trials
 from cogtransfer.families.bandit.rewards import spread
 from cogtransfer.families.bandit.task import THEN
@@ -44,7 +46,7 @@ def match(design: BanditDesign, data: Dataset) -> Matched:
     names = list(design.versions)
     frame = frame.with_columns(version_index=codes(frame["condition"], names))
     frame = _place(design, appraised(design, data, frame))
-    scores, runs = _scores(whole, data, frame, groups), _runs(frame)
+    scores, runs = _scores(whole, data, frame, groups), _runs(data, frame)
     for person, slot, stage in runs.filter("abandoned")["person", "slot", "stage_index"].rows():
         scores[person, :, :, slot, stage] = np.nan  # its last third never came
     people = _attendance(design, runs).insert_column(1, pl.Series("condition", groups))
@@ -88,19 +90,22 @@ def _within(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arrange
 
 
 def _place(design: BanditDesign, frame: pl.DataFrame) -> pl.DataFrame:
-    """With each row's position and length, and the bounds and criterion of its stage."""
+    """With each row's position and length, and its stage's bounds, criterion and lowest cap."""
     planned = np.array(
-        [np.column_stack([own.lengths, own.plan.criterion]) for own in design.versions.values()]
+        [
+            np.column_stack([own.lengths, own.plan.criterion, own.plan.lengths[:, 0]])
+            for own in design.versions.values()
+        ]
     )
     # Conditions with the same stages tell together how those are numbered.
     kinds, kind = np.unique(planned, axis=0, return_inverse=True)
     stage = (
         kind.ravel()[frame["version_index"]] * len(design.stages) + frame["stage_index"].to_numpy()
     )
-    bounds = kinds.reshape(-1, 3)
+    bounds = kinds.reshape(-1, 4)
     placed = place_trials(frame.with_columns(stage_index=stage), bounds)
     return frame.hstack(placed).hstack(
-        pl.DataFrame(bounds[stage], ["fewest", "most", "criterion"], orient="row")
+        pl.DataFrame(bounds[stage], ["fewest", "most", "criterion", "cap"], orient="row")
     )
 
 
@@ -149,17 +154,21 @@ def _scores(
     return scores
 
 
-def _runs(frame: pl.DataFrame) -> pl.DataFrame:
+def _runs(data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
     """A row for each stage of each block of each person. Only their last can be `abandoned`."""
+    frame = frame.with_columns(forced=read_flags(data.table, "forced").fill_null(False))
+    scored = pl.col("correct").filter(~pl.col("forced"), pl.col("choice").is_not_null())
     runs = frame.group_by("participant", "block_index", "stage_index", maintain_order=True).agg(
-        pl.max("length", "fewest", "most", "criterion", "slot"),
+        pl.max("length", "fewest", "most", "criterion", "cap", "slot"),
         rows=pl.len(),
         answers=pl.count("choice"),
         reached=pl.max("position") + 1,
-        since_error=pl.col("correct").reverse().eq(0).arg_true().first(),
+        streak=pl.when(pl.count("correct") > 0).then(scored.reverse().cum_min().sum()),
     )
     absent, last_third = pl.col("fewest") - pl.col("reached"), (pl.col("fewest") // 3).clip(1)
-    is_unmet = (pl.col("since_error") < pl.col("criterion")) & (pl.col("reached") < pl.col("most"))
+    is_unmet = (pl.col("streak") < pl.col("criterion")) & (pl.col("reached") < pl.col("cap"))
+    # A model that plays a person's own trials stops where they did, whatever it has chosen.
+    is_unmet &= FITTED not in data.table
     stops_early = (absent > MOST_UNSEEN) | (absent >= last_third) | is_unmet.fill_null(False)
     abandoned = pl.col("participant").is_last_distinct() & stops_early
     trials = pl.when(abandoned).then("reached").otherwise(pl.max_horizontal("reached", "length"))
@@ -182,7 +191,10 @@ def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
     )
     missed = pl.format("missed {} of {} trials", "missed", "trials")
     reason = join_reasons(
-        pl.when("left").then(unfinished(planned)),
+        pl.when(pl.col("left") & (pl.col("trials") >= planned))  # stages can run beyond the fewest
+        .then(pl.format("unfinished: stopped after {} trials", "trials"))
+        .when("left")
+        .then(unfinished(planned)),
         pl.when(2 * pl.col("missed") > pl.col("trials")).then(missed),
     )
     return people.with_columns(reason=reason).drop("left")
