@@ -233,6 +233,16 @@ def test_orders_with_few_people_are_pooled_and_a_dropout_is_left_out():
     assert effects["mean", "df"].row(0) == pytest.approx((paired_differences(table).mean(), 4))
 
 
+def test_orders_that_are_not_counterbalanced_are_warned_of():
+    design = ARMS | {"within": True, "conditions": {"a": {}, "b": {}}}
+    table = simulated(design | {"orders": [["a", "b"]]})
+    assert "Nobody had the order b > a" in str(cogtransfer.analyze(table, design=design))
+    result = cogtransfer.analyze(simulated(design), design=design | {"orders": [["a", "b"]]})
+    assert "Some people had the order b > a" in str(result)
+    with pytest.raises(InputError, match=r"column.*condition"):
+        cogtransfer.analyze(table.drop("condition"), design=design)
+
+
 def test_forced_and_unavailable_options_are_played_and_scored_as_such():
     table = simulated(LIMITED, "delta")
     assert set(table.filter(forced=1)["choice"]) == {1}

@@ -17,6 +17,7 @@ from cogtransfer.families.bandit.feedback import read_flags
 from cogtransfer.families.bandit.missing import MOST_UNSEEN, counts_trials, place_trials
 from cogtransfer.families.bandit.rewards import spread
 from cogtransfer.families.bandit.task import THEN
+from cogtransfer.files.importing.fields import some
 from cogtransfer.inference.sample import join_reasons, unfinished
 
 MOST_SCORES = 100_000_000  # 800 MB
@@ -52,6 +53,7 @@ def match(design: BanditDesign, data: Dataset) -> Matched:
     people = _attendance(design, runs).insert_column(1, pl.Series("condition", groups))
     own = pl.col("slot") % whole.blocks + 1
     blocks = frame.select("participant", "condition", "session", number="block", block=own)
+    notes += _order_notes(design, groups)
     notes += _length_notes(design, frame, runs) + _reward_notes(design, data, frame)
     return Matched(
         whole, scores, people, blocks.unique(), notes + _label_notes(design, data, frame)
@@ -72,7 +74,8 @@ def _between(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arrang
 
 def _within(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arranged:
     """Likewise, with each person's order. One that was cut short ends as the design's would."""
-    names, met = list(design.conditions), frame["condition"].fill_null("")
+    data.table.require(["condition"])
+    names, met = list(design.conditions), data.table.labels("condition", required=True)
     require_known(data.table.source, "condition", met.unique(maintain_order=True), names)
     rank = (pl.col("block_index").rank("dense") - 1).over("participant", "condition")
     block = frame.select(rank.cast(pl.Int32)).to_series()
@@ -198,6 +201,18 @@ def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
         pl.when(2 * pl.col("missed") > pl.col("trials")).then(missed),
     )
     return people.with_columns(reason=reason).drop("left")
+
+
+def _order_notes(design: BanditDesign, groups: list[str]) -> list[str]:
+    if not design.within:
+        return []
+    planned, notes = design.condition_names, []
+    doubt = "So contrasts between conditions may include an effect of order."
+    if absent := [order for order in planned if order not in groups]:
+        notes.append(f"Nobody had the order {some(absent)}. {doubt}")
+    if strange := sorted(set(groups) - set(planned)):
+        notes.append(f"Some people had the order {some(strange)}, which the design lacks. {doubt}")
+    return notes
 
 
 def _length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame) -> list[str]:
