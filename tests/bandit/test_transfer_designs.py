@@ -294,6 +294,16 @@ def test_a_schedule_is_played_as_it_is_written(tmp_path):
         cogtransfer.simulate(design, "random", out=tmp_path / "trials.csv")
 
 
+def test_a_schedule_with_misleading_outcomes_has_its_gain_in_their_unit(tmp_path):
+    (path := tmp_path / "s.csv").write_text("outcome1,outcome2,correct_choice\n1,0,1\n0,1,1\n")
+    fields = {"family": "bandit", "schedule": str(path)}
+    with pytest.raises(InputError, match="on average"):
+        cogtransfer.load_design(fields)
+    table = simulated(fields | {"reward": {"base": 0.25, "bonus": 0.5}})
+    rows = table["choice", "correct", "expected_reward", "chance_reward"].rows()
+    assert set(rows) == {(1, 1, 0.75, 0.5), (2, 0, 0.25, 0.5)}
+
+
 def test_each_condition_may_have_a_schedule_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text("block,cue_tone,correct_choice\n1,high,1\n2,low,3\n2,high,2\n")
@@ -357,6 +367,9 @@ def narrowed(cell, **fields):
         (staged({"shows": [{"options": ["star", ["moon", "circle"]]}]}), "one feature a dimension"),
         (staged({"shows": [{"correct": 1}, {}]}), "only some of its shows"),
         (staged({"shows": [{"correct": 0}]}), "count options from 1 to 2"),
+        (staged({"shows": [{"correct": 1, "outcomes": [0, 1]}]}), "pay on average. Give expected"),
+        (staged({"shows": [{"correct": 1, "expected": [0, 1]}]}), "another option pays more"),
+        (staged({"shows": [{"correct": "star", "expected": [0, 1]}]}), "correct as a number"),
         (staged({"shows": [{"options": ["star", "moon"], "correct": "circle"}]}), "no option has"),
         (staged({"shows": [{"forced": 1, "available": [2]}]}), "among those available"),
         (staged({"shows": [{"cues": ["red"]}]}), "Unknown cue 'red'"),

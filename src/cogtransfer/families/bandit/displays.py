@@ -66,7 +66,19 @@ def _row(
         if display.options and correct not in hands:
             raise InputError(f"{where}: correct is '{display.correct}', which no option has.")
     elif display.correct and not display.expected:
+        if display.outcomes and reward.has_usual_means:
+            raise InputError(
+                f"{where}: beside outcomes, correct does not say what the options pay on average. "
+                "Give expected, or under [reward] the others' mean as base and the correct one's "
+                "advantage as bonus."
+            )
         expected = reward.base + reward.bonus * (options == display.correct)
+    available = np.isin(options, display.available or options)
+    if (
+        isinstance(display.correct, int)
+        and expected[display.correct - 1] < np.array(expected)[available].max()
+    ):
+        raise InputError(f"{where}: another option pays more on average than the correct one.")
     return {
         "block": display.block - 1 if display.block else EVERY_BLOCK,
         "times": display.times,
@@ -75,7 +87,7 @@ def _row(
         "correct": correct,
         "expected": np.array(expected, np.float64),
         "outcomes": np.array(display.outcomes or np.full(len(options), np.nan), np.float64),
-        "available": np.isin(options, display.available or options),
+        "available": available,
         "forced": display.forced - 1 if display.forced else FREE,
         "shown": OUTCOMES_SHOWN.index(display.outcomes_shown or stage.outcomes_shown),
     }
@@ -117,8 +129,8 @@ def _check_display(layout: Layout, where: str, display: Display) -> None:
         raise InputError(f"{where}: a correct or forced option must be among those available.")
     if display.options and not all(display.options[option - 1] for option in offered):
         raise InputError(f"{where}: an option has no features. Leave it out of available.")
-    if display.outcomes and isinstance(display.correct, str):
-        raise InputError(f"{where}: beside outcomes, give correct as the option's number.")
+    if (display.outcomes or display.expected) and isinstance(display.correct, str):
+        raise InputError(f"{where}: beside expected or outcomes, give correct as a number.")
 
 
 class Selection(NamedTuple):

@@ -84,6 +84,10 @@ class Reward(Section):
     bonus: Amount = 2
     noise_sd: Amount = Field(default=1, ge=0)
 
+    @property
+    def has_usual_means(self) -> bool:
+        return (self.base, self.bonus) == (Reward().base, Reward().bonus)
+
 
 class Drift(Section):
     """After each trial, every payoff takes a normal step, and is reflected at the bounds."""

@@ -11,7 +11,7 @@ from cogtransfer.core.randomness import new_stream
 from cogtransfer.core.sections import Section
 from cogtransfer.families.bandit import dealing
 from cogtransfer.families.bandit.displays import Numbering, list_displays
-from cogtransfer.families.bandit.sections import Condition, Layout, Payoff, Reward, Stage
+from cogtransfer.families.bandit.sections import Condition, Layout, Payoff, Stage
 from cogtransfer.families.bandit.task import NOT_SHOWN, Episode
 
 ROUNDING = 1e-9
@@ -261,8 +261,7 @@ class Version(Layout):
             raise InputError(
                 "payoffs and drift take the place of targets. Remove carry and targets."
             )
-        usual = Reward().base, Reward().bonus
-        if (self.reward.base, self.reward.bonus) != usual and not self.is_paid.any():
+        if not (self.reward.has_usual_means or self.is_paid.any()):
             raise InputError(
                 "payoffs and drift take the place of reward.base and .bonus. Remove those."
             )
