@@ -386,6 +386,30 @@ def narrowed(cell, **fields):
             DRIFT | {"stages": [{"trials": 5}, {"trials": 5, "shift": "same dimension"}]},
             "none pays",
         ),
+        (DRIFT | {"stages": [{"trials": 9, "criterion": 2}, {"trials": 9}]}, "would jump"),
+        (staged({"shows": [{"options": ["star", "moon"]}]}), "target may be 'circle'"),
+        (
+            staged({"features": {"shape": ["star", "moon"]}, "shows": [{"correct": "circle"}]}),
+            "'circle', which it does not deal",
+        ),
+        (staged({"shows": [{"times": 1000}]}, blocks=1000), "lists 1,000,000 trials"),
+        (
+            staged(
+                {"payoffs": {"circle": 1, "star": 2, "moon": 3}},
+                conditions={"a": {"payoffs": {"star": 9}}, "b": {}},
+            ),
+            "first stage replaces that of 'star'",
+        ),
+        (
+            staged(
+                {"adds": ["shape"]},
+                {"adds": ["color"]},
+                dimensions={"shape": ["star", "moon"], "color": ["red", "blue"]},
+                payoffs={"star": -0.1, "moon": 0.5, "red": 0.2, "blue": 0.3},
+                reward=BINARY,
+            ),
+            "give -0.1 to 0.8",
+        ),
         (ARMS | {"within": True}, "two or more"),
         (WITHIN | {"orders": [["easy", "hard"]]}, "each must list easy, usual, hard"),
         (ARMS | {"conditions": {"a": {"stages": {"test": {}}}}}, "Condition 'a': stages: Unknown"),

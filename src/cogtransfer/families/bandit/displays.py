@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Integers
+from cogtransfer.core.design import MOST_TRIALS
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.families.bandit.dealing import EVERY_BLOCK, Displays
@@ -99,6 +100,12 @@ def _check_stage(layout: Layout, where: str, stage: Stage) -> None:
     if len({display.is_paid for display in stage.shows}) > 1:
         raise InputError(
             f"{where}: only some of its shows have correct, expected or outcomes. Give one to each."
+        )
+    listed = sum(each.times * (1 if each.block else layout.blocks) for each in stage.shows)
+    if listed > MOST_TRIALS:
+        raise InputError(
+            f"{where}: shows lists {listed:,} trials over all blocks, and the limit is "
+            f"{MOST_TRIALS:,}. Lower times or blocks."
         )
     blocks = {display.block for display in stage.shows} or {None}
     if late := [block for block in blocks if block and block > layout.blocks]:

@@ -35,6 +35,11 @@ class Version(Layout):
             _changed(stage, condition.stages.get(name, Stage()))
             for name, stage in zip(layout.stage_names, layout.stages, strict=True)
         ]
+        if hidden := [name for name in condition.payoffs if name in stages[0].payoffs]:
+            raise InputError(
+                f"payoffs: the first stage replaces that of '{hidden[0]}'. Move the stage's "
+                "payoffs to [payoffs]."
+            )
         if not any(stage.adds for stage in stages):
             stages[0] = stages[0].model_copy(update={"adds": list(layout.features)})
         own = {
@@ -234,6 +239,7 @@ class Version(Layout):
                     f"Dimension '{dimension}' has {count} features, too few to deal one to each "
                     f"of {self.options} options."
                 )
+        self._check_offers(index, where)
         before = self.has_target[index - 1] * (index > 0)
         if stage.shift:
             self._check_shift(index, where, before.sum())
@@ -241,6 +247,21 @@ class Version(Layout):
             raise InputError(
                 f"{where}: features may take the target out of play. Say where it goes, as in "
                 'shift = "same dimension".'
+            )
+
+    def _check_offers(self, index: int, where: str) -> None:
+        """A feature that may be the one to pay must be among the options."""
+        names, unused = self.numbering.names, ~self._in_use[index]
+        correct = self.displays.correct[self.displays.stage == index]
+        if absent := [own for own in correct if own != NOT_SHOWN and unused[own]]:
+            raise InputError(f"{where}: correct is '{names[absent[0]]}', which it does not deal.")
+        is_new = (self._introduced == index) | bool(self.stages[index].shift)
+        is_drawn = is_new & (self.has_target[index] > 0) & self.by_targets[index]
+        lacking = is_drawn[self.numbering.owner] & self.plan.in_play[index] & unused
+        if lacking.any():
+            raise InputError(
+                f"{where}: the target may be '{names[lacking.argmax()]}', which it never shows. "
+                "Give payoffs, or name those that it shows in features."
             )
 
     def _check_shift(self, index: int, where: str, n_targets: float) -> None:
@@ -269,14 +290,20 @@ class Version(Layout):
             drift.low >= drift.high or ((level < drift.low) | (level > drift.high)).any()
         ):
             raise InputError("drift: low must be below high, with every payoff between them.")
+        if drift and (self.plan.criterion[:-1].astype(bool) & np.isnan(level[1:]).any(1)).any():
+            raise InputError(
+                "drift: payoffs would jump over the trials that a criterion skips. Give the stage "
+                "after it every feature's payoff, or remove the criterion."
+            )
         # A dimension that payoffs leaves out altogether adds nothing.
         owner = self.numbering.owner
         is_priced = np.isin(owner, owner[~np.isnan(level).all(axis=0)])
         is_set = np.logical_or.accumulate(~np.isnan(level))
-        lacking = (self._in_use() & is_priced & ~is_set).any(axis=0)
+        lacking = (self._in_use & is_priced & ~is_set).any(axis=0)
         if lacking.any() and not drift:
             raise InputError(f"payoffs: give '{self.numbering.names[lacking.argmax()]}' one too.")
 
+    @cached_property
     def _in_use(self) -> Flags:
         """[stage, feature]: whether it is dealt or listed."""
         used, displays = np.zeros_like(self.plan.in_play), self.displays
@@ -298,7 +325,9 @@ class Version(Layout):
             chances += [len(first) * self.drift.low, len(first) * self.drift.high]
         elif self.has_payoffs:
             for extreme in (np.minimum, np.maximum):
-                chances += [*extreme.reduceat(self.levels, first, axis=1).sum(axis=1)]
+                chances += [
+                    *extreme.reduceat(self.levels * self._in_use, first, axis=1).sum(axis=1)
+                ]
         known = [chance for chance in chances if not np.isnan(chance)] or [0]
         if min(known) < -ROUNDING or max(known) > 1 + ROUNDING:
             fields = "payoffs and drift" if self.has_payoffs else "base, bonus and carry"
