@@ -337,6 +337,22 @@ def test_a_schedule_that_cannot_work_is_refused(text, message, tmp_path):
         cogtransfer.load_design({"family": "bandit", "schedule": str(path)})
 
 
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"schedule": "s.csv", "conditions": {"a": {"stages": 3}}}, "conditions.a.stages"),
+        ({"schedule": "s.csv", "conditions": {"a": {"stages": {"1": 3}}}}, "conditions.a.stages"),
+        ({"schedule": "s.csv", "conditions": {"c": {}}}, "'c' has no schedule, unlike a, b"),
+        ({"conditions": {"a": {"schedule": "s.csv"}}}, "has several conditions"),
+    ],
+)
+def test_conditions_must_match_their_schedules(fields, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "s.csv").write_text("condition,outcome1,outcome2\na,1,0\nb,0,1\n")
+    with pytest.raises(InputError, match=message):
+        cogtransfer.load_design({"family": "bandit"} | fields)
+
+
 @pytest.mark.parametrize("design", ["range-adaptation", "dimension-shift", DRIFT, WITHIN, LIMITED])
 def test_a_design_that_is_written_out_in_full_reads_back_as_the_same_task(design):
     written = cogtransfer.load_design(design).model_dump(mode="json")

@@ -1,7 +1,7 @@
 """A lab's own table of trials, written into its design as stages that list what they show."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -26,16 +26,26 @@ def with_schedules(fields: Fields, read: Callable[[str], Table]) -> Fields:
     given, stages = fields.get("conditions", {}), fields.get("stages", [])
     if not (isinstance(given, dict) and isinstance(stages, list)):
         return fields
-    if not all(isinstance(each, dict) for each in (*given.values(), *stages)):
+    if not (_are_tables([*given.values(), *stages]) and all(map(_has_stages, given.values()))):
         return fields
     fields, conditions = dict(fields), {name: dict(own) for name, own in given.items()}
     tables: dict[str | None, Table] = {}
     for condition, owner in {None: fields, **conditions}.items():
         if "schedule" in owner:
             table = read(str(owner.pop("schedule")))
+            if condition and len(_by_condition(table)) > 1:
+                raise InputError(
+                    f"{table.source} has several conditions. Name it as the design's schedule, "
+                    f"not as that of '{condition}'."
+                )
             tables |= {condition: table} if condition else _by_condition(table)
     if not tables:
         return fields
+    if None not in tables and (lacking := [name for name in conditions if name not in tables]):
+        raise InputError(
+            f"Condition '{lacking[0]}' has no schedule, unlike {', '.join(map(str, tables))}. "
+            "Give it one, or correct its name."
+        )
     found: Fields = {"dimensions": {}, "cues": {}, "blocks": 1, "options": 2}
     is_paid = any({"payoffs", "drift"} & set(each) for each in (fields, *conditions.values()))
     listed = {name: _stages(table, found, is_paid) for name, table in tables.items()}
@@ -54,6 +64,15 @@ def with_schedules(fields: Fields, read: Callable[[str], Table]) -> Fields:
             else:
                 stage["shows"] = shows[name]
     return found | fields | {"stages": stages, "conditions": conditions}
+
+
+def _are_tables(values: Iterable[Any]) -> bool:
+    return all(isinstance(each, dict) for each in values)
+
+
+def _has_stages(condition: Fields) -> bool:
+    stages = condition.get("stages", {})
+    return isinstance(stages, dict) and _are_tables(stages.values())
 
 
 def _by_condition(table: Table) -> dict[str | None, Table]:
