@@ -304,6 +304,18 @@ def test_a_schedule_with_misleading_outcomes_has_its_gain_in_their_unit(tmp_path
     assert set(rows) == {(1, 1, 0.75, 0.5), (2, 0, 0.25, 0.5)}
 
 
+def test_a_stage_has_the_length_that_is_listed_for_its_own_block():
+    design = staged(
+        {"trials": None, "shows": [{"times": 6, "block": 1}, {"times": 30, "block": 2}]}
+    )
+    design |= {"blocks": 2}
+    table = simulated(design, participants=1).with_columns(reward=pl.col("trial") * 1.0)
+    left = cogtransfer.analyze(table.head(6 + 15), design=design)
+    assert len(left["exclusions"]) == 1 and set(left["metrics"]["block"]) == {1}
+    missed_last = cogtransfer.analyze(table.head(6 + 29), design=design)["metrics"]
+    assert missed_last.filter(block=2, metric="jumpstart")["reward"][0] == 5.5  # trials 1 to 10
+
+
 def test_each_condition_may_have_a_schedule_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text("block,cue_tone,correct_choice\n1,high,1\n2,low,3\n2,high,2\n")

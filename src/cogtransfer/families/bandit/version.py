@@ -86,6 +86,18 @@ class Version(Layout):
         fewest, most = self.plan.lengths.T
         return np.column_stack([np.where(self.plan.criterion, self.plan.criterion, fewest), most])
 
+    @property
+    def bounds(self) -> Integers:
+        """[block, stage, (fewest, most, criterion, lowest cap)]: a list may differ by block."""
+        plan, displays = self.plan, self.displays
+        dealt = np.tile(plan.lengths, (self.blocks, 1, 1))
+        listed = np.zeros((self.blocks + 1, len(self.stages)), np.int64)
+        np.add.at(listed, (displays.block, displays.stage), displays.times)  # EVERY_BLOCK is last
+        dealt[:, plan.shows_all] = (listed[:-1] + listed[-1])[:, plan.shows_all, None]
+        cap, most = dealt[:, :, 0], dealt[:, :, 1]
+        criterion = np.broadcast_to(plan.criterion, cap.shape)
+        return np.stack([np.where(criterion, criterion, cap), most, criterion, cap], axis=2)
+
     @cached_property
     def plan(self) -> dealing.Plan:
         noticed = np.array([stage.notice for stage in self.stages])

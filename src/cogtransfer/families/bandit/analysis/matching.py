@@ -94,17 +94,13 @@ def _within(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arrange
 
 def _place(design: BanditDesign, frame: pl.DataFrame) -> pl.DataFrame:
     """With each row's position and length, and its stage's bounds, criterion and lowest cap."""
-    planned = np.array(
-        [
-            np.column_stack([own.lengths, own.plan.criterion, own.plan.lengths[:, 0]])
-            for own in design.versions.values()
-        ]
-    )
-    # Conditions with the same stages tell together how those are numbered.
+    planned = np.concatenate([own.bounds for own in design.versions.values()])
+    slot = frame["slot"].to_numpy()
+    block = slot % design.blocks if design.within else slot.clip(max=design.blocks - 1)
+    # Conditions and blocks with the same stages tell together how those are numbered.
     kinds, kind = np.unique(planned, axis=0, return_inverse=True)
-    stage = (
-        kind.ravel()[frame["version_index"]] * len(design.stages) + frame["stage_index"].to_numpy()
-    )
+    kind = kind.reshape(-1, design.blocks)[frame["version_index"].to_numpy(), block]
+    stage = kind * len(design.stages) + frame["stage_index"].to_numpy()
     bounds = kinds.reshape(-1, 4)
     placed = place_trials(frame.with_columns(stage_index=stage), bounds)
     return frame.hstack(placed).hstack(
