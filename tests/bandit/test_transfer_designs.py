@@ -129,6 +129,13 @@ def test_a_stage_ends_at_its_criterion_or_its_cap():
     )
 
 
+def test_a_criterion_lifts_random_choosers_above_chance_and_analyze_says_so():
+    design = ARMS | {"stages": [{"trials": 20, "criterion": 3}]}
+    result = cogtransfer.analyze(simulated(design, participants=100), design=design)
+    level = result["tests"].filter(test="over chance", metric="episodic")
+    assert level["low"][0] > 0 and "even random choosers score above chance" in str(result)
+
+
 def test_a_choice_among_equal_options_does_not_count_toward_a_criterion():
     table = simulated(staged({"trials": 200, "criterion": 3}))  # a third do not offer the target
     assert table["correct"].has_nulls()

@@ -4,7 +4,13 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from cogtransfer.families.bandit.analysis.statistics import ALL, GUESSERS, ONE_BLOCK, chance_metrics
+from cogtransfer.families.bandit.analysis.statistics import (
+    ALL,
+    ENDS_ON_A_RUN,
+    GUESSERS,
+    ONE_BLOCK,
+    chance_metrics,
+)
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.figures import block_figure, metric_figure
 from cogtransfer.report.figures import forest_figure, listing
@@ -25,7 +31,7 @@ def bandit_report(
 ) -> Report:
     """`metrics` has the design's blocks, under the design's numbers."""
     sections = [
-        _contrasts(tables["effects"]),
+        _contrasts(tables["effects"], design.within),
         _transfer(design, metrics, chance_metrics(design, seed)),
         _tests(tables["tests"], design.within),
         _participants(tables["demographics"]),
@@ -37,13 +43,17 @@ def bandit_report(
     return Report(f"Analysis of {design.name}", source, sections)
 
 
-def _contrasts(effects: pl.DataFrame) -> Section:
+def _contrasts(effects: pl.DataFrame, is_within: bool) -> Section:
+    groups = "orders of conditions" if is_within else "conditions"
     items: list[str | Picture | Listing] = [
-        "Each contrast is worked out for each participant and averaged within conditions. The "
+        f"Each contrast is worked out for each participant and averaged within {groups}. The "
         "intervals are Welch's, at 95%, and are not corrected for the number of contrasts."
     ]
     if len(known := effects.drop_nulls("mean")):
-        named = known.with_columns(effect=pl.format("{} ({} {})", "effect", "metric", "scale"))
+        measure = pl.format("{} {}", "metric", "scale").str.replace(
+            ".* trials_to_criterion", "trials to criterion"
+        )
+        named = known.with_columns(effect=pl.format("{} ({})", "effect", measure))
         figure = forest_figure(named, "effect", "Contrast, on its own scale")
         items.append(Picture("effects", "The design's contrasts, with 95% intervals.", figure))
     return Section("Contrasts", [*items, listing("The contrasts (effects.csv)", effects)])
@@ -62,8 +72,9 @@ def _transfer(design: BanditDesign, metrics: pl.DataFrame, chance: pl.DataFrame)
             "accuracy",
             "Accuracy is the share of choices of the option that pays most on average.",
         )
+    level = "Gain over chance is 0 for a random chooser in every condition."
     items: list[str | Picture | Listing] = [
-        f"{text} Gain over chance is 0 for a random chooser in every condition."
+        f"{text} {ENDS_ON_A_RUN if 'criterion' in design.uses else level}"
     ]
     if design.blocks > 1:
         caption = "Episodic performance by the design's blocks, as in Malloy et al.'s Figure 8."

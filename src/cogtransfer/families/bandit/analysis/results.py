@@ -12,7 +12,7 @@ from cogtransfer.core.running import Runner
 from cogtransfer.families.bandit.analysis.demographics import demographics
 from cogtransfer.families.bandit.analysis.matching import match
 from cogtransfer.families.bandit.analysis.reaction_times import reaction_times
-from cogtransfer.families.bandit.analysis.statistics import ALL, transfer_tests
+from cogtransfer.families.bandit.analysis.statistics import ALL, ENDS_ON_A_RUN, transfer_tests
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.metrics import metrics_table
 from cogtransfer.inference.means import by_condition, observed_contrasts
@@ -57,7 +57,7 @@ def analyze(
     tables |= sample.tables() | {"demographics": who}
     if times is not None:
         tables["reaction_times"] = times
-    warnings += doubts + time_doubts
+    warnings += doubts + time_doubts + [ENDS_ON_A_RUN] * ("criterion" in design.uses)
 
     def draw() -> Any:
         from cogtransfer.families.bandit.analysis.report import bandit_report

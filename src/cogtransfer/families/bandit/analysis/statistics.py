@@ -21,6 +21,10 @@ from cogtransfer.inference.means import ESTIMATE_SCHEMA, by_condition, sum_of_me
 ALL = "(all)"
 GUESSERS = 400  # simulated in each condition
 ONE_BLOCK = "The design has one block, so there is no change over blocks to test."
+ENDS_ON_A_RUN = (
+    "A criterion ends its stage on a run of correct choices, so even random choosers score above "
+    "chance, most of all in the last third. Compare with the report's dashed lines, not with 0."
+)
 SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["scale", "metric", "stage", "test", "condition"], pl.String),
     **dict.fromkeys(["mean", "low", "high", "t", "f", "df_between"], pl.Float64),
