@@ -10,7 +10,7 @@ import polars as pl
 from cogtransfer.core.design import MOST_TRIALS
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN
-from cogtransfer.core.people import natural_order
+from cogtransfer.core.people import natural_order, refuse_two_spellings
 from cogtransfer.core.table import Table, within_limit
 from cogtransfer.families.bandit.feedback import read_available, read_outcomes, read_shown
 from cogtransfer.families.bandit.options import OPTION_COLUMN, read_cues, read_options
@@ -87,6 +87,8 @@ def _by_condition(table: Table) -> dict[str | None, Table]:
 
 def _stages(table: Table, found: Fields, is_paid: bool) -> dict[str, list[Fields]]:
     """What each stage shows. The table's sizes and labels are added to `found`."""
+    if table.frame.is_empty():
+        raise InputError(f"{table.source} has a header but no rows.")
     within_limit(table.source, "trials", len(table.frame), MOST_TRIALS)
     for name in table.frame.columns:
         is_known = name in (*OTHERS, "outcomes_shown") or name.startswith("cue_")
@@ -104,6 +106,7 @@ def _stages(table: Table, found: Fields, is_paid: bool) -> dict[str, list[Fields
         }
     )
     table.refuse(places["block"] < 1, "blocks count from 1.", "block")
+    refuse_two_spellings(table, "stage", [places["stage"]])
     names = places["stage"].unique(maintain_order=True).to_list()
     place = pl.col("stage").replace_strict(names, range(len(names)))
     is_back = (place.diff() < 0) | ((place.diff() == 0) & (pl.col("trial").diff() < 0))
