@@ -341,6 +341,11 @@ def test_each_condition_may_have_a_schedule_of_its_own(tmp_path, monkeypatch):
         ("reward1,reward2\n1,0\n", "cannot have a column 'reward1'"),
         ("block,outcome1,outcome2\n", "a header but no rows"),
         ("stage,outcome1,outcome2\nab,1,0\nab.,1,0\n", "also spelled"),
+        pytest.param(
+            "condition,correct_choice\n" + "".join(f"{n},1\n" for n in range(101)),
+            r"s.csv.*101 conditions",
+            id="many",
+        ),
         ("trial,cue_tone\n1,high\n", "say what each trial pays"),
         ("outcome1,outcome2\n1,0\n1,\n", "row 3: give outcome1 to outcome2"),
         ("trial,outcome1,outcome2\n2,1,0\n1,1,0\n", "row 3: list a block's trials in the order"),

@@ -17,6 +17,7 @@ from cogtransfer.families.bandit.displays import Numbering, Selection
 from cogtransfer.families.bandit.schedule import with_schedules
 from cogtransfer.families.bandit.sections import (
     METRICS,
+    MOST_CONDITIONS,
     SCALES,
     BanditCell,
     BanditContrast,
@@ -39,7 +40,7 @@ from cogtransfer.families.bandit.version import Version
 
 class BanditDesign(Layout, Design):
     family: Literal["bandit"]
-    conditions: dict[Label, Condition] = Field(default={}, max_length=100)
+    conditions: dict[Label, Condition] = Field(default={}, max_length=MOST_CONDITIONS)
     within: bool = False  # everyone plays `blocks` blocks of each condition
     orders: list[list[Label]] = Field(default=[], max_length=1000)
     contrasts: list[BanditContrast] = Field(default=[], max_length=100)

@@ -14,6 +14,7 @@ from cogtransfer.core.people import natural_order, refuse_two_spellings
 from cogtransfer.core.table import Table, within_limit
 from cogtransfer.families.bandit.feedback import read_available, read_outcomes, read_shown
 from cogtransfer.families.bandit.options import OPTION_COLUMN, read_cues, read_options
+from cogtransfer.families.bandit.sections import MOST_CONDITIONS
 from cogtransfer.families.bandit.task import NOT_SHOWN
 
 Fields = dict[str, Any]
@@ -79,6 +80,7 @@ def _by_condition(table: Table) -> dict[str | None, Table]:
     if table.labels("condition").is_null().all():
         return {None: table}
     names = table.labels("condition", required=True)
+    within_limit(table.source, "conditions", names.n_unique(), MOST_CONDITIONS)
     return {
         name: table.take(np.flatnonzero(names == name))
         for name in names.unique(maintain_order=True)

@@ -13,6 +13,7 @@ from cogtransfer.families.bandit.task import MOST_DIMENSIONS, MOST_OPTIONS, MOST
 
 SCALES = ("reward", "adjusted", "gain", "accuracy", "trials_to_criterion")
 METRICS = ("jumpstart", "episodic", "asymptotic")
+MOST_CONDITIONS = 100
 
 Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
 Dimension = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$", to_lower=True)]
