@@ -4,7 +4,9 @@ from functools import partial
 from typing import Literal
 
 from cogtransfer.commands import Result, options
-from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.errors import InputError, require_extra, unknown
+
+USUAL_CHAINS, MOST_DRAWS = 4, 10_000
 
 
 @options.recorded
@@ -13,10 +15,16 @@ def fit(
     data: options.Data,
     model: options.Models = None,
     *,
-    method: Literal["ml", "map", "hierarchical"] | None = None,
+    method: Literal["ml", "map", "hierarchical", "bayes"] | None = None,
     holdout: Literal["block", "stage"] | None = None,
     folds: int = 5,
     by_condition: bool = False,
+    people: options.OptionalTable = None,
+    effect: options.Names = None,
+    complete_cases: bool = False,
+    prior: options.Names = None,
+    chains: int = USUAL_CHAINS,
+    draws: int = MOST_DRAWS,
     set: options.Settings = None,
     out: options.OutFolder = None,
     report: options.Report = True,
@@ -27,17 +35,27 @@ def fit(
     """Fit models to each participant, and compare them.
 
     Args:
-        method: Maximum likelihood, maximum a posteriori, or with a fitted group distribution.
-            If left out it is ml, or map with --holdout.
+        method: Maximum likelihood, maximum a posteriori, with a fitted group distribution, or
+            with a sampled one. If left out it is ml, map with --holdout, or bayes with --effect.
         holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
         folds: How many folds of blocks. A person's only block is cut into that many runs of trials.
         by_condition: With the hierarchical method, one group distribution for each condition.
+        people: A table with participant, optionally session, and the columns that --effect names.
+        effect: What explains a parameter, as in "learning_rate ~ group + age". Repeat for more.
+        complete_cases: Leave out, and name, the people who lack a column that --effect names.
+        prior: For bayes, another link or hyperprior, as in "learning_rate ~ probit(0, 1)" or
+            "sd(learning_rate) ~ halfnormal(0.5)". Repeat for more.
+        chains: For bayes, how many.
+        draws: For bayes, the most in each chain. Sampling stops sooner if it has converged.
 
     Returns:
         The tables "fits", always from all choices, and "comparison". With `holdout` also
         "heldout", and for stages "anova", "tukey" and, if options come in fixed pairs, "pairs".
-        With the hierarchical method also "groups".
+        With the hierarchical method also "groups". With bayes also "effects" and, if people came
+        more than once, "sessions".
     """
+    import polars as pl
+
     from cogtransfer.commands.job import Job
     from cogtransfer.inference.comparison import compare, heldout_by_person
     from cogtransfer.inference.estimates import METHODS, Estimator, stack
@@ -49,7 +67,7 @@ def fit(
     from cogtransfer.report.summaries import fit_warnings
 
     # Maximum likelihood on part of the data is overconfident about the rest.
-    method = arguments["method"] = method or ("map" if holdout else "ml")
+    method = arguments["method"] = method or ("bayes" if effect else "map" if holdout else "ml")
     with Job("fit", out, seed, jobs, scheduler, report) as job:
         if method not in METHODS:
             raise unknown("method", method, METHODS)
@@ -57,13 +75,21 @@ def fit(
             raise unknown("holdout", str(holdout), ["block", "stage"])
         if by_condition and method != "hierarchical":
             raise InputError("--by-condition needs --method hierarchical.")
+        _check_bayes(arguments)
         dataset = job.data(data)
-        people, models = dataset.people, job.models(model, dataset, set)
+        models, fitter = job.models(model, dataset, set), Fitter(job.runner, seed, dataset.reward_unit)
+        estimate, bayes = Estimator(fitter, method), None
+        if method == "bayes":
+            from cogtransfer.inference.bayes.study import effect_findings, prepare
+
+            roster = None if people is None else job.table(people, "the table of people")
+            bayes, models = prepare(dataset, models, roster, fitter, arguments)
+            estimate, dataset = bayes, bayes.data
+        people = dataset.people
         if by_condition and not any(person.condition for person in people):
             raise InputError(f"--by-condition needs a condition column in {dataset.table.source}.")
         splits = make_splits(dataset, holdout, folds) if holdout else []
         groups = [person.condition if by_condition else "" for person in people]
-        estimate = Estimator(Fitter(job.runner, seed, dataset.reward_unit), method)
         fitted, parts = {}, []
         for each in models:
             seen = dataset.seen_by(each).people
@@ -88,11 +114,29 @@ def fit(
                 tables["pairs"] = pairs
                 job.remarks[:0] = pair_findings(dataset, pairs)
         comparison = compare(fits, models, dataset)
+        said, files = findings(dataset, fits, comparison, method), {}
+        if bayes:
+            error = pl.col("model").replace_strict(bayes.evidence_errors, default=0.0)
+            comparison = comparison.with_columns(log_evidence_error=error)
+            said, tables = [*bayes.distrust, *said, *effect_findings(bayes)], bayes.tables() | tables
+            files = {f"posterior-{number}.nc": own.save for number, own in enumerate(bayes.posteriors.values(), 1)}
+            job.warnings[:0] = bayes.distrust
         tables = {"fits": fits, "comparison": comparison} | tables
         job.warnings += unit_notes(dataset, models) + estimate.warnings
         job.warnings += fit_warnings(len(people), comparison, estimate.warning_counts)
         if job.wants_report:
             from cogtransfer.report.fits import fit_report
 
-            job.draw = partial(fit_report, dataset, fitted, tables, method, holdout, seed)
-        return job.finish(arguments, findings(dataset, fits, comparison, method), tables)
+            job.draw = partial(fit_report, dataset, fitted, tables, estimate, holdout, seed)
+        return job.finish(arguments, said, tables, files)
+
+
+def _check_bayes(given: options.Arguments) -> None:
+    if given["method"] == "bayes":
+        require_extra("bayes", "arviz")
+        options.require_range("chains", given["chains"], 2, 64)
+        options.require_range("draws", given["draws"], 100, 1_000_000)
+        if given["people"] is not None and not given["effect"]:
+            raise InputError('--people needs an --effect, such as "learning_rate ~ age".')
+    elif given["effect"] or given["prior"] or given["people"] is not None:
+        raise InputError("--effect, --people and --prior need --method bayes.")

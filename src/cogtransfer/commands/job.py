@@ -105,11 +105,14 @@ class Job:
             if not source.tables.keys() & {"fits", "parameters"}:
                 raise InputError("As parameters, give the result of fit or simulate, or a table.")
             source = source["fits" if "fits" in source.tables else "parameters"]
+        return self.table(source, "the table of parameters")
+
+    def table(self, source: options.OptionalTable, name: str) -> Table:
+        """`name` is what messages call it, if it is no file."""
         self.note_input(source)
         table = read_table(source)
         self.warnings += table.notes
-        is_file = isinstance(source, str | Path)
-        return table if is_file else replace(table, source="the table of parameters")
+        return table if isinstance(source, str | Path) else replace(table, source=name)
 
     def fitted(
         self,

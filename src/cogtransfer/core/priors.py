@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 from cogtransfer.core.errors import InputError
 
-IDENTITY, LOG, LOGIT, PROBIT = range(4)
+IDENTITY, LOG, LOGIT, PROBIT, SOFTPLUS = range(5)
 
 
 def unlink(link: int, linked: float) -> float:
@@ -17,6 +17,8 @@ def unlink(link: int, linked: float) -> float:
         return 1.0 / (1.0 + math.exp(min(-linked, 700.0)))
     if link == PROBIT:
         return 0.5 * math.erfc(-linked / math.sqrt(2.0))
+    if link == SOFTPLUS:
+        return max(linked, 0.0) + math.log1p(math.exp(-abs(linked)))
     return linked
 
 
@@ -46,6 +48,8 @@ class Prior:
             return -math.inf
         if self.link == LOG:
             return math.log(share)
+        if self.link == SOFTPLUS:
+            return share + math.log(-math.expm1(-share))
         if share >= 1:
             return math.inf
         return math.log(share / (1 - share)) if self.link == LOGIT else NormalDist().inv_cdf(share)
@@ -53,7 +57,7 @@ class Prior:
     def __str__(self) -> str:
         if self.link == PROBIT:
             return f"Uniform({self.offset:g}, {self.offset + self.width:g})"
-        name = ("Normal", "LogNormal", "LogitNormal")[self.link]
+        name = ("Normal", "LogNormal", "LogitNormal", "", "SoftplusNormal")[self.link]
         return f"{name}({self.mean:g}, {self.sd:g})"
 
 

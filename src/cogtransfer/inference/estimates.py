@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -12,15 +12,12 @@ import polars as pl
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.family import Person
 from cogtransfer.core.model import Model
-from cogtransfer.inference.fitting import Case, Fit, Fitter, FitWarning, whole_case
+from cogtransfer.inference.fitting import Case, Fit, Fitter, FitWarning, Interval, whole_case
 from cogtransfer.inference.hierarchy import fit_hierarchy
 from cogtransfer.inference.space import Space, values_at
 
-if TYPE_CHECKING:
-    from cogtransfer.inference.intervals import Posterior
-
-Method = Literal["ml", "map", "hierarchical"]
-METHODS = {"ml": "maximum likelihood", "map": "MAP", "hierarchical": "a hierarchical model"}
+Method = Literal["ml", "map", "hierarchical", "bayes"]
+METHODS = {"ml": "maximum likelihood", "map": "MAP", "hierarchical": "a hierarchical model", "bayes": "a hierarchical Bayesian model"}
 
 
 @dataclass
@@ -51,7 +48,7 @@ class Estimator:
         self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
     ) -> pl.DataFrame:
         """`fits` are to all of each person's choices."""
-        rows, sampled = [], self._posteriors(model, people, fits)
+        rows, sampled = [], self._intervals(model, people, fits)
         counts = self.warning_counts[model.name] = Counter()
         for person, fit, posterior in zip(people, fits, sampled, strict=True):
             row: dict[str, Any] = {"participant": person.name, "model": model.name}
@@ -76,9 +73,9 @@ class Estimator:
             rows.append(row)
         return pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
 
-    def _posteriors(
+    def _intervals(
         self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
-    ) -> "Sequence[Posterior | None]":
+    ) -> Sequence[Interval | None]:
         if self.method == "ml" or not model.free:
             return [None] * len(fits)
         from cogtransfer.inference.intervals import posteriors  # SciPy's stats is slow to import

@@ -40,7 +40,7 @@ class Case(NamedTuple):
 
 
 class FitWarning(NamedTuple):
-    kind: Literal["failed", "invalid", "capped", "bound", "chance", "unrepeated", "imprecise"]
+    kind: Literal["failed", "invalid", "capped", "bound", "chance", "unrepeated", "imprecise", "unmixed"]
     text: str  # as fits.csv has it
 
     @property
@@ -64,10 +64,20 @@ class Fit(NamedTuple):
     covariance: Floats | None = None  # of the coordinates, by Laplace's approximation
     log_evidence: float = math.nan  # likewise
     prior: Space | None = None  # which both of those assume
+    draws: Floats | None = None  # some of the values from a sampled posterior
 
     @property
     def failed(self) -> bool:
         return math.isnan(self.log_likelihood)
+
+
+class Interval(NamedTuple):
+    """The arrays go by free parameter, on its own scale."""
+
+    sd: Floats
+    low: Floats
+    high: Floats
+    is_imprecise: bool
 
 
 class Request(NamedTuple):

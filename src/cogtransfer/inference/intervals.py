@@ -16,7 +16,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
 from cogtransfer.core.priors import unlink
 from cogtransfer.core.running import Runner
-from cogtransfer.inference.fitting import Case, Fit, map_people
+from cogtransfer.inference.fitting import Case, Fit, Interval, map_people
 from cogtransfer.inference.optimum import find_optimum
 
 ROUNDS, DRAWS = 4, 256  # Sobol points are evenly spread only in powers of two
@@ -25,24 +25,15 @@ LAPLACE_DRAWS = 10  # Laplace's approximation counts as this many draws in a rou
 FEWEST_DRAWS = 50  # an effective sample below this leaves the intervals imprecise
 
 
-class Posterior(NamedTuple):
-    """The arrays go by free parameter, on its own scale."""
-
-    sd: Floats
-    low: Floats
-    high: Floats
-    is_imprecise: bool
-
-
 def posteriors(
     runner: Runner, model: Model, cases: Sequence[Case], fits: Sequence[Fit]
-) -> list[Posterior | None]:
+) -> list[Interval | None]:
     """None for a fit that failed."""
     pairs = list(zip(cases, fits, strict=True))
     return map_people(runner, _sample, model, pairs, f"Intervals of {model.name}")
 
 
-def _sample(model: Model, person: tuple[Case, Fit]) -> Posterior | None:
+def _sample(model: Model, person: tuple[Case, Fit]) -> Interval | None:
     case, fit = person
     if fit.prior is None or fit.covariance is None:
         return None
@@ -66,7 +57,7 @@ def _sample(model: Model, person: tuple[Case, Fit]) -> Posterior | None:
     sd = np.sqrt(weights @ (values - weights @ values) ** 2)
     low, high = np.quantile(values, [0.025, 0.975], axis=0, weights=weights, method="inverted_cdf")
     mode = fit.values[space.free]  # which can lie in the tail of a very skewed posterior
-    return Posterior(sd, np.minimum(low, mode), np.maximum(high, mode), effective < FEWEST_DRAWS)
+    return Interval(sd, np.minimum(low, mode), np.maximum(high, mode), effective < FEWEST_DRAWS)
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
+from cogtransfer.inference.estimates import Estimator
 from cogtransfer.inference.fitting import Fit
 from cogtransfer.report.curves import curves_section
 from cogtransfer.report.heldout import heldout_section
@@ -21,10 +22,12 @@ SHOWN_COLUMNS = (
     "bic",
     "heldout_log_likelihood",
     "heldout_accuracy",
+    "log_evidence_error",
     "difference",
     "difference_se",
     "protected_exceedance",
 )
+EVIDENCE = {"ml": "−BIC / 2", "bayes": "log evidence, by importance sampling"}
 MOST_VECTOR_DOTS = 500  # more are drawn as pixels, to keep the file small
 LOG_AXIS_RATIO = 50  # of the largest estimate to the smallest, beyond which a plain axis hides most
 
@@ -33,13 +36,13 @@ def fit_report(
     data: Dataset,
     fitted: Mapping[Model, Sequence[Fit]],
     tables: Mapping[str, pl.DataFrame],
-    method: str,
+    estimator: Estimator,
     holdout: str | None,
     seed: int,
 ) -> Report:
     comparison, fits = tables["comparison"], tables["fits"]
     ranked = [model for name in comparison["model"] for model in fitted if model.name == name]
-    evidence = "−BIC / 2" if method == "ml" else "log evidence, by Laplace's approximation"
+    evidence = EVIDENCE.get(estimator.method, "log evidence, by Laplace's approximation")
     criterion = "held-out log likelihood" if holdout else evidence
     compared: list[str | Picture | Listing] = [
         Listing(
@@ -68,6 +71,10 @@ def fit_report(
     if holdout == "stage":
         title, whose = "Predicting other stages", f"the participants of {data.table.source}"
         sections.insert(1, heldout_section(tables, data, title, whose))
+    if "effects" in tables:
+        from cogtransfer.report.effects import effects_sections  # it needs the extra
+
+        sections[:0] = effects_sections(estimator)
     source = f"{len(data.people):,} participants from {data.table.source}."
     if "model" in data.table:
         source += " It has a model column, so these look like simulated participants."

@@ -1,0 +1,1 @@
+"""`fit --method bayes`: group parameters and their effects, sampled with any compiled model."""

@@ -1,0 +1,195 @@
+"""One Markov chain. Each iteration moves the people given the group, and then the group.
+
+The group moves in two ways, which are interwoven (Yu & Meng, 2011). A *centred* move holds the
+people's points. It needs no likelihood, and mixes well if people's choices say much. A
+*non-centred* move holds their scores, so that it carries along whoever says little.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.inference.bayes.approximation import (
+    Approximation,
+    Quadratic,
+    log_normal,
+    log_t,
+    t_step,
+    with_prior,
+)
+from cogtransfer.inference.bayes.group import Group
+from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
+from cogtransfer.inference.bayes.mixture import Mixture, choose
+
+# A person's proposal is a fresh draw from their t distribution, a short step within it, a draw
+# from the group, or one from a mixture that was fitted to their earlier points.
+PROPOSALS = FRESH, STEP, FROM_GROUP, FROM_MIXTURE = range(4)
+SHORT_STEP = 0.4
+ACCEPTANCE = 0.35  # of non-centred moves, which warm-up tunes their steps for
+ADAPTATION = 0.3  # how fast, in log units of a step
+
+
+class Tuning(NamedTuple):
+    """A non-centred move is of one parameter's coefficients and scales or, the last, of all."""
+
+    quadratic: Quadratic
+    mixture: Mixture
+    shares: Floats  # [person, proposal]
+    rates: Floats  # [move]: the chance that an iteration has it
+    centre: Floats  # of the scales
+    spread: Floats
+
+
+class State(NamedTuple):
+    coefficients: Floats
+    scales: Floats
+    points: Floats
+    steps: Floats  # [move]. From 1 up, a move is a fresh draw
+
+
+class Stretch(NamedTuple):
+    """Some iterations of one chain: the unit of work that goes to a core."""
+
+    choices: Choices
+    group: Group
+    tuning: Tuning
+    state: State
+    length: int
+    thinning: int  # of the people's draws
+    is_warmup: bool
+    seed: tuple[int, ...]
+
+
+class Drawn(NamedTuple):
+    state: State
+    coefficients: Floats  # [iteration, …], like the next three
+    scales: Floats
+    points: Floats
+    log_likelihoods: Floats
+    progress: Floats  # [person, proposal]: the mean squared distance that it moved their scores
+
+
+def run_stretch(stretch: Stretch) -> Drawn:
+    chain, group, people = Chain(stretch), [], []
+    for iteration in range(stretch.length):
+        chain.iterate()
+        group.append((chain.coefficients, chain.scales))
+        if iteration % stretch.thinning == 0:
+            people.append((chain.points, chain.log_likelihoods))
+    state = State(chain.coefficients, chain.scales, chain.points, chain.steps)
+    drawn = [np.array(each) for draws in (group, people) for each in zip(*draws, strict=True)]
+    return Drawn(state, drawn[0], drawn[1], drawn[2], drawn[3], chain.moved / chain.tried.clip(1))
+
+
+class Chain:
+    def __init__(self, stretch: Stretch) -> None:
+        self.group, self.tuning, self.is_warmup = stretch.group, stretch.tuning, stretch.is_warmup
+        self.coefficients, self.scales, self.points, steps = stretch.state
+        self.steps, self.random = steps.copy(), np.random.default_rng(stretch.seed)
+        self.likelihoods = Likelihoods(stretch.choices)
+        self.log_likelihoods = self.likelihoods(self.points)
+        self.moved, self.tried = np.zeros((2, *self.tuning.shares.shape))
+
+    def iterate(self) -> None:
+        self.approximation = Approximation(self.group, self.tuning.quadratic, self.scales)
+        self.move_people()
+        rates, axes = self.tuning.rates, np.arange(self.scales.shape[1])
+        for move in np.flatnonzero(self.random.random(len(rates)) < rates):
+            accepted = self.carry((axes == move) | (move == len(axes)), min(self.steps[move], 1))
+            if self.is_warmup:
+                longer = np.exp(ADAPTATION * (accepted - ACCEPTANCE))
+                self.steps[move] = min(self.steps[move] * longer, 1.5)
+        self.draw_coefficients()
+        self.draw_scales()
+
+    def move_people(self) -> None:
+        """One Metropolis–Hastings step for each person, since given the group they are independent."""
+        near, random, (count, size) = self.approximation, self.random, self.points.shape
+        predicted, everyone = self.group.terms @ self.coefficients, np.arange(count)
+        pull, residuals = near.pull(predicted), (self.points - predicted) @ near.inverse_root
+        scores, noise = near.scores(residuals, pull), random.standard_normal((count, size))
+        kind, mixture = choose(self.tuning.shares, 1, random)[:, 0], self.tuning.mixture
+        fresh = t_step(scores, np.where(kind == STEP, SHORT_STEP, 1.0), random)
+        proposed = np.where((kind == FROM_GROUP)[:, None], noise, near.residuals(fresh, pull))
+        drawn = (mixture.draw(1, random)[:, 0] - predicted) @ near.inverse_root
+        proposed = np.where((kind == FROM_MIXTURE)[:, None], drawn, proposed)
+        points = predicted + proposed @ near.root
+        log_likelihoods = self.likelihoods(points)
+        ratio = log_likelihoods.sum(axis=1) - self.log_likelihoods.sum(axis=1)
+        ratio += (kind != FROM_GROUP) * (log_normal(proposed) - log_normal(residuals))
+        ratio += (kind <= STEP) * (log_t(scores) - log_t(fresh))
+        old, new = mixture.log_density(np.stack([self.points, points], axis=1)).T
+        ratio += (kind == FROM_MIXTURE) * (old - new)
+        accepted = np.log(random.random(count)) < ratio
+        self.points = np.where(accepted[:, None], points, self.points)
+        self.log_likelihoods = np.where(accepted[:, None], log_likelihoods, self.log_likelihoods)
+        if self.is_warmup:
+            self.moved[everyone, kind] += accepted * ((proposed - residuals) ** 2).sum(axis=1)
+            self.tried[everyone, kind] += 1
+
+    def carry(self, moved: Flags, step: float) -> bool:
+        """Propose a group that the approximation favours, and correct for what that gets wrong.
+
+        The proposal's steps read the same backward, so that it is reversible (Liu, 2001, §9.4).
+        """
+        before, terms = self.approximation, self.group.terms
+        after = self._step_scales(before, self.coefficients, moved, step)
+        coefficients = self._step_coefficients(after, moved, step)
+        after = self._step_scales(after, coefficients, moved, step)
+        was, predicted = terms @ self.coefficients, terms @ coefficients
+        scores = before.scores((self.points - was) @ before.inverse_root, before.pull(was))
+        points = predicted + after.residuals(scores, after.pull(predicted)) @ after.root
+        log_likelihoods, quadratic = self.likelihoods(points), self.tuning.quadratic
+        ratio = log_likelihoods.sum() - self.log_likelihoods.sum()
+        ratio -= quadratic.total(points) - quadratic.total(self.points)
+        accepted = bool(np.log(self.random.random()) < ratio)
+        if accepted:
+            self.coefficients, self.scales, self.approximation = coefficients, after.scales, after
+            self.points, self.log_likelihoods = points, log_likelihoods
+        return accepted
+
+    def _step_coefficients(self, near: Approximation, moved: Flags, step: float) -> Floats:
+        """A Crank–Nicolson step within the approximation's posterior, given those not moved."""
+        (mean, lower), coefficients = near.coefficients(), self.coefficients.copy()
+        rows = lower[moved[self.group.owners]]
+        precision, noise = rows @ rows.T, self.random.standard_normal(len(mean))
+        push = step * noise - (1 - np.sqrt(1 - step**2)) * (coefficients - mean) @ lower
+        coefficients[moved[self.group.owners]] += np.linalg.solve(precision, rows @ push)
+        return coefficients
+
+    def _step_scales(self, near: Approximation, coefficients: Floats, moved: Flags, step: float) -> Approximation:
+        """A Metropolis–Hastings step on the approximation, from a t distribution fitted in warm-up."""
+        centre, spread, scales = self.tuning.centre[:, moved], self.tuning.spread[:, moved], near.scales.copy()
+        old = ((scales[:, moved] - centre) / spread).reshape(1, -1)
+        new = t_step(old, np.array([step]), self.random)
+        scales[:, moved] = centre + spread * new.reshape(spread.shape)
+        if scales.min() <= 0:
+            return near
+        other = Approximation(self.group, self.tuning.quadratic, scales)
+        ratio = other.log_posterior(coefficients) - near.log_posterior(coefficients)
+        return other if np.log(self.random.random()) < ratio + (log_t(old) - log_t(new))[0] else near
+
+    def draw_coefficients(self) -> None:
+        """Given the points, this is a normal linear regression."""
+        whiten = self.approximation.inverse_root
+        terms = (whiten @ self.group.terms).reshape(self.points.size, -1)
+        mean, lower = with_prior(self.group, terms.T @ terms, (self.points @ whiten).ravel() @ terms)
+        self.coefficients = mean + np.linalg.solve(lower.T, self.random.standard_normal(len(mean)))
+
+    def draw_scales(self) -> None:
+        """Propose each parameter's variances from their sums of squares, and correct for the prior."""
+        group, count = self.group, len(self.points)
+        squares = group.squares(self.points - group.terms @ self.coefficients)
+        freedom = count * np.array([[1], [group.n_sessions - 1]])[: group.n_levels]
+        variances = squares / self.random.chisquare(freedom, squares.shape)
+        variances[0] = (variances[0] - variances[1:].sum(axis=0)) / group.n_sessions
+        is_legal, proposed = variances[0] > 0, np.sqrt(np.abs(variances))
+
+        def log_weight(scales: Floats) -> Floats:
+            jacobian = np.log(group.spreads(scales) ** 2 / scales)
+            return np.asarray((jacobian - 0.5 * (scales / group.scale_prior) ** 2).sum(axis=0))
+
+        ratio = log_weight(proposed) - log_weight(self.scales)
+        accepted = is_legal & (np.log(self.random.random(len(ratio))) < ratio)
+        self.scales = np.where(accepted, proposed, self.scales)

@@ -1,0 +1,175 @@
+"""Read `--effect` and `--people`: the terms that explain each parameter, for each session."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.people import natural_order, refuse_two_spellings
+from cogtransfer.core.table import Table
+
+MOST_TERMS = 100  # of one parameter
+MOST_NAMED = 20  # people, in one message
+LABELS = ("session", "condition")  # never numbers, whatever they look like
+COLLINEAR = 1e-8
+
+
+class Terms(NamedTuple):
+    """One parameter's, without the intercept."""
+
+    names: list[str]
+    values: Floats  # [visit, term]
+
+
+class Visits(NamedTuple):
+    """A visit is one session of one person."""
+
+    frame: pl.DataFrame  # participant and session; `person` and `order` count from 0
+    of_row: Integers
+
+
+def find_visits(data: Dataset) -> Visits:
+    person = np.repeat(np.arange(len(data.people)), [len(each.answered) for each in data.people])
+    names = pl.Series([each.name for each in data.people]).gather(person)
+    rows = pl.DataFrame({"participant": names, "person": person, "session": data.table.labels("session")})
+    visits = rows.unique(maintain_order=True).with_row_index("visit")
+    of_row = rows.join(visits, rows.columns, nulls_equal=True, maintain_order="left")["visit"]
+    frame = visits.drop("visit").with_columns(order=pl.int_range(pl.len()).over("person"))
+    return Visits(frame, of_row.to_numpy().astype(np.int64))
+
+
+def read_formulas(effects: Sequence[str], free: Sequence[str]) -> dict[str, str]:
+    """The right side of each parameter's formula."""
+    formulas: dict[str, str] = {}
+    for effect in effects:
+        left, tilde, right = effect.partition("~")
+        if not (tilde and right.strip()):
+            raise InputError(f'--effect "{effect[:80]}" should read like "learning_rate ~ group + age".')
+        for name in map(str.strip, left.split("+")):
+            require_known("--effect", "free parameter", [name], free)
+            if name in formulas:
+                raise InputError(f"--effect names {name} twice. Join its terms with +.")
+            formulas[name] = right.strip()
+    return formulas
+
+
+def read_covariates(
+    data: Dataset, people: Table | None, formulas: Mapping[str, str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """A row for each visit, with its participant and what the formulas name; and warnings."""
+    from formulaic import Formula
+
+    visits, warnings = find_visits(data), []
+    with _explained("; ".join(formulas.values())):
+        names = sorted({name for each in formulas.values() for name in Formula(each).required_variables})
+    known = [*(people.frame.columns if people else ()), *data.table.frame.columns]
+    require_known("--effect", "column", map(str.lower, names), dict.fromkeys(known))
+    listed = _rows_of(visits, people, warnings) if people else None
+    columns = {"participant": visits.frame["participant"]}
+    for name in names:
+        if people and listed is not None and name.lower() in people and name.lower() != "session":
+            columns[name] = _column(people, name.lower()).gather(listed)
+        else:
+            columns[name] = _constant(data.table, visits, name.lower())
+    return pl.DataFrame(columns), warnings
+
+
+def incomplete(covariates: pl.DataFrame) -> dict[str, list[str]]:
+    """Who lacks each covariate."""
+    lacking = {each.name: covariates["participant"].filter(each.is_null()) for each in covariates}
+    return {name: own.unique(maintain_order=True).to_list() for name, own in lacking.items() if len(own)}
+
+
+def name_them(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
+
+
+def _rows_of(visits: Visits, people: Table, warnings: list[str]) -> pl.Series:
+    """Each visit's row in the table of people, or null."""
+    people.require(["participant"])
+    keys = [people.text("participant", required=True)]
+    if people.labels("session").count() and visits.frame["session"].count():
+        keys.append(people.labels("session", required=True))
+    rows = pl.DataFrame(keys)
+    people.refuse(rows.is_duplicated(), "one participant has two rows. Keep one, or add a column session.", "participant")
+    if unknown := keys[0].filter(~keys[0].is_in(visits.frame["participant"].implode())).to_list():
+        warnings.append(f"{people.source} lists {len(unknown):,} who have no choices: {name_them(unknown)}.")
+    return visits.frame.join(rows.with_row_index("row"), rows.columns, "left", maintain_order="left")["row"]
+
+
+def _column(table: Table, name: str) -> pl.Series:
+    """As numbers if most cells are, so that one mistyped age cannot turn ages into groups."""
+    labels = table.labels(name)
+    numbers = labels.str.replace(",", ".").cast(pl.Float64, strict=False)
+    if name not in LABELS and 2 * numbers.count() > labels.count():
+        return table.numbers(name)
+    refuse_two_spellings(table, name, [labels])
+    return labels
+
+
+def _constant(table: Table, visits: Visits, name: str) -> pl.Series:
+    """A column of the choices, which has one value in each visit."""
+    cells = pl.DataFrame({"visit": visits.of_row, "cell": _column(table, name)})
+    first = pl.col("cell").drop_nulls().first()
+    table.refuse(
+        cells.select(pl.col("cell") != first.over("visit")).to_series(),
+        f"{name} changes within a session, which has one set of parameters. Give each of its "
+        "values a session of its own, or leave it out of --effect.",
+        name,
+    )
+    return cells.group_by("visit").agg(first).sort("visit")["cell"]
+
+
+def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
+    import pandas as pd
+    from formulaic import model_matrix
+
+    frame = pd.DataFrame(
+        {
+            each.name: pd.Categorical(each.to_list(), natural_order(each.unique()))
+            if each.dtype == pl.String
+            else each.to_numpy()
+            for each in covariates
+        }
+    )
+    where = f'--effect "{name} ~ {formula}"'
+    for each in covariates.drop("participant"):
+        if each.name in formula and each.n_unique() == 1:
+            raise InputError(f"{where}: everyone has the same {each.name}. Leave it out.")
+    with _explained(formula), np.errstate(all="ignore"):
+        matrix = model_matrix(formula, frame, na_action="ignore", context={})
+        names, values = [*matrix.columns], np.asarray(matrix, np.float64)
+    if "Intercept" not in names or len(names) > MOST_TERMS:
+        raise InputError(f"{where}: keep the intercept, which is the group's mean, and at most {MOST_TERMS} terms.")
+    if wrong := covariates["participant"].filter(~np.isfinite(values).all(axis=1)).to_list():
+        raise InputError(f"{where} gives no number for {name_them(wrong)}. Check their values.")
+    _refuse_collinear(where, names, values)
+    return Terms(names[1:], values[:, 1:])
+
+
+def _refuse_collinear(where: str, names: list[str], values: Floats) -> None:
+    standard = values / np.linalg.norm(values, axis=0).clip(1e-300)
+    for last in range(1, len(names)):
+        weights = np.linalg.lstsq(standard[:, :last], standard[:, last])[0]
+        if np.linalg.norm(standard[:, :last] @ weights - standard[:, last]) < COLLINEAR:
+            others = [names[index] for index in np.flatnonzero(np.abs(weights) > 1e-6) if index]
+            cause = f"follows from {', '.join(others)}" if others else "is the same for everyone"
+            raise InputError(
+                f"{where}: the term {names[last]} {cause}, so the terms are collinear and their "
+                "effects cannot be told apart. Leave one out."
+            )
+
+
+@contextmanager
+def _explained(formula: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # formulaic runs the user's own expressions, which raise any kind
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f'--effect: "{formula[:200]}" cannot be worked out. {cause}') from error

@@ -1,0 +1,168 @@
+"""Fit by sampling, behind the interface of the other methods."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.agent import run
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset, Person
+from cogtransfer.core.model import Model
+from cogtransfer.core.record import scoring
+from cogtransfer.inference.bayes.covariates import Terms, Visits, find_visits, name_them
+from cogtransfer.inference.bayes.evidence import evidence
+from cogtransfer.inference.bayes.group import Group
+from cogtransfer.inference.bayes.hyperpriors import USUAL_SD, Hyperpriors
+from cogtransfer.inference.bayes.likelihoods import Choices
+from cogtransfer.inference.bayes.posterior import Posterior, is_indicator
+from cogtransfer.inference.bayes.sampling import Sampling, sample, shortfall
+from cogtransfer.inference.estimates import Estimator
+from cogtransfer.inference.fitting import Case, Fit, FitWarning, Interval
+from cogtransfer.inference.space import Space, make_space, place_values
+
+FEWEST_PEOPLE = 3  # with fewer, the prior alone would set how much people differ
+MOST_ENTRIES = 200_000_000  # in one of the sampler's arrays, which is 1.6 GB
+DRAWS_HELD = 4000  # of each person, at most, for 4 chains
+PERSONS_R_HAT = 1.1  # theirs come from few draws, and would pass 1.01 by chance
+PREDICTIVE_DRAWS = 40
+
+
+@dataclass(kw_only=True)
+class BayesEstimator(Estimator):
+    """It keeps each model's first posterior, which must be that of all the choices."""
+
+    data: Dataset
+    terms: Mapping[str, Terms]
+    hyperpriors: Hyperpriors
+    sampling: Sampling
+    posteriors: dict[str, Posterior] = field(default_factory=dict)
+    effects: dict[str, pl.DataFrame] = field(default_factory=dict)
+    evidence_errors: dict[str, float] = field(default_factory=dict)
+    alone: dict[str, Floats] = field(default_factory=dict)  # [visit, parameter]: the MAPs
+    distrust: list[str] = field(default_factory=list)
+
+    def __call__(self, model: Model, cases: Sequence[Case]) -> list[Fit]:
+        if not model.free:
+            return self.fitter.fit_each(model, cases, use_priors=True)
+        posterior, runner = self._sample(model, cases), self.fitter.runner
+        effects, is_first = posterior.effects(), model.name not in self.posteriors
+        self._check(effects, "" if is_first else " on part of the choices")
+        fits = [*map(self._fit, [posterior] * len(cases), cases, np.moveaxis(posterior.of_people, 2, 0))]
+        if not is_first:
+            return fits
+        found = evidence(posterior.choices, posterior.group, posterior.draws, self.sampling.seed, runner)
+        self.posteriors[model.name], self.effects[model.name] = posterior, effects
+        self.evidence_errors[model.name] = found.error
+        unmixed = FitWarning("unmixed", "the chains disagree about this person")
+        return [
+            fit._replace(log_evidence=float(own), warnings=fit.warnings + (unmixed,) * bool(r_hat > PERSONS_R_HAT))
+            for fit, own, r_hat in zip(fits, found.by_person, posterior.r_hat_of_people(), strict=True)
+        ]
+
+    def _sample(self, model: Model, cases: Sequence[Case]) -> Posterior:
+        visits, prior = find_visits(self.data), make_space(model, True, self.fitter.reward_unit)
+        terms = [self.terms.get(each.name, Terms([], np.empty((len(visits.frame), 0)))) for each in model.free]
+        group = self._group(model, prior, visits, terms)
+        answered = np.concatenate([person.answered for person in self.data.people])
+        ends = np.cumsum([len(case.scored) for case in cases])[:-1]
+        of_choice = np.split(visits.of_row[answered], ends)
+        split = [
+            cases[person]._replace(scored=cases[person].scored & (of_choice[person] == visit))
+            for visit, person in enumerate(visits.frame["person"])
+        ]
+        used = np.flatnonzero([case.scored.any() for case in split])
+        names, person, order = (visits.frame[name].gather(used) for name in ("participant", "person", "order"))
+        if names.n_unique() < FEWEST_PEOPLE:
+            raise InputError(f"A group needs {FEWEST_PEOPLE} people with choices. Use --method map.")
+        bounds = np.array([each.bounds for each in model.free], np.float64)
+        space = prior._replace(precision=np.zeros(len(bounds)), limits=bounds)
+        slots = (person * group.n_sessions + order).cast(pl.Int64).to_numpy(writable=True)
+        choices = Choices(model, space, [split[visit] for visit in used], slots)
+        modes = self.fitter.fit_each(model, choices.cases, use_priors=True)
+        if failed := [index for index, fit in enumerate(modes) if fit.failed]:
+            raise InputError(
+                f"Model '{model.name}' {modes[failed[0]].warnings[0].text}, for "
+                f"{name_them(names.gather(failed).to_list())}. Mend it, or remove those people."
+            )
+        alone = np.full((len(split), len(bounds)), np.nan)
+        alone[used] = [fit.point for fit in modes]
+        self.alone.setdefault(model.name, alone)
+        draws = sample(choices, group, modes, self.sampling, self.fitter.runner)
+        return Posterior(choices, group, visits, terms, draws)
+
+    def _group(self, model: Model, prior: Space, visits: Visits, terms: list[Terms]) -> Group:
+        """Terms are centred, so that the intercept is the mean over the sample."""
+        person, order = visits.frame["person"].to_numpy(), visits.frame["order"].to_numpy()
+        means, sds, columns = [], [], []
+        for axis, (parameter, own) in enumerate(zip(model.free, terms, strict=True)):
+            sd = float(prior.precision[axis] ** -0.5)
+            means.append(prior.mean[axis])
+            sds.append(sd)
+            columns.append((axis, np.ones(len(person))))
+            for column in own.values.T:
+                unit = 1 if is_indicator(column) else column.std()
+                means.append(0.0)
+                sds.append(self.hyperpriors.effects.get(parameter.name, sd) / unit)
+                columns.append((axis, column - column.mean()))
+        count, size = len(self.data.people), (order.max() + 1) * len(terms)
+        if count * size * max(size, len(columns), DRAWS_HELD * self.sampling.chains // 4) > MOST_ENTRIES:
+            raise InputError(
+                f"{count:,} people with {size:,} parameters each, over their sessions, are too many "
+                "to sample. Use fewer --chains, or --method hierarchical."
+            )
+        matrix = np.zeros((count, size, len(columns)))
+        for index, (axis, column) in enumerate(columns):
+            matrix[person, order * len(terms) + axis, index] = column
+        scale_prior = [self.hyperpriors.sd.get(each.name, USUAL_SD) for each in model.free]
+        owners = np.array([axis for axis, _ in columns])
+        return Group(matrix, owners, np.array(means), np.array(sds), np.array(scale_prior))
+
+    def _fit(self, posterior: Posterior, case: Case, draws: Floats) -> Fit:
+        """At the person's posterior mean on the normal scale."""
+        model, space = posterior.choices[:2]
+        draws = draws.reshape(-1, draws.shape[-1])
+        points = [draws.mean(axis=0), *draws[np.linspace(0, len(draws) - 1, PREDICTIVE_DRAWS).astype(int)]]
+        values = np.tile(space.defaults, (len(points), 1))
+        for point, own in zip(points, values, strict=True):
+            place_values(space, point, own)
+        record, n_choices = scoring(case.scored), int(case.scored.sum())
+        log_likelihood = run(model, values[0], case.episode, record) if n_choices else math.nan
+        warnings = [] if n_choices else [FitWarning("failed", "failed: no choices to fit")]
+        if record.capped[0]:
+            warnings.append(FitWarning("capped", "reached the cap on partitions"))
+        return Fit(values[0], points[0], log_likelihood, n_choices, 0, tuple(warnings), draws=values[1:])
+
+    def _check(self, effects: pl.DataFrame, which: str) -> None:
+        rows = effects.fill_null(math.nan).sort("r_hat", descending=True).to_dicts()
+        if short := [row for row in rows if shortfall(row)]:
+            self.distrust.append(
+                f"Do not trust the results for {short[0]['model']}{which}. Sampling stopped at its "
+                f"cap of {self.sampling.most_draws:,} draws a chain, when {short[0]['term']} of "
+                f"{short[0]['parameter']} had {shortfall(short[0])}. Raise --draws, or fix with "
+                "--set a parameter that the choices do not measure."
+            )
+
+    def _intervals(
+        self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
+    ) -> Sequence[Interval | None]:
+        if not model.free:
+            return [None] * len(fits)
+        posterior = self.posteriors[model.name]
+        table = posterior.summarise(posterior.of_people)
+        parts = [table[[f"{each.name}_{part}" for each in model.free]].to_numpy() for part in ("sd", "low", "high")]
+        return [Interval(sd, low, high, False) for sd, low, high in zip(*parts, strict=True)]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The effects and, if people came more than once, the estimates of each session."""
+        if not self.posteriors:
+            return {}
+        tables, sessions = {"effects": pl.concat(self.effects.values())}, []
+        for name, own in self.posteriors.items():
+            if own.group.n_sessions > 1:
+                who = own.visits.frame.select("participant", "session", model=pl.lit(name))
+                sessions.append(who.hstack(own.summarise(own.of_visits)))
+        return tables | ({"sessions": pl.concat(sessions, how="diagonal")} if sessions else {})

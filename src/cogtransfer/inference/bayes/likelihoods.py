@@ -1,0 +1,85 @@
+"""Everyone's log likelihood, in one call of compiled code."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.typed import List
+
+from cogtransfer.core.agent import compile_model, signature
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.compiling import LOCK, TRUSTED, Compiler, kernel
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.fingerprints import plain
+from cogtransfer.core.model import Model
+from cogtransfer.core.record import scoring
+from cogtransfer.inference.descent import Problem, cost_at
+from cogtransfer.inference.fitting import Case
+from cogtransfer.inference.space import Space
+
+
+class Choices(NamedTuple):
+    """A case for each session that has choices to score."""
+
+    model: Model
+    space: Space  # with no prior
+    cases: Sequence[Case]
+    slots: Integers  # person × sessions + session, for each case
+
+
+class Likelihoods:
+    """Call it with [person, point] for [person, session]. One thread may use it at a time."""
+
+    def __init__(self, choices: Choices) -> None:
+        self._choices, space = choices, choices.space
+        self._problems = None
+        for case in choices.cases:
+            problem = Problem(space, case.episode, scoring(case.scored), space.defaults.copy())
+            if self._problems is None:
+                self._problems = _new_list(problem)
+            else:
+                _append(self._problems, problem)
+        # Handing a function to compiled code takes as long as a small sweep, so it is done once.
+        with LOCK:
+            self._model = _holder(choices.model.family)(compile_model(choices.model))
+
+    def __call__(self, points: Floats) -> Floats:
+        """It is −∞ where the model gives no probabilities."""
+        model, space, _, slots = self._choices
+        by_session = np.ascontiguousarray(points).reshape(-1, len(space.free))
+        out = np.zeros(len(by_session))
+        try:
+            if len(slots):
+                _sweep(self._model, self._problems, slots, by_session, out)
+        except (IndexError, ValueError, ArithmeticError, AssertionError) as error:
+            raise InputError(f"Model '{model.name}' failed while running: {error}.") from error
+        return out.reshape(len(points), -1)
+
+
+@kernel
+def _sweep(model: Any, problems: Any, slots: Integers, points: Floats, out: Floats) -> None:
+    for case in range(len(slots)):
+        out[slots[case]] = -cost_at(model[0], problems[case], points[slots[case]])
+
+
+@functools.cache
+def _holder(family: str) -> Any:
+    """`_new_list`, for any compiled model of a family."""
+    likelihood, compiler = numba.types.FunctionType(signature(family)), Compiler()
+    function = plain(_new_list)
+    return compiler.entry(function, compiler.key(function, TRUSTED), (likelihood,))
+
+
+# Called from Python, a typed list's own methods would be compiled anew in every process.
+@kernel
+def _new_list(first: Any) -> Any:
+    items = List()
+    items.append(first)
+    return items
+
+
+@kernel
+def _append(problems: Any, problem: Problem) -> None:
+    problems.append(problem)

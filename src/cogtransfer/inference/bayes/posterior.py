@@ -1,0 +1,136 @@
+"""One model's posterior, as tables and as a file of draws."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.priors import unlink
+from cogtransfer.inference.bayes.covariates import Terms, Visits
+from cogtransfer.inference.bayes.group import Group
+from cogtransfer.inference.bayes.likelihoods import Choices
+from cogtransfer.inference.bayes.sampling import Draws, arviz, diagnose
+
+MEAN, SD, SESSION_SD, RELIABILITY = GROUP_TERMS = "mean", "sd", "session_sd", "reliability"
+EFFECTS_SCHEMA: dict[str, type[pl.DataType]] = {
+    **dict.fromkeys(["model", "parameter", "term"], pl.String),
+    **dict.fromkeys(["mean", "low", "high", "r_hat", "ess", "ess_tail", "sd", "p_above"], pl.Float64),
+    **dict.fromkeys(["own_mean", "own_low", "own_high"], pl.Float64),
+}
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
+GRID = 2001  # points between which a link is interpolated, for millions of draws
+
+
+@dataclass(frozen=True)
+class Posterior:
+    choices: Choices
+    group: Group
+    visits: Visits
+    terms: list[Terms]  # by free parameter
+    draws: Draws
+
+    @cached_property
+    def named(self) -> dict[tuple[str, str], Floats]:
+        """[chain, draw] by parameter and term, on the normal scale."""
+        named, coefficients = {}, iter(np.moveaxis(self.draws.coefficients, 2, 0))
+        spreads = np.concatenate([self.draws.scales, self.draws.reliability], axis=2)
+        for axis, parameter in enumerate(self.choices.model.free):
+            for term in (MEAN, *self.terms[axis].names):
+                named[parameter.name, term] = next(coefficients)
+            for term, own in zip(GROUP_TERMS[1:], np.moveaxis(spreads, 2, 0), strict=False):
+                named[parameter.name, term] = own[:, :, axis]
+        return named
+
+    def value(self, axis: int, linked: Any) -> Floats:
+        """From the normal scale to the parameter's own."""
+        space, grid = self.choices.space, np.linspace(np.min(linked), np.max(linked), GRID)
+        shares = np.interp(linked, grid, [unlink(space.link[axis], each) for each in grid])
+        return np.clip(space.offset[axis] + space.width[axis] * shares, *space.limits[axis])
+
+    def effects(self) -> pl.DataFrame:
+        rows, model = [], self.choices.model
+        axes = {parameter.name: axis for axis, parameter in enumerate(model.free)}
+        for (name, term), draws in self.named.items():
+            row = {"model": model.name, "parameter": name, "term": term} | diagnose(draws)
+            row |= _interval(draws) | {"sd": draws.std()}
+            if term not in GROUP_TERMS:
+                row["p_above"] = (draws > 0).mean()
+            if term != RELIABILITY:
+                own = _interval(self._on_own_scale(axes[name], name, term))
+                row |= {f"own_{part}": value for part, value in own.items()}
+            rows.append(row)
+        return pl.DataFrame(rows, EFFECTS_SCHEMA).fill_nan(None)
+
+    def _on_own_scale(self, axis: int, name: str, term: str) -> Floats:
+        """For the median person at the average of the other terms."""
+        mean, draws = self.named[name, MEAN], self.named[name, term]
+        if term == MEAN:
+            return self.value(axis, mean)
+        if term in GROUP_TERMS:
+            values, weights = self.value(axis, mean[..., None] + draws[..., None] * NODES), WEIGHTS / WEIGHTS.sum()
+            return np.asarray(np.sqrt((values - (values @ weights)[..., None]) ** 2 @ weights))
+        column = self.terms[axis].values[:, self.terms[axis].names.index(term)]
+        below = column.mean() if is_indicator(column) else 0.5  # from 0 to 1, or one unit about the mean
+        low, high = self.value(axis, [mean - below * draws, mean + (1 - below) * draws])
+        return np.asarray(high - low)
+
+    @cached_property
+    def of_visits(self) -> Floats:
+        """[chain, draw, visit, parameter]"""
+        points, frame = self.draws.points, self.visits.frame
+        by_session = points.reshape(*points.shape[:3], self.group.n_sessions, -1)
+        return by_session[:, :, frame["person"].to_numpy(), frame["order"].to_numpy()]
+
+    @cached_property
+    def of_people(self) -> Floats:
+        """[chain, draw, person, parameter]: the mean of their sessions."""
+        counts = np.bincount(self.visits.frame["person"])
+        return np.add.reduceat(self.of_visits, np.cumsum(counts) - counts, axis=2) / counts[:, None]
+
+    def summarise(self, draws: Floats) -> pl.DataFrame:
+        """Each parameter's estimate, SD and interval, from the people's or visits' draws."""
+        columns = {}
+        for axis, parameter in enumerate(self.choices.model.free):
+            values = self.value(axis, draws[..., axis]).reshape(-1, draws.shape[2])
+            low, high = np.quantile(values, [0.025, 0.975], axis=0)
+            estimate = self.value(axis, draws[..., axis].mean(axis=(0, 1)))
+            own = {"": estimate, "_sd": values.std(axis=0), "_low": low, "_high": high}
+            columns |= {parameter.name + part: each for part, each in own.items()}
+        return pl.DataFrame(columns)
+
+    def r_hat_of_people(self) -> Floats:
+        """The highest of each person's parameters."""
+        found = arviz.rhat(arviz.convert_to_dataset(self.of_people), method="split")
+        return np.asarray(found["x"].max(axis=1))
+
+    def save(self, path: Path) -> None:
+        """As NetCDF, for `arviz.from_netcdf`. The people's fewer draws are in a group of their own."""
+        names, frame = [each.name for each in self.choices.model.free], self.visits.frame
+        terms = {name: [term for own, term in self.named if own == name] for name in names}
+        visit = pl.concat_str("participant", "session", separator=" / ", ignore_nulls=True)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of our own group
+            group = arviz.dict_to_dataset(
+                {name: np.dstack([self.named[name, term] for term in terms[name]]) for name in names},
+                coords={f"{name}_term": terms[name] for name in names},
+                dims={name: [f"{name}_term"] for name in names},
+            )
+            people = arviz.dict_to_dataset(
+                {name: self.of_visits[..., axis].astype(np.float32) for axis, name in enumerate(names)},
+                coords={"participant": frame.select(visit).to_series().to_list()},
+                dims={name: ["participant"] for name in names},
+            )
+            arviz.InferenceData(posterior=group, people=people).to_netcdf(str(path), compress=False)
+
+
+def is_indicator(column: Floats) -> bool:
+    return set(column) == {0, 1}
+
+
+def _interval(draws: Floats) -> dict[str, float]:
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return {"mean": float(draws.mean()), "low": float(low), "high": float(high)}

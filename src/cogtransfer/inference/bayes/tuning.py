@@ -1,0 +1,115 @@
+"""Where chains start, and what they learn in warm-up. None of it changes their target."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.running import Runner
+from cogtransfer.inference.bayes.approximation import Approximation, Quadratic, fit_quadratic
+from cogtransfer.inference.bayes.chain import FROM_MIXTURE, PROPOSALS, Drawn, State, Tuning
+from cogtransfer.inference.bayes.group import Group
+from cogtransfer.inference.bayes.importance import batches, explore
+from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
+from cogtransfer.inference.bayes.mixture import Mixture, single
+from cogtransfer.inference.fitting import Fit
+
+VISITED = 40  # of a person's points from the chains, which join those that a mixture is fitted to
+LEAST_SHARE = 0.03  # of each proposal, since one that is seldom accepted may still matter
+LEAST_RATE, RATE_IN_WARMUP = 0.01, 0.15  # of each non-centred move
+DRAWS_A_TERM = 5  # distinct ones, that the fit of a quadratic needs
+
+
+def first_tuning(choices: Choices, group: Group, fits: Sequence[Fit]) -> Tuning:
+    """From Laplace's approximation at each session's MAP."""
+    sessions = []
+    for fit in fits:
+        assert fit.covariance is not None and fit.prior is not None
+        precision, prior = np.linalg.inv(fit.covariance), fit.prior
+        slope = precision @ fit.point - prior.precision * prior.mean
+        sessions.append((precision - np.diag(prior.precision), slope))
+    count, size, _ = group.terms.shape
+    nothing = Quadratic(np.zeros((count, size, size)), np.zeros((count, size)))
+    quadratic = _with_sessions(nothing, group, dict(zip(choices.slots, sessions, strict=True)))
+    usual = np.minimum(np.std([fit.point for fit in fits], axis=0) + 0.1, group.scale_prior)
+    scales = np.tile(usual, (group.n_levels, 1))
+    near = Approximation(group, quadratic, scales)
+    mixture = single(*near.moments(group.terms @ near.coefficients()[0]))
+    shares, rates = np.tile([0.55, 0.2, 0.2, 0.05], (count, 1)), np.full(len(usual) + 1, 2 * RATE_IN_WARMUP)
+    return Tuning(quadratic, mixture, shares, rates, scales, scales / 2)
+
+
+def first_state(
+    choices: Choices, group: Group, tuning: Tuning, fits: Sequence[Fit], seed: tuple[int, ...]
+) -> State:
+    """Each chain starts somewhere else, so that R-hat can tell whether they have forgotten it."""
+    random, modes = np.random.default_rng(seed), np.array([fit.point for fit in fits])
+    scales = tuning.centre * np.exp(random.uniform(-0.7, 0.7, tuning.centre.shape))
+    near = Approximation(group, tuning.quadratic, scales)
+    mean, lower = near.coefficients()
+    coefficients = mean + 2 * np.linalg.solve(lower.T, random.standard_normal(len(mean)))
+    predicted = group.terms @ coefficients
+    residuals = near.residuals(random.standard_normal(predicted.shape), near.pull(predicted))
+    points = predicted + residuals @ near.root
+    is_invalid = np.isinf(Likelihoods(choices)(points)).ravel()[choices.slots]
+    points.reshape(-1, modes.shape[1])[choices.slots[is_invalid]] = modes[is_invalid]
+    return State(coefficients, scales, points, np.full(len(tuning.rates), 0.5))
+
+
+def retune(choices: Choices, group: Group, tuning: Tuning, drawn: Drawn) -> Tuning:
+    """From the same stretch of every chain, stacked."""
+    size = len(group.scale_prior)
+    points = drawn.points.reshape(-1, drawn.log_likelihoods[0, 0].size, size)
+    log_likelihoods, sessions = drawn.log_likelihoods.reshape(len(points), -1), {}
+    for slot in choices.slots:
+        if len(np.unique(points[:, slot, 0])) >= DRAWS_A_TERM * size * (size + 3) / 2:
+            sessions[slot] = fit_quadratic(points[:, slot], log_likelihoods[:, slot])
+    progress = drawn.progress.mean(axis=0) ** 4 + 1e-12  # the best proposal takes nearly all
+    shares = progress / progress.sum(axis=1, keepdims=True)
+    # A move that must take short steps is not worth its likelihoods.
+    rates = np.minimum(drawn.state.steps.mean(axis=0), 1) ** 3
+    rates[:-1] *= (1 - rates[-1]) * slowness(group, drawn)
+    return tuning._replace(
+        quadratic=_with_sessions(tuning.quadratic, group, sessions),
+        shares=LEAST_SHARE + (1 - len(PROPOSALS) * LEAST_SHARE) * shares,
+        rates=rates.clip(LEAST_RATE),
+        centre=drawn.scales.mean(axis=(0, 1)),
+        spread=drawn.scales.std(axis=(0, 1)) + 1e-9,
+    )
+
+
+def refit_mixture(
+    choices: Choices, group: Group, tuning: Tuning, drawn: Drawn, seed: tuple[int, ...], runner: Runner
+) -> Tuning:
+    near, points = Approximation(group, tuning.quadratic, tuning.centre), np.concatenate(drawn.points)
+    visited = points[np.linspace(0, len(points) - 1, VISITED).astype(int)].swapaxes(0, 1)
+    work = batches(choices, near, drawn.coefficients.mean(axis=(0, 1)), tuning.mixture, visited, seed)
+    parts = runner.map(explore, [*work], f"Tuning for {choices.model.name}")
+    shares = tuning.shares.copy()
+    shares[:, FROM_MIXTURE] += 0.5  # so that the next stretch tries it well
+    mixture = Mixture(*map(np.concatenate, zip(*parts, strict=True)))
+    return tuning._replace(mixture=mixture, shares=shares / shares.sum(axis=1, keepdims=True))
+
+
+def slowness(group: Group, drawn: Drawn) -> Floats:
+    """[parameter]: the highest autocorrelation of its coefficients and scales, over one iteration."""
+
+    def of(draws: Floats) -> Floats:
+        change = (np.diff(draws, axis=1) ** 2).mean(axis=(0, 1))
+        return np.asarray(1 - change / (2 * draws.var(axis=(0, 1)) + 1e-300))
+
+    slowest = of(drawn.scales).max(axis=0).clip(0)
+    np.maximum.at(slowest, group.owners, of(drawn.coefficients))
+    return np.asarray(slowest)
+
+
+def _with_sessions(
+    quadratic: Quadratic, group: Group, sessions: dict[int, tuple[Floats, Floats]]
+) -> Quadratic:
+    """With the curvature and slope of some sessions replaced."""
+    curvature, slope, size = quadratic.curvature.copy(), quadratic.slope.copy(), len(group.scale_prior)
+    for slot, own in sessions.items():
+        person, session = divmod(slot, group.n_sessions)
+        place = slice(session * size, (session + 1) * size)
+        curvature[person, place, place], slope[person, place] = own
+    return Quadratic(curvature, slope)
