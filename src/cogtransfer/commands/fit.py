@@ -77,7 +77,10 @@ def fit(
             raise InputError("--by-condition needs --method hierarchical.")
         _check_bayes(arguments)
         dataset = job.data(data)
-        models, fitter = job.models(model, dataset, set), Fitter(job.runner, seed, dataset.reward_unit)
+        models, fitter = (
+            job.models(model, dataset, set),
+            Fitter(job.runner, seed, dataset.reward_unit),
+        )
         estimate, bayes = Estimator(fitter, method), None
         if method == "bayes":
             from cogtransfer.inference.bayes.study import effect_findings, prepare
@@ -118,8 +121,11 @@ def fit(
         if bayes:
             error = pl.col("model").replace_strict(bayes.evidence_errors, default=0.0)
             comparison = comparison.with_columns(log_evidence_error=error)
-            said, tables = [*bayes.distrust, *said, *effect_findings(bayes)], bayes.tables() | tables
-            files = {f"posterior-{number}.nc": own.save for number, own in enumerate(bayes.posteriors.values(), 1)}
+            said, tables = (
+                [*bayes.distrust, *said, *effect_findings(bayes)],
+                bayes.tables() | tables,
+            )
+            files = bayes.files()
             job.warnings[:0] = bayes.distrust
         tables = {"fits": fits, "comparison": comparison} | tables
         job.warnings += unit_notes(dataset, models) + estimate.warnings

@@ -20,6 +20,7 @@ def power(
     inattentive: float = 0.0,
     level: float = 0.05,
     pool: int = 4000,
+    difference: options.Names = None,
     parameters: options.Fits = None,
     set: options.Settings = None,
     out: options.OutFolder = None,
@@ -35,6 +36,8 @@ def power(
         inattentive: The share of people who respond at random.
         level: The level of the two-sided test.
         pool: Simulated agents for each model and condition, from which samples are drawn.
+        difference: In place of the design's contrasts, a difference between two groups' medians of
+            a parameter, as in learning_rate=0.2,0.3. Repeat for more.
         parameters: Fitted people to simulate in place of the priors: fits.csv, a table like it,
             or the result of fit.
 
@@ -42,16 +45,31 @@ def power(
         The tables "power" and "sample_sizes".
     """
     from cogtransfer.commands.job import Job
+    from cogtransfer.inference.fitting import Fitter
     from cogtransfer.planning import power as planning
+    from cogtransfer.planning.differences import (
+        MEANING,
+        TwoGroups,
+        predict_differences,
+        read_difference,
+    )
     from cogtransfer.planning.effects import require_contrasts
-    from cogtransfer.planning.fitted import caveats
+    from cogtransfer.planning.fitted import caveats, reward_unit
 
     with Job("power", out, seed, jobs, scheduler, report) as job:
         study = job.design(design)
-        require_contrasts(study, "`power`")
-        samples = planning.samples_to_try(study, participants)
+        wanted = [difference] if isinstance(difference, str) else difference or ()
+        differences, tested = [*map(read_difference, wanted)], study
+        if differences:
+            if not model and parameters is None:
+                raise InputError("--difference needs a --model, or --parameters from a fit.")
+            names = list(dict.fromkeys(each.name for each in differences))
+            tested = TwoGroups(family=study.family, name=study.name, differences=names)
+        else:
+            require_contrasts(study, "`power`")
+        samples = planning.samples_to_try(tested, participants)
         for size in samples:
-            options.require_range("participants", size, planning.fewest_participants(study))
+            options.require_range("participants", size, planning.fewest_participants(tested))
         if not 0 <= inattentive < 1:
             raise InputError(
                 f"--inattentive is a share, at least 0 and below 1, not {inattentive:g}."
@@ -60,12 +78,18 @@ def power(
             raise InputError(f"--level must be above 0 and at most 0.5, not {level:g}.")
         options.require_range("pool", pool, 30, 1_000_000)
         models = job.agents(model, study, set, parameters)
-        effects, warnings = planning.predict(study, models, inattentive, pool, seed, job.runner)
-        job.warnings += warnings
-        tables = planning.power_tables(study, effects, samples, level)
+        if differences:
+            unit = reward_unit(study, models[0], seed) if parameters is not None else 1.0
+            fitter = Fitter(job.runner, seed, unit)
+            effects = predict_differences(study, models, differences, inattentive, pool, fitter)
+            job.remarks.insert(0, MEANING)
+        else:
+            effects, warnings = planning.predict(study, models, inattentive, pool, seed, job.runner)
+            job.warnings += warnings + study.caveats
+        tables = planning.power_tables(tested, effects, samples, level)
         if job.wants_report:
             from cogtransfer.report.power import power_report
 
-            job.draw = partial(power_report, study, effects, tables, level, inattentive, models)
-        findings = planning.findings(study, tables["sample_sizes"]) + caveats(models)
+            job.draw = partial(power_report, tested, effects, tables, level, inattentive, models)
+        findings = planning.findings(tested, tables["sample_sizes"]) + caveats(models)
         return job.finish(arguments, findings, tables)

@@ -46,6 +46,11 @@ class Design(Section):
         """Whether everyone meets every condition. Its `condition_names` are then their orders."""
         return False
 
+    @property
+    def caveats(self) -> list[str]:
+        """What anyone who reads its contrasts should be warned of."""
+        return []
+
     @classmethod
     def with_tables(cls, fields: dict[str, Any], read: Callable[[str], Table]) -> dict[str, Any]:
         """A file's fields, with the tables that they name written into them."""

@@ -30,6 +30,7 @@ class Lines(NamedTuple):
     measure: str
     chance: float
     method: str
+    bands: str = "Bands are 95% intervals over participants"
 
 
 def predictions(data: Dataset, curves: Curves, fitted: Fitted) -> Lines:
@@ -43,13 +44,20 @@ def predictions(data: Dataset, curves: Curves, fitted: Fitted) -> Lines:
     return Lines(_summarise(points), "Probability of the choice", data.chance_accuracy, method)
 
 
-def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) -> Lines | None:
-    """Performance, where the table says enough to score what a model would have chosen."""
+def learning_curves(
+    data: Dataset, curves: Curves, fitted: Fitted, seed: int, is_replica: bool = False
+) -> Lines | None:
+    """Performance, where the table says enough to score what a model would have chosen.
+
+    A replica is one simulated study, with all the noise that real choices have.
+    """
     if rebuilt := curves.rebuild(data, seed):
         episodes, method = rebuilt
         # A rebuilt task still holds the person's own results, until a model plays it.
         points = {OBSERVED: curves.performance(data, episodes)}
-        repeats = range(min(MOST_REPEATS, math.ceil(FEWEST_RUNS / len(episodes))))
+        repeats = range(
+            1 if is_replica else min(MOST_REPEATS, math.ceil(FEWEST_RUNS / len(episodes)))
+        )
         for model, fits in fitted.items():
             own = curves.rebuild(data.seen_by(model), seed) if model.inputs else rebuilt
             assert own is not None
@@ -63,6 +71,12 @@ def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) ->
         shares = {OBSERVED: taken} | {
             model.name: _predict(data, model, fits)[1] for model, fits in fitted.items()
         }
+        if is_replica:
+            point = np.random.default_rng(seed).random((len(taken), 1))
+            shares = {
+                name: np.diff(own.cumsum(axis=1) > point, axis=1, prepend=False)
+                for name, own in shares.items()
+            }
         chance = right.sum(axis=1) / _open_actions(data)
         points = {
             name: steps.with_columns(value=(own * right).sum(axis=1) - chance)
@@ -71,6 +85,32 @@ def learning_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) ->
         method = "Each model predicted one step ahead, from the person's own choices and rewards."
         return Lines(_summarise(points), "Choices of the target, over chance", 0, method)
     return None
+
+
+def predictive_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) -> Lines | None:
+    """As `learning_curves`, but a model's band is over replicas, each from one posterior draw."""
+    count = max(len(fit.draws) for fits in fitted.values() for fit in fits if fit.draws is not None)
+    replicas = []
+    for draw in range(count):
+        own = {
+            model: [
+                fit if fit.draws is None else fit._replace(values=fit.draws[draw]) for fit in fits
+            ]
+            for model, fits in fitted.items()
+        }
+        if not (lines := learning_curves(data, curves, own, seed * count + draw, is_replica=True)):
+            return None
+        replicas.append(lines.table)
+    assert lines
+    table = (
+        pl.concat(replicas)
+        .group_by("source", "stage", "step", maintain_order=True)
+        .agg(pl.mean("mean"), margin=1.96 * pl.std("mean"))
+    )
+    return lines._replace(
+        table=table,
+        bands=f"Bands are ± 1.96 SD over {count} studies, each simulated from a posterior draw",
+    )
 
 
 def _open_actions(data: Dataset) -> Floats:

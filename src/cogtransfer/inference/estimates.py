@@ -17,7 +17,12 @@ from cogtransfer.inference.hierarchy import fit_hierarchy
 from cogtransfer.inference.space import Space, values_at
 
 Method = Literal["ml", "map", "hierarchical", "bayes"]
-METHODS = {"ml": "maximum likelihood", "map": "MAP", "hierarchical": "a hierarchical model", "bayes": "a hierarchical Bayesian model"}
+METHODS = {
+    "ml": "maximum likelihood",
+    "map": "MAP",
+    "hierarchical": "a hierarchical model",
+    "bayes": "a hierarchical Bayesian model",
+}
 
 
 @dataclass

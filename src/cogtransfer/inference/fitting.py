@@ -40,7 +40,9 @@ class Case(NamedTuple):
 
 
 class FitWarning(NamedTuple):
-    kind: Literal["failed", "invalid", "capped", "bound", "chance", "unrepeated", "imprecise", "unmixed"]
+    kind: Literal[
+        "failed", "invalid", "capped", "bound", "chance", "unrepeated", "imprecise", "unmixed"
+    ]
     text: str  # as fits.csv has it
 
     @property

@@ -7,7 +7,6 @@ rounds before it found, and all draws are weighed together, against the mixture 
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special, stats

@@ -8,7 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cogtransfer.core.family import Curves, Dataset
-from cogtransfer.inference.curves import OBSERVED, Fitted, Lines, learning_curves, predictions
+from cogtransfer.inference.curves import (
+    OBSERVED,
+    Fitted,
+    Lines,
+    learning_curves,
+    predictions,
+    predictive_curves,
+)
 from cogtransfer.report.page import Picture, Section
 from cogtransfer.report.style import DARK, GREY, band, panels, series, shared_legend
 
@@ -16,7 +23,8 @@ MODELS_A_FIGURE = 4  # more bands than this hide each other
 
 
 def curves_section(data: Dataset, curves: Curves, fitted: Fitted, seed: int) -> Section:
-    learning = learning_curves(data, curves, fitted, seed)
+    is_sampled = any(fit.draws is not None for fits in fitted.values() for fit in fits)
+    learning = (predictive_curves if is_sampled else learning_curves)(data, curves, fitted, seed)
     unknown = f"There is no curve of performance, since the table does not tell it. {curves.remedy}"
     items: list[str | Picture] = [unknown]
     if learning:
@@ -29,8 +37,8 @@ def _pictures(name: str, data: Dataset, lines: Lines, step_name: str) -> Iterato
     sources = lines.table["source"].unique(maintain_order=True)
     models = [source for source in sources if source != OBSERVED]
     caption = (
-        f"{lines.measure}, at the fitted parameters. {lines.method} Bands are 95% intervals "
-        "over participants, and the dotted line is chance."
+        f"{lines.measure}, at the fitted parameters. {lines.method} {lines.bands}, and the "
+        "dotted line is chance."
     )
     for number, first in enumerate(range(0, len(models), MODELS_A_FIGURE), 1):
         figure = _draw(data, lines, models[first : first + MODELS_A_FIGURE], step_name)

@@ -177,6 +177,18 @@ class BanditDesign(Layout, Design):
             kinds.add(PAIRS)
         return frozenset(kinds)
 
+    @property
+    def caveats(self) -> list[str]:
+        is_level = any(
+            each.against is not None and each.scale != "trials_to_criterion"
+            for each in self.contrasts
+        )
+        text = (
+            "A criterion ends its stage on a run of correct choices, so even random choosers score "
+            "above chance there. Take a contrast's against from the model random."
+        )
+        return [text] if is_level and "criterion" in self.uses else []
+
     def reward_spread(self) -> float:
         if not self.has_only_targets:
             return float(self.draw(self.condition_names[0], 0).outcomes.std())

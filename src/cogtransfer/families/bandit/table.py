@@ -39,6 +39,7 @@ from cogtransfer.families.bandit.task import (
 )
 
 COLUMNS = ("participant", "block", "trial", "choice", "reward")
+SEVERAL = 9  # with over half this many people in several conditions, that is no slip
 OPTIONAL = ("condition", "session", "stage", "n_options", "outcomes_shown", "available", "forced")
 OTHER_COLUMNS = (
     r"option\d+_\w+|cue_\w+|n_options|outcome\d+|outcomes_shown|available|forced|notice|correct"
@@ -129,13 +130,13 @@ def _traits(columns: dict[str, Any], first: Episode) -> frozenset[str]:
 
 
 def _orders(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """If most people meet several conditions, block by block, each one's order is their group."""
+    """If many people meet several conditions, block by block, each one's order is their group."""
     if frame["condition"].n_unique() == 1:
         return frame, []
     blocks = frame.select("participant", "block_index", "condition").unique(maintain_order=True)
     met = blocks.group_by("participant").agg(pl.col("condition").unique(maintain_order=True))
     is_by_block = not blocks.drop("condition").is_duplicated().any()
-    is_usual = 2 * (met["condition"].list.len() > 1).sum() > len(met)
+    is_usual = 2 * (met["condition"].list.len() > 1).sum() > min(len(met), SEVERAL)
     if not (is_by_block and is_usual) or frame["condition"].has_nulls():
         return frame, []
     order = frame["participant"].replace_strict(

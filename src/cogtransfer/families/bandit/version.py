@@ -15,7 +15,7 @@ from cogtransfer.families.bandit.sections import Condition, Layout, Payoff, Stag
 from cogtransfer.families.bandit.task import NOT_SHOWN, Episode
 
 ROUNDING = 1e-9
-DRAWS = 200  # participants, for a level of chance that has no formula
+TRIALS_DRAWN = 40_000  # for a level of chance that has no formula
 
 
 def _changed(section: Any, changes: Section) -> Any:
@@ -209,7 +209,10 @@ class Version(Layout):
         if self.by_targets.all() and not any(stage.shows for stage in self.stages):
             shares = self.has_target / self._count_in_play().clip(min=1)
             return np.asarray(self.reward.base + (self.targets.bonus * shares).sum(axis=1))
-        drawn = [self.draw(seed) for seed in range(DRAWS)]
+        drawn = [
+            self.draw(seed)
+            for seed in range(1 + TRIALS_DRAWN // (self.blocks * self.lengths[:, 1].sum()))
+        ]
         stage = np.concatenate([each.stage for each in drawn])
         means = [np.mean(each.expected, axis=1, where=each.available) for each in drawn]
         return np.asarray(np.bincount(stage, np.concatenate(means)) / np.bincount(stage))

@@ -44,7 +44,9 @@ class Approximation:
     def pull(self, predicted: Floats) -> Floats:
         """How far each person's choices draw their scores from the group's prediction."""
         curvature, slope = self.quadratic
-        return np.asarray(np.matvec(self._inverse, (slope - np.matvec(curvature, predicted)) @ self.root))
+        return np.asarray(
+            np.matvec(self._inverse, (slope - np.matvec(curvature, predicted)) @ self.root)
+        )
 
     def scores(self, residuals: Floats, pull: Floats) -> Floats:
         return np.asarray(np.vecmat(residuals, self._lower) - pull)
@@ -61,7 +63,12 @@ class Approximation:
         """Of the group, up to a constant, with the people's points integrated out."""
         predicted = self.group.terms @ coefficients
         pull, prior = self.pull(predicted), self.group.log_prior(coefficients, self.scales)
-        return float(self.quadratic.total(predicted) + np.vdot(pull, pull) / 2 + self.log_volume.sum() + prior)
+        return float(
+            self.quadratic.total(predicted)
+            + np.vdot(pull, pull) / 2
+            + self.log_volume.sum()
+            + prior
+        )
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """Their mean, and a root of their precision, with the people's points integrated out."""
@@ -69,7 +76,10 @@ class Approximation:
         weighted = curvature @ terms
         # The people's own parts take up some of what their choices say.
         absorbed = (self._inverse @ self.root @ weighted).reshape(slope.size, -1)
-        own, flat = np.matvec(self._inverse, slope @ self.root).ravel(), terms.reshape(slope.size, -1)
+        own, flat = (
+            np.matvec(self._inverse, slope @ self.root).ravel(),
+            terms.reshape(slope.size, -1),
+        )
         precision = flat.T @ weighted.reshape(slope.size, -1) - absorbed.T @ absorbed
         return with_prior(self.group, precision, slope.ravel() @ flat - own @ absorbed)
 
@@ -78,7 +88,7 @@ def with_prior(group: Group, precision: Floats, slope: Floats) -> tuple[Floats, 
     """The coefficients' posterior mean and lower root of precision, from a normal likelihood."""
     precision = precision + np.diag(group.prior_sd**-2)
     mean = np.linalg.solve(precision, slope + group.prior_mean / group.prior_sd**2)
-    return mean, np.linalg.cholesky(precision)
+    return np.asarray(mean), np.asarray(np.linalg.cholesky(precision))
 
 
 def log_normal(residuals: Floats) -> Floats:

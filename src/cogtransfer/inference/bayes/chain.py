@@ -22,10 +22,11 @@ from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
 from cogtransfer.inference.bayes.mixture import Mixture, choose
 
-# A person's proposal is a fresh draw from their t distribution, a short step within it, a draw
-# from the group, or one from a mixture that was fitted to their earlier points.
-PROPOSALS = FRESH, STEP, FROM_GROUP, FROM_MIXTURE = range(4)
-SHORT_STEP = 0.4
+# A person's proposal is a draw from their normal approximation with t's tails, or from their
+# mixture. Such draws can leave a chain stuck in a tail. A random walk leads out of one, and so does
+# a new value from the group for a single parameter.
+PROPOSALS = FROM_APPROXIMATION, FROM_MIXTURE, WALK, ONE_FROM_GROUP = range(4)
+WALK_STEP = 1.6  # over the root of the number of parameters, as a share of a mixture's component
 ACCEPTANCE = 0.35  # of non-centred moves, which warm-up tunes their steps for
 ADAPTATION = 0.3  # how fast, in log units of a step
 
@@ -104,23 +105,34 @@ class Chain:
         self.draw_scales()
 
     def move_people(self) -> None:
-        """One Metropolis–Hastings step for each person, since given the group they are independent."""
-        near, random, (count, size) = self.approximation, self.random, self.points.shape
-        predicted, everyone = self.group.terms @ self.coefficients, np.arange(count)
+        """A Metropolis–Hastings step for each person. Given the group, they are independent."""
+        near, mixture, random = self.approximation, self.tuning.mixture, self.random
+        (count, size), predicted = self.points.shape, self.group.terms @ self.coefficients
         pull, residuals = near.pull(predicted), (self.points - predicted) @ near.inverse_root
-        scores, noise = near.scores(residuals, pull), random.standard_normal((count, size))
-        kind, mixture = choose(self.tuning.shares, 1, random)[:, 0], self.tuning.mixture
-        fresh = t_step(scores, np.where(kind == STEP, SHORT_STEP, 1.0), random)
-        proposed = np.where((kind == FROM_GROUP)[:, None], noise, near.residuals(fresh, pull))
-        drawn = (mixture.draw(1, random)[:, 0] - predicted) @ near.inverse_root
-        proposed = np.where((kind == FROM_MIXTURE)[:, None], drawn, proposed)
+        everyone, kind = np.arange(count), choose(self.tuning.shares, 1, random)[:, 0]
+        centres, offsets = (each[:, 0] for each in mixture.draw_parts(1, random))
+        scores = t_step(residuals, np.ones(count), random)
+        is_redrawn = np.arange(size) == random.integers(size, size=(count, 1))
+        proposals = [
+            near.residuals(scores, pull),
+            (centres + offsets - predicted) @ near.inverse_root,
+            residuals + WALK_STEP / np.sqrt(size) * offsets @ near.inverse_root,
+            np.where(is_redrawn, random.standard_normal((count, 1)), residuals),
+        ]
+        proposed = np.array(proposals)[kind, everyone]
         points = predicted + proposed @ near.root
+        old, new = mixture.log_density(np.stack([self.points, points], axis=1)).T
+        prior = log_normal(proposed) - log_normal(residuals)
+        # For each kind of proposal, the log density of the way back, less that of this way.
+        hastings = [
+            log_t(near.scores(residuals, pull)) - log_t(scores),
+            old - new,
+            0 * prior,
+            -prior,
+        ]
         log_likelihoods = self.likelihoods(points)
         ratio = log_likelihoods.sum(axis=1) - self.log_likelihoods.sum(axis=1)
-        ratio += (kind != FROM_GROUP) * (log_normal(proposed) - log_normal(residuals))
-        ratio += (kind <= STEP) * (log_t(scores) - log_t(fresh))
-        old, new = mixture.log_density(np.stack([self.points, points], axis=1)).T
-        ratio += (kind == FROM_MIXTURE) * (old - new)
+        ratio += prior + np.array(hastings)[kind, everyone]
         accepted = np.log(random.random(count)) < ratio
         self.points = np.where(accepted[:, None], points, self.points)
         self.log_likelihoods = np.where(accepted[:, None], log_likelihoods, self.log_likelihoods)
@@ -158,9 +170,15 @@ class Chain:
         coefficients[moved[self.group.owners]] += np.linalg.solve(precision, rows @ push)
         return coefficients
 
-    def _step_scales(self, near: Approximation, coefficients: Floats, moved: Flags, step: float) -> Approximation:
-        """A Metropolis–Hastings step on the approximation, from a t distribution fitted in warm-up."""
-        centre, spread, scales = self.tuning.centre[:, moved], self.tuning.spread[:, moved], near.scales.copy()
+    def _step_scales(
+        self, near: Approximation, coefficients: Floats, moved: Flags, step: float
+    ) -> Approximation:
+        """A Metropolis–Hastings step on the approximation, from a t fitted in warm-up."""
+        centre, spread, scales = (
+            self.tuning.centre[:, moved],
+            self.tuning.spread[:, moved],
+            near.scales.copy(),
+        )
         old = ((scales[:, moved] - centre) / spread).reshape(1, -1)
         new = t_step(old, np.array([step]), self.random)
         scales[:, moved] = centre + spread * new.reshape(spread.shape)
@@ -168,17 +186,21 @@ class Chain:
             return near
         other = Approximation(self.group, self.tuning.quadratic, scales)
         ratio = other.log_posterior(coefficients) - near.log_posterior(coefficients)
-        return other if np.log(self.random.random()) < ratio + (log_t(old) - log_t(new))[0] else near
+        return (
+            other if np.log(self.random.random()) < ratio + (log_t(old) - log_t(new))[0] else near
+        )
 
     def draw_coefficients(self) -> None:
         """Given the points, this is a normal linear regression."""
         whiten = self.approximation.inverse_root
         terms = (whiten @ self.group.terms).reshape(self.points.size, -1)
-        mean, lower = with_prior(self.group, terms.T @ terms, (self.points @ whiten).ravel() @ terms)
+        mean, lower = with_prior(
+            self.group, terms.T @ terms, (self.points @ whiten).ravel() @ terms
+        )
         self.coefficients = mean + np.linalg.solve(lower.T, self.random.standard_normal(len(mean)))
 
     def draw_scales(self) -> None:
-        """Propose each parameter's variances from their sums of squares, and correct for the prior."""
+        """Propose the variances from their sums of squares, and correct for their prior."""
         group, count = self.group, len(self.points)
         squares = group.squares(self.points - group.terms @ self.coefficients)
         freedom = count * np.array([[1], [group.n_sessions - 1]])[: group.n_levels]

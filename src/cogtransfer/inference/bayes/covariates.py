@@ -36,7 +36,9 @@ class Visits(NamedTuple):
 def find_visits(data: Dataset) -> Visits:
     person = np.repeat(np.arange(len(data.people)), [len(each.answered) for each in data.people])
     names = pl.Series([each.name for each in data.people]).gather(person)
-    rows = pl.DataFrame({"participant": names, "person": person, "session": data.table.labels("session")})
+    rows = pl.DataFrame(
+        {"participant": names, "person": person, "session": data.table.labels("session")}
+    )
     visits = rows.unique(maintain_order=True).with_row_index("visit")
     of_row = rows.join(visits, rows.columns, nulls_equal=True, maintain_order="left")["visit"]
     frame = visits.drop("visit").with_columns(order=pl.int_range(pl.len()).over("person"))
@@ -49,7 +51,9 @@ def read_formulas(effects: Sequence[str], free: Sequence[str]) -> dict[str, str]
     for effect in effects:
         left, tilde, right = effect.partition("~")
         if not (tilde and right.strip()):
-            raise InputError(f'--effect "{effect[:80]}" should read like "learning_rate ~ group + age".')
+            raise InputError(
+                f'--effect "{effect[:80]}" should read like "learning_rate ~ group + age".'
+            )
         for name in map(str.strip, left.split("+")):
             require_known("--effect", "free parameter", [name], free)
             if name in formulas:
@@ -64,9 +68,11 @@ def read_covariates(
     """A row for each visit, with its participant and what the formulas name; and warnings."""
     from formulaic import Formula
 
-    visits, warnings = find_visits(data), []
+    visits, warnings = find_visits(data), list[str]()
     with _explained("; ".join(formulas.values())):
-        names = sorted({name for each in formulas.values() for name in Formula(each).required_variables})
+        names = sorted(
+            {name for each in formulas.values() for name in Formula(each).required_variables}
+        )
     known = [*(people.frame.columns if people else ()), *data.table.frame.columns]
     require_known("--effect", "column", map(str.lower, names), dict.fromkeys(known))
     listed = _rows_of(visits, people, warnings) if people else None
@@ -82,7 +88,9 @@ def read_covariates(
 def incomplete(covariates: pl.DataFrame) -> dict[str, list[str]]:
     """Who lacks each covariate."""
     lacking = {each.name: covariates["participant"].filter(each.is_null()) for each in covariates}
-    return {name: own.unique(maintain_order=True).to_list() for name, own in lacking.items() if len(own)}
+    return {
+        name: own.unique(maintain_order=True).to_list() for name, own in lacking.items() if len(own)
+    }
 
 
 def name_them(names: Sequence[str]) -> str:
@@ -97,10 +105,18 @@ def _rows_of(visits: Visits, people: Table, warnings: list[str]) -> pl.Series:
     if people.labels("session").count() and visits.frame["session"].count():
         keys.append(people.labels("session", required=True))
     rows = pl.DataFrame(keys)
-    people.refuse(rows.is_duplicated(), "one participant has two rows. Keep one, or add a column session.", "participant")
+    people.refuse(
+        rows.is_duplicated(),
+        "one participant has two rows. Keep one, or add a column session.",
+        "participant",
+    )
     if unknown := keys[0].filter(~keys[0].is_in(visits.frame["participant"].implode())).to_list():
-        warnings.append(f"{people.source} lists {len(unknown):,} who have no choices: {name_them(unknown)}.")
-    return visits.frame.join(rows.with_row_index("row"), rows.columns, "left", maintain_order="left")["row"]
+        warnings.append(
+            f"{people.source} lists {len(unknown):,} who have no choices: {name_them(unknown)}."
+        )
+    return visits.frame.join(
+        rows.with_row_index("row"), rows.columns, "left", maintain_order="left"
+    )["row"]
 
 
 def _column(table: Table, name: str) -> pl.Series:
@@ -146,8 +162,10 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
         matrix = model_matrix(formula, frame, na_action="ignore", context={})
         names, values = [*matrix.columns], np.asarray(matrix, np.float64)
     if "Intercept" not in names or len(names) > MOST_TERMS:
-        raise InputError(f"{where}: keep the intercept, which is the group's mean, and at most {MOST_TERMS} terms.")
-    if wrong := covariates["participant"].filter(~np.isfinite(values).all(axis=1)).to_list():
+        raise InputError(
+            f"{where}: keep the intercept, which is the mean, and at most {MOST_TERMS} terms."
+        )
+    if wrong := covariates["participant"].filter(np.any(~np.isfinite(values), axis=1)).to_list():
         raise InputError(f"{where} gives no number for {name_them(wrong)}. Check their values.")
     _refuse_collinear(where, names, values)
     return Terms(names[1:], values[:, 1:])

@@ -1,8 +1,10 @@
 """Fit by sampling, behind the interface of the other methods."""
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -51,21 +53,33 @@ class BayesEstimator(Estimator):
         posterior, runner = self._sample(model, cases), self.fitter.runner
         effects, is_first = posterior.effects(), model.name not in self.posteriors
         self._check(effects, "" if is_first else " on part of the choices")
-        fits = [*map(self._fit, [posterior] * len(cases), cases, np.moveaxis(posterior.of_people, 2, 0))]
+        fits = [
+            *map(self._fit, [posterior] * len(cases), cases, np.moveaxis(posterior.of_people, 2, 0))
+        ]
         if not is_first:
             return fits
-        found = evidence(posterior.choices, posterior.group, posterior.draws, self.sampling.seed, runner)
+        found = evidence(
+            posterior.choices, posterior.group, posterior.draws, self.sampling.seed, runner
+        )
         self.posteriors[model.name], self.effects[model.name] = posterior, effects
         self.evidence_errors[model.name] = found.error
         unmixed = FitWarning("unmixed", "the chains disagree about this person")
         return [
-            fit._replace(log_evidence=float(own), warnings=fit.warnings + (unmixed,) * bool(r_hat > PERSONS_R_HAT))
-            for fit, own, r_hat in zip(fits, found.by_person, posterior.r_hat_of_people(), strict=True)
+            fit._replace(
+                log_evidence=float(own),
+                warnings=fit.warnings + (unmixed,) * bool(r_hat > PERSONS_R_HAT),
+            )
+            for fit, own, r_hat in zip(
+                fits, found.by_person, posterior.r_hat_of_people(), strict=True
+            )
         ]
 
     def _sample(self, model: Model, cases: Sequence[Case]) -> Posterior:
         visits, prior = find_visits(self.data), make_space(model, True, self.fitter.reward_unit)
-        terms = [self.terms.get(each.name, Terms([], np.empty((len(visits.frame), 0)))) for each in model.free]
+        terms = [
+            self.terms.get(each.name, Terms([], np.empty((len(visits.frame), 0))))
+            for each in model.free
+        ]
         group = self._group(model, prior, visits, terms)
         answered = np.concatenate([person.answered for person in self.data.people])
         ends = np.cumsum([len(case.scored) for case in cases])[:-1]
@@ -75,9 +89,13 @@ class BayesEstimator(Estimator):
             for visit, person in enumerate(visits.frame["person"])
         ]
         used = np.flatnonzero([case.scored.any() for case in split])
-        names, person, order = (visits.frame[name].gather(used) for name in ("participant", "person", "order"))
+        names, person, order = (
+            visits.frame[name].gather(used) for name in ("participant", "person", "order")
+        )
         if names.n_unique() < FEWEST_PEOPLE:
-            raise InputError(f"A group needs {FEWEST_PEOPLE} people with choices. Use --method map.")
+            raise InputError(
+                f"A group needs {FEWEST_PEOPLE} people with choices. Use --method map."
+            )
         bounds = np.array([each.bounds for each in model.free], np.float64)
         space = prior._replace(precision=np.zeros(len(bounds)), limits=bounds)
         slots = (person * group.n_sessions + order).cast(pl.Int64).to_numpy(writable=True)
@@ -109,10 +127,13 @@ class BayesEstimator(Estimator):
                 sds.append(self.hyperpriors.effects.get(parameter.name, sd) / unit)
                 columns.append((axis, column - column.mean()))
         count, size = len(self.data.people), (order.max() + 1) * len(terms)
-        if count * size * max(size, len(columns), DRAWS_HELD * self.sampling.chains // 4) > MOST_ENTRIES:
+        if (
+            count * size * max(size, len(columns), DRAWS_HELD * self.sampling.chains // 4)
+            > MOST_ENTRIES
+        ):
             raise InputError(
-                f"{count:,} people with {size:,} parameters each, over their sessions, are too many "
-                "to sample. Use fewer --chains, or --method hierarchical."
+                f"{count:,} people with {size:,} parameters each, over their sessions, are too "
+                "many to sample. Use fewer --chains, or --method hierarchical."
             )
         matrix = np.zeros((count, size, len(columns)))
         for index, (axis, column) in enumerate(columns):
@@ -125,7 +146,10 @@ class BayesEstimator(Estimator):
         """At the person's posterior mean on the normal scale."""
         model, space = posterior.choices[:2]
         draws = draws.reshape(-1, draws.shape[-1])
-        points = [draws.mean(axis=0), *draws[np.linspace(0, len(draws) - 1, PREDICTIVE_DRAWS).astype(int)]]
+        points = [
+            draws.mean(axis=0),
+            *draws[np.linspace(0, len(draws) - 1, PREDICTIVE_DRAWS).astype(int)],
+        ]
         values = np.tile(space.defaults, (len(points), 1))
         for point, own in zip(points, values, strict=True):
             place_values(space, point, own)
@@ -134,7 +158,9 @@ class BayesEstimator(Estimator):
         warnings = [] if n_choices else [FitWarning("failed", "failed: no choices to fit")]
         if record.capped[0]:
             warnings.append(FitWarning("capped", "reached the cap on partitions"))
-        return Fit(values[0], points[0], log_likelihood, n_choices, 0, tuple(warnings), draws=values[1:])
+        return Fit(
+            values[0], points[0], log_likelihood, n_choices, 0, tuple(warnings), draws=values[1:]
+        )
 
     def _check(self, effects: pl.DataFrame, which: str) -> None:
         rows = effects.fill_null(math.nan).sort("r_hat", descending=True).to_dicts()
@@ -153,8 +179,21 @@ class BayesEstimator(Estimator):
             return [None] * len(fits)
         posterior = self.posteriors[model.name]
         table = posterior.summarise(posterior.of_people)
-        parts = [table[[f"{each.name}_{part}" for each in model.free]].to_numpy() for part in ("sd", "low", "high")]
+        parts = [
+            table[[f"{each.name}_{part}" for each in model.free]].to_numpy()
+            for part in ("sd", "low", "high")
+        ]
         return [Interval(sd, low, high, False) for sd, low, high in zip(*parts, strict=True)]
+
+    def files(self) -> dict[str, Callable[[Path], None]]:
+        """Each model's draws. Its name may hold characters that a file's cannot."""
+        names = [re.sub(r"[^\w-]+", "-", name)[:100] for name in self.posteriors]
+        if len({name.lower() for name in names}) < len(names):
+            names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
+        return {
+            f"posterior-{name}.nc": own.save
+            for name, own in zip(names, self.posteriors.values(), strict=True)
+        }
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The effects and, if people came more than once, the estimates of each session."""

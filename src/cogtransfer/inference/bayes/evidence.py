@@ -28,7 +28,7 @@ class Evidence(NamedTuple):
 
 
 def evidence(choices: Choices, group: Group, draws: Draws, seed: int, runner: Runner) -> Evidence:
-    coefficients, scales = (np.median(each, axis=(0, 1)) for each in draws[:2])  # type: ignore[arg-type]
+    coefficients, scales = (np.median(each, axis=(0, 1)) for each in draws[:2])
     near = Approximation(group, draws.tuning.quadratic, scales)
     unused = np.empty(len(group.terms))
     work = batches(choices, near, coefficients, draws.tuning.mixture, unused, (seed,))
@@ -37,7 +37,9 @@ def evidence(choices: Choices, group: Group, draws: Draws, seed: int, runner: Ru
     apart = np.var([*map(_log_density, chains)], ddof=1) / len(chains)
     own = group.log_prior(coefficients, scales) - _log_density(np.concatenate(chains))
     # The logarithm of an unbiased estimate is low by half its variance.
-    return Evidence(means + variances / 2 + own / len(means), float(np.sqrt(variances.sum() + apart)))
+    return Evidence(
+        means + variances / 2 + own / len(means), float(np.sqrt(variances.sum() + apart))
+    )
 
 
 def _log_density(draws: Floats) -> float:

@@ -29,7 +29,7 @@ class Group:
 
     @property
     def n_sessions(self) -> int:
-        return self.terms.shape[1] // len(self.scale_prior)
+        return int(self.terms.shape[1]) // len(self.scale_prior)
 
     @property
     def n_levels(self) -> int:
@@ -54,7 +54,9 @@ class Group:
 
     def squares(self, residuals: Floats) -> Floats:
         """[level, parameter]: the sums of squares of all people's points along those directions."""
-        return np.asarray(self._parts @ (residuals.T @ residuals).ravel()).reshape(self.n_levels, -1)
+        return np.asarray(self._parts @ (residuals.T @ residuals).ravel()).reshape(
+            self.n_levels, -1
+        )
 
     @cached_property
     def _parts(self) -> Floats:
@@ -62,4 +64,6 @@ class Group:
         average = np.full((self.n_sessions,) * 2, 1 / self.n_sessions)
         levels = [average, np.eye(self.n_sessions) - average][: self.n_levels]
         axes = np.eye(len(self.scale_prior))
-        return np.array([np.kron(level, np.diag(axis)).ravel() for level in levels for axis in axes])
+        return np.array(
+            [np.kron(level, np.diag(axis)).ravel() for level in levels for axis in axes]
+        )

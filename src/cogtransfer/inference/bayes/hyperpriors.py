@@ -26,7 +26,11 @@ class Hyperpriors(NamedTuple):
     effects: Mapping[str, float] = {}
 
     def applied(self, model: Model) -> Model:
-        return replace(model, parameters=[*map(self._applied, model.parameters)]) if self.means else model
+        return (
+            replace(model, parameters=[*map(self._applied, model.parameters)])
+            if self.means
+            else model
+        )
 
     def _applied(self, parameter: Parameter) -> Parameter:
         if parameter.name not in self.means:
@@ -35,7 +39,9 @@ class Hyperpriors(NamedTuple):
         prior = Prior(link, mean, sd, low if link != IDENTITY and math.isfinite(low) else 0.0)
         if link in (LOGIT, PROBIT):
             if not math.isfinite(high - low):
-                raise InputError(f"--prior: {parameter.name} is unbounded. Use log, softplus or normal.")
+                raise InputError(
+                    f"--prior: {parameter.name} is unbounded. Use log, softplus or normal."
+                )
             prior = replace(prior, width=high - low)
         return replace(parameter, prior=prior, reward_power=0)  # it is in the table's own unit
 

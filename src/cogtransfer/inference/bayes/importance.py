@@ -12,9 +12,9 @@ from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
 from cogtransfer.inference.bayes.mixture import Mixture, fit_mixture, single
 
 PEOPLE_A_BATCH = 50
-# The shares of draws from the normal approximation, and from the group. The latter bounds the weights.
-FROM_APPROXIMATION, FROM_GROUP = 0.15, 0.1
-ROUNDS, DRAWS_A_ROUND, RESAMPLED = 3, 150, 300
+# The shares of draws from the normal approximation, and from the group, which bounds the weights.
+FROM_APPROXIMATION, FROM_GROUP = 0.15, 0.05
+ROUNDS, DRAWS_A_ROUND, RESAMPLED = 3, 120, 200
 DRAWS_FOR_EVIDENCE = 600
 
 
@@ -29,15 +29,24 @@ class Batch(NamedTuple):
 
 
 def batches(
-    choices: Choices, near: Approximation, coefficients: Floats, mixture: Mixture, visited: Floats, seed: tuple[int, ...]
+    choices: Choices,
+    near: Approximation,
+    coefficients: Floats,
+    mixture: Mixture,
+    visited: Floats,
+    seed: tuple[int, ...],
 ) -> Iterator[Batch]:
     predicted, sessions = near.group.terms @ coefficients, near.group.n_sessions
     group = single(predicted, near.root)
-    proposal = mixture.plus(single(*near.moments(predicted)), FROM_APPROXIMATION).plus(group, FROM_GROUP)
+    proposal = mixture.plus(single(*near.moments(predicted)), FROM_APPROXIMATION).plus(
+        group, FROM_GROUP
+    )
     for first in range(0, len(predicted), PEOPLE_A_BATCH):
         people, slots = slice(first, first + PEOPLE_A_BATCH), choices.slots - first * sessions
         kept = np.flatnonzero((slots >= 0) & (slots < PEOPLE_A_BATCH * sessions))
-        own = choices._replace(cases=[choices.cases[index] for index in kept], slots=slots[kept])
+        own = choices._replace(
+            cases=[choices.cases[index] for index in kept.tolist()], slots=slots[kept]
+        )
         yield Batch(own, group.of(people), proposal.of(people), visited[people], (*seed, first))
 
 
@@ -59,7 +68,9 @@ def explore(batch: Batch) -> Mixture:
 def integrate(batch: Batch) -> Floats:
     """[2, person]: the log probability of their choices, and its Monte Carlo variance."""
     points = batch.proposal.draw(DRAWS_FOR_EVIDENCE, np.random.default_rng(batch.seed))
-    weights = _log_posterior(batch, Likelihoods(batch.choices), points) - batch.proposal.log_density(points)
+    weights = _log_posterior(
+        batch, Likelihoods(batch.choices), points
+    ) - batch.proposal.log_density(points)
     means = special.logsumexp(weights, axis=1) - np.log(DRAWS_FOR_EVIDENCE)
     return np.array([means, np.exp(weights - means[:, None]).var(axis=1) / DRAWS_FOR_EVIDENCE])
 
@@ -68,7 +79,9 @@ def _log_posterior(batch: Batch, likelihoods: Likelihoods, points: Floats) -> Fl
     """[person, draw]: likelihood × the group's density."""
     group = batch.group
     prior = log_normal((points - group.centres) @ group.inverse_roots[:, 0].mT) - group.log_volumes
-    return np.asarray(prior + np.array([likelihoods(each).sum(axis=1) for each in points.swapaxes(0, 1)]).T)
+    return np.asarray(
+        prior + np.array([likelihoods(each).sum(axis=1) for each in points.swapaxes(0, 1)]).T
+    )
 
 
 def _resample(points: Floats, log_weights: Floats) -> Floats:
@@ -76,4 +89,9 @@ def _resample(points: Floats, log_weights: Floats) -> Floats:
     weights = special.softmax(log_weights.clip(-1e300), axis=1)
     edges = weights.clip(max=log_weights.shape[1] ** -0.5).cumsum(axis=1)
     marks = (np.arange(RESAMPLED) + 0.5) / RESAMPLED
-    return np.array([own[np.searchsorted(ends, marks * ends[-1])] for own, ends in zip(points, edges, strict=True)])
+    return np.array(
+        [
+            own[np.searchsorted(ends, marks * ends[-1])]
+            for own, ends in zip(points, edges, strict=True)
+        ]
+    )

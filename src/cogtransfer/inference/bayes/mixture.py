@@ -8,8 +8,9 @@ from scipy import special
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.inference.bayes.approximation import T_DF, log_t
 
-COMPONENTS, ROUNDS = 4, 10
-BORROWED = 3.0  # draws' worth of the whole covariance in each component's, so that none collapses
+COMPONENTS, ROUNDS = 5, 8
+BROAD, WIDER = 0.15, 1.2  # the share and width of one more component, which covers them all
+BORROWED = 2.0  # draws' worth of the whole covariance in each component's, so that none collapses
 
 
 class Mixture(NamedTuple):
@@ -23,11 +24,15 @@ class Mixture(NamedTuple):
 
     def draw(self, count: int, random: np.random.Generator) -> Floats:
         """[person, draw, point]"""
+        return np.asarray(np.add(*self.draw_parts(count, random)))
+
+    def draw_parts(self, count: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """The centre of each draw's component, and the draw's offset from it."""
         people, _, size = self.centres.shape
         own = np.arange(people)[:, None], choose(self.weights, count, random)
         width = np.sqrt(T_DF / random.chisquare(T_DF, (people, count, 1)))
         noise = width * random.standard_normal((people, count, size))
-        return np.asarray(self.centres[own] + np.matvec(self.roots[own], noise))
+        return self.centres[own], np.matvec(self.roots[own], noise)
 
     def by_component(self, points: Floats) -> Floats:
         """[person, component, draw]: the log density at [person, draw, point], with the weight."""
@@ -40,7 +45,10 @@ class Mixture(NamedTuple):
         return np.asarray(largest + np.log(np.exp(parts - largest[:, None]).sum(axis=1)))
 
     def plus(self, other: "Mixture", share: float) -> "Mixture":
-        parts = self._replace(weights=self.weights * (1 - share)), other._replace(weights=other.weights * share)
+        parts = (
+            self._replace(weights=self.weights * (1 - share)),
+            other._replace(weights=other.weights * share),
+        )
         return Mixture(*(np.concatenate(pair, axis=1) for pair in zip(*parts, strict=True)))
 
     def of(self, people: slice) -> "Mixture":
@@ -48,7 +56,8 @@ class Mixture(NamedTuple):
 
 
 def mixture_of(weights: Floats, centres: Floats, roots: Floats) -> Mixture:
-    return Mixture(weights, centres, roots, np.linalg.inv(roots), np.linalg.slogdet(roots)[1])
+    inverse = np.asarray(np.linalg.inv(roots))
+    return Mixture(weights, centres, roots, inverse, np.linalg.slogdet(roots)[1])
 
 
 def single(centres: Floats, roots: Floats) -> Mixture:
@@ -79,4 +88,4 @@ def fit_mixture(points: Floats) -> Mixture:
         roots = np.linalg.cholesky(squares / members[:, :, None, None] * (T_DF - 1) / T_DF)
         mixture = mixture_of(members / members.sum(axis=1, keepdims=True), centres, roots)
         membership = special.softmax(mixture.by_component(points), axis=1)
-    return mixture
+    return mixture.plus(single(points.mean(axis=1), np.linalg.cholesky(whole) * WIDER), BROAD)

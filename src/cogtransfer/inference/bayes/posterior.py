@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import arviz
 import numpy as np
 import polars as pl
 
@@ -14,12 +15,14 @@ from cogtransfer.core.priors import unlink
 from cogtransfer.inference.bayes.covariates import Terms, Visits
 from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices
-from cogtransfer.inference.bayes.sampling import Draws, arviz, diagnose
+from cogtransfer.inference.bayes.sampling import Draws, diagnose
 
 MEAN, SD, SESSION_SD, RELIABILITY = GROUP_TERMS = "mean", "sd", "session_sd", "reliability"
 EFFECTS_SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["model", "parameter", "term"], pl.String),
-    **dict.fromkeys(["mean", "low", "high", "r_hat", "ess", "ess_tail", "sd", "p_above"], pl.Float64),
+    **dict.fromkeys(
+        ["mean", "low", "high", "r_hat", "ess", "ess_tail", "sd", "p_above"], pl.Float64
+    ),
     **dict.fromkeys(["own_mean", "own_low", "own_high"], pl.Float64),
 }
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(21)
@@ -50,7 +53,9 @@ class Posterior:
         """From the normal scale to the parameter's own."""
         space, grid = self.choices.space, np.linspace(np.min(linked), np.max(linked), GRID)
         shares = np.interp(linked, grid, [unlink(space.link[axis], each) for each in grid])
-        return np.clip(space.offset[axis] + space.width[axis] * shares, *space.limits[axis])
+        return np.asarray(
+            np.clip(space.offset[axis] + space.width[axis] * shares, *space.limits[axis])
+        )
 
     def effects(self) -> pl.DataFrame:
         rows, model = [], self.choices.model
@@ -72,10 +77,15 @@ class Posterior:
         if term == MEAN:
             return self.value(axis, mean)
         if term in GROUP_TERMS:
-            values, weights = self.value(axis, mean[..., None] + draws[..., None] * NODES), WEIGHTS / WEIGHTS.sum()
+            values, weights = (
+                self.value(axis, mean[..., None] + draws[..., None] * NODES),
+                WEIGHTS / WEIGHTS.sum(),
+            )
             return np.asarray(np.sqrt((values - (values @ weights)[..., None]) ** 2 @ weights))
         column = self.terms[axis].values[:, self.terms[axis].names.index(term)]
-        below = column.mean() if is_indicator(column) else 0.5  # from 0 to 1, or one unit about the mean
+        below = (
+            column.mean() if is_indicator(column) else 0.5
+        )  # from 0 to 1, or one unit about the mean
         low, high = self.value(axis, [mean - below * draws, mean + (1 - below) * draws])
         return np.asarray(high - low)
 
@@ -94,7 +104,7 @@ class Posterior:
 
     def summarise(self, draws: Floats) -> pl.DataFrame:
         """Each parameter's estimate, SD and interval, from the people's or visits' draws."""
-        columns = {}
+        columns: dict[str, Floats] = {}
         for axis, parameter in enumerate(self.choices.model.free):
             values = self.value(axis, draws[..., axis]).reshape(-1, draws.shape[2])
             low, high = np.quantile(values, [0.025, 0.975], axis=0)
@@ -109,18 +119,25 @@ class Posterior:
         return np.asarray(found["x"].max(axis=1))
 
     def save(self, path: Path) -> None:
-        """As NetCDF, for `arviz.from_netcdf`. The people's fewer draws are in a group of their own."""
+        """As NetCDF, for `arviz.from_netcdf`. The people's fewer draws are in their own group."""
         names, frame = [each.name for each in self.choices.model.free], self.visits.frame
         terms = {name: [term for own, term in self.named if own == name] for name in names}
-        visit = pl.concat_str("participant", "session", separator=" / ", ignore_nulls=True)
+        keys = ["participant", "session"][: self.group.n_levels]
+        visit = pl.concat_str(keys, separator=" / ", ignore_nulls=True)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of our own group
             group = arviz.dict_to_dataset(
-                {name: np.dstack([self.named[name, term] for term in terms[name]]) for name in names},
+                {
+                    name: np.dstack([self.named[name, term] for term in terms[name]])
+                    for name in names
+                },
                 coords={f"{name}_term": terms[name] for name in names},
                 dims={name: [f"{name}_term"] for name in names},
             )
             people = arviz.dict_to_dataset(
-                {name: self.of_visits[..., axis].astype(np.float32) for axis, name in enumerate(names)},
+                {
+                    name: self.of_visits[..., axis].astype(np.float32)
+                    for axis, name in enumerate(names)
+                },
                 coords={"participant": frame.select(visit).to_series().to_list()},
                 dims={name: ["participant"] for name in names},
             )

@@ -1,10 +1,10 @@
 """Run chains until the group's parameters are known well enough, or up to a cap."""
 
 import itertools
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import arviz
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
@@ -12,14 +12,19 @@ from cogtransfer.core.running import Runner
 from cogtransfer.inference.bayes.chain import Drawn, State, Stretch, Tuning, run_stretch
 from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices
-from cogtransfer.inference.bayes.tuning import RATE_IN_WARMUP, first_state, first_tuning, refit_mixture, retune, slowness
+from cogtransfer.inference.bayes.tuning import (
+    RATE_IN_WARMUP,
+    first_state,
+    first_tuning,
+    refit_mixture,
+    retune,
+    slowness,
+)
 from cogtransfer.inference.fitting import Fit
 
-with warnings.catch_warnings(action="ignore", category=FutureWarning):  # news of its next version
-    import arviz
-
 HIGHEST_R_HAT, LOWEST_ESS = 1.01, 400  # Vehtari et al. (2021)
-WARMUP = (40, 60, 100, 200, 300)  # iterations between tunings. The last two only if chains are slow
+WARMUP = (40, 60, 100, 200)  # iterations between tunings. The last is only for slow chains
+REFITS = (2, 6)  # the stretches after which slow chains' mixtures take in the modes found since
 SETTLED = 20  # about so many times the iterations that a chain needs to forget its start
 CHOICES_A_STRETCH = 20_000_000  # a few seconds, so that a check between stretches costs little
 SHORTEST_STRETCH, LONGEST_STRETCH = 250, 1500
@@ -69,29 +74,46 @@ def sample(
             Stretch(choices, group, tuning, state, length, thinning, is_warmup, (*seed, chain))
             for chain, state in enumerate(states)
         ]
-        ends, *rest = zip(*runner.map(run_stretch, stretches, f"Sampling {choices.model.name}"), strict=True)
+        ends, *rest = zip(
+            *runner.map(run_stretch, stretches, f"Sampling {choices.model.name}"), strict=True
+        )
         states[:] = ends
         return Drawn(State(*map(np.array, zip(*ends, strict=True))), *map(np.array, rest))
 
     for number, length in enumerate(WARMUP):
-        drawn = advance(tuning._replace(rates=tuning.rates.clip(RATE_IN_WARMUP)), length, is_warmup=True)
+        drawn = advance(
+            tuning._replace(rates=tuning.rates.clip(RATE_IN_WARMUP)), length, is_warmup=True
+        )
         tuning = retune(choices, group, tuning, drawn)
         is_settled = length * (1 - slowness(group, drawn).max()) > SETTLED
         if number > 1 and (is_settled or length == WARMUP[-1]):
             break
         if number:
-            tuning = refit_mixture(choices, group, tuning, drawn, (sampling.seed, next(rounds)), runner)
+            tuning = refit_mixture(
+                choices, group, tuning, drawn, (sampling.seed, next(rounds)), runner
+            )
     n_choices = sum(len(case.scored) for case in choices.cases)
     length = int(np.clip(CHOICES_A_STRETCH // n_choices, SHORTEST_STRETCH, LONGEST_STRETCH))
     kept: list[Floats] = []
-    for done in range(0, sampling.most_draws, length):
-        thinning = max(1, (done + length) // PEOPLES_DRAWS)
-        new = advance(tuning, min(length, sampling.most_draws - done), thinning)[1:4]
-        kept = [np.concatenate(pair, axis=1) for pair in zip(kept, new, strict=True)] if kept else [*new]
+    for number, done in enumerate(range(0, sampling.most_draws, length), 1):
+        drawn = advance(
+            tuning,
+            min(length, sampling.most_draws - done),
+            max(1, (done + length) // PEOPLES_DRAWS),
+        )
+        new = [drawn.coefficients, drawn.scales, drawn.points]
+        kept = (
+            [np.concatenate(pair, axis=1) for pair in zip(kept, new, strict=True)] if kept else new
+        )
         kept[2] = kept[2][:, :: 1 + kept[2].shape[1] // (2 * PEOPLES_DRAWS)]
         draws = Draws(kept[0], kept[1], kept[2], tuning)
         if not any(shortfall(diagnose(each)) for each in np.moveaxis(draws.of_group, 2, 0)):
             break
+        if number in REFITS and not is_settled:
+            so_far = drawn._replace(points=kept[2])
+            tuning = refit_mixture(
+                choices, group, tuning, so_far, (sampling.seed, next(rounds)), runner
+            )
     return draws
 
 

@@ -20,7 +20,11 @@ from cogtransfer.inference.wording import interval, number, verdict
 
 
 def prepare(
-    data: Dataset, models: Sequence[Model], people: Table | None, fitter: Fitter, given: Mapping[str, Any]
+    data: Dataset,
+    models: Sequence[Model],
+    people: Table | None,
+    fitter: Fitter,
+    given: Mapping[str, Any],
 ) -> tuple[BayesEstimator, list[Model]]:
     """The estimator, whose `data` may have fewer people, and the models with their priors."""
     free = list(dict.fromkeys(each.name for model in models for each in model.free))
@@ -28,7 +32,10 @@ def prepare(
     formulas = covariates.read_formulas(_listed(given["effect"]), free)
     values, warnings = covariates.read_covariates(data, people, formulas)
     if lacking := covariates.incomplete(values):
-        who = "; ".join(f"{len(own):,} have no {name} ({covariates.name_them(own)})" for name, own in lacking.items())
+        who = "; ".join(
+            f"{len(own):,} have no {name} ({covariates.name_them(own)})"
+            for name, own in lacking.items()
+        )
         left = {name for own in lacking.values() for name in own}
         if not given["complete_cases"] or len(left) == len(data.people):
             raise InputError(
@@ -62,15 +69,19 @@ def effect_findings(estimator: BayesEstimator) -> list[str]:
             names, values = estimator.terms[row["parameter"]]
             per = "" if is_indicator(values[:, names.index(row["term"])]) else ", for each unit"
             lines.append(
-                f"{row['model']}, {row['parameter']} by {row['term']}{per}: {verdict(row)}. That is "
-                f"{number(row['own_mean'])} on its own scale."
+                f"{row['model']}, {row['parameter']} by {row['term']}{per}: {verdict(row)}. "
+                f"That is {number(row['own_mean'])} on its own scale."
             )
             count += 1
         for row in effects.filter(term=RELIABILITY).to_dicts():
-            lines.append(f"{row['model']}, test-retest reliability of {row['parameter']}: {interval(row)}.")
+            lines.append(
+                f"{row['model']}, test-retest reliability of {row['parameter']}: {interval(row)}."
+            )
     if count:
         several = f" They are not corrected for there being {count} effects." if count > 1 else ""
-        lines.append(f"Effects are on the normal scale, with central 95% credible intervals.{several}")
+        lines.append(
+            f"Effects are on the normal scale, with central 95% credible intervals.{several}"
+        )
     if errors := ", ".join(f"{name} {own:.1f}" for name, own in estimator.evidence_errors.items()):
         lines.append(f"The Monte Carlo error of the log evidence is: {errors}.")
     return lines

@@ -7,15 +7,22 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.running import Runner
 from cogtransfer.inference.bayes.approximation import Approximation, Quadratic, fit_quadratic
-from cogtransfer.inference.bayes.chain import FROM_MIXTURE, PROPOSALS, Drawn, State, Tuning
+from cogtransfer.inference.bayes.chain import (
+    FROM_APPROXIMATION,
+    FROM_MIXTURE,
+    WALK,
+    Drawn,
+    State,
+    Tuning,
+)
 from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.importance import batches, explore
 from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
 from cogtransfer.inference.bayes.mixture import Mixture, single
 from cogtransfer.inference.fitting import Fit
 
-VISITED = 40  # of a person's points from the chains, which join those that a mixture is fitted to
-LEAST_SHARE = 0.03  # of each proposal, since one that is seldom accepted may still matter
+VISITED = 200  # of a person's points from the chains, which join those that a mixture is fitted to
+LEAST_SHARES = np.array([0.03, 0.03, 0.12, 0.15])  # the last two are seldom best, but are needed
 LEAST_RATE, RATE_IN_WARMUP = 0.01, 0.15  # of each non-centred move
 DRAWS_A_TERM = 5  # distinct ones, that the fit of a quadratic needs
 
@@ -35,7 +42,10 @@ def first_tuning(choices: Choices, group: Group, fits: Sequence[Fit]) -> Tuning:
     scales = np.tile(usual, (group.n_levels, 1))
     near = Approximation(group, quadratic, scales)
     mixture = single(*near.moments(group.terms @ near.coefficients()[0]))
-    shares, rates = np.tile([0.55, 0.2, 0.2, 0.05], (count, 1)), np.full(len(usual) + 1, 2 * RATE_IN_WARMUP)
+    shares, rates = (
+        np.tile([0.5, 0.05, 0.2, 0.25], (count, 1)),
+        np.full(len(usual) + 1, 2 * RATE_IN_WARMUP),
+    )
     return Tuning(quadratic, mixture, shares, rates, scales, scales / 2)
 
 
@@ -65,13 +75,14 @@ def retune(choices: Choices, group: Group, tuning: Tuning, drawn: Drawn) -> Tuni
         if len(np.unique(points[:, slot, 0])) >= DRAWS_A_TERM * size * (size + 3) / 2:
             sessions[slot] = fit_quadratic(points[:, slot], log_likelihoods[:, slot])
     progress = drawn.progress.mean(axis=0) ** 4 + 1e-12  # the best proposal takes nearly all
+    progress[:, WALK:] = 0
     shares = progress / progress.sum(axis=1, keepdims=True)
     # A move that must take short steps is not worth its likelihoods.
     rates = np.minimum(drawn.state.steps.mean(axis=0), 1) ** 3
     rates[:-1] *= (1 - rates[-1]) * slowness(group, drawn)
     return tuning._replace(
         quadratic=_with_sessions(tuning.quadratic, group, sessions),
-        shares=LEAST_SHARE + (1 - len(PROPOSALS) * LEAST_SHARE) * shares,
+        shares=LEAST_SHARES + (1 - LEAST_SHARES.sum()) * shares,
         rates=rates.clip(LEAST_RATE),
         centre=drawn.scales.mean(axis=(0, 1)),
         spread=drawn.scales.std(axis=(0, 1)) + 1e-9,
@@ -79,20 +90,31 @@ def retune(choices: Choices, group: Group, tuning: Tuning, drawn: Drawn) -> Tuni
 
 
 def refit_mixture(
-    choices: Choices, group: Group, tuning: Tuning, drawn: Drawn, seed: tuple[int, ...], runner: Runner
+    choices: Choices,
+    group: Group,
+    tuning: Tuning,
+    drawn: Drawn,
+    seed: tuple[int, ...],
+    runner: Runner,
 ) -> Tuning:
-    near, points = Approximation(group, tuning.quadratic, tuning.centre), np.concatenate(drawn.points)
+    near, points = (
+        Approximation(group, tuning.quadratic, tuning.centre),
+        np.concatenate(drawn.points),
+    )
     visited = points[np.linspace(0, len(points) - 1, VISITED).astype(int)].swapaxes(0, 1)
-    work = batches(choices, near, drawn.coefficients.mean(axis=(0, 1)), tuning.mixture, visited, seed)
+    work = batches(
+        choices, near, drawn.coefficients.mean(axis=(0, 1)), tuning.mixture, visited, seed
+    )
     parts = runner.map(explore, [*work], f"Tuning for {choices.model.name}")
-    shares = tuning.shares.copy()
-    shares[:, FROM_MIXTURE] += 0.5  # so that the next stretch tries it well
+    shares = tuning.shares.copy()  # the new mixture has the approximation's ground covered
+    shares[:, FROM_MIXTURE] += shares[:, FROM_APPROXIMATION] / 2
+    shares[:, FROM_APPROXIMATION] /= 2
     mixture = Mixture(*map(np.concatenate, zip(*parts, strict=True)))
-    return tuning._replace(mixture=mixture, shares=shares / shares.sum(axis=1, keepdims=True))
+    return tuning._replace(mixture=mixture, shares=shares)
 
 
 def slowness(group: Group, drawn: Drawn) -> Floats:
-    """[parameter]: the highest autocorrelation of its coefficients and scales, over one iteration."""
+    """[parameter]: the highest lag-1 autocorrelation of its coefficients and scales."""
 
     def of(draws: Floats) -> Floats:
         change = (np.diff(draws, axis=1) ** 2).mean(axis=(0, 1))
@@ -107,7 +129,11 @@ def _with_sessions(
     quadratic: Quadratic, group: Group, sessions: dict[int, tuple[Floats, Floats]]
 ) -> Quadratic:
     """With the curvature and slope of some sessions replaced."""
-    curvature, slope, size = quadratic.curvature.copy(), quadratic.slope.copy(), len(group.scale_prior)
+    curvature, slope, size = (
+        quadratic.curvature.copy(),
+        quadratic.slope.copy(),
+        len(group.scale_prior),
+    )
     for slot, own in sessions.items():
         person, session = divmod(slot, group.n_sessions)
         place = slice(session * size, (session + 1) * size)

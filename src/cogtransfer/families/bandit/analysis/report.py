@@ -49,13 +49,11 @@ def _contrasts(effects: pl.DataFrame, is_within: bool) -> Section:
         f"Each contrast is worked out for each participant and averaged within {groups}. The "
         "intervals are Welch's, at 95%, and are not corrected for the number of contrasts."
     ]
-    if len(known := effects.drop_nulls("mean")):
-        measure = pl.format("{} {}", "metric", "scale").str.replace(
-            ".* trials_to_criterion", "trials to criterion"
-        )
-        named = known.with_columns(effect=pl.format("{} ({})", "effect", measure))
-        figure = forest_figure(named, "effect", "Contrast, on its own scale")
-        items.append(Picture("effects", "The design's contrasts, with 95% intervals.", figure))
+    for number, own in enumerate(effects.drop_nulls("mean").partition_by("scale"), 1):
+        named = own.with_columns(effect=pl.format("{} ({})", "effect", "metric"))
+        figure = forest_figure(named, "effect", f"Contrast in {own['scale'][0].replace('_', ' ')}")
+        name = f"effects-{number}" if number > 1 else "effects"
+        items.append(Picture(name, "The design's contrasts, with 95% intervals.", figure))
     return Section("Contrasts", [*items, listing("The contrasts (effects.csv)", effects)])
 
 
