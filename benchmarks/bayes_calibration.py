@@ -74,6 +74,7 @@ for case, settings in CASES.items():
         low, high = stats.binomtest(int((sides == 0).sum()), len(sides)).proportion_ci()
         print(
             f"{case}, {term}: {(sides == 0).mean():.1%} of {len(sides)} [{low:.1%}, {high:.1%}]; "
-            f"{(sides < 0).sum()} below, {(sides > 0).sum()} above; median ESS {np.median(sizes):.0f}",
+            f"{(sides < 0).sum()} below, {(sides > 0).sum()} above; "
+            f"median ESS {np.median(sizes):.0f}",
             flush=True,
         )
