@@ -1,5 +1,7 @@
 """Real people's transfer, against what the authors of the data report."""
 
+import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -47,3 +49,21 @@ def test_the_cued_rules_load_with_their_sessions(shared_data):
     assert set(result["heldout"].group_by("model").agg(pl.sum("heldout_choices"))[:, 1]) == {
         few["choice"].count()
     }
+
+
+def test_with_their_priors_the_sampler_gives_fontanesis_stan_estimates(shared_data):
+    published = {
+        "gain_rate": (0.0594, 0.0111),
+        "loss_rate": (0.2410, 0.0349),
+        "inverse_temperature": (0.3378, 0.0493),
+    }
+    priors = ["inverse_temperature ~ softplus(1, 30)", "sd(inverse_temperature) ~ halfnormal(30)"]
+    for rate in ("gain_rate", "loss_rate"):
+        priors += [f"{rate} ~ probit(0, 1)", f"sd({rate}) ~ halfnormal(0.1)"]
+    model = replace(runpy.run_path(str(EXAMPLES / "fontanesi.py"))["model"], fast=True)
+    result = cogtransfer.fit(
+        shared_data / "human/fontanesi2019.csv", model, method="bayes", prior=priors
+    )
+    ours = dict(result["effects"].filter(term="mean")["parameter", "own_mean"].rows())
+    for name, (mean, sd) in published.items():
+        assert ours[name] == pytest.approx(mean, abs=sd / 5)
