@@ -24,7 +24,7 @@ from cogtransfer.inference.fitting import Fit
 
 HIGHEST_R_HAT, LOWEST_ESS = 1.01, 400  # Vehtari et al. (2021)
 WARMUP = (40, 60, 100, 200)  # iterations between tunings. The last is only for slow chains
-REFITS = (2, 6)  # the stretches after which slow chains' mixtures take in the modes found since
+REFITS = (2, 6, 18)  # stretches after which slow chains' mixtures take in the modes found since
 SETTLED = 20  # about so many times the iterations that a chain needs to forget its start
 CHOICES_A_STRETCH = 20_000_000  # a few seconds, so that a check between stretches costs little
 SHORTEST_STRETCH, LONGEST_STRETCH = 250, 1500
