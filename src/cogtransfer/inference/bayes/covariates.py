@@ -1,5 +1,6 @@
 """Read `--effect` and `--people`: the terms that explain each parameter, for each session."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -17,6 +18,8 @@ MOST_TERMS = 100  # of one parameter
 MOST_NAMED = 20  # people, in one message
 LABELS = ("session", "condition")  # never numbers, whatever they look like
 COLLINEAR = 1e-8
+# A word of a formula that is not quoted, called, a module, an attribute or a keyword.
+WORD = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w.])(\w+)\b(?!\s*(?:[(.]|=[^=]))""")
 
 
 class Terms(NamedTuple):
@@ -69,11 +72,14 @@ def read_covariates(
     from formulaic import Formula
 
     visits, warnings = find_visits(data), list[str]()
-    with _explained("; ".join(formulas.values())):
-        names = sorted(
-            {name for each in formulas.values() for name in Formula(each).required_variables}
-        )
-    known = [*(people.frame.columns if people else ()), *data.table.frame.columns]
+    known, text = (
+        [*(people.frame.columns if people else ()), *data.table.frame.columns],
+        "; ".join(formulas.values()),
+    )
+    with _explained(text):
+        needed = {name for each in formulas.values() for name in Formula(each).required_variables}
+    # formulaic overlooks the column in center(age), and one with the name of a function.
+    names = sorted(needed | {word for word in WORD.findall(text) if word.lower() in known})
     require_known("--effect", "column", map(str.lower, names), dict.fromkeys(known))
     listed = _rows_of(visits, people, warnings) if people else None
     columns = {"participant": visits.frame["participant"]}

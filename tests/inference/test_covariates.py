@@ -1,0 +1,47 @@
+"""What `--people` and `--effect` mean, and how their effects are stated."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import cogtransfer
+from cogtransfer import InputError
+
+PEOPLE = pl.DataFrame(
+    {
+        "participant": [f"00{number}" for number in range(1, 10)],
+        "group": ["control", "mild", "severe"] * 3,
+        "age": [20, 31, 45, 28, 52, 33, 24, 60, 40],
+    }
+)
+QUICK = {"draws": 100, "chains": 2, "jobs": 1}
+
+
+def choices(stays):
+    """`stays` is [person, session]: how often in ten they take the option that always pays."""
+    rows = [
+        (name, session + 1, 1, trial + 1, 2 - pays, pays)
+        for name, own in zip(PEOPLE["participant"], stays, strict=True)
+        for session, count in enumerate(own)
+        for trial in range(40)
+        for pays in [int(trial % 10 < count)]
+    ]
+    columns = ["participant", "session", "block", "trial", "choice", "reward"]
+    return pl.DataFrame(rows, columns, orient="row")
+
+
+def fit(formula, people=PEOPLE, table=None, model="delta", **given):
+    table = choices([[6], [8], [9]] * 3) if table is None else table
+    effect, held = f"inverse_temperature ~ {formula}", {"learning_rate": 0.5}
+    return cogtransfer.fit(table, model, people=people, effect=effect, set=held, **QUICK | given)
+
+
+def changed(column, cells):
+    """`PEOPLE`, with other cells in its first rows."""
+    return PEOPLE.with_columns(pl.Series(column, [*cells, *PEOPLE[column].cast(str)[len(cells) :]]))
+
+
+@pytest.mark.parametrize("formula", ["center(age)", "scale(Age)", "scale"])
+def test_a_column_is_found_inside_a_transform_or_under_its_name(formula):
+    people = PEOPLE.with_columns(scale="age")
+    assert fit(formula, people)["effects"]["term"].to_list() == ["mean", formula, "sd"]
