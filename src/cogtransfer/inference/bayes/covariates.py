@@ -27,6 +27,12 @@ class Terms(NamedTuple):
 
     names: list[str]
     values: Floats  # [visit, term]
+    factors: Sequence[frozenset[str]] = ()  # of each term: several, in an interaction
+
+    def at_zero(self, index: int) -> list[int]:
+        """The terms that a main effect takes as 0: its other levels, and what it interacts with."""
+        tied = {name for each in self.factors if each >= self.factors[index] for name in each}
+        return [other for other, each in enumerate(self.factors) if other != index and each & tied]
 
 
 class Visits(NamedTuple):
@@ -174,7 +180,12 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
     if wrong := covariates["participant"].filter(np.any(~np.isfinite(values), axis=1)).to_list():
         raise InputError(f"{where} gives no number for {name_them(wrong)}. Check their values.")
     _refuse_collinear(where, names, values)
-    return Terms(names[1:], values[:, 1:])
+    factors = [
+        frozenset(map(str, term.factors))
+        for term, columns in matrix.model_spec.term_indices.items()
+        for _ in columns
+    ]
+    return Terms(names[1:], values[:, 1:], factors[1:])
 
 
 def _refuse_collinear(where: str, names: list[str], values: Floats) -> None:

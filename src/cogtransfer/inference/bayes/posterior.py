@@ -65,27 +65,29 @@ class Posterior:
             row |= _interval(draws) | {"sd": draws.std()}
             if term not in GROUP_TERMS:
                 row["p_above"] = (draws > 0).mean()
-            if term != RELIABILITY:
-                own = _interval(self._on_own_scale(axes[name], name, term))
-                row |= {f"own_{part}": value for part, value in own.items()}
+            if (own := self._on_own_scale(axes[name], name, term)) is not None:
+                row |= {f"own_{part}": value for part, value in _interval(own).items()}
             rows.append(row)
         return pl.DataFrame(rows, EFFECTS_SCHEMA).fill_nan(None)
 
-    def _on_own_scale(self, axis: int, name: str, term: str) -> Floats:
-        """For the median person at the average of the other terms."""
+    def _on_own_scale(self, axis: int, name: str, term: str) -> Floats | None:
+        """For the median person, at the average of the terms that this one does not take as 0."""
         mean, draws = self.named[name, MEAN], self.named[name, term]
         if term == MEAN:
             return self.value(axis, mean)
-        if term in GROUP_TERMS:
+        if term in (SD, SESSION_SD):
             values, weights = (
                 self.value(axis, mean[..., None] + draws[..., None] * NODES),
                 WEIGHTS / WEIGHTS.sum(),
             )
             return np.asarray(np.sqrt((values - (values @ weights)[..., None]) ** 2 @ weights))
-        column = self.terms[axis].values[:, self.terms[axis].names.index(term)]
-        below = (
-            column.mean() if is_indicator(column) else 0.5
-        )  # from 0 to 1, or one unit about the mean
+        terms = self.terms[axis]
+        if term == RELIABILITY or len(terms.factors[index := terms.names.index(term)]) > 1:
+            return None  # through a link, an interaction has no one size, nor even one sign
+        for other in terms.at_zero(index):
+            mean = mean - terms.values[:, other].mean() * self.named[name, terms.names[other]]
+        column = terms.values[:, index]
+        below = column.mean() if is_indicator(column) else 0.5  # from 0 to 1, or about the mean
         low, high = self.value(axis, [mean - below * draws, mean + (1 - below) * draws])
         return np.asarray(high - low)
 

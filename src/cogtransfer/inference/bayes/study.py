@@ -66,11 +66,12 @@ def effect_findings(estimator: BayesEstimator) -> list[str]:
     lines, count = [], 0
     for effects in estimator.effects.values():
         for row in effects.filter(~pl.col("term").is_in(GROUP_TERMS)).to_dicts():
-            names, values = estimator.terms[row["parameter"]]
-            per = "" if is_indicator(values[:, names.index(row["term"])]) else ", for each unit"
+            terms, own = estimator.terms[row["parameter"]], row["own_mean"]
+            column = terms.values[:, terms.names.index(row["term"])]
+            per = "" if is_indicator(column) else ", for each unit"
             lines.append(
-                f"{row['model']}, {row['parameter']} by {row['term']}{per}: {verdict(row)}. "
-                f"That is {number(row['own_mean'])} on its own scale."
+                f"{row['model']}, {row['parameter']} by {row['term']}{per}: {verdict(row)}."
+                + ("" if own is None else f" That is {number(own)} on its own scale.")
             )
             count += 1
         for row in effects.filter(term=RELIABILITY).to_dicts():
