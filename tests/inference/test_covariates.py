@@ -57,3 +57,15 @@ def test_a_level_is_compared_with_the_reference_on_the_parameters_own_scale(tmp_
     expected = [(np.exp(control + each) - np.exp(control)).mean() for each in terms[:3]]
     assert effects["own_mean"][1:4].to_list() == pytest.approx(expected, rel=1e-3)
     assert effects["own_mean"][4:6].to_list() == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("group", "group[T.severe], against control:"),
+        ("C(group, contr.treatment('mild'))", "[T.control], against mild:"),
+        ("C(site)", "C(site)[T.10], against 2:"),
+    ],
+)
+def test_the_reference_level_is_named(formula, words):
+    assert words in str(fit(formula, PEOPLE.with_columns(site=pl.Series([2, 3, 10] * 3))))

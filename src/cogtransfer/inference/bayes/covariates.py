@@ -28,6 +28,7 @@ class Terms(NamedTuple):
     names: list[str]
     values: Floats  # [visit, term]
     factors: Sequence[frozenset[str]] = ()  # of each term: several, in an interaction
+    references: Mapping[str, str] = {}  # by term: the level that it is compared with
 
     def at_zero(self, index: int) -> list[int]:
         """The terms that a main effect takes as 0: its other levels, and what it interacts with."""
@@ -185,7 +186,17 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
         for term, columns in matrix.model_spec.term_indices.items()
         for _ in columns
     ]
-    return Terms(names[1:], values[:, 1:], factors[1:])
+    references = {}
+    for factor, state in matrix.model_spec.factor_contrasts.items():
+        levels = {f"{factor}[T.{level}]": _whole(level) for level in state.levels}
+        if len(unnamed := levels.keys() - names) == 1:
+            references |= dict.fromkeys(map(_whole, levels), levels[unnamed.pop()])
+    return Terms([*map(_whole, names[1:])], values[:, 1:], factors[1:], references)
+
+
+def _whole(name: object) -> str:
+    """A numbered level is 2, not 2.0."""
+    return re.sub(r"(?<=\d)\.0(?=\]|$)", "", str(name))
 
 
 def _refuse_collinear(where: str, names: list[str], values: Floats) -> None:

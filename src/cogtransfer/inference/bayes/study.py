@@ -69,6 +69,8 @@ def effect_findings(estimator: BayesEstimator) -> list[str]:
             terms, own = estimator.terms[row["parameter"]], row["own_mean"]
             column = terms.values[:, terms.names.index(row["term"])]
             per = "" if is_indicator(column) else ", for each unit"
+            if row["term"] in terms.references:
+                per = f", against {terms.references[row['term']]}"
             lines.append(
                 f"{row['model']}, {row['parameter']} by {row['term']}{per}: {verdict(row)}."
                 + ("" if own is None else f" That is {number(own)} on its own scale.")
