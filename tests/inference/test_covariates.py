@@ -69,3 +69,19 @@ def test_a_level_is_compared_with_the_reference_on_the_parameters_own_scale(tmp_
 )
 def test_the_reference_level_is_named(formula, words):
     assert words in str(fit(formula, PEOPLE.with_columns(site=pl.Series([2, 3, 10] * 3))))
+
+
+@pytest.mark.parametrize(
+    ("people", "formula", "message"),
+    [
+        (changed("group", [".", "n.a.", "?"]), "group", r"3 have no group \(001, 002, 003\)"),
+        (changed("age", ["."] * 5), "age", "5 have no age"),
+        (changed("age", ["None"] * 5), "age", "5 have no age"),
+        (PEOPLE, "C(group, levels=['control', 'mild'])", "outside of the nominated.*severe"),
+        (PEOPLE.rename({"age": "mean"}), "mean", "has a term mean already"),
+        (PEOPLE.rename({"age": "sd"}), "sd", "has a term sd already"),
+    ],
+)
+def test_a_covariate_that_would_be_misread_is_refused(people, formula, message):
+    with pytest.raises(InputError, match=message):
+        fit(formula, people)

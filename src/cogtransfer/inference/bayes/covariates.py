@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
+from warnings import catch_warnings
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,8 @@ from cogtransfer.core.table import Table
 
 MOST_TERMS = 100  # of one parameter
 MOST_NAMED = 20  # people, in one message
-LABELS = ("session", "condition")  # never numbers, whatever they look like
+LABELS = ("participant", "session", "condition")  # never numbers, whatever they look like
+UNKNOWN = r"(?i)^(\.|\?+|n[./]?a\.?|nan|null|undefined|missing)$"  # "none" may be a level
 COLLINEAR = 1e-8
 # A word of a formula that is not quoted, called, a module, an attribute or a keyword.
 WORD = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w.])(\w+)\b(?!\s*(?:[(.]|=[^=]))""")
@@ -135,8 +137,11 @@ def _rows_of(visits: Visits, people: Table, warnings: list[str]) -> pl.Series:
 def _column(table: Table, name: str) -> pl.Series:
     """As numbers if most cells are, so that one mistyped age cannot turn ages into groups."""
     labels = table.labels(name)
+    if name not in LABELS:
+        labels = labels.set(labels.str.contains(UNKNOWN).fill_null(False), None)
     numbers = labels.str.replace(",", ".").cast(pl.Float64, strict=False)
-    if name not in LABELS and 2 * numbers.count() > labels.count():
+    filled = (labels.str.to_lowercase() != "none").sum()
+    if name not in LABELS and 2 * numbers.count() > filled:
         return table.numbers(name)
     refuse_two_spellings(table, name, [labels])
     return labels
@@ -158,6 +163,7 @@ def _constant(table: Table, visits: Visits, name: str) -> pl.Series:
 def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
     import pandas as pd
     from formulaic import model_matrix
+    from formulaic.errors import DataMismatchWarning
 
     frame = pd.DataFrame(
         {
@@ -171,7 +177,9 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
     for each in covariates.drop("participant"):
         if each.name in formula and each.n_unique() == 1:
             raise InputError(f"{where}: everyone has the same {each.name}. Leave it out.")
-    with _explained(formula), np.errstate(all="ignore"):
+    # Someone outside the levels that a formula lists would count as its reference.
+    strictly = catch_warnings(action="error", category=DataMismatchWarning)
+    with _explained(formula), np.errstate(all="ignore"), strictly:
         matrix = model_matrix(formula, frame, na_action="ignore", context={})
         names, values = [*matrix.columns], np.asarray(matrix, np.float64)
     if "Intercept" not in names or len(names) > MOST_TERMS:

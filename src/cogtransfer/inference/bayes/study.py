@@ -46,12 +46,15 @@ def prepare(
         is_kept = ~data.frame["participant"].is_in(list(left))
         data = data.family.read(data.table.take(np.flatnonzero(is_kept)))
         values = values.remove(pl.col("participant").is_in(list(left)))
+    terms = {name: covariates.make_terms(name, own, values) for name, own in formulas.items()}
+    if taken := [name for own in terms.values() for name in own.names if name in GROUP_TERMS]:
+        raise InputError(f"--effect: the group has a term {taken[0]} already. Rename that column.")
     estimator = BayesEstimator(
         fitter._replace(reward_unit=data.reward_unit),
         "bayes",
         warnings=warnings,
         data=data,
-        terms={name: covariates.make_terms(name, own, values) for name, own in formulas.items()},
+        terms=terms,
         hyperpriors=hyperpriors,
         sampling=Sampling(given["chains"], given["draws"], fitter.seed),
     )
