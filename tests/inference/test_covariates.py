@@ -85,3 +85,27 @@ def test_the_reference_level_is_named(formula, words):
 def test_a_covariate_that_would_be_misread_is_refused(people, formula, message):
     with pytest.raises(InputError, match=message):
         fit(formula, people)
+
+
+def test_ids_and_sessions_that_match_nothing_are_shown_beside_those_that_lack_a_covariate():
+    with pytest.raises(InputError, match=r"no age \(001\).*no choices: 1\."):
+        fit("age", changed("participant", ["1"]))
+    with pytest.raises(InputError, match="no choices: 001 / first"):
+        fit("age", PEOPLE.with_columns(session=pl.Series(["first"] + ["1"] * 8)))
+
+
+def test_doubtful_covariates_get_a_warning():
+    people = changed("age", ["999"]).with_columns(site=pl.Series(["-", *"aaaabbbb"]))
+    table = choices([[6], [8], [9]] * 3).with_columns(group=pl.lit("control"))
+    said = str(fit("group * age + site", people, table))
+    assert "age is 999 for 001" in said and "these have one person: -." in said
+    assert "Write center(age)" in said and "group differs between" in said
+    usual = fit("group * center(age)").warnings
+    assert not any("age" in each.split() or "group" in each.split() for each in usual)
+
+
+def test_a_model_without_the_parameter_is_said_to_lack_the_effect():
+    table, effect = choices([[6], [8], [9]] * 3), "range_rate ~ age"
+    result = cogtransfer.fit(table, ["delta", "range"], people=PEOPLE, effect=effect, **QUICK)
+    assert "delta has no free range_rate" in str(result)
+    assert result["effects"].filter(term="age")["model"].to_list() == ["range"]

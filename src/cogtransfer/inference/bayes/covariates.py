@@ -1,7 +1,7 @@
 """Read `--effect` and `--people`: the terms that explain each parameter, for each session."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 from warnings import catch_warnings
@@ -19,6 +19,7 @@ MOST_TERMS = 100  # of one parameter
 MOST_NAMED = 20  # people, in one message
 LABELS = ("participant", "session", "condition")  # never numbers, whatever they look like
 UNKNOWN = r"(?i)^(\.|\?+|n[./]?a\.?|nan|null|undefined|missing)$"  # "none" may be a level
+MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)  # as SPSS files have them
 COLLINEAR = 1e-8
 # A word of a formula that is not quoted, called, a module, an attribute or a keyword.
 WORD = re.compile(r"""'[^']*'|"[^"]*"|(?<![\w.])(\w+)\b(?!\s*(?:[(.]|=[^=]))""")
@@ -95,6 +96,12 @@ def read_covariates(
     for name in names:
         if people and listed is not None and name.lower() in people and name.lower() != "session":
             columns[name] = _column(people, name.lower()).gather(listed)
+            own = people.labels(name.lower()).gather(listed).gather(visits.of_row)
+            if (own != data.table.labels(name.lower())).any():
+                warnings.append(
+                    f"{name} differs between {people.source} and {data.table.source}. Its effect "
+                    f"is that of the one in {people.source}."
+                )
         else:
             columns[name] = _constant(data.table, visits, name.lower())
     return pl.DataFrame(columns), warnings
@@ -106,6 +113,33 @@ def incomplete(covariates: pl.DataFrame) -> dict[str, list[str]]:
     return {
         name: own.unique(maintain_order=True).to_list() for name, own in lacking.items() if len(own)
     }
+
+
+def doubts(covariates: pl.DataFrame, terms: Iterable[Terms]) -> Iterator[str]:
+    """Warnings about columns that can be used, but perhaps not as they were meant."""
+    crossed = {name for own in terms for each in own.factors if len(each) > 1 for name in each}
+    for column in covariates.drop("participant"):
+        name = column.name
+        if column.dtype == pl.String:
+            levels = covariates.select("participant", name).unique()[name]
+            if lone := natural_order(levels.filter(levels.is_unique())):
+                yield f"{name} is read as groups, and these have one person: {name_them(lone)}."
+            continue
+        values = column.to_numpy()
+        is_code = np.isin(values, MISSING_CODES)
+        if len(rest := values[~is_code]):
+            reach = np.ptp(rest)
+            far = is_code & ((values < rest.min() - reach) | (values > rest.max() + reach))
+            if who := covariates["participant"].filter(far).unique(maintain_order=True).to_list():
+                yield (
+                    f"{name} is {values[far][0]:g} for {name_them(who)}, and was taken as a "
+                    "number. If that stands for a missing value, empty those cells."
+                )
+        if name in crossed and not values.min() <= 0 <= values.max():
+            yield (
+                f"The terms that interact with {name} have their effects, and their priors, where "
+                f"{name} is 0, far from anyone. Write center({name}), or C({name}) for groups."
+            )
 
 
 def name_them(names: Sequence[str]) -> str:
@@ -122,10 +156,11 @@ def _rows_of(visits: Visits, people: Table, warnings: list[str]) -> pl.Series:
     rows = pl.DataFrame(keys)
     people.refuse(
         rows.is_duplicated(),
-        "one participant has two rows. Keep one, or add a column session.",
+        "one participant has two rows. Keep one, or give both tables a column session.",
         "participant",
     )
-    if unknown := keys[0].filter(~keys[0].is_in(visits.frame["participant"].implode())).to_list():
+    unmatched = rows.join(visits.frame, rows.columns, "anti", maintain_order="left")
+    if unknown := [" / ".join(row) for row in unmatched.rows()]:
         warnings.append(
             f"{people.source} lists {len(unknown):,} who have no choices: {name_them(unknown)}."
         )

@@ -41,6 +41,7 @@ def prepare(
             raise InputError(
                 f"{(people or data.table).source}: of the participants, {who}. Fill those in, with "
                 "IDs as in the choices, or give --complete-cases to leave those people out."
+                + "".join(f" {each}" for each in warnings)
             )
         warnings.append(f"{len(left):,} participants are left out of every result: {who}.")
         is_kept = ~data.frame["participant"].is_in(list(left))
@@ -49,6 +50,13 @@ def prepare(
     terms = {name: covariates.make_terms(name, own, values) for name, own in formulas.items()}
     if taken := [name for own in terms.values() for name in own.names if name in GROUP_TERMS]:
         raise InputError(f"--effect: the group has a term {taken[0]} already. Rename that column.")
+    warnings += covariates.doubts(values, terms.values())
+    for model in models:
+        if model.free and (absent := sorted(formulas.keys() - {each.name for each in model.free})):
+            warnings.append(
+                f"{model.name} has no free {' or '.join(absent)}, so it is fitted and compared "
+                "without those effects."
+            )
     estimator = BayesEstimator(
         fitter._replace(reward_unit=data.reward_unit),
         "bayes",
