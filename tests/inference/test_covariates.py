@@ -109,3 +109,11 @@ def test_a_model_without_the_parameter_is_said_to_lack_the_effect():
     result = cogtransfer.fit(table, ["delta", "range"], people=PEOPLE, effect=effect, **QUICK)
     assert "delta has no free range_rate" in str(result)
     assert result["effects"].filter(term="age")["model"].to_list() == ["range"]
+
+
+def test_held_out_choices_are_predicted_from_their_own_sessions_estimate():
+    table = choices([[5, 10]] * 9).with_columns(block=(pl.col("trial") - 1) // 20 + 1)
+    result = fit("session", None, table, holdout="block", folds=2)
+    # No one set of values for both sessions does better than the one fitted to all the choices.
+    shared = cogtransfer.fit(table, "delta", set={"learning_rate": 0.5})["fits"]["log_likelihood"]
+    assert result["heldout"]["heldout_log_likelihood"].sum() > shared.sum() + 30

@@ -67,6 +67,7 @@ class Fit(NamedTuple):
     log_evidence: float = math.nan  # likewise
     prior: Space | None = None  # which both of those assume
     draws: Floats | None = None  # some of the values from a sampled posterior
+    sessions: Sequence[tuple[Flags, Floats]] = ()  # each one's choices and values, if they differ
 
     @property
     def failed(self) -> bool:

@@ -94,6 +94,13 @@ def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
     if held.any() and not fit.failed:
         record = tracing(len(held), n_actions=case.episode.n_actions)
         run(model, fit.values, case.episode, record)
+        for within, values in fit.sessions:
+            own = tracing(len(held), n_actions=case.episode.n_actions)
+            run(model, values, case.episode, own)
+            record.p_choice[within], record.p_action[within] = (
+                own.p_choice[within],
+                own.p_action[within],
+            )
         p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
         log_likelihood, probability = np.log(p_choice).sum(), p_choice.mean()
         accuracy, surprises = _hits(record)[held].mean(), (p_choice < SURPRISING).sum()

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.agent import run
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.model import Model
@@ -57,7 +57,7 @@ class BayesEstimator(Estimator):
             *map(self._fit, [posterior] * len(cases), cases, np.moveaxis(posterior.of_people, 2, 0))
         ]
         if not is_first:
-            return fits
+            return self._by_session(posterior, fits) if posterior.group.n_sessions > 1 else fits
         found = evidence(
             posterior.choices, posterior.group, posterior.draws, self.sampling.seed, runner
         )
@@ -74,6 +74,23 @@ class BayesEstimator(Estimator):
             )
         ]
 
+    def _visits_of_choices(self, visits: Visits) -> list[Integers]:
+        """For each person."""
+        answered = [person.answered for person in self.data.people]
+        ends = np.cumsum([each.sum() for each in answered])[:-1]
+        return np.split(visits.of_row[np.concatenate(answered)], ends)
+
+    def _by_session(self, posterior: Posterior, fits: Sequence[Fit]) -> list[Fit]:
+        """So that a held-out choice is predicted from its own session's estimate."""
+        space, points = posterior.choices.space, posterior.of_visits.mean(axis=(0, 1))
+        values = np.tile(space.defaults, (len(points), 1))
+        for point, own in zip(points, values, strict=True):
+            place_values(space, point, own)
+        return [
+            fit._replace(sessions=[(visits == each, values[each]) for each in np.unique(visits)])
+            for fit, visits in zip(fits, self._visits_of_choices(posterior.visits), strict=True)
+        ]
+
     def _sample(self, model: Model, cases: Sequence[Case]) -> Posterior:
         visits, prior = find_visits(self.data), make_space(model, True, self.fitter.reward_unit)
         terms = [
@@ -81,9 +98,7 @@ class BayesEstimator(Estimator):
             for each in model.free
         ]
         group = self._group(model, prior, visits, terms)
-        answered = np.concatenate([person.answered for person in self.data.people])
-        ends = np.cumsum([len(case.scored) for case in cases])[:-1]
-        of_choice = np.split(visits.of_row[answered], ends)
+        of_choice = self._visits_of_choices(visits)
         split = [
             cases[person]._replace(scored=cases[person].scored & (of_choice[person] == visit))
             for visit, person in enumerate(visits.frame["person"])
