@@ -117,3 +117,16 @@ def test_held_out_choices_are_predicted_from_their_own_sessions_estimate():
     # No one set of values for both sessions does better than the one fitted to all the choices.
     shared = cogtransfer.fit(table, "delta", set={"learning_rate": 0.5})["fits"]["log_likelihood"]
     assert result["heldout"]["heldout_log_likelihood"].sum() > shared.sum() + 30
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"method": None, "draws": 500}, "need --method bayes"),
+        ({"prior": "effects(learning_rate) ~ normal(1)"}, "no --effect gives it any"),
+        ({"prior": ["learning_rate ~ logit(0, 1)", "learning_rate~probit(0, 1)"]}, "twice"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(given, message):
+    with pytest.raises(InputError, match=message):
+        cogtransfer.fit(choices([[8]] * 9), "delta", **{"method": "bayes"} | given)

@@ -146,3 +146,5 @@ def _check_bayes(given: options.Arguments) -> None:
             raise InputError('--people needs an --effect, such as "learning_rate ~ age".')
     elif given["effect"] or given["prior"] or given["people"] is not None:
         raise InputError("--effect, --people and --prior need --method bayes.")
+    elif given["complete_cases"] or (given["chains"], given["draws"]) != (USUAL_CHAINS, MOST_DRAWS):
+        raise InputError("--chains, --draws and --complete-cases need --method bayes.")

@@ -50,6 +50,8 @@ def read_hyperpriors(lines: Sequence[str], free: Sequence[str]) -> Hyperpriors:
     means: dict[str, tuple[int, float, float]] = {}
     others: dict[str, dict[str, float]] = {"sd": {}, "effects": {}}
     for line in lines:
+        if sum(_subject(each) == _subject(line) for each in lines) > 1:
+            raise InputError(f"--prior gives {_subject(line)[:80]} twice. Keep one.")
         text = re.sub(r"\s", "", line).replace("−", "-")
         if match := MEAN.fullmatch(text):
             name, link, mean, sd = match.groups()
@@ -67,3 +69,7 @@ def read_hyperpriors(lines: Sequence[str], free: Sequence[str]) -> Hyperpriors:
         if not float(sd) > 0:
             raise InputError(f'--prior "{line[:80]}" needs an SD above 0.')
     return Hyperpriors(means, **others)
+
+
+def _subject(line: str) -> str:
+    return re.sub(r"\s", "", line).partition("~")[0]

@@ -30,6 +30,8 @@ def prepare(
     free = list(dict.fromkeys(each.name for model in models for each in model.free))
     hyperpriors = read_hyperpriors(_listed(given["prior"]), free)
     formulas = covariates.read_formulas(_listed(given["effect"]), free)
+    if idle := sorted(hyperpriors.effects.keys() - formulas):
+        raise InputError(f"--prior names effects({idle[0]}), but no --effect gives it any.")
     values, warnings = covariates.read_covariates(data, people, formulas)
     if lacking := covariates.incomplete(values):
         who = "; ".join(
