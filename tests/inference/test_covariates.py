@@ -130,3 +130,14 @@ def test_held_out_choices_are_predicted_from_their_own_sessions_estimate():
 def test_an_option_that_would_do_nothing_is_refused(given, message):
     with pytest.raises(InputError, match=message):
         cogtransfer.fit(choices([[8]] * 9), "delta", **{"method": "bayes"} | given)
+
+
+def test_a_pilots_spread_does_not_depend_on_its_unit_of_reward():
+    def effect(unit):
+        spread = pl.Series(np.geomspace(1, 16, 9) / unit)
+        pilot = PEOPLE.select("participant", learning_rate=0.3, inverse_temperature=spread)
+        given = {"difference": "inverse_temperature=3,5", "pool": 30, "jobs": 1}
+        found = cogtransfer.power("reversal", "delta", parameters=pilot, **given)
+        return found["sample_sizes"]["effect", "effect_se"].row(0)
+
+    assert effect(10_000) == pytest.approx(effect(1), rel=1e-3)

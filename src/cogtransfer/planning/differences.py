@@ -28,7 +28,7 @@ MEANING = (
     "Each sample is of both groups together, in equal numbers. The effect is the difference of "
     "their estimates on the normal scale, which shrinkage makes smaller than the true one."
 )
-EDGE = 8.0  # prior SDs from its mean, at which an estimate at a bound is put
+EDGE = 8.0  # prior SDs from the people's median, at which an estimate at a bound is put
 
 
 class Difference(NamedTuple):
@@ -122,14 +122,9 @@ def _centred(model: Model, parameter: Parameter, centre: float) -> Model:
     prior, population = parameter.distribution, model.population
     if population:
         values, column = population.values.copy(), model.names.index(parameter.name)
-        linked = np.clip(
-            [*map(prior.linked, values[:, column])],
-            prior.mean - EDGE * prior.sd,
-            prior.mean + EDGE * prior.sd,
-        )
-        values[:, column] = np.clip(
-            [*map(prior.value, linked - np.median(linked) + centre)], *parameter.bounds
-        )
+        linked = np.clip([*map(prior.linked, values[:, column])], -1e300, 1e300)
+        offsets = (linked - np.median(linked)).clip(-EDGE * prior.sd, EDGE * prior.sd)
+        values[:, column] = np.clip([*map(prior.value, offsets + centre)], *parameter.bounds)
         population = population._replace(values=values)
     moved = replace(parameter, prior=replace(prior, mean=centre), drawn=True, reward_power=0)
     parameters = [moved if each == parameter else each for each in model.parameters]
