@@ -87,15 +87,18 @@ def cluster_that_loses_a_busy_worker():
 
 
 def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path):
-    def recover(out, **where):
+    def run(out, **where):
         models = ["frl", EXAMPLE]
-        cogtransfer.recover("dimensions", models, participants=16, out=out, report=False, **where)
-        return {path.name: path.read_bytes() for path in out.glob("*.csv")}
+        table = cogtransfer.simulate("dimensions", "frl", participants=4).table
+        where["report"] = False
+        cogtransfer.recover("dimensions", models, participants=16, out=out / "recovery", **where)
+        cogtransfer.fit(table, "frl", method="bayes", draws=100, out=out / "chains", **where)
+        return {path.relative_to(out): path.read_bytes() for path in out.glob("*/*.csv")}
 
-    local = recover(tmp_path / "local", jobs=2)
+    local = run(tmp_path / "local", jobs=2)
     with cluster_that_loses_a_busy_worker() as address:
-        remote = recover(tmp_path / "remote", scheduler=address)
-    assert len(local) >= 4
+        remote = run(tmp_path / "remote", scheduler=address)
+    assert {"effects.csv", "fits.csv"} <= {path.name for path in local} and len(local) >= 7
     assert remote == local
 
 

@@ -229,7 +229,7 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
         for term, columns in matrix.model_spec.term_indices.items()
         for _ in columns
     ]
-    references = {}
+    references: dict[str, str] = {}
     for factor, state in matrix.model_spec.factor_contrasts.items():
         levels = {f"{factor}[T.{level}]": _whole(level) for level in state.levels}
         if len(unnamed := levels.keys() - names) == 1:
