@@ -67,6 +67,10 @@ def test_curves_are_binned_gains_over_chance_for_every_stage(drawn, tmp_path):
 )
 def test_without_true_outcomes_there_are_only_predictions(drawn, tmp_path, hide):
     table = cogtransfer.simulate("dimensions", "frl", participants=2).table.select(hide)
+    cogtransfer.fit(table, "frl", set=FRL, out=tmp_path)
+    assert list(drawn) == ["Choices of the target, over chance", "Probability of the choice"]
+    drawn.clear()
+    table = table.drop("correct_choice")
     result = cogtransfer.fit(table, ["frl", "random"], set=FRL, out=tmp_path)
     assert list(drawn) == ["Probability of the choice"]
     points, _ = drawn["Probability of the choice"]

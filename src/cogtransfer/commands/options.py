@@ -35,7 +35,11 @@ class Default(int):
 _DESIGN = Option(str, "A built-in design, or a TOML file.")
 _MODELS = "A built-in name or file.py:name. Repeat for more; leave out for those that suit."
 _SETTINGS = "Fix a parameter in each model that has it, as name=value."
-_FITS = "Fitted people to simulate in place of the priors: fits.csv, or a table like it."
+_DESIGN_OR_DATA = (
+    "A built-in design or a TOML file. With --parameters it may be a table of choices, and each "
+    "fitted person then plays their own trials."
+)
+_FITS = "Fitted people to simulate in place of the priors: fits.csv, a table like it, or a fit."
 _OUT_FOLDER = "The folder for the tables and the report."
 _OUT_FILE = "The table to write: .csv, .tsv, .parquet or .xlsx."
 _DATABASE = "An SQLite file, or a PostgreSQL URL."
@@ -48,7 +52,7 @@ Data = Annotated[Any, Option(Path, "A table of choices: CSV, TSV, xlsx or Parque
 OptionalTable = Annotated[Any, Option(Path | None)]
 Fits = Annotated[Any, Option(Path | None, _FITS)]
 Design = Annotated["Place | design.Design | Mapping[str, Any]", _DESIGN]
-DesignOrData = Annotated[Any, Option(str, "A built-in design, a TOML file, or a table of choices.")]
+DesignOrData = Annotated[Any, Option(str, _DESIGN_OR_DATA)]
 DesignByName = Annotated[Design, _DESIGN._replace(kind=BY_NAME)]
 Models = Annotated[
     "str | model.Model | Sequence[str | model.Model] | None",

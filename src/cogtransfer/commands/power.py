@@ -38,8 +38,6 @@ def power(
         pool: Simulated agents for each model and condition, from which samples are drawn.
         difference: In place of the design's contrasts, a difference between two groups' medians of
             a parameter, as in learning_rate=0.2,0.3. Repeat for more.
-        parameters: Fitted people to simulate in place of the priors: fits.csv, a table like it,
-            or the result of fit.
 
     Returns:
         The tables "power" and "sample_sizes".

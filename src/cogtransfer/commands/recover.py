@@ -28,8 +28,6 @@ def recover(
     Args:
         participants: How many to simulate from each model, over all conditions.
         method: How every model is fitted to them.
-        parameters: Fitted people to simulate in place of the priors: fits.csv, a table like it,
-            or the result of fit.
 
     Returns:
         The tables "parameter_recovery", "model_recovery", "trade_offs" and "model_pairs".

@@ -27,13 +27,9 @@ def simulate(
     """Let models play a design or people's own trials, and write their choices as a table.
 
     Args:
-        design: A design. With `parameters` it may be a table of choices, and each fitted person
-            then plays their own trials.
         participants: How many for each model and condition. With --parameters, leave it out for
             each fitted person once.
         condition: Only this condition. Repeat for more.
-        parameters: Fitted people to simulate in place of the priors: fits.csv, a table like it,
-            or the result of fit.
         parameters_out: A table of the parameters that each participant was given.
 
     Returns:
