@@ -208,3 +208,15 @@ def test_the_default_texts_are_true_of_the_design(name, said, unsaid):
     asked = screens.experiment.model_dump_json(include={"quiz", "questions"})
     text = asked + "".join(fill(page, screens.facts) for page in screens.experiment.instructions)
     assert [each for each in said + unsaid if each in text] == said
+
+
+@pytest.mark.parametrize(("bonus", "count"), [(1, 1), (-1, 2)])
+def test_the_key_to_the_best_feature_is_what_paid_most(bonus, count, host, sqlite):
+    stages, reward = [{"adds": ["shape"], "trials": 1}], {"bonus": bonus, "noise_sd": 0}
+    Visitor(host(own_bandit(dimensions=SHAPES, stages=stages, reward=reward)), "a").go_to("end")
+    result = cogtransfer.export(database=sqlite)
+    row = result.table.row(0, named=True)
+    paid = {row[f"option{k}_shape"]: row[f"outcome{k}"] for k in (1, 2, 3)}
+    best = {shape for shape in paid if paid[shape] == max(paid.values())}
+    key = result["answers"].filter(question="best_shape")["target"].item()
+    assert (set(key.split(" | ")), len(best)) == (best, count)

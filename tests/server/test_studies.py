@@ -112,6 +112,18 @@ def test_letters_are_shuffled_and_each_room_has_a_look_of_its_own():
     assert letters == set("ABCD")
 
 
+@pytest.mark.parametrize("name", ["joint-walls", "independent-walls", "ambiguous-walls"])
+def test_practice_shares_no_move_with_a_tested_mapping_and_shows_walls(name):
+    task, patterns = screens_of(load_design(name)), set()
+    for seed in range(30):
+        (room,) = task.practice(1, seed)
+        patterns.add(tuple(room.shown["moves"]))
+        assert sum(map(int.bit_count, room.shown["blocked"])) == 4 * 6 + 2 * 6  # edges and walls
+        for mapping in task.deal(task.design.condition_names[0], seed).episode.mapping:
+            assert not (mapping[mapping < 4] == room.shown["moves"]).any()
+    assert len(patterns) == 4
+
+
 @pytest.mark.parametrize(
     ("name", "fields", "cause"),
     [

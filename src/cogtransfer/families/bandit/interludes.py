@@ -1,6 +1,7 @@
 """The screens between two stages: a question on the one that ended, and a notice of the next."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -85,7 +86,9 @@ class Interludes:
             )
             questions.append(asked.model_dump() | {"pictures": looks})
             is_target = np.isin(features, self._episode.targets[block, stage])
-            targets[name] = labels[int(is_target.argmax())]
+            # A target may cost points, and then all the other features are best.
+            worth = is_target * version.targets.bonus[stage, numbering.owner[features]]
+            targets[name] = " | ".join(compress(labels, worth == worth.max()))
         shown = {"title": words["best_title"], "questions": questions}
         hidden = {"block": block + 1, "stage": version.stage_names[stage], "targets": targets}
         return [Step("form", shown, hidden)] if questions else []

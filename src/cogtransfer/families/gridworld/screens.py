@@ -1,6 +1,7 @@
 """The grid worlds, as screens for a browser."""
 
 from collections.abc import Sequence
+from itertools import permutations
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -48,6 +49,7 @@ class GridScreens(Screens):
         self.facts: Fields = {
             "keys": key_caps(self._keys),
             "practice_keys": key_caps(key_codes(self._practice_keys)),
+            "max_presses": design.max_presses,
         }
         self.notes = []
         self._labels = design.goals
@@ -65,20 +67,23 @@ class GridScreens(Screens):
 
     def practice(self, count: int, seed: int) -> list[Step]:
         """A room with keys and letters of its own, so that it favours no mapping and no goal."""
-        keys = self._practice_keys
-        shared = {"family", "width", "height", "goals", "start_distance", "max_presses", "walls"}
+        keys, random, walls = self._practice_keys, np.random.default_rng(seed), self.design.walls
+        pattern = random.choice(_neutral_patterns(self.design)).tolist()
+        shared = {"family", "width", "height", "goals", "start_distance", "max_presses"}
         design = GridDesign.model_validate(
             self.design.model_dump(include=shared)
             | {
                 "keys": keys,
-                "mappings": {"own": dict(zip(keys, ["west", *MOVES[:3]], strict=True))},
+                "mappings": {"own": dict(zip(keys, pattern, strict=True))},
+                # The instructions' example is such a room, and must show the walls that they name.
+                "walls": walls.model_dump() | {"share": 1 if walls.share else 0},
                 "contexts": {"practice": {"goal": self.design.goals[0], "mapping": "own"}},
                 "parts": [{"stage": "train", "trials": {"practice": count}}],
             }
         )
         taken = {label.upper() for label in self._labels}
         spare = [each for each in [*ascii_uppercase[::-1], *"23456789"] if each not in taken]
-        labels = np.random.default_rng(seed).permutation(spare[: len(design.goals)]).tolist()
+        labels = random.permutation(spare[: len(design.goals)]).tolist()
         room = {"color": PRACTICE_COLOR, "marker": PRACTICE_MARKER, "keys": key_codes(keys)}
         episode = design.draw("", seed)
         return [_walk(episode, trial, labels, room) for trial in range(count)]
@@ -144,6 +149,16 @@ class GridScreens(Screens):
     def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
         letters = {cell: label for label, cell in trial.shown["goals"]}
         return {"shown_color": trial.shown["color"], "shown_goal": letters.get(entry.cell)}
+
+
+def _neutral_patterns(design: GridDesign) -> list[tuple[str, ...]]:
+    """The orders of moves over four keys that are equally like each mapping, and least like any."""
+    tested = [[own[key] for key in design.keys if key in own] for own in design.mappings.values()]
+    likeness = {}
+    for pattern in permutations(MOVES[:4]):
+        shared = [sum(a == b for a, b in zip(pattern, own, strict=False)) for own in tested]
+        likeness[pattern] = max(shared) - min(shared), max(shared)
+    return [pattern for pattern in likeness if likeness[pattern] == min(likeness.values())]
 
 
 def _walk(episode: Episode, trial: int, labels: Sequence[str], room: Fields) -> Step:
