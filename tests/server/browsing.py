@@ -8,6 +8,11 @@ READY = "#stage[data-screen]:not([data-screen=waiting], [data-screen=feedback], 
 expect.set_options(timeout=30_000)
 
 
+def stored(client):
+    (state,) = client.study.statuses("person")
+    return client.study.entries(state.run.id)
+
+
 class Tab:
     def __init__(self, context, client, query):
         self.client, self.page, self.problems = client, context.new_page(), []
@@ -43,6 +48,27 @@ class Tab:
         self.page.evaluate("new Promise(requestAnimationFrame)")
         for code in codes:
             self.page.keyboard.press(code)
+
+    def hide(self, is_hidden):
+        """A headless browser never hides a tab, so the page is told that it has."""
+        self.page.evaluate(
+            """(value) => {
+                Object.defineProperty(document, "hidden", { value, configurable: true });
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            is_hidden,
+        )
+
+    def off_screen(self):
+        """The parts of the trial that are not wholly between the header and the window's edges."""
+        return self.page.evaluate(
+            """() => [...document.querySelectorAll(".trial *:not(svg *)")].filter((part) => {
+                const box = part.getBoundingClientRect();
+                const top = document.querySelector("header").getBoundingClientRect().bottom;
+                const beyond = [top - box.top, box.bottom - innerHeight, box.right - innerWidth];
+                return box.height && Math.max(-box.left, ...beyond) > 0;
+            }).map((part) => part.outerHTML)"""
+        )
 
     def respond(self, comment=""):
         """Answer whatever is on the screen."""

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 from released import using
-from server.browsing import Tab
+from server.browsing import Tab, stored
 from server.served import (
     NO_READING,
     Visitor,
@@ -26,17 +26,6 @@ from cogtransfer.server import shapes
 
 QUICK = {"feedback_ms": 0, "gap_ms": 0, "practice_trials": 1}
 MARKUP = '=1+1 <img src=x onerror="throw 1">'
-
-
-@pytest.fixture
-def context(browser):
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as own:
-        yield own
-
-
-def stored(client):
-    (state,) = client.study.statuses("person")
-    return client.study.entries(state.run.id)
 
 
 def test_a_bandit_survives_a_reload_and_an_offline_spell_and_is_fitted(
@@ -209,7 +198,7 @@ def test_keys_are_read_by_place_and_a_held_key_counts_once(host, context):
     tab.press()
     for event in ({"key": "Ф"}, {"key": "Ф", "repeat": True}, {"key": "a", "ctrlKey": True}):
         tab.page.dispatch_event("body", "keydown", {"code": code, **event})
-    tab.page.dispatch_event("body", "keydown", {"code": "KeyQ", "key": "a"})
+    tab.page.dispatch_event("body", "keydown", {"code": "KeyQ", "key": "q"})
     expect(tab.page.locator(f"kbd[data-code={code}]")).to_have_text("Ф")
     tab.page.reload()
     assert tab.kind == "walk"
@@ -222,7 +211,7 @@ def test_a_stale_tab_catches_up_and_stores_nothing(host, context):
     other = Visitor(client, "twice")
     other.answer(0, 0, 0)
     tab.press("KeyD")
-    expect(tab.page.locator("#banner")).to_contain_text("another window")
+    expect(tab.page.locator("#banner")).to_contain_text("could not be kept")
     assert tab.kind == "form"
     assert [entry.answer for entry in stored(client)[2:]] == ["0", "0", "0"]
 

@@ -1,4 +1,4 @@
-"""Keys are named as on a US keyboard, and read by their place, whatever the layout."""
+"""Keys are named as on a US keyboard, and stand for their places, whatever the layout."""
 
 from collections.abc import Iterable
 from string import ascii_lowercase, digits

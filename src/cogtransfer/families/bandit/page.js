@@ -1,7 +1,8 @@
 // One choice among options. Outcomes come from the server, after the choice is stored.
 
 import { html } from "./dom.js";
-import { keyCap, listen } from "./keys.js";
+import { listen } from "./input.js";
+import { keyCap } from "./keys.js";
 import { picture } from "./shapes.js";
 import { signed, winnings, words } from "./stage.js";
 
@@ -43,7 +44,7 @@ export function draw(screen) {
     picture: display,
     element: html("div", { class: "trial" }, display, outcome),
     play: (connection, signal) =>
-      listen(screen.keys.map((code, index) => isAllowed(index) && code), signal, (index, ms) => {
+      listen({ keys: screen.keys, isAllowed }, signal, (index, ms) => {
         mark(index);
         connection.send(index, ms);
         return true;

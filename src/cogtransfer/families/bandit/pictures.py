@@ -73,7 +73,9 @@ def looks(
     for dimension, features in dimensions.items():
         is_symbol = dimension == SYMBOL and symbols
         picture = ("shape", symbols) if is_symbol else _picture_of(dimension, features)
-        if picture and not any(picture[0] in look for look in found):
+        # Two features that would be drawn alike, such as red and its code, are told apart in words.
+        is_clear = picture and len(set(picture[1])) == len(features)
+        if picture and is_clear and not any(picture[0] in look for look in found):
             found += [{picture[0]: value} for value in picture[1]]
         else:
             written.append(dimension)

@@ -1,7 +1,8 @@
 // One visit to a room. Moves show at once; whether a goal pays is known only to the server.
 
 import { fill, html, svg } from "./dom.js";
-import { keyCap, listen } from "./keys.js";
+import { listen } from "./input.js";
+import { keyCap } from "./keys.js";
 import { figure, inkOn } from "./shapes.js";
 import { winnings, words } from "./stage.js";
 
@@ -91,7 +92,7 @@ export function draw(screen) {
     picture: board,
     element: html("div", { class: "trial" }, room, board, outcome, html("p", { class: "caps" }, caps)),
     play: (connection, signal) =>
-      listen(screen.keys, signal, (key, ms) => {
+      listen({ keys: screen.keys }, signal, (key, ms) => {
         caps[key].animate({ background: ["#b9c7d8", "#fff"] }, 250);
         if (STEPS[screen.moves[key]]) go(screen.moves[key]);
         connection.send(key, ms);

@@ -45,6 +45,7 @@ export async function ask(path, body, token) {
 export class Connection {
   pending;
   sending = null;
+  seen = 0; // the last response whose reward was shown in full
   onjump = () => {}; // the run is not where this page thought
 
   constructor(token, view) {
@@ -73,6 +74,17 @@ export class Connection {
     );
   }
 
+  // A reload or another tab can come between a choice and the end of its reward.
+  get owesFeedback() {
+    const seen = Math.max(this.seen, this.kept((storage) => storage.getItem(`${this.key}-seen`)));
+    return Boolean(this.view.feedback) && this.view.stored > seen;
+  }
+
+  markSeen(number) {
+    this.seen = number;
+    this.kept((storage) => storage.setItem(`${this.key}-seen`, number));
+  }
+
   send(answer, ms) {
     const response = { number: ++this.last, answer, rt_ms: Math.round(ms * 10) / 10 };
     this.keep([...this.pending, response]);
@@ -95,7 +107,7 @@ export class Connection {
     } catch (error) {
       if (error.status === 401) throw error;
       const view = await ask("api/run", undefined, this.token);
-      return this.jump(view, error.status === 409 ? words.moved : words.refused);
+      return this.jump(view, error.status === 409 ? words.dropped : words.refused);
     }
     this.keep(this.pending.slice(responses.length));
     if (this.view.stored > this.last) this.jump(this.view, words.moved);
@@ -110,7 +122,7 @@ export class Connection {
 
   jump(view, reason) {
     this.keep([]);
-    this.view = { ...view, feedback: null };
+    this.view = view;
     this.last = view.stored;
     this.onjump(reason);
   }

@@ -1,4 +1,4 @@
-// Keys are read by their place (event.code), and lettered as on the participant's own keyboard.
+// Keys are named by their place (event.code), and lettered as on the participant's own keyboard.
 
 import { html } from "./dom.js";
 
@@ -27,27 +27,12 @@ navigator.keyboard?.getLayoutMap().then(
 
 export const keyCap = (code) => html("kbd", { "data-code": code }, letter(code));
 
-// Calls pressed(index, ms) until it returns true. The time runs from the frame that shows the
-// trial, and then from the press before.
-export function listen(codes, signal, pressed) {
-  return new Promise((resolve) => {
-    let since = performance.now();
-    const frame = requestAnimationFrame(() => (since = performance.now()));
-    const onKey = (event) => {
-      const index = codes.indexOf(event.code);
-      if (index < 0 || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      // A press can be handled after the trial appears, and yet have been made before.
-      if (event.repeat || event.timeStamp < since) return;
-      if (!event.shiftKey) learn(event.code, event.key);
-      cancelAnimationFrame(frame);
-      const ms = event.timeStamp - since;
-      since = event.timeStamp;
-      if (pressed(index, ms)) {
-        removeEventListener("keydown", onKey);
-        resolve();
-      }
-    };
-    addEventListener("keydown", onKey, { signal });
-  });
+// Which of `codes` was pressed, or −1. Until the layout is known a cap may be lettered wrongly, so
+// the key that prints a cap's letter comes before the key in its place.
+export function keyIndex(codes, event) {
+  const lettered = codes.findIndex((code) => letter(code) === event.key.toUpperCase());
+  if (lettered >= 0) return lettered;
+  const code = event.code.replace("Numpad", "Digit");
+  if (codes.includes(code) && !event.shiftKey) learn(code, event.key);
+  return codes.indexOf(code);
 }

@@ -5,6 +5,7 @@ import { byId, sleep } from "./dom.js";
 import * as forms from "./forms.js";
 import * as task from "./page.js"; // the server gives that of the study's family
 import { announce, number, show, words } from "./stage.js";
+import { fit, watched } from "./watching.js";
 
 const FORMS = { consent: forms.consent, pages: forms.pages, form: forms.form, quiz: forms.form };
 const ID_NAMES = ["participant", "PROLIFIC_PID", "workerId"];
@@ -57,11 +58,14 @@ async function answer(view, connection, signal) {
   connection.send(given, performance.now() - began);
 }
 
-async function giveFeedback(view, trial, study) {
+async function giveFeedback(connection, trial, study) {
+  const { view } = connection;
   showStatus(view, view.feedback.screen);
   (trial ?? present(view.feedback.screen)).reveal(view.feedback);
   byId("stage").dataset.screen = "feedback";
-  await sleep(study.feedback_ms);
+  fit();
+  await watched(study.feedback_ms);
+  connection.markSeen(view.stored);
   show("gap");
   await sleep(study.gap_ms);
 }
@@ -71,16 +75,14 @@ async function takePart(connection, study) {
   let reason = null;
   let interrupt = () => {};
   connection.onjump = (why) => {
-    reason = why;
+    [reason, trial] = [why, null];
     interrupt();
   };
   addEventListener("focus", () => connection.catchUp());
-  // A reload can come between a choice and its reward, which the person must still see.
-  let owesFeedback = connection.pending.length > 0;
-  for (; ; owesFeedback = true) {
-    let view = await connection.settled();
-    if (view.feedback && owesFeedback) await giveFeedback(view, trial, study);
-    view = await connection.settled();
+  for (;;) {
+    await connection.settled();
+    while (connection.owesFeedback) await giveFeedback(connection, trial, study);
+    const { view } = connection;
     if (reason) announce(reason);
     reason = null;
     showStatus(view, view.screen);
@@ -101,6 +103,7 @@ try {
   Object.assign(words, study.words);
   document.title = byId("title").textContent = study.title;
   byId("points-label").textContent = words.points;
+  byId("cramped").textContent = words.cramped;
   byId("progress").ariaLabel = words.progress;
   if (query.get("assignmentId") === "ASSIGNMENT_ID_NOT_AVAILABLE") {
     forms.message("accept", words.accept_first);

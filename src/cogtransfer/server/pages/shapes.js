@@ -3,6 +3,7 @@
 import { svg } from "./dom.js";
 
 const INK = "#1c2127";
+const PALE_INK = "#9aa3ad";
 const UNCOLORED = "#cfd5dc";
 
 function polygon(corners, outer, inner = outer, down = 0) {
@@ -34,12 +35,13 @@ const OUTLINES = {
 };
 const SWATCH = "M-40-24H40q7 0 7 7V17q0 7-7 7H-40q-7 0-7-7V-17q0-7 7-7Z"; // where no shape is shown
 
+// Marks cover well under half, or black on white would look like white on black.
 const TEXTURES = {
   hatched: { d: "M-3 3L3-3M0 12L12 0M9 15L15 9M-3 9L3 15M0 0L12 12M9-3L15 3", width: 1.3 },
   dotted: { d: "M3 3h.01M9 9h.01", width: 4 },
   wavy: { d: "M-6 6q3 5 6 0t6 0t6 0t6 0", width: 2.2 },
   striped: { d: "M6-2V14", width: 4 },
-  checkered: { d: "M0 3h6M6 9h6", width: 6, cap: "butt" },
+  checkered: { d: "M.5 3h5M6.5 9h5", width: 5, cap: "butt" },
   grid: { d: "M6-2V14M-2 6H14", width: 1.3 },
 };
 let patterns = 0;
@@ -58,7 +60,7 @@ export function figure({ shape, color = UNCOLORED, texture }, edge = 2.5) {
     const { d, width, cap = "round" } = TEXTURES[texture];
     const id = `texture-${++patterns}`;
     // One ink for all but the darkest colours, so that a texture looks the same on each.
-    const stroke = lightness(color) > 0.25 ? INK : "#ffffff";
+    const stroke = lightness(color) > 0.25 ? INK : PALE_INK;
     const mark = svg("path", { d, fill: "none", stroke, "stroke-width": width, "stroke-linecap": cap });
     group.append(
       svg("pattern", { id, width: 12, height: 12, patternUnits: "userSpaceOnUse" }, mark),

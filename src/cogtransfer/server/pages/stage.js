@@ -2,6 +2,7 @@
 
 import { byId, fill, html } from "./dom.js";
 import { keyCap } from "./keys.js";
+import { fit } from "./watching.js";
 
 export const words = { offline: "Connecting…", lost: "Please reload this page." };
 
@@ -9,6 +10,7 @@ export function show(kind, ...children) {
   byId("stage").dataset.screen = kind;
   byId("stage").replaceChildren(...children);
   scrollTo(0, 0);
+  fit();
 }
 
 export function announce(text) {

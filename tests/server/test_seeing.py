@@ -1,0 +1,139 @@
+"""The export says only what the person saw and could do."""
+
+import io
+from itertools import combinations
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+from server.browsing import Tab, stored
+from server.served import NO_READING, Visitor, own_bandit, small_bandit, small_grid
+
+from cogtransfer.families.bandit.pictures import COLORS, looks
+from cogtransfer.server import shapes
+
+INSTANT = NO_READING | {"feedback_ms": 0, "gap_ms": 0}
+LASTING = NO_READING | {"feedback_ms": 60_000}
+
+
+def six_words(**experiment):
+    dimensions = {f"trait_{number}": ["first", "second", "third"] for number in range(6)}
+    return own_bandit(
+        experiment, dimensions=dimensions, stages=[{"adds": [*dimensions], "trials": 2}]
+    )
+
+
+def at_trial(client, context, kind="choice"):
+    visitor = Visitor(client, "a").go_to(kind)
+    tab = Tab(context, client, "?participant=a")
+    tab.headers = visitor.headers
+    return tab.go_to(kind)
+
+
+def answers(client):
+    return [entry.answer for entry in stored(client)[2:]]
+
+
+@pytest.mark.parametrize(("design", "kind"), [(six_words, "choice"), (small_grid, "walk")])
+def test_a_trial_and_its_reward_fit_the_window(host, context, design, kind):
+    tab = at_trial(host(design(**LASTING)), context, kind)
+    tab.respond()
+    expect(tab.page.locator(".revealed")).to_be_visible()
+    for width, height in ((683, 330), (1366, 625), (320, 500)):
+        tab.page.set_viewport_size({"width": width, "height": height})
+        tab.page.wait_for_function(f"() => innerHeight === {height}")
+        tab.press()
+        assert tab.off_screen() == []
+        assert tab.page.locator(".revealed").is_visible()
+
+
+def test_the_task_waits_for_a_larger_window(host, context):
+    client = host(small_bandit(**INSTANT))
+    tab = at_trial(client, context)
+    tab.page.set_viewport_size({"width": 600, "height": 180})
+    expect(tab.page.get_by_role("alert")).to_contain_text("does not fit")
+    expect(tab.page.locator(".options")).to_be_hidden()
+    tab.press("KeyA")
+    tab.page.set_viewport_size({"width": 600, "height": 600})
+    expect(tab.page.locator(".options")).to_be_visible()
+    tab.press("KeyD")
+    assert (tab.kind, answers(client)) == ("choice", ["2"])
+
+
+def test_a_reward_is_shown_until_it_has_been_seen_in_full(host, context):
+    context.clock.install()
+    tab = at_trial(host(small_bandit(**LASTING)), context)
+    page, reward = tab.page, tab.page.locator(".revealed")
+    tab.press("KeyA")
+    before = reward.inner_text()
+    page.reload()
+    expect(reward).to_have_text(before)
+    tab.hide(True)
+    page.clock.fast_forward(61_000)
+    tab.hide(False)
+    page.clock.fast_forward(1000)
+    expect(reward).to_have_text(before)
+    page.clock.fast_forward(61_000)
+    assert tab.kind == "choice"
+    page.reload()
+    assert tab.kind == "choice"
+
+
+@pytest.mark.parametrize(
+    ("keys", "presses"),
+    [
+        # AZERTY: the key printed A, and then the one in its US place, which is printed Q.
+        (["a", "s", "d"], [("KeyQ", "a", 0), ("KeyA", "q", 0), ("KeyS", "s", 1)]),
+        # Dvorak: the key printed S is in the place of another option's.
+        (["a", "s", ";"], [("Semicolon", "s", 1), ("KeyZ", ";", 2)]),
+        (["1", "2", "3"], [("Numpad2", "2", 1), ("Numpad3", "PageDown", 2), ("Digit1", "&", 0)]),
+    ],
+)
+def test_every_option_can_be_chosen_as_it_is_labelled(host, context, keys, presses):
+    context.add_init_script("delete Navigator.prototype.keyboard")
+    client = host(small_bandit(**INSTANT, keys=keys))
+    tab = at_trial(client, context)
+    for code, key, _ in presses:
+        tab.press()
+        tab.page.dispatch_event("body", "keydown", {"code": code, "key": key})
+        assert tab.kind in ("choice", "form")
+    assert answers(client) == [str(option) for *_, option in presses]
+
+
+def test_a_held_enter_or_a_double_click_turns_one_page(host, context):
+    client = host(small_bandit(**NO_READING | {"instructions": list("abcd")}))
+    page = Tab(context, client, "?participant=a").go_to("pages").page
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    assert "Page 2 of 4" in page.inner_text("#stage")
+    page.get_by_role("button", name="Continue").dblclick()
+    assert "Page 3 of 4" in page.inner_text("#stage")
+
+
+def test_no_two_colours_look_alike_under_any_texture(host, context):
+    page = Tab(context, host(small_bandit()), "").go_to("identify").page
+    textures = shapes.TEXTURES[:-1]
+    page.evaluate(
+        """async ([colors, textures]) => {
+            const { picture } = await import("./static/shapes.js");
+            const cards = colors.flatMap((color) =>
+                textures.map((texture) => picture({ shape: "square", color, texture })));
+            document.body.replaceChildren(...cards);
+            document.body.style.display = "grid";
+            document.body.style.gridTemplateColumns = `repeat(${textures.length}, 60px)`;
+        }""",
+        [list(COLORS.values()), textures],
+    )
+    clip = {"x": 0, "y": 0, "width": 60 * len(textures), "height": 60 * len(COLORS)}
+    pixels = np.asarray(Image.open(io.BytesIO(page.screenshot(clip=clip))).convert("RGB"))
+    # A mean cannot tell a pattern from the same one shifted, and neither can a person.
+    means = pixels.reshape(len(COLORS), 60, -1, 60, 3)[:, 12:48, :, 12:48].mean(axis=(1, 3))
+    by_name = dict(zip(COLORS, means, strict=True))
+    assert (by_name["white"] - by_name["black"]).min() > 80
+    assert min(np.linalg.norm(a - b, axis=1).min() for a, b in combinations(means, 2)) > 25
+
+
+def test_one_colour_under_two_names_is_written_out():
+    assert looks({"color": ["red", COLORS["red"]]})[1] == ["color"]
