@@ -242,14 +242,6 @@ def test_links_without_a_real_id_start_no_run(host, context):
     assert tab.page.url.endswith("participant=typed")
 
 
-def test_the_last_page_redirects(host, context):
-    client = host(small_bandit(**NO_READING, redirect="http://127.0.0.1/done?cc={code}"))
-    code = Visitor(client, "leaver").go_to("end").screen["code"]
-    context.route("http://127.0.0.1/done*", lambda request: request.fulfill(body="Welcome back"))
-    page = Tab(context, client, "?participant=leaver").page
-    page.wait_for_url(f"http://127.0.0.1/done?cc={code}")
-
-
 def test_every_named_shape_and_texture_has_a_drawing_of_its_own(host, context):
     tab = Tab(context, host(small_bandit()), "")
     cards = [{"shape": each} for each in shapes.SHAPES] + [

@@ -130,6 +130,17 @@ def test_practice_shares_no_move_with_a_tested_mapping_and_shows_walls(name):
         ("dimensions", {"experiment": {"keys": ["a", "s"]}}, "2 keys for 3 options"),
         ("dimensions", {"experiment": {"keys": ["a", "s", "f13"]}}, "'f13'"),
         ("dimensions", {"experiment": {"words": {"nxt": "On"}}}, "Did you mean 'next'"),
+        ("dimensions", {"experiment": {"exit_codes": {"ful": "A"}}}, "exit_codes"),
+        (
+            "dimensions",
+            {"experiment": {"exit_codes": {"full": "A"}, "completion_code": "A"}},
+            "read",
+        ),
+        (
+            "dimensions",
+            {"experiment": {"exit_codes": {"full": "A"}, "redirect": "http://a"}},
+            "place",
+        ),
         ("dimensions", {"blocks": 400}, "8,000 trials"),
         ("joint-structure", {"width": 21}, "21×6"),
     ],

@@ -11,6 +11,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Link = Annotated[str, StringConstraints(pattern=r"^https?://\S+$", max_length=2000)]
+Exit = Literal["declined", "failed_quiz", "full"]
 
 
 class Question(Section):
@@ -80,6 +81,7 @@ class Experiment(Section):
 
     bonus: Bonus | None = None
     completion_code: Label | None = None  # left out, each person gets their own
+    exit_codes: dict[Exit, Label] = {}  # for those who do not finish
     redirect: Link | None = None
 
     allocation: Literal["equal", "shares"] = "equal"
@@ -90,4 +92,11 @@ class Experiment(Section):
     def _check(self) -> Self:
         asked = [*(self.demographics or ()), *(self.questions or ())]
         require_distinct("question", [question.name for question in asked])
+        if self.completion_code in self.exit_codes.values():
+            raise InputError(
+                f"exit_codes has the completion code {self.completion_code}, but anyone can read "
+                "an exit's code. Give it another."
+            )
+        if self.exit_codes and self.redirect and "{code}" not in self.redirect:
+            raise InputError("With exit_codes, redirect must have {code} in place of any one code.")
         return self

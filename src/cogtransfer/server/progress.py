@@ -40,6 +40,8 @@ def advance(
     )
     if step.kind == course.screens.kind:
         return _act(course, step, last, entry, pick(answer, len(step.shown["keys"])))
+    if step.kind == "quiz" and answer is False:  # back to the instructions, at no cost
+        return entry._replace(next_step=step.hidden["back_to"])
     if step.kind in ("form", "quiz"):
         _check_form(step.shown["questions"], answer)
         if step.kind == "quiz" and answer != step.hidden["targets"]:
@@ -98,12 +100,14 @@ def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
     screen = {"kind": step.kind, **step.shown}
     if step.kind == screens.kind:
         screen |= screens.underway(step, last)
+    elif step.kind == "quiz":
+        screen["can_reread"] = step.hidden["back_to"] < last.next_step
     elif step.kind == "end" and bonus:
         screen["bonus"] = money(bonus, bonus.amount(last.points))
-    feedback = None
+    feedback, answer = None, json.loads(last.answer)
     if last.reward is not None:
         feedback = screens.feedback(script.step(last.step), last)
-        feedback["answer"] = json.loads(last.answer)
+        feedback["answer"] = answer
     # Skipped trials count only once the task is over, or the bar would betray a silent change.
     skipped = n_steps - len(script.lines) if script.step(-1).kind == "end" else 0
     return {
@@ -111,7 +115,7 @@ def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
         "status": last.status,
         "screen": screen,
         "feedback": feedback,
-        "retry": last.failures > 0 and last.next_step <= last.step and not last.presses,
+        "retry": last.next_step <= last.step and isinstance(answer, dict),  # a quiz sent it back
         "points": last.points if screens.shows_points or step.kind == "end" else None,
         "progress": (last.next_step + skipped) / (n_steps - 1),
     }

@@ -93,8 +93,8 @@ def answers(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     rows = []
     for each in statuses:
         for step, entry in _pages(study, each.run.id):
-            given = json.loads(entry.answer)
-            for question in step.shown.get("questions", ()):
+            given = json.loads(entry.answer)  # False, if the person went back from the quiz
+            for question in step.shown.get("questions", ()) if given is not False else ():
                 name = question["name"]
                 rows.append(
                     {

@@ -23,6 +23,8 @@ def complete(given: Experiment, folder: Path, topics: Sequence[str]) -> Experime
     for table in (shared["opening"], *(own_texts[topic] for topic in topics), shared["closing"]):
         for name, value in table.items():
             fields[name] = fields.get(name, []) + value if isinstance(value, list) else value
+    if given.instructions is not None:  # the default quiz asks about the default instructions
+        fields["quiz"] = []
     fields["words"] = shared["words"] | own_texts["words"]
     # A lab may keep one translation of all the words, for its designs of every family.
     others = [_read(family.pages)["words"] for family in all_families() if family.pages]

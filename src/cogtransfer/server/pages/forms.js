@@ -2,10 +2,9 @@
 
 import { fill, html } from "./dom.js";
 import { picture } from "./shapes.js";
-import { inline, number, prose, show, words } from "./stage.js";
+import { inline, number, prose, show, study, words } from "./stage.js";
 
 const LONGEST_ANSWER = 2000;
-const REDIRECT_MS = 4000;
 
 const button = (text, click, kind = "primary") =>
   html("button", { type: "button", class: kind, click }, text);
@@ -19,6 +18,21 @@ function sheet(kind, title, ...children) {
 
 export const message = (kind, text) => sheet(kind, null, prose(text));
 
+// A code, and the way back to the recruiter. It waits for a press, so that the code can be read.
+const handover = ({ code, redirect }, ...buttons) => [
+  code && html("div", { class: "code" }, html("span", { class: "quiet" }, words.code), html("b", { id: "code" }, code)),
+  redirect && html("p", {}, words.leave_notice),
+  actions(...buttons, redirect && html("a", { class: "primary", href: redirect, target: "_top" }, words.leave)),
+];
+
+// The last screen of someone who does not finish.
+export function exit(name, text, ...buttons) {
+  const code = study.exit_codes[name];
+  const values = { code: encodeURIComponent(code), participant: encodeURIComponent(study.participant ?? "") };
+  const redirect = code && study.exit_link && fill(study.exit_link, values);
+  sheet(name, null, prose(text), handover({ code, redirect }, ...buttons));
+}
+
 export function consent({ screen, status }) {
   return new Promise((resolve) => {
     const offer = () =>
@@ -27,7 +41,7 @@ export function consent({ screen, status }) {
         button(words.agree, () => resolve(true)),
       ));
     if (status !== "declined") offer();
-    else sheet("declined", null, prose(words.declined), actions(button(words.back, offer, "plain")));
+    else exit("declined", words.declined, button(words.back, offer, "plain"));
   });
 }
 
@@ -71,20 +85,23 @@ function field({ name, text, options, range, required, pictures }) {
   return html("fieldset", {}, legend, html("div", { class: isShort ? "choices row" : "choices" }, choices));
 }
 
-function submitted(kind, title, ...children) {
+// Resolves with the form's data, or with null if there is a button `back` and it is pressed.
+function submitted({ kind, title, back }, ...children) {
   return new Promise((resolve) => {
     const submit = (event) => {
       event.preventDefault();
       resolve(new FormData(event.target));
     };
     const next = html("button", { class: "primary" }, words.next);
-    sheet(kind, title, html("form", { submit, autocomplete: "off" }, ...children, actions(next)));
+    const buttons = actions(back && button(back, () => resolve(null), "plain"), next);
+    sheet(kind, title, html("form", { submit, autocomplete: "off" }, ...children, buttons));
   });
 }
 
 export async function form({ screen, retry }) {
   const alert = retry && html("p", { class: "alert", role: "alert" }, words.quiz_retry);
-  const data = await submitted(screen.kind, screen.title, alert, screen.questions.map(field));
+  const data = await submitted({ ...screen, back: screen.can_reread && words.reread }, alert, screen.questions.map(field));
+  if (!data) return false;
   const answer = ({ name, options, range }) => {
     const given = data.get(name);
     if (!given) return null;
@@ -96,7 +113,7 @@ export async function form({ screen, retry }) {
 export async function askId(problem) {
   const input = html("input", { name: "id", required: true, maxlength: 128, pattern: ".*\\S.*" });
   const alert = problem && html("p", { class: "alert", role: "alert" }, problem);
-  const data = submitted("identify", null, alert, html("label", { class: "stacked" }, words.enter_id, input));
+  const data = submitted({ kind: "identify" }, alert, html("label", { class: "stacked" }, words.enter_id, input));
   input.focus();
   return (await data).get("id").trim();
 }
@@ -107,8 +124,6 @@ export function end({ screen, points }) {
     words.finished_title,
     prose(fill(words.finished, { points: number(points, 0, 10) })),
     screen.bonus && prose(fill(words.bonus, { amount: screen.bonus })),
-    html("div", { class: "code" }, html("span", { class: "quiet" }, words.code), html("b", { id: "code" }, screen.code)),
-    screen.redirect && actions(html("a", { class: "primary", href: screen.redirect, target: "_top" }, words.leave)),
+    handover(screen),
   );
-  if (screen.redirect) setTimeout(() => location.assign(screen.redirect), REDIRECT_MS);
 }

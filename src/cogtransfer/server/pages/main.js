@@ -4,7 +4,7 @@ import { ask, Connection, Refusal } from "./connection.js";
 import { byId, sleep } from "./dom.js";
 import * as forms from "./forms.js";
 import * as task from "./page.js"; // the server gives that of the study's family
-import { announce, number, show, words } from "./stage.js";
+import { announce, number, show, study, words } from "./stage.js";
 import { fit, watched } from "./watching.js";
 
 const FORMS = { consent: forms.consent, pages: forms.pages, form: forms.form, quiz: forms.form };
@@ -21,6 +21,7 @@ async function join() {
   if (preview) participant ??= `preview-${Math.random().toString(36).slice(2)}`;
   for (let problem = null; ; participant = null) {
     participant ??= await forms.askId(problem);
+    study.participant = participant;
     try {
       const joined = await ask("api/join", { participant, preview, recruitment });
       query.set("participant", participant); // so that a reload resumes
@@ -58,7 +59,7 @@ async function answer(view, connection, signal) {
   connection.send(given, performance.now() - began);
 }
 
-async function giveFeedback(connection, trial, study) {
+async function giveFeedback(connection, trial) {
   const { view } = connection;
   showStatus(view, view.feedback.screen);
   (trial ?? present(view.feedback.screen)).reveal(view.feedback);
@@ -70,7 +71,7 @@ async function giveFeedback(connection, trial, study) {
   await sleep(study.gap_ms);
 }
 
-async function takePart(connection, study) {
+async function takePart(connection) {
   let trial = null;
   let reason = null;
   let interrupt = () => {};
@@ -81,12 +82,12 @@ async function takePart(connection, study) {
   addEventListener("focus", () => connection.catchUp());
   for (;;) {
     await connection.settled();
-    while (connection.owesFeedback) await giveFeedback(connection, trial, study);
+    while (connection.owesFeedback) await giveFeedback(connection, trial);
     const { view } = connection;
     if (reason) announce(reason);
     reason = null;
     showStatus(view, view.screen);
-    if (view.status === "failed quiz") return forms.message("failed", words.quiz_failed);
+    if (view.status === "failed quiz") return forms.exit("failed_quiz", words.quiz_failed);
     if (view.screen.kind === "end") return forms.end(view);
     const screen = new AbortController();
     const interrupted = new Promise((resolve) => (interrupt = resolve));
@@ -99,7 +100,8 @@ async function takePart(connection, study) {
 }
 
 try {
-  const study = await ask("api/study");
+  Object.assign(study, await ask("api/study"));
+  if (preview) study.exit_link = null;
   Object.assign(words, study.words);
   document.title = byId("title").textContent = study.title;
   byId("points-label").textContent = words.points;
@@ -108,10 +110,13 @@ try {
   if (query.get("assignmentId") === "ASSIGNMENT_ID_NOT_AVAILABLE") {
     forms.message("accept", words.accept_first);
   } else {
-    await takePart(await join(), study);
+    await takePart(await join());
   }
 } catch (error) {
-  const isFull = error instanceof Refusal && error.status === 403;
-  forms.message(isFull ? "full" : "lost", isFull ? error.message : words.lost);
-  if (!isFull) throw error;
+  if (error instanceof Refusal && error.status === 403) {
+    forms.exit("full", error.message);
+  } else {
+    forms.message("lost", words.lost);
+    throw error;
+  }
 }

@@ -6,6 +6,8 @@ import { fit } from "./watching.js";
 
 export const words = { offline: "Connecting…", lost: "Please reload this page." };
 
+export const study = {}; // its settings, and who is taking part
+
 export function show(kind, ...children) {
   byId("stage").dataset.screen = kind;
   byId("stage").replaceChildren(...children);
