@@ -8,6 +8,11 @@ READY = "#stage[data-screen]:not([data-screen=waiting], [data-screen=feedback], 
 expect.set_options(timeout=30_000)
 
 
+def phone(browser, **more):
+    size = {"width": 390, "height": 720}
+    return browser.new_context(viewport=size, has_touch=True, is_mobile=True, **more)
+
+
 def stored(client):
     (state,) = client.study.statuses("person")
     return client.study.entries(state.run.id)

@@ -7,9 +7,17 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from server.browsing import Tab, stored
-from server.served import NO_READING, Visitor, own_bandit, small_bandit, small_grid
+from server.browsing import Tab, phone, stored
+from server.served import (
+    NO_READING,
+    Visitor,
+    every_kind_of_trial,
+    own_bandit,
+    small_bandit,
+    small_grid,
+)
 
+import cogtransfer
 from cogtransfer.families.bandit.pictures import COLORS, looks
 from cogtransfer.server import shapes
 
@@ -137,3 +145,62 @@ def test_no_two_colours_look_alike_under_any_texture(host, context):
 
 def test_one_colour_under_two_names_is_written_out():
     assert looks({"color": ["red", COLORS["red"]]})[1] == ["color"]
+
+
+def test_the_export_says_how_each_choice_was_given(host, browser, context, sqlite):
+    client = host(every_kind_of_trial(**INSTANT))
+    context.clock.install()
+    tab = at_trial(client, context)
+    tab.press("KeyS")
+    assert tab.kind == "choice"
+    tab.hide(True)
+    tab.page.clock.fast_forward(600_000)
+    tab.hide(False)
+    tab.press("KeyD")
+    assert tab.kind == "pages"
+    tab.page.close()
+    with phone(browser) as own:
+        tab = Tab(own, client, "?participant=a").go_to("choice")
+        tab.press()
+        for option in (1, 2):  # the first of these is not available
+            tab.page.locator(".option").nth(option).tap()
+        tab.go_to("choice").press()
+        tab.page.locator(".option").first.click()
+        tab.go_to("end")
+    result = cogtransfer.export(database=sqlite)
+    assert result.table["choice", "input", "device", "window_width", "window_height"].rows() == [
+        (2, "key", "computer", 1280, 720),
+        (3, "key", "computer", 1280, 720),
+        (3, "touch", "phone", 390, 720),
+        (1, "mouse", "phone", 390, 720),
+    ]
+    assert (result.table["away_ms"] // 600_000).to_list() == [0, 1, 0, 0]
+    overall = result["participants"].select("^task_.*$").row(0)
+    assert overall == ("key mouse touch", "computer phone", 390, 720, result.table["away_ms"].sum())
+
+
+def test_a_double_click_on_continue_does_not_answer_the_trial(host, context):
+    client = host(small_bandit(**INSTANT))
+    tab = Tab(context, client, "?participant=a").go_to("pages").go_to("choice")
+    tab.press()
+    tab.page.locator(".option").first.hover()
+    tab.page.mouse.down(click_count=2)
+    tab.page.mouse.up(click_count=2)
+    tab.page.locator(".option").last.click()
+    assert (tab.kind, answers(client)) == ("choice", ["2"])
+
+
+def test_a_design_that_needs_a_keyboard_says_so_before_a_place_is_taken(host, browser):
+    client = host(small_bandit(**INSTANT, needs_keyboard=True, exit_codes={"no_keyboard": "NOKEY"}))
+    with phone(browser) as own:
+        tab = Tab(own, client, "?participant=a")
+        tab.click("I have no keyboard")
+        assert (tab.page.inner_text("#code"), client.study.statuses("person")) == ("NOKEY", [])
+        tab.page.reload()
+        assert tab.kind == "keyboard"
+        tab.press("KeyX")
+        expect(tab.page.locator("h1")).to_have_text("Before you begin")
+        tab.go_to("choice").press()
+        tab.page.locator(".option").first.tap()
+        tab.press("KeyD")
+        assert (tab.kind, answers(client)) == ("choice", ["2"])

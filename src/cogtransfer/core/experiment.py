@@ -11,7 +11,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Link = Annotated[str, StringConstraints(pattern=r"^https?://\S+$", max_length=2000)]
-Exit = Literal["declined", "failed_quiz", "full"]
+Exit = Literal["declined", "failed_quiz", "full", "no_keyboard"]
 
 
 class Question(Section):
@@ -74,6 +74,7 @@ class Experiment(Section):
     practice_trials: int = Field(default=4, ge=0, le=100)
     feedback_ms: int = Field(default=1000, ge=0, le=60_000)
     gap_ms: int = Field(default=250, ge=0, le=60_000)  # the blank between trials
+    needs_keyboard: bool = False  # otherwise touch and the mouse work too
 
     keys: list[Label] | None = None  # one for each option, where there are options
     ask_best_feature: bool = True  # after each stage, where options have features

@@ -20,7 +20,7 @@ from cogtransfer.server.steps import Fields, Refused
 from cogtransfer.server.study import PERSON, PREVIEW, Study
 
 NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE = 10, 1000
-FOR_THE_PAGE = {"title", "words", "feedback_ms", "gap_ms", "exit_codes"}
+FOR_THE_PAGE = {"title", "words", "feedback_ms", "gap_ms", "exit_codes", "needs_keyboard"}
 
 Identifier = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128)]
 

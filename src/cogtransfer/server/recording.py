@@ -11,6 +11,7 @@ from typing import Annotated
 import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 
+from cogtransfer.server.circumstances import Circumstances
 from cogtransfer.server.limits import Allowance
 from cogtransfer.server.progress import advance, view
 from cogtransfer.server.schema import responses, runs
@@ -31,6 +32,7 @@ class Response(BaseModel):
     number: int = Field(ge=1, lt=2**31)
     answer: bool | int | Annotated[dict[str, str | int | None], Field(max_length=100)]
     rt_ms: float | None = Field(default=None, ge=0, le=1e12)
+    circumstances: Circumstances | None = None
 
 
 @dataclass
@@ -96,6 +98,8 @@ class Recorder:
             if each.number != last.number + 1:
                 raise Refused(409, f"Response {last.number + 1} must come before {each.number}.")
             last = advance(run.course, script, last, each.answer, each.rt_ms)
+            if each.circumstances:
+                last = last._replace(circumstances=each.circumstances.model_dump_json())
             script = script.extended(last.issued)
             rows.append(last._asdict() | {"run": run.id, "stored_at": now})
         if len(rows) == 1:

@@ -63,4 +63,5 @@ responses = sa.Table(
     sa.Column("status", sa.Text, nullable=False),
     sa.Column("stored_at", sa.Double, nullable=False),
     sa.Column("issued", sa.Text),
+    sa.Column("circumstances", sa.Text),
 )

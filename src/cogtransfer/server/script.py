@@ -98,12 +98,14 @@ class Course:
 
 
 def _facts(design: Design, screens: Screens) -> Fields:
-    experiment = screens.experiment
+    experiment, words = screens.experiment, screens.experiment.words
     seconds = screens.seconds_a_trial + (experiment.feedback_ms + experiment.gap_ms) / 1000
     return screens.facts | {
         "trials": design.n_trials,
         "minutes": 5 * math.ceil((READING_MINUTES + design.n_trials * seconds / 60) / 5),
         "bonus": bonus_rule(experiment),
+        "equipment": words["keyboard_needed"] if experiment.needs_keyboard else "",
+        "pointing": "" if experiment.needs_keyboard else words["pointing"],
     }
 
 

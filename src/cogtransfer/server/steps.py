@@ -42,6 +42,7 @@ class Entry(NamedTuple):
     failures: int = 0  # of the quiz
     status: str = PLAYING
     issued: str | None = None  # the screens that this response led to, as lines of a script
+    circumstances: str | None = None  # the device and window, as JSON
 
 
 class Script(NamedTuple):

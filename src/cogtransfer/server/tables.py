@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from cogtransfer.core.family import find_family
 from cogtransfer.core.stepping import Stepper
+from cogtransfer.server import circumstances
 from cogtransfer.server.schema import responses, runs
 from cogtransfer.server.steps import FINISHED, Entry, Fields, Step, is_scored
 from cogtransfer.server.study import PILOT, SET_ASIDE, RunStatus, Study
@@ -33,7 +34,8 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
         played = [(step, entries) for step, entries in answered if is_scored(step)]
         if not played:
             continue
-        times = [entry.rt_ms for _, entries in played for entry in entries]
+        given = [entry for _, entries in played for entry in entries]
+        times = [entry.rt_ms for entry in given]
         table = _tabulate(study, run.pseudonym, run.condition, played).with_columns(
             rt_ms=pl.Series(times, dtype=pl.Float64), finished=each.status == FINISHED
         )
@@ -41,6 +43,7 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
         table = table.with_columns(
             *(pl.lit(said.get(name)).cast(pl.String).alias(name) for name in asked),
             instructions_ms=pl.lit(reading, pl.Float64),
+            **circumstances.by_response(given).to_dict(),
         )
         if run.kind == PILOT:
             table = table.insert_column(1, pl.lit(run.model).alias("model"))
@@ -116,12 +119,14 @@ def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each run, with its demographics and closing answers."""
     rows, names = [], _question_names(study)
     for each in statuses:
-        said, reading = _said_and_reading(study.answered(each.run.id))
+        answered = study.answered(each.run.id)
+        said, reading = _said_and_reading(answered)
         row = summary(each) | {"instructions_ms": reading or 0.0}
         # A question that is named like one of these columns must not replace it.
-        rows.append(
-            row | {f"{name}_answer" if name in row else name: said.get(name) for name in names}
-        )
+        row |= {f"{name}_answer" if name in row else name: said.get(name) for name in names}
+        played = [entry for step, entries in answered if is_scored(step) for entry in entries]
+        task = circumstances.overall(played)
+        rows.append(row | {f"task_{name}": value for name, value in task.items()} | row)
     return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)
 
 

@@ -44,7 +44,7 @@ export function draw(screen) {
     picture: display,
     element: html("div", { class: "trial" }, display, outcome),
     play: (connection, signal) =>
-      listen({ keys: screen.keys, isAllowed }, signal, (index, ms) => {
+      listen({ keys: screen.keys, targets: cards, isAllowed }, signal, (index, ms) => {
         mark(index);
         connection.send(index, ms);
         return true;

@@ -92,7 +92,7 @@ export function draw(screen) {
     picture: board,
     element: html("div", { class: "trial" }, room, board, outcome, html("p", { class: "caps" }, caps)),
     play: (connection, signal) =>
-      listen({ keys: screen.keys }, signal, (key, ms) => {
+      listen({ keys: screen.keys, targets: caps }, signal, (key, ms) => {
         caps[key].animate({ background: ["#b9c7d8", "#fff"] }, 250);
         if (STEPS[screen.moves[key]]) go(screen.moves[key]);
         connection.send(key, ms);

@@ -2,6 +2,7 @@
 // acknowledged.
 
 import { sleep } from "./dom.js";
+import { circumstances } from "./input.js";
 import { announce, words } from "./stage.js";
 
 const MOST_AT_ONCE = 100;
@@ -86,7 +87,7 @@ export class Connection {
   }
 
   send(answer, ms) {
-    const response = { number: ++this.last, answer, rt_ms: Math.round(ms * 10) / 10 };
+    const response = { number: ++this.last, answer, rt_ms: Math.round(ms * 10) / 10, circumstances: circumstances() };
     this.keep([...this.pending, response]);
     this.settled().catch(() => this.onjump(words.lost));
   }

@@ -33,6 +33,14 @@ export function exit(name, text, ...buttons) {
   sheet(name, null, prose(text), handover({ code, redirect }, ...buttons));
 }
 
+// Resolves at any key. No browser tells whether there is a keyboard, but few with a mouse lack one.
+export async function requireKeyboard() {
+  if (matchMedia("(any-pointer: fine)").matches) return;
+  const leave = () => exit("no_keyboard", words.no_keyboard);
+  sheet("keyboard", null, prose(`${words.keyboard_needed} ${words.keyboard_check}`), actions(button(words.keyboard_lacking, leave, "plain")));
+  await new Promise((resolve) => addEventListener("keydown", resolve, { once: true }));
+}
+
 export function consent({ screen, status }) {
   return new Promise((resolve) => {
     const offer = () =>

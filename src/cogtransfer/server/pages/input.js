@@ -1,7 +1,29 @@
 // What counts as a response: one press, made while its screen could be seen.
 
 import { keyIndex } from "./keys.js";
-import { canSee, until } from "./watching.js";
+import { study } from "./stage.js";
+import { canSee, takeAwayMs, until } from "./watching.js";
+
+const NARROWEST_TABLET = 600; // CSS pixels
+const POINTERS = ["mouse", "touch", "pen"];
+
+let input = null; // of the latest press
+addEventListener("keydown", () => (input = "key"), { capture: true });
+addEventListener("pointerdown", (event) => (input = POINTERS.find((kind) => kind === event.pointerType) ?? null), { capture: true });
+
+function device() {
+  if (!matchMedia("(pointer: coarse)").matches) return "computer";
+  return Math.min(screen.width, screen.height) < NARROWEST_TABLET ? "phone" : "tablet";
+}
+
+// Of a response that is being given now.
+export const circumstances = () => ({
+  input,
+  device: device(),
+  window_width: innerWidth,
+  window_height: innerHeight,
+  away_ms: takeAwayMs(),
+});
 
 // A held Enter or a double click must not answer the next screen too.
 let clickedOn = null;
@@ -9,16 +31,16 @@ addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault();
 });
 addEventListener("click", (event) => {
-  const screen = document.querySelector("#stage > *");
-  if (event.detail <= 1) clickedOn = screen;
-  if (screen === clickedOn) return;
+  const shown = document.querySelector("#stage > *");
+  if (event.detail <= 1) clickedOn = shown;
+  if (shown === clickedOn) return;
   event.preventDefault();
   event.stopPropagation();
 }, { capture: true });
 
 // Calls pressed(index, ms) until it returns true. The time runs from the frame that shows the
-// trial, and then from the press before.
-export async function listen({ keys, isAllowed = () => true }, signal, pressed) {
+// trial, and then from the press before. Each of the `keys` has an element among the `targets`.
+export async function listen({ keys, targets, isAllowed = () => true }, signal, pressed) {
   await until(true);
   return new Promise((resolve) => {
     let since = Infinity;
@@ -38,5 +60,10 @@ export async function listen({ keys, isAllowed = () => true }, signal, pressed) 
       event.preventDefault();
       if (!event.repeat) take(index, event);
     }, { signal });
+    if (study.needs_keyboard) return;
+    targets.forEach((target, index) => {
+      if (isAllowed(index)) target.role = "button";
+      target.addEventListener("click", (event) => take(index, event), { signal });
+    });
   });
 }

@@ -22,6 +22,7 @@ async function join() {
   for (let problem = null; ; participant = null) {
     participant ??= await forms.askId(problem);
     study.participant = participant;
+    if (study.needs_keyboard) await forms.requireKeyboard(); // before a place is taken
     try {
       const joined = await ask("api/join", { participant, preview, recruitment });
       query.set("participant", participant); // so that a reload resumes

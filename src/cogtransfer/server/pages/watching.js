@@ -7,6 +7,7 @@ const changes = new EventTarget();
 const changed = () => new Promise((resolve) => changes.addEventListener("change", resolve, { once: true }));
 let fits = true;
 let couldSee = !document.hidden;
+const away = { ms: 0, since: null };
 
 export const canSee = () => fits && !document.hidden;
 
@@ -19,6 +20,21 @@ export function fit() {
   byId("cramped").hidden = fits;
   if (couldSee !== canSee()) changes.dispatchEvent(new Event("change"));
   couldSee = canSee();
+  countAway();
+}
+
+function countAway() {
+  const now = performance.now();
+  away.ms += now - (away.since ?? now);
+  away.since = canSee() && document.hasFocus() ? null : now;
+}
+
+// The time in other tabs or windows, or in too small a one, since this was last called.
+export function takeAwayMs() {
+  countAway();
+  const ms = Math.round(away.ms);
+  away.ms = 0;
+  return ms;
 }
 
 export async function until(isSeen) {
@@ -32,4 +48,6 @@ export async function watched(ms) {
 }
 
 addEventListener("resize", fit);
+addEventListener("blur", countAway);
+addEventListener("focus", countAway);
 document.addEventListener("visibilitychange", fit);
