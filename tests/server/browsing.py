@@ -1,5 +1,7 @@
 """A participant at a real page."""
 
+import time
+
 from playwright.sync_api import expect
 from server.served import route
 
@@ -11,6 +13,14 @@ expect.set_options(timeout=30_000)
 def phone(browser, **more):
     size = {"width": 390, "height": 720}
     return browser.new_context(viewport=size, has_touch=True, is_mobile=True, **more)
+
+
+def eventually(holds):
+    """Wait for something that only the server can tell."""
+    deadline = time.monotonic() + 30
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def stored(client):

@@ -1,10 +1,17 @@
 """Every way out of a study, and what people are paid."""
 
+import sqlite3
+from contextlib import closing
+
 from playwright.sync_api import expect
-from server.browsing import Tab
-from server.served import NO_READING, Visitor, small_bandit
+from released import using
+from server.browsing import Tab, eventually
+from server.served import NO_READING, Visitor, own_bandit, small_bandit
 
 import cogtransfer
+from cogtransfer.core.experiment import Bonus
+from cogtransfer.server import schema
+from cogtransfer.server.migrations.versions.leaving_and_closing import mark_closing
 from cogtransfer.server.script import screens_of
 
 QUIZ = [{"text": "Two and two?", "options": ["3", "4"], "answer": "4"}]
@@ -56,3 +63,57 @@ def test_the_quiz_leads_back_to_the_instructions_at_no_cost(host, context, sqlit
 def test_own_instructions_get_no_default_quiz():
     assert screens_of(small_bandit()).experiment.quiz
     assert screens_of(small_bandit(instructions=["Choose."])).experiment.quiz == []
+
+
+def test_closing_the_page_frees_the_place_until_the_person_is_back(host, context):
+    client = host(small_bandit(**NO_READING, most_participants=1))
+    tab = Tab(context, client, "?participant=leaver").go_to("pages")
+    assert client.post("/api/join", json={"participant": "replacement"}).status_code == 403
+    tab.page.goto("about:blank")
+    eventually(lambda: client.study.statuses("person")[0].status == "dropped out")
+    Visitor(client, "replacement")
+    assert Visitor(client, "leaver").view["stored"] == 1
+    assert [each.status for each in client.study.statuses("person")] == ["live", "live"]
+
+
+def test_half_a_cent_always_goes_to_the_participant():
+    amounts = [Bonus(per_point=0.01).amount(points) for points in (36.5, 44.5, 100.5, 36.49)]
+    assert amounts == [0.37, 0.45, 1.01, 0.36]
+
+
+def test_the_bonus_is_owed_from_the_last_trial_and_written_as_prolific_takes_it(
+    host, database, tmp_path
+):
+    stages = [{"shows": [{"outcomes": [25, 0, 0]}], "trials": 2}]
+    client = host(own_bandit(NO_READING | {"bonus": {"per_point": 0.01}}, stages=stages), database)
+    ids = [letter * 24 for letter in "abcde"]
+    choices = [(0, 0), (0, 1), (0,), (1, 1), (0, 0), (0, 0)]
+    visitors = [Visitor(client, name).go_to("choice") for name in [*ids, "x,9\N{EURO SIGN}"]]
+    for visitor, own in zip(visitors, choices, strict=True):
+        visitor.answer(*own)
+    visitors[0].go_to("end")
+    assert visitors[1].go_to("pages").screen["title"] == "About this study"
+    aside = client.study.statuses("person")[4].run.pseudonym
+    client.put(f"/admin/runs/{aside}", json={"set_aside": True}, headers=client.admin)
+
+    def check():
+        result = cogtransfer.export(database=database, bonuses_out=tmp_path / "bonuses.txt")
+        assert result["payments"]["bonus"].to_list() == [0.5, 0.25, 0, 0, 0.5, 0.5]
+        assert "leaves out 2 " in result.warnings[0]
+        served = client.get("/admin/bonuses.txt", headers=client.admin).text
+        assert (tmp_path / "bonuses.txt").read_text() == served == f"{ids[0]},0.50\n{ids[1]},0.25"
+
+    check()
+    with client.study.database.alone() as connection:  # as an earlier release stored them
+        is_marked = schema.responses.c.status == "closing"
+        connection.execute(schema.responses.update().where(is_marked).values(status="playing"))
+        mark_closing(connection)
+    check()
+
+
+def test_someone_on_the_first_releases_debrief_is_paid(sqlite):
+    with closing(sqlite3.connect(sqlite)) as database:
+        database.executescript((using.STORED / "cards.sql").read_text("utf-8"))
+        database.executescript("DELETE FROM responses WHERE status = 'finished'")
+    payments = cogtransfer.export(database=sqlite, unfinished=True)["payments"]
+    assert payments["id", "bonus"].rows() == [("finisher", 0.38), ("stopper", 0)]

@@ -19,6 +19,7 @@ def export(
     participants_out: options.File = None,
     answers_out: options.File = None,
     payments_out: options.File = None,
+    bonuses_out: options.File = None,
     design_out: options.File = None,
 ) -> Result:
     """Write a served study's choices as the table that fit and analyze read.
@@ -29,7 +30,8 @@ def export(
         unfinished: Also the choices of runs that have not reached the end.
         participants_out: A table of runs, with demographics and closing answers.
         answers_out: A table of every answer to a question.
-        payments_out: A table of IDs, codes and bonuses. Only this one identifies people.
+        payments_out: A table of IDs, codes and bonuses. It identifies people.
+        bonuses_out: The lines of ID and amount that Prolific's bulk bonus takes, as text.
         design_out: The design that the study was started with, as TOML.
 
     Returns:
@@ -43,6 +45,7 @@ def export(
     from cogtransfer.files.writing import write_table
     from cogtransfer.server import tables
     from cogtransfer.server.database import Database
+    from cogtransfer.server.payments import bulk_bonuses
     from cogtransfer.server.study import KINDS, PILOT, Study
 
     others = {"participants": participants_out, "answers": answers_out, "payments": payments_out}
@@ -55,7 +58,7 @@ def export(
         wanted = tables.chosen(statuses, unfinished)
         parts = tables.choices(study, wanted)
         first = next(parts, None)
-        if first is None and (out or not any([design_out, *others.values()])):
+        if first is None and (out or not any([design_out, bonuses_out, *others.values()])):
             held = ", ".join(f"{len(study.statuses(each))} {each}" for each in KINDS)
             raise InputError(
                 f"{study.database.name} has no {'' if unfinished else 'finished '}{kind} runs "
@@ -72,6 +75,10 @@ def export(
             made[name] = tables.OTHER_TABLES[name](study, statuses)
             if name in drafts:
                 write_table([made[name]], drafts[name])
+        if bonuses_out:
+            lines, warnings = bulk_bonuses(study, statuses)
+            job.warnings += warnings
+            job.outputs.draft(Path(bonuses_out)).write_text(lines, encoding="utf-8")
         if design_out:
             text = format_design(study.written)
             job.outputs.draft(Path(design_out)).write_text(text, encoding="utf-8")
@@ -86,4 +93,4 @@ def export(
     if left:
         counts = ", ".join(f"{count:,} {status}" for status, count in left.items())
         findings.append(f"Left out of the choices: {counts}.")
-    return Result(findings, made, path=job.out)
+    return Result(findings, made, job.warnings, path=job.out)

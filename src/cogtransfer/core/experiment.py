@@ -1,5 +1,6 @@
 """The `[experiment]` section of a design: what participants are told, asked and paid."""
 
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -54,8 +55,11 @@ class Bonus(Section):
     currency: Label = "$"
 
     def amount(self, points: float) -> float:
-        earned = max(0.0, points - self.above) * self.per_point
-        return round(min(earned, self.most or earned), 2)
+        """In decimal arithmetic, so that half a cent always goes to the participant."""
+        beyond = max(Decimal(0), Decimal(str(points)) - Decimal(str(self.above)))
+        earned = beyond * Decimal(str(self.per_point))
+        cents = 100 * min(earned, Decimal(str(self.most or earned)))
+        return float(cents.to_integral_value(ROUND_HALF_UP) / 100)
 
 
 class Experiment(Section):

@@ -16,10 +16,11 @@ from cogtransfer.files.writing import csv_bytes
 from cogtransfer.server import tables
 from cogtransfer.server.enrolling import enrol
 from cogtransfer.server.limits import bearer, read_body
+from cogtransfer.server.payments import bulk_bonuses, payment
 from cogtransfer.server.schema import runs
 from cogtransfer.server.static import page, page_files
 from cogtransfer.server.steps import Fields, Refused
-from cogtransfer.server.study import PILOT, Study
+from cogtransfer.server.study import PERSON, PILOT, Study
 
 Kind = Literal["person", "preview", "pilot"]
 
@@ -58,18 +59,26 @@ def admin_routes(study: Study, token: str) -> APIRouter:
     @router.get("/overview")
     def overview(kind: Kind = "person") -> Fields:
         bonus, curves = study.design.experiment.bonus, find_family(study.design.family).curves
+        statuses = study.statuses(kind)
         return {
             "name": study.design.name,
             "conditions": study.design.condition_names,
             "currency": bonus and bonus.currency,
             "axes": [curves.step_name, curves.reward_name] if curves else ["Step", "Reward"],
-            "runs": [tables.summary(e) | tables.payment(study, e) for e in study.statuses(kind)],
+            "runs": [tables.summary(e) | payment(study, e) for e in statuses],
+            "warnings": bulk_bonuses(study, statuses)[1] if kind == PERSON else [],
             "curves": tables.curves(study, kind),
         }
 
     @router.get("/design.toml")
     def design() -> Response:
         return _download("design.toml", format_design(study.written).encode(), "application/toml")
+
+    @router.get("/bonuses.txt")
+    def bonuses() -> Response:
+        if not (lines := bulk_bonuses(study, study.statuses(PERSON))[0]):
+            raise Refused(404, "Nobody with a Prolific ID is owed a bonus yet.")
+        return _download("bonuses.txt", lines.encode(), "text/plain")
 
     @router.get("/{name}.csv")
     def table(name: str, kind: Kind = "person", unfinished: bool = False) -> Response:

@@ -76,6 +76,11 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
     def current(request: Request) -> Response:
         return _json(recorder.record(_run_token(request)))
 
+    @app.post("/api/leave")
+    def leave(request: Request) -> Response:
+        recorder.leave(_run_token(request))
+        return _json({})
+
     @app.get("/api/study")
     async def describe() -> Response:
         return _json(experiment.model_dump(include=FOR_THE_PAGE) | {"exit_link": exit_link})

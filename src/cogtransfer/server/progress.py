@@ -4,6 +4,7 @@ import json
 
 from cogtransfer.server.script import Course
 from cogtransfer.server.steps import (
+    CLOSING,
     DECLINED,
     FAILED,
     FINISHED,
@@ -37,9 +38,12 @@ def advance(
         next_step=last.next_step + 1,
         points=last.points,
         failures=last.failures,
+        status=CLOSING if last.status == CLOSING else PLAYING,
     )
     if step.kind == course.screens.kind:
-        return _act(course, step, last, entry, pick(answer, len(step.shown["keys"])))
+        entry = _act(course, step, last, entry, pick(answer, len(step.shown["keys"])))
+        goes_on = script.extended(entry.issued).has_trial_from(entry.next_step)
+        return entry if goes_on else entry._replace(status=CLOSING)
     if step.kind == "quiz" and answer is False:  # back to the instructions, at no cost
         return entry._replace(next_step=step.hidden["back_to"])
     if step.kind in ("form", "quiz"):
@@ -112,7 +116,7 @@ def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
     skipped = n_steps - len(script.lines) if script.step(-1).kind == "end" else 0
     return {
         "stored": last.number,
-        "status": last.status,
+        "status": PLAYING if last.status == CLOSING else last.status,
         "screen": screen,
         "feedback": feedback,
         "retry": last.next_step <= last.step and isinstance(answer, dict),  # a quiz sent it back

@@ -83,6 +83,14 @@ class Recorder:
                     if not self._catch_up(run):  # otherwise another worker was ahead: try again
                         raise
 
+    def leave(self, token: str) -> None:
+        """The page is closing. Its place is free until the person comes back."""
+        run = self._load(token)
+        run.allowance.spend()
+        self._study.database.write(
+            runs.update().where(runs.c.id == run.id), {"left_at": time.time()}
+        )
+
     def _unstored(self, run: Run, sent: Sequence[Response]) -> Sequence[Response]:
         repeats = [each for each in sent if each.number <= run.last.number]
         if repeats:

@@ -33,6 +33,7 @@ runs = sa.Table(
     sa.Column("loads", sa.Integer, nullable=False),
     sa.Column("started_at", sa.Double, nullable=False),  # seconds since 1970
     sa.Column("loaded_at", sa.Double, nullable=False),
+    sa.Column("left_at", sa.Double),  # when its page was last closed
     sa.UniqueConstraint("kind", "participant"),
 )
 

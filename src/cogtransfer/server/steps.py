@@ -15,6 +15,7 @@ from cogtransfer.core.stepping import Episode
 Fields = dict[str, Any]
 
 PLAYING, DECLINED, FAILED, FINISHED = "playing", "declined", "failed quiz", "finished"
+CLOSING = "closing"  # the last trial is played, and only questions and the debrief remain
 
 
 class Step(NamedTuple):
@@ -59,6 +60,9 @@ class Script(NamedTuple):
 
     def step(self, index: int) -> Step:
         return Step(*json.loads(self.lines[index]))
+
+    def has_trial_from(self, start: int) -> bool:
+        return any(is_scored(self.step(index)) for index in range(start, len(self.lines)))
 
 
 class Deal(NamedTuple):

@@ -19,7 +19,7 @@ from cogtransfer.server import schema
 from cogtransfer.server.database import Database
 from cogtransfer.server.schema import responses, runs
 from cogtransfer.server.script import Course, ending_for, screens_of
-from cogtransfer.server.steps import FINISHED, PLAYING, Entry, Script, Step
+from cogtransfer.server.steps import CLOSING, FINISHED, PLAYING, Entry, Script, Step
 
 PERSON, PREVIEW, PILOT = KINDS = ("person", "preview", "pilot")
 LIVE, DROPPED, SET_ASIDE = "live", "dropped out", "set aside"
@@ -126,8 +126,8 @@ class Study:
             seen_at, status = max(row.loaded_at, row.stored_at or 0), row.status or PLAYING
             if row.set_aside:
                 status = SET_ASIDE
-            elif status == PLAYING:
-                status = LIVE if seen_at > cutoff else DROPPED
+            elif status in (PLAYING, CLOSING):
+                status = LIVE if seen_at > max(cutoff, row.left_at or 0) else DROPPED
             progress = 1.0 if row.status == FINISHED else (row.next_step or 0) / (row.steps - 1)
             statuses.append(
                 RunStatus(row, status, progress, row.points or 0.0, row.failures or 0, seen_at)

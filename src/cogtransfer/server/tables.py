@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 
 import polars as pl
 import sqlalchemy as sa
@@ -10,6 +9,7 @@ import sqlalchemy as sa
 from cogtransfer.core.family import find_family
 from cogtransfer.core.stepping import Stepper
 from cogtransfer.server import circumstances
+from cogtransfer.server.payments import payments
 from cogtransfer.server.schema import responses, runs
 from cogtransfer.server.steps import FINISHED, Entry, Fields, Step, is_scored
 from cogtransfer.server.study import PILOT, SET_ASIDE, RunStatus, Study
@@ -143,26 +143,6 @@ def summary(state: RunStatus) -> Fields:
         "page_loads": run.loads,
         "minutes": round(((run.stored_at or run.started_at) - run.started_at) / 60, 1),
     }
-
-
-def payment(study: Study, state: RunStatus) -> Fields:
-    """A run that is set aside is still owed what it earned."""
-    run, bonus = state.run, study.design.experiment.bonus
-    is_finished = run.status == FINISHED
-    return {
-        "id": run.participant,
-        "bonus": bonus.amount(state.points) if bonus and is_finished else 0.0,
-        "status": state.status,
-        "code": run.code if is_finished else None,
-        "participant": run.pseudonym,
-        "started": datetime.fromtimestamp(run.started_at, UTC).isoformat(timespec="seconds"),
-        **json.loads(run.recruitment),
-    }
-
-
-def payments(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
-    rows = [payment(study, each) for each in statuses]
-    return pl.DataFrame(rows or {"id": [], "bonus": []}, infer_schema_length=None)
 
 
 def curves(study: Study, kind: str) -> list[Fields]:

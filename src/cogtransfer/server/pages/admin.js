@@ -125,7 +125,9 @@ async function refresh() {
   byId("runs").replaceChildren(runs(study));
   byId("downloads").replaceChildren(
     ...DOWNLOADS.map(([label, path]) => html("a", { class: "plain", href: `admin/${path}kind=${kind}` }, label)),
+    ...(kind === "person" && study.currency ? [html("a", { class: "plain", href: "admin/bonuses.txt" }, "Bonus file for Prolific")] : []),
   );
+  byId("warnings").textContent = study.warnings.join(" ");
 }
 
 history.replaceState(null, "", location.pathname); // the token is now in a cookie

@@ -121,6 +121,12 @@ export class Connection {
     if (!this.pending.length && view.stored > this.last) this.jump(view, words.moved);
   }
 
+  // Frees the place for a replacement. If this is lost, silence frees it later.
+  leave() {
+    const headers = { Authorization: `Bearer ${this.token}` };
+    fetch("api/leave", { method: "POST", headers, keepalive: true }).catch(() => {});
+  }
+
   jump(view, reason) {
     this.keep([]);
     this.view = view;

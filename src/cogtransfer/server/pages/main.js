@@ -81,6 +81,7 @@ async function takePart(connection) {
     interrupt();
   };
   addEventListener("focus", () => connection.catchUp());
+  addEventListener("pagehide", () => connection.leave());
   for (;;) {
     await connection.settled();
     while (connection.owesFeedback) await giveFeedback(connection, trial);
