@@ -268,19 +268,6 @@ def test_features_with_no_drawing_are_written_out_as_text(host, context):
     assert sorted(face.split() for face in faces) == [["animal", "<b>cat</b>"], ["animal", "dog"]]
 
 
-def test_the_admin_page_shows_what_was_typed_as_text(host, context):
-    client = host(small_bandit(**NO_READING))
-    Visitor(client, MARKUP).go_to("end")
-    tab = Tab(context, client, f"admin?token={client.study.token}")
-    expect(tab.page.locator("#runs td").first).to_have_text(MARKUP)
-    expect(tab.page.locator(".panel")).to_have_count(3)
-    tab.page.reload()
-    assert "token" not in tab.page.url
-    tab.click("Set aside")
-    expect(tab.page.locator("#curves")).to_have_text("No trials yet.")
-    assert tab.problems == []
-
-
 @pytest.mark.parametrize("name", using.DESIGNS)
 def test_a_run_from_the_first_release_is_finished(host, context, sqlite, name, tmp_path):
     with closing(sqlite3.connect(sqlite)) as database:

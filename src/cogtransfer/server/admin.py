@@ -8,6 +8,7 @@ import polars as pl
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
 from cogtransfer.core.family import find_family
@@ -56,6 +57,10 @@ def admin_routes(study: Study, token: str) -> APIRouter:
         response.set_cookie(cookie, token, httponly=True, samesite="strict", secure=is_secure)
         return response
 
+    @router.get("/")
+    async def with_a_slash(request: Request) -> Response:
+        return RedirectResponse(f"../admin?{request.url.query}".rstrip("?"))
+
     @router.get("/overview")
     def overview(kind: Kind = "person") -> Fields:
         bonus, curves = study.design.experiment.bonus, find_family(study.design.family).curves
@@ -91,7 +96,8 @@ def admin_routes(study: Study, token: str) -> APIRouter:
             frame = pl.concat(parts)
         else:
             raise Refused(404, "There are no choices to download yet.")
-        return _download(f"{name}.csv", csv_bytes(frame), "text/csv")
+        prefix = "" if kind == PERSON else f"{kind}-"
+        return _download(f"{prefix}{name}.csv", csv_bytes(frame), "text/csv")
 
     @router.put("/runs/{pseudonym}")
     async def change(pseudonym: str, request: Request) -> Fields:

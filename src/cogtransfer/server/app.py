@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 import sqlalchemy as sa
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from cogtransfer.core.family import find_family
@@ -124,9 +124,11 @@ def _json(content: Fields, status: int = 200) -> Response:
     return JSONResponse(content, status, {"Cache-Control": "no-store"})
 
 
-async def _refuse(_request: Request, error: Exception) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
     assert isinstance(error, Refused)
     response = _json({"error": str(error)}, error.status)
+    if "text/html" in request.headers.get("accept", ""):  # a person has followed a link
+        response = PlainTextResponse(str(error), error.status, {"Cache-Control": "no-store"})
     response.headers.update(
         {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}.get(error.status, {})
     )

@@ -12,7 +12,7 @@ from cogtransfer.server import circumstances
 from cogtransfer.server.payments import payments
 from cogtransfer.server.schema import responses, runs
 from cogtransfer.server.steps import FINISHED, Entry, Fields, Step, is_scored
-from cogtransfer.server.study import PILOT, SET_ASIDE, RunStatus, Study
+from cogtransfer.server.study import PERSON, PILOT, SET_ASIDE, RunStatus, Study
 
 SCREENING_QUESTIONS = ("took_notes", "difficulty")  # `analyze` reads these beside the choices
 
@@ -45,8 +45,8 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
             instructions_ms=pl.lit(reading, pl.Float64),
             **circumstances.by_response(given).to_dict(),
         )
-        if run.kind == PILOT:
-            table = table.insert_column(1, pl.lit(run.model).alias("model"))
+        if run.kind != PERSON:  # a table that names no model is taken for people's
+            table = table.insert_column(1, pl.lit(run.model or run.kind).alias("model"))
         yield table
 
 

@@ -92,31 +92,47 @@ function curves(study) {
   ];
 }
 
+// Throws the server's own reason, if it gives one.
+async function request(path, options) {
+  const reply = await fetch(`admin/${path}`, options).catch(() => null);
+  const content = await reply?.json().catch(() => null);
+  if (reply?.ok && content) return content;
+  throw new Error(content?.error ?? "The server did not answer.");
+}
+
+// It asks first, by name, since a refresh can move the rows under the pointer.
+async function toggle(run) {
+  const set_aside = run.status !== "set aside";
+  const who = `${run.id} (${run.participant})`;
+  if (!confirm(`${set_aside ? "Set aside" : "Restore"} ${who}?`)) return;
+  byId("changed").textContent = await request(`runs/${run.participant}`, { method: "PUT", body: JSON.stringify({ set_aside }) }).then(
+    () => `${who} was ${set_aside ? "set aside" : "restored"}.`,
+    (error) => `The change to ${who} failed. ${error.message}`,
+  );
+  await refresh();
+}
+
 function runs(study) {
-  const toggle = (run) => {
-    const set_aside = run.status !== "set aside";
-    const click = () =>
-      fetch(`admin/runs/${run.participant}`, { method: "PUT", body: JSON.stringify({ set_aside }) }).finally(refresh);
-    return html("button", { class: "plain", click }, set_aside ? "Set aside" : "Restore");
-  };
+  const button = (run) =>
+    html("button", { class: "plain", click: (event) => event.detail > 1 || toggle(run) }, run.status === "set aside" ? "Restore" : "Set aside");
   return table(
-    ["ID", "Pseudonym", "Condition", "Status", "Progress", "Minutes", "Points", "Bonus", "Code", ""],
-    study.runs.toReversed().map((run) => [
-      run.model ?? run.id, run.participant, run.condition ?? "–", run.status,
-      `${Math.floor(run.progress * 100)}%`, run.minutes, run.points, money(study, run.bonus),
-      run.code ?? "–", toggle(run),
+    ["Change", "ID", "Pseudonym", "Condition", "Status", "Progress", "Minutes", "Points", "Bonus", "Code"],
+    study.runs.map((run) => [
+      button(run), run.model ?? run.id, run.participant, run.condition ?? "–", run.status,
+      `${Math.floor(run.progress * 100)}%`, run.minutes, run.points, money(study, run.bonus), run.code ?? "–",
     ]),
   );
 }
 
 async function refresh() {
   const kind = byId("kind").value;
-  const reply = await fetch(`admin/overview?kind=${kind}`).catch(() => null);
-  if (!reply?.ok) {
-    byId("updated").textContent = "Not up to date: the server did not answer.";
+  let study;
+  try {
+    study = await request(`overview?kind=${kind}`);
+  } catch (error) {
+    byId("updated").textContent = `Not up to date. ${error.message}`;
     return;
   }
-  const study = await reply.json();
   if (kind !== byId("kind").value) return;
   byId("title").textContent = study.name;
   byId("updated").textContent = `Updated at ${new Date().toLocaleTimeString()}`;
