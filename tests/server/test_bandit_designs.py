@@ -12,7 +12,7 @@ from cogtransfer import InputError, load_design
 from cogtransfer.server import progress
 from cogtransfer.server.script import screens_of
 from cogtransfer.server.study import Study
-from cogtransfer.server.wording import fill
+from cogtransfer.server.wording import fill, plain
 
 SHAPES = {"shape": ["square", "circle", "triangle"]}
 SCHEDULE = """\
@@ -172,7 +172,7 @@ def interludes(design, condition):
     return [
         step.shown["questions"][0]["options"]
         if step.kind == "form"
-        else f"{step.shown['title']}: {step.shown['pages'][0]}"
+        else f"{plain(step.shown['title'])}: {step.shown['pages'][0]}"
         for step in steps
     ]
 
@@ -207,7 +207,7 @@ def test_the_default_texts_are_true_of_the_design(name, said, unsaid):
     screens = screens_of(load_design(name))
     asked = screens.experiment.model_dump_json(include={"quiz", "questions"})
     text = asked + "".join(fill(page, screens.facts) for page in screens.experiment.instructions)
-    assert [each for each in said + unsaid if each in text] == said
+    assert [each for each in said + unsaid if each in plain(text)] == said
 
 
 @pytest.mark.parametrize(("bonus", "count"), [(1, 1), (-1, 2)])

@@ -18,6 +18,7 @@ from server.served import (
 )
 
 import cogtransfer
+from cogtransfer.core.experiment import Experiment
 from cogtransfer.families.bandit.pictures import COLORS, looks
 from cogtransfer.server import shapes
 
@@ -144,7 +145,7 @@ def test_no_two_colours_look_alike_under_any_texture(host, context):
 
 
 def test_one_colour_under_two_names_is_written_out():
-    assert looks({"color": ["red", COLORS["red"]]})[1] == ["color"]
+    assert looks({"color": ["red", COLORS["red"]]}, Experiment())[1] == ["color"]
 
 
 def test_the_export_says_how_each_choice_was_given(host, browser, context, sqlite):

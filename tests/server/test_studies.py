@@ -22,6 +22,7 @@ from cogtransfer.server.database import VERSION_TABLE
 from cogtransfer.server.script import Course, ending_for, screens_of
 from cogtransfer.server.steps import Script, is_scored
 from cogtransfer.server.study import Study
+from cogtransfer.server.wording import plain
 
 
 def conditions(client):
@@ -97,7 +98,7 @@ def test_every_built_in_design_is_laid_out_with_its_texts_filled_in(name):
         steps += course.after(trial, Place(0, trial + 1, 0, 0))
     assert (sum(map(is_scored, steps)), len(steps)) == (n_trials, planned)
     texts = [text for step in steps for text in step.shown.get("pages", ())]
-    assert "{" not in "".join([steps[0].shown["text"], *texts])
+    assert "{" not in plain("".join([steps[0].shown["text"], *texts]))
     assert len(Script().extended(Script.write(steps)).lines) == len(steps)
 
 
@@ -141,6 +142,9 @@ def test_practice_shares_no_move_with_a_tested_mapping_and_shows_walls(name):
             {"experiment": {"exit_codes": {"full": "A"}, "redirect": "http://a"}},
             "place",
         ),
+        ("dimensions", {"experiment": {"language": "German"}}, "experiment.language"),
+        ("dimensions", {"experiment": {"labels": {"cirle": "Kreis"}}}, "Did you mean 'circle'"),
+        ("joint-structure", {"experiment": {"labels": {"A": "B"}}}, "only for bandits"),
         ("dimensions", {"blocks": 400}, "8,000 trials"),
         ("joint-structure", {"width": 21}, "21×6"),
     ],

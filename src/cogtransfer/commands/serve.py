@@ -36,7 +36,7 @@ def serve(
     from cogtransfer.server.app import build_app
     from cogtransfer.server.script import screens_of
     from cogtransfer.server.study import Study
-    from cogtransfer.server.wording import bonus_rule
+    from cogtransfer.server.wording import bonus_rule, plain, untranslated
 
     options.require_seed(seed)
     given = load_design(design)
@@ -45,8 +45,12 @@ def serve(
     with hosting.listen(host, port) as listener, Study.start(given, database, seed) as study:
         token, link = hosting.admin_token(study), hosting.address(listener)
         app, notes = build_app(study, token), list(study.screens.notes)
-        if rule := bonus_rule(study.screens.experiment):
+        experiment = study.screens.experiment
+        if experiment.bonus:
+            rule = plain(bonus_rule(experiment), experiment.bonus.currency)
             notes.append(f"The design promises a bonus. {rule}")
+        if english := untranslated(given.experiment, experiment):
+            notes.append(f"Wherever these are shown, they are in English: {', '.join(english)}.")
         if given.experiment.consent is None:
             notes.append("The consent form is a generic one. Put yours in experiment.consent.")
         lines = [

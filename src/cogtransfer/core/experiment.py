@@ -10,8 +10,13 @@ from cogtransfer.core.sections import Count, Label, Section
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+AnyCase = Annotated[Line, StringConstraints(to_lower=True)]
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Link = Annotated[str, StringConstraints(pattern=r"^https?://\S+$", max_length=2000)]
+# As in de, pt-BR, zh-Hant or ar-EG: a language, and perhaps its script and region.
+Language = Annotated[
+    str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Z][a-z]{3})?(-([A-Z]{2}|[0-9]{3}))?$")
+]
 Exit = Literal["declined", "failed_quiz", "full", "no_keyboard"]
 
 
@@ -73,6 +78,8 @@ class Experiment(Section):
     questions: list[Question] | None = Field(default=None, max_length=50)
     debrief: Text | None = None
     words: dict[Name, Line] = {}  # buttons, notices and other short texts
+    language: Language = "en"
+    labels: dict[AnyCase, Label] = Field(default={}, max_length=5000)  # of dimensions and features
 
     quiz_attempts: int = Field(default=10, ge=1, le=100)
     practice_trials: int = Field(default=4, ge=0, le=100)
@@ -92,6 +99,10 @@ class Experiment(Section):
     allocation: Literal["equal", "shares"] = "equal"
     dropout_minutes: float = Field(default=20, gt=0, le=100_000)
     most_participants: Count | None = None
+
+    @property
+    def is_english(self) -> bool:
+        return self.language.partition("-")[0] == "en"
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -20,7 +20,9 @@ from cogtransfer.server.steps import Fields, Refused
 from cogtransfer.server.study import PERSON, PREVIEW, Study
 
 NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE = 10, 1000
-FOR_THE_PAGE = {"title", "words", "feedback_ms", "gap_ms", "exit_codes", "needs_keyboard"}
+FOR_THE_PAGE = {
+    "title", "words", "language", "feedback_ms", "gap_ms", "exit_codes", "needs_keyboard"
+}  # fmt: skip
 
 Identifier = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128)]
 
@@ -60,8 +62,11 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
     design, experiment = study.design, study.screens.experiment
     study.screens.deal(design.condition_names[0], 0)
     files = page_files(find_family(design.family).pages)
-    # Without exit codes, the address may have the completion code in it.
-    exit_link = experiment.redirect if experiment.exit_codes else None
+    description = experiment.model_dump(include=FOR_THE_PAGE) | {
+        "currency": experiment.bonus and experiment.bonus.currency,
+        # Without exit codes, the address may have the completion code in it.
+        "exit_link": experiment.redirect if experiment.exit_codes else None,
+    }
 
     @app.post("/api/responses")
     async def respond(request: Request) -> Response:
@@ -83,7 +88,7 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
 
     @app.get("/api/study")
     async def describe() -> Response:
-        return _json(experiment.model_dump(include=FOR_THE_PAGE) | {"exit_link": exit_link})
+        return _json(description)
 
     def admit(arrival: Arrival) -> Fields:
         kind = PREVIEW if arrival.preview else PERSON

@@ -18,7 +18,7 @@ from cogtransfer.server.steps import (
     is_scored,
     pick,
 )
-from cogtransfer.server.wording import money
+from cogtransfer.server.wording import money, plain
 
 LONGEST_ANSWER = 2000  # characters
 
@@ -107,7 +107,8 @@ def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
     elif step.kind == "quiz":
         screen["can_reread"] = step.hidden["back_to"] < last.next_step
     elif step.kind == "end" and bonus:
-        screen["bonus"] = money(bonus, bonus.amount(last.points))
+        screen["amount"] = bonus.amount(last.points)
+        screen["bonus"] = plain(money(screen["amount"]), bonus.currency)
     feedback, answer = None, json.loads(last.answer)
     if last.reward is not None:
         feedback = screens.feedback(script.step(last.step), last)

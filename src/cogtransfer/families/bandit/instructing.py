@@ -47,7 +47,7 @@ def facts(design: BanditDesign, words: Mapping[str, str]) -> Fields:
         "then": words["then_maybe" if "none" in design.traits else "then_points"],
         "rules": "\n\n".join(fill(words[name], {"choices": choices}) for name in _rules(design)),
         "choices": choices,
-        "rounds": f"{design.all_blocks} rounds" if design.all_blocks > 1 else "1 round",
+        "rounds": fill(words["rounds"], {"count": design.all_blocks}),
         "blocks": design.all_blocks,
         "stages": len(design.stages),
     }

@@ -1,6 +1,6 @@
 """The screens between two stages: a question on the one that ended, and a notice of the next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -11,7 +11,7 @@ from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.families.bandit.dealing import EVERY_BLOCK
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.instructing import round_kind
-from cogtransfer.families.bandit.pictures import SYMBOL, spoken
+from cogtransfer.families.bandit.pictures import SYMBOL, caption, spoken
 from cogtransfer.families.bandit.task import NONE, NOT_SHOWN, Episode
 from cogtransfer.families.bandit.version import Version
 from cogtransfer.server.steps import Fields, Step, notice
@@ -30,7 +30,7 @@ class Interludes:
         looks: Sequence[Fields],
     ) -> None:
         self._design, self._episode, self._looks = design, episode, looks
-        self._words, self._asks = experiment.words, experiment.ask_best_feature
+        self._experiment, self._words = experiment, experiment.words
         met = design.met_in(condition)
         self._versions = [design.versions[name] for name in met for _ in range(design.blocks)]
 
@@ -52,7 +52,7 @@ class Interludes:
             news = [words[round_kind(design)]]
         else:
             title = words["stage_title"]
-            news = _news(self._versions[block], block % design.blocks, stage, words)
+            news = _news(self._versions[block], block % design.blocks, stage, self._experiment)
         if (shown := self._shown(coming)) != self._shown(ended):
             news.append(words[f"now_{shown}"])
         return (
@@ -67,24 +67,26 @@ class Interludes:
         return "mixed" if others else str(OUTCOMES_SHOWN[kind])
 
     def _ask_best(self, block: int, stage: int) -> list[Step]:
-        version, words = self._versions[block], self._words
+        version, experiment, words = self._versions[block], self._experiment, self._words
         numbering, questions, targets = version.numbering, [], {}
         owners = [numbering.dimensions[owner] for owner in numbering.owner]
-        for group in asked_about(version, stage) if self._asks else ():
+        for group in asked_about(version, stage) if experiment.ask_best_feature else ():
             features = np.flatnonzero(np.isin(owners, group) & version.plan.in_play[stage]).tolist()
             looks = [self._looks[index] for index in features]
             labels = [
                 look["shape"] if owners[i] == SYMBOL and "shape" in look else numbering.labels[i]
                 for i, look in zip(features, looks, strict=True)
             ]
-            if len({label.casefold() for label in labels}) < len(labels):
-                labels = [f"{owners[i]}: {own}" for i, own in zip(features, labels, strict=True)]
-            kind = spoken(group[0]) if len(group) == 1 else words["any_dimension"]
+            kinds = [owners[index] for index in features]
+            captions = [caption(*own, experiment) for own in zip(kinds, labels, looks, strict=True)]
+            captions = _told_apart(captions, [spoken(own, experiment) for own in kinds])
+            labels = _told_apart(labels, kinds)
+            kind = spoken(group[0], experiment) if len(group) == 1 else words["any_dimension"]
             name = f"best_{group[0] if len(group) == 1 else 'feature'}"
             asked = Question.model_construct(
                 name=name, text=fill(words["best"], {"dimension": kind}), options=labels
             )
-            questions.append(asked.model_dump() | {"pictures": looks})
+            questions.append(asked.model_dump() | {"pictures": looks, "captions": captions})
             is_target = np.isin(features, self._episode.targets[block, stage])
             # A target may cost points, and then all the other features are best.
             worth = is_target * version.targets.bonus[stage, numbering.owner[features]]
@@ -92,6 +94,13 @@ class Interludes:
         shown = {"title": words["best_title"], "questions": questions}
         hidden = {"block": block + 1, "stage": version.stage_names[stage], "targets": targets}
         return [Step("form", shown, hidden)] if questions else []
+
+
+def _told_apart(labels: list[str], dimensions: Sequence[str]) -> list[str]:
+    written = [label.casefold() for label in labels if label]
+    if len(set(written)) == len(written):
+        return labels
+    return [own and f"{name}: {own}" for name, own in zip(dimensions, labels, strict=True)]
 
 
 def asked_about(version: Version, index: int) -> list[list[str]]:
@@ -110,7 +119,7 @@ def asked_about(version: Version, index: int) -> list[list[str]]:
     return [stage.adds] if stage.adds and has_one else []
 
 
-def _news(version: Version, block: int, index: int, words: Mapping[str, str]) -> list[str]:
+def _news(version: Version, block: int, index: int, experiment: Experiment) -> list[str]:
     """What a stage changes, without saying which option is better."""
     stage, displays = version.stages[index], version.displays
     is_due = np.isin(displays.block, [block, EVERY_BLOCK])
@@ -125,8 +134,8 @@ def _news(version: Version, block: int, index: int, words: Mapping[str, str]) ->
         "shift": bool(stage.shift),
         "new_payoffs": bool(stage.payoffs),
     }
-    added = {"dimensions": ", ".join(map(spoken, stage.adds))}
-    return [fill(words[name], added) for name in applies if applies[name]]
+    added = {"dimensions": ", ".join(spoken(name, experiment) for name in stage.adds)}
+    return [fill(experiment.words[name], added) for name in applies if applies[name]]
 
 
 def _features(version: Version, rows: Flags) -> set[int]:

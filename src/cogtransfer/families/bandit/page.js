@@ -13,7 +13,7 @@ const face = (look) =>
     "div",
     { class: "face" },
     picture(look),
-    (look.words ?? []).map(([dimension, label]) => html("p", {}, html("small", {}, dimension), label)),
+    (look.words ?? []).map(([dimension, label]) => html("p", { dir: "auto" }, html("small", {}, dimension), label)),
   );
 
 export function draw(screen) {
@@ -27,7 +27,7 @@ export function draw(screen) {
     card.classList.toggle("forced", index === screen.forced);
     return card;
   });
-  const options = html("div", { class: "options" }, cards);
+  const options = html("div", { class: "options", dir: "ltr" }, cards);
   const cue = screen.cue && html("div", { class: "cue" }, face(screen.cue));
   cue?.classList.toggle("absent", !Object.keys(screen.cue).length);
   const display = html("div", { class: "display" }, cue, options);

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cogtransfer.core.errors import InputError
+from cogtransfer.core.errors import InputError, require_distinct, require_known
+from cogtransfer.core.experiment import Experiment
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.task import NOT_SHOWN
 from cogtransfer.server.shapes import SHAPES, TEXTURES
@@ -32,7 +33,13 @@ COLORS = {
 
 class Pictures:
     def __init__(self, design: BanditDesign, draws_symbols: bool) -> None:
-        self._kinds = design.dimensions, design.cues
+        self._kinds, self._experiment = (design.dimensions, design.cues), design.experiment
+        dimensions = [each for kind in self._kinds for each in kind.items()]
+        features = [(name, feature) for name, own in dimensions for feature in own]
+        names = [name for name, _ in dimensions] + [
+            name for own in features for name in _names(*own)
+        ]
+        require_known("experiment.labels", "name", design.experiment.labels, names)
         taken = {label.lower() for kind in self._kinds for own in kind.values() for label in own}
         self.spare = [shape for shape in SHAPES if shape not in taken]  # for practice
         self._symbols = [self._reserve(kind) if draws_symbols else [] for kind in self._kinds]
@@ -40,7 +47,7 @@ class Pictures:
         self.written = [
             name
             for kind, symbols in zip(self._kinds, self._symbols, strict=True)
-            for name in looks(kind, symbols)[1]
+            for name in looks(kind, design.experiment, symbols)[1]
         ]
 
     def _reserve(self, dimensions: Mapping[str, Sequence[str]]) -> list[str]:
@@ -58,14 +65,14 @@ class Pictures:
         """One person's look of each feature, and of each cue."""
         random = np.random.default_rng(seed)
         features, cues = (
-            looks(kind, random.permutation(symbols).tolist())[0]
+            looks(kind, self._experiment, random.permutation(symbols).tolist())[0]
             for kind, symbols in zip(self._kinds, self._symbols, strict=True)
         )
         return features, cues
 
 
 def looks(
-    dimensions: Mapping[str, Sequence[str]], symbols: Sequence[str] = ()
+    dimensions: Mapping[str, Sequence[str]], experiment: Experiment, symbols: Sequence[str] = ()
 ) -> tuple[list[Fields], list[str]]:
     """How each feature is shown, and the dimensions that have to be written out."""
     found: list[Fields] = []
@@ -79,7 +86,9 @@ def looks(
             found += [{picture[0]: value} for value in picture[1]]
         else:
             written.append(dimension)
-            found += [{"words": [[spoken(dimension), label]]} for label in features]
+            labels = [_entry(experiment.labels, dimension, own) or own for own in features]
+            require_distinct(f"{dimension} label", labels)
+            found += [{"words": [[spoken(dimension, experiment), label]]} for label in labels]
     if len(written) > MOST_WRITTEN:
         raise InputError(
             f"The dimensions {', '.join(written)} have no drawing, and an option has room for at "
@@ -97,8 +106,26 @@ def card(looks: Sequence[Fields], features: Sequence[int]) -> Fields:
     return merged
 
 
-def spoken(dimension: str) -> str:
-    return "colour" if dimension == "color" else dimension.replace("_", " ")
+def spoken(dimension: str, experiment: Experiment) -> str:
+    usual = "colour" if dimension == "color" else dimension.replace("_", " ")
+    return experiment.labels.get(dimension, usual)
+
+
+def caption(dimension: str, feature: str, look: Fields, experiment: Experiment) -> str:
+    """What a question writes beside a feature. A drawing's own name is English, or else a code."""
+    if "words" in look:
+        return str(look["words"][0][1])
+    usual = feature if experiment.is_english and not feature.startswith("#") else ""
+    return _entry(experiment.labels, dimension, feature) or usual
+
+
+def _names(dimension: str, feature: str) -> tuple[str, str]:
+    """Those that a feature can be listed under, with the more exact one first."""
+    return f"{dimension}:{feature}".lower(), feature.lower()
+
+
+def _entry(table: Mapping[str, str], dimension: str, feature: str) -> str | None:
+    return next((table[name] for name in _names(dimension, feature) if name in table), None)
 
 
 def _picture_of(dimension: str, features: Sequence[str]) -> tuple[str, list[str]] | None:

@@ -78,7 +78,7 @@ class BanditScreens(Screens):
         episode, decimals = draw_rounded(practice, "", seed)
         if design.cues and cues:
             episode = episode._replace(cues=np.zeros((count, 1), np.int32))
-        features = looks(practice.dimensions)[0]
+        features = looks(practice.dimensions, practice.experiment)[0]
         return [self._choice(episode, trial, features, cues, decimals) for trial in range(count)]
 
     def deal(self, condition: str, seed: int) -> Deal:

@@ -1,8 +1,9 @@
 // One visit to a room. Moves show at once; whether a goal pays is known only to the server.
 
-import { fill, html, svg } from "./dom.js";
+import { html, svg } from "./dom.js";
 import { listen } from "./input.js";
 import { keyCap } from "./keys.js";
+import { fill } from "./language.js";
 import { figure, inkOn } from "./shapes.js";
 import { winnings, words } from "./stage.js";
 
@@ -90,7 +91,7 @@ export function draw(screen) {
 
   return {
     picture: board,
-    element: html("div", { class: "trial" }, room, board, outcome, html("p", { class: "caps" }, caps)),
+    element: html("div", { class: "trial" }, room, board, outcome, html("p", { class: "caps", dir: "ltr" }, caps)),
     play: (connection, signal) =>
       listen({ keys: screen.keys, targets: caps }, signal, (key, ms) => {
         caps[key].animate({ background: ["#b9c7d8", "#fff"] }, 250);

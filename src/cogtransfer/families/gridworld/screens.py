@@ -18,6 +18,7 @@ from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step
 from cogtransfer.server.wording import complete
 
 LONGEST_SHOWN = 20  # cells along a side
+FOR_BANDITS = ("labels",)
 
 # Chosen to lie far apart in CIELAB under normal vision and all three kinds of dichromacy.
 ROOM_COLORS = (
@@ -39,6 +40,9 @@ class GridScreens(Screens):
                 f"The grid is {design.width}×{design.height}, but a page shows at most "
                 f"{LONGEST_SHOWN}×{LONGEST_SHOWN} clearly."
             )
+        for name in FOR_BANDITS:
+            if getattr(design.experiment, name):
+                raise InputError(f"experiment.{name} is only for bandits. Remove it.")
         self.design = design
         topics = ["task", "walls"] if design.walls.share or design.walls.fixed else ["task"]
         self.experiment = complete(design.experiment, Path(__file__).parent, topics)

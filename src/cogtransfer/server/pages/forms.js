@@ -1,8 +1,9 @@
 // The screens that are read or filled in. Each resolves with its answer.
 
-import { fill, html } from "./dom.js";
+import { html } from "./dom.js";
+import { fill, money } from "./language.js";
 import { picture } from "./shapes.js";
-import { inline, number, prose, show, study, words } from "./stage.js";
+import { inline, prose, show, study, words } from "./stage.js";
 
 const LONGEST_ANSWER = 2000;
 
@@ -11,7 +12,7 @@ const button = (text, click, kind = "primary") =>
 const actions = (...children) => html("div", { class: "actions" }, children);
 
 function sheet(kind, title, ...children) {
-  const heading = html("h1", { tabindex: -1 }, title);
+  const heading = html("h1", { tabindex: -1 }, title && fill(title));
   show(kind, html("section", { class: "sheet" }, title && heading, ...children));
   heading.focus({ preventScroll: true });
 }
@@ -76,7 +77,7 @@ export function pages({ screen, retry }, example) {
   });
 }
 
-function field({ name, text, options, range, required, pictures }) {
+function field({ name, text, options, range, required, pictures, captions = options }) {
   const id = `question-${name}`;
   const legend = html("legend", { id }, inline(text), !required && html("span", { class: "quiet" }, ` (${words.optional})`));
   const own = { name, required, "aria-labelledby": id };
@@ -87,7 +88,13 @@ function field({ name, text, options, range, required, pictures }) {
     return html("fieldset", {}, legend, html("textarea", { ...own, rows: 3, maxlength: LONGEST_ANSWER }));
   }
   const choices = options.map((option, index) =>
-    html("label", {}, html("input", { type: "radio", name, required, value: index }), pictures && picture(pictures[index]), option),
+    html(
+      "label",
+      {},
+      html("input", { type: "radio", name, required, value: index, "aria-label": !captions[index] && fill(words.option, { number: index + 1 }) }),
+      pictures && picture(pictures[index]),
+      captions[index],
+    ),
   );
   const isShort = pictures || options.every((option) => option.length < 20);
   return html("fieldset", {}, legend, html("div", { class: isShort ? "choices row" : "choices" }, choices));
@@ -130,8 +137,8 @@ export function end({ screen, points }) {
   sheet(
     "end",
     words.finished_title,
-    prose(fill(words.finished, { points: number(points, 0, 10) })),
-    screen.bonus && prose(fill(words.bonus, { amount: screen.bonus })),
+    prose(fill(words.finished, { points })),
+    screen.bonus && prose(fill(words.bonus, { amount: money(screen.amount) })),
     handover(screen),
   );
 }

@@ -3,8 +3,9 @@
 import { ask, Connection, Refusal } from "./connection.js";
 import { byId, sleep } from "./dom.js";
 import * as forms from "./forms.js";
+import { decimals, number, useLanguage } from "./language.js";
 import * as task from "./page.js"; // the server gives that of the study's family
-import { announce, number, show, study, words } from "./stage.js";
+import { announce, show, study, words } from "./stage.js";
 import { fit, watched } from "./watching.js";
 
 const FORMS = { consent: forms.consent, pages: forms.pages, form: forms.form, quiz: forms.form };
@@ -30,7 +31,7 @@ async function join() {
       return new Connection(joined.token, joined.view);
     } catch (error) {
       if (error.status !== 422) throw error;
-      problem = error.message;
+      problem = words.bad_id;
     }
   }
 }
@@ -42,7 +43,7 @@ function showStatus(view, screen) {
   byId("progress").hidden = false;
   byId("progress").value = view.progress;
   byId("score").hidden = screen.kind !== task.kind || Boolean(screen.practice) || view.points === null;
-  byId("points").textContent = view.points === null ? "" : number(view.points, screen.decimals);
+  byId("points").textContent = view.points === null ? "" : number(view.points, decimals(screen.decimals));
 }
 
 function present(screen) {
@@ -105,6 +106,7 @@ try {
   Object.assign(study, await ask("api/study"));
   if (preview) study.exit_link = null;
   Object.assign(words, study.words);
+  useLanguage(study.language, study.currency);
   document.title = byId("title").textContent = study.title;
   byId("points-label").textContent = words.points;
   byId("cramped").textContent = words.cramped;

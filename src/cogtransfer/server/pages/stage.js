@@ -1,7 +1,8 @@
 // What every screen shares: the study's words, the stage, the banner and the markup of texts.
 
-import { byId, fill, html } from "./dom.js";
+import { byId, html } from "./dom.js";
 import { keyCap } from "./keys.js";
+import { decimals, fill, number } from "./language.js";
 import { fit } from "./watching.js";
 
 export const words = { offline: "Connecting…", lost: "Please reload this page." };
@@ -20,34 +21,30 @@ export function announce(text) {
   byId("banner").hidden = !text;
 }
 
-export const number = (value, fewest = 0, most = fewest) =>
-  value
-    .toLocaleString("en", { minimumFractionDigits: fewest, maximumFractionDigits: most })
-    .replace("-", "−");
+const reward = (digits) => ({ ...decimals(digits), signDisplay: "exceptZero" });
 
-export const signed = (reward, decimals) => (reward > 0 ? "+" : "") + number(reward, decimals);
+export const signed = (points, digits) => number(points, reward(digits));
 
-export function winnings(reward, decimals = 0) {
-  const points = signed(reward, decimals);
-  return fill(reward === 1 && !decimals ? words.won_one : words.won, { points });
-}
+export const winnings = (points, digits) =>
+  fill((points === 1 && !digits && words.won_one) || words.won, { points }, reward(digits));
 
 // **bold**, [[KeyA]] for a key, and bare https:// links.
 export function inline(text) {
-  const marked = /(\*\*.+?\*\*|\[\[\w+\]\]|https:\/\/\S*[\w/])/s;
-  return text.split(marked).map((part, index) => {
+  const marked = /(\*\*.+?\*\*|\[\[\w+\]\](?: \[\[\w+\]\])*|https:\/\/\S*[\w/])/s;
+  return fill(text).split(marked).map((part, index) => {
     if (index % 2 === 0) return part;
     if (part.startsWith("**")) return html("b", {}, inline(part.slice(2, -2)));
-    if (part.startsWith("[[")) return keyCap(part.slice(2, -2));
+    // A row of keys runs as on the keyboard, whichever way the text does.
+    if (part.startsWith("[[")) return html("span", { dir: "ltr" }, part.match(/\w+| /g).map((code) => (code === " " ? code : keyCap(code))));
     return html("a", { href: part, target: "_blank", rel: "noreferrer" }, part);
   });
 }
 
-// Paragraphs lie between blank lines. One may be a list of "- " lines, or a "# " heading.
+// Paragraphs lie between blank lines. One may be a "# " heading, or end in a list of "- " lines.
 export function prose(text) {
-  return text.split(/\n\s*\n/).map((block) => {
-    if (block.startsWith("# ")) return html("h2", {}, block.slice(2));
-    if (!block.startsWith("- ")) return html("p", {}, inline(block));
-    return html("ul", {}, block.slice(2).split("\n- ").map((item) => html("li", {}, inline(item))));
+  return text.split(/\n\s*\n/).flatMap((block) => {
+    const [opening, ...items] = block.split(/(?:^|\n)- /);
+    const first = opening.startsWith("# ") ? html("h2", {}, inline(opening.slice(2))) : html("p", {}, inline(opening));
+    return [opening ? first : null, items.length ? html("ul", {}, items.map((item) => html("li", {}, inline(item)))) : null];
   });
 }
