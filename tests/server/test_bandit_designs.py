@@ -11,6 +11,7 @@ import cogtransfer
 from cogtransfer import InputError, load_design
 from cogtransfer.server import progress
 from cogtransfer.server.script import screens_of
+from cogtransfer.server.shapes import SHAPES as ALL_SHAPES
 from cogtransfer.server.study import Study
 from cogtransfer.server.wording import fill, plain
 
@@ -220,3 +221,12 @@ def test_the_key_to_the_best_feature_is_what_paid_most(bonus, count, host, sqlit
     best = {shape for shape in paid if paid[shape] == max(paid.values())}
     key = result["answers"].filter(question="best_shape")["target"].item()
     assert (set(key.split(" | ")), len(best)) == (best, count)
+
+
+@pytest.mark.parametrize(
+    "dimensions", [{"pet": ["cat", "dog", "eel"]}, {"shape": list(ALL_SHAPES)}]
+)
+def test_practice_is_in_words_if_the_task_is_or_if_no_shape_is_spare(dimensions):
+    design = own_bandit(dimensions=dimensions, stages=[{"adds": [*dimensions], "trials": 1}])
+    options = screens_of(design).practice(1, 0)[0].shown["options"]
+    assert sorted(own["words"] for own in options) == [[["", f"Sample {n}"]] for n in (1, 2, 3)]

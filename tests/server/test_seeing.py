@@ -205,3 +205,32 @@ def test_a_design_that_needs_a_keyboard_says_so_before_a_place_is_taken(host, br
         tab.page.locator(".option").first.tap()
         tab.press("KeyD")
         assert (tab.kind, answers(client)) == ("choice", ["2"])
+
+
+def test_a_reload_keeps_the_page_the_reading_time_and_what_was_typed(host, context, sqlite):
+    asked = [
+        {"name": "age", "text": "Age?", "range": [0, 99]},
+        {"name": "hand", "text": "Hand?", "options": ["Left", "Right"]},
+        {"name": "constructor", "text": "Why?"},
+    ]
+    client = host(small_bandit(**INSTANT | {"demographics": asked, "instructions": ["One", "Two"]}))
+    context.clock.install()
+    tab = Tab(context, client, "?participant=a").go_to("form")
+    page = tab.page
+    page.get_by_label("Age?").fill("33")
+    page.get_by_label("Right").check()
+    page.get_by_label("Why?").fill("  ")
+    tab.click()
+    assert (tab.kind, page.locator("textarea:invalid").count()) == ("form", 1)
+    page.get_by_label("Why?").fill("Because")
+    page.reload()
+    tab.click()
+    tab.go_to("pages").click()
+    page.clock.fast_forward(600_000)
+    page.reload()
+    expect(page.locator("#stage")).to_contain_text("Page 2 of 2")
+    tab.click()
+    assert tab.kind == "pages"
+    said = cogtransfer.export(database=sqlite, participants_out=sqlite + ".csv")["participants"]
+    assert said["age", "hand", "constructor"].row(0) == (33, "Right", "Because")
+    assert said["instructions_ms"].item() >= 600_000

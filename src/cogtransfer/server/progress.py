@@ -93,7 +93,7 @@ def _check_form(questions: list[Fields], answers: object) -> None:
         elif question["range"]:
             fits = type(given) is int and question["range"][0] <= given <= question["range"][1]
         else:
-            fits = isinstance(given, str) and 0 < len(given) <= LONGEST_ANSWER
+            fits = isinstance(given, str) and bool(given.strip()) and len(given) <= LONGEST_ANSWER
         if not fits:
             raise Refused(422, f"That is not an answer to the question '{question['name']}'.")
 

@@ -10,13 +10,13 @@ from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.families.bandit import instructing
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.interludes import Interludes, asked_about
-from cogtransfer.families.bandit.pictures import Pictures, card, looks
+from cogtransfer.families.bandit.pictures import Pictures, card
 from cogtransfer.families.bandit.rounding import draw_rounded
 from cogtransfer.families.bandit.sections import Reward, Stage
 from cogtransfer.families.bandit.task import CHOSEN, FREE, Episode, new_episode
 from cogtransfer.server.keyboard import key_caps, key_codes
 from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step
-from cogtransfer.server.wording import complete
+from cogtransfer.server.wording import complete, fill
 
 HOME_ROW = "asdfghjkl"
 READABLE_DECIMALS = 4
@@ -66,19 +66,23 @@ class BanditScreens(Screens):
         design, spare = self.design, self._pictures.spare
         size, cues = design.options, [{"shape": shape} for shape in spare[-1:]]
         shapes = spare[:-1] if design.cues else spare
-        shapes = shapes[:size] if len(shapes) >= size else [f"?{n + 1}" for n in range(size)]
+        features: list[Fields] = [{"shape": shape} for shape in shapes[:size]]
+        if len(features) < size or set(design.dimensions) <= set(self._pictures.written):
+            sample = self.experiment.words["sample"]
+            features = [
+                {"words": [["", fill(sample, {"number": str(n + 1)})]]} for n in range(size)
+            ]
         practice = BanditDesign(
             family="bandit",
             options=size,
             blocks=1,
-            dimensions={"shape": shapes},
+            dimensions={"shape": [str(number) for number in range(size)]},
             stages=[Stage(adds=["shape"], trials=count)],
             reward=design.reward if self._is_basic else ONE_POINT,
         )
         episode, decimals = draw_rounded(practice, "", seed)
         if design.cues and cues:
             episode = episode._replace(cues=np.zeros((count, 1), np.int32))
-        features = looks(practice.dimensions, practice.experiment)[0]
         return [self._choice(episode, trial, features, cues, decimals) for trial in range(count)]
 
     def deal(self, condition: str, seed: int) -> Deal:

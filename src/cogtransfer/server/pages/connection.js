@@ -58,9 +58,9 @@ export class Connection {
   }
 
   // A private window or a frame may refuse storage. Responses are then kept in memory alone.
-  kept(use) {
+  kept(use, storage = "localStorage") {
     try {
-      return use(localStorage);
+      return use(window[storage]);
     } catch {
       return null;
     }
@@ -84,6 +84,16 @@ export class Connection {
   markSeen(number) {
     this.seen = number;
     this.kept((storage) => storage.setItem(`${this.key}-seen`, number));
+  }
+
+  // What was read or typed on this screen before a reload. It goes when the tab does.
+  get draft() {
+    const draft = this.kept((storage) => JSON.parse(storage.getItem(this.key)), "sessionStorage");
+    return draft?.after === this.last ? draft : { after: this.last, page: 0, values: {}, ms: 0 };
+  }
+
+  set draft(draft) {
+    this.kept((storage) => storage.setItem(this.key, JSON.stringify(draft)), "sessionStorage");
   }
 
   send(answer, ms) {

@@ -1,4 +1,5 @@
-// The screens that are read or filled in. Each resolves with its answer.
+// The screens that are read or filled in. Each resolves with its answer, and until then keeps
+// its `draft` up to date.
 
 import { html } from "./dom.js";
 import { fill, money } from "./language.js";
@@ -54,10 +55,11 @@ export function consent({ screen, status }) {
   });
 }
 
-export function pages({ screen, retry }, example) {
+export function pages({ screen, retry }, draft, example) {
   return new Promise((resolve) => {
     const count = screen.pages.length;
     function turnTo(page) {
+      draft.page = page;
       const next = button(words.next, () => (page + 1 < count ? turnTo(page + 1) : resolve(true)));
       sheet(
         "pages",
@@ -73,25 +75,31 @@ export function pages({ screen, retry }, example) {
       );
       next.focus({ preventScroll: true });
     }
-    turnTo(0);
+    turnTo(draft.page);
   });
 }
 
-function field({ name, text, options, range, required, pictures, captions = options }) {
+function field({ name, text, options, range, required, pictures, captions = options }, values) {
+  const given = Object.hasOwn(values, name) ? values[name] : null;
+  const input = (event) => (values[name] = event.target.value);
   const id = `question-${name}`;
   const legend = html("legend", { id }, inline(text), !required && html("span", { class: "quiet" }, ` (${words.optional})`));
-  const own = { name, required, "aria-labelledby": id };
+  const own = { name, required, input, "aria-labelledby": id };
   if (range) {
-    return html("fieldset", {}, legend, html("input", { ...own, type: "number", min: range[0], max: range[1] }));
+    return html("fieldset", {}, legend, html("input", { ...own, type: "number", value: given, min: range[0], max: range[1] }));
   }
   if (!options.length) {
-    return html("fieldset", {}, legend, html("textarea", { ...own, rows: 3, maxlength: LONGEST_ANSWER }));
+    const change = (event) => (event.target.value = event.target.value.trim()); // spaces are no answer
+    return html("fieldset", {}, legend, html("textarea", { ...own, change, rows: 3, maxlength: LONGEST_ANSWER }, given?.trim()));
   }
   const choices = options.map((option, index) =>
     html(
       "label",
       {},
-      html("input", { type: "radio", name, required, value: index, "aria-label": !captions[index] && fill(words.option, { number: index + 1 }) }),
+      html("input", {
+        type: "radio", name, required, input, value: index, checked: given === String(index),
+        "aria-label": !captions[index] && fill(words.option, { number: index + 1 }),
+      }),
       pictures && picture(pictures[index]),
       captions[index],
     ),
@@ -113,12 +121,13 @@ function submitted({ kind, title, back }, ...children) {
   });
 }
 
-export async function form({ screen, retry }) {
+export async function form({ screen, retry }, draft) {
   const alert = retry && html("p", { class: "alert", role: "alert" }, words.quiz_retry);
-  const data = await submitted({ ...screen, back: screen.can_reread && words.reread }, alert, screen.questions.map(field));
+  const fields = screen.questions.map((question) => field(question, draft.values));
+  const data = await submitted({ ...screen, back: screen.can_reread && words.reread }, alert, fields);
   if (!data) return false;
   const answer = ({ name, options, range }) => {
-    const given = data.get(name);
+    const given = data.get(name)?.trim();
     if (!given) return null;
     return options.length ? options[given] : range ? Number(given) : given;
   };

@@ -54,8 +54,10 @@ function present(screen) {
 
 async function answer(view, connection, signal) {
   const { kind, example } = view.screen;
-  const began = performance.now();
-  const given = await FORMS[kind](view, example && task.draw(example).picture);
+  const { draft } = connection;
+  const began = performance.now() - draft.ms;
+  addEventListener("pagehide", () => (connection.draft = { ...draft, ms: performance.now() - began }), { signal });
+  const given = await FORMS[kind](view, draft, example && task.draw(example).picture);
   if (signal.aborted) return;
   for (const button of document.querySelectorAll("button")) button.disabled = true;
   connection.send(given, performance.now() - began);
