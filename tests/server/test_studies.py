@@ -78,6 +78,16 @@ def test_a_study_outlives_new_and_changed_defaults(sqlite):
         assert study.design.experiment.feedback_ms == 123
 
 
+def test_an_sqlite_study_leaves_wal_mode_and_syncs_fully(sqlite):
+    Study.start(small_bandit(), sqlite).database.close()
+    with closing(sqlite3.connect(sqlite)) as earlier:
+        assert earlier.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",)
+    with Study.start(small_bandit(), sqlite) as study:
+        names = ("journal_mode", "synchronous", "fullfsync")
+        found = [study.database.read(sa.text(f"PRAGMA {name}"))[0][0] for name in names]
+    assert found == ["delete", 3, 1]
+
+
 def test_other_files_are_not_taken_for_studies(cli, tmp_path):
     (tmp_path / "text").write_text("not a database, but long enough to have a header\n" * 9)
     with closing(sqlite3.connect(tmp_path / "other")) as other:

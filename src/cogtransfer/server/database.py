@@ -119,7 +119,9 @@ class Database:
                 config.attributes.update(connection=connection, version_table=VERSION_TABLE)
                 command.upgrade(config, "head")
             if self.file:
-                self.read(sa.text("PRAGMA journal_mode = WAL"))
+                # Earlier releases set WAL, which fails on network disks, and before SQLite 3.51.3
+                # can lose a commit if two processes write.
+                self.read(sa.text("PRAGMA journal_mode = DELETE"))
         except CommandError as error:
             raise InputError(f"{self.name} is from a later cogtransfer. Upgrade.") from error
         except sa.exc.DBAPIError as error:
@@ -143,5 +145,6 @@ def _parse(given: str) -> sa.URL:
 
 
 def _make_durable(connection: Any, _record: object) -> None:
-    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA synchronous = EXTRA")
+    connection.execute("PRAGMA fullfsync = ON")  # or macOS leaves a commit in the disk's cache
     connection.execute("PRAGMA foreign_keys = ON")
