@@ -2,6 +2,7 @@ import os
 import shutil
 import uuid
 from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import pytest
@@ -55,8 +56,8 @@ def host(sqlite):
     """Serve a design on loopback. The client that is returned has `study` and `admin` headers."""
     with ExitStack() as stack:
 
-        def start(design, database=sqlite, seed=1):
-            study = stack.enter_context(Study.start(design, database, seed))
+        def start(design, database=sqlite, seed=1, folder=Path()):
+            study = stack.enter_context(Study.start(design, database, seed, folder))
             link = stack.enter_context(in_background(study))
             client = stack.enter_context(httpx.Client(base_url=link, timeout=60, trust_env=False))
             client.study, client.admin = study, {"Authorization": f"Bearer {study.token}"}

@@ -126,9 +126,9 @@ def test_no_two_colours_look_alike_under_any_texture(host, context):
     textures = shapes.TEXTURES[:-1]
     page.evaluate(
         """async ([colors, textures]) => {
-            const { picture } = await import("./static/shapes.js");
+            const { pictures } = await import("./static/shapes.js");
             const cards = colors.flatMap((color) =>
-                textures.map((texture) => picture({ shape: "square", color, texture })));
+                textures.map((texture) => pictures({ shape: "square", color, texture })[0]));
             document.body.replaceChildren(...cards);
             document.body.style.display = "grid";
             document.body.style.gridTemplateColumns = `repeat(${textures.length}, 60px)`;

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cogtransfer.commands import Result, options
 from cogtransfer.commands.options import Option
-from cogtransfer.commands.serve import require_server
+from cogtransfer.commands.serve import folder_of, require_server
 from cogtransfer.core.errors import InputError
 
 PILOT_DATABASE = "pilot.sqlite"
@@ -62,7 +62,8 @@ def pilot(
             design = job.design(study)
             screens_of(design)  # these two refuse before a file is made
             job.models(model, design, set)
-            own = stack.enter_context(Study.start(design, database or PILOT_DATABASE, seed))
+            place = database or PILOT_DATABASE
+            own = stack.enter_context(Study.start(design, place, seed, folder_of(study)))
             link, token = stack.enter_context(in_background(own)), own.token
             flag = f" --database {own.database.name}"
         limits = httpx.Limits(max_connections=participants)

@@ -1,5 +1,7 @@
 """`serve`: put a design in front of participants."""
 
+from pathlib import Path
+
 from cogtransfer.commands import Result, options
 from cogtransfer.core.errors import require_extra
 
@@ -9,6 +11,13 @@ MOST_WORKERS = 8  # with ten connections each, within PostgreSQL's default of 10
 
 def require_server() -> None:
     require_extra("server", "fastapi", "uvicorn", "sqlalchemy", "alembic", "httpx")
+
+
+def folder_of(design: options.Design) -> Path:
+    """Where a design's pictures are."""
+    from cogtransfer.files.designs import design_file
+
+    return design_file(design).parent if isinstance(design, str | Path) else Path()
 
 
 def serve(
@@ -42,7 +51,10 @@ def serve(
     given = load_design(design)
     screens_of(given)  # a family that has none is refused before a file is made
     options.require_range("workers", workers, 1, MOST_WORKERS)
-    with hosting.listen(host, port) as listener, Study.start(given, database, seed) as study:
+    with (
+        hosting.listen(host, port) as listener,
+        Study.start(given, database, seed, folder_of(design)) as study,
+    ):
         token, link = hosting.admin_token(study), hosting.address(listener)
         app, notes = build_app(study, token), list(study.screens.notes)
         experiment = study.screens.experiment

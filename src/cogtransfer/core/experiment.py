@@ -80,6 +80,7 @@ class Experiment(Section):
     words: dict[Name, Line] = {}  # buttons, notices and other short texts
     language: Language = "en"
     labels: dict[AnyCase, Label] = Field(default={}, max_length=5000)  # of dimensions and features
+    pictures: dict[AnyCase, Line] = Field(default={}, max_length=200)  # each feature's file
 
     quiz_attempts: int = Field(default=10, ge=1, le=100)
     practice_trials: int = Field(default=4, ge=0, le=100)

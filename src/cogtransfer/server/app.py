@@ -15,7 +15,7 @@ from cogtransfer.server import recording
 from cogtransfer.server.admin import admin_routes
 from cogtransfer.server.enrolling import enrol, find_run
 from cogtransfer.server.limits import Allowance, bearer, read_body
-from cogtransfer.server.static import page, page_files
+from cogtransfer.server.static import page, page_files, picture
 from cogtransfer.server.steps import Fields, Refused
 from cogtransfer.server.study import PERSON, PREVIEW, Study
 
@@ -62,7 +62,9 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
     design, experiment = study.design, study.screens.experiment
     study.screens.deal(design.condition_names[0], 0)
     files = page_files(find_family(design.family).pages)
+    pictures = {each.address: each for each in study.pictures()}
     description = experiment.model_dump(include=FOR_THE_PAGE) | {
+        "pictures": sorted(pictures),  # the design's own order could tell which is which
         "currency": experiment.bonus and experiment.bonus.currency,
         # Without exit codes, the address may have the completion code in it.
         "exit_link": experiment.redirect if experiment.exit_codes else None,
@@ -110,6 +112,10 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
     @app.get("/static/{name}")
     async def static(name: str) -> Response:
         return page(files, "" if name.endswith(".html") else name)
+
+    @app.get("/pictures/{address}")
+    async def own_picture(address: str) -> Response:
+        return picture(pictures.get(address))
 
     app.include_router(admin_routes(study, admin_token))
     app.add_exception_handler(Refused, _refuse)

@@ -9,10 +9,18 @@ study = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),  # always 1
     sa.Column("written", sa.Text, nullable=False),  # the design's own fields, as JSON
-    sa.Column("design", sa.Text, nullable=False),  # the same with that release's defaults
+    sa.Column("design", sa.Text, nullable=False),  # with defaults, and pictures' addresses
     sa.Column("seed", sa.Text, nullable=False),
     sa.Column("token", sa.Text, nullable=False),
     sa.Column("version", sa.Text, nullable=False),
+)
+
+pictures = sa.Table(
+    "pictures",
+    metadata,
+    sa.Column("address", sa.Text, primary_key=True),
+    sa.Column("media_type", sa.Text, nullable=False),
+    sa.Column("content", sa.LargeBinary, nullable=False),
 )
 
 runs = sa.Table(

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fastapi import Response
 
+from cogtransfer.server.pictures import Picture
 from cogtransfer.server.steps import Refused
 
 _TYPES = {
@@ -32,3 +33,10 @@ def page(files: dict[str, bytes], name: str) -> Response:
     if name not in files:
         raise Refused(404, "There is no such file.")
     return Response(files[name], headers=_HEADERS, media_type=_TYPES[Path(name).suffix])
+
+
+def picture(found: Picture | None) -> Response:
+    if found is None:
+        raise Refused(404, "There is no such picture.")
+    headers = _HEADERS | {"Cache-Control": "max-age=31536000, immutable"}
+    return Response(found.content, headers=headers, media_type=found.media_type)

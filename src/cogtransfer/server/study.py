@@ -17,6 +17,7 @@ from cogtransfer.core.randomness import Seeds, participant_seeds
 from cogtransfer.files.designs import parse_design
 from cogtransfer.server import schema
 from cogtransfer.server.database import Database
+from cogtransfer.server.pictures import Picture, read_pictures
 from cogtransfer.server.schema import responses, runs
 from cogtransfer.server.script import Course, ending_for, screens_of
 from cogtransfer.server.steps import CLOSING, FINISHED, PLAYING, Entry, Script, Step
@@ -57,24 +58,31 @@ class Study:
         self.database.close()
 
     @classmethod
-    def start(cls, design: Design, place: str | Path, seed: int | None = None) -> Self:
-        """Begin a study, or go on with one that has this very design."""
-        screens_of(design)  # refuses before anything is created
+    def start(
+        cls, design: Design, place: str | Path, seed: int | None = None, folder: Path = Path()
+    ) -> Self:
+        """Begin a study, or go on with one that has this very design. `folder` has its pictures."""
+        served, pictures = read_pictures(design, folder)
+        screens_of(served)  # these two refuse before anything is created
         database = Database(place, create=True)
         with database.alone() as connection:
             if connection.execute(sa.select(schema.study.c.id)).first() is None:
                 first = {
                     "id": 1,
                     "written": design.model_dump_json(exclude_unset=True),
-                    "design": design.model_dump_json(),
+                    "design": served.model_dump_json(),
                     "seed": str(secrets.randbits(48) if seed is None else seed),
                     "token": secrets.token_hex(24),
                     "version": VERSION,
                 }
                 connection.execute(sa.insert(schema.study), first)
+                for picture in pictures:
+                    connection.execute(sa.insert(schema.pictures), picture._asdict())
         study = cls(database)
         # Both sides take this release's defaults, so a new or changed default is no difference.
         changed = list(_differences(study.written.model_dump(), design.model_dump()))
+        addresses = study.design.experiment.pictures, served.experiment.pictures
+        changed = changed or list(_differences(*addresses, "the file of experiment.pictures"))
         if seed not in (None, study.seed):
             changed.append(f"the seed (it was {study.seed})")
         if changed:
@@ -85,6 +93,9 @@ class Study:
                 "the stored design, which `cogtransfer export --design-out FILE` writes."
             )
         return study
+
+    def pictures(self) -> list[Picture]:
+        return [Picture(*row) for row in self.database.read(sa.select(schema.pictures))]
 
     def seeds(self, kind: str, condition: str, place: int) -> Seeds:
         """Those that `simulate` uses, except in a preview, which must not give a real task away."""

@@ -11,7 +11,7 @@ from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.families.bandit.dealing import EVERY_BLOCK
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.instructing import round_kind
-from cogtransfer.families.bandit.pictures import SYMBOL, caption, spoken
+from cogtransfer.families.bandit.pictures import Pictures, caption, spoken
 from cogtransfer.families.bandit.task import NONE, NOT_SHOWN, Episode
 from cogtransfer.families.bandit.version import Version
 from cogtransfer.server.steps import Fields, Step, notice
@@ -27,10 +27,12 @@ class Interludes:
         experiment: Experiment,
         condition: str,
         episode: Episode,
+        pictures: Pictures,
         looks: Sequence[Fields],
     ) -> None:
         self._design, self._episode, self._looks = design, episode, looks
         self._experiment, self._words = experiment, experiment.words
+        self._pictures = pictures
         met = design.met_in(condition)
         self._versions = [design.versions[name] for name in met for _ in range(design.blocks)]
 
@@ -74,7 +76,7 @@ class Interludes:
             features = np.flatnonzero(np.isin(owners, group) & version.plan.in_play[stage]).tolist()
             looks = [self._looks[index] for index in features]
             labels = [
-                look["shape"] if owners[i] == SYMBOL and "shape" in look else numbering.labels[i]
+                self._pictures.symbol_on(look) or numbering.labels[i]
                 for i, look in zip(features, looks, strict=True)
             ]
             kinds = [owners[index] for index in features]

@@ -3,7 +3,7 @@
 import { html } from "./dom.js";
 import { listen } from "./input.js";
 import { keyCap } from "./keys.js";
-import { picture } from "./shapes.js";
+import { pictures } from "./shapes.js";
 import { signed, winnings, words } from "./stage.js";
 
 export const kind = "choice";
@@ -12,7 +12,7 @@ const face = (look) =>
   html(
     "div",
     { class: "face" },
-    picture(look),
+    pictures(look),
     (look.words ?? []).map(([dimension, label]) => html("p", { dir: "auto" }, html("small", {}, dimension), label)),
   );
 

@@ -34,15 +34,10 @@ COLORS = {
 class Pictures:
     def __init__(self, design: BanditDesign, draws_symbols: bool) -> None:
         self._kinds, self._experiment = (design.dimensions, design.cues), design.experiment
-        dimensions = [each for kind in self._kinds for each in kind.items()]
-        features = [(name, feature) for name, own in dimensions for feature in own]
-        names = [name for name, _ in dimensions] + [
-            name for own in features for name in _names(*own)
-        ]
-        require_known("experiment.labels", "name", design.experiment.labels, names)
+        _check_names([each for kind in self._kinds for each in kind.items()], design.experiment)
         taken = {label.lower() for kind in self._kinds for own in kind.values() for label in own}
         self.spare = [shape for shape in SHAPES if shape not in taken]  # for practice
-        self._symbols = [self._reserve(kind) if draws_symbols else [] for kind in self._kinds]
+        self._symbols = [self._reserve(kind, draws_symbols) for kind in self._kinds]
         self.has_symbols = bool(self._symbols[0])
         self.written = [
             name
@@ -50,39 +45,74 @@ class Pictures:
             for name in looks(kind, design.experiment, symbols)[1]
         ]
 
-    def _reserve(self, dimensions: Mapping[str, Sequence[str]]) -> list[str]:
-        count = len(dimensions.get(SYMBOL, ()))
+    def _reserve(self, dimensions: Mapping[str, Sequence[str]], draws: bool) -> list[Fields]:
+        """The looks that are dealt to symbols: their own pictures, or else spare shapes."""
+        labels = dimensions.get(SYMBOL, ())
+        if (own := _own_pictures(SYMBOL, labels, self._experiment)) or not draws:
+            return own
         room = 0 if "shape" in dimensions else len(self.spare)
-        if count > room:
+        if len(labels) > room:
             raise InputError(
-                f"Dimension '{SYMBOL}' needs {count} shapes of its own, and has room for {room}. "
-                "Give it another name to show its labels in words."
+                f"Dimension '{SYMBOL}' needs {len(labels)} shapes of its own, and has room for "
+                f"{room}. Give it pictures, or another name to show its labels in words."
             )
-        reserved, self.spare = self.spare[:count], self.spare[count:]
-        return reserved
+        reserved, self.spare = self.spare[: len(labels)], self.spare[len(labels) :]
+        return [{"shape": shape} for shape in reserved]
 
     def deal(self, seed: int) -> tuple[list[Fields], list[Fields]]:
         """One person's look of each feature, and of each cue."""
         random = np.random.default_rng(seed)
         features, cues = (
-            looks(kind, self._experiment, random.permutation(symbols).tolist())[0]
-            for kind, symbols in zip(self._kinds, self._symbols, strict=True)
+            looks(kind, self._experiment, [own[i] for i in random.permutation(len(own))])[0]
+            for kind, own in zip(self._kinds, self._symbols, strict=True)
         )
         return features, cues
 
+    def symbol_on(self, card: Fields) -> str | None:
+        """The shape of an option's symbol, or the label that its picture is listed under."""
+        for label, look in zip(self._kinds[0].get(SYMBOL, ()), self._symbols[0], strict=False):
+            if set(look.get("images", ())) & set(card.get("images", ())):
+                return label
+            if "shape" in look and look["shape"] == card.get("shape"):
+                return str(look["shape"])
+        return None
+
+
+def _check_names(dimensions: Sequence[tuple[str, Sequence[str]]], experiment: Experiment) -> None:
+    features = [name for kind, own in dimensions for each in own for name in _names(kind, each)]
+    require_known("experiment.pictures", "feature", experiment.pictures, features)
+    names = features + [kind for kind, _ in dimensions]
+    require_known("experiment.labels", "name", experiment.labels, names)
+
+
+def _own_pictures(dimension: str, features: Sequence[str], experiment: Experiment) -> list[Fields]:
+    """A look for each feature, or none if the design gives this dimension no pictures."""
+    found = [_entry(experiment.pictures, dimension, feature) for feature in features]
+    if not any(found):
+        return []
+    for index, own in enumerate(found):
+        if own is None or own in found[:index]:
+            raise InputError(
+                f"experiment.pictures: '{features[index]}' needs a picture of its own, like the "
+                f"other features of '{dimension}'."
+            )
+    return [{"images": [own]} for own in found]
+
 
 def looks(
-    dimensions: Mapping[str, Sequence[str]], experiment: Experiment, symbols: Sequence[str] = ()
+    dimensions: Mapping[str, Sequence[str]], experiment: Experiment, symbols: Sequence[Fields] = ()
 ) -> tuple[list[Fields], list[str]]:
     """How each feature is shown, and the dimensions that have to be written out."""
     found: list[Fields] = []
     written = []
     for dimension, features in dimensions.items():
-        is_symbol = dimension == SYMBOL and symbols
-        picture = ("shape", symbols) if is_symbol else _picture_of(dimension, features)
+        given = symbols if dimension == SYMBOL else _own_pictures(dimension, features, experiment)
+        picture = _picture_of(dimension, features)
         # Two features that would be drawn alike, such as red and its code, are told apart in words.
         is_clear = picture and len(set(picture[1])) == len(features)
-        if picture and is_clear and not any(picture[0] in look for look in found):
+        if given:
+            found += given
+        elif picture and is_clear and not any(picture[0] in look for look in found):
             found += [{picture[0]: value} for value in picture[1]]
         else:
             written.append(dimension)
@@ -101,8 +131,8 @@ def card(looks: Sequence[Fields], features: Sequence[int]) -> Fields:
     """Features that are seen together."""
     own = [looks[feature] for feature in features if feature != NOT_SHOWN]
     merged = {aspect: value for look in own for aspect, value in look.items()}
-    if "words" in merged:
-        merged["words"] = [line for look in own for line in look.get("words", ())]
+    for aspect in merged.keys() & {"words", "images"}:
+        merged[aspect] = [each for look in own for each in look.get(aspect, ())]
     return merged
 
 
@@ -115,8 +145,9 @@ def caption(dimension: str, feature: str, look: Fields, experiment: Experiment) 
     """What a question writes beside a feature. A drawing's own name is English, or else a code."""
     if "words" in look:
         return str(look["words"][0][1])
-    usual = feature if experiment.is_english and not feature.startswith("#") else ""
-    return _entry(experiment.labels, dimension, feature) or usual
+    is_name = experiment.is_english and "images" not in look and not feature.startswith("#")
+    usual = feature if is_name else ""
+    return usual if dimension == SYMBOL else _entry(experiment.labels, dimension, feature) or usual
 
 
 def _names(dimension: str, feature: str) -> tuple[str, str]:

@@ -100,7 +100,9 @@ class BanditScreens(Screens):
             )
             return step
 
-        interludes = Interludes(self.design, self.experiment, condition, episode, features)
+        interludes = Interludes(
+            self.design, self.experiment, condition, episode, self._pictures, features
+        )
         return Deal(episode, trial, interludes.between)
 
     def _choice(
@@ -164,7 +166,9 @@ class BanditScreens(Screens):
 
     def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
         chosen = trial.shown["options"][int(entry.answer)]
-        return {"shown_symbol": chosen.get("shape")} if self._pictures.has_symbols else {}
+        return (
+            {"shown_symbol": self._pictures.symbol_on(chosen)} if self._pictures.has_symbols else {}
+        )
 
 
 def _keys(design: BanditDesign) -> list[str]:

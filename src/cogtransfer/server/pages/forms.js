@@ -3,7 +3,7 @@
 
 import { html } from "./dom.js";
 import { fill, money } from "./language.js";
-import { picture } from "./shapes.js";
+import { pictures } from "./shapes.js";
 import { inline, prose, show, study, words } from "./stage.js";
 
 const LONGEST_ANSWER = 2000;
@@ -79,7 +79,7 @@ export function pages({ screen, retry }, draft, example) {
   });
 }
 
-function field({ name, text, options, range, required, pictures, captions = options }, values) {
+function field({ name, text, options, range, required, pictures: looks, captions = options }, values) {
   const given = Object.hasOwn(values, name) ? values[name] : null;
   const input = (event) => (values[name] = event.target.value);
   const id = `question-${name}`;
@@ -100,11 +100,11 @@ function field({ name, text, options, range, required, pictures, captions = opti
         type: "radio", name, required, input, value: index, checked: given === String(index),
         "aria-label": !captions[index] && fill(words.option, { number: index + 1 }),
       }),
-      pictures && picture(pictures[index]),
+      looks && pictures(looks[index]),
       captions[index],
     ),
   );
-  const isShort = pictures || options.every((option) => option.length < 20);
+  const isShort = looks || options.every((option) => option.length < 20);
   return html("fieldset", {}, legend, html("div", { class: isShort ? "choices row" : "choices" }, choices));
 }
 

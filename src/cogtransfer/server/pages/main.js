@@ -3,6 +3,7 @@
 import { ask, Connection, Refusal } from "./connection.js";
 import { byId, sleep } from "./dom.js";
 import * as forms from "./forms.js";
+import { loadImages } from "./images.js";
 import { decimals, number, useLanguage } from "./language.js";
 import * as task from "./page.js"; // the server gives that of the study's family
 import { announce, show, study, words } from "./stage.js";
@@ -116,7 +117,9 @@ try {
   if (query.get("assignmentId") === "ASSIGNMENT_ID_NOT_AVAILABLE") {
     forms.message("accept", words.accept_first);
   } else {
-    await takePart(await join());
+    const connection = await join();
+    await loadImages(study.pictures);
+    await takePart(connection);
   }
 } catch (error) {
   if (error instanceof Refusal && error.status === 403) {

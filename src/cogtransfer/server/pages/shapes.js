@@ -1,6 +1,7 @@
 // Shapes, colours and textures, in a box from −50 to 50. The names are those in shapes.py.
 
 import { svg } from "./dom.js";
+import { image } from "./images.js";
 
 const INK = "#1c2127";
 const PALE_INK = "#9aa3ad";
@@ -72,7 +73,9 @@ export function figure({ shape, color = UNCOLORED, texture }, edge = 2.5) {
   return group;
 }
 
-export function picture(look) {
-  if (!(look.shape || look.color || look.texture)) return null;
-  return svg("svg", { viewBox: "-50 -50 100 100", class: "picture", "aria-hidden": "true" }, figure(look));
+// A look's drawing, and its own pictures.
+export function pictures(look) {
+  const isDrawn = look.shape || look.color || look.texture;
+  const drawing = isDrawn && svg("svg", { viewBox: "-50 -50 100 100", class: "picture", "aria-hidden": "true" }, figure(look));
+  return [drawing, ...(look.images ?? []).map(image)].filter(Boolean);
 }
