@@ -230,3 +230,16 @@ def test_practice_is_in_words_if_the_task_is_or_if_no_shape_is_spare(dimensions)
     design = own_bandit(dimensions=dimensions, stages=[{"adds": [*dimensions], "trials": 1}])
     options = screens_of(design).practice(1, 0)[0].shown["options"]
     assert sorted(own["words"] for own in options) == [[["", f"Sample {n}"]] for n in (1, 2, 3)]
+
+
+def test_a_missed_trial_needs_a_deadline_and_breaks_a_streak(host, sqlite, tmp_path):
+    stages = [{"shows": [{"correct": 1}], "trials": 9, "criterion": 2}]
+    untimed = Visitor(host(own_bandit(stages=stages), tmp_path / "untimed.sqlite"), "a")
+    assert untimed.go_to("choice").post(3, None).status_code == 422
+    design = own_bandit(NO_READING | {"deadline_ms": 1500}, stages=stages)
+    assert "**1.5 seconds**" in plain(screens_of(design).facts["time"])
+    visitor = Visitor(host(design), "a").go_to("choice")
+    assert visitor.answer(0, None, 0)["screen"]["kind"] == "choice"
+    assert visitor.answer(0)["screen"]["kind"] == "form"
+    table = cogtransfer.export(database=sqlite, unfinished=True).table
+    assert table["choice"].to_list() == [1, None, 1, 1]

@@ -234,3 +234,27 @@ def test_a_reload_keeps_the_page_the_reading_time_and_what_was_typed(host, conte
     said = cogtransfer.export(database=sqlite, participants_out=sqlite + ".csv")["participants"]
     assert said["age", "hand", "constructor"].row(0) == (33, "Right", "Because")
     assert said["instructions_ms"].item() >= 600_000
+
+
+def test_a_deadline_records_a_missed_trial(host, context, sqlite):
+    client = host(every_kind_of_trial(**LASTING, deadline_ms=300_000))
+    context.clock.install()
+    tab, told = at_trial(client, context), []
+    for key in (None, "KeyD", None, "KeyA"):
+        tab.go_to("choice").press(*filter(None, [key]))
+        if not key:
+            tab.page.clock.fast_forward(300_001)
+        tab.page.wait_for_selector("[data-screen=feedback]")
+        told.append(tab.page.locator(".amount, .outcome").all_inner_texts())
+        tab.page.clock.fast_forward(60_001)
+    assert told == [["Too slow"], ["+23.25 points"], ["Too slow"], ["Points not shown"]]
+    assert tab.go_to("end").view["points"] == 23.25 + 41.25
+    result = cogtransfer.export(database=sqlite)
+    assert result.table["trial", "choice", "reward", "correct", "input"].rows() == [
+        (1, None, None, None, None),
+        (2, 3, 23.25, 1, "key"),
+        (3, None, None, None, None),
+        (4, 1, 41.25, 0, "key"),
+    ]
+    assert result.table["rt_ms"].is_null().to_list() == [True, False, True, False]
+    assert cogtransfer.fit(result, "random", jobs=1)["fits"]["n_choices"].to_list() == [2]

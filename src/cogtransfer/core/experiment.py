@@ -86,6 +86,7 @@ class Experiment(Section):
     practice_trials: int = Field(default=4, ge=0, le=100)
     feedback_ms: int = Field(default=1000, ge=0, le=60_000)
     gap_ms: int = Field(default=250, ge=0, le=60_000)  # the blank between trials
+    deadline_ms: int | None = Field(default=None, ge=100, le=600_000)  # for a choice
     needs_keyboard: bool = False  # otherwise touch and the mouse work too
 
     keys: list[Label] | None = None  # one for each option, where there are options

@@ -21,7 +21,8 @@ from cogtransfer.server.study import PERSON, PREVIEW, Study
 
 NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE = 10, 1000
 FOR_THE_PAGE = {
-    "title", "words", "language", "feedback_ms", "gap_ms", "exit_codes", "needs_keyboard"
+    "title", "words", "language", "exit_codes", "needs_keyboard",
+    "feedback_ms", "gap_ms", "deadline_ms",
 }  # fmt: skip
 
 Identifier = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128)]

@@ -2,6 +2,7 @@
 
 import json
 
+from cogtransfer.core.stepping import next_trial
 from cogtransfer.server.script import Course
 from cogtransfer.server.steps import (
     CLOSING,
@@ -41,7 +42,9 @@ def advance(
         status=CLOSING if last.status == CLOSING else PLAYING,
     )
     if step.kind == course.screens.kind:
-        entry = _act(course, step, last, entry, pick(answer, len(step.shown["keys"])))
+        is_missed = answer is None and course.screens.experiment.deadline_ms
+        action = None if is_missed else pick(answer, len(step.shown["keys"]))
+        entry = _act(course, step, last, entry, action)
         goes_on = script.extended(entry.issued).has_trial_from(entry.next_step)
         return entry if goes_on else entry._replace(status=CLOSING)
     if step.kind == "quiz" and answer is False:  # back to the instructions, at no cost
@@ -60,18 +63,22 @@ def advance(
     return entry._replace(status=FINISHED) if script.step(entry.next_step).kind == "end" else entry
 
 
-def _act(course: Course, step: Step, last: Entry, entry: Entry, action: int) -> Entry:
+def _act(course: Course, step: Step, last: Entry, entry: Entry, action: int | None) -> Entry:
     """Step the task. If that ends the trial, pay it and issue what follows."""
     stepper = course.stepper(step, last)
-    if not stepper.allowed[action]:
+    trial, reward = stepper.place.trial, None
+    if action is None:  # a missed trial pays nothing, and breaks a run of correct choices
+        stepper.place = next_trial(stepper.place)
+    elif stepper.allowed[action]:
+        reward = stepper.act(action)
+    else:
         raise Refused(422, "That choice is not allowed on this trial.")
-    trial, reward = stepper.place.trial, stepper.act(action)
-    entry = entry._replace(cell=stepper.place.position)
+    entry = entry._replace(cell=int(stepper.place.position))
     if stepper.place.trial == trial:
         return entry._replace(next_step=entry.step, presses=stepper.place.step)
     if "place" in step.hidden:
         entry = entry._replace(issued=Script.write(course.after(trial, stepper.place)))
-    if not is_scored(step):
+    if reward is None or not is_scored(step):
         return entry._replace(reward=reward)
     return entry._replace(
         reward=reward,
@@ -110,7 +117,7 @@ def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
         screen["amount"] = bonus.amount(last.points)
         screen["bonus"] = plain(money(screen["amount"]), bonus.currency)
     feedback, answer = None, json.loads(last.answer)
-    if last.reward is not None:
+    if last.reward is not None or last.is_missed:
         feedback = screens.feedback(script.step(last.step), last)
         feedback["answer"] = answer
     # Skipped trials count only once the task is over, or the bar would betray a silent change.

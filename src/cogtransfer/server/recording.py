@@ -30,7 +30,7 @@ class Response(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
     number: int = Field(ge=1, lt=2**31)
-    answer: bool | int | Annotated[dict[str, str | int | None], Field(max_length=100)]
+    answer: bool | int | Annotated[dict[str, str | int | None], Field(max_length=100)] | None
     rt_ms: float | None = Field(default=None, ge=0, le=1e12)
     circumstances: Circumstances | None = None
 

@@ -88,7 +88,7 @@ class Course:
 
     def _trial(self, place: Place) -> Step:
         step = self._deal.trial(place.trial)
-        return step._replace(hidden=step.hidden | {"place": [place.trial, place.position]})
+        return step._replace(hidden=step.hidden | {"place": [place.trial, int(place.position)]})
 
     def _closing(self) -> list[Step]:
         experiment, facts = self.screens.experiment, _facts(self._design, self.screens)

@@ -45,6 +45,11 @@ class Entry(NamedTuple):
     issued: str | None = None  # the screens that this response led to, as lines of a script
     circumstances: str | None = None  # the device and window, as JSON
 
+    @property
+    def is_missed(self) -> bool:
+        """Whether the trial's deadline passed with no answer."""
+        return self.number > 0 and self.answer == "null"
+
 
 class Script(NamedTuple):
     """A run's screens so far, one a line. They stay text until needed, which keeps a run small."""
@@ -84,6 +89,7 @@ class Screens(ABC):
     seconds_a_trial: float
     practice_word: str
     shows_points = True  # as they add up. A running total would give hidden outcomes away
+    chosen_columns: Sequence[str] = ()  # those of its table that a missed trial leaves empty
 
     @abstractmethod
     def practice(self, count: int, seed: int) -> list[Step]:

@@ -77,11 +77,14 @@ def _tabulate(
     stepper = Stepper(family.rule, study.screens.restore([step for step, _ in played]))
     for step, entries in played:
         for entry in entries:
-            stepper.act(int(entry.answer))
+            # A missed trial is stepped over with any action, whose columns are emptied below.
+            stepper.act(int(stepper.allowed.argmax() if entry.is_missed else entry.answer))
             seen.append(study.screens.seen(step, entry))
     table = family.tabulate(study.design, [name], condition, [family.finish(stepper.episode)])
+    is_answered = pl.Series([not entry.is_missed for _, entries in played for entry in entries])
     return table.with_columns(
-        pl.Series(column, [row[column] for row in seen], pl.String) for column in seen[0]
+        *(pl.when(is_answered).then(name) for name in study.screens.chosen_columns),
+        *(pl.Series(column, [row[column] for row in seen], pl.String) for column in seen[0]),
     )
 
 

@@ -41,7 +41,9 @@ def facts(design: BanditDesign, words: Mapping[str, str]) -> Fields:
         )
         choices = fill(words["up_to"], {"count": most})
     up_to = fill(words["up_to"], {"count": design.options})
+    seconds = (design.experiment.deadline_ms or 0) / 1000
     return {
+        "time": fill(words["time_limit" if seconds else "no_time_limit"], {"seconds": seconds}),
         "options": design.options,
         "offered": up_to if "available" in design.uses else design.options,
         "then": words["then_maybe" if "none" in design.traits else "then_points"],

@@ -36,7 +36,7 @@ export function draw(screen) {
 
   function mark(index) {
     options.classList.add("decided");
-    cards[index].classList.add("chosen");
+    cards[index]?.classList.add("chosen");
     outcome.textContent = "";
   }
 
@@ -51,8 +51,8 @@ export function draw(screen) {
       }),
     reveal({ answer, reward, outcomes }) {
       mark(answer);
-      outcome.classList.toggle("revealed", reward !== null);
-      outcome.textContent = reward === null ? words.unseen : winnings(reward, screen.decimals);
+      outcome.classList.toggle("revealed", reward !== null || answer === null);
+      outcome.textContent = answer === null ? words.too_slow : reward === null ? words.unseen : winnings(reward, screen.decimals);
       options.classList.toggle("compared", Boolean(outcomes));
       outcomes?.forEach((amount, index) => {
         if (amount !== null) cards[index].append(html("b", { class: "amount" }, signed(amount, screen.decimals)));

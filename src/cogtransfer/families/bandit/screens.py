@@ -26,6 +26,7 @@ ONE_POINT = Reward(base=1, bonus=0, noise_sd=0)
 class BanditScreens(Screens):
     kind = "choice"
     seconds_a_trial = 1.5
+    chosen_columns = ("choice", "reward", "expected_reward", "correct")
 
     def __init__(self, design: BanditDesign) -> None:
         self.design, self._keys, self._is_basic = design, _keys(design), _is_basic(design)
@@ -138,7 +139,7 @@ class BanditScreens(Screens):
             "screen": {"kind": trial.kind, **trial.shown},
             "reward": None if kind == "none" else entry.reward,
         }
-        if kind == "all":
+        if kind == "all" and not entry.is_missed:
             available = trial.shown.get("available", [True] * self.design.options)
             outcomes = zip(trial.hidden["outcomes"], available, strict=True)
             told["outcomes"] = [own if is_offered else None for own, is_offered in outcomes]
@@ -165,7 +166,7 @@ class BanditScreens(Screens):
         )
 
     def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
-        chosen = trial.shown["options"][int(entry.answer)]
+        chosen = {} if entry.is_missed else trial.shown["options"][int(entry.answer)]
         return (
             {"shown_symbol": self._pictures.symbol_on(chosen)} if self._pictures.has_symbols else {}
         )

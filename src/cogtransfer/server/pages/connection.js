@@ -97,7 +97,7 @@ export class Connection {
   }
 
   send(answer, ms) {
-    const response = { number: ++this.last, answer, rt_ms: Math.round(ms * 10) / 10, circumstances: circumstances() };
+    const response = { number: ++this.last, answer, rt_ms: ms && Math.round(ms * 10) / 10, circumstances: circumstances() };
     this.keep([...this.pending, response]);
     this.settled().catch(() => this.onjump(words.lost));
   }

@@ -40,15 +40,25 @@ addEventListener("click", (event) => {
 
 // Calls pressed(index, ms) until it returns true. The time runs from the frame that shows the
 // trial, and then from the press before. Each of the `keys` has an element among the `targets`.
+// If the study's deadline passes first, both arguments are null.
 export async function listen({ keys, targets, isAllowed = () => true }, signal, pressed) {
   await until(true);
   return new Promise((resolve) => {
     let since = Infinity;
-    requestAnimationFrame(() => (since = performance.now()));
+    const deadline = study.deadline_ms ?? Infinity;
+    requestAnimationFrame(() => {
+      since = performance.now();
+      if (study.deadline_ms) setTimeout(miss, deadline);
+    });
+    function miss() {
+      if (since === Infinity || signal.aborted) return;
+      [since, input] = [Infinity, null];
+      resolve(pressed(null, null));
+    }
     function take(index, event) {
       // A press can be handled after the trial appears, and yet have been made before.
-      if (event.timeStamp < since || !isAllowed(index) || !canSee()) return;
       const ms = event.timeStamp - since;
+      if (ms < 0 || ms > deadline || !isAllowed(index) || !canSee()) return;
       since = event.timeStamp;
       if (!pressed(index, ms)) return;
       since = Infinity;
