@@ -117,3 +117,39 @@ def test_someone_on_the_first_releases_debrief_is_paid(sqlite):
         database.executescript("DELETE FROM responses WHERE status = 'finished'")
     payments = cogtransfer.export(database=sqlite, unfinished=True)["payments"]
     assert payments["id", "bonus"].rows() == [("finisher", 0.38), ("stopper", 0)]
+
+
+def test_a_second_session_is_for_the_same_person_once_it_is_due(host, context, database):
+    later = [{"after_hours": 24, "completion_code": "TWO"}]
+    settings = {"later_sessions": later, "most_participants": 1, "completion_code": "ONE"}
+    client = host(small_bandit(**NO_READING, **settings, bonus={"per_point": 1}), database)
+    name = "a" * 24
+
+    def refusal(participant, session):
+        reply = client.post("/api/join", json={"participant": participant, "session": session})
+        return reply.json().get("exit")
+
+    first = Visitor(client, name).go_to("choice")
+    assert (refusal(name, 2), refusal("stranger", 2)) == ("not_due", "not_due")
+    assert first.go_to("end").screen["code"] == "ONE"
+    tab = Tab(context, client, f"?participant={name}&session=2")
+    expect(tab.page.locator("#stage")).to_contain_text("opens for you within 24 hours.")
+    earlier = schema.responses.c.stored_at - 24 * 3600
+    client.study.database.write(schema.responses.update().values(stored_at=earlier))
+    tab.page.reload()
+    assert tab.kind == "consent"
+    assert Visitor(client, name, session=2).go_to("end").screen["code"] == "TWO"
+    assert (refusal(name, 3), Visitor(client, name).screen["code"]) == ("not_due", "ONE")
+
+    result = cogtransfer.export(database=database)
+    one, two = result.table.partition_by("session")
+    assert (one["session"][0], two["session"][0], len(result.findings)) == (1, 2, 1)
+    assert one["participant", "condition", "trial"].equals(two["participant", "condition", "trial"])
+    assert not one["outcome1"].equals(two["outcome1"])
+    for table in ("participants", "answers", "payments"):
+        assert result[table]["participant", "session"].unique(maintain_order=True).rows() == [
+            (one["participant"][0], session) for session in (1, 2)
+        ]
+    paid = client.get("/admin/bonuses.txt", headers=client.admin).text
+    assert paid == f"{name},{result.table['reward'].sum():.2f}"
+    assert cogtransfer.fit(result, "random", jobs=1)["fits"]["n_choices"].sum() == 36

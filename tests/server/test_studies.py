@@ -83,9 +83,9 @@ def test_an_sqlite_study_leaves_wal_mode_and_syncs_fully(sqlite):
     with closing(sqlite3.connect(sqlite)) as earlier:
         assert earlier.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",)
     with Study.start(small_bandit(), sqlite) as study:
-        names = ("journal_mode", "synchronous", "fullfsync")
+        names = ("journal_mode", "synchronous", "fullfsync", "foreign_keys")
         found = [study.database.read(sa.text(f"PRAGMA {name}"))[0][0] for name in names]
-    assert found == ["delete", 3, 1]
+    assert found == ["delete", 3, 1, 1]
 
 
 def test_other_files_are_not_taken_for_studies(cli, tmp_path):

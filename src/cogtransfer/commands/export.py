@@ -67,7 +67,7 @@ def export(
         exported = []
 
         def counted(part: pl.DataFrame) -> pl.DataFrame:
-            exported.append(part["participant"][0])
+            exported.append(part.select("^(participant|session)$").row(0))
             return part
 
         made = {} if first is None else job.stream(map(counted, chain([first], parts)))
@@ -88,7 +88,7 @@ def export(
     left = Counter(
         "with no trial yet" if each.run.id in chosen else each.status
         for each in statuses
-        if each.run.pseudonym not in kept
+        if tuple(study.who(each.run).values()) not in kept
     )
     if left:
         counts = ", ".join(f"{count:,} {status}" for status, count in left.items())

@@ -69,6 +69,10 @@ def serve(
             f"Serving {given.name} from {study.database.name}, with seed {study.seed}.",
             *(f"Note: {note}" for note in notes),
             f"Participants: {link}/?participant=ID",
+            *(
+                f"{f'Session {number}:':14}{link}/?participant=ID&session={number}"
+                for number in range(2, len(experiment.sessions) + 1)
+            ),
             f"Preview:      {link}/?preview=1",
             f"Admin:        {link}/admin?token={token}",
         ]

@@ -17,7 +17,7 @@ Link = Annotated[str, StringConstraints(pattern=r"^https?://\S+$", max_length=20
 Language = Annotated[
     str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Z][a-z]{3})?(-([A-Z]{2}|[0-9]{3}))?$")
 ]
-Exit = Literal["declined", "failed_quiz", "full", "no_keyboard"]
+Exit = Literal["declined", "failed_quiz", "full", "no_keyboard", "not_due"]
 
 
 class Question(Section):
@@ -67,6 +67,13 @@ class Bonus(Section):
         return float(cents.to_integral_value(ROUND_HALF_UP) / 100)
 
 
+class Session(Section):
+    """A visit after the first."""
+
+    after_hours: float = Field(default=0, ge=0, le=100_000)  # from the end of the one before
+    completion_code: Label | None = None  # left out, each person gets their own
+
+
 class Experiment(Section):
     """Texts and settings of the browser experiment. A text left out is written for the design."""
 
@@ -97,10 +104,15 @@ class Experiment(Section):
     completion_code: Label | None = None  # left out, each person gets their own
     exit_codes: dict[Exit, Label] = {}  # for those who do not finish
     redirect: Link | None = None
+    later_sessions: list[Session] = Field(default=[], max_length=20)
 
     allocation: Literal["equal", "shares"] = "equal"
     dropout_minutes: float = Field(default=20, gt=0, le=100_000)
     most_participants: Count | None = None
+
+    @property
+    def sessions(self) -> list[Session]:
+        return [Session(completion_code=self.completion_code), *self.later_sessions]
 
     @property
     def is_english(self) -> bool:
@@ -110,11 +122,15 @@ class Experiment(Section):
     def _check(self) -> Self:
         asked = [*(self.demographics or ()), *(self.questions or ())]
         require_distinct("question", [question.name for question in asked])
-        if self.completion_code in self.exit_codes.values():
+        for session in self.sessions:
+            if session.completion_code in self.exit_codes.values():
+                raise InputError(
+                    f"exit_codes has the completion code {session.completion_code}, but anyone "
+                    "can read an exit's code. Give it another."
+                )
+        has_several_codes = self.exit_codes or self.later_sessions
+        if has_several_codes and self.redirect and "{code}" not in self.redirect:
             raise InputError(
-                f"exit_codes has the completion code {self.completion_code}, but anyone can read "
-                "an exit's code. Give it another."
+                "With exit_codes or later_sessions, redirect must have {code} in place of a code."
             )
-        if self.exit_codes and self.redirect and "{code}" not in self.redirect:
-            raise InputError("With exit_codes, redirect must have {code} in place of any one code.")
         return self

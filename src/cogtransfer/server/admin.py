@@ -70,7 +70,12 @@ def admin_routes(study: Study, token: str) -> APIRouter:
             "conditions": study.design.condition_names,
             "currency": bonus and bonus.currency,
             "axes": [curves.step_name, curves.reward_name] if curves else ["Step", "Reward"],
-            "runs": [tables.summary(e) | payment(study, e) for e in statuses],
+            "runs": [
+                tables.summary(study, each)
+                | payment(study, each)
+                | {"pseudonym": each.run.pseudonym}
+                for each in statuses
+            ],
             "warnings": bulk_bonuses(study, statuses)[1] if kind == PERSON else [],
             "curves": tables.curves(study, kind),
         }

@@ -33,6 +33,7 @@ class Arrival(BaseModel):
 
     participant: Identifier
     preview: bool = False
+    session: int = Field(default=1, ge=1, le=1000)
     recruitment: dict[Literal["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"], Identifier] = {}
 
     @model_validator(mode="after")
@@ -95,11 +96,11 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
 
     def admit(arrival: Arrival) -> Fields:
         kind = PREVIEW if arrival.preview else PERSON
-        run = find_run(study, kind, arrival.participant)
+        run = find_run(study, kind, arrival.participant, arrival.session)
         if run is None:
             newcomers[kind].spend()
             recruitment = {str(name): value for name, value in arrival.recruitment.items()}
-            run = enrol(study, kind, arrival.participant, recruitment)
+            run = enrol(study, kind, arrival.participant, recruitment, session=arrival.session)
         return {"token": run.token, "view": recorder.record(run.token)}
 
     @app.post("/api/join")
@@ -138,7 +139,7 @@ def _json(content: Fields, status: int = 200) -> Response:
 
 async def _refuse(request: Request, error: Exception) -> Response:
     assert isinstance(error, Refused)
-    response = _json({"error": str(error)}, error.status)
+    response = _json({"error": str(error), "exit": error.exit}, error.status)
     if "text/html" in request.headers.get("accept", ""):  # a person has followed a link
         response = PlainTextResponse(str(error), error.status, {"Cache-Control": "no-store"})
     response.headers.update(

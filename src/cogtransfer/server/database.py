@@ -50,6 +50,9 @@ class Database:
         except BaseException:
             self.close()
             raise
+        if self.file:  # only now, since a migration may have to rebuild a table
+            sa.event.listen(self.engine, "connect", _check_references)
+            self.engine.dispose()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -147,4 +150,7 @@ def _parse(given: str) -> sa.URL:
 def _make_durable(connection: Any, _record: object) -> None:
     connection.execute("PRAGMA synchronous = EXTRA")
     connection.execute("PRAGMA fullfsync = ON")  # or macOS leaves a commit in the disk's cache
+
+
+def _check_references(connection: Any, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")

@@ -1,6 +1,7 @@
 """Give a newcomer a condition and their first screens, or find the run that they already have."""
 
 import json
+import math
 import secrets
 import time
 from collections import Counter
@@ -12,16 +13,17 @@ import sqlalchemy as sa
 
 from cogtransfer.server.schema import runs, scripts
 from cogtransfer.server.script import PREVIEW_CODE
-from cogtransfer.server.steps import Refused, Script
+from cogtransfer.server.steps import FINISHED, Refused, Script
 from cogtransfer.server.study import COUNTED, PERSON, PREVIEW, RunStatus, Study
+from cogtransfer.server.wording import fill
 
 MOST_RUNS = 20_000  # of each kind
 MOST_PREVIEWS = 500
 
 
-def find_run(study: Study, kind: str, participant: str) -> Any:
+def find_run(study: Study, kind: str, participant: str, session: int) -> Any:
     """The row of a run that is being opened again, or None."""
-    own = (runs.c.kind == kind) & (runs.c.participant == participant)
+    own = (runs.c.kind == kind) & (runs.c.participant == participant) & (runs.c.session == session)
     rows = study.database.read(sa.select(runs).where(own))
     if rows:
         again = sa.update(runs).where(own).values(loads=runs.c.loads + 1, loaded_at=time.time())
@@ -30,26 +32,40 @@ def find_run(study: Study, kind: str, participant: str) -> Any:
 
 
 def enrol(
-    study: Study, kind: str, participant: str, recruitment: Mapping[str, str], model: str = ""
+    study: Study,
+    kind: str,
+    participant: str,
+    recruitment: Mapping[str, str],
+    model: str = "",
+    session: int = 1,
 ) -> Any:
     """The row of a new run. One worker enrols at a time, so a crowd is balanced too."""
     with study.database.alone() as connection:
         statuses = study.statuses(kind, connection)
-        for each in statuses:
-            if each.run.participant == participant:  # another tab came first
-                return each.run
-        _check_room(study, kind, statuses)
-        peers = [each for each in statuses if each.run.model == model]
-        condition = _neediest(study, peers)
-        place = sum(each.run.condition == condition for each in peers)
-        code = study.design.experiment.completion_code or secrets.token_hex(4).upper()
+        own = {each.run.session: each for each in statuses if each.run.participant == participant}
+        if session in own:  # another tab came first
+            return own[session].run
+        if session == 1:
+            firsts = [each for each in statuses if each.run.session == 1]
+            _check_room(study, kind, firsts)
+            peers = [each for each in firsts if each.run.model == model]
+            condition = _neediest(study, peers)
+            place = sum(each.run.condition == condition for each in peers)
+            pseudonym = f"{'p' if kind == PERSON else kind}-{secrets.token_hex(5)}"
+        else:
+            before = _check_due(study, own.get(session - 1), session)
+            condition, place = before.condition, before.place
+            pseudonym = f"{own[1].run.pseudonym}.{session}"
+        shared_code = study.design.experiment.sessions[session - 1].completion_code
+        code = shared_code or secrets.token_hex(4).upper()
         now = time.time()
         row = {
             "id": (connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0) + 1,
             "kind": kind,
             "participant": participant,
             "recruitment": json.dumps(dict(recruitment)),
-            "pseudonym": f"{'p' if kind == PERSON else kind}-{secrets.token_hex(5)}",
+            "pseudonym": pseudonym,
+            "session": session,
             "token": secrets.token_hex(24),
             "model": model,
             "condition": condition,
@@ -72,7 +88,19 @@ def _check_room(study: Study, kind: str, statuses: Sequence[RunStatus]) -> None:
     counted = sum(each.status in COUNTED for each in statuses)
     most = MOST_PREVIEWS if kind == PREVIEW else MOST_RUNS
     if len(statuses) >= most or (wanted and counted >= wanted):
-        raise Refused(403, study.screens.experiment.words["full"])
+        raise Refused(403, study.screens.experiment.words["full"], "full")
+
+
+def _check_due(study: Study, before: RunStatus | None, session: int) -> Any:
+    """The row of the session before, if that was finished long enough ago."""
+    experiment = study.screens.experiment
+    if before is None or before.status != FINISHED or session > len(experiment.sessions):
+        raise Refused(403, experiment.words["not_invited"], "not_due")
+    passed = (time.time() - before.run.stored_at) / 3600
+    hours = math.ceil(experiment.sessions[session - 1].after_hours - passed)
+    if hours > 0 and before.run.kind != PREVIEW:
+        raise Refused(403, fill(experiment.words["too_early"], {"hours": hours}), "not_due")
+    return before.run
 
 
 def _neediest(study: Study, peers: Sequence[RunStatus]) -> str:

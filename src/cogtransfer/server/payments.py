@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -22,7 +23,7 @@ def payment(study: Study, state: RunStatus) -> Fields:
         "bonus": bonus.amount(state.points) if bonus and is_owed else 0.0,
         "status": state.status,
         "code": run.code if run.status == FINISHED else None,
-        "participant": run.pseudonym,
+        **study.who(run),
         "started": datetime.fromtimestamp(run.started_at, UTC).isoformat(timespec="seconds"),
         **json.loads(run.recruitment),
     }
@@ -35,14 +36,15 @@ def payments(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
 
 def bulk_bonuses(study: Study, statuses: Sequence[RunStatus]) -> tuple[str, list[str]]:
     """The lines that Prolific takes, and a warning if they lack anyone who is owed a bonus."""
-    lines, others = [], []
+    owed: dict[str, float] = defaultdict(float)  # over a person's sessions
+    others = set()
     for row in (payment(study, each) for each in statuses):
         if row["bonus"] and row["status"] != SET_ASIDE and PROLIFIC_ID.fullmatch(row["id"]):
-            lines.append(f"{row['id']},{row['bonus']:.2f}")
+            owed[row["id"]] += row["bonus"]
         elif row["bonus"]:
-            others.append(row["id"])
+            others.add(row["id"])
     warning = (
         f"The bonus file leaves out {len(others):,} who earned a bonus, but were set aside or have "
         "no Prolific ID. The payments table has them."
     )
-    return "\n".join(lines), [warning] if others else []
+    return "\n".join(f"{name},{owed[name]:.2f}" for name in owed), [warning] if others else []

@@ -30,7 +30,7 @@ runs = sa.Table(
     sa.Column("kind", sa.Text, nullable=False),  # person, preview or pilot
     sa.Column("participant", sa.Text, nullable=False),  # the recruiter's ID
     sa.Column("recruitment", sa.Text, nullable=False),  # the recruiter's other IDs, as JSON
-    sa.Column("pseudonym", sa.Text, nullable=False, unique=True),
+    sa.Column("pseudonym", sa.Text, nullable=False, unique=True),  # with .2 in session 2
     sa.Column("token", sa.Text, nullable=False, unique=True),
     sa.Column("model", sa.Text, nullable=False),  # of a pilot
     sa.Column("condition", sa.Text, nullable=False),
@@ -42,7 +42,8 @@ runs = sa.Table(
     sa.Column("started_at", sa.Double, nullable=False),  # seconds since 1970
     sa.Column("loaded_at", sa.Double, nullable=False),
     sa.Column("left_at", sa.Double),  # when its page was last closed
-    sa.UniqueConstraint("kind", "participant"),
+    sa.Column("session", sa.Integer, nullable=False, server_default="1"),
+    sa.UniqueConstraint("kind", "participant", "session", name="one_run_a_session"),
 )
 
 scripts = sa.Table(

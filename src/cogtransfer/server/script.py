@@ -39,10 +39,16 @@ class Course:
     """Issues one participant's screens. Each trial's comes once the task has stepped to it."""
 
     def __init__(
-        self, design: Design, screens: Screens, condition: str, seed: int, ending: Step
+        self,
+        design: Design,
+        screens: Screens,
+        condition: str,
+        seed: int,
+        ending: Step,
+        session: int = 1,
     ) -> None:
         self.screens, self._design, self._ending = screens, design, ending
-        self._condition, self._seed = condition, seed
+        self._condition, self._seed, self._session = condition, seed, session
 
     @cached_property
     def _deal(self) -> Deal:
@@ -50,7 +56,8 @@ class Course:
 
     def opening(self) -> list[Step]:
         """The screens that depend on no choice, up to the first trial."""
-        return [*_introduction(self._design, self.screens, self._seed), self._trial(START)]
+        introduction = _introduction(self._design, self.screens, self._seed, self._session)
+        return [*introduction, self._trial(START)]
 
     def after(self, trial: int, place: Place) -> list[Step]:
         """The screens that follow a trial, when the task has come to `place`."""
@@ -109,12 +116,12 @@ def _facts(design: Design, screens: Screens) -> Fields:
     }
 
 
-def _introduction(design: Design, screens: Screens, seed: int) -> list[Step]:
+def _introduction(design: Design, screens: Screens, seed: int, session: int) -> list[Step]:
     """Consent, demographics, instructions, the quiz and practice."""
     experiment, words, facts = screens.experiment, screens.experiment.words, _facts(design, screens)
     consent = {"title": words["consent_title"], "text": fill(experiment.consent or "", facts)}
     steps = [Step("consent", consent, {})]
-    steps += _form(words["demographics_title"], experiment.demographics)
+    steps += _form(words["demographics_title"], experiment.demographics if session == 1 else ())
     reading = len(steps)
     if experiment.instructions:
         pages = [fill(page, facts) for page in experiment.instructions]

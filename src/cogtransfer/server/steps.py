@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from cogtransfer.core.experiment import Experiment
+from cogtransfer.core.experiment import Exit, Experiment
 from cogtransfer.core.stepping import Episode
 
 Fields = dict[str, Any]
@@ -117,11 +117,11 @@ class Screens(ABC):
 
 
 class Refused(Exception):
-    """A request that cannot be granted, with the HTTP status that says why."""
+    """A request that cannot be granted, with the HTTP status that says why, and any exit."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, exit: Exit | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.exit = status, exit
 
 
 def notice(title: str, text: str) -> Step:

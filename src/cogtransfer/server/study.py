@@ -20,7 +20,7 @@ from cogtransfer.server.database import Database
 from cogtransfer.server.pictures import Picture, read_pictures
 from cogtransfer.server.schema import responses, runs
 from cogtransfer.server.script import Course, ending_for, screens_of
-from cogtransfer.server.steps import CLOSING, FINISHED, PLAYING, Entry, Script, Step
+from cogtransfer.server.steps import CLOSING, FINISHED, PLAYING, Entry, Fields, Script, Step
 
 PERSON, PREVIEW, PILOT = KINDS = ("person", "preview", "pilot")
 LIVE, DROPPED, SET_ASIDE = "live", "dropped out", "set aside"
@@ -97,9 +97,10 @@ class Study:
     def pictures(self) -> list[Picture]:
         return [Picture(*row) for row in self.database.read(sa.select(schema.pictures))]
 
-    def seeds(self, kind: str, condition: str, place: int) -> Seeds:
+    def seeds(self, kind: str, condition: str, place: int, session: int = 1) -> Seeds:
         """Those that `simulate` uses, except in a preview, which must not give a real task away."""
         stream = f"preview of {condition}" if kind == PREVIEW else condition
+        stream = stream if session == 1 else f"session {session} of {stream}"
         return participant_seeds(self.seed, stream, place)
 
     def course(self, run: Mapping[str, Any]) -> Course:
@@ -108,8 +109,13 @@ class Study:
         ending = ending_for(
             self.design, run["participant"], None if kind == PREVIEW else run["code"]
         )
-        seed = self.seeds(kind, condition, run["place"]).task
-        return Course(self.design, self.screens, condition, seed, ending)
+        seed = self.seeds(kind, condition, run["place"], run["session"]).task
+        return Course(self.design, self.screens, condition, seed, ending, run["session"])
+
+    def who(self, run: Any) -> Fields:
+        """The columns that name a run. A person has one pseudonym through all their sessions."""
+        session = {"session": run.session} if self.design.experiment.later_sessions else {}
+        return {"participant": run.pseudonym.partition(".")[0], **session}
 
     def opening(self, run: int) -> Script:
         """The screens that were stored at enrolment. Later ones are with the responses."""

@@ -36,7 +36,8 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
             continue
         given = [entry for _, entries in played for entry in entries]
         times = [entry.rt_ms for entry in given]
-        table = _tabulate(study, run.pseudonym, run.condition, played).with_columns(
+        who = study.who(run)
+        table = _tabulate(study, who["participant"], run.condition, played).with_columns(
             rt_ms=pl.Series(times, dtype=pl.Float64), finished=each.status == FINISHED
         )
         said, reading = _said_and_reading(answered)
@@ -45,6 +46,8 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
             instructions_ms=pl.lit(reading, pl.Float64),
             **circumstances.by_response(given).to_dict(),
         )
+        if "session" in who:
+            table = table.insert_column(1, pl.lit(run.session, pl.Int64).alias("session"))
         if run.kind != PERSON:  # a table that names no model is taken for people's
             table = table.insert_column(1, pl.lit(run.model or run.kind).alias("model"))
         yield table
@@ -104,7 +107,7 @@ def answers(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
                 name = question["name"]
                 rows.append(
                     {
-                        "participant": each.run.pseudonym,
+                        **study.who(each.run),
                         "block": step.hidden.get("block"),
                         "stage": step.hidden.get("stage"),
                         "question": name,
@@ -114,7 +117,13 @@ def answers(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
                     }
                 )
     texts = dict.fromkeys(["stage", "question", "answer", "target"], pl.String)
-    kinds = {"participant": pl.String, "block": pl.Int64, **texts, "rt_ms": pl.Float64}
+    numbers = ["session", "block"] if study.design.experiment.later_sessions else ["block"]
+    kinds = {
+        "participant": pl.String,
+        **dict.fromkeys(numbers, pl.Int64),
+        **texts,
+        "rt_ms": pl.Float64,
+    }
     return pl.DataFrame(rows, kinds)
 
 
@@ -124,7 +133,7 @@ def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     for each in statuses:
         answered = study.answered(each.run.id)
         said, reading = _said_and_reading(answered)
-        row = summary(each) | {"instructions_ms": reading or 0.0}
+        row = summary(study, each) | {"instructions_ms": reading or 0.0}
         # A question that is named like one of these columns must not replace it.
         row |= {f"{name}_answer" if name in row else name: said.get(name) for name in names}
         played = [entry for step, entries in answered if is_scored(step) for entry in entries]
@@ -133,10 +142,10 @@ def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)
 
 
-def summary(state: RunStatus) -> Fields:
+def summary(study: Study, state: RunStatus) -> Fields:
     run = state.run
     return {
-        "participant": run.pseudonym,
+        **study.who(run),
         **({"model": run.model} if run.kind == PILOT else {}),
         "condition": run.condition or None,
         "status": state.status,

@@ -18,7 +18,7 @@ from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step
 from cogtransfer.server.wording import complete
 
 LONGEST_SHOWN = 20  # cells along a side
-FOR_BANDITS = ("labels", "pictures", "deadline_ms")
+FOR_BANDITS = ("labels", "pictures", "deadline_ms", "later_sessions")
 
 # Chosen to lie far apart in CIELAB under normal vision and all three kinds of dichromacy.
 ROOM_COLORS = (

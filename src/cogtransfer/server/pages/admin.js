@@ -103,9 +103,9 @@ async function request(path, options) {
 // It asks first, by name, since a refresh can move the rows under the pointer.
 async function toggle(run) {
   const set_aside = run.status !== "set aside";
-  const who = `${run.id} (${run.participant})`;
+  const who = `${run.id} (${run.pseudonym})`;
   if (!confirm(`${set_aside ? "Set aside" : "Restore"} ${who}?`)) return;
-  byId("changed").textContent = await request(`runs/${run.participant}`, { method: "PUT", body: JSON.stringify({ set_aside }) }).then(
+  byId("changed").textContent = await request(`runs/${run.pseudonym}`, { method: "PUT", body: JSON.stringify({ set_aside }) }).then(
     () => `${who} was ${set_aside ? "set aside" : "restored"}.`,
     (error) => `The change to ${who} failed. ${error.message}`,
   );
@@ -118,7 +118,7 @@ function runs(study) {
   return table(
     ["Change", "ID", "Pseudonym", "Condition", "Status", "Progress", "Minutes", "Points", "Bonus", "Code"],
     study.runs.map((run) => [
-      button(run), run.model ?? run.id, run.participant, run.condition ?? "–", run.status,
+      button(run), run.model ?? run.id, run.pseudonym, run.condition ?? "–", run.status,
       `${Math.floor(run.progress * 100)}%`, run.minutes, run.points, money(study, run.bonus), run.code ?? "–",
     ]),
   );

@@ -10,9 +10,9 @@ const TIMEOUT_MS = 15_000;
 const LONGEST_WAIT_MS = 4000;
 
 export class Refusal extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
+  constructor(status, { error, exit }) {
+    super(error);
+    Object.assign(this, { status, exit });
   }
 }
 
@@ -31,7 +31,7 @@ export async function ask(path, body, token) {
       if (reply.status < 500 && reply.status !== 429) {
         announce(null);
         if (reply.ok) return content;
-        throw new Refusal(reply.status, content.error);
+        throw new Refusal(reply.status, content);
       }
     } catch (error) {
       if (error instanceof Refusal) throw error;

@@ -15,6 +15,7 @@ const RECRUITMENT = ["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"];
 
 const query = new URLSearchParams(location.search);
 const preview = !["0", "false", null].includes(query.get("preview"));
+const session = Number(query.get("session")?.match(/^[1-9]\d?$/) ?? 1);
 
 async function join() {
   const given = RECRUITMENT.map((name) => [name, query.get(name)?.trim().slice(0, 128)]);
@@ -26,7 +27,7 @@ async function join() {
     study.participant = participant;
     if (study.needs_keyboard) await forms.requireKeyboard(); // before a place is taken
     try {
-      const joined = await ask("api/join", { participant, preview, recruitment });
+      const joined = await ask("api/join", { participant, preview, session, recruitment });
       query.set("participant", participant); // so that a reload resumes
       history.replaceState(null, "", `?${query}`);
       return new Connection(joined.token, joined.view);
@@ -122,8 +123,8 @@ try {
     await takePart(connection);
   }
 } catch (error) {
-  if (error instanceof Refusal && error.status === 403) {
-    forms.exit("full", error.message);
+  if (error instanceof Refusal && error.exit) {
+    forms.exit(error.exit, error.message);
   } else {
     forms.message("lost", words.lost);
     throw error;
