@@ -16,11 +16,12 @@ def phone(browser, **more):
 
 
 def eventually(holds):
-    """Wait for something that only the server can tell."""
+    """Wait for what Playwright cannot wait for, and return it."""
     deadline = time.monotonic() + 30
-    while not holds():
+    while not (found := holds()):
         assert time.monotonic() < deadline
         time.sleep(0.02)
+    return found
 
 
 def stored(client):
@@ -58,11 +59,29 @@ class Tab:
     def click(self, label="Continue"):
         self.page.get_by_role("button", name=label).click()
 
+    def evaluate(self, function, argument=None):
+        return self.page.evaluate(function, argument)
+
+    def point(self, selector, index, how):
+        target = self.page.locator(selector).nth(index)
+        (target.tap if how == "touch" else target.click)()
+
     def press(self, *codes):
         # A reaction time starts with the frame that shows the trial.
-        self.page.evaluate("new Promise(requestAnimationFrame)")
+        self.evaluate("() => new Promise(requestAnimationFrame)")
         for code in codes:
-            self.page.keyboard.press(code)
+            self._type(code)
+
+    def _type(self, code):
+        self.page.keyboard.press(code)
+
+    def _set_window(self, size):
+        self.page.set_viewport_size(size)
+
+    def resize(self, width, height):
+        self._set_window({"width": width, "height": height})
+        eventually(lambda: self.evaluate("() => [innerWidth, innerHeight]") == [width, height])
+        self.press()  # the next frame has the new layout
 
     def hide(self, is_hidden):
         """A headless browser never hides a tab, so the page is told that it has."""
@@ -76,7 +95,7 @@ class Tab:
 
     def off_screen(self):
         """The parts of the trial that are not wholly between the header and the window's edges."""
-        return self.page.evaluate(
+        return self.evaluate(
             """() => [...document.querySelectorAll(".trial *:not(svg *)")].filter((part) => {
                 const box = part.getBoundingClientRect();
                 const top = document.querySelector("header").getBoundingClientRect().bottom;
@@ -96,15 +115,18 @@ class Tab:
             screen = self.view["screen"]
             self.press(*(screen["keys"][key] for key in route(screen)))
         else:
-            if kind == "quiz":
-                for item in self.client.study.screens.experiment.quiz:
-                    self.page.get_by_label(item.answer, exact=True).check()
-            elif kind == "form":
-                for first in self.page.locator("label:first-child input").all():
-                    first.check()
-                for box in self.page.locator("textarea").all():
-                    box.fill(comment)
+            self._fill_in(kind, comment)
             self.click()
+
+    def _fill_in(self, kind, comment):
+        if kind == "quiz":
+            for item in self.client.study.screens.experiment.quiz:
+                self.page.get_by_label(item.answer, exact=True).check()
+        elif kind == "form":
+            for first in self.page.locator("label:first-child input").all():
+                first.check()
+            for box in self.page.locator("textarea").all():
+                box.fill(comment)
 
     def go_to(self, kind, comment=""):
         while self.kind != kind:

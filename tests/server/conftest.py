@@ -76,6 +76,16 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
 
 
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    from server.firefox import started
+
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        lacking("firefox is not on the PATH")
+    with started(program, tmp_path_factory.mktemp("firefox")) as send:
+        yield send
+
+
 @pytest.fixture
 def context(browser):
     with browser.new_context(viewport={"width": 1280, "height": 720}) as own:

@@ -50,9 +50,7 @@ def test_a_trial_and_its_reward_fit_the_window(host, context, design, kind):
     tab.respond()
     expect(tab.page.locator(".revealed")).to_be_visible()
     for width, height in ((683, 330), (1366, 625), (320, 500)):
-        tab.page.set_viewport_size({"width": width, "height": height})
-        tab.page.wait_for_function(f"() => innerHeight === {height}")
-        tab.press()
+        tab.resize(width, height)
         assert tab.off_screen() == []
         assert tab.page.locator(".revealed").is_visible()
 

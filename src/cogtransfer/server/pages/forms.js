@@ -13,8 +13,8 @@ const button = (text, click, kind = "primary") =>
 const actions = (...children) => html("div", { class: "actions" }, children);
 
 function sheet(kind, title, ...children) {
-  const heading = html("h1", { tabindex: -1 }, title && fill(title));
-  show(kind, html("section", { class: "sheet" }, title && heading, ...children));
+  const heading = html("h1", { tabindex: -1 }, fill(title ?? study.title ?? ""));
+  show(kind, html("section", { class: "sheet" }, heading, ...children));
   heading.focus({ preventScroll: true });
 }
 
