@@ -4,6 +4,7 @@ Playwright needs a Firefox that it has patched.
 """
 
 import json
+import os
 import subprocess
 from contextlib import contextmanager
 from itertools import count
@@ -11,6 +12,12 @@ from itertools import count
 from server.browsing import READY, Tab, eventually
 from websockets.sync.client import connect
 
+# Left alone, Firefox asks its maker's servers for settings and experiments.
+OFFLINE = {
+    "network.dns.disabled": True,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "app.shield.optoutstudies.enabled": False,
+}
 NOTE_PROBLEMS = """window.problems = [];
     addEventListener("error", (event) => problems.push(event.message));
     addEventListener("unhandledrejection", (event) => problems.push(String(event.reason)));"""
@@ -26,7 +33,10 @@ MIDDLE = """([selector, index]) => {
 def started(program, profile):
     """Yields a function that sends a command and returns its result."""
     command = [program, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    lines = (f'user_pref("{name}", {json.dumps(value)});\n' for name, value in OFFLINE.items())
+    (profile / "user.js").write_text("".join(lines))
+    environment = os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}  # or it ignores that server
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
             address = next(line for line in process.stderr if "ws://" in line).split()[-1]
             with connect(f"{address}/session", proxy=None, max_size=None) as socket:
