@@ -10,13 +10,15 @@ import asyncio
 import json
 import os
 import random
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 
 import numpy as np
 import sqlalchemy as sa
@@ -33,6 +35,7 @@ from cogtransfer.server.study import Study
 PACE = {"bandit": 2.2, "gridworld": 0.6}
 MODEL = {"bandit": "frl", "gridworld": "flat"}
 SETTLING_SECONDS = 3  # after a restart, while everyone's retries arrive at once
+LONGEST_OUTAGE = 30  # seconds that the answers which are worked out ahead must allow for
 
 
 class Line:
@@ -81,6 +84,17 @@ def answers_of(study, model, enrolled):
             yield answer
 
 
+def start(command):
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+
+
+def kill(server):
+    """With its workers, and with no chance to finish anything."""
+    with suppress(ProcessLookupError):
+        os.killpg(server.pid, signal.SIGKILL)
+    server.wait()
+
+
 async def load(study, command, port, count, seconds):
     family = study.design.family
     model, pace = find_family(family).named_models[MODEL[family]], PACE[family]
@@ -111,20 +125,19 @@ async def load(study, command, port, count, seconds):
         while not is_over:
             await timed(line, "/api/health")
 
-    server = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    server, most = start(command), int(2 * (seconds + LONGEST_OUTAGE) / pace)
     try:
         admin, players = Line(port, study.token), []
         for index in range(count):
             newcomer = {"participant": str(index), "model": model.name}
             enrolled = json.loads((await admin.ask("/admin/pilots", newcomer))[0])
-            answers = list(answers_of(study, model, enrolled))
+            answers = list(islice(answers_of(study, model, enrolled), most))
             players.append(({key: enrolled[key] for key in ("token", "participant")}, answers))
         playing = asyncio.gather(probe(), *(play(*player) for player in players))
         await asyncio.sleep(seconds / 2)
         is_steady = False
-        server.kill()
-        server.wait()
-        server = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        kill(server)
+        server = start(command)
         await admin.ask("/api/health")
         await asyncio.sleep(SETTLING_SECONDS)
         is_steady = True
@@ -132,8 +145,7 @@ async def load(study, command, port, count, seconds):
         is_over = True
         await playing
     finally:
-        server.kill()
-        server.wait()
+        kill(server)
     return acknowledged, resent, times
 
 
@@ -141,7 +153,7 @@ def measure(label, database, options):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     command = [sys.executable, "-m", "cogtransfer", "serve", options.design]
-    command += ["--port", str(port), "--database", database]
+    command += ["--port", str(port), "--database", database, "--workers", str(options.workers)]
     with Study.start(load_design(options.design), database, seed=0) as study:
         acknowledged, resent, times = asyncio.run(
             load(study, command, port, options.participants, options.seconds)
@@ -178,9 +190,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--design", default="feature-transfer")
     parser.add_argument("--participants", type=int, default=200)
+    parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=20, help="of play that is timed")
     options = parser.parse_args()
-    print(f"{options.participants} simulated participants on {options.design}")
+    count, workers = options.participants, options.workers
+    print(f"{count} simulated participants on {options.design}, --workers {workers}")
     with tempfile.TemporaryDirectory() as folder:
         faults = measure("SQLite", f"{folder}/load.sqlite", options)
     if server := os.environ.get("COGTRANSFER_TEST_POSTGRES"):
