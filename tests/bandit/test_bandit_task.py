@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 
 import cogtransfer
 from cogtransfer.families.bandit.family import FAMILY
-from cogtransfer.families.bandit.task import number_wholes
+from cogtransfer.families.bandit.numbering import number_choice_sets, number_wholes
 
 DESIGN = cogtransfer.load_design("feature-transfer")
 
@@ -53,6 +53,21 @@ def test_wholes_are_numbered_in_order_of_appearance(features):
     expected = [[seen.setdefault(tuple(option), len(seen)) for option in row] for row in features]
     wholes, count = number_wholes(features)
     assert (wholes.tolist(), count) == (expected, len(seen))
+
+
+@given(
+    arrays(np.int32, (12, 3), elements=st.integers(0, 2)),
+    arrays(np.bool_, (12, 3)),
+    arrays(np.int32, 12, elements=st.integers(0, 1)),
+)
+def test_choice_sets_ignore_places_and_options_not_on_offer(wholes, available, cues):
+    seen = {}
+    expected = [
+        seen.setdefault((cue, *sorted(own[is_open])), len(seen))
+        for own, is_open, cue in zip(wholes, available, cues, strict=True)
+    ]
+    numbers, count = number_choice_sets(wholes, available, cues)
+    assert (numbers.tolist(), count) == (expected, len(seen))
 
 
 def test_metrics_are_means_over_thirds_on_three_scales():

@@ -8,7 +8,8 @@ import numpy as np
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.compiling import kernel
 from cogtransfer.core.randomness import Stream, below, normal, shuffle, uniform
-from cogtransfer.families.bandit.task import ALL, FREE, NOT_SHOWN, Episode, number_wholes
+from cogtransfer.families.bandit.numbering import number_choice_sets, number_wholes
+from cogtransfer.families.bandit.task import ALL, FREE, NOT_SHOWN, Episode
 
 ORDERS = ("interleaved", "blocked", "listed")
 INTERLEAVED, BLOCKED, LISTED = range(3)
@@ -121,11 +122,13 @@ def deal_episode(
                 forced[trial] = option
     wholes, n_wholes = number_wholes(features)
     cue_whole, n_cue_wholes = number_wholes(cues)
+    choice_set, n_choice_sets = number_choice_sets(wholes, available, cue_whole.reshape(n_trials))
     return Episode(
         features,
         wholes,
         cues.reshape(n_trials, cues.shape[2]),
         cue_whole.reshape(n_trials),
+        choice_set,
         block,
         stage,
         told,
@@ -150,6 +153,7 @@ def deal_episode(
         n_stages=len(plan.lengths),
         n_cues=plan.n_cues,
         n_cue_wholes=n_cue_wholes,
+        n_choice_sets=n_choice_sets,
     )
 
 

@@ -72,7 +72,7 @@ def add_inputs(data: Dataset, model: Model) -> Dataset:
 class Task(NamedTuple):
     """The sizes that a model's `start` needs.
 
-    A model may also read `n_cue_dimensions`, `n_cues` and `n_cue_wholes`.
+    A model may also read `n_cue_dimensions`, `n_cues`, `n_cue_wholes` and `n_choice_sets`.
     """
 
     n_trials: int
@@ -86,7 +86,7 @@ class Task(NamedTuple):
 class Trial(NamedTuple):
     """What the participant sees.
 
-    A model may also read `cues`, `cue_whole`, `available`, `outcomes` and `inputs`.
+    A model may also read `cues`, `cue_whole`, `available`, `outcomes`, `inputs` and `choice_set`.
     """
 
     features: Integers

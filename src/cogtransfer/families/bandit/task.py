@@ -10,6 +10,7 @@ from cogtransfer.core.arrays import Flags, Floats, Integers, read_only
 from cogtransfer.core.compiling import kernel
 from cogtransfer.core.record import Record
 from cogtransfer.core.stepping import START, Place, Rule
+from cogtransfer.families.bandit.numbering import number_choice_sets, number_wholes
 
 NOT_SHOWN = -1
 FREE = -1  # no option is imposed
@@ -34,6 +35,7 @@ class Task(NamedTuple):
     n_cue_dimensions: int
     n_cues: int  # over all their dimensions
     n_cue_wholes: int  # distinct combinations of cues; 1 if there are none
+    n_choice_sets: int
 
 
 class Trial(NamedTuple):
@@ -49,6 +51,7 @@ class Trial(NamedTuple):
     available: Flags  # [option]
     outcomes: Floats  # [option]: NaN unless it was shown, so all NaN before the choice
     inputs: Floats  # the columns that the model names
+    choice_set: int  # an index among the distinct sets of available options and cues
 
 
 class Episode(NamedTuple):
@@ -58,6 +61,7 @@ class Episode(NamedTuple):
     wholes: Integers  # [trial, option]
     cues: Integers  # [trial, cue dimension]
     cue_whole: Integers
+    choice_set: Integers
     block: Integers
     stage: Integers
     told: Integers  # the last stage that began with notice
@@ -83,6 +87,7 @@ class Episode(NamedTuple):
     n_stages: int
     n_cues: int
     n_cue_wholes: int
+    n_choice_sets: int
 
 
 BY_TRIAL = Episode._fields[: Episode._fields.index("targets")]
@@ -100,6 +105,7 @@ def describe(episode: Episode, record: Record) -> Task:
         episode.cues.shape[1],
         episode.n_cues,
         episode.n_cue_wholes,
+        episode.n_choice_sets,
     )
 
 
@@ -130,6 +136,7 @@ def _trial(episode: Episode, index: int, following: int, outcomes: Floats) -> Tr
         read_only(episode.available[index]),
         read_only(outcomes),
         read_only(episode.inputs[index]),
+        episode.choice_set[index],
     )
 
 
@@ -197,35 +204,6 @@ def has_fixed_pairs(episode: Episode) -> bool:
     return episode.features.shape[2] == 1 and 1 < len(np.unique(wholes, axis=0)) <= episode.n_wholes
 
 
-@kernel
-def number_wholes(features: Integers) -> tuple[Integers, int]:
-    """Number the distinct combinations of features, in order of appearance."""
-    n_trials, n_options, n_dimensions = features.shape
-    rows = features.reshape(n_trials * n_options, n_dimensions)
-    wholes = np.empty(len(rows), np.int32)
-    first_row = np.full(2 * len(rows) + 1, -1, np.int32)  # a hash table
-    count = 0
-    for row in range(len(rows)):
-        code = 0
-        for dimension in range(n_dimensions):
-            code = ((code + rows[row, dimension] + 2) * 2654435761) & 0x7FFFFFFF
-        slot = (code * len(first_row)) >> 31
-        while first_row[slot] >= 0 and not is_same_row(rows, first_row[slot], row):
-            slot = (slot + 1) % len(first_row)
-        if first_row[slot] < 0:
-            first_row[slot], wholes[row] = row, count
-            count += 1
-        wholes[row] = wholes[first_row[slot]]
-    return wholes.reshape(n_trials, n_options), count
-
-
-def is_same_row(rows: Integers, first: int, second: int) -> bool:
-    same = True
-    for column in range(rows.shape[1]):
-        same &= rows[first, column] == rows[second, column]
-    return same
-
-
 def new_episode(features: Integers, **given: Any) -> Episode:
     """Unless `given` otherwise, choices are free, have no cues, and show their own outcome."""
     n_trials, n_options, _ = features.shape
@@ -235,13 +213,17 @@ def new_episode(features: Integers, **given: Any) -> Episode:
     if cues.size:
         numbers, n_cue_wholes = number_wholes(cues.reshape(n_trials, 1, -1))
         cue_whole = numbers.ravel()
+    available = given.get("available", np.ones((n_trials, n_options), np.bool_))
+    choice_set, n_choice_sets = (
+        number_choice_sets(wholes, available, cue_whole) if n_trials else (zeros, 0)
+    )
     usual: dict[str, Any] = {
         **dict.fromkeys(["block", "stage", "position", "length", "criterion", "shown"], zeros),
         **dict.fromkeys(["outcomes", "expected", "inputs"], nothing),
         **dict.fromkeys(["n_features", "n_stages", "n_cues"], 0),
         "cues": cues,
         "told": given.get("stage", zeros),
-        "available": np.ones((n_trials, n_options), np.bool_),
+        "available": available,
         "forced": zeros + FREE,
         "choice": zeros.copy(),
         "reward": np.zeros(n_trials),
@@ -254,6 +236,8 @@ def new_episode(features: Integers, **given: Any) -> Episode:
         "n_wholes": n_wholes,
         "cue_whole": cue_whole,
         "n_cue_wholes": n_cue_wholes,
+        "choice_set": choice_set,
+        "n_choice_sets": n_choice_sets,
         "unseen": np.full(n_options, np.nan),
         "n_actions": n_options,
     }

@@ -21,7 +21,7 @@ class State(NamedTuple):
 def start(parameters: Values, task: Task) -> State:
     """CC-RL in a world where each stage has one dimension, whose features are whole options."""
     n_stages, n_wholes = task.n_stages, task.n_wholes
-    seen = Task(task.n_trials, task.n_options, n_stages, n_wholes, n_wholes, n_stages, 0, 0, 1)
+    seen = Task(task.n_trials, task.n_options, n_stages, n_wholes, n_wholes, *task[5:])
     return State(cc_rl.start(parameters, seen), np.empty((task.n_options, n_stages), np.int32))
 
 
