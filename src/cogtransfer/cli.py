@@ -1,6 +1,7 @@
 """The command line, made from the signatures and docstrings of the functions in `commands`."""
 
 import codecs
+import gc
 import inspect
 import io
 import sys
@@ -15,10 +16,12 @@ from cogtransfer import COMMANDS, InputError, Result
 # For a stream that lacks these, as redirected output on Windows does. Python's own "replace"
 # would print −0.3 as ?0.3.
 ASCII_SPELLINGS = {"−": "-", "–": "-", "×": "x", "±": "+/-", "’": "'", "′": "'", "…": "..."}
+OBJECTS_A_COLLECTION = 100_000  # at Python's own 700, searching our imports for garbage takes 0.4 s
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 2 for bad input, and 1 if the system gets in the way."""
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     codecs.register_error("cogtransfer", _spell_in_ascii)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and "utf" not in stream.encoding.lower():
