@@ -10,7 +10,7 @@ from scipy import special, stats
 
 import cogtransfer
 from cogtransfer import InputError, Model, Normal, Parameter
-from cogtransfer.inference.bayes import arviz, sampling
+from cogtransfer.inference.bayes import arviz, modes, sampling, tuning
 
 SMOOTH, TWO_MODES, JUMPS = range(3)
 
@@ -176,6 +176,23 @@ def test_a_run_that_stops_short_says_so_first():
     result = quick()
     assert result.findings[0].startswith("Do not trust the results for coin")
     assert "cap of 100 draws" in result.findings[0] and result.findings[0] in result.warnings
+
+
+def test_slow_chains_are_shown_both_modes_of_every_session(monkeypatch):
+    found = []
+    monkeypatch.setattr(sampling, "SETTLED", math.inf)
+    monkeypatch.setattr(
+        tuning, "find_modes", lambda *given: found.append(modes.find_modes(*given)) or found[-1]
+    )
+    heads = np.array([[100, 150], [60, 180], [140, 100], [170, 50]])
+    table = tosses(heads, 200).remove(participant="p4", session=2)
+    quick(table, set={"shape": TWO_MODES}, prior="bias ~ normal(0, 0.1)", draws=400)
+    (centres,) = [each.centres for each in found]  # [person, start, session]
+    bias = np.sqrt(1 + special.logit(heads / 200) / 2)
+    assert centres[:3, 0] == pytest.approx(bias[:3], abs=0.02)
+    assert centres[:3, 1] == pytest.approx(-bias[:3], abs=0.02)
+    assert centres[3, :, 0] == pytest.approx([bias[3, 0], -bias[3, 0]], abs=0.02)
+    assert centres[3, :, 1] == pytest.approx([0, 0], abs=0.2)  # the group's, for a missing session
 
 
 def test_cores_and_an_interruption_change_nothing(monkeypatch):

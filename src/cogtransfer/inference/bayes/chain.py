@@ -28,6 +28,7 @@ from cogtransfer.inference.bayes.mixture import Mixture, choose
 PROPOSALS = FROM_APPROXIMATION, FROM_MIXTURE, WALK, ONE_FROM_GROUP = range(4)
 WALK_STEP = 1.6  # over the root of the number of parameters, as a share of a mixture's component
 ACCEPTANCE = 0.35  # of non-centred moves, which warm-up tunes their steps for
+CARRIED = 0.7  # the share of the people's own steps that a move of the whole group can replace
 ADAPTATION = 0.3  # how fast, in log units of a step
 
 
@@ -94,8 +95,9 @@ class Chain:
 
     def iterate(self) -> None:
         self.approximation = Approximation(self.group, self.tuning.quadratic, self.scales)
-        self.move_people()
         rates, axes = self.tuning.rates, np.arange(self.scales.shape[1])
+        if self.is_warmup or self.random.random() > CARRIED * rates[-1]:
+            self.move_people()
         for move in np.flatnonzero(self.random.random(len(rates)) < rates):
             accepted = self.carry((axes == move) | (move == len(axes)), min(self.steps[move], 1))
             if self.is_warmup:

@@ -14,6 +14,7 @@ from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.tuning import (
     RATE_IN_WARMUP,
+    add_modes,
     first_state,
     first_tuning,
     refit_mixture,
@@ -23,8 +24,9 @@ from cogtransfer.inference.bayes.tuning import (
 from cogtransfer.inference.fitting import Fit
 
 HIGHEST_R_HAT, LOWEST_ESS = 1.01, 400  # Vehtari et al. (2021)
-WARMUP = (40, 60, 100, 200)  # iterations between tunings. The last is only for slow chains
-REFITS = (2, 6, 18)  # stretches after which slow chains' mixtures take in the modes found since
+WARMUP = (40, 60, 100, 150, 200, 100)  # iterations between tunings. Fast chains stop at the third
+SEARCHED = 3  # after this stretch of warm-up, the group is near enough to look for people's modes
+REFITS = (6, 18)  # stretches after which slow chains' mixtures take in the modes found since
 SETTLED = 20  # about so many times the iterations that a chain needs to forget its start
 CHOICES_A_STRETCH = 20_000_000  # a few seconds, so that a check between stretches costs little
 SHORTEST_STRETCH, LONGEST_STRETCH = 250, 1500
@@ -86,8 +88,11 @@ def sample(
         )
         tuning = retune(choices, group, tuning, drawn)
         is_settled = length * (1 - slowness(group, drawn).max()) > SETTLED
-        if number > 1 and (is_settled or length == WARMUP[-1]):
+        is_last = sum(WARMUP[: number + 1]) >= min(sampling.most_draws, sum(WARMUP))
+        if number > 1 and (is_settled or is_last):
             break
+        if number == SEARCHED:
+            tuning = add_modes(choices, group, tuning, drawn, runner)
         if number:
             tuning = refit_mixture(
                 choices, group, tuning, drawn, (sampling.seed, next(rounds)), runner

@@ -19,6 +19,7 @@ from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.importance import batches, explore
 from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
 from cogtransfer.inference.bayes.mixture import Mixture, single
+from cogtransfer.inference.bayes.modes import find_modes
 from cogtransfer.inference.fitting import Fit
 
 VISITED = 200  # of a person's points from the chains, which join those that a mixture is fitted to
@@ -79,7 +80,9 @@ def retune(choices: Choices, group: Group, tuning: Tuning, drawn: Drawn) -> Tuni
     shares = progress / progress.sum(axis=1, keepdims=True)
     # A move that must take short steps is not worth its likelihoods.
     rates = np.minimum(drawn.state.steps.mean(axis=0), 1) ** 3
-    rates[:-1] *= (1 - rates[-1]) * slowness(group, drawn)
+    # Nor is one that helps a parameter which mixes far sooner than the slowest does.
+    slow = slowness(group, drawn).clip(max=0.999)
+    rates[:-1] *= (1 - rates[-1]) * slow * (1 - slow.max()) / (1 - slow)
     return tuning._replace(
         quadratic=_with_sessions(tuning.quadratic, group, sessions),
         shares=LEAST_SHARES + (1 - LEAST_SHARES.sum()) * shares,
@@ -87,6 +90,15 @@ def retune(choices: Choices, group: Group, tuning: Tuning, drawn: Drawn) -> Tuni
         centre=drawn.scales.mean(axis=(0, 1)),
         spread=drawn.scales.std(axis=(0, 1)) + 1e-9,
     )
+
+
+def add_modes(
+    choices: Choices, group: Group, tuning: Tuning, drawn: Drawn, runner: Runner
+) -> Tuning:
+    """Only for `refit_mixture`, which keeps those that matter."""
+    predicted = group.terms @ drawn.coefficients.mean(axis=(0, 1))
+    modes = find_modes(choices, predicted, np.linalg.norm(tuning.centre, axis=0), runner)
+    return tuning._replace(mixture=tuning.mixture.plus(modes, 0.5))
 
 
 def refit_mixture(
