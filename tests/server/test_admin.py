@@ -48,4 +48,4 @@ def test_previews_are_not_taken_for_people(host):
     Visitor(client, "a", preview=True).go_to("end")
     reply = client.get("/admin/choices.csv?kind=preview", headers=client.admin)
     assert reply.headers["content-disposition"].endswith('"preview-choices.csv"')
-    assert "They look simulated, by preview." in origin(read_data(pl.read_csv(reply.content)))
+    assert "They are previews of a study" in origin(read_data(pl.read_csv(reply.content)))

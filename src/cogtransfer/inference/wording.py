@@ -42,6 +42,8 @@ def origin(data: Dataset) -> str:
     count = "1 participant" if len(data.people) == 1 else f"{len(data.people):,} participants"
     if not models:
         return f"{count} in {data.table.source}. It names no model, so they are taken to be people."
+    if models == ["preview"]:
+        return f"{count} in {data.table.source}. They are previews of a study, and not its data."
     names = ", ".join([*models[:MOST_NAMES], "…"] if len(models) > MOST_NAMES else models)
     pooled = ", here pooled" if len(models) > 1 else ""
     return f"{count} in {data.table.source}. They look simulated, by {names}{pooled}."
