@@ -118,3 +118,35 @@ def test_a_sessions_last_block_may_have_no_rows(choices):
         for each in (emptied(choices, lost), choices.remove(lost))
     )
     assert all(without[name].equals(with_rows[name]) for name in ("tests", "participants"))
+
+
+CRITERION = {"family": "bandit", "blocks": 2, "options": 2}
+CRITERION["stages"] = [{"shows": [{"outcomes": [1, 0]}], "trials": 10, "criterion": 3}]
+
+
+def to_criterion(*blocks, has_missed_rows=True):
+    """Each block is a person's choices: 1 is correct, 2 is wrong, and a dot is a miss."""
+    rows = [
+        ("p", block, trial, 2, *((None, None) if key == "." else (int(key), 2 - int(key))))
+        for block, keys in enumerate(blocks, 1)
+        for trial, key in enumerate(keys, 1)
+        if has_missed_rows or key != "."
+    ]
+    columns = ["participant", "block", "trial", "n_options", "choice", "reward"]
+    table = pl.DataFrame(rows, columns, orient="row").with_columns(correct="reward")
+    return cogtransfer.analyze(table, CRITERION)
+
+
+def test_misses_up_to_the_cap_are_trials_to_criterion():
+    blocks = "1.........", "2111"
+    lengths = to_criterion(*blocks)["metrics"].filter(metric="episodic")["trials_to_criterion"]
+    assert lengths.to_list() == [10, 4]
+    assert "criterion was not met" in str(to_criterion(*blocks, has_missed_rows=False).warnings)
+
+
+@pytest.mark.parametrize("has_missed_rows", [True, False])
+def test_a_miss_breaks_a_run_to_criterion(has_missed_rows):
+    for last, has_stopped in (("11.1", True), ("1.111", False)):
+        warnings = to_criterion("111", last, has_missed_rows=has_missed_rows).warnings
+        assert ("stopped within a stage" in str(warnings)) == has_stopped
+        assert "criterion was not met" not in str(warnings)

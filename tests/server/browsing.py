@@ -15,9 +15,9 @@ def phone(browser, **more):
     return browser.new_context(viewport=size, has_touch=True, is_mobile=True, **more)
 
 
-def eventually(holds):
+def eventually(holds, seconds=30):
     """Wait for what Playwright cannot wait for, and return it."""
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + seconds
     while not (found := holds()):
         assert time.monotonic() < deadline
         time.sleep(0.02)

@@ -5,6 +5,7 @@ Playwright needs a Firefox that it has patched.
 
 import json
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 from itertools import count
@@ -18,6 +19,7 @@ OFFLINE = {
     "services.settings.server": "data:,#remote-settings-dummy/v1",
     "app.shield.optoutstudies.enabled": False,
 }
+LISTENING = re.compile(r"(ws://\S+)\n")
 NOTE_PROBLEMS = """window.problems = [];
     addEventListener("error", (event) => problems.push(event.message));
     addEventListener("unhandledrejection", (event) => problems.push(String(event.reason)));"""
@@ -36,9 +38,10 @@ def started(program, profile):
     lines = (f'user_pref("{name}", {json.dumps(value)});\n' for name, value in OFFLINE.items())
     (profile / "user.js").write_text("".join(lines))
     environment = os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}  # or it ignores that server
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+    log = profile / "log"
+    with log.open("w") as out, subprocess.Popen(command, stderr=out, env=environment) as process:
         try:
-            address = next(line for line in process.stderr if "ws://" in line).split()[-1]
+            address = eventually(lambda: LISTENING.search(log.read_text()), seconds=180)[1]
             with connect(f"{address}/session", proxy=None, max_size=None) as socket:
                 numbers = count(1)
 

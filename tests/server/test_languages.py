@@ -8,7 +8,7 @@ from server.served import NO_READING, own_bandit, small_bandit
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.server.script import screens_of
-from cogtransfer.server.wording import bonus_rule, plain, untranslated
+from cogtransfer.server.wording import bonus_rule, fill, plain, untranslated
 
 RUSSIAN = "{#%s|one:# очко|few:# очка|many:# очков}"
 
@@ -84,3 +84,8 @@ def test_two_features_cannot_share_a_label():
     fields = {"dimensions": {"pet": ["a", "b", "c"]}, "stages": [{"adds": ["pet"], "trials": 1}]}
     with pytest.raises(InputError, match="pet label 'b' is listed twice"):
         screens_of(own_bandit({"labels": {"a": "B"}}, **fields))
+
+
+def test_a_count_in_words_takes_the_plural_and_an_unknown_name_stays():
+    text = "{offered|one:# card|other:# cards} {own|other:#}"
+    assert fill(text, {"offered": "up to 3"}) == "up to 3 cards {own|other:#}"

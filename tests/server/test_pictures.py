@@ -106,3 +106,11 @@ def test_a_bad_picture_is_refused_before_a_study_is_made(files, cause, folder):
     with pytest.raises(InputError, match=cause):
         Study.start(pictured(files=files), folder / "new.sqlite", folder=folder)
     assert not (folder / "new.sqlite").exists()
+
+
+def test_the_stored_design_comes_back_with_its_pictures(host, folder, sqlite):
+    host(pictured(), folder=folder)
+    for _ in range(2):
+        cogtransfer.export(database=sqlite, design_out=folder / "again/design.toml")
+    for file in FILES.values():
+        assert (folder / "again" / file).read_bytes() == (folder / file).read_bytes()

@@ -1,5 +1,6 @@
 """Every way out of a study, and what people are paid."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -11,9 +12,13 @@ from server.served import NO_READING, Visitor, own_bandit, small_bandit
 import cogtransfer
 from cogtransfer.core.experiment import Bonus
 from cogtransfer.server import schema
+from cogtransfer.server.database import Database
 from cogtransfer.server.migrations.versions.leaving_and_closing import mark_closing
 from cogtransfer.server.script import screens_of
+from cogtransfer.server.study import Study
+from cogtransfer.server.wording import plain
 
+ONE_TRIAL = {"shows": [{"correct": 1}], "trials": 1}
 QUIZ = [{"text": "Two and two?", "options": ["3", "4"], "answer": "4"}]
 
 
@@ -99,7 +104,7 @@ def test_the_bonus_is_owed_from_the_last_trial_and_written_as_prolific_takes_it(
     def check():
         result = cogtransfer.export(database=database, bonuses_out=tmp_path / "bonuses.txt")
         assert result["payments"]["bonus"].to_list() == [0.5, 0.25, 0, 0, 0.5, 0.5]
-        assert "leaves out 2 " in result.warnings[0]
+        assert "leaves out bonuses of 2 " in result.warnings[0]
         served = client.get("/admin/bonuses.txt", headers=client.admin).text
         assert (tmp_path / "bonuses.txt").read_text() == served == f"{ids[0]},0.50\n{ids[1]},0.25"
 
@@ -132,13 +137,18 @@ def test_a_second_session_is_for_the_same_person_once_it_is_due(host, context, d
     first = Visitor(client, name).go_to("choice")
     assert (refusal(name, 2), refusal("stranger", 2)) == ("not_due", "not_due")
     assert first.go_to("end").screen["code"] == "ONE"
+    assert "2 such sessions" in plain(first.seen[0]["screen"]["text"])
+    assert not re.search("transfer of learning|aware_", str(first.seen))
+    assert refusal(name, 2) == "too_early"
     tab = Tab(context, client, f"?participant={name}&session=2")
     expect(tab.page.locator("#stage")).to_contain_text("opens for you within 24 hours.")
     earlier = schema.responses.c.stored_at - 24 * 3600
     client.study.database.write(schema.responses.update().values(stored_at=earlier))
     tab.page.reload()
     assert tab.kind == "consent"
-    assert Visitor(client, name, session=2).go_to("end").screen["code"] == "TWO"
+    second = Visitor(client, name, session=2).go_to("end")
+    assert second.screen["code"] == "TWO"
+    assert re.search("aware_.*transfer of learning", str(second.seen))
     assert (refusal(name, 3), Visitor(client, name).screen["code"]) == ("not_due", "ONE")
 
     result = cogtransfer.export(database=database)
@@ -153,3 +163,27 @@ def test_a_second_session_is_for_the_same_person_once_it_is_due(host, context, d
     paid = client.get("/admin/bonuses.txt", headers=client.admin).text
     assert paid == f"{name},{result.table['reward'].sum():.2f}"
     assert cogtransfer.fit(result, "random", jobs=1)["fits"]["n_choices"].sum() == 36
+    both, alone = (cogtransfer.analyze(each, client.study.design) for each in (result.table, one))
+    assert both["metrics"].equals(alone["metrics"]) and "Only session 1" in str(both.warnings)
+
+
+def test_a_session_in_a_link_means_nothing_to_a_study_of_one(host):
+    client = host(small_bandit(**NO_READING))
+    assert Visitor(client, "a", session=2).headers == Visitor(client, "a").headers
+
+
+def test_playing_the_last_trial_earns_the_next_session(host):
+    client = host(own_bandit(NO_READING | {"later_sessions": [{}]}, stages=[ONE_TRIAL]))
+    Visitor(client, "a").go_to("choice").answer(0)
+    assert Visitor(client, "a", session=2).screen["kind"] == "consent"
+
+
+def test_a_study_of_the_first_release_keeps_its_quiz_and_its_keys(sqlite):
+    with closing(sqlite3.connect(sqlite)) as database:
+        database.executescript((using.STORED / "cards.sql").read_text("utf-8"))
+        own = "'$.experiment.instructions', json('[\"Play.\"]'), '$.experiment.quiz', null"
+        database.executescript(f"UPDATE study SET design = json_set(design, {own})")
+    with Study(Database(sqlite)) as study:
+        experiment = study.screens.experiment
+    assert (experiment.instructions, experiment.needs_keyboard) == (["Play."], True)
+    assert experiment.quiz

@@ -256,3 +256,17 @@ def test_a_deadline_records_a_missed_trial(host, context, sqlite):
     ]
     assert result.table["rt_ms"].is_null().to_list() == [True, False, True, False]
     assert cogtransfer.fit(result, "random", jobs=1)["fits"]["n_choices"].to_list() == [2]
+
+
+def test_a_deadline_waits_while_the_trial_is_out_of_view(host, context, sqlite):
+    client = host(every_kind_of_trial(**LASTING, deadline_ms=300_000))
+    context.clock.install()
+    tab = at_trial(client, context).go_to("choice")
+    tab.page.set_viewport_size({"width": 390, "height": 100})
+    expect(tab.page.locator("#cramped")).to_be_visible()
+    tab.page.clock.fast_forward(300_001)
+    tab.page.set_viewport_size({"width": 1280, "height": 600})
+    expect(tab.page.locator("#cramped")).to_be_hidden()
+    tab.press("KeyS")
+    tab.page.wait_for_selector("[data-screen=feedback]")
+    assert cogtransfer.export(database=sqlite, unfinished=True).table["choice"].to_list() == [2]

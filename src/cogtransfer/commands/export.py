@@ -32,7 +32,8 @@ def export(
         answers_out: A table of every answer to a question.
         payments_out: A table of IDs, codes and bonuses. It identifies people.
         bonuses_out: The lines of ID and amount that Prolific's bulk bonus takes, as text.
-        design_out: The design that the study was started with, as TOML.
+        design_out: The design that the study was started with, as TOML, and beside it any of its
+            pictures that are not there.
 
     Returns:
         The choices as `result.table`. "participants", "answers" and "payments" cover every run.
@@ -82,6 +83,9 @@ def export(
         if design_out:
             text = format_design(study.written)
             job.outputs.draft(Path(design_out)).write_text(text, encoding="utf-8")
+            for file, content in study.picture_files().items():
+                if not (path := Path(design_out).parent / file).exists():
+                    job.outputs.draft(path).write_bytes(content)
     runs = "simulated pilot runs" if kind == PILOT else f"{kind} runs"
     findings = [f"Exported {len(exported):,} of {len(statuses):,} {runs} of {study.design.name}."]
     chosen, kept = {each.run.id for each in wanted}, set(exported)

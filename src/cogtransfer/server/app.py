@@ -96,11 +96,12 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
 
     def admit(arrival: Arrival) -> Fields:
         kind = PREVIEW if arrival.preview else PERSON
-        run = find_run(study, kind, arrival.participant, arrival.session)
+        session = arrival.session if experiment.later_sessions else 1  # a lab's link may have one
+        run = find_run(study, kind, arrival.participant, session)
         if run is None:
             newcomers[kind].spend()
             recruitment = {str(name): value for name, value in arrival.recruitment.items()}
-            run = enrol(study, kind, arrival.participant, recruitment, session=arrival.session)
+            run = enrol(study, kind, arrival.participant, recruitment, session=session)
         return {"token": run.token, "view": recorder.record(run.token)}
 
     @app.post("/api/join")

@@ -129,6 +129,8 @@ class Database:
             raise InputError(f"{self.name} is from a later cogtransfer. Upgrade.") from error
         except sa.exc.DBAPIError as error:
             cause = str(error.orig).splitlines()[0]
+            if "locked" in cause:
+                cause += ". Stop any other program that has it open, such as an older cogtransfer."
             raise InputError(f"Cannot open the database {self.name}: {cause}") from error
 
 

@@ -13,8 +13,8 @@ import sqlalchemy as sa
 
 from cogtransfer.server.schema import runs, scripts
 from cogtransfer.server.script import PREVIEW_CODE
-from cogtransfer.server.steps import FINISHED, Refused, Script
-from cogtransfer.server.study import COUNTED, PERSON, PREVIEW, RunStatus, Study
+from cogtransfer.server.steps import CLOSING, FINISHED, Refused, Script
+from cogtransfer.server.study import COUNTED, PERSON, PREVIEW, SET_ASIDE, RunStatus, Study
 from cogtransfer.server.wording import fill
 
 MOST_RUNS = 20_000  # of each kind
@@ -92,14 +92,16 @@ def _check_room(study: Study, kind: str, statuses: Sequence[RunStatus]) -> None:
 
 
 def _check_due(study: Study, before: RunStatus | None, session: int) -> Any:
-    """The row of the session before, if that was finished long enough ago."""
+    """The row of the session before, if that was played to its end long enough ago."""
     experiment = study.screens.experiment
-    if before is None or before.status != FINISHED or session > len(experiment.sessions):
+    is_played = before and before.run.status in (CLOSING, FINISHED) and before.status != SET_ASIDE
+    if before is None or not is_played or session > len(experiment.sessions):
         raise Refused(403, experiment.words["not_invited"], "not_due")
     passed = (time.time() - before.run.stored_at) / 3600
     hours = math.ceil(experiment.sessions[session - 1].after_hours - passed)
     if hours > 0 and before.run.kind != PREVIEW:
-        raise Refused(403, fill(experiment.words["too_early"], {"hours": hours}), "not_due")
+        # It has no exit code, since submitting one would give up the person's place.
+        raise Refused(403, fill(experiment.words["too_early"], {"hours": hours}), "too_early")
     return before.run
 
 

@@ -44,7 +44,7 @@ def bulk_bonuses(study: Study, statuses: Sequence[RunStatus]) -> tuple[str, list
         elif row["bonus"]:
             others.add(row["id"])
     warning = (
-        f"The bonus file leaves out {len(others):,} who earned a bonus, but were set aside or have "
-        "no Prolific ID. The payments table has them."
+        f"The bonus file leaves out bonuses of {len(others):,} people, since a run was set aside "
+        "or the ID is not Prolific's. The payments table has them."
     )
     return "\n".join(f"{name},{owed[name]:.2f}" for name in owed), [warning] if others else []

@@ -18,6 +18,7 @@ MOST_TRIALS_SERVED = 5000
 READING_MINUTES = 4  # for the forms and instructions, in the time that consent states
 PRACTICE, EXAMPLE = 1, 2  # each changes the seed, so that its trials are not the task's
 PREVIEW_CODE = "PREVIEW"
+NEUTRAL_QUESTIONS = ("difficulty", "took_notes", "comments")  # they tell nothing of the task
 
 
 def screens_of(design: Design) -> Screens:
@@ -99,15 +100,21 @@ class Course:
 
     def _closing(self) -> list[Step]:
         experiment, facts = self.screens.experiment, _facts(self._design, self.screens)
-        words = experiment.words
-        debrief = notice(words["debrief_title"], fill(experiment.debrief or "", facts))
-        return [*_form(words["questions_title"], experiment.questions), debrief, self._ending]
+        words, questions = experiment.words, experiment.questions
+        last = notice(words["debrief_title"], fill(experiment.debrief or "", facts))
+        if self._session < len(experiment.sessions):  # nothing may give the study away yet
+            last = notice(words["debrief_title"], words["more_sessions"])
+            if self._design.experiment.questions is None:
+                questions = [each for each in questions or () if each.name in NEUTRAL_QUESTIONS]
+        return [*_form(words["questions_title"], questions), last, self._ending]
 
 
 def _facts(design: Design, screens: Screens) -> Fields:
     experiment, words = screens.experiment, screens.experiment.words
     seconds = screens.seconds_a_trial + (experiment.feedback_ms + experiment.gap_ms) / 1000
+    sessions = fill(words["sessions"], {"count": len(experiment.sessions)})
     return screens.facts | {
+        "sessions": f"{sessions} " if experiment.later_sessions else "",
         "trials": design.n_trials,
         "minutes": 5 * math.ceil((READING_MINUTES + design.n_trials * seconds / 60) / 5),
         "bonus": bonus_rule(experiment),

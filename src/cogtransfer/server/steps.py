@@ -7,7 +7,7 @@ code. Their fields are a stored format: add to them, but do not rename.
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from cogtransfer.core.experiment import Exit, Experiment
 from cogtransfer.core.stepping import Episode
@@ -119,7 +119,9 @@ class Screens(ABC):
 class Refused(Exception):
     """A request that cannot be granted, with the HTTP status that says why, and any exit."""
 
-    def __init__(self, status: int, message: str, exit: Exit | None = None) -> None:
+    def __init__(
+        self, status: int, message: str, exit: Exit | Literal["too_early"] | None = None
+    ) -> None:
         super().__init__(message)
         self.status, self.exit = status, exit
 

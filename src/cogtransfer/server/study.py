@@ -40,6 +40,14 @@ class RunStatus(NamedTuple):
     seen_at: float
 
 
+def _as_in_first_release(design: Design) -> Design:
+    """Its studies go on with keys alone, and with the default quiz after any instructions."""
+    given = design.experiment.model_dump(exclude_unset=True)
+    usual = screens_of(design.model_copy(update={"experiment": given | {"instructions": None}}))
+    kept = usual.experiment.model_dump(include={"quiz"}) | {"needs_keyboard": True}
+    return design.model_copy(update={"experiment": given | kept})
+
+
 class Study:
     def __init__(self, database: Database) -> None:
         rows = database.read(sa.select(schema.study))
@@ -49,6 +57,8 @@ class Study:
         self.seed, self.token = int(rows[0].seed), str(rows[0].token)
         self.written = parse_design(json.loads(rows[0].written), database.name)
         self.design = parse_design(json.loads(rows[0].design), database.name)
+        if "needs_keyboard" not in json.loads(rows[0].design)["experiment"]:
+            self.design = _as_in_first_release(self.design)
         self.screens = screens_of(self.design)
 
     def __enter__(self) -> Self:
@@ -96,6 +106,12 @@ class Study:
 
     def pictures(self) -> list[Picture]:
         return [Picture(*row) for row in self.database.read(sa.select(schema.pictures))]
+
+    def picture_files(self) -> dict[Path, bytes]:
+        """By their places in the design's folder."""
+        content = {each.address: each.content for each in self.pictures()}
+        files, addresses = self.written.experiment.pictures, self.design.experiment.pictures
+        return {Path(file): content[addresses[name]] for name, file in files.items()}
 
     def seeds(self, kind: str, condition: str, place: int, session: int = 1) -> Seeds:
         """Those that `simulate` uses, except in a preview, which must not give a real task away."""

@@ -55,8 +55,10 @@ def fill(text: str, values: Mapping[str, object]) -> str:
 
     def filled(match: re.Match[str]) -> str:
         value = values.get(match[1], match[0])
-        is_number = isinstance(value, Real)
-        return f"{{#{_digits(value)}{match[2] or ''}}}" if is_number else str(value)
+        if isinstance(value, Real):
+            return f"{{#{_digits(value)}{match[2] or ''}}}"
+        form = _forms(match[2] or "").get("other", "#") if match[1] in values else "#"
+        return form.replace("#", str(value))
 
     return re.sub(r"\{(\w+)(\|[^{}]*)?\}", filled, text).strip()
 
@@ -72,11 +74,14 @@ def plain(text: str, currency: str = "") -> str:
         sign, whole, fraction, forms = match.groups("")
         if sign == "¤":
             return f"{currency}{int(whole):,}{(fraction or '.').ljust(3, '0')}"
-        by_count = dict(form.partition(":")[::2] for form in forms.split("|"))
-        form = by_count.get("one" if whole + fraction == "1" else "other", "#")
+        form = _forms(forms).get("one" if whole + fraction == "1" else "other", "#")
         return form.replace("#", f"{float(whole + fraction):,.15g}")
 
     return re.sub(r"\{([#¤])(-?\d+)(\.\d+)?(\|[^{}]*)?\}", written, text)
+
+
+def _forms(text: str) -> dict[str, str]:
+    return dict(form.partition(":")[::2] for form in text.split("|"))
 
 
 def _digits(value: object) -> str:

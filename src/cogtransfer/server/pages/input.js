@@ -2,7 +2,7 @@
 
 import { keyIndex } from "./keys.js";
 import { study } from "./stage.js";
-import { canSee, takeAwayMs, until } from "./watching.js";
+import { canSee, takeAwayMs, until, watched } from "./watching.js";
 
 const NARROWEST_TABLET = 600; // CSS pixels
 const POINTERS = ["mouse", "touch", "pen"];
@@ -40,15 +40,17 @@ addEventListener("click", (event) => {
 
 // Calls pressed(index, ms) until it returns true. The time runs from the frame that shows the
 // trial, and then from the press before. Each of the `keys` has an element among the `targets`.
-// If the study's deadline passes first, both arguments are null.
+// If the trial is in view for all of the study's deadline first, both arguments are null.
 export async function listen({ keys, targets, isAllowed = () => true }, signal, pressed) {
   await until(true);
   return new Promise((resolve) => {
     let since = Infinity;
-    const deadline = study.deadline_ms ?? Infinity;
+    let deadline = study.deadline_ms ?? Infinity;
     requestAnimationFrame(() => {
       since = performance.now();
-      if (study.deadline_ms) setTimeout(miss, deadline);
+      if (!study.deadline_ms) return;
+      watched(deadline).then(miss);
+      until(false).then(() => (deadline = Infinity)); // a press's time then includes the time away
     });
     function miss() {
       if (since === Infinity || signal.aborted) return;

@@ -15,7 +15,8 @@ const RECRUITMENT = ["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"];
 
 const query = new URLSearchParams(location.search);
 const preview = !["0", "false", null].includes(query.get("preview"));
-const session = Number(query.get("session")?.match(/^[1-9]\d?$/) ?? 1);
+const NO_SUCH_SESSION = 1000;
+const session = Number((query.get("session") || "1").match(/^0*[1-9]\d?$/) ?? NO_SUCH_SESSION);
 
 async function join() {
   const given = RECRUITMENT.map((name) => [name, query.get(name)?.trim().slice(0, 128)]);

@@ -103,9 +103,11 @@ def _place(design: BanditDesign, frame: pl.DataFrame) -> pl.DataFrame:
     stage = kind * len(design.stages) + frame["stage_index"].to_numpy()
     bounds = kinds.reshape(-1, 4)
     placed = place_trials(frame.with_columns(stage_index=stage), bounds)
-    return frame.hstack(placed).hstack(
-        pl.DataFrame(bounds[stage], ["fewest", "most", "criterion", "cap"], orient="row")
-    )
+    limits = pl.DataFrame(bounds[stage], ["fewest", "most", "criterion", "cap"], orient="row")
+    # Misses at the end of a stage with a criterion are trials in which it was not met.
+    rows = (pl.max("position") + 1).over("participant", "block_index", "stage_index")
+    length = pl.max_horizontal("length", pl.when(pl.col("criterion") > 0).then(rows))
+    return frame.hstack(placed).hstack(limits).with_columns(length=length)
 
 
 def _match_stages(design: BanditDesign, data: Dataset) -> Integers:
@@ -156,7 +158,11 @@ def _scores(
 def _runs(data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
     """A row for each stage of each block of each person. Only their last can be `abandoned`."""
     frame = frame.with_columns(forced=read_flags(data.table, "forced").fill_null(False))
-    scored = pl.col("correct").filter(~pl.col("forced"), pl.col("choice").is_not_null())
+    is_answered = pl.col("choice").is_not_null()
+    # A missed trial breaks a run, whether it has a row or not.
+    answers_left = is_answered.cum_sum(reverse=True)
+    is_unbroken = answers_left == pl.max("position") + 1 - pl.col("position")
+    scored = (pl.col("correct") * is_unbroken).filter(~pl.col("forced"), is_answered)
     runs = frame.group_by("participant", "block_index", "stage_index", maintain_order=True).agg(
         pl.max("length", "fewest", "most", "criterion", "cap", "slot"),
         rows=pl.len(),
@@ -172,7 +178,10 @@ def _runs(data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
     abandoned = pl.col("participant").is_last_distinct() & stops_early
     trials = pl.when(abandoned).then("reached").otherwise(pl.max_horizontal("reached", "length"))
     return runs.with_columns(
-        person=pl.col("participant").rle_id(), abandoned=abandoned, trials=trials
+        person=pl.col("participant").rle_id(),
+        abandoned=abandoned,
+        trials=trials,
+        ends_unmet=is_unmet & ~abandoned,
     )
 
 
@@ -223,6 +232,11 @@ def _length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame)
     if abandoned := runs["abandoned"].sum():
         notes.append(
             f"{abandoned} participants stopped within a stage, and that stage is left out."
+        )
+    if unmet := runs["ends_unmet"].sum():
+        notes.append(
+            f"{unmet} stages end before their cap, though the design's criterion was not met. "
+            "Check the criterion, and give missed trials their rows, or these count as met."
         )
     if odd := len(
         runs.filter(~pl.col("abandoned"), ~pl.col("length").is_between("fewest", "most"))

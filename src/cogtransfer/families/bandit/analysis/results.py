@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats
@@ -34,6 +35,7 @@ def analyze(
         )
     if options["mark_notes"]:
         raise InputError("--mark-notes is for grid worlds. Filter the table on took_notes instead.")
+    data, left_out = _first_session(design, data)
     matched = match(design, data)
     design = matched.whole if design.within else design
     sample, warnings = choose_sample(design, matched.people, options["exclude"]), matched.notes
@@ -72,7 +74,20 @@ def analyze(
         *described,
         sample.finding,
     ]
-    return Analysis(findings, tables, sample.warnings + warnings, draw)
+    return Analysis(findings, tables, left_out + sample.warnings + warnings, draw)
+
+
+def _first_session(design: BanditDesign, data: Dataset) -> tuple[Dataset, list[str]]:
+    """A later session is the whole design once more, and not its later blocks."""
+    sessions = data.frame["session"].drop_nulls().unique()
+    if not design.experiment.later_sessions or len(sessions) < 2:
+        return data, []
+    first = min(sessions, key=lambda name: (len(name), name))
+    rows = np.flatnonzero(data.frame["session"].eq_missing(first))
+    return data.family.read(data.table.take(rows)), [
+        f"Only session {first} is analyzed, since the design is played anew in each. To analyze "
+        "another, give a table of that session alone."
+    ]
 
 
 def _effects(design: BanditDesign, groups: list[str], scores: Floats) -> pl.DataFrame:
