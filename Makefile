@@ -28,9 +28,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/core-installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing cogtransfer into .venv. This is done once, and takes a minute or two."
 	$(INSTALL) --editable .
 	touch $@
 
 .venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing cogtransfer and its test tools into .venv. This is done once, and takes a few minutes."
 	$(INSTALL) --editable ".[dev]"
 	touch $@ .venv/core-installed

@@ -53,7 +53,8 @@ def test_ctrl_c_says_how_to_resume(tmp_path):
             printed = process.communicate(timeout=120)[1]
         finally:
             process.kill()
-    assert printed == "Interrupted. Run the same command again to resume.\n"
+    said = [line for line in printed.splitlines() if not line.startswith("[0:")]  # not progress
+    assert said == ["Interrupted. Run the same command again to resume."]
     assert process.returncode == 130
     assert list(tmp_path.glob("chunks/*"))
 

@@ -13,6 +13,7 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family, find_family
 from cogtransfer.core.model import Model
+from cogtransfer.core.progress import doing
 from cogtransfer.core.running import Runner
 from cogtransfer.core.table import Table
 from cogtransfer.files.designs import design_file, open_design
@@ -76,7 +77,8 @@ class Job:
         if isinstance(source, Result):
             source = source.tables.get("table", source.path)
         self.note_input(source)
-        data = read_data(source)
+        with doing("Reading the choices"):
+            data = read_data(source)
         self.warnings += data.notes
         return data
 
@@ -198,7 +200,8 @@ class Job:
         if self.draw:
             from cogtransfer.report.page import write_report
 
-            write_report(self.draw, findings, warnings, run, lambda name: place(prefix + name))
+            with doing("Drawing the report"):
+                write_report(self.draw, findings, warnings, run, lambda name: place(prefix + name))
         self.outputs.commit_folder(out, names, run)
         path = out / f"{prefix}report.html" if self.draw else out
         return Result(findings, tables, warnings, path)

@@ -14,6 +14,7 @@ from cogtransfer.core.family import find_family
 from cogtransfer.core.fingerprints import digest
 from cogtransfer.core.loop import make_loop
 from cogtransfer.core.model import Model
+from cogtransfer.core.progress import doing
 from cogtransfer.core.record import Record, scoring
 from cogtransfer.core.stepping import START, Episode, Rule
 
@@ -67,7 +68,8 @@ def compile_model(model: Model) -> Any:
             compiler = Compiler()
             key = fingerprint(model, compiler)
             if key not in _compiled:
-                _compiled[key] = _compile(model, compiler, key)
+                with doing(f"Compiling or loading {model.name}"):
+                    _compiled[key] = _compile(model, compiler, key)
             _of_model[model] = _compiled[key]
         return _of_model[model]
 

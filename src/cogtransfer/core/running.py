@@ -8,7 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -16,6 +16,7 @@ from typing import Any, Self, TypeVar
 from cogtransfer.core.checkpoints import Checkpoints
 from cogtransfer.core.errors import InputError, require_extra
 from cogtransfer.core.interrupting import safe_interrupts
+from cogtransfer.core.progress import doing, logged
 
 Chunk = TypeVar("Chunk")
 Answer = TypeVar("Answer")
@@ -46,6 +47,7 @@ class Runner:
             self._pool = ThreadPoolExecutor(self.jobs)
             self._stack.callback(self._pool.shutdown, cancel_futures=True)
         self._stack.enter_context(safe_interrupts())
+        self._stack.enter_context(logged())
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
@@ -62,7 +64,7 @@ class Runner:
     ) -> Iterator[Answer]:
         """Only a few chunks run ahead of the caller, so memory does not grow with their number."""
         waiting: deque[tuple[Path | None, Callable[[], Answer]]] = deque()
-        with _progress(label, len(chunks)) as advance:
+        with doing(label, len(chunks)) as advance:
             for index, chunk in enumerate(chunks, 1):
                 place = self._checkpoints.place((function, chunk)) if keep else None
                 kept = self._checkpoints.load(place) if place else None
@@ -137,16 +139,3 @@ def _connect(address: str) -> Any:
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
             "the address that it prints."
         ) from error
-
-
-@contextmanager
-def _progress(label: str, total: int) -> Iterator[Callable[[], None]]:
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        yield partial(progress.advance, progress.add_task(escape(label), total=total))

@@ -12,6 +12,7 @@ from cogtransfer.core.choosing import guesser
 from cogtransfer.core.compiling import LOCK, TRUSTED, Compiler
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
+from cogtransfer.core.progress import doing
 from cogtransfer.core.record import scoring
 from cogtransfer.inference.descent import Problem, cost_at, descend, distance
 from cogtransfer.inference.space import make_space
@@ -161,4 +162,5 @@ def _compile(family: str) -> Any:
     likelihood = numba.types.FunctionType(signature(family))
     types = likelihood, numba.typeof(example), numba.float64[:, ::1], vector, numba.int64, vector
     compiler = Compiler()
-    return compiler.entry(search, compiler.key(search, TRUSTED), types)
+    with doing("Compiling or loading the optimiser"):
+        return compiler.entry(search, compiler.key(search, TRUSTED), types)

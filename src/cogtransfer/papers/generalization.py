@@ -9,6 +9,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.design import Design
+from cogtransfer.core.progress import doing
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import Cohort, cohorts, play, trouble
 from cogtransfer.families.gridworld.design import GridDesign
@@ -58,7 +59,10 @@ def reproduce(
     designs: Sequence[Design], agents: int | None, seed: int, runner: Runner
 ) -> GeneralizationStudy:
     agents = agents or AGENTS
-    experiments = [run_experiment(design, agents, seed, runner) for design in designs]
+    experiments = []
+    for number, design in enumerate(designs, 1):
+        with doing(f"Franklin & Frank, experiment {number} of {len(designs)}"):
+            experiments.append(run_experiment(design, agents, seed, runner))
     contrasts = contrasts_table(experiments)
     tables = {
         "contrasts": contrasts,
@@ -86,7 +90,7 @@ def run_experiment(design: Design, agents: int, seed: int, runner: Runner) -> Ex
     samples, contrasts, accuracy, first_goals = {}, [], [], {}
     for condition, size in zip(design.condition_names, sizes, strict=True):
         chunks = cohorts(design, condition, seed, agents, AGENTS_A_CHUNK)
-        sample = samples[condition] = _pool(list(runner.map(_sample, chunks, design.name)))
+        sample = samples[condition] = _pool(list(runner.map(_sample, chunks, "Simulating")))
         # From a small pool, batches drawn without replacement would hardly differ.
         batches = np.array(
             [random.choice(agents, size, replace=agents < AGENTS) for _ in range(BATCHES)]

@@ -9,6 +9,7 @@ import polars as pl
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import Dataset
+from cogtransfer.core.progress import doing
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import measure_many
 from cogtransfer.families.bandit.design import BanditDesign
@@ -45,8 +46,10 @@ def reproduce(
     """Without `people`, the models predict the choices of simulated ones."""
     assert isinstance(design, BanditDesign)
     agents = agents or AGENTS
-    scores = simulate_models(design, agents, seed, runner)
-    readings = readings_table(design, agents, seed, runner)
+    with doing("Malloy et al., step 1 of 3"):
+        scores = simulate_models(design, agents, seed, runner)
+    with doing("Malloy et al., step 2 of 3"):
+        readings = readings_table(design, agents, seed, runner)
     claims = claims_table(readings)
     findings = [
         *headline(readings),
@@ -70,7 +73,8 @@ def reproduce(
         )
     else:
         whose = f"the {len(people.people)} participants of {people.table.source}"
-    tables = predict_stages(people, runner, seed)
+    with doing("Malloy et al., step 3 of 3"):
+        tables = predict_stages(people, runner, seed)
     findings.append(_best_predictor(tables["heldout"], people.chance_accuracy, whose))
     tables |= {"performance": performance_table(design, scores), "readings": readings}
     warnings = warn_of_few_agents(agents, AGENTS) + learning_warnings(readings)

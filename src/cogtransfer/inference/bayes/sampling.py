@@ -8,6 +8,7 @@ import arviz
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.progress import doing
 from cogtransfer.core.running import Runner
 from cogtransfer.inference.bayes.chain import Drawn, State, Stretch, Tuning, run_stretch
 from cogtransfer.inference.bayes.group import Group
@@ -67,7 +68,7 @@ def sample(
     tuning, seeds = first_tuning(choices, group, fits), [*range(sampling.chains)]
     states = [first_state(choices, group, tuning, fits, (sampling.seed, 0, each)) for each in seeds]
 
-    rounds = itertools.count(1)
+    name, rounds = choices.model.name, itertools.count(1)
 
     def advance(tuning: Tuning, length: int, thinning: int = 1, is_warmup: bool = False) -> Drawn:
         """Every chain's next stretch, stacked."""
@@ -76,16 +77,14 @@ def sample(
             Stretch(choices, group, tuning, state, length, thinning, is_warmup, (*seed, chain))
             for chain, state in enumerate(states)
         ]
-        ends, *rest = zip(
-            *runner.map(run_stretch, stretches, f"Sampling {choices.model.name}"), strict=True
-        )
+        ends, *rest = zip(*runner.map(run_stretch, stretches, "Chains"), strict=True)
         states[:] = ends
         return Drawn(State(*map(np.array, zip(*ends, strict=True))), *map(np.array, rest))
 
     for number, length in enumerate(WARMUP):
-        drawn = advance(
-            tuning._replace(rates=tuning.rates.clip(RATE_IN_WARMUP)), length, is_warmup=True
-        )
+        with doing(f"Warming up {name}, round {number + 1} of at most {len(WARMUP)}"):
+            eager = tuning._replace(rates=tuning.rates.clip(RATE_IN_WARMUP))
+            drawn = advance(eager, length, is_warmup=True)
         tuning = retune(choices, group, tuning, drawn)
         is_settled = length * (1 - slowness(group, drawn).max()) > SETTLED
         is_last = sum(WARMUP[: number + 1]) >= min(sampling.most_draws, sum(WARMUP))
@@ -101,11 +100,9 @@ def sample(
     length = int(np.clip(CHOICES_A_STRETCH // n_choices, SHORTEST_STRETCH, LONGEST_STRETCH))
     kept: list[Floats] = []
     for number, done in enumerate(range(0, sampling.most_draws, length), 1):
-        drawn = advance(
-            tuning,
-            min(length, sampling.most_draws - done),
-            max(1, (done + length) // PEOPLES_DRAWS),
-        )
+        thinning = max(1, (done + length) // PEOPLES_DRAWS)
+        with doing(f"Sampling {name}, {done:,} draws of at most {sampling.most_draws:,}"):
+            drawn = advance(tuning, min(length, sampling.most_draws - done), thinning)
         new = [drawn.coefficients, drawn.scales, drawn.points]
         kept = (
             [np.concatenate(pair, axis=1) for pair in zip(kept, new, strict=True)] if kept else new
