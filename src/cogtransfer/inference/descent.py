@@ -82,7 +82,7 @@ def descend(
             break
         reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
         if reached >= cost:
-            _information(problem.space, scores[:, :0], gradient, hessian)  # steepest descent
+            _information(problem.space, np.empty((size, 0)), gradient, hessian)  # steepest descent
             _direction(hessian, gradient, point, box, at_bound, step)
             reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
             if reached >= cost - CONVERGED:

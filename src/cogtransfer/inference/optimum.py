@@ -60,7 +60,11 @@ def search(
         starts += 1
         cost = descend(likelihood, problem, point, best, best_cost)
         if abs(cost - best_cost) > SAME_COST and cost < best_cost + CLOSE:
-            cost = _scan(likelihood, problem, point, cost, best, best_cost)
+            for axis in range(len(point)):
+                if problem.space.discontinuous[axis] and _scan(
+                    likelihood, problem, point, cost, axis
+                ):
+                    cost = descend(likelihood, problem, point, best, best_cost)
         gap = abs(cost - best_cost)
         repeats += gap <= SAME_COST
         rivals += SAME_COST < gap < RIVAL
@@ -108,28 +112,19 @@ def _next_start(points: Floats, priority: Floats, point: Floats) -> bool:
     return True
 
 
-def _scan(
-    likelihood: Any, problem: Problem, point: Floats, cost: float, best: Floats, best_cost: float
-) -> float:
-    """Try a grid along each discontinuous axis, where gradients miss jumps, and descend again."""
-    box, trial = problem.space.box, point.copy()
-    for axis in range(len(point)):
-        span, before = box[axis, 1] - box[axis, 0], cost
-        if not problem.space.discontinuous[axis]:
-            continue
-        for _ in range(2):
-            centre = point[axis] if span < box[axis, 1] - box[axis, 0] else box[axis, 0] + span / 2
-            _copy_into(trial, point)
-            for index in range(SCAN_POINTS):
-                place = centre + span * (index / (SCAN_POINTS - 1) - 0.5)
-                trial[axis] = min(max(place, box[axis, 0]), box[axis, 1])
-                reached = cost_at(likelihood, problem, trial)
-                if reached < cost:
-                    cost, point[axis] = reached, trial[axis]
-            span *= 2 / SCAN_POINTS
-        if cost < before:
-            cost = descend(likelihood, problem, point, best, best_cost)
-    return cost
+def _scan(likelihood: Any, problem: Problem, point: Floats, cost: float, axis: int) -> bool:
+    """Try a grid along an axis on which gradients miss jumps. Returns whether `point` improved."""
+    low, high = problem.space.box[axis, 0], problem.space.box[axis, 1]
+    trial, lowest = point.copy(), cost
+    span, centre = high - low, low + (high - low) / 2
+    for _ in range(2):
+        for index in range(SCAN_POINTS):
+            trial[axis] = min(max(centre + span * (index / (SCAN_POINTS - 1) - 0.5), low), high)
+            reached = cost_at(likelihood, problem, trial)
+            if reached < lowest:
+                lowest, point[axis] = reached, trial[axis]
+        span, centre = span * (2 / SCAN_POINTS), point[axis]
+    return lowest < cost
 
 
 class Optimum(NamedTuple):
