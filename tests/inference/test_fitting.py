@@ -267,3 +267,31 @@ def test_a_lone_block_is_held_out_by_runs_of_trials():
     )
     with pytest.raises(cogtransfer.InputError, match="one choice for each participant"):
         cogtransfer.fit(table.head(1), "frl", holdout="block")
+
+
+def test_an_optimum_at_the_far_end_of_an_axis_is_found():
+    """With no adaptation, `range` needs another inverse temperature, so no hop leads there."""
+    short = {"based_on": "feature-transfer", "blocks": 2}
+    table = cogtransfer.simulate(short, "frl", participants=10, seed=1)
+    free, nested = (
+        cogtransfer.fit(table, "range", set=held)["fits"]["log_likelihood"]
+        for held in ({}, {"range_rate": 0})
+    )
+    assert (free > nested - 0.05).all()
+
+
+def _two_ways(state, parameters, trial, probabilities):
+    """At 0.2 and 0.8 it comes closest to always choosing the first option, but not equally."""
+    heads = parameters.heads
+    first, second = math.exp(-50 * (heads - 0.2) ** 2), math.exp(-50 * (heads - 0.8) ** 2)
+    probabilities[0] = 0.5 + 0.3 * first + 0.28 * second
+    probabilities[1] = 1 - probabilities[0]
+
+
+def test_a_fit_is_flagged_if_another_optimum_is_nearly_as_good():
+    model = replace(COIN, policy=_two_ways)
+    # The two optima differ by ln(0.8 / 0.78) = 0.025 log units for each choice.
+    few, many = (cogtransfer.fit(tosses(n, trials=n), model)["fits"] for n in (40, 400))
+    assert few["heads"][0] == pytest.approx(0.2, abs=0.01)
+    assert "another optimum nearly as good" in few["warnings"][0]
+    assert "another optimum" not in (many["warnings"][0] or "")

@@ -17,11 +17,13 @@ from cogtransfer.core.record import scoring
 from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.descent import Problem
-from cogtransfer.inference.optimum import MOST_STARTS, find_optimum
+from cogtransfer.inference.optimum import MOST_STARTS, SAME_COST, find_optimum
 from cogtransfer.inference.space import Space, make_space, screening_points, values_at
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
 POINTS_COMPARED = 8  # a dependence on the unit of reward shows at almost any
+# In log units. Where two optima are this close, there is often a third that the search missed.
+DISTINCT, NEARLY_AS_GOOD = 0.05, 3.0
 AT_BOUND = 1e-3  # in search coordinates
 # The steps that measure a posterior's curvature. A wide one spans a likelihood's jumps.
 SMOOTH_STEP, DISCONTINUOUS_STEP = 0.05, 0.5
@@ -41,7 +43,15 @@ class Case(NamedTuple):
 
 class FitWarning(NamedTuple):
     kind: Literal[
-        "failed", "invalid", "capped", "bound", "chance", "unrepeated", "imprecise", "unmixed"
+        "failed",
+        "invalid",
+        "capped",
+        "bound",
+        "chance",
+        "unrepeated",
+        "rival",
+        "imprecise",
+        "unmixed",
     ]
     text: str  # as fits.csv has it
 
@@ -156,19 +166,21 @@ def _fit(model: Model, request: Request) -> Fit:
         raise InputError("no choices to fit")
     problem = request.case.problem(space)
     searched = _without_unit(model, problem, request)
-    point, starts, repeated, costs = find_optimum(model, searched, points, most_starts)
+    point, gaps, costs = find_optimum(model, searched, points, most_starts)
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
     if len(point) and _at_chance(model, request.case, log_likelihood):
         warnings.append(FitWarning("chance", "no better than chance"))
-    if not repeated and most_starts > 1:
+    if most_starts > 1 and (gaps <= SAME_COST).sum() == 1:
         warnings.append(FitWarning("unrepeated", "the best fit did not repeat"))
+    if ((gaps > DISTINCT) & (gaps < NEARLY_AS_GOOD)).any():
+        warnings.append(FitWarning("rival", "another optimum nearly as good"))
     if not np.isfinite(costs).all():
         warnings.append(FitWarning("invalid", "invalid probabilities at some parameter values"))
     if record.capped[0]:
         warnings.append(FitWarning("capped", "reached the cap on partitions"))
-    fit = Fit(values, point, log_likelihood, n_choices, starts, tuple(warnings))
+    fit = Fit(values, point, log_likelihood, n_choices, len(gaps), tuple(warnings))
     return _with_laplace(model, problem, fit) if space.precision.all() else fit
 
 

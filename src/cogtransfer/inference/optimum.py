@@ -2,6 +2,7 @@
 
 import functools
 import math
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ PLAUSIBLE = 15.0  # a hop that loses more than this is not followed up
 CLOSE = 0.3  # an optimum within this of the best is worth a scan of its discontinuous axes
 APART = 1.0  # points closer than this, in search coordinates, lead to the same optimum
 HOPS = (0.85, -0.85, 0.5, -0.5, 0.25, -0.25)  # shares of the way to the upper or lower bound
+FAR_END = 0.6  # of the way from the best to the farther bound
 POSTPONE = 1e6  # moves a point to the back of the queue
 MOST_STARTS = 40  # so that a rugged likelihood cannot hold up everyone else's fit
 SCAN_POINTS = 24  # on a coarse grid along the whole axis, and then on a fine one about its best
@@ -33,20 +35,22 @@ def search(
     problem: Problem,
     points: Floats,
     costs: Floats,
-    most_starts: int,
+    ends: Floats,
     best: Floats,
-) -> tuple[int, bool]:
-    """Fill `costs` for the points, and `best` with the optimum.
+) -> int:
+    """Fill `costs` for the points, `ends` with each descent's cost, and `best` with the optimum.
 
-    Returns the number of starts, and whether the optimum repeated. Starts come from the screened
-    points, more of them if rival optima turn up, and from hops away from the best.
+    Returns the number of starts, which `ends` limits. They come from the screened points, more
+    of them if rival optima turn up, from hops away from the best, and, where no prior rules it
+    out, from each axis's far end.
     """
     for index in range(len(points)):
         costs[index] = cost_at(likelihood, problem, points[index])
     priority, point = costs.copy(), best.copy()  # the lowest priority value goes first
     priority[0] -= POSTPONE  # the first point is always tried
-    best_cost, repeats, rivals, hops, starts, screened = math.inf, 0, 0, 0, 0, 0
-    while starts < most_starts:
+    best_cost, repeats, rivals = math.inf, 0, 0
+    starts, screened, hops, crossings = 0, 0, 0, 0
+    while starts < len(ends):
         if screened < 2 + 2 * min(rivals, 3) or (repeats < 2 and hops == len(best) * len(HOPS)):
             screened += 1
             if not _next_start(points, priority, point):
@@ -55,9 +59,12 @@ def search(
             hops += 1
             if not _hop(likelihood, problem, best, best_cost, hops - 1, point):
                 continue
+        elif crossings < len(best) and problem.space.precision[crossings] == 0:
+            crossings += 1
+            if not _cross(problem.space.box, points, costs, best, crossings - 1, point):
+                continue
         else:
             break
-        starts += 1
         cost = descend(likelihood, problem, point, best, best_cost)
         if abs(cost - best_cost) > SAME_COST and cost < best_cost + CLOSE:
             for axis in range(len(point)):
@@ -65,6 +72,7 @@ def search(
                     likelihood, problem, point, cost, axis
                 ):
                     cost = descend(likelihood, problem, point, best, best_cost)
+        ends[starts], starts = cost, starts + 1
         gap = abs(cost - best_cost)
         repeats += gap <= SAME_COST
         rivals += SAME_COST < gap < RIVAL
@@ -73,7 +81,7 @@ def search(
         if cost < best_cost:
             best_cost = cost
             _copy_into(best, point)
-    return starts, repeats > 1
+    return starts
 
 
 def _copy_into(target: Floats, source: Floats) -> None:
@@ -94,6 +102,22 @@ def _hop(
     point[axis] = best[axis] + span * abs(share)
     is_apart = abs(point[axis] - best[axis]) > APART
     return bool(is_apart and cost_at(likelihood, problem, point) < best_cost + PLAUSIBLE)
+
+
+def _cross(
+    box: Floats, points: Floats, costs: Floats, best: Floats, axis: int, point: Floats
+) -> bool:
+    """Move `point` to the best screened one at the far end of an axis, if there is one.
+
+    A hop misses an optimum there if other parameters must change with this one.
+    """
+    reach = max(best[axis] - box[axis, 0], box[axis, 1] - best[axis])
+    lowest = math.inf
+    for index in range(len(points)):
+        if abs(points[index, axis] - best[axis]) > FAR_END * reach and costs[index] < lowest:
+            lowest = costs[index]
+            _copy_into(point, points[index])
+    return lowest < math.inf
 
 
 def _next_start(points: Floats, priority: Floats, point: Floats) -> bool:
@@ -129,8 +153,7 @@ def _scan(likelihood: Any, problem: Problem, point: Floats, cost: float, axis: i
 
 class Optimum(NamedTuple):
     point: Floats
-    starts: int
-    repeated: bool  # whether two descents reached it
+    gaps: Floats  # for each descent, how much worse than the best its end was
     costs: Floats  # of the screened points
 
 
@@ -138,11 +161,12 @@ def find_optimum(model: Model, problem: Problem, points: Floats, most_starts: in
     """Run the compiled search. With no starts, it only works out the costs of the points."""
     best, costs = points[0].copy(), np.zeros(len(points))
     if not model.free:
-        return Optimum(best, 0, True, costs)
+        return Optimum(best, np.empty(0), costs)
     with LOCK:
         compiled = _compile(model.family)
-    starts, repeated = compiled(compile_model(model), problem, points, costs, most_starts, best)
-    return Optimum(best, starts, repeated, costs)
+    ends = np.empty(most_starts)
+    ends = ends[: compiled(compile_model(model), problem, points, costs, ends, best)]
+    return Optimum(best, ends - ends.min(initial=sys.float_info.max), costs)
 
 
 @functools.cache
@@ -155,7 +179,7 @@ def _compile(family: str) -> Any:
         make_space(guesser(family), False), found.blank_episode, scoring(), np.empty(0)
     )
     likelihood = numba.types.FunctionType(signature(family))
-    types = likelihood, numba.typeof(example), numba.float64[:, ::1], vector, numba.int64, vector
+    types = likelihood, numba.typeof(example), numba.float64[:, ::1], vector, vector, vector
     compiler = Compiler()
     with doing("Compiling or loading the optimiser"):
         return compiler.entry(search, compiler.key(search, TRUSTED), types)

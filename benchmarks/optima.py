@@ -1,0 +1,49 @@
+"""How often does the search miss the best known fit, which is the best of many more descents?
+
+Usage: optima.py ml|map [MODEL ...]
+
+People are simulated, and most models suit them badly, which makes likelihoods rugged.
+"""
+
+import sys
+
+import numpy as np
+
+import cogtransfer
+from cogtransfer.core.running import Runner
+from cogtransfer.files.reading import read_data
+from cogtransfer.inference.fitting import Fitter, whole_case
+from cogtransfer.inference.optimum import find_optimum
+from cogtransfer.inference.space import make_space, screening_points
+
+MISS, DESCENTS, FLAGS = 0.05, 60, ("unrepeated", "rival")
+SEED = 2  # the search was tuned on other people
+SHORT = {"based_on": "feature-transfer", "blocks": 2}  # 90 trials
+SAMPLES = [(SHORT, ["frl", "structure-rl"], 17), ("joint-structure", ["joint", "meta"], 8)]
+
+
+def shortfall(model, case, fit, unit, use_priors):
+    problem = case.problem(make_space(model, use_priors, unit))
+    points = np.vstack([screening_points(model, use_priors, unit, seed) for seed in (1, 2, 3)])
+    starts = np.random.default_rng(SEED).permutation(points)[:DESCENTS]
+    ends = [find_optimum(model, problem, start[None], 1).point for start in starts]
+    costs = find_optimum(model, problem, np.array([fit.point, *ends]), 0).costs
+    return costs[0] - costs.min()
+
+
+use_priors, chosen = {"ml": False, "map": True}[sys.argv[1]], sys.argv[2:]
+for design, players, each in SAMPLES:
+    data = read_data(cogtransfer.simulate(design, players, participants=each, seed=SEED).table)
+    cases = [whole_case(data.family_name, person.episode) for person in data.people]
+    for name, model in data.family.named_models.items():
+        if not model.free or (chosen and name not in chosen):
+            continue
+        fits = Fitter(Runner(), 0, data.reward_unit).fit_each(model, cases, use_priors)
+        pairs = zip(cases, fits, strict=True)
+        gaps = np.array([shortfall(model, *pair, data.reward_unit, use_priors) for pair in pairs])
+        flagged = np.array([any(own.kind in FLAGS for own in fit.warnings) for fit in fits])
+        print(
+            f"{name}: {(gaps > MISS).sum()} of {len(fits)} missed, by {gaps.max():.2f} at most; "
+            f"{flagged.sum()} flagged, and {(~flagged & (gaps > MISS)).sum()} missed unflagged",
+            flush=True,
+        )
