@@ -39,6 +39,9 @@ def test_a_log_is_written_during_one_long_chunk_and_names_the_steps_around_it(of
 
 def test_a_failure_leaves_nothing_under_way(often, capsys):
     threads = set(threading.enumerate())
+    with Runner() as runner:
+        given_up = runner.map(abs, [1, 2], "Given up", keep=False)  # held, as by a traceback
+        next(given_up)
     with pytest.raises(ZeroDivisionError), Runner() as runner:
         list(runner.map(lambda number: 1 / number, [0], "Dividing", keep=False))
     capsys.readouterr()
@@ -58,3 +61,12 @@ def test_a_terminal_gets_bars_and_has_its_cursor_back(often, capsys, monkeypatch
     assert "Fitting [red]" in printed
     assert "Compiling" in printed
     assert printed.count("\x1b[?25l") == printed.count("\x1b[?25h") == 1
+
+
+def test_a_terminal_that_cannot_draw_gets_lines(often, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "dumb")
+    progress._bars.cache_clear()
+    with Runner(), progress.doing("Waiting"):
+        time.sleep(0.5)
+    assert "] Waiting\n" in capsys.readouterr().err

@@ -21,6 +21,7 @@ from cogtransfer.core.fingerprints import (
     plain,
     references,
 )
+from cogtransfer.core.progress import doing
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -140,7 +141,10 @@ def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
         with LOCK:
             target = compiled()
-        return cast(Returned, target(*arguments, **keywords))
+        if target.overloads:
+            return cast(Returned, target(*arguments, **keywords))
+        with doing("Compiling or loading shared code"):
+            return cast(Returned, target(*arguments, **keywords))
 
     call.py_func = function  # type: ignore[attr-defined]
     return call

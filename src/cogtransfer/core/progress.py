@@ -34,7 +34,8 @@ _DRAWING = threading.Lock()
 @contextmanager
 def doing(label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
     """Name the work in the block. Call what it gives when each of `total` parts is done."""
-    if sys.stderr.isatty():
+    stream = getattr(sys.stderr, "rich_proxied_file", sys.stderr)  # a bar stands in for it
+    if stream.isatty() and _bars().console.is_interactive:
         with _bar(label, total) as advance:
             yield advance
         return

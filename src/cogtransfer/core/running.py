@@ -6,9 +6,9 @@ How work is cut into chunks never depends on where it runs, so neither does any 
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -63,6 +63,12 @@ class Runner:
         keep: bool = True,
     ) -> Iterator[Answer]:
         """Only a few chunks run ahead of the caller, so memory does not grow with their number."""
+        # A notebook keeps a failed caller's traceback, which would keep its progress bar up.
+        return self._stack.enter_context(closing(self._answers(function, chunks, label, keep)))
+
+    def _answers(
+        self, function: Callable[[Chunk], Answer], chunks: Sequence[Chunk], label: str, keep: bool
+    ) -> Generator[Answer, None, None]:
         waiting: deque[tuple[Path | None, Callable[[], Answer]]] = deque()
         with doing(label, len(chunks)) as advance:
             for index, chunk in enumerate(chunks, 1):
