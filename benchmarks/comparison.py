@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import timing
 from frl_by_hand import five_starts, read
+from threadpoolctl import threadpool_limits
 
 import cogtransfer
 
@@ -41,7 +42,8 @@ with tempfile.TemporaryDirectory() as folder:
         time.process_time(),
     )
     for index, (_, stage, arrays) in enumerate(people):
-        five_starts(plain, (*arrays, stage == 1 + index % 3), random)
+        with threadpool_limits(1):  # idle BLAS threads would count as the baseline's CPU time
+            five_starts(plain, (*arrays, stage == 1 + index % 3), random)
     each = (time.process_time() - start) / SAMPLED
 print(f"plain FRL: {each:.2f} CPU s a fit, so {531 * each:,.0f} s for 531")
 print(f"ours, nine models (4,779 fits, whole process): {ours:.0f} CPU s")

@@ -38,7 +38,8 @@ for design, players, each in SAMPLES:
     for name, model in data.family.named_models.items():
         if not model.free or (chosen and name not in chosen):
             continue
-        fits = Fitter(Runner(), 0, data.reward_unit).fit_each(model, cases, use_priors)
+        with Runner() as runner:
+            fits = Fitter(runner, 0, data.reward_unit).fit_each(model, cases, use_priors)
         pairs = zip(cases, fits, strict=True)
         gaps = np.array([shortfall(model, *pair, data.reward_unit, use_priors) for pair in pairs])
         flagged = np.array([any(own.kind in FLAGS for own in fit.warnings) for fit in fits])
