@@ -166,7 +166,8 @@ def find_optimum(model: Model, problem: Problem, points: Floats, most_starts: in
         compiled = _compile(model.family)
     ends = np.empty(most_starts)
     ends = ends[: compiled(compile_model(model), problem, points, costs, ends, best)]
-    return Optimum(best, ends - ends.min(initial=sys.float_info.max), costs)
+    lowest = ends.min(initial=sys.float_info.max)  # finite, even if every descent failed
+    return Optimum(best, ends - lowest, costs)
 
 
 @functools.cache

@@ -36,6 +36,7 @@ from cogtransfer.families.bandit.task import (
     join,
 )
 from cogtransfer.families.bandit.version import Version
+from cogtransfer.families.bandit.version_checks import check_version
 
 
 class BanditDesign(Layout, Design):
@@ -110,6 +111,7 @@ class BanditDesign(Layout, Design):
         for name, condition in (self.conditions or {"": Condition()}).items():
             try:
                 versions[name] = Version.of(self, condition)
+                check_version(versions[name])
             except InputError as error:
                 is_own = condition.model_fields_set - {"carry"}
                 raise InputError(f"Condition '{name}': {error}" if is_own else str(error)) from None

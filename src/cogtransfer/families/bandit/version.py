@@ -1,4 +1,4 @@
-"""The task of one condition: checked, and worked out into what dealing needs."""
+"""The task of one condition, worked out into what dealing needs."""
 
 from functools import cached_property
 from typing import Any, Self
@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
-from cogtransfer.core.errors import InputError, require_distinct, require_known
+from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.randomness import new_stream
 from cogtransfer.core.sections import Section
 from cogtransfer.families.bandit import dealing
@@ -14,7 +14,6 @@ from cogtransfer.families.bandit.displays import Numbering, list_displays
 from cogtransfer.families.bandit.sections import Condition, Layout, Payoff, Stage
 from cogtransfer.families.bandit.task import NOT_SHOWN, Episode
 
-ROUNDING = 1e-9
 TRIALS_DRAWN = 40_000  # for a level of chance that has no formula
 
 
@@ -50,9 +49,7 @@ class Version(Layout):
             "carry": condition.carry,
         }
         shared = {name: getattr(layout, name) for name in Layout.model_fields}
-        version = cls.model_construct(**shared | own)
-        version._check()
-        return version
+        return cls.model_construct(**shared | own)
 
     def draw(self, seed: int) -> Episode:
         parts = self.plan, self.displays, self.targets, self.own_payoffs
@@ -130,7 +127,8 @@ class Version(Layout):
         return np.array(rows)
 
     @cached_property
-    def _introduced(self) -> Integers:
+    def introduced(self) -> Integers:
+        """[dimension]: the stage that adds it."""
         stage_of = {name: index for index, stage in enumerate(self.stages) for name in stage.adds}
         return np.array([stage_of[name] for name in self.features])
 
@@ -139,7 +137,7 @@ class Version(Layout):
         """[stage, dimension]: the chance that it has a target."""
         rows, chances = [], np.zeros(len(self.features))
         for index, stage in enumerate(self.stages):
-            shown = self._introduced <= index
+            shown = self.introduced <= index
             if stage.shift is None:
                 named = stage.adds if isinstance(stage.targets, str) else stage.targets
                 added = np.isin(list(self.features), named)
@@ -158,16 +156,16 @@ class Version(Layout):
         weights: Any = np.zeros(len(self.features))
         for index, stage in enumerate(self.stages):
             if stage.shift:
-                weights = 1.0 * (self._introduced <= index)
+                weights = 1.0 * (self.introduced <= index)
             elif stage.adds and stage.targets:
-                weights = np.where(self._introduced < index, self.carry, self._introduced == index)
+                weights = np.where(self.introduced < index, self.carry, self.introduced == index)
             total = np.abs(weights) @ self.has_target[index] if self.bonuses == "mean" else 1
             rows.append(weights / (total or 1))
         is_shifted = np.array([bool(stage.shift) for stage in self.stages])
-        at_first = self.has_target[self._introduced, np.arange(len(self.features))]
+        at_first = self.has_target[self.introduced, np.arange(len(self.features))]
         return dealing.Targets(
-            introduced=self._introduced,
-            is_eligible=(at_first > 0) & ~is_shifted[self._introduced],
+            introduced=self.introduced,
+            is_eligible=(at_first > 0) & ~is_shifted[self.introduced],
             only_one=np.array([stage.targets == "one" for stage in self.stages]),
             shift=np.array([dealing.SHIFTS.index(stage.shift) for stage in self.stages]),
             drawn_once=self.draw_targets == "once",
@@ -207,7 +205,7 @@ class Version(Layout):
     def chance(self) -> Floats:
         """[stage]: the expected reward of a random choice."""
         if self.by_targets.all() and not any(stage.shows for stage in self.stages):
-            shares = self.has_target / self._count_in_play().clip(min=1)
+            shares = self.has_target / self.count_in_play().clip(min=1)
             return np.asarray(self.reward.base + (self.targets.bonus * shares).sum(axis=1))
         drawn = [
             self.draw(seed)
@@ -217,109 +215,12 @@ class Version(Layout):
         means = [np.mean(each.expected, axis=1, where=each.available) for each in drawn]
         return np.asarray(np.bincount(stage, np.concatenate(means)) / np.bincount(stage))
 
-    def _count_in_play(self) -> Integers:
+    def count_in_play(self) -> Integers:
         """[stage, dimension]"""
         return np.add.reduceat(self.plan.in_play.astype(np.int64), self.numbering.first[:-1], 1)
 
-    def _check(self) -> None:
-        added = [dimension for stage in self.stages for dimension in stage.adds]
-        require_known("stages.adds", "dimension", added, self.features)
-        require_distinct("added dimension", added)
-        if unused := [dimension for dimension in self.features if dimension not in added]:
-            raise InputError(f"No stage adds the dimension '{unused[0]}'.")
-        if not (self.stages[0].adds and self.stages[0].notice):
-            raise InputError("The first stage begins a block, so it needs adds, and has notice.")
-        _ = self.displays
-        for index, name in enumerate(self.stage_names):
-            self._check_stage(index, f"Stage '{name}'")
-        if self.has_payoffs:
-            self._check_payoffs()
-        if self.reward.kind == "binary":
-            self._check_chances()
-
-    def _check_stage(self, index: int, where: str) -> None:
-        stage = self.stages[index]
-        if stage.lengths[0] > stage.lengths[1]:
-            raise InputError("stages.trials: a range must run from fewest to most.")
-        if (stage.criterion or 0) > stage.lengths[0]:
-            raise InputError(f"{where}: criterion is above trials, which is its cap. Raise trials.")
-        if not isinstance(stage.targets, str):
-            require_known(f"{where}, targets", "added dimension", stage.targets, stage.adds)
-        is_dealt = not self.displays.is_listed[self.displays.stage == index].all()
-        for dimension, count, first in zip(
-            self.features, self._count_in_play()[index], self._introduced, strict=True
-        ):
-            if first <= index and is_dealt and count < self.options:
-                raise InputError(
-                    f"Dimension '{dimension}' has {count} features, too few to deal one to each "
-                    f"of {self.options} options."
-                )
-        self._check_offers(index, where)
-        before = self.has_target[index - 1] * (index > 0)
-        if stage.shift:
-            self._check_shift(index, where, before.sum())
-        elif self.by_targets[index] and before @ np.isin(list(self.features), [*stage.features]):
-            raise InputError(
-                f"{where}: features may take the target out of play. Say where it goes, as in "
-                'shift = "same dimension".'
-            )
-
-    def _check_offers(self, index: int, where: str) -> None:
-        """A feature that may be the one to pay must be among the options."""
-        names, unused = self.numbering.names, ~self._in_use[index]
-        correct = self.displays.correct[self.displays.stage == index]
-        if absent := [own for own in correct if own != NOT_SHOWN and unused[own]]:
-            raise InputError(f"{where}: correct is '{names[absent[0]]}', which it does not deal.")
-        is_new = (self._introduced == index) | bool(self.stages[index].shift)
-        is_drawn = is_new & (self.has_target[index] > 0) & self.by_targets[index]
-        lacking = is_drawn[self.numbering.owner] & self.plan.in_play[index] & unused
-        if lacking.any():
-            raise InputError(
-                f"{where}: the target may be '{names[lacking.argmax()]}', which it never shows. "
-                "Give payoffs, or name those that it shows in features."
-            )
-
-    def _check_shift(self, index: int, where: str, n_targets: float) -> None:
-        stage, counts = self.stages[index], self._count_in_play()[index]
-        if not self.by_targets[index]:
-            raise InputError(f"{where}: shift moves a target, and none pays here. Change payoffs.")
-        if abs(n_targets - 1) > ROUNDING or stage.targets not in ("each", []):
-            raise InputError(
-                f"{where}: shift needs exactly one target from before, and draws no others. Give "
-                'an earlier stage targets = "one", and this one no targets.'
-            )
-        if 1 in counts or (stage.shift == "other dimension" and np.count_nonzero(counts) < 2):
-            raise InputError(f"{where}: shift has nowhere to go. Add a dimension, or features.")
-
-    def _check_payoffs(self) -> None:
-        level, drift = self.own_payoffs.level, self.drift
-        if self.carry != 1 or any(stage.targets != "each" for stage in self.stages):
-            raise InputError(
-                "payoffs and drift take the place of targets. Remove carry and targets."
-            )
-        if not (self.reward.has_usual_means or self.is_paid.any()):
-            raise InputError(
-                "payoffs and drift take the place of reward.base and .bonus. Remove those."
-            )
-        if drift and (
-            drift.low >= drift.high or ((level < drift.low) | (level > drift.high)).any()
-        ):
-            raise InputError("drift: low must be below high, with every payoff between them.")
-        if drift and (self.plan.criterion[:-1].astype(bool) & np.isnan(level[1:]).any(1)).any():
-            raise InputError(
-                "drift: payoffs would jump over the trials that a criterion skips. Give the stage "
-                "after it every feature's payoff, or remove the criterion."
-            )
-        # A dimension that payoffs leaves out altogether adds nothing.
-        owner = self.numbering.owner
-        is_priced = np.isin(owner, owner[~np.isnan(level).all(axis=0)])
-        is_set = np.logical_or.accumulate(~np.isnan(level))
-        lacking = (self._in_use & is_priced & ~is_set).any(axis=0)
-        if lacking.any() and not drift:
-            raise InputError(f"payoffs: give '{self.numbering.names[lacking.argmax()]}' one too.")
-
     @cached_property
-    def _in_use(self) -> Flags:
+    def in_use(self) -> Flags:
         """[stage, feature]: whether it is dealt or listed."""
         used, displays = np.zeros_like(self.plan.in_play), self.displays
         for stage, is_listed, hands in zip(
@@ -327,26 +228,3 @@ class Version(Layout):
         ):
             used[stage, hands[hands != NOT_SHOWN] if is_listed else self.plan.in_play[stage]] = True
         return used
-
-    def _check_chances(self) -> None:
-        reward, displays, first = self.reward, self.displays, self.numbering.first[:-1]
-        bonuses = (self.targets.bonus * self.has_target)[self.by_targets]
-        chances = [*displays.expected[np.isnan(displays.outcomes)]]
-        for part in (bonuses.clip(max=0), bonuses.clip(min=0)):
-            chances += [*(reward.base + part.sum(axis=1))]
-        if (displays.correct != NOT_SHOWN).any():
-            chances += [reward.base, reward.base + reward.bonus]
-        if self.drift:
-            chances += [len(first) * self.drift.low, len(first) * self.drift.high]
-        elif self.has_payoffs:
-            for extreme in (np.minimum, np.maximum):
-                chances += [
-                    *extreme.reduceat(self.levels * self._in_use, first, axis=1).sum(axis=1)
-                ]
-        known = [chance for chance in chances if not np.isnan(chance)] or [0]
-        if min(known) < -ROUNDING or max(known) > 1 + ROUNDING:
-            fields = "payoffs and drift" if self.has_payoffs else "base, bonus and carry"
-            raise InputError(
-                f"reward: binary rewards need chances from 0 to 1, but {fields} give "
-                f"{min(known):g} to {max(known):g}."
-            )
