@@ -57,8 +57,10 @@ def signature(family: str) -> Any:
     """The type of every compiled model of a family."""
     import numba
 
-    episode_type = numba.typeof(find_family(family).blank_episode)
-    return numba.float64(numba.float64[::1], episode_type, numba.typeof(scoring()))
+    from cogtransfer.core.references import Reference
+
+    episode, record = map(numba.typeof, (find_family(family).blank_episode, scoring()))
+    return numba.float64(numba.float64[::1], Reference(episode), Reference(record))
 
 
 def compile_model(model: Model) -> Any:

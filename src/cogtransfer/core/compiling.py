@@ -70,8 +70,10 @@ class Compiler:
 
     def entry(self, function: Any, key: str, signature: Any = None, **given: Any) -> Any:
         """A version that Python can call, cached on disk. `given` replaces globals, under `key`."""
+        from cogtransfer.core.linking import Pipeline
+
         copy = self._copy(function, TRUSTED, digest(key, str(signature), _settings()), given)
-        compiled = _jit(copy, TRUSTED, nogil=True)
+        compiled = _jit(copy, TRUSTED, nogil=True, pipeline_class=Pipeline)
         with contextlib.suppress(RuntimeError):  # with nowhere to write, each run compiles
             compiled.enable_caching()
         if signature is not None:
@@ -119,8 +121,9 @@ def _jit(function: FunctionType, mode: Mode, **options: Any) -> Any:
 
 @functools.cache
 def _settings() -> str:
-    """This file decides how code is compiled, so it is part of every key."""
-    return digest(Path(__file__).read_bytes())
+    """These files decide how code is compiled, so they are part of every key."""
+    names = "arrays.py", "compiling.py", "linking.py", "references.py"
+    return digest([Path(__file__).with_name(name).read_bytes() for name in names])
 
 
 def not_inlined(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:

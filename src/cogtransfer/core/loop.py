@@ -34,7 +34,8 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
         parameters, is_playing = values[0], len(record.stream) > 0
         # Logarithms are slow, so probabilities are multiplied for as long as that is safe.
         log_likelihood, product = 0.0, 1.0
-        while place.trial < end:
+        # The lower bounds always hold. They tell the compiler that no index counts from the end.
+        while 0 <= place.trial < end and place.row >= 0:
             situation = observe(episode, place)
             is_scored = len(record.scored) == 0 or record.scored[place.row]
             if is_scored or always_asks:

@@ -175,12 +175,15 @@ def _compile(family: str) -> Any:
     """`search`, compiled once for a family. Any of its compiled models can be the likelihood."""
     import numba
 
+    from cogtransfer.core.references import Reference
+
     found, vector = find_family(family), numba.float64[::1]
     example = Problem(
         make_space(guesser(family), False), found.blank_episode, scoring(), np.empty(0)
     )
     likelihood = numba.types.FunctionType(signature(family))
-    types = likelihood, numba.typeof(example), numba.float64[:, ::1], vector, vector, vector
+    problem = Reference(numba.typeof(example))
+    types = likelihood, problem, numba.float64[:, ::1], vector, vector, vector
     compiler = Compiler()
     with doing("Compiling or loading the optimiser"):
         return compiler.entry(search, compiler.key(search, TRUSTED), types)

@@ -1,0 +1,72 @@
+"""Have LLVM optimise an entry once, together with all that it calls.
+
+Numba optimises each helper and makes machine code of it, and does both again in every caller.
+That is half of its compiling time. This uses its internals, which is why its version is pinned.
+"""
+
+import gc
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+WRAPPER, ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"  # how Numba's symbols for them begin
+
+
+class Library(JITCodeLibrary):  # type: ignore[misc]
+    """One function's code. Unless Python can call it, it only waits to be linked into another."""
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:  # for a few numbers, a loop is faster than a call
+            if function.blocks:
+                set.add(function.attributes, '"no-builtin-memset"')
+        super().add_ir_module(module)
+
+    def finalize(self) -> None:
+        self._is_entry = any(each.name.startswith(WRAPPER) for each in self._final_module.functions)
+        super().finalize()
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        if not self._is_entry:
+            return
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = llvm.Linkage.internal  # so that LLVM may change or drop it
+        # Models loop over a few options or keys, where vectors and unrolling cost more than they save.
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_vectorization = tuning.slp_vectorization = False
+        tuning.loop_unrolling = tuning.loop_interleaving = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+    def _finalize_final_module(self) -> None:
+        if self._is_entry:
+            super()._finalize_final_module()
+            return
+        # Numba writes to a function's environment at once, so that much must exist.
+        variables = self._final_module.global_variables
+        environments = [str(each) for each in variables if each.name.startswith(ENVIRONMENT)]
+        self._codegen._add_module(llvm.parse_assembly("\n".join(environments)))
+        self._codegen._engine.finalize_object()
+        self._finalized = True
+
+
+class Pipeline(Compiler):  # type: ignore[misc]
+    """Numba's own, with our libraries. It runs under Numba's lock, so other code is untouched."""
+
+    def compile_extra(self, function: Any) -> Any:
+        codegen, was_collecting = self.state.targetctx.codegen(), gc.isenabled()
+        usual, codegen._library_class = codegen._library_class, Library
+        gc.disable()  # compiling makes millions of objects, and few are garbage
+        try:
+            return super().compile_extra(function)
+        finally:
+            codegen._library_class = usual
+            if was_collecting:
+                gc.enable()
