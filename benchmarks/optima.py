@@ -23,7 +23,7 @@ SAMPLES = [(SHORT, ["frl", "structure-rl"], 17), ("joint-structure", ["joint", "
 
 
 def shortfall(model, case, fit, unit, use_priors):
-    problem = case.problem(make_space(model, use_priors, unit))
+    problem = case.problem(model, make_space(model, use_priors, unit))
     points = np.vstack([screening_points(model, use_priors, unit, seed) for seed in (1, 2, 3)])
     starts = np.random.default_rng(SEED).permutation(points)[:DESCENTS]
     ends = [find_optimum(model, problem, start[None], 1).point for start in starts]

@@ -17,11 +17,13 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.record import Record, scoring
 from cogtransfer.core.stepping import START, Episode, Rule
+from cogtransfer.core.tape import Tape, rewind, seal
 
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
 _describe: Any = None
 _start: Any = None
+_beliefs: Any = None
 _loop: Any = None
 
 _compiled: dict[str, Any] = {}
@@ -31,13 +33,17 @@ _of_model: "weakref.WeakKeyDictionary[Model, Any]" = weakref.WeakKeyDictionary()
 def _run(values: Floats, episode: Episode, record: Record) -> float:
     named = np.zeros(len(values) + 1)  # a spare field, since a record cannot be empty
     parameters, probabilities = named.view(_FIELDS), np.zeros(episode.n_actions)
-    log_likelihood, place = 0.0, START
+    log_likelihood, place, recalls = 0.0, START, rewind(record.tape, values)
     for end in episode.session_ends:  # a model starts afresh in each session
         for index in range(len(values)):
             named[index] = values[index]
         state = _start(parameters[0], _describe(episode, record))
-        part, place = _loop(state, parameters, episode, record, probabilities, place, end)
+        part, place = _loop(
+            state, parameters, episode, record, probabilities, place, end, _beliefs(state), recalls
+        )
         log_likelihood += part
+    if not math.isnan(log_likelihood):
+        seal(record.tape, values)
     return log_likelihood
 
 
@@ -49,7 +55,7 @@ def rule_of(model: Model) -> Rule:
 def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
     """Changes whenever the model's compiled code would."""
     compiler, rule = compiler or Compiler(), rule_of(model)
-    functions = _run, rule.describe, model.start, make_loop(rule, model)
+    functions = _run, rule.describe, model.start, model.beliefs, make_loop(rule, model)
     return digest(model.names, model.fast, [compiler.key(each, TRUSTED) for each in functions])
 
 
@@ -86,6 +92,7 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
             _FIELDS=np.dtype([(name, np.float64) for name in [*model.names, "_spare"]]),
             _describe=compiler.helper(rule.describe, TRUSTED),
             _start=compiler.helper(model.start, TRUSTED if model.fast else CHECKED),
+            _beliefs=compiler.helper(model.beliefs, TRUSTED),
             _loop=compiler.helper(make_loop(rule, model), FAST if model.fast else CHECKED),
         )
     except OSError:
@@ -120,3 +127,21 @@ def run(model: Model, values: Floats, episode: Episode, record: Record) -> float
             f"(at {settings or 'its defaults'})."
         )
     return log_likelihood
+
+
+def by_name(model: Model, values: Floats) -> Any:
+    """An array of one record, which is the `parameters` of a model that runs in plain Python."""
+    return np.rec.fromrecords([(*values, 0.0)], names=[*model.names, "_spare"])  # type: ignore[call-overload]
+
+
+def taping(model: Model, episode: Episode, record: Record, rows: int) -> Record:
+    """The record with an empty tape, if the model can use one."""
+    if not model.learning_ignores:
+        return record
+    with np.errstate(all="ignore"):
+        task = rule_of(model).describe(episode, record)
+        state = model.start(by_name(model, model.defaults())[0], task)
+    width = sum(map(len, model.beliefs(state)))
+    heeded = [at for at, name in enumerate(model.names) if name not in model.learning_ignores]
+    unmade = np.full(len(model.names), np.nan)
+    return record._replace(tape=Tape(np.zeros((rows, width)), np.array(heeded, np.int64), unmade))

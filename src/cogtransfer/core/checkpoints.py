@@ -44,7 +44,7 @@ class _Describer(pickle.Pickler):
             if thing not in self.models:
                 people = thing.population and thing.population.values.tobytes()
                 self.models[thing] = digest(
-                    fingerprint(thing), thing.name, thing.parameters, people
+                    fingerprint(thing), thing.name, thing.parameters, thing.learning_ignores, people
                 )
             return self.models[thing]
         dump = getattr(thing, "model_dump_json", None)

@@ -9,7 +9,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from cogtransfer.core.agent import compile_model, rule_of, run
+from cogtransfer.core.agent import by_name, compile_model, rule_of, run, taping
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.explaining import explain_uncompiled
@@ -27,7 +27,7 @@ MOST_CORNERS = 256  # all those of eight free parameters
 def run_uncompiled(model: Model, values: Floats, episode: Episode, record: Record) -> float:
     """`run` in plain Python, where every index is checked and a debugger works."""
     rule, probabilities = rule_of(model), np.zeros(episode.n_actions)
-    parameters = np.rec.fromrecords([(*values, 0.0)], names=[*model.names, "_spare"])  # type: ignore[call-overload]
+    parameters = by_name(model, values)
     loop, log_likelihood, place = make_loop(rule, replace(model, fast=False)), 0.0, START
     with np.errstate(all="ignore"):
         for end in episode.session_ends:
@@ -68,10 +68,28 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
     whole = np.log(fast.p_choice[scored].clip(min=1e-200)).sum()
     part = run(model, draws[0], episode, scoring(scored))
     require(math.isclose(part, whole, rel_tol=1e-9), "has fast=True, but learn needs policy")
+    if model.learning_ignores:
+        record = taping(model, episode, scoring(), replay.n_choices)
+        for values in _corners(model):  # a drawn value may be the default, as a lapse's is
+            check_tape(model, episode, record, draws[0], values)
     for seed, values in enumerate(draws):
         run(model, values, unplayed, playing(seed))
     for values in _corners(model):
         run(model, values, episode, scoring())  # it raises at an invalid probability
+
+
+def check_tape(model: Model, episode: Episode, record: Record, one: Floats, other: Floats) -> None:
+    """Tape a run at `one`, and test it where the ignored parameters have their `other` values."""
+    mixed = np.where([name in model.learning_ignores for name in model.names], other, one)
+    compiled, untaped = compile_model(model), scoring(record.scored)
+    compiled(one, episode, record)
+    recalled, learned = (compiled(mixed, episode, each) for each in (record, untaped))
+    if not np.isclose(recalled, learned, rtol=1e-9, equal_nan=True):
+        raise InputError(
+            f"Model '{model.name}' gives other probabilities from its kept beliefs than by "
+            f"learning again. Its learning must not read {' or '.join(model.learning_ignores)}, "
+            "and `beliefs` must return all that `choose` reads of what it learned."
+        )
 
 
 def _corners(model: Model) -> Iterator[Floats]:

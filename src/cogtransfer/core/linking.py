@@ -14,7 +14,7 @@ from numba.core.compiler import Compiler
 WRAPPER, ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"  # how Numba's symbols for them begin
 
 
-class Library(JITCodeLibrary):  # type: ignore[misc]
+class Library(JITCodeLibrary):
     """One function's code. Unless Python can call it, it only waits to be linked into another."""
 
     def add_ir_module(self, module: Any) -> None:
@@ -36,7 +36,7 @@ class Library(JITCodeLibrary):  # type: ignore[misc]
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = llvm.Linkage.internal  # so that LLVM may change or drop it
-        # Models loop over a few options or keys, where vectors and unrolling cost more than they save.
+        # Models loop over a few options or keys, where these cost more than they save.
         tuning = llvm.create_pipeline_tuning_options(speed_level=2)
         tuning.loop_vectorization = tuning.slp_vectorization = False
         tuning.loop_unrolling = tuning.loop_interleaving = False
@@ -57,7 +57,7 @@ class Library(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class Pipeline(Compiler):  # type: ignore[misc]
+class Pipeline(Compiler):
     """Numba's own, with our libraries. It runs under Numba's lock, so other code is untouched."""
 
     def compile_extra(self, function: Any) -> Any:

@@ -9,6 +9,7 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.randomness import draw_action
 from cogtransfer.core.record import Record
 from cogtransfer.core.stepping import Episode, Place, Rule
+from cogtransfer.core.tape import keep, recall
 
 SMALLEST_PROBABILITY = 1e-200  # keeps every log likelihood finite
 SMALLEST_PRODUCT = 1e-100  # times the above, it still does not underflow
@@ -21,6 +22,8 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
     learn: Callable[..., Any] = model.learn
     take_result = write_error if model.returns_error else write_nothing
     reveal, always_asks = model.reveal, has_steps or not model.fast
+    choose: Any = model.choose or model.policy
+    is_taped = bool(model.learning_ignores)
 
     def run_session(
         state: Any,
@@ -30,6 +33,8 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
         probabilities: Floats,
         place: Place,
         end: int,
+        beliefs: tuple[Floats, ...] = (),
+        recalls: bool = False,
     ) -> tuple[float, Place]:
         parameters, is_playing = values[0], len(record.stream) > 0
         # Logarithms are slow, so probabilities are multiplied for as long as that is safe.
@@ -40,7 +45,13 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
             is_scored = len(record.scored) == 0 or record.scored[place.row]
             if is_scored or always_asks:
                 probabilities.fill(0.0)
-                expect_nothing(policy(state, parameters, situation, probabilities))
+                if is_taped and recalls:
+                    recall(beliefs, record.tape.rows[place.row])
+                    expect_nothing(choose(state, parameters, situation, probabilities))
+                else:
+                    expect_nothing(policy(state, parameters, situation, probabilities))
+                    if is_taped and len(record.tape.rows):
+                        keep(beliefs, record.tape.rows[place.row])
                 if not (
                     are_probabilities(probabilities) and restrict(episode, place, probabilities)
                 ):
@@ -58,8 +69,9 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
             row = place.trial if is_playing else place.row
             if reveals and not has_steps:
                 reveal(state, parameters, situation, record.hidden[row])
-            shown, seen = show(episode, place, after, situation, outcome)
-            take_result(record, place.row, learn(state, parameters, shown, action, seen))
+            if not (is_taped and recalls):
+                shown, seen = show(episode, place, after, situation, outcome)
+                take_result(record, place.row, learn(state, parameters, shown, action, seen))
             if reveals and has_steps:
                 reveal(state, parameters, situation, record.hidden[row])
             place = after

@@ -27,6 +27,10 @@ def _reveal_nothing(state: Any, parameters: Values, situation: Any, out: Floats)
     pass
 
 
+def _no_beliefs(state: Any) -> tuple[Floats, ...]:
+    return ()
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """A learner. Simulation, replay and fitting all run these same functions, compiled.
@@ -47,6 +51,12 @@ class Model:
             read the other options' outcomes. With "none", it learns nothing if the outcome is NaN.
         inputs: Columns of numbers in the table that it reads, as `trial.inputs`, in this order.
         returns_error: `learn` returns its prediction error, which `replay` then shows.
+        learning_ignores: Parameters, such as an inverse temperature, that cannot change what the
+            model learns from recorded choices. Fitting then tries them without learning again.
+        beliefs: With `learning_ignores`, `beliefs(state)` returns a tuple of the state's own flat
+            arrays of floats, which after `policy` hold all that it has learned about this choice.
+        choose: The last part of `policy`, with the same arguments, which reads only those arrays
+            and what `start` or it wrote. It is `policy` itself if left out.
         population: The fitted people who are simulated in place of its priors. The commands fill
             it in from `--parameters`.
     """
@@ -66,13 +76,21 @@ class Model:
     inputs: Sequence[str] = ()
     returns_error: bool = False
     population: Population | None = field(default=None, repr=False)
+    learning_ignores: Sequence[str] = ()
+    beliefs: Callable[..., tuple[Floats, ...]] = _no_beliefs
+    choose: Callable[..., None] | None = None
 
     def __post_init__(self) -> None:
         if len(set(self.names)) < len(self.names):
             raise InputError(f"Model '{self.name}' declares a parameter twice.")
-        for name in ("outcomes_shown", "inputs"):
+        for name in ("outcomes_shown", "inputs", "learning_ignores"):
             if isinstance(given := getattr(self, name), str):
                 raise InputError(f"Model '{self.name}': write {name}=[{given!r}], as a list.")
+        for name in self.learning_ignores:
+            if name not in self.names:
+                raise unknown(f"parameter of {self.name}", name, self.names)
+        if self.learning_ignores and self.beliefs is _no_beliefs:
+            raise InputError(f"Model '{self.name}' has learning_ignores, so it needs beliefs too.")
 
     @property
     def names(self) -> list[str]:

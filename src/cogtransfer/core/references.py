@@ -22,7 +22,7 @@ from numba.extending import (
 )
 
 
-class Reference(types.Type):  # type: ignore[misc]
+class Reference(types.Type):
     """It lasts as long as the call from Python, so it must not be returned or kept."""
 
     def __init__(self, target: Any) -> None:
@@ -39,13 +39,13 @@ class Reference(types.Type):  # type: ignore[misc]
 
 
 @register_model(Reference)
-class _Layout(models.PrimitiveModel):  # type: ignore[misc]
+class _Layout(models.PrimitiveModel):
     def __init__(self, manager: Any, reference: Reference) -> None:
         super().__init__(manager, reference, cgutils.voidptr_t)
 
 
 @infer_getattr
-class _Fields(AttributeTemplate):  # type: ignore[misc]
+class _Fields(AttributeTemplate):
     key = Reference
 
     def generic_resolve(self, reference: Reference, name: str) -> Any:

@@ -40,16 +40,19 @@ def seal(tape: Tape, values: Floats) -> None:
 def keep(beliefs: tuple[Floats, ...], row: Floats) -> None:
     first = 0
     for part in beliefs:
-        if first + len(part) > len(row):
-            raise ValueError("the size of its beliefs must not depend on its parameters")
-        for index in range(len(part)):
-            row[first + index] = part[index]
+        _copy(part, row[first : first + len(part)])
         first += len(part)
 
 
 def recall(beliefs: tuple[Floats, ...], row: Floats) -> None:
     first = 0
     for part in beliefs:
-        for index in range(len(part)):
-            part[index] = row[first + index]
+        _copy(row[first : first + len(part)], part)
         first += len(part)
+
+
+def _copy(source: Floats, target: Floats) -> None:
+    if len(source) != len(target):
+        raise ValueError("the size of its beliefs must not depend on its parameters")
+    for index in range(len(source)):
+        target[index] = source[index]

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 from scipy import special
 
-from cogtransfer.core.agent import compile_model, run
+from cogtransfer.core.agent import compile_model, run, taping
 from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.contract import check_tape
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
@@ -17,7 +18,8 @@ from cogtransfer.core.record import scoring
 from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.descent import Problem
-from cogtransfer.inference.optimum import MOST_STARTS, SAME_COST, find_optimum
+from cogtransfer.inference.optimum import MOST_STARTS, SAME_COST, Optimum, find_optimum
+from cogtransfer.inference.profile import profile, profiled_axis
 from cogtransfer.inference.space import Space, make_space, screening_points, values_at
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
@@ -36,8 +38,9 @@ class Case(NamedTuple):
     scored: Flags
     group: str = ""  # who shares a group distribution
 
-    def problem(self, space: Space) -> Problem:
-        record = scoring(self.scored, np.ones(len(self.scored)))
+    def problem(self, model: Model, space: Space) -> Problem:
+        rows = len(self.scored)
+        record = taping(model, self.episode, scoring(self.scored, np.ones(rows)), rows)
         return Problem(space, self.episode, record, space.defaults.copy())
 
 
@@ -99,6 +102,7 @@ class Request(NamedTuple):
     points: Floats  # where descents may start
     most_starts: int = MOST_STARTS
     unitless: tuple[Case, Space] | None = None  # the same, with rewards divided by their unit
+    reward_unit: float = 1.0
 
 
 class Fitter(NamedTuple):
@@ -117,7 +121,9 @@ class Fitter(NamedTuple):
         requests = []
         for case in cases:
             unitless = case._replace(episode=scale(case.episode, 1 / unit)), plain
-            requests.append(Request(case, space, points, unitless=unitless if is_alike else None))
+            requests.append(
+                Request(case, space, points, MOST_STARTS, unitless if is_alike else None, unit)
+            )
         return self.solve(model, requests)
 
     def solve(self, model: Model, requests: Sequence[Request]) -> list[Fit]:
@@ -160,13 +166,13 @@ def _fit_or_fail(model: Model, request: Request) -> Fit:
 
 
 def _fit(model: Model, request: Request) -> Fit:
-    (episode, scored, _), space, points, most_starts, _ = request
+    (episode, scored, _), space, points, most_starts, *_ = request
     n_choices = int(scored.sum())
     if not n_choices:
         raise InputError("no choices to fit")
-    problem = request.case.problem(space)
+    problem = request.case.problem(model, space)
     searched = _without_unit(model, problem, request)
-    point, gaps, costs = find_optimum(model, searched, points, most_starts)
+    point, gaps, costs = _search(model, searched, points, most_starts)
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
@@ -184,6 +190,15 @@ def _fit(model: Model, request: Request) -> Fit:
     return _with_laplace(model, problem, fit) if space.precision.all() else fit
 
 
+def _search(model: Model, problem: Problem, points: Floats, most_starts: int) -> Optimum:
+    if model.learning_ignores and most_starts > 1:
+        one, other = (values_at(problem.space, each) for each in points[[0, -1]])
+        check_tape(model, problem.episode, problem.record, one, other)
+        if (axis := profiled_axis(model)) is not None:
+            return profile(model, problem, axis, points, most_starts)
+    return find_optimum(model, problem, points, most_starts)
+
+
 def _without_unit(model: Model, problem: Problem, request: Request) -> Problem:
     """The problem to search: the unitless one, if the model makes it the same problem.
 
@@ -192,7 +207,9 @@ def _without_unit(model: Model, problem: Problem, request: Request) -> Problem:
     if request.unitless is None:
         return problem
     (case, space), points = request.unitless, request.points[:POINTS_COMPARED]
-    unitless = case.problem(space)
+    unitless = case.problem(model, space)
+    if request.reward_unit == 1:
+        return unitless
     costs, same = (find_optimum(model, each, points, 0).costs for each in (problem, unitless))
     return unitless if np.allclose(costs, same, rtol=1e-5) else problem
 

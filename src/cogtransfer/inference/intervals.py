@@ -36,7 +36,7 @@ def _sample(model: Model, person: tuple[Case, Fit]) -> Interval | None:
     case, fit = person
     if fit.prior is None or fit.covariance is None:
         return None
-    space, problem = fit.prior, case.problem(fit.prior)
+    space, problem = fit.prior, case.problem(model, fit.prior)
     centre, shape, proposals = fit.point, fit.covariance, []
     points, costs = np.empty((0, len(centre))), np.empty(0)
     for standard in _standard_draws(len(centre)):

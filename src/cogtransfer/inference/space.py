@@ -30,6 +30,7 @@ class Space(NamedTuple):
     mean: Floats  # of a normal prior on the coordinate
     precision: Floats  # 0 for maximum likelihood
     discontinuous: Flags  # the likelihood can jump along it
+    order: Integers  # the axes, with those that learning ignores first
 
 
 def place_values(space: Space, point: Floats, values: Floats) -> None:
@@ -95,6 +96,9 @@ def make_space(model: Model, use_priors: bool, reward_unit: float = 1.0) -> Spac
         mean=mean,
         precision=1 / sd**2 if use_priors else np.zeros(len(axes)),
         discontinuous=np.array([not parameter.smooth for parameter in model.free], np.bool_),
+        order=np.argsort(
+            [each.name not in model.learning_ignores for each in model.free], stable=True
+        ),
     )
 
 

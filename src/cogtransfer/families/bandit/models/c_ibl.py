@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.choosing import softmax
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
-from cogtransfer.families.bandit.models import memory
+from cogtransfer.families.bandit.models import ibl, memory
 from cogtransfer.families.bandit.models.features import count_shown
 from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
 
@@ -55,8 +54,12 @@ def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
 
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
-    values(state, parameters, trial, probabilities)
-    softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
+    values(state, parameters, trial, state.memories.value)
+    choose(state, parameters, trial, probabilities)
+
+
+def choose(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
+    ibl.choose(state.memories, parameters, trial, probabilities)
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
@@ -75,4 +78,7 @@ model = Model(
     reveal=values,
     fast=True,
     outcomes_shown=OUTCOMES_SHOWN,
+    learning_ignores=ibl.model.learning_ignores,
+    beliefs=lambda state: (state.memories.value,),
+    choose=choose,
 )

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.choosing import softmax
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
-from cogtransfer.families.bandit.models import c_ibl, causal, memory
+from cogtransfer.families.bandit.models import c_ibl, causal, ibl, memory
 from cogtransfer.families.bandit.models.parameters import (
     CAUSAL_RATE,
     KEEP_REVERSED_LINKS,
@@ -38,8 +37,12 @@ def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
 
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
-    values(state, parameters, trial, probabilities)
-    softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
+    values(state, parameters, trial, state.memories.value)
+    choose(state, parameters, trial, probabilities)
+
+
+def choose(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
+    ibl.choose(state.memories, parameters, trial, probabilities)
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
@@ -67,4 +70,7 @@ model = Model(
     reveal=reveal,
     fast=True,
     outcomes_shown=OUTCOMES_SHOWN,
+    learning_ignores=ibl.model.learning_ignores,
+    beliefs=lambda state: (state.memories.value,),
+    choose=choose,
 )

@@ -19,7 +19,13 @@ def values(state: Memory, parameters: Values, trial: Trial, out: Floats) -> None
 
 
 def policy(state: Memory, parameters: Values, trial: Trial, probabilities: Floats) -> None:
-    values(state, parameters, trial, probabilities)
+    values(state, parameters, trial, state.value)
+    choose(state, parameters, trial, probabilities)
+
+
+def choose(state: Memory, parameters: Values, trial: Trial, probabilities: Floats) -> None:
+    for option in range(len(probabilities)):
+        probabilities[option] = state.value[option]
     softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
 
 
@@ -40,4 +46,7 @@ model = Model(
     reveal=values,
     fast=True,
     outcomes_shown=OUTCOMES_SHOWN,
+    learning_ignores=["inverse_temperature", "lapse"],
+    beliefs=lambda state: (state.value,),
+    choose=choose,
 )

@@ -55,6 +55,7 @@ class Memory(NamedTuple):
     latest: Integers  # [store, instance]: when it last occurred
     previous: Integers  # [store, time]: when that time's instance occurred before, or NEVER
     sums: Floats  # [kind, (recency, recency × outcome)]
+    value: Floats  # [option]: on this trial
 
 
 def temperature(parameters: Values) -> float:
@@ -81,6 +82,7 @@ def start_memory(parameters: Values, task: Task, span: int) -> Memory:
         np.empty((stores, size), np.uint32),
         np.empty((stores, size), np.uint32),
         np.empty((size, 2)),
+        np.zeros(task.n_options),
     )
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model, Values
+from cogtransfer.families.gridworld.models import joint
 from cogtransfer.families.gridworld.parts.beliefs import (
     Beliefs,
     attend,
@@ -59,4 +60,7 @@ model = Model(
     hidden={"p_goal": "goal", "goal_partition": "partition", "mapping_partition": "partition"},
     reveal=reveal,
     fast=True,
+    learning_ignores=joint.model.learning_ignores,
+    beliefs=joint.planned,
+    choose=joint.choose,
 )

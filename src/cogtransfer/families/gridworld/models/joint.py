@@ -1,5 +1,7 @@
 """Joint clustering: contexts that share a mapping also share a goal."""
 
+from typing import Protocol
+
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model, Values
 from cogtransfer.families.gridworld.parts.beliefs import (
@@ -11,8 +13,19 @@ from cogtransfer.families.gridworld.parts.beliefs import (
     start_beliefs,
 )
 from cogtransfer.families.gridworld.parts.parameters import ACTING, CLUSTERING
-from cogtransfer.families.gridworld.parts.planning import act, reveal_goals, start_plan
+from cogtransfer.families.gridworld.parts.planning import (
+    Plan,
+    act,
+    choose_key,
+    reveal_goals,
+    start_plan,
+)
 from cogtransfer.families.gridworld.task import Outcome, Press, Task
+
+
+class HasPlan(Protocol):
+    @property
+    def plan(self) -> Plan: ...
 
 
 def start(parameters: Values, task: Task) -> Beliefs:
@@ -22,6 +35,15 @@ def start(parameters: Values, task: Task) -> Beliefs:
 def policy(beliefs: Beliefs, parameters: Values, press: Press, probabilities: Floats) -> None:
     attend(beliefs, press)
     act(beliefs.plan, parameters, press, probabilities)
+
+
+def choose(state: HasPlan, parameters: Values, press: Press, probabilities: Floats) -> None:
+    choose_key(state.plan, parameters, probabilities)
+
+
+def planned(state: HasPlan) -> tuple[Floats, Floats]:
+    """All that `choose` reads."""
+    return state.plan.value, state.plan.p_key.ravel()
 
 
 def learn(beliefs: Beliefs, parameters: Values, press: Press, key: int, outcome: Outcome) -> None:
@@ -45,4 +67,7 @@ model = Model(
     hidden={"p_goal": "goal", "partition": "partition"},
     reveal=reveal,
     fast=True,
+    learning_ignores=[each.name for each in ACTING],
+    beliefs=planned,
+    choose=choose,
 )

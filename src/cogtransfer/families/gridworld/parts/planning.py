@@ -22,11 +22,12 @@ class Plan(NamedTuple):
     p_goal: Floats  # [goal]: the chance that it pays
     p_key: Floats  # [move, key]: P(key | move)
     p_move: Floats
+    value: Floats  # [move]: Q, from where the agent stands
 
 
 def start_plan(task: Task) -> Plan:
     p_key = np.zeros((N_DIRECTIONS, task.n_keys))
-    return Plan(np.zeros(task.n_goals), p_key, np.zeros(N_DIRECTIONS))
+    return Plan(np.zeros(task.n_goals), p_key, np.zeros(N_DIRECTIONS), np.zeros(N_DIRECTIONS))
 
 
 def move_value(p_goal: Floats, press: Press, move: int) -> float:
@@ -42,9 +43,20 @@ def move_value(p_goal: Floats, press: Press, move: int) -> float:
 
 
 def act(plan: Plan, parameters: Values, press: Press, probabilities: Floats) -> None:
+    """Fill in the probability of each key."""
+    value_moves(plan, press)
+    choose_key(plan, parameters, probabilities)
+
+
+def value_moves(plan: Plan, press: Press) -> None:
+    for move in range(N_DIRECTIONS):
+        plan.value[move] = move_value(plan.p_goal, press, move)
+
+
+def choose_key(plan: Plan, parameters: Values, probabilities: Floats) -> None:
     """P(key) = Σ over moves of softmax(β Q) × P(key | move), mixed with a lapse."""
     for move in range(N_DIRECTIONS):
-        plan.p_move[move] = move_value(plan.p_goal, press, move)
+        plan.p_move[move] = plan.value[move]
     softmax(plan.p_move[:N_DIRECTIONS], parameters.inverse_temperature)
     floor = parameters.lapse / len(probabilities)
     for key in range(len(probabilities)):

@@ -1,0 +1,117 @@
+"""Find the best fit when learning depends on one free parameter, and jumps as that changes.
+
+Each value of it costs one run of learning, after which the other parameters are fitted on the
+tape. Gradients say nothing of jumps, so a grid is halved wherever a better fit could still lie.
+"""
+
+import math
+import zlib
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.model import Model
+from cogtransfer.inference.descent import Problem
+from cogtransfer.inference.optimum import APART, SAME_COST, Optimum, find_optimum
+from cogtransfer.inference.space import Space, values_at
+
+GRID, MOST_HALVINGS = 12, 50
+STEEPEST = 60.0  # in log units for a unit of the axis: how far a cost may dip between two values
+NARROWEST = 0.005  # of an interval that is halved
+REFITTED = 3.0  # the others are fitted again at a value that comes this near the best without that
+SCREENED = 16  # points for the last search, of the others alone
+
+
+class Others(NamedTuple):
+    """The best values yet of the parameters that learning ignores, for one tape."""
+
+    cost: float
+    point: Floats
+    is_fitted: bool
+
+
+def profiled_axis(model: Model) -> int | None:
+    """The axis along which `profile` can search, if there is one."""
+    heeded = [at for at, each in enumerate(model.free) if each.name not in model.learning_ignores]
+    suits = len(heeded) == 1 < len(model.free) and not model.free[heeded[0]].smooth
+    return heeded[0] if suits else None
+
+
+def profile(model: Model, problem: Problem, axis: int, points: Floats, most_starts: int) -> Optimum:
+    starts, (low, high) = np.delete(points, axis, axis=1), problem.space.box[axis]
+    tried = Profile(model, problem, axis, starts[0])
+    tried.add(points[0, axis], starts[0], margin=math.inf)
+    for coordinate in np.linspace(low, high, GRID):
+        tried.add(coordinate, tried.others_at(points[0, axis]), margin=-math.inf)
+    tried.add(tried.best, tried.others_at(tried.best), margin=math.inf)
+    for _ in range(MOST_HALVINGS):
+        hope, middle = tried.most_hopeful()
+        if hope >= tried.cost(tried.best):
+            break
+        tried.add(middle, tried.others_at(tried.best), REFITTED)
+    best, costs = tried.best, np.array([tried.cost(each) for each in sorted(tried.beliefs)])
+    last = tried.fit(best, np.vstack([tried.others_at(best), starts[:SCREENED]]), most_starts)
+    is_far = np.abs(np.array(sorted(tried.beliefs)) - best) > APART
+    is_dip = (costs < np.r_[math.inf, costs[:-1]]) & (costs <= np.r_[costs[1:], math.inf])
+    gaps = np.append(last.gaps, costs[is_far & is_dip] - tried.cost(best))
+    return Optimum(np.insert(last.point, axis, best), gaps, np.append(last.costs, costs))
+
+
+class Profile:
+    """The coordinates tried so far. Those that led to the same beliefs share their fit."""
+
+    def __init__(self, model: Model, problem: Problem, axis: int, centre: Floats) -> None:
+        self.model, self.space, self.axis, self.centre = model, problem.space, axis, centre
+        self.held = problem._replace(space=_without(problem.space, axis))
+        self.beliefs: dict[float, int] = {}  # by coordinate, a checksum of the tape
+        self.fits: dict[int, Others] = {}
+
+    def fit(self, coordinate: float, starts: Floats, most_starts: int) -> Optimum:
+        """Search the other parameters alone."""
+        self.held.values[:] = values_at(self.space, np.insert(starts[0], self.axis, coordinate))
+        return find_optimum(self.model, self.held, starts, most_starts)
+
+    def add(self, coordinate: float, others: Floats, margin: float) -> None:
+        """Try it, and fit the others again if it comes within `margin` of the best without that."""
+        # An estimate at a bound can suit one tape and ruin the next, so each is also tried central.
+        nearby = np.vstack([others, np.where(np.eye(len(others)), self.centre, others)])
+        costs = self.fit(coordinate, nearby, 0).costs
+        cost, others = costs.min(), nearby[costs.argmin()]
+        beliefs = self.beliefs[coordinate] = zlib.crc32(self.held.record.tape.rows.data)
+        if beliefs not in self.fits or cost < self.fits[beliefs].cost - SAME_COST:
+            self.fits[beliefs] = Others(cost, others, is_fitted=False)
+        own = self.fits[beliefs]
+        if not own.is_fitted and self.cost(coordinate) < self.cost(self.best) + margin:
+            others = self.fit(coordinate, own.point[None], 1).point
+            self.fits[beliefs] = Others(
+                self.fit(coordinate, others[None], 0).costs[0], others, True
+            )
+
+    def cost(self, coordinate: float) -> float:
+        mean, precision = self.space.mean[self.axis], self.space.precision[self.axis]
+        return float(
+            self.fits[self.beliefs[coordinate]].cost + precision * (coordinate - mean) ** 2 / 2
+        )
+
+    def others_at(self, coordinate: float) -> Floats:
+        return self.fits[self.beliefs[coordinate]].point
+
+    @property
+    def best(self) -> float:
+        return min(self.beliefs, key=self.cost)
+
+    def most_hopeful(self) -> tuple[float, float]:
+        """The lowest cost that an interval could hide, and the middle of that interval."""
+        hopes = [
+            (min(self.cost(low), self.cost(high)) - STEEPEST * (high - low), (low + high) / 2)
+            for low, high in pairwise(sorted(self.beliefs))
+            if high - low > NARROWEST and self.beliefs[low] != self.beliefs[high]
+        ]
+        return min(hopes, default=(math.inf, math.nan))
+
+
+def _without(space: Space, axis: int) -> Space:
+    arrays = {name: np.delete(getattr(space, name), axis, axis=0) for name in Space._fields}
+    return Space(**arrays)._replace(defaults=space.defaults, order=np.arange(len(space.free) - 1))

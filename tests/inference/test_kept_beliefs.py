@@ -1,0 +1,95 @@
+"""Models that say which parameters their learning ignores. The twin is a model that does not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import cogtransfer
+from cogtransfer import InputError, Model, Parameter, softmax
+from cogtransfer.core.agent import run, taping
+from cogtransfer.core.family import find_family
+from cogtransfer.core.randomness import draw_parameters
+from cogtransfer.core.record import scoring
+from cogtransfer.files.reading import read_data
+
+SHORT = {"based_on": "feature-transfer", "blocks": 2}
+DESIGNS = {"bandit": SHORT, "gridworld": "joint-structure"}
+TAPED = [m for family in DESIGNS for m in find_family(family).models if m.learning_ignores]
+
+
+def start(parameters, task):
+    return np.zeros(task.n_features)
+
+
+def policy(value, parameters, trial, probabilities):
+    for option in range(len(probabilities)):
+        probabilities[option] = value[trial.features[option, 0]]
+    softmax(probabilities, parameters.inverse_temperature)
+
+
+def learn(value, parameters, trial, choice, reward):
+    feature = trial.features[choice, 0]
+    value[feature] += parameters.learning_rate * (reward - value[feature])
+
+
+PARAMETERS = [Parameter("learning_rate", 0.3, (0, 1)), Parameter("inverse_temperature", 2, (0, 20))]
+PLAIN = Model("own", "bandit", PARAMETERS, start, policy, learn)
+KEPT = replace(PLAIN, learning_ignores=["inverse_temperature"], beliefs=lambda value: (value,))
+
+
+@pytest.mark.parametrize("model", TAPED, ids=lambda model: model.name)
+def test_any_sequence_of_runs_gives_the_likelihoods_of_learning_afresh(model):
+    table = cogtransfer.simulate(DESIGNS[model.family], model.name, participants=1).table
+    person, random = read_data(table).people[0], np.random.default_rng(0)
+    scored = random.random(len(person.answered)) < 0.7
+    record = taping(model, person.episode, scoring(scored), len(scored))
+    values, *others = draw_parameters(model, list(range(30)))
+    for other in others:
+        values = np.where(random.random(len(values)) < 0.3, other, values)
+        values[model.names.index("lapse")] = random.choice([0, 0.1])
+        afresh = run(model, values, person.episode, scoring(scored))
+        assert run(model, values, person.episode, record) == afresh
+    record.tape.rows[:] = record.tape.rows[::-1]  # so the tape is really what is read
+    assert run(model, values, person.episode, record) != afresh
+
+
+def test_a_users_model_fits_the_same_with_kept_beliefs_through_sessions():
+    table = cogtransfer.simulate(SHORT, "frl", participants=1).table
+    table = table.with_columns(session=table["block"])
+    plain, kept = (cogtransfer.fit(table, each)["fits"] for each in (PLAIN, KEPT))
+    assert kept["log_likelihood"].to_numpy() == pytest.approx(plain["log_likelihood"], abs=1e-3)
+    cogtransfer.check(KEPT)
+
+
+def test_a_false_promise_is_caught_by_check_and_by_fit():
+    false = replace(KEPT, learning_ignores=["learning_rate"])
+    with pytest.raises(InputError, match="learning must not read learning_rate"):
+        cogtransfer.check(false)
+    table = cogtransfer.simulate(SHORT, "frl", participants=1).table
+    with pytest.raises(InputError, match="learning must not read learning_rate"):
+        cogtransfer.fit(table, false)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"learning_ignores": ["temperature"]}, "inverse_temperature"),
+        ({"learning_ignores": "inverse_temperature"}, "as a list"),
+        ({"learning_ignores": ["inverse_temperature"]}, "needs beliefs too"),
+    ],
+)
+def test_a_half_made_promise_is_refused(fields, message):
+    with pytest.raises(InputError, match=message):
+        replace(PLAIN, **fields)
+
+
+@pytest.mark.parametrize("player", ["joint", "q-learning"])
+def test_no_concentration_on_a_fine_grid_fits_better(player):
+    table = cogtransfer.simulate("joint-structure", player, participants=1, seed=3).table
+    joint, people = find_family("gridworld").named_models["joint"], read_data(table).people
+    for person, fit in zip(people, cogtransfer.fit(table, "joint")["fits"].to_dicts(), strict=True):
+        for concentration in np.geomspace(0.005, 1000, 300):
+            tried = fit | {"concentration": concentration}
+            values = np.array([tried[name] for name in joint.names], float)
+            assert run(joint, values, person.episode, scoring()) < fit["log_likelihood"] + 0.05
