@@ -109,9 +109,8 @@ async def load(study, command, port, count, seconds):
         if latency and is_steady:
             times[path].append(1000 * latency)
 
-    async def play(enrolled, answers):
-        line = Line(port, enrolled["token"])
-        own = acknowledged[enrolled["participant"]] = []
+    async def play(line, participant, answers):
+        own = acknowledged[participant] = []
         await asyncio.sleep(random.uniform(0, pace))
         for number, answer in enumerate(answers, 1):
             body = {"responses": [{"number": number, "answer": answer}]}
@@ -132,7 +131,8 @@ async def load(study, command, port, count, seconds):
             newcomer = {"participant": str(index), "model": model.name}
             enrolled = json.loads((await admin.ask("/admin/pilots", newcomer))[0])
             answers = list(islice(answers_of(study, model, enrolled), most))
-            players.append(({key: enrolled[key] for key in ("token", "participant")}, answers))
+            players.append((Line(port, enrolled["token"]), enrolled["participant"], answers))
+        await asyncio.gather(*(line.ask("/api/run") for line, *_ in players))  # as a page opens
         playing = asyncio.gather(probe(), *(play(*player) for player in players))
         await asyncio.sleep(seconds / 2)
         is_steady = False

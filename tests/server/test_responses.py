@@ -1,7 +1,7 @@
 """Each response is stored once, and only by the run that it belongs to."""
 
+import asyncio
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +9,7 @@ from server.served import NO_READING, Visitor, small_bandit, small_grid
 from sqlalchemy.exc import IntegrityError
 
 from cogtransfer.server import limits
+from cogtransfer.server.batching import Batcher
 from cogtransfer.server.schema import responses
 from cogtransfer.server.steps import Entry, Refused, Script
 
@@ -93,17 +94,40 @@ def test_an_allowance_runs_out_and_refills(monkeypatch):
             allowance.spend()
 
 
-def test_a_duplicate_does_not_undo_the_writes_that_share_its_commit(host):
-    client = host(small_bandit())
+def test_a_duplicate_fails_its_whole_request_and_no_other_in_its_batch(host, database):
+    client, sizes = host(small_bandit(), database), []
     Visitor(client, "a")
-    database = client.study.database
-    rows = [Entry(number)._asdict() | {"run": 1, "stored_at": 0} for number in (1, 1, 2)]
-    with ThreadPoolExecutor(3) as pool, database.alone():
-        writes = [pool.submit(database.write, responses.insert(), row) for row in rows]
-        while len(database._waiting) < 3:
-            time.sleep(0.01)
-    assert sum(isinstance(each.exception(), IntegrityError) for each in writes) == 1
-    assert [entry.number for entry in client.study.entries(1)] == [1, 2]
+    odd = Entry(
+        answer=json.dumps("it's %s \0 é"), rt_ms=0.1 + 0.2, reward=-1e-300, panel="%(a)s 形"
+    )
+
+    def store(requests):
+        sizes.append(len(requests))
+        entries = [odd._replace(number=number) for own in requests for number in own]
+        rows = [each._asdict() | {"run": 1, "stored_at": 0} for each in entries]
+        client.study.database.insert(responses, rows)
+        return requests
+
+    async def crowd():
+        batcher = Batcher(store)
+        return await asyncio.gather(*map(batcher, ([1], [3, 1], [2])), return_exceptions=True)
+
+    with ThreadPoolExecutor(1) as pool:  # the browser's driver may hold this thread's event loop
+        first, refused, last = pool.submit(asyncio.run, crowd()).result()
+    assert (first, type(refused), last, sizes[0]) == ([1], IntegrityError, [2], 3)
+    assert client.study.entries(1) == [odd._replace(number=1), odd._replace(number=2)]
+
+
+def test_a_crowd_that_meets_a_new_server_each_go_on_from_their_own_place(host, database):
+    old, new = (host(small_bandit(**NO_READING), database) for _ in range(2))
+    visitors = [Visitor(old, str(name)) for name in range(12)]
+    for visitor in visitors[::2]:
+        visitor.go_to("choice")
+    headers = [*(visitor.headers for visitor in visitors), {"Authorization": "Bearer nobody"}]
+    with ThreadPoolExecutor(len(headers)) as pool:
+        *replies, stranger = pool.map(lambda own: new.get("/api/run", headers=own), headers)
+    assert [reply.json() for reply in replies] == [visitor.view for visitor in visitors]
+    assert stranger.status_code == 401
 
 
 def test_a_trials_screen_is_stored_with_the_response_that_led_to_it(host, database):

@@ -4,7 +4,6 @@ import logging
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-import sqlalchemy as sa
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, PlainTextResponse
@@ -13,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from cogtransfer.core.family import find_family
 from cogtransfer.server import recording
 from cogtransfer.server.admin import admin_routes
+from cogtransfer.server.database import UNAVAILABLE
 from cogtransfer.server.enrolling import enrol, find_run
 from cogtransfer.server.limits import Allowance, bearer, read_body
 from cogtransfer.server.static import page, page_files, picture
@@ -75,26 +75,26 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
     @app.post("/api/responses")
     async def respond(request: Request) -> Response:
         token, batch = _run_token(request), await read_body(request, Batch)
-        return _json(await run_in_threadpool(recorder.record, token, batch.responses))
+        return _json(await recorder.record(token, batch.responses))
 
     @app.get("/api/health")
     async def health() -> Response:
         return _json({})
 
     @app.get("/api/run")
-    def current(request: Request) -> Response:
-        return _json(recorder.record(_run_token(request)))
+    async def current(request: Request) -> Response:
+        return _json(await recorder.record(_run_token(request)))
 
     @app.post("/api/leave")
-    def leave(request: Request) -> Response:
-        recorder.leave(_run_token(request))
+    async def leave(request: Request) -> Response:
+        await recorder.leave(_run_token(request))
         return _json({})
 
     @app.get("/api/study")
     async def describe() -> Response:
         return _json(description)
 
-    def admit(arrival: Arrival) -> Fields:
+    def admit(arrival: Arrival) -> str:
         kind = PREVIEW if arrival.preview else PERSON
         session = arrival.session if experiment.later_sessions else 1  # a lab's link may have one
         run = find_run(study, kind, arrival.participant, session)
@@ -102,11 +102,12 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
             newcomers[kind].spend()
             recruitment = {str(name): value for name, value in arrival.recruitment.items()}
             run = enrol(study, kind, arrival.participant, recruitment, session=session)
-        return {"token": run.token, "view": recorder.record(run.token)}
+        return str(run.token)
 
     @app.post("/api/join")
     async def join(request: Request) -> Response:
-        return _json(await run_in_threadpool(admit, await read_body(request, Arrival)))
+        token = await run_in_threadpool(admit, await read_body(request, Arrival))
+        return _json({"token": token, "view": await recorder.record(token)})
 
     @app.get("/")
     async def front() -> Response:
@@ -122,7 +123,7 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
 
     app.include_router(admin_routes(study, admin_token))
     app.add_exception_handler(Refused, _refuse)
-    for trouble in (sa.exc.OperationalError, sa.exc.TimeoutError):
+    for trouble in UNAVAILABLE:
         app.add_exception_handler(trouble, _unavailable)
     return app
 

@@ -1,8 +1,7 @@
 """Open an SQLite file or a PostgreSQL database, and bring its tables up to this release."""
 
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
@@ -17,6 +16,7 @@ from cogtransfer.core.errors import InputError, require_extra
 
 VERSION_TABLE = "cogtransfer_version"
 CONNECTIONS = 10  # for each worker
+UNAVAILABLE = sa.exc.OperationalError, sa.exc.TimeoutError
 _WRITERS_LOCK = 0x636F67  # any number, if all workers agree on it
 
 
@@ -42,7 +42,6 @@ class Database:
         )
         # SQLite's own writers wait by sleeping, which is far slower than a queue.
         self._turn: AbstractContextManager[Any] = Lock() if self.file else nullcontext()
-        self._waiting: deque[tuple[sa.Executable, Any, Future[Exception | None]]] = deque()
         if self.file:
             sa.event.listen(self.engine, "connect", _make_durable)
         try:
@@ -57,39 +56,25 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
-    def read(self, query: sa.Executable) -> list[Any]:
+    def read(self, query: sa.Executable, values: Any = None) -> list[Any]:
         with self.engine.connect() as connection:
-            return list(connection.execute(query))
+            return list(connection.execute(query, values))
 
     def write(self, statement: sa.Executable, values: Any = None) -> None:
         """Returns once the change is on disk."""
-        if not self.file:
-            with self.engine.connect() as connection:
-                connection.execute(statement, values)
-            return
-        outcome: Future[Exception | None] = Future()
-        self._waiting.append((statement, values, outcome))
-        with self._turn:
-            if not outcome.done():
-                self._write_waiting()
-        if error := outcome.result():
-            raise error
+        with self._turn, self.engine.connect() as connection:
+            connection.execute(statement, values)
 
-    def _write_waiting(self) -> None:
-        """All in one commit, as PostgreSQL does by itself, so that a slow disk builds no queue."""
-        batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        errors: list[Exception | None] = [None] * len(batch)
-        try:
-            with self._transaction() as connection:
-                for index, (statement, values, _) in enumerate(batch):
-                    try:
-                        connection.execute(statement, values)
-                    except sa.exc.IntegrityError as error:  # SQLite undoes only that statement
-                        errors[index] = error
-        except Exception as error:  # each caller raises it
-            errors = [error] * len(batch)
-        for (*_, outcome), result in zip(batch, errors, strict=True):
-            outcome.set_result(result)
+    def insert(self, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
+        """All the rows or none, each with every column. Returns once they are on disk."""
+        if self.file:
+            with self.alone() as connection:
+                connection.execute(table.insert(), rows)
+        else:  # one statement that is the same for any number of rows, so it is prepared once
+            source = f"json_populate_recordset(NULL::{table.name}, %s)"
+            with self.engine.connect() as connection:
+                statement = f"INSERT INTO {table.name} SELECT * FROM {source}"
+                connection.exec_driver_sql(statement, (json.dumps(rows),))
 
     @contextmanager
     def alone(self) -> Iterator[sa.Connection]:

@@ -1,10 +1,15 @@
 """Listen on a port, in this process or in several workers."""
 
+import gc
 import os
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from multiprocessing import get_context
+from multiprocessing.synchronize import Barrier
 from typing import Any
 
 import uvicorn
@@ -18,7 +23,9 @@ from cogtransfer.server.study import Study
 
 TOKEN_VARIABLE = "COGTRANSFER_ADMIN_TOKEN"
 SHORTEST_TOKEN = 16
-_DATABASE_VARIABLE = "COGTRANSFER_WORKER_DATABASE"
+# In seconds. A write gives up its turn at each call to the database, and must soon get it back.
+THREADS_TURN = 0.0005
+LONGEST_WAIT = 5  # seconds, of one worker for the others to start
 
 # The access log would hold addresses and participants' IDs.
 _SETTINGS: dict[str, Any] = {
@@ -62,12 +69,13 @@ def address(listener: socket.socket) -> str:
 def run(app: FastAPI, study: Study, listener: socket.socket, workers: int) -> None:
     """Serve until interrupted."""
     if workers == 1:
+        _shorten_pauses()
         with suppress(KeyboardInterrupt):
             uvicorn.Server(uvicorn.Config(app, **_SETTINGS)).run([listener])
         return
-    os.environ[_DATABASE_VARIABLE] = study.database.url.render_as_string(hide_password=False)
+    database = study.database.url.render_as_string(hide_password=False)
     config = uvicorn.Config(
-        f"{__name__}:worker_app",
+        partial(worker_app, database, get_context("spawn").Barrier(workers)),
         factory=True,
         workers=workers,
         timeout_worker_healthcheck=60,  # a busy machine is slow to start one
@@ -76,9 +84,20 @@ def run(app: FastAPI, study: Study, listener: socket.socket, workers: int) -> No
     Multiprocess(config, sockets=[listener]).run()
 
 
-def worker_app() -> FastAPI:
-    study = Study(Database(os.environ[_DATABASE_VARIABLE]))
-    return build_app(study, admin_token(study))
+def worker_app(database: str, ready: Barrier) -> FastAPI:
+    study = Study(Database(database))
+    app = build_app(study, admin_token(study))
+    _shorten_pauses()
+    # After a restart, the first to be ready would otherwise take everyone's connection, for good.
+    with suppress(threading.BrokenBarrierError):
+        ready.wait(LONGEST_WAIT)
+    return app
+
+
+def _shorten_pauses() -> None:
+    """Two settings of the interpreter, for a process that does nothing but serve."""
+    gc.freeze()  # or each full collection walks all of Numba, while everyone waits
+    sys.setswitchinterval(THREADS_TURN)
 
 
 @contextmanager

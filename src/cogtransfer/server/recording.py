@@ -1,29 +1,39 @@
 """Store each response once, whichever worker gets it and however often it is sent."""
 
+import asyncio
 import json
 import time
+from collections import OrderedDict, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from threading import Lock
+from itertools import chain
+from operator import itemgetter
 from typing import Annotated
 
 import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 
+from cogtransfer.server.batching import Batcher
 from cogtransfer.server.circumstances import Circumstances
 from cogtransfer.server.limits import Allowance
 from cogtransfer.server.progress import advance, view
-from cogtransfer.server.schema import responses, runs
+from cogtransfer.server.schema import responses, runs, scripts
 from cogtransfer.server.script import Course
 from cogtransfer.server.steps import Entry, Fields, Refused, Script
-from cogtransfer.server.study import Study
+from cogtransfer.server.study import ENTRIES, Study
 
 MOST_AT_ONCE = 100  # responses in one request
 RUNS_KEPT = 2000
 REQUESTS_A_SECOND, BURST = 50, 500  # for one run
 
-_INSERT = sa.insert(responses)
+_OPENINGS = (
+    sa.select(runs, scripts.c.text).join(scripts).where(runs.c.token.in_(sa.bindparam("tokens")))
+)
+_ENTRIES = (
+    ENTRIES.add_columns(responses.c.run)
+    .where(responses.c.run.in_(sa.bindparam("runs")))
+    .order_by(responses.c.number)
+)
 
 
 class Response(BaseModel):
@@ -44,63 +54,86 @@ class Run:
     course: Course
     script: Script
     last: Entry = field(default_factory=Entry)
-    lock: Lock = field(default_factory=Lock)  # two requests must not step one episode at once
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)  # one request steps it at a time
     allowance: Allowance = field(default_factory=lambda: Allowance(REQUESTS_A_SECOND, BURST))
+
+    def take_in(self, entries: Sequence[Entry]) -> None:
+        self.script = self.script.extended(*(entry.issued for entry in entries))
+        self.last = entries[-1] if entries else self.last
 
 
 class Recorder:
+    """It runs on the event loop: a step takes less time than handing it to a thread."""
+
     def __init__(self, study: Study) -> None:
-        self._study = study
-        self._load = lru_cache(RUNS_KEPT)(self._read)
+        self._study, self._runs = study, OrderedDict[str, Run]()
+        self._read, self._store = Batcher(self._read_all), Batcher(self._store_all)
 
-    def _read(self, token: str) -> Run:
-        rows = self._study.database.read(sa.select(runs).where(runs.c.token == token))
-        if not rows:
-            raise Refused(401, "No run has this token. Open the link to the study again.")
-        row, study = rows[0], self._study
-        return Run(row.id, row.steps, study.course(row._asdict()), study.opening(row.id))
-
-    def _catch_up(self, run: Run) -> bool:
-        """Take in what other workers have stored, and say whether there was any."""
-        entries = self._study.entries(run.id, after=run.last.number)
-        if entries:
-            run.script = run.script.extended(*(entry.issued for entry in entries))
-            run.last = entries[-1]
-        return bool(entries)
-
-    def record(self, token: str, sent: Sequence[Response] = ()) -> Fields:
+    async def record(self, token: str, sent: Sequence[Response] = ()) -> Fields:
         """What to show next. It is returned only once every response sent is on disk."""
-        run = self._load(token)
-        run.allowance.spend()
-        with run.lock:
+        run = await self._find(token)
+        async with run.lock:
             if not sent or sent[0].number != run.last.number + 1:
-                self._catch_up(run)
+                await self._catch_up(run)
             while True:
                 try:
-                    self._append(run, self._unstored(run, sent))
+                    await self._append(run, await self._unstored(run, sent))
                     return view(self._study.screens, run.script, run.last, run.n_steps)
                 except (sa.exc.IntegrityError, Refused):
-                    if not self._catch_up(run):  # otherwise another worker was ahead: try again
+                    if not await self._catch_up(run):  # or else another worker was ahead
                         raise
 
-    def leave(self, token: str) -> None:
+    async def leave(self, token: str) -> None:
         """The page is closing. Its place is free until the person comes back."""
-        run = self._load(token)
-        run.allowance.spend()
-        self._study.database.write(
-            runs.update().where(runs.c.id == run.id), {"left_at": time.time()}
-        )
+        own = runs.update().where(runs.c.id == (await self._find(token)).id)
+        await asyncio.to_thread(self._study.database.write, own, {"left_at": time.time()})
 
-    def _unstored(self, run: Run, sent: Sequence[Response]) -> Sequence[Response]:
+    async def _find(self, token: str) -> Run:
+        if (run := self._runs.get(token) or await self._read(token)) is None:
+            raise Refused(401, "No run has this token. Open the link to the study again.")
+        run = self._runs.setdefault(token, run)  # another request may have read it meanwhile
+        self._runs.move_to_end(token)
+        if len(self._runs) > RUNS_KEPT:
+            self._runs.popitem(last=False)
+        run.allowance.spend()
+        return run
+
+    def _read_all(self, tokens: Sequence[str]) -> list[Run | None]:
+        study, entries = self._study, defaultdict(list)
+        rows = study.database.read(_OPENINGS, {"tokens": tokens})
+        for *entry, run in study.database.read(_ENTRIES, {"runs": [row.id for row in rows]}):
+            entries[run].append(Entry(*entry))
+        found = {}
+        for row in rows:
+            course = study.course(row._asdict())
+            course.prepare()
+            found[row.token] = Run(row.id, row.steps, course, Script().extended(row.text))
+            found[row.token].take_in(entries[row.id])
+        return [found.get(token) for token in tokens]
+
+    def _store_all(self, requests: Sequence[list[Fields]]) -> list[None]:
+        # In one order for all workers, so that two batches cannot wait for each other.
+        rows = sorted(chain(*requests), key=itemgetter("run", "number"))
+        self._study.database.insert(responses, rows)
+        return [None] * len(requests)
+
+    async def _catch_up(self, run: Run) -> bool:
+        """Take in what other workers have stored, and say whether there was any."""
+        run.take_in(
+            entries := await asyncio.to_thread(self._study.entries, run.id, run.last.number)
+        )
+        return bool(entries)
+
+    async def _unstored(self, run: Run, sent: Sequence[Response]) -> Sequence[Response]:
         repeats = [each for each in sent if each.number <= run.last.number]
         if repeats:
-            stored = self._study.entries(run.id, after=repeats[0].number - 1)
+            stored = await asyncio.to_thread(self._study.entries, run.id, repeats[0].number - 1)
             for again, entry in zip(repeats, stored, strict=False):
                 if (again.answer, again.rt_ms) != (json.loads(entry.answer), entry.rt_ms):
                     raise Refused(409, f"Response {again.number} is stored with another answer.")
         return sent[len(repeats) :]
 
-    def _append(self, run: Run, fresh: Sequence[Response]) -> None:
+    async def _append(self, run: Run, fresh: Sequence[Response]) -> None:
         rows, now, script, last = [], time.time(), run.script, run.last
         for each in fresh:
             if each.number != last.number + 1:
@@ -110,8 +143,6 @@ class Recorder:
                 last = last._replace(circumstances=each.circumstances.model_dump_json())
             script = script.extended(last.issued)
             rows.append(last._asdict() | {"run": run.id, "stored_at": now})
-        if len(rows) == 1:
-            self._study.database.write(_INSERT, rows[0])  # compiled once, unlike the next
-        elif rows:
-            self._study.database.write(_INSERT.values(rows))
+        if rows:
+            await self._store(rows)
         run.script, run.last = script, last

@@ -50,10 +50,15 @@ class Course:
     ) -> None:
         self.screens, self._design, self._ending = screens, design, ending
         self._condition, self._seed, self._session = condition, seed, session
+        self._issued: Step | None = None  # the last screen that this very code dealt
 
     @cached_property
     def _deal(self) -> Deal:
         return self.screens.deal(self._condition, self._seed)
+
+    def prepare(self) -> None:
+        """Deal the task now, which is slower than any step of it."""
+        _ = self._deal
 
     def opening(self) -> list[Step]:
         """The screens that depend on no choice, up to the first trial."""
@@ -64,6 +69,7 @@ class Course:
         """The screens that follow a trial, when the task has come to `place`."""
         is_over = place.trial >= count_trials(self._deal.episode)
         coming = self._closing() if is_over else [self._trial(place)]
+        self._issued = coming[-1]
         return [*self._deal.between(trial, place.trial), *coming]
 
     def count_later(self) -> int:
@@ -76,7 +82,7 @@ class Course:
         """The task at this screen, after the response `last`."""
         if "place" in trial.hidden:
             episode, (index, position) = self._deal.episode, trial.hidden["place"]
-            if not last.presses:
+            if not last.presses and trial != self._issued:
                 self._require_same_deal(trial, Place(0, index, 0, position))
         else:  # practice, or a run of an earlier release, whose screens were all stored in advance
             episode, index, position = self.screens.restore([trial]), 0, 0

@@ -27,6 +27,9 @@ LIVE, DROPPED, SET_ASIDE = "live", "dropped out", "set aside"
 COUNTED = (FINISHED, LIVE)  # toward the balance of conditions
 
 ENTRIES = sa.select(*(responses.c[name] for name in Entry._fields))
+_LATER = ENTRIES.where(
+    responses.c.run == sa.bindparam("run"), responses.c.number > sa.bindparam("after")
+).order_by(responses.c.number)
 
 
 class RunStatus(NamedTuple):
@@ -146,8 +149,7 @@ class Study:
         return [(script.step(index), list(own)) for index, own in by_step]
 
     def entries(self, run: int, after: int = 0) -> list[Entry]:
-        query = ENTRIES.where(responses.c.run == run, responses.c.number > after)
-        return [Entry(*row) for row in self.database.read(query.order_by(responses.c.number))]
+        return [Entry(*row) for row in self.database.read(_LATER, {"run": run, "after": after})]
 
     def statuses(self, kind: str, connection: sa.Connection | None = None) -> list[RunStatus]:
         """Every run of one kind, in order of arrival."""
