@@ -13,7 +13,7 @@ import timing
 
 import cogtransfer
 
-PLAYERS, EACH, SEED = ["meta", "independent", "joint", "q-learning"], 12, 7
+PLAYERS, EACH, SEED = ["meta", "independent", "joint", "q-learning"], 8, 7
 
 with tempfile.TemporaryDirectory() as name:
     folder, seconds, fits = Path(name), [], []
