@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cogtransfer
-from cogtransfer import InputError, Model, Parameter, softmax
+from cogtransfer import InputError, Model, Normal, Parameter, softmax
 from cogtransfer.core.agent import run, taping
 from cogtransfer.core.family import find_family
 from cogtransfer.core.randomness import draw_parameters
@@ -62,13 +62,50 @@ def test_a_users_model_fits_the_same_with_kept_beliefs_through_sessions():
     cogtransfer.check(KEPT)
 
 
-def test_a_false_promise_is_caught_by_check_and_by_fit():
-    false = replace(KEPT, learning_ignores=["learning_rate"])
-    with pytest.raises(InputError, match="learning must not read learning_rate"):
+def biased(value, parameters, trial, probabilities):
+    policy(value, parameters, trial, probabilities)
+    probabilities[0] *= np.exp(parameters.bias)
+    probabilities /= probabilities.sum()
+
+
+BIAS = Parameter("bias", 0.0, (-5, 5), Normal(0, 1))  # at its median, it changes nothing
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"learning_ignores": ["learning_rate"]},
+        {"beliefs": lambda value: (value.copy(),)},
+        {"policy": biased, "choose": policy, "parameters": [*PARAMETERS, BIAS]},
+    ],
+)
+def test_a_false_promise_stops_check_and_fit(changes):
+    false = replace(KEPT, **changes)
+    with pytest.raises(InputError, match=r"^Model 'own' gives other probabilities"):
         cogtransfer.check(false)
     table = cogtransfer.simulate(SHORT, "frl", participants=1).table
-    with pytest.raises(InputError, match="learning must not read learning_rate"):
+    with pytest.raises(InputError, match=r"^Model 'own' gives other probabilities"):
         cogtransfer.fit(table, false)
+
+
+def test_beliefs_of_the_wrong_shape_are_named():
+    with pytest.raises(InputError, match="`beliefs` must return a tuple"):
+        cogtransfer.check(replace(KEPT, beliefs=lambda value: value))
+
+
+def above_threshold(value, parameters, trial, probabilities):
+    for option in range(len(probabilities)):
+        probabilities[option] = value[trial.features[option, 0]] > parameters.threshold
+    softmax(probabilities, parameters.inverse_temperature)
+
+
+def test_a_jumping_parameter_that_only_the_choice_reads_is_still_searched():
+    parameters = [*PARAMETERS, Parameter("threshold", 0.5, (0, 2), smooth=False)]
+    model = replace(KEPT, policy=above_threshold, parameters=parameters).fix(learning_rate=0.3)
+    table = cogtransfer.simulate(SHORT, model.fix(threshold=0.3), participants=1).table
+    fits = cogtransfer.fit(table, model)["fits"]
+    at_truth = cogtransfer.fit(table, model.fix(threshold=0.3))["fits"]
+    assert (fits["log_likelihood"] > at_truth["log_likelihood"] - 0.01).all()
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,11 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
             place := compiler.fingerprints.first_use(error.args[0])
         ):
             cause = f"{place}: {unknown('parameter', error.args[0], model.names)}"
+        if model.learning_ignores:
+            cause += (
+                " Note that `beliefs` must return a tuple of flat, contiguous arrays of floats, "
+                "such as (state.value, state.table.ravel())."
+            )
         raise InputError(f"Model '{model.name}' does not compile. {cause}") from error
 
 

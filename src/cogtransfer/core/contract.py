@@ -24,6 +24,10 @@ from cogtransfer.core.stepping import START, Episode
 MOST_CORNERS = 256  # all those of eight free parameters
 
 
+class FalsePromise(InputError):
+    """A model's `learning_ignores`, `beliefs` and `choose` do not give what its `policy` does."""
+
+
 def run_uncompiled(model: Model, values: Floats, episode: Episode, record: Record) -> float:
     """`run` in plain Python, where every index is checked and a debugger works."""
     rule, probabilities = rule_of(model), np.zeros(episode.n_actions)
@@ -72,23 +76,29 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
         record = taping(model, episode, scoring(), replay.n_choices)
         for values in _corners(model):  # a drawn value may be the default, as a lapse's is
             check_tape(model, episode, record, draws[0], values)
+            check_tape(model, episode, record, values, draws[0])
     for seed, values in enumerate(draws):
         run(model, values, unplayed, playing(seed))
     for values in _corners(model):
         run(model, values, episode, scoring())  # it raises at an invalid probability
 
 
-def check_tape(model: Model, episode: Episode, record: Record, one: Floats, other: Floats) -> None:
-    """Tape a run at `one`, and test it where the ignored parameters have their `other` values."""
-    mixed = np.where([name in model.learning_ignores for name in model.names], other, one)
+def check_tape(
+    model: Model, episode: Episode, record: Record, values: Floats, other: Floats
+) -> None:
+    """Test the run at `values` from a tape that was made with `other` values of those ignored."""
+    mixed = np.where([name in model.learning_ignores for name in model.names], other, values)
     compiled, untaped = compile_model(model), scoring(record.scored)
-    compiled(one, episode, record)
-    recalled, learned = (compiled(mixed, episode, each) for each in (record, untaped))
+    record.tape.values.fill(np.nan)
+    compiled(mixed, episode, record)
+    recalled, learned = (compiled(values, episode, each) for each in (record, untaped))
     if not np.isclose(recalled, learned, rtol=1e-9, equal_nan=True):
-        raise InputError(
+        raise FalsePromise(
             f"Model '{model.name}' gives other probabilities from its kept beliefs than by "
-            f"learning again. Its learning must not read {' or '.join(model.learning_ignores)}, "
-            "and `beliefs` must return all that `choose` reads of what it learned."
+            "learning again. Check that its learning reads none of "
+            f"{', '.join(model.learning_ignores)}; that `beliefs` returns all the arrays that the "
+            "choice reads, and not copies; and that any `choose` is the last part of its `policy`. "
+            "Or else give it learning_ignores=()."
         )
 
 

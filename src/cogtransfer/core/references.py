@@ -27,7 +27,11 @@ class Reference(types.Type):
 
     def __init__(self, target: Any) -> None:
         self.target = target
-        super().__init__(f"Reference({target})")
+        super().__init__(f"Reference({target}, {target.fields})")  # which keys the disk cache
+
+    @property
+    def key(self) -> Any:
+        return self.target
 
     def can_convert_from(self, context: Any, other: Any) -> Any:
         return Conversion.safe if context.can_convert(other, self.target) else None

@@ -108,7 +108,7 @@ def _differentiate(
     p_choice, size = problem.record.p_choice, len(point)
     for row in range(len(p_choice)):
         scores[size, row] = p_choice[row]
-    for axis in problem.space.order:  # while the tape is still that of `point`
+    for axis in problem.space.order:  # first those that can reuse the tape of `point`
         original = point[axis]
         delta = (
             DIFFERENCE_STEP

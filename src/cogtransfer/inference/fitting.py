@@ -10,7 +10,7 @@ from scipy import special
 
 from cogtransfer.core.agent import compile_model, run, taping
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.contract import check_tape
+from cogtransfer.core.contract import FalsePromise, check_tape
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
@@ -20,7 +20,7 @@ from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.descent import Problem
 from cogtransfer.inference.optimum import MOST_STARTS, SAME_COST, Optimum, find_optimum
 from cogtransfer.inference.profile import profile, profiled_axis
-from cogtransfer.inference.space import Space, make_space, screening_points, values_at
+from cogtransfer.inference.space import GENERIC, Space, make_space, screening_points, values_at
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
 POINTS_COMPARED = 8  # a dependence on the unit of reward shows at almost any
@@ -157,6 +157,8 @@ def _do_chunk(chunk: tuple[Callable[[Model, Any], Any], Model, Sequence[Any]]) -
 def _fit_or_fail(model: Model, request: Request) -> Fit:
     try:
         return _fit(model, request)
+    except FalsePromise:  # the model's fault, and not this person's
+        raise
     except (ValueError, IndexError, ArithmeticError, AssertionError) as error:
         values, point = np.full(len(model.names), np.nan), np.full(len(model.free), np.nan)
         n_choices = int(request.case.scored.sum())
@@ -191,12 +193,16 @@ def _fit(model: Model, request: Request) -> Fit:
 
 
 def _search(model: Model, problem: Problem, points: Floats, most_starts: int) -> Optimum:
-    if model.learning_ignores and most_starts > 1:
-        one, other = (values_at(problem.space, each) for each in points[[0, -1]])
-        check_tape(model, problem.episode, problem.record, one, other)
-        if (axis := profiled_axis(model)) is not None:
-            return profile(model, problem, axis, points, most_starts)
-    return find_optimum(model, problem, points, most_starts)
+    if not model.learning_ignores or most_starts == 1:
+        return find_optimum(model, problem, points, most_starts)
+    one, other = (values_at(problem.space, each) for each in points[GENERIC : GENERIC + 2])
+    check_tape(model, problem.episode, problem.record, one, other)
+    if (axis := profiled_axis(model)) is None:
+        found = find_optimum(model, problem, points, most_starts)
+    else:
+        found = profile(model, problem, axis, points, most_starts)
+    check_tape(model, problem.episode, problem.record, values_at(problem.space, found.point), other)
+    return found
 
 
 def _without_unit(model: Model, problem: Problem, request: Request) -> Problem:

@@ -15,7 +15,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
 from cogtransfer.inference.descent import Problem
 from cogtransfer.inference.optimum import APART, SAME_COST, Optimum, find_optimum
-from cogtransfer.inference.space import Space, values_at
+from cogtransfer.inference.space import GENERIC, Space, values_at
 
 GRID, MOST_HALVINGS = 12, 50
 STEEPEST = 60.0  # in log units for a unit of the axis: how far a cost may dip between two values
@@ -41,7 +41,7 @@ def profiled_axis(model: Model) -> int | None:
 
 def profile(model: Model, problem: Problem, axis: int, points: Floats, most_starts: int) -> Optimum:
     starts, (low, high) = np.delete(points, axis, axis=1), problem.space.box[axis]
-    tried = Profile(model, problem, axis, starts[0])
+    tried = Profile(model, problem, axis, starts)
     tried.add(points[0, axis], starts[0], margin=math.inf)
     for coordinate in np.linspace(low, high, GRID):
         tried.add(coordinate, tried.others_at(points[0, axis]), margin=-math.inf)
@@ -62,11 +62,12 @@ def profile(model: Model, problem: Problem, axis: int, points: Floats, most_star
 class Profile:
     """The coordinates tried so far. Those that led to the same beliefs share their fit."""
 
-    def __init__(self, model: Model, problem: Problem, axis: int, centre: Floats) -> None:
-        self.model, self.space, self.axis, self.centre = model, problem.space, axis, centre
+    def __init__(self, model: Model, problem: Problem, axis: int, starts: Floats) -> None:
+        self.model, self.space, self.axis = model, problem.space, axis
+        self.centre, self.probe = starts[0], starts[GENERIC]
         self.held = problem._replace(space=_without(problem.space, axis))
-        self.beliefs: dict[float, int] = {}  # by coordinate, a checksum of the tape
-        self.fits: dict[int, Others] = {}
+        self.beliefs: dict[float, tuple[int, float]] = {}  # by coordinate, a checksum of the tape
+        self.fits: dict[tuple[int, float], Others] = {}
 
     def fit(self, coordinate: float, starts: Floats, most_starts: int) -> Optimum:
         """Search the other parameters alone."""
@@ -76,10 +77,11 @@ class Profile:
     def add(self, coordinate: float, others: Floats, margin: float) -> None:
         """Try it, and fit the others again if it comes within `margin` of the best without that."""
         # An estimate at a bound can suit one tape and ruin the next, so each is also tried central.
-        nearby = np.vstack([others, np.where(np.eye(len(others)), self.centre, others)])
+        nearby = np.vstack([others, np.where(np.eye(len(others)), self.centre, others), self.probe])
         costs = self.fit(coordinate, nearby, 0).costs
         cost, others = costs.min(), nearby[costs.argmin()]
-        beliefs = self.beliefs[coordinate] = zlib.crc32(self.held.record.tape.rows.data)
+        # The choice rule may read this parameter too, which the cost at the probe would show.
+        beliefs = self.beliefs[coordinate] = zlib.crc32(self.held.record.tape.rows.data), costs[-1]
         if beliefs not in self.fits or cost < self.fits[beliefs].cost - SAME_COST:
             self.fits[beliefs] = Others(cost, others, is_fitted=False)
         own = self.fits[beliefs]

@@ -14,6 +14,7 @@ from cogtransfer.core.priors import IDENTITY, LOG, Prior, unlink
 
 PRIOR_SDS = 8.0  # with no bound, the search stops this many prior SDs out
 LEAST_SHIFT = 1e-4  # of a parameter's range: a logarithmic axis does not resolve finer than this
+GENERIC = 2  # the screened points from here on have no special values, such as a median of 0
 WIDENING = 1.5  # of the priors for screening, since some people lie outside them
 
 

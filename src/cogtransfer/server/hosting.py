@@ -5,11 +5,11 @@ import os
 import socket
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from multiprocessing import get_context
-from multiprocessing.synchronize import Barrier
+from multiprocessing.sharedctypes import RawValue
 from typing import Any
 
 import uvicorn
@@ -75,7 +75,7 @@ def run(app: FastAPI, study: Study, listener: socket.socket, workers: int) -> No
         return
     database = study.database.url.render_as_string(hide_password=False)
     config = uvicorn.Config(
-        partial(worker_app, database, get_context("spawn").Barrier(workers)),
+        partial(worker_app, database, RawValue("i", workers)),
         factory=True,
         workers=workers,
         timeout_worker_healthcheck=60,  # a busy machine is slow to start one
@@ -84,13 +84,15 @@ def run(app: FastAPI, study: Study, listener: socket.socket, workers: int) -> No
     Multiprocess(config, sockets=[listener]).run()
 
 
-def worker_app(database: str, ready: Barrier) -> FastAPI:
+def worker_app(database: str, starting: Any) -> FastAPI:
+    """`starting` counts the workers that are not ready. It has no lock for a dead one to hold."""
     study = Study(Database(database))
     app = build_app(study, admin_token(study))
     _shorten_pauses()
     # After a restart, the first to be ready would otherwise take everyone's connection, for good.
-    with suppress(threading.BrokenBarrierError):
-        ready.wait(LONGEST_WAIT)
+    starting.value, deadline = starting.value - 1, time.monotonic() + LONGEST_WAIT
+    while starting.value > 0 and time.monotonic() < deadline:
+        time.sleep(0.002)
     return app
 
 

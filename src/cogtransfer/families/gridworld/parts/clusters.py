@@ -23,6 +23,11 @@ def oldest(cluster: int) -> int:
     return int(_BIT[np.uint64(cluster & -cluster) % np.uint64(67)])
 
 
+def is_oldest(context: int, cluster: int) -> bool:
+    """Whether no context of the cluster comes before this one."""
+    return cluster & (alone(context) - 1) == 0
+
+
 def without_oldest(cluster: int) -> int:
     return cluster & (cluster - 1)
 

@@ -11,7 +11,13 @@ import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.compiling import not_inlined
-from cogtransfer.families.gridworld.parts.clusters import alone, log_count, oldest, size_of
+from cogtransfer.families.gridworld.parts.clusters import (
+    alone,
+    is_oldest,
+    log_count,
+    oldest,
+    size_of,
+)
 from cogtransfer.families.gridworld.task import Task
 
 PRUNING_GAP = math.log(500)  # a partition this much less probable than the best is dropped
@@ -40,19 +46,14 @@ def start_partitions(task: Task, beam: int) -> Partitions:
 
 def prune(partitions: Partitions, cutoff: float) -> None:
     """Drop the partitions whose score is at or below the cutoff."""
-    kept = 0
+    clusters, score, kept = partitions.clusters, partitions.score, 0
     for index in range(partitions.size[0]):
-        if partitions.score[index] > cutoff:
-            if kept < index:
-                _copy(partitions, index, kept)
+        if score[index] > cutoff:
+            score[kept], source, target = score[index], clusters[index], clusters[kept]
+            for context in range(partitions.n_contexts[0] if kept < index else 0):
+                target[context] = source[context]
             kept += 1
     partitions.size[0] = kept
-
-
-def _copy(partitions: Partitions, source: int, target: int) -> None:
-    partitions.score[target] = partitions.score[source]
-    for context in range(partitions.n_contexts[0]):
-        partitions.clusters[target, context] = partitions.clusters[source, context]
 
 
 @not_inlined
@@ -84,25 +85,25 @@ def extend(partitions: Partitions, concentration: float) -> None:
     are written from the end backward, so that no parent is overwritten before its turn.
     """
     new, log_concentration = partitions.n_contexts[0], math.log(concentration)
-    child = partitions.size[0]
-    for parent in range(partitions.size[0]):
+    child = parents = partitions.size[0]
+    for parent in range(parents):
+        own = partitions.clusters[parent]
         for context in range(new):
-            child += oldest(partitions.clusters[parent, context]) == context
-    parents, partitions.size[0] = partitions.size[0], child
+            child += is_oldest(context, own[context])
+    partitions.size[0] = child
     for parent in range(parents - 1, -1, -1):
+        own, score = partitions.clusters[parent], partitions.score[parent]
         for founder in range(new, -1, -1):
-            joined = partitions.clusters[parent, founder] if founder < new else 0
-            if joined and oldest(joined) != founder:
-                continue
-            child -= 1
-            _copy(partitions, parent, child)
-            if joined:
-                partitions.score[child] += log_count(size_of(joined)) - log_concentration
-            for context in range(new + 1):
-                if context == new or joined & alone(context):
-                    partitions.clusters[child, context] = joined | alone(new)
-            if child == parent:
-                break
+            joined = own[founder] if founder < new else 0
+            if is_oldest(founder, joined):
+                child -= 1
+                prior = log_count(size_of(joined)) - log_concentration if joined else 0.0
+                partitions.score[child], target = score + prior, partitions.clusters[child]
+                for context in range(new):
+                    target[context] = (
+                        joined | alone(new) if own[context] == joined else own[context]
+                    )
+                target[new] = joined | alone(new)
     partitions.n_contexts[0] += 1
 
 
