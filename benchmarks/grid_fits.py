@@ -13,7 +13,11 @@ import timing
 
 import cogtransfer
 
-PLAYERS, EACH, SEED = ["meta", "independent", "joint", "q-learning"], 8, 7
+PLAYERS, EACH, SEED = (
+    ["meta", "independent", "joint", "q-learning"],
+    8,
+    8,
+)  # the search was tuned on other seeds
 
 with tempfile.TemporaryDirectory() as name:
     folder, seconds, fits = Path(name), [], []

@@ -18,9 +18,10 @@ from cogtransfer.inference.optimum import APART, SAME_COST, Optimum, find_optimu
 from cogtransfer.inference.space import GENERIC, Space, values_at
 
 GRID, MOST_HALVINGS = 12, 50
-STEEPEST = 60.0  # in log units for a unit of the axis: how far a cost may dip between two values
-NARROWEST = 0.005  # of an interval that is halved
+ROUGHNESS = 60.0  # log units that a cost may dip within an interval, by the root of its width
+NARROWEST = 0.01  # of an interval that is halved
 REFITTED = 3.0  # the others are fitted again at a value that comes this near the best without that
+UNSUITED = 10  # or so many times as far, if the best's values of them suit it badly
 SCREENED = 16  # points for the last search, of the others alone
 
 
@@ -80,6 +81,8 @@ class Profile:
         nearby = np.vstack([others, np.where(np.eye(len(others)), self.centre, others), self.probe])
         costs = self.fit(coordinate, nearby, 0).costs
         cost, others = costs.min(), nearby[costs.argmin()]
+        if costs[0] > cost + REFITTED:
+            margin *= UNSUITED
         # The choice rule may read this parameter too, which the cost at the probe would show.
         beliefs = self.beliefs[coordinate] = zlib.crc32(self.held.record.tape.rows.data), costs[-1]
         if beliefs not in self.fits or cost < self.fits[beliefs].cost - SAME_COST:
@@ -107,7 +110,10 @@ class Profile:
     def most_hopeful(self) -> tuple[float, float]:
         """The lowest cost that an interval could hide, and the middle of that interval."""
         hopes = [
-            (min(self.cost(low), self.cost(high)) - STEEPEST * (high - low), (low + high) / 2)
+            (
+                min(self.cost(low), self.cost(high)) - ROUGHNESS * (high - low) ** 0.5,
+                (low + high) / 2,
+            )
             for low, high in pairwise(sorted(self.beliefs))
             if high - low > NARROWEST and self.beliefs[low] != self.beliefs[high]
         ]
