@@ -43,8 +43,11 @@ for design, players, each in SAMPLES:
         pairs = zip(cases, fits, strict=True)
         gaps = np.array([shortfall(model, *pair, data.reward_unit, use_priors) for pair in pairs])
         flagged = np.array([any(own.kind in FLAGS for own in fit.warnings) for fit in fits])
+        at_chance = np.array([any(own.kind == "chance" for own in fit.warnings) for fit in fits])
+        unflagged = ~flagged & (gaps > MISS)
         print(
             f"{name}: {(gaps > MISS).sum()} of {len(fits)} missed, by {gaps.max():.2f} at most; "
-            f"{flagged.sum()} flagged, and {(~flagged & (gaps > MISS)).sum()} missed unflagged",
+            f"{flagged.sum()} flagged, and {unflagged.sum()} missed unflagged, of which "
+            f"{(unflagged & at_chance).sum()} are marked as no better than chance",
             flush=True,
         )
