@@ -27,6 +27,7 @@ HOPS = (0.85, -0.85, 0.5, -0.5, 0.25, -0.25)  # shares of the way to the upper o
 FAR_END = 0.6  # of the way from the best to the farther bound
 POSTPONE = 1e6  # moves a point to the back of the queue
 MOST_STARTS = 40  # so that a rugged likelihood cannot hold up everyone else's fit
+LEAST_WORK = 3000  # starts × choices. Few choices make a likelihood rugged, and each start cheap
 SCAN_POINTS = 24  # on a coarse grid along the whole axis, and then on a fine one about its best
 
 
@@ -42,7 +43,7 @@ def search(
 
     Returns the number of starts, which `ends` limits. They come from the screened points, more
     of them if rival optima turn up, from hops away from the best, and, where no prior rules it
-    out, from each axis's far end.
+    out, from each axis's far end and, if choices are few, from anywhere.
     """
     for index in range(len(points)):
         costs[index] = cost_at(likelihood, problem, points[index])
@@ -63,6 +64,8 @@ def search(
             crossings += 1
             if not _cross(problem.space.box, points, costs, best, crossings - 1, point):
                 continue
+        elif problem.space.precision[0] == 0 and starts * len(problem.record.p_choice) < LEAST_WORK:
+            _copy_into(point, points[-1 - starts % len(points)])
         else:
             break
         cost = descend(likelihood, problem, point, best, best_cost)

@@ -17,9 +17,10 @@ from cogtransfer.inference.descent import Problem
 from cogtransfer.inference.optimum import APART, SAME_COST, Optimum, find_optimum
 from cogtransfer.inference.space import GENERIC, Space, values_at
 
-GRID, MOST_HALVINGS = 12, 50
+GRID, MOST_HALVINGS = 12, 120
 ROUGHNESS = 60.0  # log units that a cost may dip within an interval, by the root of its width
 NARROWEST = 0.01  # of an interval that is halved
+WIDEST = 0.15  # of one that is not: a good fit can lie in a narrow well, with no slope toward it
 REFITTED = 3.0  # the others are fitted again at a value that comes this near the best without that
 UNSUITED = 10  # or so many times as far, if the best's values of them suit it badly
 SCREENED = 16  # points for the last search, of the others alone
@@ -109,14 +110,11 @@ class Profile:
 
     def most_hopeful(self) -> tuple[float, float]:
         """The lowest cost that an interval could hide, and the middle of that interval."""
-        hopes = [
-            (
-                min(self.cost(low), self.cost(high)) - ROUGHNESS * (high - low) ** 0.5,
-                (low + high) / 2,
-            )
-            for low, high in pairwise(sorted(self.beliefs))
-            if high - low > NARROWEST and self.beliefs[low] != self.beliefs[high]
-        ]
+        hopes = []
+        for low, high in pairwise(sorted(self.beliefs)):
+            if (width := high - low) > NARROWEST and self.beliefs[low] != self.beliefs[high]:
+                dip = math.inf if width > WIDEST else ROUGHNESS * width**0.5
+                hopes.append((min(self.cost(low), self.cost(high)) - dip, low + width / 2))
         return min(hopes, default=(math.inf, math.nan))
 
 
