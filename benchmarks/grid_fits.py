@@ -13,11 +13,8 @@ import timing
 
 import cogtransfer
 
-PLAYERS, EACH, SEED = (
-    ["meta", "independent", "joint", "q-learning"],
-    8,
-    8,
-)  # the search was tuned on other seeds
+PLAYERS, EACH = ["meta", "independent", "joint", "q-learning"], 8
+SEED = 9  # the search was tuned on other people
 
 with tempfile.TemporaryDirectory() as name:
     folder, seconds, fits = Path(name), [], []
