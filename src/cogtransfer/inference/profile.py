@@ -45,7 +45,9 @@ def profile(model: Model, problem: Problem, axis: int, points: Floats, most_star
     starts, (low, high) = np.delete(points, axis, axis=1), problem.space.box[axis]
     tried = Profile(model, problem, axis, starts)
     tried.add(points[0, axis], starts[0], margin=math.inf)
-    for coordinate in np.linspace(low, high, GRID):
+    # Where the likelihood is level, the best value is the prior's mean, so that is on the grid.
+    mean = np.clip(problem.space.mean[axis], low, high)
+    for coordinate in np.unique([mean, *np.linspace(low, high, GRID)]):
         tried.add(coordinate, tried.others_at(points[0, axis]), margin=-math.inf)
     tried.add(tried.best, tried.others_at(tried.best), margin=math.inf)
     for _ in range(MOST_HALVINGS):
@@ -91,15 +93,13 @@ class Profile:
         own = self.fits[beliefs]
         if not own.is_fitted and self.cost(coordinate) < self.cost(self.best) + margin:
             others = self.fit(coordinate, own.point[None], 1).point
-            self.fits[beliefs] = Others(
-                self.fit(coordinate, others[None], 0).costs[0], others, True
-            )
+            cost = self.fit(coordinate, others[None], 0).costs[0]
+            self.fits[beliefs] = Others(cost, others, is_fitted=True)
 
     def cost(self, coordinate: float) -> float:
         mean, precision = self.space.mean[self.axis], self.space.precision[self.axis]
-        return float(
-            self.fits[self.beliefs[coordinate]].cost + precision * (coordinate - mean) ** 2 / 2
-        )
+        prior = precision * (coordinate - mean) ** 2 / 2
+        return float(self.fits[self.beliefs[coordinate]].cost + prior)
 
     def others_at(self, coordinate: float) -> Floats:
         return self.fits[self.beliefs[coordinate]].point
