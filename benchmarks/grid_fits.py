@@ -14,7 +14,7 @@ import timing
 import cogtransfer
 
 PLAYERS, EACH = ["meta", "independent", "joint", "q-learning"], 8
-SEED = 9  # the search was tuned on other people
+SEED = 10  # the search was tuned on other people
 
 with tempfile.TemporaryDirectory() as name:
     folder, seconds, fits = Path(name), [], []

@@ -18,7 +18,8 @@ from cogtransfer.inference.optimum import APART, SAME_COST, Optimum, find_optimu
 from cogtransfer.inference.space import GENERIC, Space, values_at
 
 GRID, MOST_HALVINGS = 12, 120
-ROUGHNESS = 60.0  # log units that a cost may dip within an interval, by the root of its width
+# In an interval, a cost may dip by this or the largest jump seen, times the root of its width.
+ROUGHNESS = 60.0
 NARROWEST = 0.01  # of an interval that is halved
 WIDEST = 0.15  # of one that is not: a good fit can lie in a narrow well, with no slope toward it
 REFITTED = 3.0  # the others are fitted again at a value that comes this near the best without that
@@ -110,11 +111,13 @@ class Profile:
 
     def most_hopeful(self) -> tuple[float, float]:
         """The lowest cost that an interval could hide, and the middle of that interval."""
-        hopes = []
-        for low, high in pairwise(sorted(self.beliefs)):
+        hopes, costs = [], {each: self.cost(each) for each in sorted(self.beliefs)}
+        jumps = [abs(high - low) for low, high in pairwise(costs.values())]
+        roughness = max([ROUGHNESS, *filter(math.isfinite, jumps)])
+        for low, high in pairwise(costs):
             if (width := high - low) > NARROWEST and self.beliefs[low] != self.beliefs[high]:
-                dip = math.inf if width > WIDEST else ROUGHNESS * width**0.5
-                hopes.append((min(self.cost(low), self.cost(high)) - dip, low + width / 2))
+                dip = math.inf if width > WIDEST else roughness * width**0.5
+                hopes.append((min(costs[low], costs[high]) - dip, low + width / 2))
         return min(hopes, default=(math.inf, math.nan))
 
 
