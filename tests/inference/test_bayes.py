@@ -178,9 +178,10 @@ def test_a_run_that_stops_short_says_so_first():
     assert "cap of 100 draws" in result.findings[0] and result.findings[0] in result.warnings
 
 
-def test_slow_chains_are_shown_both_modes_of_every_session(monkeypatch):
+@pytest.mark.parametrize("settled", [0, math.inf])
+def test_fast_and_slow_chains_are_shown_both_modes_of_every_session(monkeypatch, settled):
     found = []
-    monkeypatch.setattr(sampling, "SETTLED", math.inf)
+    monkeypatch.setattr(sampling, "SETTLED", settled)
     monkeypatch.setattr(
         tuning, "find_modes", lambda *given: found.append(modes.find_modes(*given)) or found[-1]
     )
@@ -189,9 +190,9 @@ def test_slow_chains_are_shown_both_modes_of_every_session(monkeypatch):
     quick(table, set={"shape": TWO_MODES}, prior="bias ~ normal(0, 0.1)", draws=400)
     (centres,) = [each.centres for each in found]  # [person, start, session]
     bias = np.sqrt(1 + special.logit(heads / 200) / 2)
-    assert centres[:3, 0] == pytest.approx(bias[:3], abs=0.02)
-    assert centres[:3, 1] == pytest.approx(-bias[:3], abs=0.02)
-    assert centres[3, :, 0] == pytest.approx([bias[3, 0], -bias[3, 0]], abs=0.02)
+    assert centres[:3, 1] == pytest.approx(bias[:3], abs=0.02)
+    assert centres[:3, 0] == pytest.approx(-bias[:3], abs=0.02)
+    assert centres[3, :, 0] == pytest.approx([-bias[3, 0], bias[3, 0]], abs=0.02)
     assert centres[3, :, 1] == pytest.approx([0, 0], abs=0.2)  # the group's, for a missing session
 
 

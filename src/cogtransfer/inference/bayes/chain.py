@@ -16,8 +16,8 @@ from cogtransfer.inference.bayes.approximation import (
     log_normal,
     log_t,
     t_step,
-    with_prior,
 )
+from cogtransfer.inference.bayes.centred import draw_coefficients, draw_scales
 from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
 from cogtransfer.inference.bayes.mixture import Mixture, choose
@@ -39,6 +39,7 @@ class Tuning(NamedTuple):
     mixture: Mixture
     shares: Floats  # [person, proposal]
     rates: Floats  # [move]: the chance that an iteration has it
+    reflections: Floats  # [parameter]: the chance that its centred moves are reflected
     centre: Floats  # of the scales
     spread: Floats
 
@@ -103,8 +104,13 @@ class Chain:
             if self.is_warmup:
                 longer = np.exp(ADAPTATION * (accepted - ACCEPTANCE))
                 self.steps[move] = min(self.steps[move] * longer, 1.5)
-        self.draw_coefficients()
-        self.draw_scales()
+        # Warm-up measures how slow the chain is without reflections.
+        reflected = (self.random.random(len(axes)) < self.tuning.reflections) & (not self.is_warmup)
+        self.coefficients = draw_coefficients(
+            self.approximation, self.points, self.coefficients, reflected, self.random
+        )
+        residuals = self.points - self.group.terms @ self.coefficients
+        self.scales = draw_scales(self.group, residuals, self.scales, reflected, self.random)
 
     def move_people(self) -> None:
         """A Metropolis–Hastings step for each person. Given the group, they are independent."""
@@ -191,29 +197,3 @@ class Chain:
         return (
             other if np.log(self.random.random()) < ratio + (log_t(old) - log_t(new))[0] else near
         )
-
-    def draw_coefficients(self) -> None:
-        """Given the points, this is a normal linear regression."""
-        whiten = self.approximation.inverse_root
-        terms = (whiten @ self.group.terms).reshape(self.points.size, -1)
-        mean, lower = with_prior(
-            self.group, terms.T @ terms, (self.points @ whiten).ravel() @ terms
-        )
-        self.coefficients = mean + np.linalg.solve(lower.T, self.random.standard_normal(len(mean)))
-
-    def draw_scales(self) -> None:
-        """Propose the variances from their sums of squares, and correct for their prior."""
-        group, count = self.group, len(self.points)
-        squares = group.squares(self.points - group.terms @ self.coefficients)
-        freedom = count * np.array([[1], [group.n_sessions - 1]])[: group.n_levels]
-        variances = squares / self.random.chisquare(freedom, squares.shape)
-        variances[0] = (variances[0] - variances[1:].sum(axis=0)) / group.n_sessions
-        is_legal, proposed = variances[0] > 0, np.sqrt(np.abs(variances))
-
-        def log_weight(scales: Floats) -> Floats:
-            jacobian = np.log(group.spreads(scales) ** 2 / scales)
-            return np.asarray((jacobian - 0.5 * (scales / group.scale_prior) ** 2).sum(axis=0))
-
-        ratio = log_weight(proposed) - log_weight(self.scales)
-        accepted = is_legal & (np.log(self.random.random(len(ratio))) < ratio)
-        self.scales = np.where(accepted, proposed, self.scales)

@@ -11,7 +11,7 @@ from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.mixture import Mixture, mixture_of
 from cogtransfer.inference.fitting import Fitter, Request
 
-FAR = 2.0  # descents start this many of the group's SDs out, on each side of each parameter
+FAR = 2.0  # descents start this many of the group's SDs out, along each axis and some diagonals
 EDGE = 8.0  # and stay within this many
 TEMPERATURE = 3.0  # Laplace's approximation can underrate a mode, so lesser ones get more weight
 UNLIKELY = -1e12  # the log mass of a descent that failed
@@ -20,7 +20,8 @@ UNLIKELY = -1e12  # the log mass of a descent that failed
 def find_modes(choices: Choices, predicted: Floats, spread: Floats, runner: Runner) -> Mixture:
     """A component for each start. The group has the means [person, point] and these SDs."""
     count, size = len(predicted), len(spread)
-    starts = FAR * np.concatenate([np.diag(spread), -np.diag(spread)])
+    directions = np.vstack([np.eye(size), 1 - 2 * np.eye(size), np.ones(size)])
+    starts = FAR * spread * np.unique(np.vstack([directions, -directions]), axis=0)
     means, requests = predicted.reshape(-1, size), []
     for case, mean in zip(choices.cases, means[choices.slots], strict=True):
         box = mean[:, None] + np.outer(spread, [-EDGE, EDGE])

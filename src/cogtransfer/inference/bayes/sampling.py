@@ -25,10 +25,10 @@ from cogtransfer.inference.bayes.tuning import (
 from cogtransfer.inference.fitting import Fit
 
 HIGHEST_R_HAT, LOWEST_ESS = 1.01, 400  # Vehtari et al. (2021)
-WARMUP = (40, 60, 100, 150, 200, 100)  # iterations between tunings. Fast chains stop at the third
-SEARCHED = 3  # after this stretch of warm-up, the group is near enough to look for people's modes
-REFITS = (6, 18)  # stretches after which slow chains' mixtures take in the modes found since
-SETTLED = 20  # about so many times the iterations that a chain needs to forget its start
+WARMUP = (40, 60, 100, 150, 200)  # iterations between tunings
+FEWEST_ROUNDS, FEW_DRAWS = 3, 200  # of warm-up, for chains that are fast or this short
+REFITS = (4, 16)  # stretches after which the mixtures take in the modes found since
+SETTLED = 30  # about so many times the iterations that a chain needs to forget its start
 CHOICES_A_STRETCH = 20_000_000  # a few seconds, so that a check between stretches costs little
 SHORTEST_STRETCH, LONGEST_STRETCH = 250, 1500
 PEOPLES_DRAWS = 250  # a chain keeps from this many to twice as many
@@ -81,21 +81,23 @@ def sample(
         states[:] = ends
         return Drawn(State(*map(np.array, zip(*ends, strict=True))), *map(np.array, rest))
 
-    for number, length in enumerate(WARMUP):
-        with doing(f"Warming up {name}, round {number + 1} of at most {len(WARMUP)}"):
+    def refit(tuning: Tuning, drawn: Drawn) -> Tuning:
+        return refit_mixture(choices, group, tuning, drawn, (sampling.seed, next(rounds)), runner)
+
+    for number, length in enumerate(WARMUP, 1):
+        with doing(f"Warming up {name}, round {number} of at most {len(WARMUP)}"):
             eager = tuning._replace(rates=tuning.rates.clip(RATE_IN_WARMUP))
             drawn = advance(eager, length, is_warmup=True)
         tuning = retune(choices, group, tuning, drawn)
+        if number < FEWEST_ROUNDS:
+            continue
         is_settled = length * (1 - slowness(group, drawn).max()) > SETTLED
-        is_last = sum(WARMUP[: number + 1]) >= min(sampling.most_draws, sum(WARMUP))
-        if number > 1 and (is_settled or is_last):
-            break
-        if number == SEARCHED:
+        is_short = number == FEWEST_ROUNDS and (is_settled or sampling.most_draws <= FEW_DRAWS)
+        if is_short or number == len(WARMUP) - 1:  # the group is now near enough
             tuning = add_modes(choices, group, tuning, drawn, runner)
-        if number:
-            tuning = refit_mixture(
-                choices, group, tuning, drawn, (sampling.seed, next(rounds)), runner
-            )
+        tuning = refit(tuning, drawn)
+        if is_short:
+            break
     n_choices = sum(len(case.scored) for case in choices.cases)
     length = int(np.clip(CHOICES_A_STRETCH // n_choices, SHORTEST_STRETCH, LONGEST_STRETCH))
     kept: list[Floats] = []
@@ -111,11 +113,8 @@ def sample(
         draws = Draws(kept[0], kept[1], kept[2], tuning)
         if not any(shortfall(diagnose(each)) for each in np.moveaxis(draws.of_group, 2, 0)):
             break
-        if number in REFITS and not is_settled:
-            so_far = drawn._replace(points=kept[2])
-            tuning = refit_mixture(
-                choices, group, tuning, so_far, (sampling.seed, next(rounds)), runner
-            )
+        if number in REFITS:
+            tuning = refit(tuning, drawn._replace(points=kept[2]))
     return draws
 
 

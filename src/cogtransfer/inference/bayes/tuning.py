@@ -22,9 +22,10 @@ from cogtransfer.inference.bayes.mixture import Mixture, single
 from cogtransfer.inference.bayes.modes import find_modes
 from cogtransfer.inference.fitting import Fit
 
-VISITED = 200  # of a person's points from the chains, which join those that a mixture is fitted to
-LEAST_SHARES = np.array([0.03, 0.03, 0.12, 0.15])  # the last two are seldom best, but are needed
+VISITED = 400  # of a person's points from the chains, which join those that a mixture is fitted to
+LEAST_SHARES = np.array([0.02, 0.02, 0.04, 0.05])  # the last two are seldom best, but are needed
 LEAST_RATE, RATE_IN_WARMUP = 0.01, 0.15  # of each non-centred move
+MOST_REFLECTED = 0.8  # a reflection alone never changes how far out a parameter is
 DRAWS_A_TERM = 5  # distinct ones, that the fit of a quadratic needs
 
 
@@ -47,7 +48,7 @@ def first_tuning(choices: Choices, group: Group, fits: Sequence[Fit]) -> Tuning:
         np.tile([0.5, 0.05, 0.2, 0.25], (count, 1)),
         np.full(len(usual) + 1, 2 * RATE_IN_WARMUP),
     )
-    return Tuning(quadratic, mixture, shares, rates, scales, scales / 2)
+    return Tuning(quadratic, mixture, shares, rates, np.zeros(len(usual)), scales, scales / 2)
 
 
 def first_state(
@@ -87,6 +88,7 @@ def retune(choices: Choices, group: Group, tuning: Tuning, drawn: Drawn) -> Tuni
         quadratic=_with_sessions(tuning.quadratic, group, sessions),
         shares=LEAST_SHARES + (1 - LEAST_SHARES.sum()) * shares,
         rates=rates.clip(LEAST_RATE),
+        reflections=MOST_REFLECTED * slow,
         centre=drawn.scales.mean(axis=(0, 1)),
         spread=drawn.scales.std(axis=(0, 1)) + 1e-9,
     )
