@@ -31,7 +31,7 @@ def _policy(state, parameters, trial, probabilities):
 
 def _learn(state, parameters, trial, choice, reward):
     if reward < 0:
-        raise ValueError("a negative reward")
+        raise RuntimeError("a negative reward")
 
 
 COIN = Model(
@@ -107,6 +107,8 @@ def test_one_failure_does_not_lose_the_others():
     ]
     assert result["comparison"]["n_choices"].to_list() == [200, 200]
     assert "2 participants are left out" in str(result)
+    with pytest.raises(cogtransfer.InputError, match="'coin' failed while running: a negative"):
+        cogtransfer.replay(table, COIN)
 
 
 def test_the_optimum_is_no_worse_than_scipys():

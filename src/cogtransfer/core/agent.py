@@ -2,6 +2,8 @@
 
 import math
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -112,6 +114,18 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
         raise InputError(f"Model '{model.name}' does not compile. {cause}") from error
 
 
+@contextmanager
+def running(model: Model) -> Iterator[None]:
+    """Around a model's code, which may raise any kind of error."""
+    try:
+        yield
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:
+        cause = str(error) or type(error).__name__
+        raise InputError(f"Model '{model.name}' failed while running: {cause}.") from error
+
+
 def run(model: Model, values: Floats, episode: Episode, record: Record) -> float:
     """Run one participant, and return the log likelihood of the scored choices."""
     compiled = compile_model(model)
@@ -121,10 +135,8 @@ def run(model: Model, values: Floats, episode: Episode, record: Record) -> float
             f"Model '{model.name}' reads the columns {', '.join(model.inputs)}, which only a table "
             "has. It can play people's own trials, with `simulate TABLE --parameters FILE`."
         )
-    try:
+    with running(model):
         log_likelihood: float = compiled(values, episode, record)
-    except (IndexError, ValueError, ArithmeticError, AssertionError) as error:
-        raise InputError(f"Model '{model.name}' failed while running: {error}.") from error
     if math.isnan(log_likelihood):
         settings = ", ".join(f"{n}={v:g}" for n, v in zip(model.names, values, strict=True))
         raise InputError(

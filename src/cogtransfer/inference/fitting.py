@@ -157,9 +157,9 @@ def _do_chunk(chunk: tuple[Callable[[Model, Any], Any], Model, Sequence[Any]]) -
 def _fit_or_fail(model: Model, request: Request) -> Fit:
     try:
         return _fit(model, request)
-    except FalsePromise:  # the model's fault, and not this person's
+    except (FalsePromise, OSError, MemoryError):  # these are not about this person
         raise
-    except (ValueError, IndexError, ArithmeticError, AssertionError) as error:
+    except Exception as error:  # a model may raise any kind
         values, point = np.full(len(model.names), np.nan), np.full(len(model.free), np.nan)
         n_choices = int(request.case.scored.sum())
         return Fit(

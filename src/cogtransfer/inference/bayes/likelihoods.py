@@ -8,10 +8,9 @@ import numba
 import numpy as np
 from numba.typed import List
 
-from cogtransfer.core.agent import compile_model, signature
+from cogtransfer.core.agent import compile_model, running, signature
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.compiling import LOCK, TRUSTED, Compiler, kernel
-from cogtransfer.core.errors import InputError
 from cogtransfer.core.fingerprints import plain
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
@@ -50,11 +49,9 @@ class Likelihoods:
         model, space, _, slots = self._choices
         by_session = np.ascontiguousarray(points).reshape(-1, len(space.free))
         out = np.zeros(len(by_session))
-        try:
-            if len(slots):
+        if len(slots):
+            with running(model):
                 _sweep(self._model, self._problems, slots, by_session, out)
-        except (IndexError, ValueError, ArithmeticError, AssertionError) as error:
-            raise InputError(f"Model '{model.name}' failed while running: {error}.") from error
         return out.reshape(len(points), -1)
 
 
