@@ -12,12 +12,14 @@ import cogtransfer
 from cogtransfer import InputError, Model, Normal, Parameter
 from cogtransfer.inference.bayes import arviz, modes, sampling, tuning
 
-SMOOTH, TWO_MODES, JUMPS = range(3)
+SMOOTH, TWO_MODES, JUMPS, BROKEN = range(4)
 
 
 def log_odds(bias, shape):
     if shape == TWO_MODES:
         return 2 * (bias * bias - 1)
+    if shape == BROKEN and 0.5 < bias < 0.9:
+        return math.nan
     return 1.5 * math.floor(bias) if shape == JUMPS else bias
 
 
@@ -176,6 +178,15 @@ def test_a_run_that_stops_short_says_so_first():
     result = quick()
     assert result.findings[0].startswith("Do not trust the results for coin")
     assert "cap of 100 draws" in result.findings[0] and result.findings[0] in result.warnings
+
+
+def test_a_posterior_that_a_broken_model_cuts_off_is_kept_and_distrusted(tmp_path):
+    result = quick(tosses([10, 30, 268, 268, 268], 400), set={"shape": BROKEN}, out=tmp_path)
+    assert "invalid probabilities at values that the chains tried" in result.findings[0]
+    warnings = result["fits"]["warnings"].fill_null("")
+    assert warnings[2:].str.contains("invalid probabilities").all()
+    assert warnings.str.starts_with("failed").any()  # their mean is between their two modes
+    assert "invalid" not in str(quick())
 
 
 @pytest.mark.parametrize("settled", [0, math.inf])

@@ -32,6 +32,8 @@ def _policy(state, parameters, trial, probabilities):
 def _learn(state, parameters, trial, choice, reward):
     if reward < 0:
         raise RuntimeError("a negative reward")
+    if reward > 9:
+        raise KeyError(2)
 
 
 COIN = Model(
@@ -109,6 +111,8 @@ def test_one_failure_does_not_lose_the_others():
     assert "2 participants are left out" in str(result)
     with pytest.raises(cogtransfer.InputError, match="'coin' failed while running: a negative"):
         cogtransfer.replay(table, COIN)
+    with pytest.raises(cogtransfer.InputError, match=r"coin failed: KeyError\(2\)"):
+        cogtransfer.fit(tosses(80).with_columns(reward=10), COIN)
 
 
 def test_the_optimum_is_no_worse_than_scipys():

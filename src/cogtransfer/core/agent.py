@@ -10,7 +10,7 @@ import numpy as np
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler
-from cogtransfer.core.errors import InputError, unknown
+from cogtransfer.core.errors import InputError, cause_of, unknown
 from cogtransfer.core.explaining import explain
 from cogtransfer.core.family import find_family
 from cogtransfer.core.fingerprints import digest
@@ -122,8 +122,9 @@ def running(model: Model) -> Iterator[None]:
     except (OSError, MemoryError):
         raise
     except Exception as error:
-        cause = str(error) or type(error).__name__
-        raise InputError(f"Model '{model.name}' failed while running: {cause}.") from error
+        raise InputError(
+            f"Model '{model.name}' failed while running: {cause_of(error)}."
+        ) from error
 
 
 def run(model: Model, values: Floats, episode: Episode, record: Record) -> float:

@@ -9,6 +9,11 @@ class InputError(ValueError):
     """Something that the user gave is wrong. The message names the cause, place and remedy."""
 
 
+def cause_of(error: Exception) -> str:
+    """Its message. A KeyError's is only the key, and some errors have none."""
+    return str(error) if str(error) and not isinstance(error, KeyError) else repr(error)
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with the nearest as a hint."""
     names = list(known)

@@ -35,8 +35,9 @@ def compared_fits(fits: pl.DataFrame) -> pl.DataFrame:
     # A model that fits nobody must not take the others' comparison with it.
     shared = fits.filter(usable.any().over("model")).filter(usable.all().over("participant"))
     if shared.is_empty():
-        reasons = fits.filter(pl.col("log_likelihood").is_null())["warnings"].to_list()
-        raise InputError(f"No participant could be fitted by every model. {' '.join(reasons[:1])}")
+        failed = fits.filter(pl.col("log_likelihood").is_null())["model", "warnings"].head(1)
+        reason = "".join(f" {model} {warning}" for model, warning in failed.rows())
+        raise InputError(f"No participant could be fitted by every model.{reason}")
     return shared
 
 

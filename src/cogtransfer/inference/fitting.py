@@ -11,7 +11,7 @@ from scipy import special
 from cogtransfer.core.agent import compile_model, run, taping
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.contract import FalsePromise, check_tape
-from cogtransfer.core.errors import InputError
+from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
@@ -67,6 +67,10 @@ class FitWarning(NamedTuple):
     def summary(self) -> str:
         """The words under which it is counted over people."""
         return "an estimate at a bound" if self.kind == "bound" else self.text
+
+
+INVALID = FitWarning("invalid", "invalid probabilities at some parameter values")
+CAPPED = FitWarning("capped", "reached the cap on partitions")
 
 
 class Fit(NamedTuple):
@@ -162,9 +166,8 @@ def _fit_or_fail(model: Model, request: Request) -> Fit:
     except Exception as error:  # a model may raise any kind
         values, point = np.full(len(model.names), np.nan), np.full(len(model.free), np.nan)
         n_choices = int(request.case.scored.sum())
-        return Fit(
-            values, point, math.nan, n_choices, 0, (FitWarning("failed", f"failed: {error}"),)
-        )
+        failure = FitWarning("failed", f"failed: {cause_of(error)}")
+        return Fit(values, point, math.nan, n_choices, 0, (failure,))
 
 
 def _fit(model: Model, request: Request) -> Fit:
@@ -185,9 +188,9 @@ def _fit(model: Model, request: Request) -> Fit:
     if ((gaps > DISTINCT) & (gaps < NEARLY_AS_GOOD)).any():
         warnings.append(FitWarning("rival", "another optimum nearly as good"))
     if not np.isfinite(costs).all():
-        warnings.append(FitWarning("invalid", "invalid probabilities at some parameter values"))
+        warnings.append(INVALID)
     if record.capped[0]:
-        warnings.append(FitWarning("capped", "reached the cap on partitions"))
+        warnings.append(CAPPED)
     fit = Fit(values, point, log_likelihood, n_choices, len(gaps), tuple(warnings))
     return _with_laplace(model, problem, fit) if space.precision.all() else fit
 
@@ -258,9 +261,10 @@ def _hessian(model: Model, problem: Problem, point: Floats) -> Floats:
     legal = np.array([each.bounds for each in model.free], dtype=np.float64).reshape(-1, 2)
     no_prior = problem._replace(space=space._replace(precision=np.zeros(size), limits=legal))
     costs = find_optimum(model, no_prior, points, most_starts=0).costs
-    rises = (costs[1:].reshape(2, size, size) - costs[0]).sum(axis=0)
-    alone = rises.diagonal()
-    differences = np.where(np.eye(size, dtype=bool), rises, (rises - alone - alone[:, None]) / 2)
+    with np.errstate(invalid="ignore"):  # a cost is infinite where the model fails
+        rises = (costs[1:].reshape(2, size, size) - costs[0]).sum(axis=0)
+        mixed = (rises - rises.diagonal() - rises.diagonal()[:, None]) / 2
+    differences = np.where(np.eye(size, dtype=bool), rises, mixed)
     return np.asarray(np.nan_to_num(differences / np.outer(steps, steps), posinf=0, neginf=0))
 
 

@@ -71,6 +71,7 @@ class Drawn(NamedTuple):
     points: Floats
     log_likelihoods: Floats
     progress: Floats  # [person, proposal]: the mean squared distance that it moved their scores
+    invalid: Floats  # [person]: the share of proposals at which the model gave no probabilities
 
 
 def run_stretch(stretch: Stretch) -> Drawn:
@@ -82,7 +83,9 @@ def run_stretch(stretch: Stretch) -> Drawn:
             people.append((chain.points, chain.log_likelihoods))
     state = State(chain.coefficients, chain.scales, chain.points, chain.steps)
     drawn = [np.array(each) for draws in (group, people) for each in zip(*draws, strict=True)]
-    return Drawn(state, drawn[0], drawn[1], drawn[2], drawn[3], chain.moved / chain.tried.clip(1))
+    progress = chain.moved / chain.tried.clip(1)
+    invalid = chain.likelihoods.invalid / chain.likelihoods.calls
+    return Drawn(state, drawn[0], drawn[1], drawn[2], drawn[3], progress, invalid)
 
 
 class Chain:

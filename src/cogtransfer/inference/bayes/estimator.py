@@ -23,7 +23,7 @@ from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.posterior import Posterior, is_indicator
 from cogtransfer.inference.bayes.sampling import Sampling, sample, shortfall
 from cogtransfer.inference.estimates import Estimator
-from cogtransfer.inference.fitting import Case, Fit, FitWarning, Interval
+from cogtransfer.inference.fitting import CAPPED, INVALID, Case, Fit, FitWarning, Interval
 from cogtransfer.inference.space import Space, make_space, place_values
 
 FEWEST_PEOPLE = 3  # with fewer, the prior alone would set how much people differ
@@ -31,6 +31,7 @@ MOST_ENTRIES = 200_000_000  # in one of the sampler's arrays, which is 1.6 GB
 DRAWS_HELD = 4000  # of each person, at most, for 4 chains
 PERSONS_R_HAT = 1.1  # theirs come from few draws, and would pass 1.01 by chance
 PREDICTIVE_DRAWS = 40
+OFTEN = 0.01  # of proposals. Rarer failures are far out in their tails
 
 
 @dataclass(kw_only=True)
@@ -52,10 +53,14 @@ class BayesEstimator(Estimator):
             return self.fitter.fit_each(model, cases, use_priors=True)
         posterior, runner = self._sample(model, cases), self.fitter.runner
         effects, is_first = posterior.effects(), model.name not in self.posteriors
+        if is_first and (count := (posterior.draws.invalid > OFTEN).sum()):
+            self.distrust.append(
+                f"Do not trust the results for {model.name}. For {count:,} of {len(cases):,} "
+                "people it often gave invalid probabilities at values that the chains tried, so "
+                "the posterior leaves those values out. Mend the model, or narrow its bounds."
+            )
         self._check(effects, "" if is_first else " on part of the choices")
-        fits = [
-            *map(self._fit, [posterior] * len(cases), cases, np.moveaxis(posterior.of_people, 2, 0))
-        ]
+        fits = [self._fit(posterior, case, person) for person, case in enumerate(cases)]
         if not is_first:
             return self._by_session(posterior, fits) if posterior.group.n_sessions > 1 else fits
         found = evidence(
@@ -157,10 +162,10 @@ class BayesEstimator(Estimator):
         owners = np.array([axis for axis, _ in columns])
         return Group(matrix, owners, np.array(means), np.array(sds), np.array(scale_prior))
 
-    def _fit(self, posterior: Posterior, case: Case, draws: Floats) -> Fit:
+    def _fit(self, posterior: Posterior, case: Case, person: int) -> Fit:
         """At the person's posterior mean on the normal scale."""
         model, space = posterior.choices[:2]
-        draws = draws.reshape(-1, draws.shape[-1])
+        draws = np.concatenate(posterior.of_people[:, :, person])
         points = [
             draws.mean(axis=0),
             *draws[np.linspace(0, len(draws) - 1, PREDICTIVE_DRAWS).astype(int)],
@@ -169,10 +174,15 @@ class BayesEstimator(Estimator):
         for point, own in zip(points, values, strict=True):
             place_values(space, point, own)
         record, n_choices = scoring(case.scored), int(case.scored.sum())
-        log_likelihood = run(model, values[0], case.episode, record) if n_choices else math.nan
-        warnings = [] if n_choices else [FitWarning("failed", "failed: no choices to fit")]
+        try:
+            log_likelihood = run(model, values[0], case.episode, record) if n_choices else math.nan
+            warnings = [] if n_choices else [FitWarning("failed", "failed: no choices to fit")]
+        except InputError as error:  # the model can fail between draws at which it works
+            log_likelihood, warnings = math.nan, [FitWarning("failed", f"failed: {error}")]
+        if posterior.draws.invalid[person]:
+            warnings.append(INVALID)
         if record.capped[0]:
-            warnings.append(FitWarning("capped", "reached the cap on partitions"))
+            warnings.append(CAPPED)
         return Fit(
             values[0], points[0], log_likelihood, n_choices, 0, tuple(warnings), draws=values[1:]
         )

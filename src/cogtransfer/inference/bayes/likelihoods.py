@@ -34,6 +34,8 @@ class Likelihoods:
     def __init__(self, choices: Choices) -> None:
         self._choices, space = choices, choices.space
         self._problems = None
+        self.calls = 0
+        self.invalid: Any = 0  # [person]: how many of those gave −∞
         for case in choices.cases:
             problem = Problem(space, case.episode, scoring(case.scored), space.defaults.copy())
             if self._problems is None:
@@ -52,7 +54,9 @@ class Likelihoods:
         if len(slots):
             with running(model):
                 _sweep(self._model, self._problems, slots, by_session, out)
-        return out.reshape(len(points), -1)
+        by_person = out.reshape(len(points), -1)
+        self.calls, self.invalid = self.calls + 1, self.invalid + np.isinf(by_person).any(axis=1)
+        return by_person
 
 
 @kernel

@@ -41,12 +41,13 @@ class Sampling(NamedTuple):
 
 
 class Draws(NamedTuple):
-    """Each is [chain, draw, …]. The people's draws are fewer."""
+    """The first three are [chain, draw, …]. The people's draws are fewer."""
 
     coefficients: Floats
     scales: Floats
     points: Floats
     tuning: Tuning
+    invalid: Floats  # [person]: the share of proposals that the model failed at, at its worst
 
     @property
     def reliability(self) -> Floats:
@@ -101,6 +102,7 @@ def sample(
     n_choices = sum(len(case.scored) for case in choices.cases)
     length = int(np.clip(CHOICES_A_STRETCH // n_choices, SHORTEST_STRETCH, LONGEST_STRETCH))
     kept: list[Floats] = []
+    invalid = np.zeros(len(group.terms))
     for number, done in enumerate(range(0, sampling.most_draws, length), 1):
         thinning = max(1, (done + length) // PEOPLES_DRAWS)
         with doing(f"Sampling {name}, {done:,} draws of at most {sampling.most_draws:,}"):
@@ -110,7 +112,8 @@ def sample(
             [np.concatenate(pair, axis=1) for pair in zip(kept, new, strict=True)] if kept else new
         )
         kept[2] = kept[2][:, :: 1 + kept[2].shape[1] // (2 * PEOPLES_DRAWS)]
-        draws = Draws(kept[0], kept[1], kept[2], tuning)
+        invalid = np.maximum(invalid, drawn.invalid.mean(axis=0))
+        draws = Draws(kept[0], kept[1], kept[2], tuning, invalid)
         if not any(shortfall(diagnose(each)) for each in np.moveaxis(draws.of_group, 2, 0)):
             break
         if number in REFITS:
