@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 
@@ -14,15 +16,17 @@ def softmax(
 
     With `available`, only the actions that it flags have any probability.
     """
-    largest, count = -math.inf, 0
+    largest, best, count = -math.inf, 0, 0
     for action in range(len(values)):
         is_open = _is_open(available, action)
         values[action] = values[action] * inverse_temperature if is_open else -math.inf
+        best = action if values[action] > largest else best
         largest, count = max(largest, values[action]), count + is_open
-    total = 0.0
-    for action in range(len(values)):
-        values[action] = math.exp(values[action] - largest)
-        total += values[action]
+    total = values[np.uintp(best)] = 1.0  # leaving out its exp(0) saves a tenth of a likelihood
+    for other in range(len(values) - 1):
+        at = np.uintp(other + (other >= best))
+        values[at] = math.exp(values[at] - largest)
+        total += values[at]
     scale, floor = (1.0 - lapse) / total, lapse / count
     for action in range(len(values)):
         values[action] = scale * values[action] + floor * _is_open(available, action)
