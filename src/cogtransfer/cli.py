@@ -1,5 +1,6 @@
 """The command line, made from the signatures and docstrings of the functions in `commands`."""
 
+import atexit
 import codecs
 import gc
 import inspect
@@ -22,6 +23,7 @@ OBJECTS_A_COLLECTION = 100_000  # at Python's own 700, searching our imports for
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 2 for bad input, and 1 if the system gets in the way."""
     gc.set_threshold(OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)  # a last search for garbage would take another second
     codecs.register_error("cogtransfer", _spell_in_ascii)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and "utf" not in stream.encoding.lower():

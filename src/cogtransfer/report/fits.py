@@ -11,7 +11,6 @@ from cogtransfer.core.model import Model
 from cogtransfer.inference.estimates import Estimator
 from cogtransfer.inference.fitting import Fit
 from cogtransfer.report.curves import curves_section
-from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 
@@ -69,6 +68,8 @@ def fit_report(
     if own := data.family.curves:
         sections.insert(1, curves_section(data, own, {each: fitted[each] for each in ranked}, seed))
     if holdout == "stage":
+        from cogtransfer.report.heldout import heldout_section  # SciPy's stats is slow to import
+
         title, whose = "Predicting other stages", f"the participants of {data.table.source}"
         sections.insert(1, heldout_section(tables, data, title, whose))
     if "effects" in tables:
