@@ -7,6 +7,7 @@ import time
 from typing import NamedTuple
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
+BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # it is kept, as for any installed package
 
 
 class Cost(NamedTuple):
@@ -18,7 +19,9 @@ class Cost(NamedTuple):
 def python(*arguments, executable=sys.executable):
     start = time.perf_counter()
     process = subprocess.Popen(
-        [executable, *map(str, arguments)], env=os.environ | ONE_THREAD, stdout=subprocess.DEVNULL
+        [executable, *map(str, arguments)],
+        env=os.environ | ONE_THREAD | BYTECODE,
+        stdout=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -12,9 +12,12 @@ import cogtransfer
 from cogtransfer import LogitNormal, Model, Parameter, Uniform
 from cogtransfer.core.agent import run
 from cogtransfer.core.record import scoring
+from cogtransfer.core.running import Runner
 from cogtransfer.families.bandit.models import frl
 from cogtransfer.families.gridworld.models import joint
 from cogtransfer.files.reading import read_data
+from cogtransfer.inference.fitting import Fitter, Request, whole_case
+from cogtransfer.inference.space import make_space
 
 
 def people(model="frl", count=4, design="feature-transfer", **settings):
@@ -301,3 +304,52 @@ def test_a_fit_is_flagged_if_another_optimum_is_nearly_as_good():
     assert few["heads"][0] == pytest.approx(0.2, abs=0.01)
     assert "another optimum nearly as good" in few["warnings"][0]
     assert "another optimum" not in (many["warnings"][0] or "")
+
+
+def _after_a_win(state, parameters, trial, probabilities):
+    heads = parameters.again if state[0] else parameters.heads
+    probabilities[0], probabilities[1] = heads, 1 - heads
+
+
+def _start_without_a_win(parameters, task):
+    return np.zeros(1)
+
+
+def _note_a_win(state, parameters, trial, choice, reward):
+    state[0] = reward
+
+
+def test_a_parameter_that_does_nothing_for_a_person_is_not_passed_off_as_an_estimate():
+    parameters = [Parameter("again", 0.5, (0, 1), LogitNormal(-1, 1)), *COIN.parameters]
+    model = Model("wins", "bandit", parameters, _start_without_a_win, _after_a_win, _note_a_win)
+    # The second person wins from trial 70, so 9 of the 29 choices after a win are heads.
+    wins = (pl.col("participant") == "p1") & (pl.col("trial") >= 70)
+    table = tosses(80, 80).with_columns(reward=wins.cast(int))
+    for seed in range(3):
+        fits = cogtransfer.fit(table, model, seed=seed)["fits"]
+        assert fits["again"].to_list() == pytest.approx([special.expit(-1), 9 / 29], abs=2e-3)
+        assert fits["heads"].to_list() == pytest.approx([0.8, 1], abs=2e-3)
+        assert fits["warnings"].to_list() == ["again has no effect", "heads at its upper bound"]
+    alone = cogtransfer.fit(table, model, set={"heads": 0.8})["fits"].row(0, named=True)
+    assert alone["again"] == pytest.approx(special.expit(-1))
+    assert alone["warnings"] == "again has no effect"
+
+
+def _only_at_the_top(state, parameters, trial, probabilities):
+    probabilities[0] = 0.5 + 4 * max(parameters.heads - 0.9, 0.0)
+    probabilities[1] = 1 - probabilities[0]
+
+
+def test_a_parameter_that_matters_in_only_part_of_its_range_is_still_fitted():
+    fit = cogtransfer.fit(tosses(80), replace(COIN, policy=_only_at_the_top))["fits"]
+    assert fit["heads"][0] == pytest.approx(0.975, abs=1e-3)
+    assert fit["warnings"][0] == ""
+
+
+def test_the_same_start_again_does_not_count_as_a_repeat():
+    case = whole_case("bandit", read_data(tosses(80)).people[0].episode)
+    with Runner() as runner:
+        request = Request(case, make_space(COIN, use_priors=True), np.zeros((5, 1)))
+        [fit] = Fitter(runner).solve(COIN, [request])
+    assert fit.starts == 1
+    assert [each.kind for each in fit.warnings] == ["unrepeated"]

@@ -1,5 +1,6 @@
 """A model joined to its family's rule, and compiled."""
 
+import functools
 import math
 import weakref
 from collections.abc import Iterator
@@ -19,10 +20,14 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.record import Record, scoring
 from cogtransfer.core.stepping import START, Episode, Rule
+from cogtransfer.core.tailoring import SCORING, general, shared_by
 from cogtransfer.core.tape import Tape, rewind, seal
 
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
+_known_episode: Any = None
+_known_record: Any = None
+_zeros: Any = None
 _describe: Any = None
 _start: Any = None
 _beliefs: Any = None
@@ -32,9 +37,10 @@ _compiled: dict[str, Any] = {}
 _of_model: "weakref.WeakKeyDictionary[Model, Any]" = weakref.WeakKeyDictionary()
 
 
-def _run(values: Floats, episode: Episode, record: Record) -> float:
+def _run(values: Floats, any_episode: Episode, any_record: Record) -> float:
+    episode, record = _known_episode(any_episode), _known_record(any_record)
     named = np.zeros(len(values) + 1)  # a spare field, since a record cannot be empty
-    parameters, probabilities = named.view(_FIELDS), np.zeros(episode.n_actions)
+    parameters, probabilities = named.view(_FIELDS), _zeros(episode.n_actions)
     log_likelihood, place, recalls = 0.0, START, rewind(record.tape, values)
     for end in episode.session_ends:  # a model starts afresh in each session
         for index in range(len(values)):
@@ -58,7 +64,8 @@ def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
     """Changes whenever the model's compiled code would."""
     compiler, rule = compiler or Compiler(), rule_of(model)
     functions = _run, rule.describe, model.start, model.beliefs, make_loop(rule, model)
-    return digest(model.names, model.fast, [compiler.key(each, TRUSTED) for each in functions])
+    keys = [compiler.key(each, TRUSTED) for each in functions]
+    return digest(model.names, model.fast, keys, shared_by(model))
 
 
 def signature(family: str) -> Any:
@@ -84,13 +91,27 @@ def compile_model(model: Model) -> Any:
         return _of_model[model]
 
 
+@functools.cache
+def address_of(compiled: Any) -> int:
+    """Of a compiled model, for `references.function_at`."""
+    [only] = compiled.overloads.values()
+    return int(only.library.get_pointer_to_function(only.fndesc.llvm_func_name))
+
+
 def _compile(model: Model, compiler: Compiler, key: str) -> Any:
-    rule = rule_of(model)
+    from cogtransfer.core.references import assuming, on_stack
+
+    rule, shared = rule_of(model), shared_by(model)
+    n_actions = dict(shared).get("n_actions")
     try:
         return compiler.entry(
             _run,
             key,
             signature(model.family),
+            unrolls=bool(shared),
+            _known_episode=assuming(shared),
+            _known_record=assuming(SCORING if shared else ()),
+            _zeros=on_stack(n_actions) if isinstance(n_actions, int) else np.zeros,
             _FIELDS=np.dtype([(name, np.float64) for name in [*model.names, "_spare"]]),
             _describe=compiler.helper(rule.describe, TRUSTED),
             _start=compiler.helper(model.start, TRUSTED if model.fast else CHECKED),
@@ -100,6 +121,8 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
     except OSError:
         raise
     except Exception as error:  # Numba raises many kinds, and all mean the same to the user
+        if shared:  # it may reshape an array that is now a constant
+            return compile_model(general(model))
         cause = explain(error)
         # For an undeclared parameter, Numba gives only its name.
         if isinstance(error, KeyError) and (
@@ -129,7 +152,7 @@ def running(model: Model) -> Iterator[None]:
 
 def run(model: Model, values: Floats, episode: Episode, record: Record) -> float:
     """Run one participant, and return the log likelihood of the scored choices."""
-    compiled = compile_model(model)
+    compiled = compile_model(general(model))
     # Compiled code would read past the end of the array.
     if model.inputs and episode.inputs.shape[1] != len(model.inputs):
         raise InputError(

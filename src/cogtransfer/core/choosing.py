@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 
@@ -22,14 +20,18 @@ def softmax(
         values[action] = values[action] * inverse_temperature if is_open else -math.inf
         best = action if values[action] > largest else best
         largest, count = max(largest, values[action]), count + is_open
-    total = values[np.uintp(best)] = 1.0  # leaving out its exp(0) saves a tenth of a likelihood
-    for other in range(len(values) - 1):
-        at = np.uintp(other + (other >= best))
-        values[at] = math.exp(values[at] - largest)
-        total += values[at]
-    scale, floor = (1.0 - lapse) / total, lapse / count
+    # Leaving out the best's exp(0) saves a tenth of a likelihood. The later ones move up a place
+    # and back, since an index that depends on `best` would keep them all out of registers.
+    total = 1.0
+    for place in range(len(values) - 1):
+        here, following = values[place], values[place + 1]
+        values[place] = math.exp((here if place < best else following) - largest)
+        total += values[place]
+    scale, floor, before = (1.0 - lapse) / total, lapse / count, 1.0
     for action in range(len(values)):
-        values[action] = scale * values[action] + floor * _is_open(available, action)
+        here = values[action]
+        weight = 1.0 if action == best else here if action < best else before
+        values[action], before = scale * weight + floor * _is_open(available, action), here
 
 
 def _is_open(available: Flags | None, action: int) -> bool:

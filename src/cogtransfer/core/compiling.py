@@ -68,14 +68,22 @@ class Compiler:
             )
         return _helpers[place]
 
-    def entry(self, function: Any, key: str, signature: Any = None, **given: Any) -> Any:
+    def entry(
+        self, function: Any, key: str, signature: Any = None, unrolls: bool = False, **given: Any
+    ) -> Any:
         """A version that Python can call, cached on disk. `given` replaces globals, under `key`."""
-        from cogtransfer.core.linking import Pipeline
+        from cogtransfer.core.linking import Cache, Pipeline, Unrolling
 
         copy = self._copy(function, TRUSTED, digest(key, str(signature), _settings()), given)
-        compiled = _jit(copy, TRUSTED, nogil=True, pipeline_class=Pipeline)
+        compiled = _jit(
+            copy,
+            TRUSTED,
+            nogil=True,
+            no_cfunc_wrapper=True,
+            pipeline_class=Unrolling if unrolls else Pipeline,
+        )
         with contextlib.suppress(RuntimeError):  # with nowhere to write, each run compiles
-            compiled.enable_caching()
+            compiled._cache = Cache(copy)
         if signature is not None:
             compiled.compile(signature)
             compiled.disable_compile()
@@ -122,7 +130,7 @@ def _jit(function: FunctionType, mode: Mode, **options: Any) -> Any:
 @functools.cache
 def _settings() -> str:
     """These files decide how code is compiled, so they are part of every key."""
-    names = "arrays.py", "compiling.py", "linking.py", "references.py"
+    names = "arrays.py", "compiling.py", "linking.py", "references.py", "tailoring.py"
     return digest([Path(__file__).with_name(name).read_bytes() for name in names])
 
 

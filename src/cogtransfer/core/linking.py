@@ -8,14 +8,20 @@ import gc
 from typing import Any
 
 import llvmlite.binding as llvm
+import numba.cpython.hashing  # noqa: F401  Loaded code may use the symbols that it defines
+from numba.core.caching import FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.runtime import rtsys
 
 WRAPPER, ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"  # how Numba's symbols for them begin
 
 
 class Library(JITCodeLibrary):
     """One function's code. Unless Python can call it, it only waits to be linked into another."""
+
+    # Whether each pass unrolls loops. Over a few options or keys, that costs more than it saves.
+    unrolls: tuple[bool, ...] = (False,)
 
     def add_ir_module(self, module: Any) -> None:
         for function in module.functions:  # for a few numbers, a loop is faster than a call
@@ -36,14 +42,14 @@ class Library(JITCodeLibrary):
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = llvm.Linkage.internal  # so that LLVM may change or drop it
-        # Models loop over a few options or keys, where these cost more than they save.
-        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-        tuning.loop_vectorization = tuning.slp_vectorization = False
-        tuning.loop_unrolling = tuning.loop_interleaving = False
-        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
-        passes = builder.getModulePassManager()
-        passes.add_refprune_pass()
-        passes.run(self._final_module, builder)
+        for unrolls in self.unrolls:
+            tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+            tuning.loop_vectorization = tuning.slp_vectorization = False
+            tuning.loop_unrolling, tuning.loop_interleaving = unrolls, False
+            builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+            passes = builder.getModulePassManager()
+            passes.add_refprune_pass()
+            passes.run(self._final_module, builder)
 
     def _finalize_final_module(self) -> None:
         if self._is_entry:
@@ -60,9 +66,11 @@ class Library(JITCodeLibrary):
 class Pipeline(Compiler):
     """Numba's own, with our libraries. It runs under Numba's lock, so other code is untouched."""
 
+    library = Library
+
     def compile_extra(self, function: Any) -> Any:
         codegen, was_collecting = self.state.targetctx.codegen(), gc.isenabled()
-        usual, codegen._library_class = codegen._library_class, Library
+        usual, codegen._library_class = codegen._library_class, self.library
         gc.disable()  # compiling makes millions of objects, and few are garbage
         try:
             return super().compile_extra(function)
@@ -70,3 +78,22 @@ class Pipeline(Compiler):
             codegen._library_class = usual
             if was_collecting:
                 gc.enable()
+
+
+class Cache(FunctionCache):
+    """Numba's own sets up its whole compiler before it loads anything, which takes 0.3 s."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+class UnrolledLibrary(Library):
+    """For loops whose lengths are constants, which only a first pass brings to light."""
+
+    unrolls = (False, True)
+
+
+class Unrolling(Pipeline):
+    library = UnrolledLibrary

@@ -13,6 +13,7 @@ from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.record import Record
 from cogtransfer.inference.space import Space, place_values
+from cogtransfer.inference.trail import Trail, close, end_from, visit
 
 # Costs are in log units, and steps and distances in search coordinates.
 DIFFERENCE_STEP = 1e-6  # near the square root of a likelihood's rounding error
@@ -22,7 +23,8 @@ DAMPING = 0.3  # keeps a step short where the gradient is steep but the curvatur
 LONGEST_STEP = 2.0  # the curvature says little about points further off
 MOST_STEPS = 200
 BEHIND = 0.2  # a descent this much above the best cost needs only a tenth of the precision
-ARRIVED_COST, ARRIVED_DISTANCE = 0.1, 0.3  # this near a known optimum, a descent would end in it
+LINEAR = 0.75  # a step that gains this share of what the slope alone promised was too short
+STRETCH = 4.0  # and the next is this many times as long
 SUFFICIENT_DECREASE = 1e-4  # the usual constant of Armijo's rule
 LEAST_CURVATURE = 0.2  # the usual constant of Powell's damping
 
@@ -46,27 +48,21 @@ def cost_at(likelihood: Any, problem: Problem, point: Floats) -> float:
     return math.inf if math.isnan(total) else total
 
 
-def distance(first: Floats, second: Floats) -> float:
-    """The largest difference along any axis."""
-    largest = 0.0
-    for axis in range(len(first)):
-        largest = max(largest, abs(first[axis] - second[axis]))
-    return largest
-
-
 def descend(
-    likelihood: Any, problem: Problem, point: Floats, best: Floats, best_cost: float
+    likelihood: Any, problem: Problem, point: Floats, cost: float, best_cost: float, trail: Trail
 ) -> float:
     """Move `point` to a minimum, by scoring while far away and then by BFGS. Returns its cost.
 
-    It stops early on arriving at `best`, a minimum that is already known.
+    `cost` is that of `point`, and must be the last one worked out. On joining the trail of an
+    earlier descent, it stops there and returns the cost at which that one ended.
     """
     size, box = len(point), problem.space.box
     gradient, step, trial = np.zeros(size), np.zeros(size), point.copy()
     change, at_bound, hessian = np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, size))
     scores = np.empty((size + 1, len(problem.record.p_choice)))
-    cost, gained = cost_at(likelihood, problem, point), math.inf
+    gained, stretch = math.inf, 1.0
     for _ in range(MOST_STEPS):
+        visit(trail, point, cost)
         for axis in range(size):
             change[axis] = -gradient[axis]
         _differentiate(likelihood, problem, point, cost, gradient, scores)
@@ -80,6 +76,9 @@ def descend(
         tolerance = CONVERGED * (10 if cost > best_cost + BEHIND else 1)
         if predicted_gain < tolerance and gained < 10 * tolerance:
             break
+        # Where the model fits badly, the scores overstate the curvature many times over.
+        for axis in range(size if gained > FAR else 0):
+            step[axis] *= stretch
         reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
         if reached >= cost:
             _information(problem.space, np.empty((size, 0)), gradient, hessian)  # steepest descent
@@ -87,14 +86,17 @@ def descend(
             reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
             if reached >= cost - CONVERGED:
                 break
+        promised = 0.0
         for axis in range(size):
             step[axis], point[axis] = trial[axis] - point[axis], trial[axis]
+            promised -= gradient[axis] * step[axis]
         cost, gained = reached, cost - reached
-        if (
-            best_cost <= cost < best_cost + ARRIVED_COST
-            and distance(point, best) < ARRIVED_DISTANCE
-        ):
-            return best_cost
+        stretch = stretch * STRETCH if gained > LINEAR * promised else max(stretch / STRETCH, 1.0)
+        known = end_from(trail, point, cost)
+        if not math.isnan(known):
+            cost = known
+            break
+    close(trail, cost)
     return cost
 
 

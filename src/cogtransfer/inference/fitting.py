@@ -17,12 +17,16 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
 from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
+from cogtransfer.core.tailoring import tailor
 from cogtransfer.inference.descent import Problem
+from cogtransfer.inference.idle import find_without_idle
 from cogtransfer.inference.optimum import MOST_STARTS, SAME_COST, Optimum, find_optimum
 from cogtransfer.inference.profile import profile, profiled_axis
 from cogtransfer.inference.space import GENERIC, Space, make_space, screening_points, values_at
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
+USUAL_RUNS = 500  # of a person's likelihood, in a search
+WORTH_TAILORING = 50_000_000  # choices × likelihoods, at which it saves a second or more
 POINTS_COMPARED = 8  # a dependence on the unit of reward shows at almost any
 # In log units. Where two optima are this close, there is often a third that the search missed.
 DISTINCT, NEARLY_AS_GOOD = 0.05, 3.0
@@ -50,6 +54,7 @@ class FitWarning(NamedTuple):
         "invalid",
         "capped",
         "bound",
+        "idle",
         "chance",
         "unrepeated",
         "rival",
@@ -105,7 +110,7 @@ class Request(NamedTuple):
     space: Space
     points: Floats  # where descents may start
     most_starts: int = MOST_STARTS
-    unitless: tuple[Case, Space] | None = None  # the same, with rewards divided by their unit
+    unitless: Space | None = None  # the same, for rewards that are divided by their unit
     reward_unit: float = 1.0
 
 
@@ -118,20 +123,24 @@ class Fitter(NamedTuple):
 
     def fit_each(self, model: Model, cases: Sequence[Case], use_priors: bool) -> list[Fit]:
         """Maximum likelihood, or with the model's priors the maximum a posteriori."""
-        unit, scale = self.reward_unit, find_family(model.family).scale_rewards
+        unit = self.reward_unit
         space, plain = make_space(model, use_priors, unit), make_space(model, use_priors)
         is_alike = np.allclose(space.box, plain.box, rtol=1e-9)
         points = screening_points(model, use_priors, 1.0 if is_alike else unit, self.seed)
-        requests = []
-        for case in cases:
-            unitless = case._replace(episode=scale(case.episode, 1 / unit)), plain
-            requests.append(
-                Request(case, space, points, MOST_STARTS, unitless if is_alike else None, unit)
-            )
-        return self.solve(model, requests)
+        unitless = plain if is_alike else None
+        return self.solve(
+            model, [Request(case, space, points, MOST_STARTS, unitless, unit) for case in cases]
+        )
 
     def solve(self, model: Model, requests: Sequence[Request]) -> list[Fit]:
+        model = tailor_to(model, [each.case for each in requests], USUAL_RUNS)
         return map_people(self.runner, _fit_or_fail, model, requests, f"Fitting {model.name}")
+
+
+def tailor_to(model: Model, cases: Sequence[Case], runs: int) -> Model:
+    """The model for so many likelihoods of each case: tailored, if that repays its compiling."""
+    is_large = runs * sum(len(case.scored) for case in cases) >= WORTH_TAILORING
+    return tailor(model, [case.episode for case in cases]) if is_large else model
 
 
 Work = TypeVar("Work", Request, tuple[Case, Fit])
@@ -177,10 +186,11 @@ def _fit(model: Model, request: Request) -> Fit:
         raise InputError("no choices to fit")
     problem = request.case.problem(model, space)
     searched = _without_unit(model, problem, request)
-    point, gaps, costs = _search(model, searched, points, most_starts)
+    point, gaps, costs, idle = _search(model, searched, points, most_starts)
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
+    warnings += [FitWarning("idle", f"{model.free[axis].name} has no effect") for axis in idle]
     if len(point) and _at_chance(model, request.case, log_likelihood):
         warnings.append(FitWarning("chance", "no better than chance"))
     if most_starts > 1 and (gaps <= SAME_COST).sum() == 1:
@@ -197,11 +207,11 @@ def _fit(model: Model, request: Request) -> Fit:
 
 def _search(model: Model, problem: Problem, points: Floats, most_starts: int) -> Optimum:
     if not model.learning_ignores or most_starts == 1:
-        return find_optimum(model, problem, points, most_starts)
+        return find_without_idle(model, problem, points, most_starts)
     one, other = (values_at(problem.space, each) for each in points[GENERIC : GENERIC + 2])
     check_tape(model, problem.episode, problem.record, one, other)
     if (axis := profiled_axis(model)) is None:
-        found = find_optimum(model, problem, points, most_starts)
+        found = find_without_idle(model, problem, points, most_starts)
     else:
         found = profile(model, problem, axis, points, most_starts)
     check_tape(model, problem.episode, problem.record, values_at(problem.space, found.point), other)
@@ -215,8 +225,9 @@ def _without_unit(model: Model, problem: Problem, request: Request) -> Problem:
     """
     if request.unitless is None:
         return problem
-    (case, space), points = request.unitless, request.points[:POINTS_COMPARED]
-    unitless = case.problem(model, space)
+    case, points = request.case, request.points[:POINTS_COMPARED]
+    episode = find_family(model.family).scale_rewards(case.episode, 1 / request.reward_unit)
+    unitless = case._replace(episode=episode).problem(model, request.unitless)
     if request.reward_unit == 1:
         return unitless
     costs, same = (find_optimum(model, each, points, 0).costs for each in (problem, unitless))

@@ -3,11 +3,12 @@
 import functools
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.agent import compile_model, signature
+from cogtransfer.core.agent import address_of, compile_model, signature
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import guesser
 from cogtransfer.core.compiling import LOCK, TRUSTED, Compiler
@@ -15,8 +16,9 @@ from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.record import scoring
-from cogtransfer.inference.descent import Problem, cost_at, descend, distance
+from cogtransfer.inference.descent import Problem, cost_at, descend
 from cogtransfer.inference.space import make_space
+from cogtransfer.inference.trail import distance, end_from, new_trail
 
 SAME_COST = 0.01  # two optima this close, in log units, are one
 RIVAL = 10.0  # another optimum within this of the best shows a rugged likelihood
@@ -31,8 +33,11 @@ LEAST_WORK = 3000  # starts × choices. Few choices make a likelihood rugged, an
 SCAN_POINTS = 24  # on a coarse grid along the whole axis, and then on a fine one about its best
 
 
+_model_at: Any = None  # each family's copy of `search` has its own
+
+
 def search(
-    likelihood: Any,
+    address: int,
     problem: Problem,
     points: Floats,
     costs: Floats,
@@ -45,36 +50,47 @@ def search(
     of them if rival optima turn up, from hops away from the best, and, where no prior rules it
     out, from each axis's far end and, if choices are few, from anywhere.
     """
+    likelihood = _model_at(address)
     for index in range(len(points)):
         costs[index] = cost_at(likelihood, problem, points[index])
+    if len(ends) == 0 or len(best) == 0:
+        return 0
     priority, point = costs.copy(), best.copy()  # the lowest priority value goes first
     priority[0] -= POSTPONE  # the first point is always tried
     best_cost, repeats, rivals = math.inf, 0, 0
-    starts, screened, hops, crossings = 0, 0, 0, 0
+    starts, screened, hops, crossings, unused = 0, 0, 0, 0, len(points)
+    trail, has_priors = new_trail(len(best)), problem.space.precision[0] > 0
     while starts < len(ends):
+        highest = math.inf  # of the start's cost
         if screened < 2 + 2 * min(rivals, 3) or (repeats < 2 and hops == len(best) * len(HOPS)):
             screened += 1
             if not _next_start(points, priority, point):
                 break
         elif hops < len(best) * len(HOPS):
-            hops += 1
-            if not _hop(likelihood, problem, best, best_cost, hops - 1, point):
+            hops, highest = hops + 1, best_cost + PLAUSIBLE
+            if not _hop(problem.space.box, best, hops - 1, point):
                 continue
-        elif crossings < len(best) and problem.space.precision[crossings] == 0:
+        elif crossings < len(best) and not has_priors:
             crossings += 1
             if not _cross(problem.space.box, points, costs, best, crossings - 1, point):
                 continue
-        elif problem.space.precision[0] == 0 and starts * len(problem.record.p_choice) < LEAST_WORK:
-            _copy_into(point, points[-1 - starts % len(points)])
+        elif unused and not has_priors and starts * len(problem.record.p_choice) < LEAST_WORK:
+            unused -= 1
+            _copy_into(point, points[unused])
         else:
             break
-        cost = descend(likelihood, problem, point, best, best_cost)
+        cost = cost_at(likelihood, problem, point)
+        # From an earlier descent's trail, reaching the same optimum would be no repeat of it.
+        if cost > highest or not math.isnan(end_from(trail, point, cost)):
+            continue
+        cost = descend(likelihood, problem, point, cost, best_cost, trail)
         if abs(cost - best_cost) > SAME_COST and cost < best_cost + CLOSE:
             for axis in range(len(point)):
                 if problem.space.discontinuous[axis] and _scan(
                     likelihood, problem, point, cost, axis
                 ):
-                    cost = descend(likelihood, problem, point, best, best_cost)
+                    cost = cost_at(likelihood, problem, point)
+                    cost = descend(likelihood, problem, point, cost, best_cost, trail)
         ends[starts], starts = cost, starts + 1
         gap = abs(cost - best_cost)
         repeats += gap <= SAME_COST
@@ -92,19 +108,16 @@ def _copy_into(target: Floats, source: Floats) -> None:
         target[axis] = source[axis]
 
 
-def _hop(
-    likelihood: Any, problem: Problem, best: Floats, best_cost: float, hop: int, point: Floats
-) -> bool:
-    """Move `point` far out from the best along one axis, if the fit there is not much worse.
+def _hop(box: Floats, best: Floats, hop: int, point: Floats) -> bool:
+    """Move `point` far out from the best along one axis, if there is room.
 
     Many people fit almost as well by a greedy rule with lapses as by a soft one with none.
     """
     axis, share = hop // len(HOPS), HOPS[hop % len(HOPS)]
-    span = problem.space.box[axis, int(share > 0)] - best[axis]
+    span = box[axis, int(share > 0)] - best[axis]
     _copy_into(point, best)
     point[axis] = best[axis] + span * abs(share)
-    is_apart = abs(point[axis] - best[axis]) > APART
-    return bool(is_apart and cost_at(likelihood, problem, point) < best_cost + PLAUSIBLE)
+    return bool(abs(point[axis] - best[axis]) > APART)
 
 
 def _cross(
@@ -158,6 +171,7 @@ class Optimum(NamedTuple):
     point: Floats
     gaps: Floats  # for each descent, how much worse than the best its end was
     costs: Floats  # of the screened points
+    idle: Sequence[int] = ()  # the axes that were left out, since they change nothing
 
 
 def find_optimum(model: Model, problem: Problem, points: Floats, most_starts: int) -> Optimum:
@@ -168,7 +182,7 @@ def find_optimum(model: Model, problem: Problem, points: Floats, most_starts: in
     with LOCK:
         compiled = _compile(model.family)
     ends = np.empty(most_starts)
-    ends = ends[: compiled(compile_model(model), problem, points, costs, ends, best)]
+    ends = ends[: compiled(address_of(compile_model(model)), problem, points, costs, ends, best)]
     lowest = ends.min(initial=sys.float_info.max)  # finite, even if every descent failed
     return Optimum(best, ends - lowest, costs)
 
@@ -178,15 +192,15 @@ def _compile(family: str) -> Any:
     """`search`, compiled once for a family. Any of its compiled models can be the likelihood."""
     import numba
 
-    from cogtransfer.core.references import Reference
+    from cogtransfer.core.references import Reference, function_at
 
     found, vector = find_family(family), numba.float64[::1]
     example = Problem(
         make_space(guesser(family), False), found.blank_episode, scoring(), np.empty(0)
     )
-    likelihood = numba.types.FunctionType(signature(family))
     problem = Reference(numba.typeof(example))
-    types = likelihood, problem, numba.float64[:, ::1], vector, vector, vector
+    types = numba.intp, problem, numba.float64[:, ::1], vector, vector, vector
     compiler = Compiler()
     with doing("Compiling or loading the optimiser"):
-        return compiler.entry(search, compiler.key(search, TRUSTED), types)
+        key = compiler.key(search, TRUSTED)
+        return compiler.entry(search, key, types, _model_at=function_at(signature(family)))

@@ -15,7 +15,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
 from cogtransfer.inference.descent import Problem
 from cogtransfer.inference.optimum import APART, SAME_COST, Optimum, find_optimum
-from cogtransfer.inference.space import GENERIC, Space, values_at
+from cogtransfer.inference.space import GENERIC, values_at, without
 
 GRID, MOST_HALVINGS = 12, 120
 # In an interval, a cost may dip by this or the largest jump seen, times the root of its width.
@@ -70,7 +70,9 @@ class Profile:
     def __init__(self, model: Model, problem: Problem, axis: int, starts: Floats) -> None:
         self.model, self.space, self.axis = model, problem.space, axis
         self.centre, self.probe = starts[0], starts[GENERIC]
-        self.held = problem._replace(space=_without(problem.space, axis))
+        self.held = problem._replace(
+            space=without(problem.space, np.arange(len(model.free)) == axis)
+        )
         self.beliefs: dict[float, tuple[int, float]] = {}  # by coordinate, a checksum of the tape
         self.fits: dict[tuple[int, float], Others] = {}
 
@@ -119,8 +121,3 @@ class Profile:
                 dip = math.inf if width > WIDEST else roughness * width**0.5
                 hopes.append((min(costs[low], costs[high]) - dip, low + width / 2))
         return min(hopes, default=(math.inf, math.nan))
-
-
-def _without(space: Space, axis: int) -> Space:
-    arrays = {name: np.delete(getattr(space, name), axis, axis=0) for name in Space._fields}
-    return Space(**arrays)._replace(defaults=space.defaults, order=np.arange(len(space.free) - 1))

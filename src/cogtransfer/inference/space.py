@@ -50,6 +50,12 @@ def values_at(space: Space, point: Floats) -> Floats:
     return values
 
 
+def without(space: Space, is_held: Flags) -> Space:
+    """The space of the other axes. A problem's `values` must then hold the rest."""
+    kept = {name: getattr(space, name)[~is_held] for name in Space._fields if name != "defaults"}
+    return space._replace(**kept)._replace(order=space.order.argsort()[~is_held].argsort())
+
+
 def _prior(parameter: Parameter, reward_unit: float) -> Prior:
     prior, factor = parameter.distribution, reward_unit**parameter.reward_power
     return replace(prior, offset=prior.offset * factor, width=prior.width * factor)

@@ -23,7 +23,15 @@ from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.posterior import Posterior, is_indicator
 from cogtransfer.inference.bayes.sampling import Sampling, sample, shortfall
 from cogtransfer.inference.estimates import Estimator
-from cogtransfer.inference.fitting import CAPPED, INVALID, Case, Fit, FitWarning, Interval
+from cogtransfer.inference.fitting import (
+    CAPPED,
+    INVALID,
+    Case,
+    Fit,
+    FitWarning,
+    Interval,
+    tailor_to,
+)
 from cogtransfer.inference.space import Space, make_space, place_values
 
 FEWEST_PEOPLE = 3  # with fewer, the prior alone would set how much people differ
@@ -31,6 +39,7 @@ MOST_ENTRIES = 200_000_000  # in one of the sampler's arrays, which is 1.6 GB
 DRAWS_HELD = 4000  # of each person, at most, for 4 chains
 PERSONS_R_HAT = 1.1  # theirs come from few draws, and would pass 1.01 by chance
 PREDICTIVE_DRAWS = 40
+USUAL_SWEEPS = 5000  # of everyone's likelihood, over all the chains
 OFTEN = 0.01  # of proposals. Rarer failures are far out in their tails
 
 
@@ -119,8 +128,10 @@ class BayesEstimator(Estimator):
         bounds = np.array([each.bounds for each in model.free], np.float64)
         space = prior._replace(precision=np.zeros(len(bounds)), limits=bounds)
         slots = (person * group.n_sessions + order).cast(pl.Int64).to_numpy(writable=True)
-        choices = Choices(model, space, [split[visit] for visit in used], slots)
-        modes = self.fitter.fit_each(model, choices.cases, use_priors=True)
+        kept = [split[visit] for visit in used]
+        model = tailor_to(model, kept, USUAL_SWEEPS)
+        choices = Choices(model, space, kept, slots)
+        modes = self.fitter.fit_each(model, kept, use_priors=True)
         if failed := [index for index, fit in enumerate(modes) if fit.failed]:
             raise InputError(
                 f"Model '{model.name}' {modes[failed[0]].warnings[0].text}, for "

@@ -4,19 +4,21 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numba.typed import List
 
-from cogtransfer.core.agent import compile_model, running, signature
+from cogtransfer.core.agent import address_of, compile_model, running, signature
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.compiling import LOCK, TRUSTED, Compiler, kernel
-from cogtransfer.core.fingerprints import plain
+from cogtransfer.core.fingerprints import digest
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
+from cogtransfer.core.references import function_at
 from cogtransfer.inference.descent import Problem, cost_at
 from cogtransfer.inference.fitting import Case
 from cogtransfer.inference.space import Space
+
+_model_at: Any = None  # each family's copy of `_sweep` has its own
 
 
 class Choices(NamedTuple):
@@ -42,9 +44,9 @@ class Likelihoods:
                 self._problems = _new_list(problem)
             else:
                 _append(self._problems, problem)
-        # Handing a function to compiled code takes as long as a small sweep, so it is done once.
+        self._address = address_of(compile_model(choices.model))
         with LOCK:
-            self._model = _holder(choices.model.family)(compile_model(choices.model))
+            self._sweep = _compile(choices.model.family)
 
     def __call__(self, points: Floats) -> Floats:
         """It is −∞ where the model gives no probabilities."""
@@ -53,24 +55,24 @@ class Likelihoods:
         out = np.zeros(len(by_session))
         if len(slots):
             with running(model):
-                _sweep(self._model, self._problems, slots, by_session, out)
+                self._sweep(self._address, self._problems, slots, by_session, out)
         by_person = out.reshape(len(points), -1)
         self.calls, self.invalid = self.calls + 1, self.invalid + np.isinf(by_person).any(axis=1)
         return by_person
 
 
-@kernel
-def _sweep(model: Any, problems: Any, slots: Integers, points: Floats, out: Floats) -> None:
+def _sweep(address: int, problems: Any, slots: Integers, points: Floats, out: Floats) -> None:
+    likelihood = _model_at(address)
     for case in range(len(slots)):
-        out[slots[case]] = -cost_at(model[0], problems[case], points[slots[case]])
+        out[slots[case]] = -cost_at(likelihood, problems[case], points[slots[case]])
 
 
 @functools.cache
-def _holder(family: str) -> Any:
-    """`_new_list`, for any compiled model of a family."""
-    likelihood, compiler = numba.types.FunctionType(signature(family)), Compiler()
-    function = plain(_new_list)
-    return compiler.entry(function, compiler.key(function, TRUSTED), (likelihood,))
+def _compile(family: str) -> Any:
+    """`_sweep`, for any compiled model of a family."""
+    compiler, kind = Compiler(), signature(family)
+    key = digest(compiler.key(_sweep, TRUSTED), str(kind))
+    return compiler.entry(_sweep, key, _model_at=function_at(kind))
 
 
 # Called from Python, a typed list's own methods would be compiled anew in every process.
