@@ -93,3 +93,10 @@ def test_a_large_fit_is_tailored_and_gives_the_same_table(monkeypatch):
     monkeypatch.setattr(fitting, "tailor", lambda *given: tailored.append(1) or tailor(*given))
     assert cogtransfer.fit(table, "frl")["fits"].equals(usual)
     assert tailored
+
+
+def test_a_table_with_fewer_trials_uses_the_same_code():
+    table = simulated("feature-transfer")
+    tables = table, table.filter(pl.col("block") < pl.max("block"))
+    whole, shorter = (compile_model(tailor(frl.model, episodes_of(each))) for each in tables)
+    assert whole is shorter

@@ -335,15 +335,21 @@ def test_a_parameter_that_does_nothing_for_a_person_is_not_passed_off_as_an_esti
     assert alone["warnings"] == "again has no effect"
 
 
-def _only_at_the_top(state, parameters, trial, probabilities):
-    probabilities[0] = 0.5 + 4 * max(parameters.heads - 0.9, 0.0)
+def _past_a_threshold(state, parameters, trial, probabilities):
+    probabilities[0] = parameters.heads if parameters.threshold < 1 else 0.6
     probabilities[1] = 1 - probabilities[0]
 
 
-def test_a_parameter_that_matters_in_only_part_of_its_range_is_still_fitted():
-    fit = cogtransfer.fit(tosses(80), replace(COIN, policy=_only_at_the_top))["fits"]
-    assert fit["heads"][0] == pytest.approx(0.975, abs=1e-3)
-    assert fit["warnings"][0] == ""
+@pytest.mark.parametrize("seed", range(4))
+def test_parameters_that_matter_in_only_a_corner_are_not_called_idle(seed):
+    threshold = Parameter("threshold", 30, (0, 100), cogtransfer.Normal(30, 3))
+    parameters = [*COIN.parameters, threshold, Parameter("unused", 0.5, (0, 1), LogitNormal(-1, 1))]
+    model = replace(COIN, parameters=parameters, policy=_past_a_threshold)
+    fit = cogtransfer.fit(tosses(80), model, seed=seed)["fits"].row(0, named=True)
+    assert [each for each in fit["warnings"].split("; ") if "effect" in each] == [
+        "unused has no effect"
+    ]
+    assert fit["unused"] == pytest.approx(special.expit(-1))
 
 
 def test_the_same_start_again_does_not_count_as_a_repeat():

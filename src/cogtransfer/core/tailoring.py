@@ -1,7 +1,7 @@
 """Compile a model for one data set, with whatever all its trials share as constants.
 
 General code loops over any number of options, and asks at each trial whether the choice was
-forced. Without that a likelihood is nearly twice as fast, and the same to the last bit.
+forced. Without that a likelihood is nearly twice as fast, and differs at most by rounding.
 """
 
 from collections.abc import Sequence
@@ -69,7 +69,8 @@ def _shared(column: Sequence[Any]) -> int | Alike | None:
     if column[0].dtype.kind not in "bi":
         return Alike((None, *sizes))
     entries = np.concatenate([array.ravel() for array in column])
-    is_uniform = entries.size and entries.min() == entries.max()
+    # Only flags and codes: a count of trials would have each table compiled anew.
+    is_uniform = entries.size and -1 <= entries.min() == entries.max() <= 1
     return Alike((None, *sizes), int(entries[0]) if is_uniform else None)
 
 

@@ -6,7 +6,7 @@ its estimate would be wherever a descent happened to start.
 
 import numpy as np
 
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.model import Model
 from cogtransfer.inference.descent import Problem
 from cogtransfer.inference.optimum import Optimum, find_optimum
@@ -14,18 +14,35 @@ from cogtransfer.inference.space import GENERIC, values_at, without
 
 
 def find_without_idle(model: Model, problem: Problem, points: Floats, most_starts: int) -> Optimum:
-    """An axis is idle if it changes the cost of no screened point. It stays as in the first."""
+    """An idle axis stays as in the first point. It changes the cost of no other, nor the best's."""
     space, centre = problem.space, points[0]
-    if space.precision.any():
-        return find_optimum(model, problem, points, most_starts)
-    moved = np.where(np.eye(len(centre), dtype=bool), centre, points[GENERIC])
-    costs = find_optimum(model, problem, np.vstack([points[GENERIC], moved]), 0).costs
-    is_idle = costs[1:] == costs[0]  # at one point, which clears most axes cheaply
-    if is_idle.any():
+    is_idle = space.precision == 0
+    for tried in (points[GENERIC : GENERIC + 1], points):  # one point clears most axes cheaply
+        is_idle = _still_idle(model, problem, is_idle, tried, centre)
+    while is_idle.any():
         held = problem._replace(space=without(space, is_idle), values=values_at(space, centre))
         found = find_optimum(model, held, points.compress(~is_idle, axis=1), most_starts)
-        if np.array_equal(found.costs, find_optimum(model, problem, points, 0).costs):
-            point = centre.copy()
-            point[~is_idle] = found.point
+        point, suspects = centre.copy(), is_idle
+        point[~is_idle] = found.point
+        # One parameter at an end of its range, such as a threshold, can bring another into play.
+        ends = np.vstack([_moved(point[None], suspects, end) for end in space.box.T])
+        for end in space.box.T:
+            is_idle = _still_idle(model, problem, is_idle, np.vstack([point, ends]), end)
+        if np.array_equal(is_idle, suspects):
             return found._replace(point=point, idle=np.flatnonzero(is_idle).tolist())
     return find_optimum(model, problem, points, most_starts)
+
+
+def _still_idle(model: Model, problem: Problem, axes: Flags, points: Floats, to: Floats) -> Flags:
+    """Those of the axes along which every point can move at no change in cost."""
+    still = axes.copy()
+    if axes.any():
+        costs = find_optimum(model, problem, np.vstack([points, _moved(points, axes, to)]), 0).costs
+        before, *after = costs.reshape(-1, len(points))
+        still[axes] = np.equal(after, before).all(axis=1)
+    return still
+
+
+def _moved(points: Floats, axes: Flags, to: Floats) -> Floats:
+    """The points again for each of the axes, with only that coordinate changed."""
+    return np.where(np.diag(axes)[axes, None], to, points).reshape(-1, len(to))
