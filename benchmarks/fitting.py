@@ -18,8 +18,8 @@ with tempfile.TemporaryDirectory() as name:
     folder, here = Path(name), Path(__file__).parent
     table = cogtransfer.simulate("feature-transfer", "frl", participants=147).table
     table = table.select(pl.exclude("^outcome.*$", "^.*_reward$", "model"))
-    for size in (1, PEOPLE):  # the first round fills both caches
-        table.head(size * 270).write_csv(data := folder / "data.csv")
+    table.head(PEOPLE * 270).write_csv(data := folder / "data.csv")
+    for _ in range(2):  # the first round fills both caches
         baseline = timing.python(here / "frl_by_hand.py", data, folder / "baseline.csv")
         ours = timing.command(
             "fit", data, "--model=frl", "--no-report", "--jobs=1", "--out", folder

@@ -7,30 +7,26 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import timing
 
+ROUNDS = 5  # after one that fills the caches
+
 with tempfile.TemporaryDirectory() as name:
-    folder, here, table = (
-        Path(name),
-        Path(__file__).parent,
-        pl.read_csv(sys.argv[1], infer_schema_length=None),
-    )
-    for rows in (
-        table.filter(pl.col("participant").rle_id() % 300 == 0),
-        table,
-    ):  # the first fills caches
-        rows.write_csv(data := folder / "data.csv")
+    folder, here, data, rounds = Path(name), Path(__file__).parent, sys.argv[1], []
+    for _ in range(1 + ROUNDS):
         baseline = timing.python(here / "range_by_hand.py", data, folder / "baseline.csv")
         ours = timing.command(
             "fit", data, "--model=range", "--no-report", "--jobs=1", "--out", folder
         )
+        rounds.append((baseline.cpu, ours.cpu))
     both = pl.read_csv(folder / "fits.csv").join(
         pl.read_csv(folder / "baseline.csv"), "participant"
     )
     gain = both["log_likelihood"] - both["baseline"]
-    print(f"by hand: {baseline.cpu:.2f} CPU s\nours:    {ours.cpu:.2f} CPU s")
-    print(f"ratio:   {baseline.cpu / ours.cpu:.2f}x")
+    by_hand, own = np.mean(rounds[1:], axis=0)
+    print(f"by hand: {by_hand:.2f} CPU s\nours:    {own:.2f} CPU s\nratio:   {by_hand / own:.2f}x")
     print(
         f"optimum: worse by over 0.01 for {(gain < -0.01).sum()} people (worst {gain.min():.4f}), "
         f"better for {(gain > 0.01).sum()} (best {gain.max():.1f})"

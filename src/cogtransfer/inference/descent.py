@@ -76,9 +76,11 @@ def descend(
         tolerance = CONVERGED * (10 if cost > best_cost + BEHIND else 1)
         if predicted_gain < tolerance and gained < 10 * tolerance:
             break
-        # Where the model fits badly, the scores overstate the curvature many times over.
-        for axis in range(size if gained > FAR else 0):
-            step[axis] *= stretch
+        # Where the model fits badly, the scores overstate the curvature many times over. A prior
+        # keeps starts out of such places, and there a longer step would only jump over modes.
+        if gained > FAR and problem.space.precision[0] == 0:
+            for axis in range(size):
+                step[axis] *= stretch
         reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
         if reached >= cost:
             _information(problem.space, np.empty((size, 0)), gradient, hessian)  # steepest descent
