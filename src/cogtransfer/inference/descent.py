@@ -60,9 +60,11 @@ def descend(
     gradient, step, trial = np.zeros(size), np.zeros(size), point.copy()
     change, at_bound, hessian = np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, size))
     scores = np.empty((size + 1, len(problem.record.p_choice)))
-    gained, stretch = math.inf, 1.0
+    # A prior keeps descents short, so that short cuts would save little, and miss some modes.
+    gained, stretch, cuts_short = math.inf, 1.0, problem.space.precision[0] == 0
     for _ in range(MOST_STEPS):
-        visit(trail, point, cost)
+        if cuts_short:
+            visit(trail, point, cost)
         for axis in range(size):
             change[axis] = -gradient[axis]
         _differentiate(likelihood, problem, point, cost, gradient, scores)
@@ -76,9 +78,8 @@ def descend(
         tolerance = CONVERGED * (10 if cost > best_cost + BEHIND else 1)
         if predicted_gain < tolerance and gained < 10 * tolerance:
             break
-        # Where the model fits badly, the scores overstate the curvature many times over. A prior
-        # keeps starts out of such places, and there a longer step would only jump over modes.
-        if gained > FAR and problem.space.precision[0] == 0:
+        # Where the model fits badly, the scores overstate the curvature many times over.
+        if gained > FAR and cuts_short:
             for axis in range(size):
                 step[axis] *= stretch
         reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
@@ -96,8 +97,9 @@ def descend(
         stretch = stretch * STRETCH if gained > LINEAR * promised else max(stretch / STRETCH, 1.0)
         known = end_from(trail, point, cost)
         if not math.isnan(known):
-            cost = known
-            break
+            close(trail, known)
+            return known
+    visit(trail, point, cost)
     close(trail, cost)
     return cost
 
