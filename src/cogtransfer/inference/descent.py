@@ -62,8 +62,8 @@ def descend(
     scores = np.empty((size + 1, len(problem.record.p_choice)))
     # A prior keeps descents short, so that short cuts would save little, and miss some modes.
     gained, stretch, cuts_short = math.inf, 1.0, problem.space.precision[0] == 0
-    for _ in range(MOST_STEPS):
-        if cuts_short:
+    for steps in range(MOST_STEPS):
+        if cuts_short or steps == 0:  # the start is always kept, so that it is not tried again
             visit(trail, point, cost)
         for axis in range(size):
             change[axis] = -gradient[axis]
