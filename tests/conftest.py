@@ -10,7 +10,7 @@ from cogtransfer.cli import main
 from cogtransfer.core import family, progress
 
 CACHE = tempfile.TemporaryDirectory(prefix="cogtransfer-tests-")
-os.environ["COGTRANSFER_CACHE_DIR"] = CACHE.name
+os.environ.setdefault("COGTRANSFER_CACHE_DIR", CACHE.name)  # set it to keep compiled models
 progress.SHORTEST_PAUSE = 3600.0  # so that what a command prints does not depend on its speed
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
