@@ -13,7 +13,7 @@ from cogtransfer import InputError, Model, Parameter
 from cogtransfer.bandit import Task, Trial
 from cogtransfer.families.bandit.family import FAMILY
 
-OPTIONS = 3
+OPTIONS, N_FIELDS = 3, len(Trial._fields)
 OUTCOMES = [f"outcome{option + 1}" for option in range(OPTIONS)]
 
 
@@ -176,13 +176,11 @@ def test_task_sets_transfer_both_ways_and_the_delta_rule_neither():
 
 
 def start(parameters, task):
-    _, _, _, _, _, n_stages = Task(*task)
-    return np.zeros(n_stages)
+    return np.zeros(task.n_stages)
 
 
-def unpacking_policy(state, parameters, trial, probabilities):
-    _, wholes, _, _, _ = Trial(*trial)
-    probabilities[:] = 1 / len(wholes)
+def even_policy(state, parameters, trial, probabilities):
+    probabilities[:] = 1 / len(trial.wholes)
 
 
 def timed_policy(state, parameters, trial, probabilities):
@@ -194,7 +192,7 @@ def learn(state, parameters, trial, choice, reward):
     pass
 
 
-PLAIN = Model("plain", "bandit", [Parameter("unused", 0.5, (0, 1))], start, unpacking_policy, learn)
+PLAIN = Model("plain", "bandit", [Parameter("unused", 0.5, (0, 1))], start, even_policy, learn)
 SIMPLE = pl.DataFrame(
     {
         "participant": "p",
@@ -206,8 +204,31 @@ SIMPLE = pl.DataFrame(
 ).with_columns(rt_ms=pl.Series([3000, 1000, None]))
 
 
-def test_a_model_that_builds_and_unpacks_the_short_tuples_still_runs():
-    assert p_choice(SIMPLE, PLAIN)[[0, 2]].tolist() == [0.5, 0.5]
+def peeking_policy(state, parameters, trial, probabilities):
+    probabilities[0] = 0.9 if trial.ends_stage or trial.ends_block else 0.5
+    probabilities[1] = (1 - probabilities[0]) * len(trial) / N_FIELDS
+
+
+def counting_learn(state, parameters, trial, choice, reward):
+    return 1.0 * trial.ends_stage + 2.0 * trial.ends_block
+
+
+def test_only_learn_is_told_that_a_stage_ends_and_there_is_one_trial_type():
+    table = pl.DataFrame(
+        {"participant": "p", "block": 1, "trial": [1, 2, 3, 4], "stage": [1, 1, 2, 2]}
+    ).with_columns(choice=pl.Series([1, 2, 2, 1]), reward=pl.Series([1, 0, 0, 1]))
+    model = replace(PLAIN, policy=peeking_policy, learn=counting_learn, returns_error=True)
+    replayed = cogtransfer.replay(table, model).table
+    assert replayed["p_choice"].to_list() == [0.5] * 4
+    assert replayed["prediction_error"].to_list() == [0, 1, 0, 3]
+
+
+def test_a_models_own_test_needs_only_the_first_fields():
+    state, probabilities = start(None, Task(10, 2, 1, 2, 2, 3)), np.zeros(2)
+    even_policy(
+        state, None, Trial(np.array([[0], [1]]), np.arange(2), 0, False, False), probabilities
+    )
+    assert (len(state), probabilities.tolist()) == (3, [0.5, 0.5])
 
 
 @pytest.mark.parametrize(("kind", "remedy"), [("all", "trial.outcomes"), ("none", "NaN")])

@@ -14,6 +14,7 @@ import pytest
 
 import cogtransfer
 from cogtransfer.cli import main
+from cogtransfer.core.cache import cache_folder
 
 DESIGN = Path(__file__).parents[1] / "released/stored/cards.toml"
 
@@ -41,7 +42,9 @@ def test_ctrl_c_says_how_to_resume(tmp_path):
     with subprocess.Popen(
         [sys.executable, "-c", script, *command.split()],
         cwd=tmp_path,
-        env=os.environ | {"COGTRANSFER_CACHE_DIR": str(tmp_path)},
+        env={"NUMBA_CACHE_DIR": str(cache_folder())}
+        | os.environ
+        | {"COGTRANSFER_CACHE_DIR": str(tmp_path)},
         stderr=subprocess.PIPE,
         text=True,
     ) as process:

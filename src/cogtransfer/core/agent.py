@@ -56,8 +56,7 @@ def _run(values: Floats, any_episode: Episode, any_record: Record) -> float:
 
 
 def rule_of(model: Model) -> Rule:
-    family = find_family(model.family)
-    return family.rule_for(model) if family.rule_for else family.rule
+    return find_family(model.family).rule
 
 
 def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
@@ -65,7 +64,7 @@ def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
     compiler, rule = compiler or Compiler(), rule_of(model)
     functions = _run, rule.describe, model.start, model.beliefs, make_loop(rule, model)
     keys = [compiler.key(each, TRUSTED) for each in functions]
-    return digest(model.names, model.fast, keys, shared_by(model))
+    return digest(model.family, model.names, model.fast, keys, shared_by(model))
 
 
 def signature(family: str) -> Any:

@@ -1,10 +1,9 @@
 """Compile plain Python functions, and the helpers that they call, with a cache that is never stale.
 
 Each function is copied with its helpers swapped for compiled ones, so the originals stay plain
-and need no decorator. Every copy is named after its fingerprint, which keys Numba's disk cache.
+and need no decorator. Every copy is named after its fingerprint, which keys the disk cache.
 """
 
-import contextlib
 import functools
 import threading
 from collections.abc import Callable
@@ -82,8 +81,7 @@ class Compiler:
             no_cfunc_wrapper=True,
             pipeline_class=Unrolling if unrolls else Pipeline,
         )
-        with contextlib.suppress(RuntimeError):  # with nowhere to write, each run compiles
-            compiled._cache = Cache(copy)
+        compiled._cache = Cache(copy.__qualname__)
         if signature is not None:
             compiled.compile(signature)
             compiled.disable_compile()

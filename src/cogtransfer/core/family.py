@@ -182,7 +182,6 @@ class Family:
         count_choices: The actions in such an episode. A rule with steps needs it.
         count_timeouts: Its trials that ran out of steps.
         count_open: For each of its actions, how many were allowed. A rule that restricts needs it.
-        rule_for: `rule_for(model)` is the rule that a model runs under, if that is not `rule`.
         usual_models: `usual_models(traits)` gives the built-in models that suit a table or design.
         adapt: `adapt(model, traits)` refuses a model that cannot run on those, or returns it.
         pairs: For `fit --holdout stage`. If options come in fixed pairs, `pairs(data)` has for each
@@ -220,7 +219,6 @@ class Family:
     count_choices: Callable[[Episode], int] = count_trials
     count_timeouts: Callable[[Episode], int] = lambda episode: 0
     count_open: Callable[[Episode], Integers] | None = None
-    rule_for: Callable[[Model], Rule] | None = None
     usual_models: Callable[[frozenset[str]], Sequence[Model]] | None = None
     adapt: Callable[[Model, frozenset[str]], Model] = lambda model, traits: model
     pairs: Callable[[Dataset], pl.DataFrame | None] = lambda data: None

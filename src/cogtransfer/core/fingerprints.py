@@ -54,13 +54,6 @@ def _names_read(code: CodeType) -> tuple[list[str], list[str]]:
     return names, attributes
 
 
-def _all_names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _all_names(constant)
-
-
 def _steps(code: CodeType) -> Iterator[dis.Instruction]:
     yield from dis.get_instructions(code)
     for constant in code.co_consts:
@@ -97,10 +90,6 @@ class Fingerprints:
         if not self._known[function]:
             raise InputError(f"{function.__name__} calls itself. Write it with a loop instead.")
         return self._known[function]
-
-    def attributes(self) -> set[str]:
-        """Every name that the functions seen so far use, as an attribute or otherwise."""
-        return {name for function in self._known for name in _all_names(function.__code__)}
 
     def first_use(self, attribute: str) -> str | None:
         """The file and line at which one of the functions seen so far reads this attribute."""

@@ -1,20 +1,30 @@
-"""Have LLVM optimise an entry once, together with all that it calls.
+"""Have LLVM optimise an entry once, together with all that it calls, and keep it on disk.
 
 Numba optimises each helper and makes machine code of it, and does both again in every caller.
 That is half of its compiling time. This uses its internals, which is why its version is pinned.
 """
 
 import gc
+import os
+import sys
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba.cpython.hashing  # noqa: F401  Loaded code may use the symbols that it defines
-from numba.core.caching import FunctionCache
+from numba.core import serialize, types
+from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.runtime import rtsys
 
+from cogtransfer.core import cache
+from cogtransfer.core.fingerprints import digest
+from cogtransfer.core.references import Reference
+
 WRAPPER, ENVIRONMENT = "_ZN7cpython", "_ZN08NumbaEnv"  # how Numba's symbols for them begin
+SOFTWARE = sys.implementation.cache_tag, *map(version, ("numba", "llvmlite", "numpy"))
 
 
 class Library(JITCodeLibrary):
@@ -80,13 +90,43 @@ class Pipeline(Compiler):
                 gc.enable()
 
 
-class Cache(FunctionCache):
-    """Numba's own sets up its whole compiler before it loads anything, which takes 0.3 s."""
+class Cache(NullCache):
+    """A file for each compiled function, named after all that its machine code depends on.
+
+    Numba's own cache numbers its files in an index, so two processes that compile at once can get
+    each other's code. It also raises at a damaged file, and takes 0.3 s to load its first.
+    """
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+        self.folder = Path(os.environ.get("NUMBA_CACHE_DIR") or cache.cache_folder()) / "compiled"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        saved = cache.load(self._path(signature, context.codegen()))
+        return saved and CompileResult._rebuild(context, *saved)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # addresses hold in this process alone
+            cache.remove_unused(self.folder)
+            cache.save(self._path(signature, compiled.codegen), compiled._reduce(), serialize.dumps)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        arguments = [_spell_out(kind) for kind in getattr(signature, "args", signature)]
+        processor = codegen.magic_tuple()
+        return self.folder / digest(self.key, arguments, processor, SOFTWARE)
+
+
+def _spell_out(kind: Any) -> object:
+    """A type as Numba tells it from others. Its name leaves out a tuple's module and fields."""
+    if isinstance(kind, Reference):
+        return str(kind), _spell_out(kind.target)
+    if isinstance(kind, types.BaseNamedTuple):
+        origin = kind.instance_class.__module__, kind.instance_class.__qualname__
+        return origin, kind.fields, [_spell_out(field) for field in kind]
+    if isinstance(kind, types.BaseTuple):
+        return [_spell_out(item) for item in kind]
+    return str(kind)
 
 
 class UnrolledLibrary(Library):

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from cogtransfer.core import cache
 from cogtransfer.core.checkpoints import Checkpoints
 from cogtransfer.core.errors import InputError, require_extra
 from cogtransfer.core.interrupting import safe_interrupts
@@ -73,7 +74,7 @@ class Runner:
         with doing(label, len(chunks)) as advance:
             for index, chunk in enumerate(chunks, 1):
                 place = self._checkpoints.place((function, chunk)) if keep else None
-                kept = self._checkpoints.load(place) if place else None
+                kept = cache.load(place) if place else None
                 if kept is None:
                     waiting.append((place, self._submit(function, chunk)))
                 else:
@@ -83,7 +84,7 @@ class Runner:
                     place, result = waiting.popleft()
                     answer = result()
                     if place:
-                        self._checkpoints.save(place, answer)
+                        cache.save(place, answer)
                     advance()
                     yield answer
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cogtransfer.core.checkpoints import cache_folder
+from cogtransfer.core.cache import cache_folder
 from cogtransfer.core.errors import InputError
 from cogtransfer.files.reading import read_table
 from cogtransfer.files.writing import draft_beside, flush_to_disk

@@ -15,7 +15,7 @@ from numpyro.infer.reparam import LocScaleReparam
 from numpyro.infer.util import potential_energy
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.checkpoints import Checkpoints
+from cogtransfer.core.cache import cache_folder
 from cogtransfer.inference.regression import (
     COEFFICIENT_SD,
     SCALE_SD,
@@ -74,7 +74,7 @@ def run_chain(chain: Chain) -> dict[str, Floats]:
     size = data.shared.shape[2] + data.n_scales(chain.likelihood) + data.n_effects
     start, key = random.uniform(-1, 1, size), random.integers(2**32, size=2, dtype=np.uint32)
     if not jax.config.values["jax_compilation_cache_dir"]:  # compiling takes longer than a chain
-        compilation_cache.set_cache_dir(str(Checkpoints().folder.with_name("jax")))
+        compilation_cache.set_cache_dir(str(cache_folder() / "jax"))
     with jax.enable_x64():
         drawn = _sample(*chain[:-1], key, start)
         return {name: np.asarray(values)[chain.warmup :] for name, values in drawn.items()}

@@ -82,7 +82,6 @@ FAMILY = Family(
     scale_rewards=task.scale_rewards,
     finish=task.finish,
     count_open=task.count_open,
-    rule_for=suiting.rule_for,
     usual_models=suiting.usual_models,
     adapt=suiting.adapt,
     pairs=pairs,

@@ -32,26 +32,26 @@ class Task(NamedTuple):
     n_features: int  # over all dimensions
     n_wholes: int  # distinct combinations of features
     n_stages: int
-    n_cue_dimensions: int
-    n_cues: int  # over all their dimensions
-    n_cue_wholes: int  # distinct combinations of cues; 1 if there are none
-    n_choice_sets: int
+    n_cue_dimensions: int = 0
+    n_cues: int = 0  # over all their dimensions
+    n_cue_wholes: int = 1  # distinct combinations of cues; 1 if there are none
+    n_choice_sets: int = 1
 
 
 class Trial(NamedTuple):
-    """What the participant sees."""
+    """What the participant sees. The defaults are for trials that a model's own tests make."""
 
     features: Integers  # [option, dimension]: an index among all features, or NOT_SHOWN
     wholes: Integers  # [option]: an index among the distinct combinations
     stage: int  # the last that the participant was told of
-    ends_stage: bool
+    ends_stage: bool  # False before the choice, like ends_block
     ends_block: bool  # after learning from this trial, a model starts its values again
-    cues: Integers  # [cue dimension]: an index among all cues, or NOT_SHOWN
-    cue_whole: int  # an index among their distinct combinations
-    available: Flags  # [option]
-    outcomes: Floats  # [option]: NaN unless it was shown, so all NaN before the choice
-    inputs: Floats  # the columns that the model names
-    choice_set: int  # an index among the distinct sets of available options and cues
+    cues: Integers = np.empty(0, np.int32)  # [cue dimension]: an index among all cues, or NOT_SHOWN
+    cue_whole: int = 0  # an index among their distinct combinations
+    available: Flags = np.empty(0, np.bool_)  # [option]
+    outcomes: Floats = np.empty(0)  # [option]: NaN unless shown, so all NaN before the choice
+    inputs: Floats = np.empty(0)  # the columns that the model names
+    choice_set: int = 0  # an index among the distinct sets of available options and cues
 
 
 class Episode(NamedTuple):
@@ -110,27 +110,31 @@ def describe(episode: Episode, record: Record) -> Task:
 
 
 def observe(episode: Episode, place: Place) -> Trial:
-    return _trial(episode, place.trial, place.trial + 1, episode.unseen)
+    """That a stage ends is not told yet, since on a criterion only a correct choice ends it."""
+    return _trial(episode, place.trial, False, False, episode.unseen)
 
 
 def show(
     episode: Episode, place: Place, after: Place, trial: Trial, reward: float
 ) -> tuple[Trial, float]:
     """A model learns from this alone, so it never sees an outcome that the person did not."""
-    seen = episode.seen[place.trial]
-    return _trial(episode, place.trial, after.trial, seen), seen[episode.choice[place.trial]]
+    index, block, stage = place.trial, episode.block, episode.told
+    following = min(after.trial, len(block) - 1)
+    ends_block = (after.trial == len(block)) | (block[following] != block[index])
+    ends_stage = ends_block | (stage[following] != stage[index])
+    seen = episode.seen[index]
+    return _trial(episode, index, ends_stage, ends_block, seen), seen[episode.choice[index]]
 
 
-def _trial(episode: Episode, index: int, following: int, outcomes: Floats) -> Trial:
-    block, stage = episode.block, episode.told
-    after = min(following, len(block) - 1)
-    ends_block = (following == len(block)) | (block[after] != block[index])
+def _trial(
+    episode: Episode, index: int, ends_stage: bool, ends_block: bool, outcomes: Floats
+) -> Trial:
     return Trial(
         read_only(episode.features[index]),
         read_only(episode.wholes[index]),
-        stage[index],
-        ends_block | (stage[after] != stage[index]),
-        ends_block,
+        episode.told[index],
+        np.bool_(ends_stage),  # type: ignore[arg-type]
+        np.bool_(ends_block),  # type: ignore[arg-type]
         read_only(episode.cues[index]),
         episode.cue_whole[index],
         read_only(episode.available[index]),
