@@ -18,7 +18,7 @@ from cogtransfer import InputError, load_design
 from cogtransfer.core.stepping import Place
 from cogtransfer.files.designs import built_in_designs, format_design, parse_design
 from cogtransfer.server import schema
-from cogtransfer.server.database import VERSION_TABLE
+from cogtransfer.server.revisions import VERSION_TABLE
 from cogtransfer.server.script import Course, ending_for, screens_of
 from cogtransfer.server.steps import Script, is_scored
 from cogtransfer.server.study import Study

@@ -52,7 +52,7 @@ def export(
     others = {"participants": participants_out, "answers": answers_out, "payments": payments_out}
     if kind not in KINDS:
         raise unknown("kind of run", kind, KINDS)
-    with Job("export", out) as job, Study(Database(database)) as study:
+    with Job("export", out) as job, Study(Database(database, reading=True)) as study:
         job.note_input(study.database.file)
         drafts = {name: job.table_draft(path) for name, path in others.items() if path}
         statuses = study.statuses(kind)

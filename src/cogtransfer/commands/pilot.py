@@ -65,6 +65,7 @@ def pilot(
             place = database or PILOT_DATABASE
             own = stack.enter_context(Study.start(design, place, seed, folder_of(study)))
             link, token = stack.enter_context(in_background(own)), own.token
+            job.warnings += own.database.notes
             flag = f" --database {own.database.name}"
         limits = httpx.Limits(max_connections=participants)
         try:
@@ -84,4 +85,4 @@ def pilot(
         f"{runs['responses'].sum():,} responses.",
         f"For their choices, run: cogtransfer export{flag} --kind pilot --out pilot.csv",
     ]
-    return Result(findings + job.remarks[:1], {"runs": runs})
+    return Result(findings + job.remarks[:1], {"runs": runs}, job.warnings)

@@ -56,7 +56,7 @@ def serve(
         Study.start(given, database, seed, folder_of(design)) as study,
     ):
         token, link = hosting.admin_token(study), hosting.address(listener)
-        app, notes = build_app(study, token), list(study.screens.notes)
+        app, notes = build_app(study, token), [*study.database.notes, *study.screens.notes]
         experiment = study.screens.experiment
         if experiment.bonus:
             rule = plain(bonus_rule(experiment), experiment.bonus.currency)
