@@ -1,6 +1,5 @@
 """A command replaces only what the same command wrote, all or nothing, and never an input."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -56,14 +55,6 @@ def test_two_commands_share_a_folder_and_each_replaces_its_own(run):
     assert left == tables | {"run.json", "power-run.json"}
 
 
-def test_a_folder_from_before_there_were_digests_is_still_the_commands_own(run):
-    run(FIT)
-    manifest = json.loads(Path("results/run.json").read_text())
-    del manifest["sha256"]
-    Path("results/run.json").write_text(json.dumps(manifest))
-    assert run(FIT)[0] == 0
-
-
 @pytest.mark.parametrize("other", ["same.csv", "./same.csv", "SAME.csv"])
 def test_two_outputs_cannot_share_a_name(run, other):
     refused(run, f"{SIMULATE} --out same.csv --parameters-out {other}", "is named twice")
@@ -80,8 +71,24 @@ def test_a_named_file_is_replaced_only_by_the_command_that_wrote_it(run):
     refused(run, "simulate joint-structure --model flat --participants 1 --out new.csv", "exists")
 
 
-def test_a_table_from_another_machine_is_known_by_its_columns(run):
-    assert run("simulate feature-transfer --model frl --participants 1 --out data.csv")[0] == 0
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_file_is_known_in_a_renamed_folder_and_kept_if_edited(run, is_edited):
+    run(f"{SIMULATE} --out first/a.csv")
+    table = Path("first").rename("second") / "a.csv"
+    written, again = table.read_text(), f"{SIMULATE} --seed 2 --out second/a.csv"
+    if is_edited:
+        table.write_text(written.replace("random", "edited"))
+        refused(run, again, "a.csv exists")
+    else:
+        assert run(again)[0] == 0
+        assert table.read_text() != written
+
+
+def test_a_file_without_its_record_is_replaced_only_by_the_same_bytes(run):
+    run(f"{SIMULATE} --out a.csv")
+    Path("b.csv").write_bytes(Path("a.csv").read_bytes())
+    refused(run, f"{SIMULATE} --seed 2 --out b.csv", "b.csv exists")
+    assert run(f"{SIMULATE} --out b.csv")[0] == 0
 
 
 def test_an_input_under_another_name_is_still_an_input(run):

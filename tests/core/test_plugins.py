@@ -84,7 +84,7 @@ def test_a_command_that_it_does_not_support_says_so_in_one_line(cli, line):
     status, printed = cli(*line.split())
     assert (status, printed.count("\n")) == (2, 1)
     assert "The task family 'gonogo' does not support" in printed
-    assert [path.name for path in Path().iterdir()] == ["people.csv"]
+    assert [path.name for path in Path().glob("[!.]*")] == ["people.csv"]
 
 
 def test_a_table_that_two_families_claim_is_refused():

@@ -1,22 +1,19 @@
 """The files that one run of a command writes.
 
-A command replaces only what an earlier run of the same command wrote, never an input, and all of
-its files or none. A results folder says in its run.json which files are whose. For a table that
-is named on its own, a receipt is kept in the user's cache.
+A command replaces a file only if a run.json beside it shows that the same command wrote it, just as
+it is now. It never replaces an input, and writes all of its files or none. A results folder has
+one run.json, and a file that is named on its own has a hidden one.
 """
 
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cogtransfer.core.cache import cache_folder
 from cogtransfer.core.errors import InputError
-from cogtransfer.files.reading import read_table
 from cogtransfer.files.writing import draft_beside, flush_to_disk
 
 MANIFEST = "run.json"
@@ -51,16 +48,10 @@ class Outputs:
         return self._drafts[path]
 
     def commit_files(self) -> None:
-        """Move in files that the user named one by one, and keep a receipt for each."""
-        self._refuse_inputs()
-        for path, draft in self._drafts.items():
-            if path.exists() and path.stat().st_size and not self._wrote(path, draft):
-                raise self._not_ours(path, "choose another name")
+        """Move in files that the user named one by one."""
+        for path in list(self._drafts):
+            self._claim(path.with_name(f".{path.name}.{MANIFEST}"), [path.name], {})
         self._swap([])
-        for path in self._drafts:
-            with suppress(OSError):  # without a receipt, the next run goes by the columns
-                _receipt(path).parent.mkdir(parents=True, exist_ok=True)
-                _receipt(path).write_text(f"{self.command} {sha256(path)}")
 
     def prefix(self, folder: Path) -> str:
         """What starts the names of the report and run.json, if another command has those."""
@@ -70,15 +61,7 @@ class Outputs:
 
     def commit_folder(self, folder: Path, names: Iterable[str], run: Mapping[str, Any]) -> None:
         """Move in a results folder's files, and remove the others that the earlier run wrote."""
-        manifest = folder / (self.prefix(folder) + MANIFEST)
-        earlier = _unchanged_files(manifest)
-        self._refuse_inputs()
-        for path in [*self._drafts, manifest.resolve()]:
-            if path.exists() and path not in earlier:
-                raise self._not_ours(path, "choose another --out")
-        digests = {name: sha256(self._drafts[(folder / name).resolve()]) for name in sorted(names)}
-        record = {**run, "files": list(digests), "sha256": digests}
-        self.draft(manifest).write_text(json.dumps(record, indent=2, default=str) + "\n")
+        earlier = self._claim(folder / (self.prefix(folder) + MANIFEST), names, run)
         self._swap([path for path in earlier - self._drafts.keys() if not self._is_input(path)])
 
     def discard(self) -> None:
@@ -95,27 +78,27 @@ class Outputs:
     def _is_input(self, path: Path) -> bool:
         return path.exists() and any(each.exists() and each.samefile(path) for each in self.inputs)
 
-    def _refuse_inputs(self) -> None:
-        for path in filter(self._is_input, self._drafts):
-            raise InputError(f"--out would overwrite the input {path}. Choose another name.")
+    def _claim(self, manifest: Path, names: Iterable[str], run: Mapping[str, Any]) -> set[Path]:
+        """Draft the files' manifest, unless one is in the way. Return the earlier run's files."""
+        earlier = _unchanged_files(manifest, self.command)
+        paths = {name: (manifest.parent / name).resolve() for name in sorted(names)}
+        digests = {name: sha256(self._drafts[path]) for name, path in paths.items()}
+        for name, path in paths.items():
+            if self._is_input(path):
+                raise InputError(f"--out would overwrite the input {path}. Choose another name.")
+            if _has_content(path) and path not in earlier and sha256(path) != digests[name]:
+                raise self._not_ours(path)
+        if _has_content(manifest) and not _read_manifest(manifest):
+            raise self._not_ours(manifest)
+        record = {**run, "command": self.command, "files": list(digests), "sha256": digests}
+        self.draft(manifest).write_text(json.dumps(record, indent=2, default=str) + "\n")
+        return earlier
 
-    def _not_ours(self, path: Path, remedy: str) -> InputError:
+    def _not_ours(self, path: Path) -> InputError:
         return InputError(
             f"{path} exists, and is not as `cogtransfer {self.command}` wrote it, so nothing was "
-            f"written. Move it away, or {remedy}."
+            "written. Move it away, or choose another name."
         )
-
-    def _wrote(self, path: Path, draft: Path) -> bool:
-        """Whether the file at `path` is as an earlier run of this command left it."""
-        if _receipt(path).is_file():
-            return _receipt(path).read_text() == f"{self.command} {sha256(path)}"
-        # A file from another machine or release has no receipt, but it has this command's columns.
-        # Those of an import prove nothing, since a table typed by hand has them too.
-        if sha256(path) == sha256(draft):
-            return True
-        with suppress(InputError):
-            return self.command != "import" and _titles(path) == _titles(draft)
-        return False
 
     def _swap(self, stale: list[Path]) -> None:
         """Move the drafts in and remove the `stale` files. If any step fails, undo the others."""
@@ -143,12 +126,8 @@ class Outputs:
             raise
 
 
-def _receipt(path: Path) -> Path:
-    return cache_folder() / "written" / hashlib.sha256(os.fsencode(path)).hexdigest()
-
-
-def _titles(path: Path) -> list[str]:
-    return list(read_table(path).titles.values())
+def _has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:
@@ -160,14 +139,13 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     return {}
 
 
-def _unchanged_files(manifest: Path) -> set[Path]:
-    """The manifest, and those of its files that nobody has changed since."""
+def _unchanged_files(manifest: Path, command: str) -> set[Path]:
+    """Those that it lists as this command's, and that nobody has changed since."""
     run, folder = _read_manifest(manifest), manifest.parent.resolve()
-    found = {manifest.resolve()} if run else set()
-    for name in run.get("files", ()):
-        path = (folder / str(name)).resolve()
-        if path.is_relative_to(folder) and path.is_file():
-            digest = sha256(path)
-            if run.get("sha256", {}).get(name, digest) == digest:  # older runs kept no digests
-                found.add(path)
-    return found
+    digests = run.get("sha256", {}) if run.get("command") == command else {}
+    paths = {(folder / name).resolve(): digest for name, digest in digests.items()}
+    return {
+        path
+        for path, digest in paths.items()
+        if path.is_relative_to(folder) and path.is_file() and sha256(path) == digest
+    }
