@@ -24,6 +24,7 @@ from cogtransfer.files.reading import read_data, read_table
 from cogtransfer.files.writing import check_table_name, write_table
 
 SUITED_REWARDS = 0.2, 5  # priors assume rewards that differ by 1, and bear a factor of 5
+SESSIONS = "sessions.csv"
 
 
 class Job:
@@ -106,8 +107,20 @@ class Job:
         if isinstance(source, Result):
             if not source.tables.keys() & {"fits", "parameters"}:
                 raise InputError("As parameters, give the result of fit or simulate, or a table.")
-            source = source["fits" if "fits" in source.tables else "parameters"]
-        return self.table(source, "the table of parameters")
+            source = next(
+                source[name] for name in ("sessions", "fits", "parameters") if name in source.tables
+            )
+        table = self.table(source, "the table of parameters")
+        if not (table.numbers("n_sessions") > 1).any():
+            return table
+        if isinstance(source, str | Path) and (beside := Path(source).with_name(SESSIONS)).exists():
+            self.remarks.append(f"Each session has its own estimates, from {beside}.")
+            return self.table(beside, SESSIONS)
+        raise InputError(
+            f"{table.source} has the mean of each person's sessions, and their own estimates are "
+            f"in that fit's {SESSIONS}. Give that table, or remove the column n_sessions to use "
+            "the means."
+        )
 
     def table(self, source: options.OptionalTable, name: str) -> Table:
         """`name` is what messages call it, if it is no file."""

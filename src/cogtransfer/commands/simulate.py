@@ -68,7 +68,8 @@ def simulate(
         drawn = tables["parameters"] = run.parameters()
         if draft:
             write_table([drawn], draft)
-        summary = f"Simulated {len(drawn):,} participants on {task}: {run.rows:,} rows."
+        count = drawn["participant"].n_unique()
+        summary = f"Simulated {count:,} participants on {task}: {run.rows:,} rows."
         if parameters is not None:
             summary += f" Their parameters come from {origin(models)}."
         warnings = job.warnings + run.warnings + trouble(run.capped, run.timeouts)

@@ -100,7 +100,7 @@ class Curves(NamedTuple):
         performance: `performance(data, episodes)` has the person, stage, step and value of each
             trial in those. Chance has a value of 0.
         targets: `targets(data)` gives the right actions and the one taken, each by choice and
-            action, or None if the table does not tell.
+            action, or None if the table does not tell. A choice with no right action is not scored.
         remedy: What a table needs for `rebuild`, said where it gives None.
     """
 

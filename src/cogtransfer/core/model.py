@@ -13,6 +13,7 @@ from cogtransfer.core.parameters import Parameter
 Values = Any  # a record with one float attribute for each declared parameter
 OUTCOMES_SHOWN = ("chosen", "all", "none")
 FITTED = "fitted_participant"  # the column that says whose parameters a simulated person has
+FITTED_SESSION = "fitted_session"
 
 
 class Population(NamedTuple):
@@ -21,6 +22,7 @@ class Population(NamedTuple):
     source: str  # how messages name their table
     names: Sequence[str]
     values: Floats  # [person, parameter]
+    sessions: Sequence[str | None] = ()  # if a person has a row for each of theirs
 
 
 def _reveal_nothing(state: Any, parameters: Values, situation: Any, out: Floats) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.agent import run
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.errors import unknown
 from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.model import Model
@@ -23,6 +23,7 @@ class Replay(NamedTuple):
     episode: Episode
     n_choices: int
     hidden_width: int
+    scored: Flags  # the choices that count toward the log likelihood
 
 
 def hidden_axes(data: Dataset, person: Person, model: Model) -> dict[str, Sequence[str]]:
@@ -36,13 +37,20 @@ def hidden_axes(data: Dataset, person: Person, model: Model) -> dict[str, Sequen
     return axes
 
 
-def plan_replay(data: Dataset, person: Person, model: Model, values: Floats) -> Replay:
+def plan_replay(
+    data: Dataset, person: Person, model: Model, values: Floats, rows: Flags | None = None
+) -> Replay:
+    """The model follows all of the person's rows, but only `rows` are scored, if given."""
     width = sum(map(len, hidden_axes(data, person, model).values()))
-    return Replay(model, values, person.episode, int(person.answered.sum()), width)
+    scored = (person.answered if rows is None else rows)[person.answered]
+    return Replay(model, values, person.episode, len(scored), width, scored)
 
 
 def trace(replays: Sequence[Replay]) -> list[tuple[float, Record]]:
-    records = [tracing(replay.n_choices, replay.hidden_width) for replay in replays]
+    records = [
+        tracing(replay.n_choices, replay.hidden_width)._replace(scored=replay.scored)
+        for replay in replays
+    ]
     return [
         (run(replay.model, replay.values, replay.episode, record), record)
         for replay, record in zip(replays, records, strict=True)

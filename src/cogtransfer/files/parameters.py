@@ -10,21 +10,55 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.agent import run
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family
-from cogtransfer.core.model import FITTED, Model, Population
+from cogtransfer.core.model import FITTED, FITTED_SESSION, Model, Population
 from cogtransfer.core.parameters import RESERVED
 from cogtransfer.core.record import scoring
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import some
 from cogtransfer.files.models import find_model, find_models, model_file
 
+OTHER_COLUMNS = {*RESERVED, FITTED, FITTED_SESSION, "session", "n_sessions"}
+
 
 class Assignment(NamedTuple):
     person: int
     model: Model
     values: Floats
+    rows: Flags | None = None  # those of the person's that the values are for, if not all
+
+
+def assign(data: Dataset, model: Model) -> tuple[list[Assignment], list[str]]:
+    """Match a model's population to a table's people and sessions, and name those left over."""
+    assert model.population
+    source, names, values, sessions = model.population
+    fitted: dict[str, dict[str | None, Floats]] = {}
+    for name, session, row in zip(names, sessions or [None] * len(names), values, strict=True):
+        fitted.setdefault(name, {})[session] = row
+    labels, start = data.table.labels("session"), 0
+    assignments, lacking = [], []
+    for index, person in enumerate(data.people):
+        played, estimates = labels.slice(start, len(person.answered)), fitted.get(person.name, {})
+        start += len(played)
+        if not estimates:
+            lacking.append(person.name)
+        elif len(estimates) == 1 and (None in estimates or played.has_nulls()):
+            assignments.append(Assignment(index, model, next(iter(estimates.values()))))
+        elif played.has_nulls():
+            raise InputError(
+                f"{source} has several sessions of '{person.name}', but {data.table.source} does "
+                "not say which session their trials are from. Give it a column session."
+            )
+        else:
+            for session in played.unique(maintain_order=True):
+                if session in estimates:
+                    rows = (played == session).to_numpy(writable=True)
+                    assignments.append(Assignment(index, model, estimates[session], rows))
+                else:
+                    lacking.append(f"{person.name} in session {session}")
+    return assignments, lacking
 
 
 def read_assignments(
@@ -39,27 +73,25 @@ def read_assignments(
     for model in models.values():
         data.family.adapt(model, data.traits)  # refuses one that cannot run on these trials
     find_models(list(models.values()), data.family, settings)  # refuses an unknown setting
-    place = {person.name: index for index, person in enumerate(data.people)}
-    wanted = participants.is_in(list(place)) & ~failed
-    assignments, notes = [], []
+    notes = _unread_columns(table, [*models.values(), *data.family.models])
+    wanted = participants.is_in([person.name for person in data.people]) & ~failed
+    assignments, unmatched = [], []
     for name, model in models.items():
-        rows = (wanted & (names == name)).to_numpy()
-        fits = table.take(np.flatnonzero(rows))
-        values = _values(fits, model, settings)
-        own = [
-            Assignment(place[participant], model, each)
-            for participant, each in zip(participants.filter(rows), values, strict=True)
-        ]
-        assignments += own
-        if own and not settings:
-            notes += _other_likelihood(fits, own[0], data)
+        fits = table.take(np.flatnonzero(wanted & (names == name)))
+        if fits.frame.is_empty():
+            continue
+        notes += _require_values(fits, model, settings)
+        fitted, lacking = assign(data, replace(model, population=_people(fits, model, settings)))
+        assignments += [assignment._replace(model=model) for assignment in fitted]
+        unmatched.append(lacking)
+        if fitted and not settings:
+            notes += _other_likelihood(fits, fitted[0], data)
     if not assignments:
         raise InputError(
             f"{table.source} has no row for these models and the participants of "
             f"{data.table.source}, such as '{data.people[0].name}'."
         )
-    notes += _unread_columns(table, [*models.values(), *data.family.models])
-    if left := sorted(place.keys() - {data.people[each.person].name for each in assignments}):
+    if left := sorted(set.intersection(*map(set, unmatched))):
         notes.append(
             f"{len(left)} participants, such as '{left[0]}', have no parameters and were left out."
         )
@@ -91,16 +123,15 @@ def read_populations(
                 "--model chooses among those."
             )
         fits = table.take(np.flatnonzero(rows))
-        values = _values(fits, model, settings)
+        people = _people(fits, model, settings)
         model = family.adapt(model, traits)
-        notes += _not_their_own(fits, model, values, settings)
+        notes += _not_their_own(fits, model, people.values, settings)
         # What the fits held, such as a switch, is held when the simulated people are fitted too.
         alike = {
             each.name: own[0]
-            for each, own in zip(model.parameters, values.T, strict=True)
+            for each, own in zip(model.parameters, people.values.T, strict=True)
             if each.fixed and not np.ptp(own)
         }
-        people = Population(table.source, participants.filter(rows).to_list(), values)
         models.append(replace(model.fix(**alike), population=people))
     return models, notes
 
@@ -113,7 +144,12 @@ def _rows(table: Table, given: Sequence[Model]) -> tuple[pl.Series, pl.Series, p
         names = table.text("model", required=True)
     else:
         names = pl.Series("model", [given[0].name] * len(participants), pl.String)
-    repeated = pl.DataFrame([participants, names]).is_duplicated()
+    # Letter case does not count, except between given models that differ in nothing else.
+    spellings = {name.lower(): name for name in reversed([*names.unique(maintain_order=True)])}
+    spellings |= {model.name.lower(): model.name for model in given}
+    folded = names.str.to_lowercase().replace(spellings)
+    names = names.zip_with(names.is_in([model.name for model in given]), folded)
+    repeated = pl.DataFrame([participants, names, table.labels("session")]).is_duplicated()
     table.refuse(repeated, "one participant has two rows for one model.", "participant")
     return participants, names, table.text("warnings").str.starts_with("failed").fill_null(False)
 
@@ -124,7 +160,7 @@ def _not_their_own(
     """Notes on each parameter in which the simulated people are not as a fit found them."""
     for parameter, own in zip(model.parameters, values.T, strict=True):
         name, source = parameter.name, fits.source
-        stated = fits.text(_column(fits, name)).cast(pl.Float64, strict=False)
+        stated = _numbers(fits, name)
         if name in settings and (stated != own[0]).any():
             yield f"{model.name}: --set holds {name} at {own[0]:g}, over the values in {source}."
         elif not parameter.fixed and stated.has_nulls():
@@ -138,8 +174,9 @@ def _not_their_own(
 
 def _other_likelihood(fits: Table, first: Assignment, data: Dataset) -> list[str]:
     """A table of fits records a likelihood, which shows whether its numbers still mean the same."""
-    person, recorded = data.seen_by(first.model).people[first.person], fits.text("log_likelihood")
-    then = recorded.cast(pl.Float64, strict=False)[0]
+    person = data.seen_by(first.model).people[first.person]
+    rows = fits.take(np.flatnonzero(fits.text("participant") == person.name))
+    then = rows.numbers("log_likelihood")[0] if first.rows is None else None
     now = run(first.model, first.values, person.episode, scoring())
     if then is None or math.isclose(now, then, rel_tol=1e-3, abs_tol=0.01):
         return []
@@ -174,13 +211,43 @@ def _column(table: Table, parameter: str) -> str:
     return parameter if parameter in table else parameter.lower()
 
 
+def _numbers(table: Table, parameter: str) -> pl.Series:
+    """As any table's numbers, but a parameter may be infinite."""
+    name = _column(table, parameter)
+    plain = table.text(name).cast(pl.Float64, strict=False)
+    finite = np.flatnonzero(~plain.is_infinite().fill_null(False))
+    return plain.scatter(finite, table.take(finite).numbers(name))
+
+
+def _people(fits: Table, model: Model, settings: Mapping[str, float]) -> Population:
+    sessions = fits.labels("session")
+    return Population(
+        fits.source,
+        fits.text("participant").to_list(),
+        _values(fits, model, settings),
+        sessions.to_list() if sessions.count() else (),
+    )
+
+
+def _require_values(fits: Table, model: Model, settings: Mapping[str, float]) -> list[str]:
+    """Refuse an empty cell among a parameter's values, and note the parameters with no column."""
+    defaults = []
+    for parameter in model.parameters:
+        name, numbers = _column(fits, parameter.name), _numbers(fits, parameter.name)
+        if parameter.name in settings or (parameter.fixed and not numbers.count()):
+            continue
+        if name in fits:
+            fits.refuse(numbers.is_null(), f"{name} is empty. Fill it in, or remove the row.")
+        else:
+            defaults.append(f"{parameter.name} = {parameter.default:g}")
+    note = f"{model.name}: {fits.source} lacks some parameters, which took their defaults"
+    return [f"{note}: {', '.join(defaults)}."] if defaults else []
+
+
 def _values(table: Table, model: Model, settings: Mapping[str, float]) -> Floats:
     values = np.tile(model.defaults(), (len(table.frame), 1))
     for column, parameter in enumerate(model.parameters):
-        name = _column(table, parameter.name)
-        cells = table.text(name)
-        numbers = cells.cast(pl.Float64, strict=False)
-        table.refuse(cells.is_not_null() & numbers.is_null(), f"{name} must be a number.", name)
+        numbers = _numbers(table, parameter.name)
         for value in numbers.drop_nulls().unique():
             try:
                 parameter.check(value)
@@ -195,8 +262,10 @@ def _values(table: Table, model: Model, settings: Mapping[str, float]) -> Floats
 def _unread_columns(table: Table, models: Sequence[Model]) -> list[str]:
     """A misspelled parameter would silently take its default, so it is refused."""
     known = {name.lower() for model in models for name in model.names}
-    ours = {f"{name}_{part}" for name in known for part in ("sd", "low", "high")} | known | RESERVED
-    others = [column for column in table.frame.columns if column.lower() not in {*ours, FITTED}]
+    ours = {f"{name}_{part}" for name in known for part in ("sd", "low", "high")} | known
+    others = [
+        column for column in table.frame.columns if column.lower() not in ours | OTHER_COLUMNS
+    ]
     absent = known - {column.lower() for column in table.frame.columns}
     for column in others:
         if nearest := get_close_matches(column.lower(), absent, n=1, cutoff=0.8):

@@ -77,7 +77,7 @@ def learning_curves(
                 name: np.diff(own.cumsum(axis=1) > point, axis=1, prepend=False)
                 for name, own in shares.items()
             }
-        chance = right.sum(axis=1) / _open_actions(data)
+        chance = np.where(right.any(axis=1), right.sum(axis=1), np.nan) / _open_actions(data)
         points = {
             name: steps.with_columns(value=(own * right).sum(axis=1) - chance)
             for name, own in shares.items()
@@ -94,7 +94,8 @@ def predictive_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) 
     for draw in range(count):
         own = {
             model: [
-                fit if fit.draws is None else fit._replace(values=fit.draws[draw]) for fit in fits
+                fit if fit.draws is None else fit._replace(values=fit.draws[draw], sessions=())
+                for fit in fits
             ]
             for model, fits in fitted.items()
         }
@@ -126,6 +127,11 @@ def _predict(data: Dataset, model: Model, fits: Sequence[Fit]) -> tuple[Floats, 
     for person, fit, record in zip(people, fits, records, strict=True):
         if not fit.failed:
             run(model, fit.values, person.episode, record)
+            for choices, values in fit.sessions:
+                session = tracing(len(choices), n_actions=data.n_actions)
+                run(model, values, person.episode, session)
+                record.p_choice[choices] = session.p_choice[choices]
+                record.p_action[choices] = session.p_action[choices]
     p_choice = np.concatenate([record.p_choice for record in records])
     p_choice[np.isnan(_open_actions(data))] = np.nan
     return p_choice, np.concatenate([record.p_action for record in records])

@@ -18,7 +18,7 @@ def origin(models: Sequence[Model]) -> str:
     populations = [each.population for each in models if each.population]
     if not populations:
         return "the priors"
-    counts = [len(each.names) for each in populations]
+    counts = [len(set(each.names)) for each in populations]
     span = f"{min(counts):,} to " * (min(counts) < max(counts)) + f"{max(counts):,}"
     return f"{span} fitted {'person' if span == '1' else 'people'} in {populations[0].source}"
 

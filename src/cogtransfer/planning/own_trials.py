@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.agent import run
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset, find_family
 from cogtransfer.core.model import FITTED, Model
@@ -19,10 +19,13 @@ from cogtransfer.core.record import playing
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import TRIALS_A_CHUNK
 from cogtransfer.core.stepping import Episode
+from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import some
+from cogtransfer.files.parameters import assign
 from cogtransfer.planning.simulating import Part, Totals
 
 PLACES = "session|condition|block|stage|trial"  # columns that place a row, in any family
+NUMBERS = ("n_options", "forced", "notice", "correct_choice", "chance_reward")
 
 
 class Player(NamedTuple):
@@ -31,6 +34,7 @@ class Player(NamedTuple):
     values: Floats
     episode: Episode
     seed: int
+    rows: Flags | None  # those of the person's that are kept, if the values are one session's
 
 
 class OwnTrials(Totals):
@@ -77,24 +81,23 @@ class OwnTrials(Totals):
         self, model: Model, able: dict[str, int], episodes: Sequence[Episode], seed: int
     ) -> None:
         assert model.population
-        source, names, values = model.population
-        fits = dict(zip(names, values, strict=True))
-        absent = [name for name in able if name not in fits]
-        if len(absent) == len(able):
+        source, people = model.population.source, self.data.people
+        fitted, lacking = assign(self.data, model)
+        unable = {person.name for person in people} - able.keys()
+        fitted = [each for each in fitted if people[each.person].name in able]
+        if not fitted:
             raise InputError(
                 f"{source} has no fit of {model.name} for anyone who can play, such as "
-                f"'{absent[0]}'. Give it the same IDs as {self.data.table.source}."
+                f"'{next(iter(able))}'. Give it the same IDs as {self.data.table.source}."
             )
-        if absent:
+        if absent := [name for name in lacking if name not in unable]:
             self.warnings.append(
                 f"{model.name}: {source} has no fit for {some(absent)}, who did not play."
             )
-        # By name, so that a person's choices do not depend on who else is in the table.
-        self.players += [
-            Player(at, model, fits[name], episodes[at], participant_seeds(seed, name, 0).choices)
-            for name, at in able.items()
-            if name in fits
-        ]
+        for at, _, values, rows in fitted:
+            # By name, so that a person's choices do not depend on who else is in the table.
+            choices = participant_seeds(seed, people[at].name, 0).choices
+            self.players.append(Player(at, model, values, episodes[at], choices, rows))
 
     def choices(self, runner: Runner) -> Iterator[pl.DataFrame]:
         """The table in parts, so that it need not fit in memory."""
@@ -106,7 +109,8 @@ class OwnTrials(Totals):
         size = max(1, TRIALS_A_CHUNK * len(data.people) // len(task))
         chunks = [players[first : first + size] for first in range(0, len(players), size)]
         played = chain.from_iterable(runner.map(_play, chunks, "Simulating", keep=False))
-        for (index, model, values, *_), (episode, capped) in zip(players, played, strict=True):
+        for player, (episode, capped) in zip(players, played, strict=True):
+            index, model, values, *_, session = player
             person = data.people[index]
             who = {"participant": f"{model.name}-{person.name}", "model": model.name}
             who[FITTED] = person.name
@@ -115,6 +119,9 @@ class OwnTrials(Totals):
             table = table.select(
                 *(pl.lit(cell).alias(name) for name, cell in who.items()), pl.all()
             )
+            if session is not None:
+                table = table.filter(session[rows])
+                who["session"] = table["session"][0]
             drawn = pl.DataFrame([who | dict(zip(model.names, values.tolist(), strict=True))])
             yield Part(table, drawn, capped, data.family.count_timeouts(episode))
         self.warnings += self._column_notes(table.columns)
@@ -122,7 +129,9 @@ class OwnTrials(Totals):
     def _task(self) -> pl.DataFrame:
         """The table's columns that the simulated people share with the real ones."""
         table, kept = self.data.table, re.compile(f"{PLACES}|{self.hooks.task_columns}")
-        columns = {name: table.labels(name) for name in filter(kept.fullmatch, table.frame.columns)}
+        columns = {
+            name: _typed(table, name) for name in filter(kept.fullmatch, table.frame.columns)
+        }
         columns |= {name: table.integers(name) for name in ("block", "trial") if name in table}
         columns |= {name: table.numbers(name) for name in self.inputs if name not in columns}
         return pl.DataFrame(columns)
@@ -134,10 +143,22 @@ class OwnTrials(Totals):
             yield f"The models' inputs are still the real people's: {', '.join(self.inputs)}."
 
 
+def _typed(table: Table, column: str) -> pl.Series:
+    """As the table has it, but a text file's numbers as numbers."""
+    cells, labels = table.frame[column], table.labels(column)
+    if not isinstance(cells.dtype, pl.String | pl.Categorical):
+        return cells
+    if column in NUMBERS:
+        for kind in (pl.Int64, pl.Float64):
+            if (numbers := labels.cast(kind, strict=False)).count() == labels.count():
+                return numbers
+    return labels
+
+
 def _play(players: Sequence[Player]) -> list[tuple[Episode, bool]]:
     """Each one's finished episode, and whether the model reached its cap."""
     played = []
-    for _, model, values, unplayed, seed in players:
+    for _, model, values, unplayed, seed, _ in players:
         episode, record = copy.deepcopy(unplayed), playing(seed)  # other models play it too
         run(model, values, episode, record)
         played.append((find_family(model.family).finish(episode), bool(record.capped[0])))

@@ -9,7 +9,7 @@ import polars as pl
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
-from cogtransfer.core.model import FITTED, Model
+from cogtransfer.core.model import FITTED, FITTED_SESSION, Model
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
 
@@ -84,8 +84,11 @@ def _play(chunk: tuple[Model, Cohort]) -> Part:
     drawn = pl.DataFrame({"participant": names, "model": model.name, **values})
     table.insert_column(1, pl.lit(model.name).alias("model"))
     if people := model.population:
-        fitted = [people.names[index] for index in cohort.among(people)]
-        for each in (table, drawn):
-            each.insert_column(2, each["participant"].replace_strict(names, fitted).alias(FITTED))
+        for column, labels in ((FITTED_SESSION, people.sessions), (FITTED, people.names)):
+            if labels:
+                fitted = pl.Series(labels, dtype=pl.String).gather(cohort.among(people))
+                for each in (table, drawn):
+                    cells = each["participant"].replace_strict(names, fitted)
+                    each.insert_column(2, cells.alias(column))
     timeouts = sum(map(family.count_timeouts, episodes))
     return Part(table, drawn, sum(each.capped for each in plays), timeouts)

@@ -37,15 +37,20 @@ class Replayed:
         groups = [assignments[first : first + size] for first in range(0, len(assignments), size)]
         seen = {model: data.seen_by(model).people for model in {each.model for each in assignments}}
         chunks = [
-            [plan_replay(data, seen[model][index], model, values) for index, model, values in group]
+            [
+                plan_replay(data, seen[model][index], model, values, session)
+                for index, model, values, session in group
+            ]
             for group in groups
         ]
         traced = runner.map(trace, chunks, "Replaying", keep=False)
         for group, traces in zip(groups, traced, strict=True):
             added, rows = [pl.DataFrame(schema=schema)], []
-            for (index, model, _), (log_likelihood, record) in zip(group, traces, strict=True):
-                added.append(traced_columns(data, people[index], model, record))
-                rows.append(source[starts[index] : starts[index + 1]])
+            for assignment, (log_likelihood, record) in zip(group, traces, strict=True):
+                index, model, _, session = assignment
+                kept = True if session is None else session
+                added.append(traced_columns(data, people[index], model, record).filter(kept))
+                rows.append(source[starts[index] : starts[index + 1]].filter(kept))
                 self.log_likelihoods[model.name] += log_likelihood
                 self.choices[model.name] += added[-1]["p_choice"].count()
                 self.capped += int(record.capped[0])
@@ -62,7 +67,7 @@ def _added_columns(
     schema: dict[str, type[pl.DataType]] = {"p_choice": pl.Float64}
     if any(each.model.returns_error for each in assignments):
         schema["prediction_error"] = pl.Float64
-    for index, model, _ in assignments:
+    for index, model, *_ in assignments:
         for name, entries in hidden_axes(data, data.people[index], model).items():
             if model.hidden[name] == "partition":
                 schema[name] = pl.String

@@ -70,16 +70,13 @@ def _joined(data: Dataset, field: str) -> Any:
 
 
 def targets(data: Dataset) -> tuple[Flags, Flags] | None:
-    """[choice, option]: which options had the table's target, and which was chosen."""
+    """[choice, option]: which options had the table's target, if any, and which was chosen."""
     answered = data.frame["choice"].is_not_null()
     options = np.arange(data.n_actions)
     taken = _joined(data, "choice")[:, None] == options
     correct = data.table.labels("correct_choice").filter(answered).cast(pl.Int64, strict=False)
-    if not correct.has_nulls():
-        return correct.to_numpy()[:, None] == options + 1, taken
+    named = correct.fill_null(0).to_numpy()[:, None] == options + 1
     feature = data.table.labels("target_feature").filter(answered)
-    if feature.has_nulls():
-        return None
     dimension = data.table.text("target_dimension").str.to_lowercase().filter(answered)
     shown = _joined(data, "features")
     labels, has_target = list(data.labels["feature"]), np.zeros(shown.shape[:2], np.bool_)
@@ -87,7 +84,8 @@ def targets(data: Dataset) -> tuple[Flags, Flags] | None:
         code = (f"{name}_" + feature).replace_strict(labels, range(len(labels)), default=None)
         code = code.cast(pl.Float64).set((dimension != name).fill_null(False), None)
         has_target |= shown[:, :, index] == code.to_numpy()[:, None]
-    return (has_target & _joined(data, "available"), taken) if has_target.any() else None
+    right = np.where(named.any(axis=1, keepdims=True), named, has_target)
+    return (right & _joined(data, "available"), taken) if right.any() else None
 
 
 CURVES = Curves(

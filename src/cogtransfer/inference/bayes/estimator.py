@@ -56,6 +56,7 @@ class BayesEstimator(Estimator):
     evidence_errors: dict[str, float] = field(default_factory=dict)
     alone: dict[str, Floats] = field(default_factory=dict)  # [visit, parameter]: the MAPs
     distrust: list[str] = field(default_factory=list)
+    sessions: list[pl.DataFrame] = field(default_factory=list)  # each model's rows of that table
 
     def __call__(self, model: Model, cases: Sequence[Case]) -> list[Fit]:
         if not model.free:
@@ -70,8 +71,10 @@ class BayesEstimator(Estimator):
             )
         self._check(effects, "" if is_first else " on part of the choices")
         fits = [self._fit(posterior, case, person) for person, case in enumerate(cases)]
+        if posterior.group.n_sessions > 1:
+            fits = self._by_session(posterior, cases, fits)
         if not is_first:
-            return self._by_session(posterior, fits) if posterior.group.n_sessions > 1 else fits
+            return fits
         found = evidence(
             posterior.choices, posterior.group, posterior.draws, self.sampling.seed, runner
         )
@@ -94,16 +97,26 @@ class BayesEstimator(Estimator):
         ends = np.cumsum([each.sum() for each in answered])[:-1]
         return np.split(visits.of_row[np.concatenate(answered)], ends)
 
-    def _by_session(self, posterior: Posterior, fits: Sequence[Fit]) -> list[Fit]:
-        """So that a held-out choice is predicted from its own session's estimate."""
+    def _by_session(
+        self, posterior: Posterior, cases: Sequence[Case], fits: Sequence[Fit]
+    ) -> list[Fit]:
+        """So that each choice is scored, or predicted, at its own session's estimate."""
         space, points = posterior.choices.space, posterior.of_visits.mean(axis=(0, 1))
         values = np.tile(space.defaults, (len(points), 1))
         for point, own in zip(points, values, strict=True):
             place_values(space, point, own)
-        return [
-            fit._replace(sessions=[(visits == each, values[each]) for each in np.unique(visits)])
-            for fit, visits in zip(fits, self._visits_of_choices(posterior.visits), strict=True)
-        ]
+        model, scored = posterior.choices.model, []
+        of_choices = self._visits_of_choices(posterior.visits)
+        for case, fit, visits in zip(cases, fits, of_choices, strict=True):
+            sessions = [(visits == visit, values[visit]) for visit in np.unique(visits)]
+            total = fit.log_likelihood
+            if not fit.failed:
+                total = sum(
+                    run(model, estimate, case.episode, scoring(case.scored & choices))
+                    for choices, estimate in sessions
+                )
+            scored.append(fit._replace(sessions=sessions, log_likelihood=total))
+        return scored
 
     def _sample(self, model: Model, cases: Sequence[Case]) -> Posterior:
         visits, prior = find_visits(self.data), make_space(model, True, self.fitter.reward_unit)
@@ -208,6 +221,20 @@ class BayesEstimator(Estimator):
                 "--set a parameter that the choices do not measure."
             )
 
+    def fits_table(
+        self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
+    ) -> pl.DataFrame:
+        """`n_sessions` tells `--parameters` that each session's estimates are in sessions.csv."""
+        table, visits = super().fits_table(model, people, fits), find_visits(self.data).frame
+        if len(visits) == len(people):
+            return table
+        person = visits["person"]
+        rows = visits.select("participant", "session").hstack(table["model", *model.names][person])
+        if posterior := self.posteriors.get(model.name):
+            rows = rows.with_columns(posterior.summarise(posterior.of_visits))
+        self.sessions.append(rows.with_columns(table["warnings"].gather(person)))
+        return table.with_columns(n_sessions=np.bincount(person))
+
     def _intervals(
         self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
     ) -> Sequence[Interval | None]:
@@ -233,11 +260,8 @@ class BayesEstimator(Estimator):
 
     def tables(self) -> dict[str, pl.DataFrame]:
         """The effects and, if people came more than once, the estimates of each session."""
-        if not self.posteriors:
-            return {}
-        tables, sessions = {"effects": pl.concat(self.effects.values())}, []
-        for name, own in self.posteriors.items():
-            if own.group.n_sessions > 1:
-                who = own.visits.frame.select("participant", "session", model=pl.lit(name))
-                sessions.append(who.hstack(own.summarise(own.of_visits)))
-        return tables | ({"sessions": pl.concat(sessions, how="diagonal")} if sessions else {})
+        tables = {"effects": pl.concat(self.effects.values())} if self.effects else {}
+        if self.sessions:
+            sessions = pl.concat(self.sessions, how="diagonal")
+            tables["sessions"] = sessions.select(pl.exclude("warnings"), "warnings")
+        return tables
