@@ -111,8 +111,8 @@ def test_people_with_more_blocks_than_the_design(shared_data):
 def test_bandits_need_no_bayes_extra(guesses, tmp_path):
     guesses.head(540).write_csv(data := tmp_path / "two.csv")
     script = (
-        "import sys; sys.modules.update(jax=None, numpyro=None, arviz=None); import cogtransfer; "
-        "cogtransfer.analyze(sys.argv[1], 'feature-transfer'); "
+        "import sys; sys.modules.update(jax=None, numpyro=None, arviz_stats=None); "
+        "import cogtransfer; cogtransfer.analyze(sys.argv[1], 'feature-transfer'); "
         "import cogtransfer.families.bandit.analysis.report"
     )
     subprocess.run([sys.executable, "-c", script, data], check=True)

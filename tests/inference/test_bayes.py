@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+import arviz
 import numpy as np
 import polars as pl
 import pytest
@@ -10,7 +11,7 @@ from scipy import special, stats
 
 import cogtransfer
 from cogtransfer import InputError, Model, Normal, Parameter
-from cogtransfer.inference.bayes import arviz, modes, sampling, tuning
+from cogtransfer.inference.bayes import modes, sampling, tuning
 
 SMOOTH, TWO_MODES, JUMPS, BROKEN = range(4)
 
@@ -159,7 +160,7 @@ def test_an_effect_is_that_of_exact_integration(tmp_path):
         assert_matches(result["effects"], term, values, prior * control * patient)
     assert "bias by Group[T.patient]" in str(result) and "above 0" in str(result)
     saved = arviz.from_netcdf(tmp_path / "posterior-coin.nc")
-    drawn = saved.posterior["bias"].sel(bias_term="Group[T.patient]")
+    drawn = saved.unconstrained_posterior["bias"].sel(bias_term="Group[T.patient]")
     assert float(drawn.mean()) == pytest.approx(result["effects"]["mean"][1])
     assert saved.people["bias"].sel(participant="p1").mean() == pytest.approx(
         result["fits"]["bias"][0], abs=1e-4

@@ -1,5 +1,6 @@
 """Steps of the sampler whose faults its other steps would hide."""
 
+import arviz
 import numpy as np
 import polars as pl
 import pytest
@@ -8,7 +9,6 @@ from scipy import stats
 from cogtransfer.core.running import Runner
 from cogtransfer.families.bandit.models import range_
 from cogtransfer.files.reading import read_data
-from cogtransfer.inference.bayes import arviz
 from cogtransfer.inference.bayes.approximation import Approximation, Quadratic
 from cogtransfer.inference.bayes.centred import draw_coefficients, draw_scales
 from cogtransfer.inference.bayes.group import Group

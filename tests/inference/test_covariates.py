@@ -1,12 +1,12 @@
 """What `--people` and `--effect` mean, and how their effects are stated."""
 
+import arviz
 import numpy as np
 import polars as pl
 import pytest
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.inference.bayes import arviz
 
 PEOPLE = pl.DataFrame(
     {
@@ -51,12 +51,18 @@ def test_a_column_is_found_inside_a_transform_or_under_its_name(formula):
 def test_a_level_is_compared_with_the_reference_on_the_parameters_own_scale(tmp_path):
     table = choices([[6, 7], [8, 9], [9, 9]] * 3)
     effects = fit("group * session", table=table, out=tmp_path, report=False)["effects"]
-    saved = arviz.from_netcdf(tmp_path / "posterior-delta.nc").posterior["inverse_temperature"]
-    mean, *terms = np.moveaxis(saved.to_numpy(), 2, 0)[:6]
+    saved, name = arviz.from_netcdf(tmp_path / "posterior-delta.nc"), "inverse_temperature"
+    mean, *terms = np.moveaxis(saved.unconstrained_posterior[name].to_numpy(), 2, 0)[:6]
     control = mean - np.tensordot([1 / 3, 1 / 3, 1 / 2, 1 / 6, 1 / 6], terms, 1)  # in session 1
     expected = [(np.exp(control + each) - np.exp(control)).mean() for each in terms[:3]]
     assert effects["own_mean"][1:4].to_list() == pytest.approx(expected, rel=1e-3)
     assert effects["own_mean"][4:6].to_list() == [None, None]
+    # Under its own name, a parameter is on its own scale.
+    stated = effects.drop_nulls("own_mean")
+    drawn = saved.posterior[name].mean(["chain", "draw"]).to_series()
+    assert list(drawn.index) == [*stated["term"], "reliability"]
+    assert drawn.to_list() == pytest.approx([*stated["own_mean"], effects["mean"][-1]])
+    np.testing.assert_allclose(saved.people[name], np.exp(saved.unconstrained_people[name]), 1e-3)
 
 
 @pytest.mark.parametrize(

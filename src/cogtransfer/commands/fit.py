@@ -139,7 +139,7 @@ def fit(
 
 def _check_bayes(given: options.Arguments) -> None:
     if given["method"] == "bayes":
-        require_extra("bayes", "arviz")
+        require_extra("bayes", "arviz_stats")
         options.require_range("chains", given["chains"], 2, 64)
         options.require_range("draws", given["draws"], 100, 1_000_000)
         if given["people"] is not None and not given["effect"]:

@@ -1,6 +1,5 @@
 """Sample a regression, and summarise its posterior with the checks of whether to trust it."""
 
-import warnings
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,15 +8,14 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import xarray as xr
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.running import Runner
+from cogtransfer.inference.draws import DRAWS, diagnose, save_draws
 from cogtransfer.inference.means import highest_density
 from cogtransfer.inference.regression import Likelihood, Regression, Sampling, tune
 from cogtransfer.inference.sampler import Chain, run_chain
-
-with warnings.catch_warnings(action="ignore", category=FutureWarning):  # news of its next version
-    import arviz
 
 MASS = 0.95 + 1e-9  # just over, so that an interval has the same ends as `arviz.hdi` gives
 ACCEPTANCES = (0.8, 0.98)  # the second, with its smaller steps, is tried after a divergence
@@ -43,7 +41,7 @@ class Posterior:
 
     def table(self) -> pl.DataFrame:
         rows = [
-            {"regression": self.name, "term": name, **summarise(draws), **_diagnose(draws)}
+            {"regression": self.name, "term": name, **summarise(draws), **diagnose(draws)}
             | {"divergences": int(self.diverging.sum())}
             for name, draws in [*self.terms.items(), *self.scales.items()]
         ]
@@ -53,7 +51,7 @@ class Posterior:
         found = []
         kinds = [("a term", self.terms, TERM_LIMITS), ("an sd", self.scales, SCALE_LIMITS)]
         for kind, draws, (r_hat, ess) in kinds:
-            checks = [_diagnose(each) for each in draws.values()]
+            checks = [diagnose(each) for each in draws.values()]
             if (worst := max(each["r_hat"] for each in checks)) > r_hat:
                 found.append(f"{kind} has an R-hat of {worst:.3f} (above {r_hat})")
             for column, size in SIZES.items():
@@ -67,18 +65,16 @@ class Posterior:
         return [f"The regression of {self.name}: {'; '.join(found)}. {remedy}"] if found else []
 
     def save(self, path: Path) -> None:
-        """As NetCDF, for `arviz.from_netcdf`."""
-        groups = {"term": self.terms, "scale": self.scales}
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of few draws
-            saved = arviz.from_dict(
-                posterior={
-                    f"{kind}s": np.dstack([*each.values()]) for kind, each in groups.items()
-                },
-                sample_stats={"diverging": self.diverging},
-                coords={kind: list(each) for kind, each in groups.items()},
-                dims={f"{kind}s": [kind] for kind in groups},
-            )
-        saved.to_netcdf(str(path))
+        kinds = {"term": self.terms, "scale": self.scales}
+        posterior = xr.Dataset(
+            {
+                f"{kind}s": ((*DRAWS, kind), np.dstack([*by_name.values()]))
+                for kind, by_name in kinds.items()
+            },
+            {kind: list(by_name) for kind, by_name in kinds.items()},
+        )
+        stats = xr.Dataset({"diverging": (DRAWS, self.diverging)})
+        save_draws(path, {"posterior": posterior, "sample_stats": stats})
 
 
 def sample(
@@ -107,10 +103,3 @@ def summarise(draws: Floats, null: float = 0) -> dict[str, float]:
     low, high = highest_density(draws.ravel(), MASS)
     values = {"mean": draws.mean(), "low": low, "high": high, "p_above": (draws > null).mean()}
     return {name: float(value) for name, value in values.items()}
-
-
-def _diagnose(draws: Floats) -> dict[str, float]:
-    with np.errstate(all="ignore"):
-        r_hat = arviz.rhat(draws) if len(draws) > 1 else np.nan
-        bulk, tail = (float(arviz.ess(draws, method=each)) for each in ("bulk", "tail"))
-        return {"r_hat": float(r_hat), "ess": bulk, "ess_tail": tail}

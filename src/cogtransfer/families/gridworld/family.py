@@ -70,7 +70,7 @@ def show_design(design: GridDesign) -> Any:
 
 
 def analyze(*arguments: Any) -> Analysis:
-    require_extra("bayes", "numpyro", "arviz")
+    require_extra("bayes", "numpyro", "arviz_stats")
     from cogtransfer.families.gridworld.analysis.results import analyze
 
     return analyze(*arguments)

@@ -1,21 +1,22 @@
 """One model's posterior, as tables and as a file of draws."""
 
-import warnings
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import arviz
 import numpy as np
 import polars as pl
+import xarray as xr
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.priors import unlink
 from cogtransfer.inference.bayes.covariates import Terms, Visits
 from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices
-from cogtransfer.inference.bayes.sampling import Draws, diagnose
+from cogtransfer.inference.bayes.sampling import Draws
+from cogtransfer.inference.draws import DRAWS, diagnose, save_draws, split_r_hat
 
 MEAN, SD, SESSION_SD, RELIABILITY = GROUP_TERMS = "mean", "sd", "session_sd", "reliability"
 EFFECTS_SCHEMA: dict[str, type[pl.DataType]] = {
@@ -117,33 +118,31 @@ class Posterior:
 
     def r_hat_of_people(self) -> Floats:
         """The highest of each person's parameters."""
-        found = arviz.rhat(arviz.convert_to_dataset(self.of_people), method="split")
-        return np.asarray(found["x"].max(axis=1))
+        return np.asarray(split_r_hat(self.of_people).max(axis=1))
 
     def save(self, path: Path) -> None:
-        """As NetCDF, for `arviz.from_netcdf`. The people's fewer draws are in their own group."""
-        names, frame = [each.name for each in self.choices.model.free], self.visits.frame
-        terms = {name: [term for own, term in self.named if own == name] for name in names}
+        """The groups' names are ArviZ's. The people's fewer draws are in groups of their own."""
         keys = ["participant", "session"][: self.group.n_levels]
-        visit = pl.concat_str(keys, separator=" / ", ignore_nulls=True)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of our own group
-            group = arviz.dict_to_dataset(
-                {
-                    name: np.dstack([self.named[name, term] for term in terms[name]])
-                    for name in names
-                },
-                coords={f"{name}_term": terms[name] for name in names},
-                dims={name: [f"{name}_term"] for name in names},
-            )
-            people = arviz.dict_to_dataset(
-                {
-                    name: self.of_visits[..., axis].astype(np.float32)
-                    for axis, name in enumerate(names)
-                },
-                coords={"participant": frame.select(visit).to_series().to_list()},
-                dims={name: ["participant"] for name in names},
-            )
-            arviz.InferenceData(posterior=group, people=people).to_netcdf(str(path), compress=False)
+        visits = self.visits.frame.select(pl.concat_str(keys, separator=" / ", ignore_nulls=True))
+        groups = defaultdict[str, xr.Dataset](xr.Dataset)
+
+        def add(group: str, name: str, draws: Floats, axis: str, labels: list[str]) -> None:
+            groups[group][name] = xr.DataArray(draws, {axis: labels}, (*DRAWS, axis))
+
+        for axis, name in enumerate(parameter.name for parameter in self.choices.model.free):
+            normal = {term: draws for (of, term), draws in self.named.items() if of == name}
+            found = {term: self._on_own_scale(axis, name, term) for term in normal}
+            found |= {RELIABILITY: normal.get(RELIABILITY)}  # it has no unit
+            scaled = {term: draws for term, draws in found.items() if draws is not None}
+            for group, terms in (("posterior", scaled), ("unconstrained_posterior", normal)):
+                add(group, name, np.dstack([*terms.values()]), f"{name}_term", list(terms))
+            linked, names = self.of_visits[..., axis], visits.to_series().to_list()
+            for group, draws in (
+                ("people", self.value(axis, linked)),
+                ("unconstrained_people", linked),
+            ):
+                add(group, name, draws.astype(np.float32), "participant", names)
+        save_draws(path, groups)
 
 
 def is_indicator(column: Floats) -> bool:

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import arviz
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
@@ -22,6 +21,7 @@ from cogtransfer.inference.bayes.tuning import (
     retune,
     slowness,
 )
+from cogtransfer.inference.draws import diagnose
 from cogtransfer.inference.fitting import Fit
 
 HIGHEST_R_HAT, LOWEST_ESS = 1.01, 400  # Vehtari et al. (2021)
@@ -119,13 +119,6 @@ def sample(
         if number in REFITS:
             tuning = refit(tuning, drawn._replace(points=kept[2]))
     return draws
-
-
-def diagnose(draws: Floats) -> dict[str, float]:
-    """Of [chain, draw]."""
-    with np.errstate(all="ignore"):
-        bulk, tail = (float(arviz.ess(draws, method=each)) for each in ("bulk", "tail"))
-        return {"r_hat": float(arviz.rhat(draws)), "ess": bulk, "ess_tail": tail}
 
 
 def shortfall(checks: dict[str, float]) -> str:
