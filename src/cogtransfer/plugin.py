@@ -2,7 +2,7 @@
 
 from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.design import Design
-from cogtransfer.core.family import Dataset, Family, Person
+from cogtransfer.core.family import Dataset, Family, Person, TableCheck
 from cogtransfer.core.people import identify, sort_rows, split_people
 from cogtransfer.core.stepping import Place, Rule, next_trial, same_trial
 from cogtransfer.core.table import Table
@@ -17,6 +17,7 @@ __all__ = [
     "Place",
     "Rule",
     "Table",
+    "TableCheck",
     "identify",
     "next_trial",
     "same_trial",

@@ -204,6 +204,7 @@ FAMILY = plugin.Family(
     columns=["participant", "trial", "cue", "go", "reward"],
     read=read,
     tabulate=tabulate,
+    table_check=plugin.TableCheck(lambda data: data.frame.select("reward", choice="go")),
     measure=accuracy,
     observation_space=observation_space,
 )

@@ -3,7 +3,7 @@
 import copy
 import functools
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -87,6 +87,32 @@ class Dataset:
         return [person.condition for person in self.people]
 
 
+class Doubt(NamedTuple):
+    """Rows that are unlikely to be what they seem. They are refused, unless marked as intended."""
+
+    rows: Flags
+    problem: str  # with its remedy
+    column: str | None = None  # whose cell the message quotes
+
+
+class TableCheck(NamedTuple):
+    """What the check on reading needs to know of a family's tables.
+
+    Attributes:
+        responses: `responses(data)` has each row's "choice" and "reward", or null where there is
+            none. By default they are the columns of `data.frame` with those names, if it has them.
+        doubts: `doubts(data)` gives the family's own.
+        is_confirmed: `is_confirmed(data)` tells whether choices or rewards that never change can
+            be believed. By default they can if the table is simulated, and so names a model.
+    """
+
+    responses: Callable[[Dataset], pl.DataFrame] = lambda data: data.frame.select(
+        "^(choice|reward)$"
+    )
+    doubts: Callable[[Dataset], Iterable[Doubt]] = lambda data: ()
+    is_confirmed: Callable[[Dataset], bool] = lambda data: not data.table.text("model").has_nulls()
+
+
 class Curves(NamedTuple):
     """What a family's learning curves are drawn from.
 
@@ -158,6 +184,7 @@ class Family:
         columns: Those that each of its tables has. A table with all of them is this family's.
         read: `read(table)` checks a table, and returns its `Dataset`.
         tabulate: `tabulate(design, names, condition, episodes)` makes a table, a row an action.
+        table_check: For the check that a table can come from a learning task.
         other_columns: For the drafts of `import`. A regular expression for the names of the other
             columns that `read` takes, apart from session, condition, stage and rt_ms.
         measure: For `power`. `measure(design, condition, episode)` scores each cell of contrasts.
@@ -199,6 +226,7 @@ class Family:
     columns: Sequence[str]
     read: Callable[[Table], Dataset]
     tabulate: Callable[[Any, Sequence[str], str, Sequence[Episode]], pl.DataFrame]
+    table_check: TableCheck = field(default_factory=TableCheck)
     other_columns: str | None = None
     measure: Callable[[Any, str, Episode], Floats] | None = None
     observation_space: Callable[[Any], Any] | None = None

@@ -12,6 +12,7 @@ from cogtransfer.core.errors import InputError
 
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"]
 MISSING_UNLESS_LABEL = ["none", "null", "undefined", "na", "nan", "."]  # in lower case
+INTENDED = "intended"  # the column that says a doubtful table is meant as it is
 ROWS_LISTED = 5  # in one message
 DECIMAL_COMMA = r"^[+-]?\d*,\d+([eE][+-]?\d+)?$"
 THOUSANDS = r"^[+-]?[1-9]\d{0,2}([.,]\d{3})+$"

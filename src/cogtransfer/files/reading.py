@@ -10,6 +10,7 @@ import polars as pl
 
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, all_families, find_family
+from cogtransfer.core.plausibility import check_plausible
 from cogtransfer.core.table import Table
 from cogtransfer.files.delimited import read_delimited
 from cogtransfer.files.frames import read_frame, read_parquet
@@ -42,7 +43,9 @@ def read_exports(path: Path, layout: Layout) -> list[Table]:
 
 
 def check_table(table: Table) -> Dataset:
-    """Check a table as the family that finds the largest share of its columns there."""
+    """Read a table as the family that finds the largest share of its columns there, and refuse it
+    if it cannot come from a learning task.
+    """
     shares = {
         each.name: np.isin(each.columns, table.frame.columns).mean() for each in all_families()
     }
@@ -54,7 +57,7 @@ def check_table(table: Table) -> Dataset:
     handed = [table]
     del table  # so that the unsorted rows are freed as soon as they have been sorted
     data = find_family(max(shares, key=shares.__getitem__)).read(handed.pop())
-    return replace(data, notes=[*data.table.notes, *data.notes])
+    return replace(data, notes=[*data.table.notes, *data.notes, *check_plausible(data)])
 
 
 def _read(source: Any, compact: bool) -> Table:

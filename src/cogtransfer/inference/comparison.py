@@ -34,6 +34,8 @@ def compared_fits(fits: pl.DataFrame) -> pl.DataFrame:
     usable = pl.col("log_likelihood").is_not_null() & pl.col(criterion_column(fits)).is_not_null()
     # A model that fits nobody must not take the others' comparison with it.
     shared = fits.filter(usable.any().over("model")).filter(usable.all().over("participant"))
+    # One choice comes before any learning, so it says nothing of a model but would count as a tie.
+    shared = shared.filter((pl.col("n_choices") > 1) | (pl.max("n_choices") == 1))
     if shared.is_empty():
         failed = fits.filter(pl.col("log_likelihood").is_null())["model", "warnings"].head(1)
         reason = "".join(f" {model} {warning}" for model, warning in failed.rows())

@@ -40,6 +40,8 @@ def predicted_pairs(
             shares[model.name] = _probabilities(data, model, fits)[np.arange(len(first)), first]
         for source, share in shares.items():
             own = choices.with_columns(fold=pl.lit(fold), source=pl.lit(source), share=share)
+            # Nothing is predicted for someone with no choices in the fitted stage.
+            own = own.filter((pl.col("stage") == fold).any().over("person"))
             parts.append(own.filter(pl.col("stage") != fold).drop_nulls("pair").drop_nans("share"))
     rows = pl.concat(parts)
     by_condition = rows.filter(pl.col("condition").n_unique() > 1).sort("condition")

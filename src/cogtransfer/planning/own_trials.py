@@ -24,7 +24,7 @@ from cogtransfer.files.importing.fields import some
 from cogtransfer.files.parameters import assign
 from cogtransfer.planning.simulating import Part, Totals
 
-PLACES = "session|condition|block|stage|trial"  # columns that place a row, in any family
+PLACES = "session|condition|block|stage|trial|intended"  # columns of the task, in any family
 NUMBERS = ("n_options", "forced", "notice", "correct_choice", "chance_reward")
 
 

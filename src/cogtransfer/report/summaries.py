@@ -17,7 +17,10 @@ def fit_warnings(
     """`counts` has, for each model, how many people's fits have each warning."""
     lines = []
     if left := people - comparison["n_participants"][0]:
-        lines.append(f"{left} participants are left out of the comparison, since a fit failed.")
+        lines.append(
+            f"{left} participants are left out of the comparison, since a fit failed or they made "
+            "only one choice."
+        )
     for model, own in counts.items():
         if own:
             commonest = own.most_common(MOST_WARNINGS)

@@ -22,6 +22,7 @@ from cogtransfer.families.bandit import (
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.own_trials import PLAYABLE
 from cogtransfer.families.bandit.pairs import pairs
+from cogtransfer.families.bandit.plausibility import TABLE_CHECK
 from cogtransfer.families.bandit.tabulating import tabulate
 
 HERE = Path(__file__).parent
@@ -66,6 +67,7 @@ FAMILY = Family(
     columns=table.COLUMNS,
     read=table.read,
     tabulate=tabulate,
+    table_check=TABLE_CHECK,
     other_columns=table.OTHER_COLUMNS,
     measure=metrics.measure,
     observation_space=observing.observation_space,

@@ -101,23 +101,20 @@ def _arms(table: Table, choice: pl.Series) -> Options:
     if len(stated) > 1:
         raise InputError(f"{table.source}: n_options must be the same in every row.")
     table.refuse(choice > MOST_OPTIONS, f"there can be at most {MOST_OPTIONS} options.", "choice")
-    paid = takewhile(lambda arm: f"outcome{arm}" in table, count(1))
-    chosen = pl.concat([choice, offered(table).explode(), pl.Series([*paid], dtype=pl.Int64)])
-    chosen = chosen.drop_nulls().unique()
+    chosen = {*choice.drop_nulls().unique(), *stated_arms(table)}
     n_options, notes = max([2, *(stated if len(stated) else chosen)]), []
     within_limit(table.source, "options", n_options, MOST_OPTIONS)
     within_limit(table.source, "rows × options", len(choice) * n_options, MOST_FEATURE_CELLS)
     if not len(stated):
         notes.append(f"There are no option columns, so the {n_options} positions are the arms.")
-        if skipped := [arm for arm in range(2, n_options) if arm not in chosen]:
-            table.refuse(
-                choice > skipped[0],
-                f"nobody chose option {skipped[0]}, so this may not be an option. Empty the cell "
-                "if it marks a missed trial, or give the number of options in a column n_options.",
-                "choice",
-            )
     features = np.tile(np.arange(n_options, dtype=np.int32)[:, None], (len(choice), 1, 1))
     return Options(features, ["arm"], [("arm", str(arm + 1)) for arm in range(n_options)], notes)
+
+
+def stated_arms(table: Table) -> set[int]:
+    """The arms that have an outcome column, or that are listed as available."""
+    paid = takewhile(lambda arm: f"outcome{arm}" in table, count(1))
+    return {*paid, *offered(table).explode().drop_nulls().unique()}
 
 
 def _doubtful_blanks(

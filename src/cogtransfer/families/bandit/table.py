@@ -1,5 +1,6 @@
 """The bandit's table, one row a trial, read into episodes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,6 @@ from cogtransfer.families.bandit.task import (
     NOT_SHOWN,
     PAIRS,
     THEN,
-    Episode,
     has_fixed_pairs,
     new_episode,
 )
@@ -92,7 +92,7 @@ def read(table: Table) -> Dataset:
     notes += [*table.misspellings(OPTIONAL), *options.notes, *cues.notes, *doubts]
     if returners := count_returners(table):
         notes.append(f"{returners:,} participants have several sessions. Models start each afresh.")
-    traits = _traits(columns, people[0].episode)
+    traits = _traits(columns, people)
     return Dataset("bandit", table, frame, people, stages, labels, unit, notes, traits)
 
 
@@ -123,10 +123,18 @@ def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, A
     }
 
 
-def _traits(columns: dict[str, Any], first: Episode) -> frozenset[str]:
+def _traits(columns: dict[str, Any], people: Sequence[Person]) -> frozenset[str]:
     kinds = np.flatnonzero(np.bincount(columns["shown"][columns["choice"] >= 0]))
-    has = {CUES: columns["cues"].size > 0, PAIRS: has_fixed_pairs(first)}
+    has = {CUES: columns["cues"].size > 0, PAIRS: _mostly_pairs(people)}
     return frozenset([OUTCOMES_SHOWN[kind] for kind in kinds] + [name for name in has if has[name]])
+
+
+def _mostly_pairs(people: Sequence[Person]) -> bool:
+    """People count by their trials after the first, since a dropout's few show no pattern."""
+    episodes = [person.episode for person in people]
+    weights = np.array([max(len(episode.choice) - 1, 0) for episode in episodes])
+    has_pairs = [episode.n_choice_sets > 1 and has_fixed_pairs(episode) for episode in episodes]
+    return bool(2 * weights[has_pairs].sum() > weights.sum())
 
 
 def _orders(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
@@ -136,7 +144,8 @@ def _orders(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     blocks = frame.select("participant", "block_index", "condition").unique(maintain_order=True)
     met = blocks.group_by("participant").agg(pl.col("condition").unique(maintain_order=True))
     is_by_block = not blocks.drop("condition").is_duplicated().any()
-    is_usual = 2 * (met["condition"].list.len() > 1).sum() > min(len(met), SEVERAL)
+    stayed = frame["participant"].unique_counts().gt(1).sum()  # for more than one trial
+    is_usual = 2 * (met["condition"].list.len() > 1).sum() > min(stayed, SEVERAL)
     if not (is_by_block and is_usual) or frame["condition"].has_nulls():
         return frame, []
     order = frame["participant"].replace_strict(

@@ -8,6 +8,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.model import OUTCOMES_SHOWN
+from cogtransfer.core.table import INTENDED
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.metrics import appraise
 from cogtransfer.families.bandit.task import FREE, Episode
@@ -61,6 +62,8 @@ def tabulate(
     means = np.where(available, joined("expected"), -np.inf)
     is_tied = (means == means.max(axis=1, keepdims=True)).sum(axis=1) > 1
     columns["correct_choice"] = pl.Series(means.argmax(axis=1) + 1).set(pl.Series(is_tied), None)
+    if any(version.lengths[:, 0].sum() == 1 for version in design.versions.values()):
+        columns[INTENDED] = np.ones(len(row), np.int64)  # blocks of one trial are otherwise refused
     return pl.DataFrame(columns)
 
 

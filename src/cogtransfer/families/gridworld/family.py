@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogtransfer.core.errors import require_extra
-from cogtransfer.core.family import Analysis, Dataset, Family, Person
+from cogtransfer.core.family import Analysis, Dataset, Family, Person, TableCheck
 from cogtransfer.core.stepping import Place
 from cogtransfer.families.gridworld import curves, models, scoring, table, task, variation
 from cogtransfer.families.gridworld.design import GridDesign
@@ -98,6 +98,7 @@ FAMILY = Family(
     columns=table.COLUMNS,
     read=table.read,
     tabulate=table.tabulate,
+    table_check=TableCheck(table.responses),
     other_columns=r"press|goal_.+_[xy]|walls|width|height|keys",
     measure=scoring.measure,
     observation_space=observation_space,

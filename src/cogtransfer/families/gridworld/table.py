@@ -62,7 +62,10 @@ def read(table: Table) -> Dataset:
     paths = read_paths(table, starts, move)
     won = _wins(table, frame["reward"], paths.reached != NO_GOAL)
     keys, contexts = _keys(table, frame["key"]), natural_order(frame["context"])
-    stages = stage.unique(maintain_order=True).to_list()
+    # In the order that people usually meet them, whoever comes first.
+    places = frame.select(stage, place=pl.Series(starts).cum_sum())
+    places = places.with_columns(pl.col("place") - pl.min("place").over(frame["participant"]))
+    stages = places.group_by("stage").mean().sort("place", "stage")["stage"].to_list()
     columns = {
         "key": codes(frame["key"], keys).astype(np.int8),
         "move": move,
@@ -85,6 +88,15 @@ def read(table: Table) -> Dataset:
     labels = {"goal": paths.goals, "key": keys, "context": contexts}
     notes = table.misspellings(OPTIONAL) + paths.notes + _gaps(table, frame)
     return Dataset("gridworld", table, frame, people, stages, labels, notes=notes)
+
+
+def responses(data: Dataset) -> pl.DataFrame:
+    """The key of each press, and on a trial's last press its reward, which is 0 for a timeout."""
+    lasts = np.concatenate([person.episode.presses for person in data.people]).cumsum() - 1
+    is_last = pl.int_range(pl.len()).is_in(lasts)
+    return data.frame.select(
+        choice="key", reward=pl.when(is_last).then(pl.col("reward").fill_null(0))
+    )
 
 
 def _in_order(table: Table) -> tuple[Table, Flags]:
