@@ -17,10 +17,8 @@ def test_chains_that_mix_well_except_in_a_tail_are_warned_of():
         chain[:] = np.concatenate([part for pair in zip(stays, rest, strict=True) for part in pair])
     posterior = Posterior("x", {"a": draws}, {"sd": random.normal(size=draws.shape)}, draws > 9)
     row = posterior.table().row(0, named=True)
-    expected = arviz.summary(draws, round_to="none").iloc[0]
-    assert (row["ess"], row["ess_tail"]) == pytest.approx(
-        expected[["ess_bulk", "ess_tail"]].tolist()
-    )
+    expected = arviz.ess(draws, method="bulk"), arviz.ess(draws, method="tail", prob=(0.05, 0.95))
+    assert (row["ess"], row["ess_tail"]) == pytest.approx(expected)
     assert row["ess"] > 400 > row["ess_tail"]
     (warning,) = posterior.warnings()
     assert "a term has a tail effective sample size" in warning

@@ -187,6 +187,29 @@ def test_a_faulty_model_is_refused_in_a_line(folder, cli, old, new, message):
     assert not (folder / "out.csv").exists()
 
 
+@pytest.mark.parametrize("line", ["state[0] = state.max()", "state[:] = state + 1"])
+def test_what_only_fast_rules_out_is_put_down_to_it(folder, cli, line):
+    text = MODEL.replace("pass", line).replace("learn)", "learn, fast=True)")
+    (folder / "mine.py").write_text(text)
+    status, printed = cli("replay", "data.csv", "--model", "mine.py", "--out", "out.csv")
+    assert (status, "mine.py, line 13: fast=True rules out" in printed) == (2, True), printed
+
+
+def test_check_passes_a_valid_model_that_reads_columns_and_still_tests_it(folder, cli):
+    text = MODEL.replace("learn)", "learn, inputs=['RT_ms', 'dose'])")
+    (folder / "mine.py").write_text(text.replace("pass", "state[0] = trial.inputs[1]"))
+    assert cli("check", "--model", "mine.py") == (0, "mine keeps the contract.\n")
+    (folder / "mine.py").write_text(text.replace("pass", "state[0] = trial.inputs[2]"))
+    assert "index 2 is out of bounds" in cli("check", "--model", "mine.py")[1]
+
+
+def test_check_takes_the_design_that_a_model_is_written_for(folder, cli):
+    (folder / "mine.py").write_text(MODEL.replace(") / 2", ")"))  # for two options
+    assert cli("check", "--model", "mine.py")[0] == 2
+    assert cli("check", "--model", "mine.py", "--design", "dimension-shift")[0] == 0
+    assert "gridworld" in cli("check", "--model", "mine.py", "--design", "joint-structure")[1]
+
+
 def test_the_checker_catches_a_broken_promise():
     def start(parameters, task):
         return np.zeros(2)

@@ -1,5 +1,7 @@
 """What `--people` and `--effect` mean, and how their effects are stated."""
 
+import tracemalloc
+
 import arviz
 import numpy as np
 import polars as pl
@@ -7,6 +9,7 @@ import pytest
 
 import cogtransfer
 from cogtransfer import InputError
+from cogtransfer.inference.bayes.covariates import make_terms
 
 PEOPLE = pl.DataFrame(
     {
@@ -71,10 +74,48 @@ def test_a_level_is_compared_with_the_reference_on_the_parameters_own_scale(tmp_
         ("group", "group[T.severe], against control:"),
         ("C(group, contr.treatment('mild'))", "[T.control], against mild:"),
         ("C(site)", "C(site)[T.10], against 2:"),
+        ("drug", "drug[T.THC], against Éther:"),
     ],
 )
 def test_the_reference_level_is_named(formula, words):
-    assert words in str(fit(formula, PEOPLE.with_columns(site=pl.Series([2, 3, 10] * 3))))
+    columns = {"site": [2, 3, 10] * 3, "drug": ["THC", "placebo", "Éther"] * 3}
+    assert words in str(fit(formula, PEOPLE.hstack(pl.DataFrame(columns))))
+
+
+@pytest.mark.parametrize(
+    ("formula", "count"),
+    [
+        ("age + I(age**2)", 2),
+        ("(group + center(age))^2", 5),
+        ("age * age2", 3),
+        ("poly(age, 2)", 2),
+    ],
+)
+def test_powers_that_mean_what_they_seem_to_are_fitted(formula, count):
+    people = PEOPLE.with_columns(age2=pl.col("age") % 7)
+    assert len(fit(formula, people)["effects"]) == count + 2
+
+
+def test_too_many_terms_are_refused_before_their_matrix_is_built():
+    levels = [f"s{number}" for number in range(500)]
+    covariates = pl.DataFrame({"participant": levels, "site": levels, "lab": levels[::-1]})
+    make_terms("rate", "site", covariates.head(3))  # so that imports are not counted
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="250,000 terms or more"):
+            make_terms("rate", "site * lab", covariates)
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_what_changes_within_a_session_gets_no_advice_to_split_it():
+    table = choices([[8]] * 9).with_columns(stage=(pl.col("trial") > 20).cast(int))
+    with pytest.raises(
+        InputError, match=r"stage changes within a session.*write a model"
+    ) as raised:
+        fit("stage", None, table)
+    assert str(raised.value).count("session") == 1
 
 
 @pytest.mark.parametrize(
@@ -83,6 +124,13 @@ def test_the_reference_level_is_named(formula, words):
         (changed("group", [".", "n.a.", "?"]), "group", r"3 have no group \(001, 002, 003\)"),
         (changed("age", ["."] * 5), "age", "5 have no age"),
         (changed("age", ["None"] * 5), "age", "5 have no age"),
+        (changed("age", ["?", "missing"]), "age", "2 have no age"),
+        (changed("age", ["1,250.5"] * 6), "age", "rows 1.*must be a finite number"),
+        (changed("age", ["1 250", "$40"] * 3), "age", "rows 1.*must be a finite number"),
+        (PEOPLE, "age + age^2", r"age\^2 is just age.*I\(age\*\*2\)"),
+        (PEOPLE, "group + center(age) ** 3", r"I\(center\(age\)\*\*3\)"),
+        (PEOPLE, "age * age", r"I\(age\*\*2\)"),
+        (PEOPLE, "age + I(age^2)", r"I\(age\*\*2\)"),
         (PEOPLE, "C(group, levels=['control', 'mild'])", "outside of the nominated.*severe"),
         (PEOPLE.rename({"age": "mean"}), "mean", "has a term mean already"),
         (PEOPLE.rename({"age": "sd"}), "sd", "has a term sd already"),

@@ -52,6 +52,7 @@ Data = Annotated[Any, Option(Path, "A table of choices: CSV, TSV, xlsx or Parque
 OptionalTable = Annotated[Any, Option(Path | None)]
 Fits = Annotated[Any, Option(Path | None, _FITS)]
 Design = Annotated["Place | design.Design | Mapping[str, Any]", _DESIGN]
+OptionalDesign = Annotated["Place | design.Design | Mapping[str, Any] | None", Option(str | None)]
 DesignOrData = Annotated[Any, Option(str, _DESIGN_OR_DATA)]
 DesignByName = Annotated[Design, _DESIGN._replace(kind=BY_NAME)]
 Models = Annotated[

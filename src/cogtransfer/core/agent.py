@@ -5,6 +5,7 @@ import math
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler
 from cogtransfer.core.errors import InputError, cause_of, unknown
-from cogtransfer.core.explaining import explain
+from cogtransfer.core.explaining import explain, locate
 from cogtransfer.core.family import find_family
 from cogtransfer.core.fingerprints import digest
 from cogtransfer.core.loop import make_loop
@@ -122,6 +123,13 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
     except Exception as error:  # Numba raises many kinds, and all mean the same to the user
         if shared:  # it may reshape an array that is now a constant
             return compile_model(general(model))
+        if model.fast:
+            compile_model(replace(model, fast=False))  # any other fault is explained there
+            raise InputError(
+                f"Model '{model.name}' does not compile. {locate(error)}fast=True rules out making "
+                "a new array, which many of NumPy's functions do inside. Write this as a loop, or "
+                "remove fast=True."
+            ) from error
         cause = explain(error)
         # For an undeclared parameter, Numba gives only its name.
         if isinstance(error, KeyError) and (

@@ -2,15 +2,18 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.choosing import guesser
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, Family
+from cogtransfer.core.family import Dataset, Family, find_family
+from cogtransfer.core.model import Model
 from cogtransfer.core.record import tracing
 from cogtransfer.core.simulation import Cohort, play
 from cogtransfer.core.stepping import Episode, Place, Stepper
@@ -39,6 +42,22 @@ def example_data(family: Family, design: Design, people: int = 1) -> tuple[Datas
         family, set(family.columns) <= set(frame.columns), "writes a table without its columns"
     )
     return family.read(Table("The example table", frame, np.arange(len(frame)) + 1)), played
+
+
+def example_task(model: Model, design: Design) -> tuple[Dataset, Episode]:
+    """A table and an unplayed episode, with made-up numbers for the model's other `inputs`."""
+    data, _ = example_data(find_family(design.family), design)
+    unplayed = design.draw(design.condition_names[-1], 0)
+    if not model.inputs:
+        return data, unplayed
+    # 1 is safe as a flag, an index or a divisor.
+    lacking = {name.lower(): pl.lit(1.0) for name in model.inputs if name.lower() not in data.table}
+    if "rt_ms" in lacking:
+        lacking["rt_ms"] = pl.lit(np.random.default_rng(0).lognormal(6.5, 0.5, len(data.frame)))
+    table = replace(data.table, frame=data.table.frame.with_columns(**lacking))
+    data = replace(data, table=table).seen_by(model)
+    inputs = np.resize(data.people[0].episode.inputs, (len(unplayed.inputs), len(model.inputs)))
+    return data, unplayed._replace(inputs=inputs)
 
 
 def check_family(family: Family, design: Design) -> None:

@@ -10,7 +10,6 @@ _READ_ONLY = "trials are read-only. Copy the array first, with .copy(), and chan
 
 # What Numba says of a common slip, and what we say instead. The first match counts.
 _REMEDIES = {
-    r"NRT required": "it makes a new array, which fast=True rules out",
     r"No definition for lowering .*\)\.(?P<field>\w+) = ": (
         "a named tuple's fields cannot be assigned. Make '{field}' an array in start, and change "
         "it in place: state.{field}[0] = x for one number, or state.{field}[:] = x for all."
@@ -27,17 +26,25 @@ _REMEDIES = {
 
 def explain(error: Exception) -> str:
     """Numba's page of diagnostics, cut to the user's own line and the innermost cause."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    text = re.sub(r"_[0-9a-f]{24}\b", "", text)
-    found = re.findall(r'File "([^"\n]+)", line (\d+)| at (\S[^\n]*?\.py) \((\d+)\)', text)
-    named = [(a or c, b or d) for a, b, c, d in found]
-    return _first_of_theirs([*named, *_being_compiled(error)]) + (_cause(text) or repr(error))
+    return locate(error) + (_cause(_plain_text(error)) or repr(error))
+
+
+def locate(error: Exception) -> str:
+    """The user's file and line, as the start of a message, or nothing."""
+    pattern = r'File "([^"\n]+)", line (\d+)| at (\S[^\n]*?\.py) \((\d+)\)'
+    named = [(a or c, b or d) for a, b, c, d in re.findall(pattern, _plain_text(error))]
+    return _first_of_theirs([*named, *_being_compiled(error)])
 
 
 def explain_uncompiled(error: Exception) -> str:
     """The same for an error in plain Python."""
     frames = reversed(traceback.extract_tb(error.__traceback__))
     return _first_of_theirs((frame.filename, frame.lineno) for frame in frames) + repr(error)
+
+
+def _plain_text(error: Exception) -> str:
+    """Without colours, or the fingerprints in the names of functions."""
+    return re.sub(r"\x1b\[[0-9;]*m|_[0-9a-f]{24}\b", "", str(error))
 
 
 def _cause(text: str) -> str:

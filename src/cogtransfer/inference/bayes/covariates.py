@@ -1,8 +1,10 @@
 """Read `--effect` and `--people`: the terms that explain each parameter, for each session."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 from warnings import catch_warnings
 
@@ -14,11 +16,13 @@ from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.people import natural_order, refuse_two_spellings
 from cogtransfer.core.table import Table
+from cogtransfer.inference.bayes.formulas import MOST_TERMS, count_at_least, refuse_powers
 
-MOST_TERMS = 100  # of one parameter
 MOST_NAMED = 20  # people, in one message
 LABELS = ("participant", "session", "condition")  # never numbers, whatever they look like
 UNKNOWN = r"(?i)^(\.|\?+|n[./]?a\.?|nan|null|undefined|missing)$"  # "none" may be a level
+# Meant as a number, though perhaps not one that can be read: 1,250.5, 1 250, −3 or $40.
+NUMERIC = r"^[+−-]?[$€£]?\s?(\d+([.,'’\s]\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?\s?[$€£]?$"
 MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)  # as SPSS files have them
 COLLINEAR = 1e-8
 # A word of a formula that is not quoted, called, a module, an attribute or a keyword.
@@ -72,6 +76,7 @@ def read_formulas(effects: Sequence[str], free: Sequence[str]) -> dict[str, str]
             if name in formulas:
                 raise InputError(f"--effect names {name} twice. Join its terms with +.")
             formulas[name] = right.strip()
+        refuse_powers(f'--effect "{effect[:80]}"', right)
     return formulas
 
 
@@ -173,11 +178,11 @@ def _column(table: Table, name: str) -> pl.Series:
     """As numbers if most cells are, so that one mistyped age cannot turn ages into groups."""
     labels = table.labels(name)
     if name not in LABELS:
-        labels = labels.set(labels.str.contains(UNKNOWN).fill_null(False), None)
-    numbers = labels.str.replace(",", ".").cast(pl.Float64, strict=False)
-    filled = (labels.str.to_lowercase() != "none").sum()
-    if name not in LABELS and 2 * numbers.count() > filled:
-        return table.numbers(name)
+        is_unknown = labels.str.contains(UNKNOWN).fill_null(False)
+        labels = labels.set(is_unknown, None)
+        if 2 * labels.str.contains(NUMERIC).sum() > (labels.str.to_lowercase() != "none").sum():
+            known = table.frame.with_columns(pl.when(~is_unknown).then(name).alias(name))
+            return replace(table, frame=known).numbers(name)
     refuse_two_spellings(table, name, [labels])
     return labels
 
@@ -188,8 +193,9 @@ def _constant(table: Table, visits: Visits, name: str) -> pl.Series:
     first = pl.col("cell").drop_nulls().first()
     table.refuse(
         cells.select(pl.col("cell") != first.over("visit")).to_series(),
-        f"{name} changes within a session, which has one set of parameters. Give each of its "
-        "values a session of its own, or leave it out of --effect.",
+        f"{name} changes within a session, which has one set of parameters. Leave it out of "
+        "--effect. To test it, write a model with a parameter for its effect, and compare that "
+        "with the model without one.",
         name,
     )
     return cells.group_by("visit").agg(first).sort("visit")["cell"]
@@ -198,11 +204,10 @@ def _constant(table: Table, visits: Visits, name: str) -> pl.Series:
 def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
     import pandas as pd
     from formulaic import model_matrix
-    from formulaic.errors import DataMismatchWarning
 
     frame = pd.DataFrame(
         {
-            each.name: pd.Categorical(each.to_list(), natural_order(each.unique()))
+            each.name: pd.Categorical(each.to_list(), _alphabetical(each))
             if each.dtype == pl.String
             else each.to_numpy()
             for each in covariates
@@ -212,15 +217,15 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
     for each in covariates.drop("participant"):
         if each.name in formula and each.n_unique() == 1:
             raise InputError(f"{where}: everyone has the same {each.name}. Leave it out.")
-    # Someone outside the levels that a formula lists would count as its reference.
-    strictly = catch_warnings(action="error", category=DataMismatchWarning)
-    with _explained(formula), np.errstate(all="ignore"), strictly:
+    with _explained(formula):
+        count = count_at_least(formula, frame)
+    _refuse_many(where, count)
+    with _explained(formula):
         matrix = model_matrix(formula, frame, na_action="ignore", context={})
         names, values = [*matrix.columns], np.asarray(matrix, np.float64)
-    if "Intercept" not in names or len(names) > MOST_TERMS:
-        raise InputError(
-            f"{where}: keep the intercept, which is the mean, and at most {MOST_TERMS} terms."
-        )
+    _refuse_many(where, len(names))
+    if "Intercept" not in names:
+        raise InputError(f"{where}: keep the intercept, which is the mean.")
     if wrong := covariates["participant"].filter(np.any(~np.isfinite(values), axis=1)).to_list():
         raise InputError(f"{where} gives no number for {name_them(wrong)}. Check their values.")
     _refuse_collinear(where, names, values)
@@ -235,6 +240,20 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
         if len(unnamed := levels.keys() - names) == 1:
             references |= dict.fromkeys(map(_whole, levels), levels[unnamed.pop()])
     return Terms([*map(_whole, names[1:])], values[:, 1:], factors[1:], references)
+
+
+def _alphabetical(labels: pl.Series) -> list[str]:
+    """Whatever their letter case or accents, so that placebo comes before THC."""
+    folded = {unicodedata.normalize("NFKD", label).casefold(): label for label in labels.unique()}
+    return [folded[label] for label in natural_order(pl.Series(list(folded)))]
+
+
+def _refuse_many(where: str, count: int) -> None:
+    if count > MOST_TERMS:
+        raise InputError(
+            f"{where} has {count:,} terms or more, and may have at most {MOST_TERMS} terms. Each "
+            "level of a column is a term, and so is each pair of levels in an interaction."
+        )
 
 
 def _whole(name: object) -> str:
@@ -257,8 +276,13 @@ def _refuse_collinear(where: str, names: list[str], values: Floats) -> None:
 
 @contextmanager
 def _explained(formula: str) -> Iterator[None]:
+    from formulaic.errors import DataMismatchWarning
+
+    # Someone outside the levels that a formula lists would count as its reference.
+    strictly = catch_warnings(action="error", category=DataMismatchWarning)
     try:
-        yield
+        with np.errstate(all="ignore"), strictly:
+            yield
     except Exception as error:  # formulaic runs the user's own expressions, which raise any kind
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f'--effect: "{formula[:200]}" cannot be worked out. {cause}') from error
