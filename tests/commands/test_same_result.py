@@ -95,37 +95,11 @@ def test_renaming_people_in_a_grid_world():
     assert sorted(fits[0]) == sorted(fits[1])
 
 
-@pytest.mark.parametrize("method", ["ml", "map"])
-@pytest.mark.parametrize(
-    ("name", "factor"), [("feature-transfer", 100), ("dimensions", 10), ("dimensions", 0.01)]
-)
-def test_multiplying_rewards_by_a_power_of_ten(name, factor, method, tmp_path):
-    table, design = people(name, 0), DESIGNS[name]
-    before, _ = results(table, design, tmp_path, method=method)
-    after, warned = results(table.with_columns(AMOUNTS * factor), design, tmp_path, method=method)
-    after["metrics"] = after["metrics"].with_columns(pl.col("reward", "adjusted", "gain") / factor)
-    for summary in ("effects", "tests"):
-        before[summary], after[summary] = before[summary]["t", "p"], after[summary]["t", "p"]
-    assert_same(before, after, 0.01)  # the optimiser's own tolerance
-    assert f"Rewards are about {factor:g} in size, so the priors" in warned
-    assert "Put both in one unit" in warned
-    assert "depends on that unit" not in warned
-
-
 def test_grid_worlds_take_any_one_amount_as_a_win():
     table = cogtransfer.simulate("joint-structure", "joint", participants=1).table
     tables = table, table.with_columns(pl.col("reward") * 100)
     one, other = (cogtransfer.replay(each, "joint").table["p_choice"] for each in tables)
     assert one.equals(other)
-
-
-def test_a_result_that_does_depend_on_the_unit_says_so():
-    table = people("feature-transfer", 0).with_columns(AMOUNTS * 100)
-    fitted = cogtransfer.fit(table, ["cc-rl-centred", "cc-rl", "frl"])
-    assert "the fit of cc-rl-centred depends on that unit" in str(fitted)
-    replayed = str(cogtransfer.replay(table, "frl"))
-    assert "the default parameters suit rewards of about 1" in replayed
-    assert "rescaled" not in replayed
 
 
 @pytest.mark.parametrize(

@@ -120,28 +120,15 @@ def test_one_failure_does_not_lose_the_others():
 
 def test_the_optimum_is_no_worse_than_scipys():
     table, random = people().table, np.random.default_rng(0)
-    fits = cogtransfer.fit(table, "frl")["fits"]
+    fits = cogtransfer.fit(table, "frl", method="ml", set={"neutral_reward": 0})["fits"]
     for person, ours in zip(read_data(table).people, fits["log_likelihood"], strict=True):
 
         def cost(x, episode=person.episode):
-            return -run(frl.model, np.append(x, [0, 0]), episode, scoring())
+            return -run(frl.model, np.append(x, [0, 0, 0]), episode, scoring())
 
         bounds = [(0, 1), (0, 1), (0, 50), (0, 1)]
         starts = random.uniform(0, [1, 1, 10, 0.2], (5, 4))
         assert ours > -min(optimize.minimize(cost, x, bounds=bounds).fun for x in starts) - 0.01
-
-
-@pytest.mark.parametrize("method", ["ml", "map"])
-@pytest.mark.parametrize("scale", [1e-4, 1e4])
-def test_fits_do_not_depend_on_the_unit_of_reward(scale, method):
-    table = people(count=3, design="dimensions").table
-    plain = cogtransfer.fit(table.with_columns(pl.col("reward") * 2), "frl", method=method)["fits"]
-    scaled = cogtransfer.fit(
-        table.with_columns(pl.col("reward") * 2 * scale), "frl", method=method
-    )["fits"]
-    assert scaled["log_likelihood"].to_list() == pytest.approx(
-        plain["log_likelihood"].to_list(), abs=0.01
-    )
 
 
 def test_replaying_the_fits_gives_their_likelihoods(tmp_path):

@@ -63,7 +63,7 @@ def fit(
     from cogtransfer.inference.fitting import Fitter, whole_case
     from cogtransfer.inference.holdout import heldout_warnings, make_splits, predict
     from cogtransfer.inference.pairs import pair_findings, predicted_pairs
-    from cogtransfer.inference.units import unit_notes
+    from cogtransfer.inference.units import coding_warnings
     from cogtransfer.report.summaries import fit_warnings
 
     # Maximum likelihood on part of the data is overconfident about the rest.
@@ -77,10 +77,8 @@ def fit(
             raise InputError("--by-condition needs --method hierarchical.")
         _check_bayes(arguments)
         dataset = job.data(data)
-        models, fitter = (
-            job.models(model, dataset, set),
-            Fitter(job.runner, seed, dataset.reward_unit),
-        )
+        models = [*map(dataset.reward_scale.rescale, job.models(model, dataset, set))]
+        fitter = Fitter(job.runner, seed, dataset.reward_scale)
         estimate, bayes = Estimator(fitter, method), None
         if method == "bayes":
             from cogtransfer.inference.bayes.study import effect_findings, prepare
@@ -128,7 +126,7 @@ def fit(
             files = bayes.files()
             job.warnings[:0] = bayes.distrust
         tables = {"fits": fits, "comparison": comparison} | tables
-        job.warnings += unit_notes(dataset, models) + estimate.warnings
+        job.warnings += coding_warnings(dataset, models) + estimate.warnings
         job.warnings += fit_warnings(len(people), comparison, estimate.warning_counts)
         if job.wants_report:
             from cogtransfer.report.fits import fit_report

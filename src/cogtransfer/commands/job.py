@@ -23,7 +23,6 @@ from cogtransfer.files.parameters import read_populations
 from cogtransfer.files.reading import read_data, read_table
 from cogtransfer.files.writing import check_table_name, write_table
 
-SUITED_REWARDS = 0.2, 5  # priors assume rewards that differ by 1, and bear a factor of 5
 SESSIONS = "sessions.csv"
 
 
@@ -154,20 +153,10 @@ class Job:
         set: options.Settings,
         parameters: options.OptionalTable = None,
     ) -> list[Model]:
-        """Models that are to be simulated, with a warning if their priors misfit the rewards."""
+        """Models that are to be simulated: fitted people, or priors that suit the rewards."""
         if parameters is not None:
             return self.fitted(given, design, set, parameters)
-        models = self.models(given, design, set)
-        scaled = sorted({each.name for model in models for each in model.free if each.reward_power})
-        spread = design.reward_spread()
-        rounded = float(f"{spread:.3g}")
-        if scaled and not SUITED_REWARDS[0] <= spread <= SUITED_REWARDS[1]:
-            self.warnings.append(
-                f"The priors of {' and '.join(scaled)} assume rewards that differ by about 1, but "
-                f"this design's differ by about {rounded:g}. So simulated people choose too "
-                f"{'greedily' if spread > 1 else 'randomly'}. Rescale the rewards, or use --set."
-            )
-        return models
+        return [*map(design.reward_scale().rescale, self.models(given, design, set))]
 
     def stream(self, parts: Iterable[pl.DataFrame]) -> dict[str, pl.DataFrame]:
         """Write the command's one table as it comes, or gather it if there is no `out`."""

@@ -74,7 +74,7 @@ def pilot(
             raise InputError(f"{link} is not an address: {error}") from error
         connection = Connection(stack.enter_context(client), token)
         design = parse_design(connection.ask("admin/study"), link)
-        screens, models = screens_of(design), job.models(model, design, set)
+        screens, models = screens_of(design), job.agents(model, design, set)
         pool = stack.enter_context(ThreadPoolExecutor(participants))
         stack.callback(setattr, connection, "is_cancelled", True)
         agents = [each for each in models for _ in range(participants)]

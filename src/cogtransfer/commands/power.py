@@ -52,7 +52,7 @@ def power(
         read_difference,
     )
     from cogtransfer.planning.effects import require_contrasts
-    from cogtransfer.planning.fitted import caveats, reward_unit
+    from cogtransfer.planning.fitted import as_fit_would, caveats
 
     with Job("power", out, seed, jobs, scheduler, report) as job:
         study = job.design(design)
@@ -77,8 +77,8 @@ def power(
         options.require_range("pool", pool, 30, 1_000_000)
         models = job.agents(model, study, set, parameters)
         if differences:
-            unit = reward_unit(study, models[0], seed) if parameters is not None else 1.0
-            fitter = Fitter(job.runner, seed, unit)
+            models = models if parameters is None else as_fit_would(study, models, seed)
+            fitter = Fitter(job.runner, seed)
             effects = predict_differences(study, models, differences, inattentive, pool, fitter)
             job.remarks.insert(0, MEANING)
         else:

@@ -44,10 +44,9 @@ def recover(
         study = job.design(design)
         models = job.agents(model, study, set, parameters)
         # People from the priors are fitted under those priors, and others as `fit` would fit them.
-        unit = 1.0 if parameters is None else fitted.reward_unit(study, models[0], seed)
-        if unit != 1:
-            job.remarks.append(f"As in fit, the priors were rescaled to rewards of about {unit:g}.")
-        estimate = Estimator(Fitter(job.runner, seed, unit), method)
+        if parameters is not None:
+            models = fitted.as_fit_would(study, models, seed)
+        estimate = Estimator(Fitter(job.runner, seed), method)
         found = [
             recovery.recover_model(study, each, models, participants, estimate) for each in models
         ]

@@ -2,6 +2,8 @@
 
 from cogtransfer.commands import Result, options
 
+SUITED_UNITS = 0.2, 5  # the default parameters bear rewards that are off by a factor of 5
+
 
 def replay(
     data: options.Data,
@@ -35,10 +37,11 @@ def replay(
         dataset = job.data(data)
         if parameters is None:
             models = job.models(model, dataset, set)
-            if dataset.reward_unit != 1 and any(each.free for each in models):
+            is_suited = SUITED_UNITS[0] <= dataset.reward_unit <= SUITED_UNITS[1]
+            if not is_suited and any(each.free for each in models):
                 job.warnings.append(
-                    f"Rewards are about {dataset.reward_unit:g} in size, but the default "
-                    "parameters suit rewards of about 1, and were used as they are. Give "
+                    f"Rewards differ by about {dataset.reward_unit:.2g}, but the default "
+                    "parameters suit rewards that differ by 1, and were used as they are. Give "
                     "--parameters from a fit, or --set."
                 )
             assignments = [

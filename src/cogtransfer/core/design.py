@@ -11,6 +11,7 @@ from pydantic import Field
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.experiment import Experiment
+from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.sections import Label, Section
 from cogtransfer.core.stepping import Episode
 from cogtransfer.core.table import Table
@@ -94,9 +95,9 @@ class Design(Section):
         """The value that each contrast is tested against."""
         return [each.against or 0.0 for each in getattr(self, "contrasts", ())]
 
-    def reward_spread(self) -> float:
-        """About how much rewards differ. The priors of simulated people assume about 1."""
-        return 1.0
+    def reward_scale(self) -> RewardScale:
+        """The scale that the priors of simulated people follow."""
+        return RewardScale()
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Checked afresh. Pydantic's own would keep what was worked out from the old fields."""

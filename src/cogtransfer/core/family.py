@@ -16,6 +16,7 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, require_known, unknown
 from cogtransfer.core.model import Model
+from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.stepping import Episode, Rule, count_trials
 from cogtransfer.core.table import Table
 
@@ -43,13 +44,19 @@ class Dataset:
     people: Sequence[Person]
     stages: Sequence[str] = ("1",)
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # behind indices, by kind
-    reward_unit: float = 1.0  # the power of ten by which rewards differ
+    reward_unit: float = 1.0  # by how much rewards differ
     notes: Sequence[str] = ()  # what had to be assumed
     traits: frozenset[str] = frozenset()  # what its trials have that not every model suits
+    reward_zero: float = 0.0  # the reward that is 0 on the standard scale
+    has_two_rewards: bool = False
 
     @property
     def family(self) -> "Family":
         return find_family(self.family_name)
+
+    @property
+    def reward_scale(self) -> RewardScale:
+        return RewardScale(self.reward_zero, self.reward_unit, self.has_two_rewards)
 
     @property
     def n_actions(self) -> int:
@@ -205,6 +212,7 @@ class Family:
         axis: `axis(data, person, name)` labels an axis of a hidden variable that `Dataset.labels`
             does not have, or that differs between people. Otherwise it returns None.
         scale_rewards: `scale_rewards(episode, factor)`, if a `Dataset` has a `reward_unit`.
+        shift_rewards: `shift_rewards(episode, amount)` adds to them, if it has a `reward_zero`.
         finish: A copy of a played episode that is ready to be replayed.
         count_choices: The actions in such an episode. A rule with steps needs it.
         count_timeouts: Its trials that ran out of steps.
@@ -243,6 +251,7 @@ class Family:
     model_sets: Mapping[str, Sequence[str]] = field(default_factory=dict)
     axis: Callable[[Dataset, Person, str], Sequence[str] | None] = lambda data, person, name: None
     scale_rewards: Callable[[Episode, float], Episode] = lambda episode, factor: episode
+    shift_rewards: Callable[[Episode, float], Episode] = lambda episode, amount: episode
     finish: Callable[[Episode], Episode] = copy.deepcopy
     count_choices: Callable[[Episode], int] = count_trials
     count_timeouts: Callable[[Episode], int] = lambda episode: 0

@@ -43,8 +43,11 @@ class Parameter:
         drawn: If false, fitting frees it but simulation keeps the default.
         whole: Only whole numbers are legal, as for a switch. Needs `fixed`.
         smooth: If false the likelihood can jump along it, so fitting also scans it.
-        reward_power: Its unit, as a power of the reward's: −1 for an inverse temperature. Fitting
-            then moves its prior and `search` to suit rewards that are far from 1 in size.
+        reward_power: Its unit, as a power of the reward's: −1 for an inverse temperature. Its
+            prior and `search` then follow the size of the rewards.
+        reward_level: It is an amount of reward, such as where values start. Its prior is on z
+            scores of reward. Where there are two amounts, it is held at its default on a scale
+            on which they are 0 and 1.
     """
 
     name: str
@@ -59,6 +62,7 @@ class Parameter:
     whole: bool = False
     smooth: bool = True
     reward_power: int = 0
+    reward_level: bool = False
 
     def __post_init__(self) -> None:
         low, high = self.bounds

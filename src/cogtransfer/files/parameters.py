@@ -163,12 +163,14 @@ def _not_their_own(
         stated = _numbers(fits, name)
         if name in settings and (stated != own[0]).any():
             yield f"{model.name}: --set holds {name} at {own[0]:g}, over the values in {source}."
-        elif not parameter.fixed and stated.has_nulls():
+        elif not parameter.fixed and not parameter.reward_level and stated.has_nulls():
             yield (
                 f"{model.name}: {source} has no {name} for {stated.null_count():,} of "
                 f"{len(own):,} people, who were given the default, {parameter.default:g}."
             )
-        elif not parameter.fixed and len(own) > 1 and not np.ptp(own):
+        elif (
+            not parameter.fixed and not parameter.reward_level and len(own) > 1 and not np.ptp(own)
+        ):
             yield f"{model.name}: {name} is {own[0]:g} for everyone in {source}, and so here too."
 
 

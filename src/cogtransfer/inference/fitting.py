@@ -15,6 +15,7 @@ from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
+from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
 from cogtransfer.core.tailoring import tailor
@@ -23,11 +24,12 @@ from cogtransfer.inference.idle import find_without_idle
 from cogtransfer.inference.optimum import MOST_STARTS, SAME_COST, Optimum, find_optimum
 from cogtransfer.inference.profile import profile, profiled_axis
 from cogtransfer.inference.space import GENERIC, Space, make_space, screening_points, values_at
+from cogtransfer.inference.units import SAME_LIKELIHOOD, standard_episode, standard_space
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
 USUAL_RUNS = 500  # of a person's likelihood, in a search
 WORTH_TAILORING = 50_000_000  # choices × likelihoods, at which it saves a second or more
-POINTS_COMPARED = 8  # a dependence on the unit of reward shows at almost any
+POINTS_COMPARED = 8  # a dependence on the coding of rewards shows at almost any
 # In log units. Where two optima are this close, there is often a third that the search missed.
 DISTINCT, NEARLY_AS_GOOD = 0.05, 3.0
 AT_BOUND = 1e-3  # in search coordinates
@@ -110,30 +112,27 @@ class Request(NamedTuple):
     space: Space
     points: Floats  # where descents may start
     most_starts: int = MOST_STARTS
-    unitless: Space | None = None  # the same, for rewards that are divided by their unit
-    reward_unit: float = 1.0
+    reward_scale: RewardScale = RewardScale()
 
 
 class Fitter(NamedTuple):
-    """How fits are run."""
+    """How fits are run. A model's priors must be in the units of the rewards already."""
 
     runner: Runner
     seed: int = 0
-    reward_unit: float = 1.0
+    reward_scale: RewardScale = RewardScale()
 
     def fit_each(self, model: Model, cases: Sequence[Case], use_priors: bool) -> list[Fit]:
         """Maximum likelihood, or with the model's priors the maximum a posteriori."""
-        unit = self.reward_unit
-        space, plain = make_space(model, use_priors, unit), make_space(model, use_priors)
-        is_alike = np.allclose(space.box, plain.box, rtol=1e-9)
-        points = screening_points(model, use_priors, 1.0 if is_alike else unit, self.seed)
-        unitless = plain if is_alike else None
-        return self.solve(
-            model, [Request(case, space, points, MOST_STARTS, unitless, unit) for case in cases]
+        space, points = (
+            make_space(model, use_priors),
+            screening_points(model, use_priors, self.seed),
         )
+        return self.solve(model, [Request(case, space, points) for case in cases])
 
     def solve(self, model: Model, requests: Sequence[Request]) -> list[Fit]:
         model = tailor_to(model, [each.case for each in requests], USUAL_RUNS)
+        requests = [each._replace(reward_scale=self.reward_scale) for each in requests]
         return map_people(self.runner, _fit_or_fail, model, requests, f"Fitting {model.name}")
 
 
@@ -184,9 +183,8 @@ def _fit(model: Model, request: Request) -> Fit:
     n_choices = int(scored.sum())
     if not n_choices:
         raise InputError("no choices to fit")
-    problem = request.case.problem(model, space)
-    searched = _without_unit(model, problem, request)
-    point, gaps, costs, idle = _search(model, searched, points, most_starts)
+    problem = _standard_problem(model, request)
+    point, gaps, costs, idle = _search(model, problem, points, most_starts)
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
@@ -202,7 +200,9 @@ def _fit(model: Model, request: Request) -> Fit:
     if record.capped[0]:
         warnings.append(CAPPED)
     fit = Fit(values, point, log_likelihood, n_choices, len(gaps), tuple(warnings))
-    return _with_laplace(model, problem, fit) if space.precision.all() else fit
+    return (
+        _with_laplace(model, problem, fit)._replace(prior=space) if space.precision.all() else fit
+    )
 
 
 def _search(model: Model, problem: Problem, points: Floats, most_starts: int) -> Optimum:
@@ -218,20 +218,18 @@ def _search(model: Model, problem: Problem, points: Floats, most_starts: int) ->
     return found
 
 
-def _without_unit(model: Model, problem: Problem, request: Request) -> Problem:
-    """The problem to search: the unitless one, if the model makes it the same problem.
-
-    Rounding errors decide which of several optima is found, and must not differ between units.
-    """
-    if request.unitless is None:
-        return problem
-    case, points = request.case, request.points[:POINTS_COMPARED]
-    episode = find_family(model.family).scale_rewards(case.episode, 1 / request.reward_unit)
-    unitless = case._replace(episode=episode).problem(model, request.unitless)
-    if request.reward_unit == 1:
-        return unitless
-    costs, same = (find_optimum(model, each, points, 0).costs for each in (problem, unitless))
-    return unitless if np.allclose(costs, same, rtol=1e-5) else problem
+def _standard_problem(model: Model, request: Request) -> Problem:
+    """The problem on standard rewards if the model makes it the same one, or else as it stands."""
+    case, space, points, _, scale = request
+    standard_case = case._replace(episode=standard_episode(model, case.episode, scale))
+    standard = standard_case.problem(model, standard_space(model, space, scale))
+    if scale.is_standard:
+        return standard
+    problem = case.problem(model, space)
+    costs, same = (
+        find_optimum(model, each, points[:POINTS_COMPARED], 0).costs for each in (problem, standard)
+    )
+    return standard if np.allclose(costs, same, rtol=SAME_LIKELIHOOD) else problem
 
 
 def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarning]:
@@ -259,7 +257,7 @@ def _with_laplace(model: Model, problem: Problem, fit: Fit) -> Fit:
     log_prior = (np.log(space.precision) - squares).sum() / 2
     log_evidence = fit.log_likelihood + log_prior - np.linalg.slogdet(precision)[1] / 2
     covariance = np.linalg.inv(precision)
-    return fit._replace(covariance=covariance, log_evidence=float(log_evidence), prior=space)
+    return fit._replace(covariance=covariance, log_evidence=float(log_evidence))
 
 
 def _hessian(model: Model, problem: Problem, point: Floats) -> Floats:

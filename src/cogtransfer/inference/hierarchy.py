@@ -28,8 +28,8 @@ class Hierarchy(NamedTuple):
 
 
 def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierarchy:
-    declared = make_space(model, True, fitter.reward_unit)
-    points = screening_points(model, True, fitter.reward_unit, fitter.seed)
+    declared = make_space(model, True)
+    points = screening_points(model, True, fitter.seed)
     groups = {case.group: declared for case in cases}
     fits = fitter.fit_each(model, cases, use_priors=True)
 

@@ -1,7 +1,6 @@
 """The coordinates in which a model's free parameters are searched."""
 
 import math
-from dataclasses import replace
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from cogtransfer.core.priors import IDENTITY, LOG, Prior, unlink
 PRIOR_SDS = 8.0  # with no bound, the search stops this many prior SDs out
 LEAST_SHIFT = 1e-4  # of a parameter's range: a logarithmic axis does not resolve finer than this
 GENERIC = 2  # the screened points from here on have no special values, such as a median of 0
+DECIMALS = 10  # kept of what the scale of rewards could change by rounding alone
 WIDENING = 1.5  # of the priors for screening, since some people lie outside them
 
 
@@ -56,42 +56,37 @@ def without(space: Space, is_held: Flags) -> Space:
     return space._replace(**kept)._replace(order=space.order.argsort()[~is_held].argsort())
 
 
-def _prior(parameter: Parameter, reward_unit: float) -> Prior:
-    prior, factor = parameter.distribution, reward_unit**parameter.reward_power
-    return replace(prior, offset=prior.offset * factor, width=prior.width * factor)
-
-
-def _limits(parameter: Parameter, reward_unit: float) -> tuple[float, float]:
-    prior, (low, high) = _prior(parameter, reward_unit), parameter.bounds
+def _limits(parameter: Parameter) -> tuple[float, float]:
+    prior, (low, high) = parameter.distribution, parameter.bounds
     if parameter.search:
-        factor = reward_unit**parameter.reward_power
-        low, high = max(low, parameter.search[0] * factor), min(high, parameter.search[1] * factor)
+        low, high = max(low, parameter.search[0]), min(high, parameter.search[1])
     return (
         low if math.isfinite(low) else prior.value(prior.mean - PRIOR_SDS * prior.sd),
         high if math.isfinite(high) else prior.value(prior.mean + PRIOR_SDS * prior.sd),
     )
 
 
-def _axis(parameter: Parameter, use_priors: bool, reward_unit: float) -> Prior:
+def _axis(parameter: Parameter, use_priors: bool) -> Prior:
     """With priors, a coordinate is the one on which the prior is normal."""
-    prior, (low, high) = _prior(parameter, reward_unit), _limits(parameter, reward_unit)
+    prior, (low, high) = parameter.distribution, _limits(parameter)
     if use_priors:
         return prior
-    if low >= 0:  # logarithmic, but shifted so that the parameter can reach its bound
+    if low >= 0 and not parameter.reward_level:  # logarithmic, but shifted to reach the bound
         small = prior.value(prior.mean - 3 * prior.sd) - low
         shift = max(small, LEAST_SHIFT * min(high - low, prior.width))
         return Prior(LOG, 0, 1, offset=low - shift, width=shift)
     spread = prior.value(prior.mean + prior.sd / 2) - prior.value(prior.mean - prior.sd / 2)
-    return Prior(IDENTITY, 0, 1, width=spread)
+    return Prior(IDENTITY, 0, 1, offset=prior.offset, width=spread)
 
 
-def make_space(model: Model, use_priors: bool, reward_unit: float = 1.0) -> Space:
-    axes = [_axis(parameter, use_priors, reward_unit) for parameter in model.free]
-    limits = [_limits(parameter, reward_unit) for parameter in model.free]
+def make_space(model: Model, use_priors: bool) -> Space:
+    axes = [_axis(parameter, use_priors) for parameter in model.free]
+    limits = [_limits(parameter) for parameter in model.free]
     box = np.reshape(
         [[*map(axis.linked, own)] for axis, own in zip(axes, limits, strict=True)], (-1, 2)
     )
     mean, sd = np.array([axis.mean for axis in axes], float), np.array([axis.sd for axis in axes])
+    box = np.where(np.isfinite(box), box, mean[:, None] + np.outer(sd, [-PRIOR_SDS, PRIOR_SDS]))
     return Space(
         defaults=model.defaults(),
         free=np.flatnonzero([not parameter.fixed for parameter in model.parameters]).copy(),
@@ -99,7 +94,7 @@ def make_space(model: Model, use_priors: bool, reward_unit: float = 1.0) -> Spac
         offset=np.array([axis.offset for axis in axes], float),
         width=np.array([axis.width for axis in axes], float),
         limits=np.array(limits, float).reshape(-1, 2),
-        box=np.where(np.isfinite(box), box, mean[:, None] + np.outer(sd, [-PRIOR_SDS, PRIOR_SDS])),
+        box=box.round(DECIMALS),
         mean=mean,
         precision=1 / sd**2 if use_priors else np.zeros(len(axes)),
         discontinuous=np.array([not parameter.smooth for parameter in model.free], np.bool_),
@@ -109,9 +104,9 @@ def make_space(model: Model, use_priors: bool, reward_unit: float = 1.0) -> Spac
     )
 
 
-def screening_points(model: Model, use_priors: bool, reward_unit: float, seed: int) -> Floats:
+def screening_points(model: Model, use_priors: bool, seed: int) -> Floats:
     """Evenly spread points: the priors' medians, then from widened priors and the whole box."""
-    size, box = len(model.free), make_space(model, use_priors, reward_unit).box
+    size, box = len(model.free), make_space(model, use_priors).box
     # Roberts's Kronecker sequence, shifted by the seed. SciPy's Sobol and Halton points found no
     # better optima, and importing scipy.stats for them adds half a second to every fit.
     root = 2.0
@@ -123,9 +118,9 @@ def screening_points(model: Model, use_priors: bool, reward_unit: float, seed: i
     points = box[:, 0] + shares * (box[:, 1] - box[:, 0])
     from_prior = len(points) if use_priors else len(points) // 2
     for column, parameter in enumerate(model.free):
-        prior, axis = _prior(parameter, reward_unit), _axis(parameter, use_priors, reward_unit)
+        prior, axis = parameter.distribution, _axis(parameter, use_priors)
         widened = map(
             NormalDist(prior.mean, WIDENING * prior.sd).inv_cdf, shares[:from_prior, column]
         )
         points[:from_prior, column] = [axis.linked(prior.value(each)) for each in widened]
-    return np.asarray(points.clip(box[:, 0], box[:, 1]))
+    return np.asarray(points.round(DECIMALS).clip(box[:, 0], box[:, 1]))

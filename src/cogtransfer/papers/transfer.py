@@ -124,9 +124,9 @@ def performance_table(design: BanditDesign, scores: Mapping[str, Floats]) -> pl.
 def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.DataFrame]:
     """Figures 10 to 12: nine models, each fitted to each stage by maximum likelihood."""
     names = dict.fromkeys(name for members in FAMILY.model_sets.values() for name in members)
-    estimate = Estimator(Fitter(runner, seed, data.reward_unit), "ml")
+    estimate = Estimator(Fitter(runner, seed, data.reward_scale), "ml")
     splits, groups = make_splits(data, "stage", 0), [""] * len(data.people)
-    models = [FAMILY.named_models[name] for name in names]
+    models = [data.reward_scale.rescale(FAMILY.named_models[name]) for name in names]
     heldout = stack([predict(data, model, splits, groups, estimate) for model in models])
     return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_sets, data.people)
 

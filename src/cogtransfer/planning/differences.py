@@ -126,7 +126,7 @@ def _centred(model: Model, parameter: Parameter, centre: float) -> Model:
         offsets = (linked - np.median(linked)).clip(-EDGE * prior.sd, EDGE * prior.sd)
         values[:, column] = np.clip([*map(prior.value, offsets + centre)], *parameter.bounds)
         population = population._replace(values=values)
-    moved = replace(parameter, prior=replace(prior, mean=centre), drawn=True, reward_power=0)
+    moved = replace(parameter, prior=replace(prior, mean=centre), drawn=True)
     parameters = [moved if each == parameter else each for each in model.parameters]
     return replace(model, parameters=parameters, population=population)
 
@@ -139,19 +139,19 @@ def _estimates(
     for condition, share in zip(design.condition_names, design.shares(), strict=True):
         count = int(np.ceil(share * pool))
         for cohort in cohorts(design, condition, fitter.seed, count, size):
-            chunks.append((cohort, agent, fitted, round(guessing * count), fitter.reward_unit))
+            chunks.append((cohort, agent, fitted, round(guessing * count)))
     return np.concatenate(list(fitter.runner.map(_play_and_fit, chunks, f"Fitting {agent.name}")))
 
 
-def _play_and_fit(chunk: tuple[Cohort, Model, Model, int, float]) -> Floats:
-    cohort, agent, fitted, guessers, unit = chunk
+def _play_and_fit(chunk: tuple[Cohort, Model, Model, int]) -> Floats:
+    cohort, agent, fitted, guessers = chunk
     family = find_family(agent.family)
     cases = [
         whole_case(family.name, family.finish(each.episode))
         for each in play(cohort, [agent, guesser(family.name)])
         if each.model == (cohort.indices[each.row] < guessers)
     ]
-    fits = Fitter(Runner(), cohort.seed, unit).fit_each(fitted, cases, use_priors=True)
+    fits = Fitter(Runner(), cohort.seed).fit_each(fitted, cases, use_priors=True)
     if failed := [fit for fit in fits if fit.failed]:
         raise InputError(f"A fit of model '{agent.name}' {failed[0].warnings[0].text}")
     return np.array([fit.point for fit in fits])

@@ -10,7 +10,7 @@ from cogtransfer.core.running import Runner
 from cogtransfer.files.reading import read_data
 from cogtransfer.planning.simulating import Simulation
 
-PEOPLE_TRIED = 5  # in each condition: enough to tell a power of ten
+PEOPLE_TRIED = 20  # in each condition, to measure the scale of their rewards
 
 
 def origin(models: Sequence[Model]) -> str:
@@ -32,7 +32,7 @@ def caveats(models: Sequence[Model]) -> list[str]:
     ]
 
 
-def reward_unit(design: Design, model: Model, seed: int) -> float:
-    """The one that `fit` would find in a table of this design."""
-    run = Simulation(design, [model], design.condition_names, PEOPLE_TRIED, seed)
-    return read_data(pl.concat(run.choices(Runner()))).reward_unit
+def as_fit_would(design: Design, models: Sequence[Model], seed: int) -> list[Model]:
+    """Fitted people's models, with the priors that `fit` would give them on this design."""
+    run = Simulation(design, models[:1], design.condition_names, PEOPLE_TRIED, seed)
+    return [*map(read_data(pl.concat(run.choices(Runner()))).reward_scale.rescale, models)]

@@ -11,6 +11,7 @@ from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.design import MOST_TRIALS, Design
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN
+from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.sections import Label
 from cogtransfer.core.table import Table
 from cogtransfer.families.bandit.displays import Numbering, Selection
@@ -191,12 +192,17 @@ class BanditDesign(Layout, Design):
         )
         return [text] if is_level and "criterion" in self.uses else []
 
-    def reward_spread(self) -> float:
-        if not self.has_only_targets:
-            return float(self.draw(self.condition_names[0], 0).outcomes.std())
-        if self.reward.kind == "binary":
-            return 1.0
-        return max(abs(self.reward.bonus) / 2, self.reward.noise_sd)
+    def reward_scale(self) -> RewardScale:
+        """With more than two amounts, simulated people count rewards from 0."""
+        drawn = [self.draw(condition, 0) for condition in self.condition_names]
+        scale = RewardScale.of(np.concatenate([each.outcomes[each.available] for each in drawn]))
+        if scale.is_binary:
+            return scale
+        if self.has_only_targets and (
+            unit := max(abs(self.reward.bonus) / 2, self.reward.noise_sd)
+        ):
+            return RewardScale(unit=unit)
+        return RewardScale(unit=scale.unit)
 
     def draw(self, condition: str, seed: int) -> Episode:
         if not self.within:

@@ -82,6 +82,7 @@ FAMILY = Family(
     playable=PLAYABLE,
     model_sets=models.MODEL_SETS,
     scale_rewards=task.scale_rewards,
+    shift_rewards=task.shift_rewards,
     finish=task.finish,
     count_open=task.count_open,
     usual_models=suiting.usual_models,

@@ -1,8 +1,9 @@
-"""The size of a table's rewards, which a few wild values must not decide."""
+"""The scale of a table's rewards, which a few wild values must not decide."""
 
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.table import Table
 
 FAR = 20  # times the range of the middle 80% of rewards
@@ -10,30 +11,20 @@ CODES = [99, 999, 9999, 99999]  # with either sign, these often mark a missing v
 FAR_FOR_A_CODE = 2  # times the range of the other rewards
 
 
-def reward_unit(table: Table, rewards: Floats) -> tuple[float, list[str]]:
-    """The power of ten by which rewards differ, and a note on any far from the rest.
+def reward_scale(table: Table, rewards: Floats) -> tuple[RewardScale, list[str]]:
+    """Their scale, and a note on any far from the rest.
 
     `rewards` has one for each row of the table, with NaN for a missed trial.
     """
     wild = _wild(rewards)
-    size = spread(rewards[~np.isnan(rewards) & ~wild])
-    unit = 10.0 ** round(np.log10(size)) if size > 1e-100 else 1.0
+    scale = RewardScale.of(rewards[~np.isnan(rewards) & ~wild])
     if not wild.any():
-        return unit, []
-    return unit, [
+        return scale, []
+    return scale, [
         f"{table.place(np.sort(table.lines[wild]))}: a reward of {rewards[wild][0]:g} is far from "
         "all the others, and was used as it is. If it marks a missed trial, empty that row's "
         "choice and reward."
     ]
-
-
-def spread(rewards: Floats) -> float:
-    """The SD. For two amounts it is half their difference, however rarely one is won."""
-    if not len(rewards):
-        return 0.0
-    low, high = rewards.min(), rewards.max()
-    is_binary = ((rewards == low) | (rewards == high)).all()
-    return float((high - low) / 2 if is_binary else rewards.std())
 
 
 def _wild(rewards: Floats) -> Flags:

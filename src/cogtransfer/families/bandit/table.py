@@ -1,6 +1,7 @@
 """The bandit's table, one row a trial, read into episodes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from cogtransfer.families.bandit.options import (
     refuse_blank_options,
 )
 from cogtransfer.families.bandit.order import in_order
-from cogtransfer.families.bandit.rewards import reward_unit
+from cogtransfer.families.bandit.rewards import reward_scale
 from cogtransfer.families.bandit.task import (
     CUES,
     FREE,
@@ -88,12 +89,13 @@ def read(table: Table) -> Dataset:
         "cue": [f"{dimension}_{label}" for dimension, label in cues.labels],
     }
     # A reward that was not shown must not reach a model, even by way of its priors.
-    unit, doubts = reward_unit(table, columns["seen"][np.arange(len(frame)), columns["choice"]])
+    scale, doubts = reward_scale(table, columns["seen"][np.arange(len(frame)), columns["choice"]])
     notes += [*table.misspellings(OPTIONAL), *options.notes, *cues.notes, *doubts]
     if returners := count_returners(table):
         notes.append(f"{returners:,} participants have several sessions. Models start each afresh.")
     traits = _traits(columns, people)
-    return Dataset("bandit", table, frame, people, stages, labels, unit, notes, traits)
+    data = Dataset("bandit", table, frame, people, stages, labels, scale.unit, notes, traits)
+    return replace(data, reward_zero=scale.zero, has_two_rewards=scale.is_binary)
 
 
 def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, Any]:

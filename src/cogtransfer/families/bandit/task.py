@@ -267,7 +267,11 @@ def join(episodes: Sequence[Episode]) -> Episode:
 
 def scale_rewards(episode: Episode, factor: float) -> Episode:
     """Rounded, so that the same rewards come out of any unit to the last bit."""
-    return episode._replace(seen=(episode.seen * factor).round(10))
+    return episode._replace(seen=(episode.seen * factor).round(8))
+
+
+def shift_rewards(episode: Episode, amount: float) -> Episode:
+    return episode._replace(seen=episode.seen + amount)
 
 
 def finish(episode: Episode) -> Episode:

@@ -119,7 +119,7 @@ class BayesEstimator(Estimator):
         return scored
 
     def _sample(self, model: Model, cases: Sequence[Case]) -> Posterior:
-        visits, prior = find_visits(self.data), make_space(model, True, self.fitter.reward_unit)
+        visits, prior = find_visits(self.data), make_space(model, True)
         terms = [
             self.terms.get(each.name, Terms([], np.empty((len(visits.frame), 0))))
             for each in model.free

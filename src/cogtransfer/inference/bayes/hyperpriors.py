@@ -43,7 +43,7 @@ class Hyperpriors(NamedTuple):
                     f"--prior: {parameter.name} is unbounded. Use log, softplus or normal."
                 )
             prior = replace(prior, width=high - low)
-        return replace(parameter, prior=prior, reward_power=0)  # it is in the table's own unit
+        return replace(parameter, prior=prior)
 
 
 def read_hyperpriors(lines: Sequence[str], free: Sequence[str]) -> Hyperpriors:

@@ -60,7 +60,7 @@ def prepare(
                 "without those effects."
             )
     estimator = BayesEstimator(
-        fitter._replace(reward_unit=data.reward_unit),
+        fitter,
         "bayes",
         warnings=warnings,
         data=data,

@@ -10,12 +10,12 @@ from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import FITTED
 from cogtransfer.core.people import codes
+from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.families.bandit import metrics
 from cogtransfer.families.bandit.analysis.knowing import UNKNOWN, appraised, in_design
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.feedback import read_flags
 from cogtransfer.families.bandit.missing import MOST_UNSEEN, counts_trials, place_trials
-from cogtransfer.families.bandit.rewards import spread
 from cogtransfer.families.bandit.task import THEN
 from cogtransfer.files.importing.fields import some
 from cogtransfer.inference.sample import join_reasons, unfinished
@@ -284,9 +284,9 @@ def _reward_notes(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> l
             "Without the columns expected_reward and chance_reward, gain is the reward minus "
             "what the design pays a random choice. It is right only if the design's rewards are."
         )
-    paid = spread(data.frame["reward"].drop_nulls().to_numpy())
+    paid = RewardScale.of(data.frame["reward"].drop_nulls().to_numpy()).unit
     drawn = [design.draw(condition, 0).outcomes.ravel() for condition in design.condition_names]
-    planned = spread(np.concatenate(drawn))
+    planned = RewardScale.of(np.concatenate(drawn)).unit
     if paid and planned and not 1 / SAME_SIZE < paid / planned < SAME_SIZE:
         notes.append(
             f"The table's rewards differ by about {paid:.2g}, but those of design '{design.name}' "

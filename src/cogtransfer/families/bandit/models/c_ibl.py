@@ -69,7 +69,7 @@ def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: f
 model = Model(
     "c-ibl",
     "bandit",
-    memory.PARAMETERS,
+    ibl.model.parameters,
     start,
     policy,
     learn,

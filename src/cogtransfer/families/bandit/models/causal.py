@@ -114,7 +114,7 @@ def _regress(
             m = links.evidence[dimension] = advantage(links.history, dimension, features[dimension])
             predicted += links.weight[links.chosen[dimension]] * m
             size += m * m
-    change = rate * (reward - links.stage[1] - predicted) / size if size > 0 else 0.0
+    change = rate * (reward - links.stage[1] - predicted) / size if unit > 0 else 0.0
     for dimension in range(len(features)):
         link = links.chosen[dimension]
         if link != NOT_SHOWN:

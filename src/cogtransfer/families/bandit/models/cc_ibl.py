@@ -10,8 +10,10 @@ from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.families.bandit.models import c_ibl, causal, ibl, memory
 from cogtransfer.families.bandit.models.parameters import (
     CAUSAL_RATE,
+    INITIAL_ABOVE_NEUTRAL,
     KEEP_REVERSED_LINKS,
     LINK_DIMENSIONS,
+    NEUTRAL_REWARD,
 )
 from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
 
@@ -46,11 +48,12 @@ def choose(state: State, parameters: Values, trial: Trial, probabilities: Floats
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    if not math.isnan(reward):
-        causal.observe(state.links, parameters, trial, choice, reward)
-        causal.regression(state.links, parameters.causal_rate, trial, choice, reward)
+    outcome = reward - parameters.neutral_reward
+    if not math.isnan(outcome):
+        causal.observe(state.links, parameters, trial, choice, outcome)
+        causal.regression(state.links, parameters.causal_rate, trial, choice, outcome)
     causal.end_trial(state.links, parameters, trial)
-    c_ibl.store_by_dimension(state.memories, parameters, trial, choice, reward)
+    c_ibl.store_by_dimension(state.memories, parameters, trial, choice, outcome)
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
@@ -61,7 +64,14 @@ def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
 model = Model(
     "cc-ibl",
     "bandit",
-    [*memory.PARAMETERS, CAUSAL_RATE, KEEP_REVERSED_LINKS, LINK_DIMENSIONS],
+    [
+        *memory.PARAMETERS,
+        INITIAL_ABOVE_NEUTRAL,
+        NEUTRAL_REWARD,
+        CAUSAL_RATE,
+        KEEP_REVERSED_LINKS,
+        LINK_DIMENSIONS,
+    ],
     start,
     policy,
     learn,

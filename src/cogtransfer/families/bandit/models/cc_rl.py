@@ -30,6 +30,7 @@ from cogtransfer.families.bandit.models.parameters import (
     KEEP_REVERSED_LINKS,
     LEARNING_RATE,
     LINK_DIMENSIONS,
+    NEUTRAL_REWARD,
     START_AT_FIRST_OUTCOME,
 )
 from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
@@ -98,15 +99,16 @@ def reading(
     def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
         error = math.nan
         if not math.isnan(reward):
-            causal.observe(state.links, parameters, trial, choice, reward)
-            update_links(state.links, parameters.causal_rate, trial, choice, reward)
-            error = update_values(state, parameters, trial, choice, reward)
+            outcome = reward - parameters.neutral_reward
+            causal.observe(state.links, parameters, trial, choice, outcome)
+            update_links(state.links, parameters.causal_rate, trial, choice, outcome)
+            error = update_values(state, parameters, trial, choice, outcome)
         causal.end_trial(state.links, parameters, trial)
         if trial.ends_block:
             restart(state.q, 0.0)
         return error
 
-    free = LEARNING_RATE, DECAY, CAUSAL_RATE, INVERSE_TEMPERATURE
+    free = LEARNING_RATE, DECAY, CAUSAL_RATE, INVERSE_TEMPERATURE, NEUTRAL_REWARD
     switches = KEEP_REVERSED_LINKS, LINK_DIMENSIONS, CENTRE_OUTCOME, START_AT_FIRST_OUTCOME
     declared = {each.name: each for each in (*free, *switches, *changed)}
     return Model(
@@ -144,4 +146,5 @@ centred = reading(
     causal.centred,
     replace(LINK_DIMENSIONS, default=1),
     replace(CENTRE_OUTCOME, default=1),
+    replace(NEUTRAL_REWARD, fixed=True),  # centring takes it out again
 )

@@ -36,13 +36,16 @@ def policy(value: Floats, parameters: Values, trial: Trial, probabilities: Float
     softmax(probabilities, parameters.inverse_temperature, 0.0, trial.available)
 
 
-def update(value: Floats, parameters: Values, trial: Trial, choice: int, scale: float) -> float:
-    """Each option whose outcome was shown moves toward outcome / scale."""
+def update(
+    value: Floats, parameters: Values, trial: Trial, choice: int, low: float, scale: float
+) -> float:
+    """Each option whose outcome was shown moves toward (outcome − low) / scale."""
     chosen_error = math.nan
     for option in range(len(trial.wholes)):
         if not math.isnan(trial.outcomes[option]):
             rate = parameters.learning_rate if option == choice else parameters.unchosen_rate
-            error = trial.outcomes[option] / scale - value[trial.cue_whole, trial.wholes[option]]
+            outcome = (trial.outcomes[option] - low) / scale
+            error = outcome - value[trial.cue_whole, trial.wholes[option]]
             value[trial.cue_whole, trial.wholes[option]] += rate * error
             chosen_error = error if option == choice else chosen_error
     if trial.ends_block:
@@ -51,7 +54,7 @@ def update(value: Floats, parameters: Values, trial: Trial, choice: int, scale: 
 
 
 def learn(value: Floats, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
-    return update(value, parameters, trial, choice, 1.0)
+    return update(value, parameters, trial, choice, 0.0, 1.0)
 
 
 model = Model(

@@ -15,10 +15,11 @@ from cogtransfer.families.bandit.models.features import (
 )
 from cogtransfer.families.bandit.models.parameters import (
     DECAY,
-    INITIAL_VALUE,
+    INITIAL_ABOVE_NEUTRAL,
     INVERSE_TEMPERATURE,
     LAPSE,
     LEARNING_RATE,
+    NEUTRAL_REWARD,
     START_AT_FIRST_OUTCOME,
 )
 from cogtransfer.families.bandit.task import NOT_SHOWN, Task, Trial
@@ -68,7 +69,9 @@ def learn(
 ) -> float:
     error = math.nan
     if not math.isnan(reward):
-        error = update(weights, parameters, trial.features[choice], reward)
+        error = update(
+            weights, parameters, trial.features[choice], reward - parameters.neutral_reward
+        )
     if trial.ends_block:
         restart(weights, parameters.initial_value)
     return error
@@ -77,7 +80,15 @@ def learn(
 model = Model(
     "frl",
     "bandit",
-    [LEARNING_RATE, DECAY, INVERSE_TEMPERATURE, LAPSE, INITIAL_VALUE, START_AT_FIRST_OUTCOME],
+    [
+        LEARNING_RATE,
+        DECAY,
+        INVERSE_TEMPERATURE,
+        LAPSE,
+        INITIAL_ABOVE_NEUTRAL,
+        START_AT_FIRST_OUTCOME,
+        NEUTRAL_REWARD,
+    ],
     start,
     policy,
     learn,

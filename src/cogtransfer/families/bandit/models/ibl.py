@@ -5,6 +5,7 @@ from cogtransfer.core.choosing import softmax
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.families.bandit.models import memory
 from cogtransfer.families.bandit.models.memory import Memory
+from cogtransfer.families.bandit.models.parameters import INITIAL_VALUE
 from cogtransfer.families.bandit.task import Task, Trial
 
 
@@ -37,7 +38,7 @@ def learn(state: Memory, parameters: Values, trial: Trial, choice: int, reward: 
 model = Model(
     "ibl",
     "bandit",
-    memory.PARAMETERS,
+    [*memory.PARAMETERS, INITIAL_VALUE],
     start,
     policy,
     learn,

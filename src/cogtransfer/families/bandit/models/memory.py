@@ -15,7 +15,6 @@ from cogtransfer.core.model import Values
 from cogtransfer.core.parameters import Parameter, switch
 from cogtransfer.core.priors import LogNormal
 from cogtransfer.families.bandit.models.parameters import (
-    INITIAL_VALUE,
     INVERSE_TEMPERATURE,
     LAPSE,
     START_AT_FIRST_OUTCOME,
@@ -29,7 +28,6 @@ PARAMETERS = (
     INVERSE_TEMPERATURE,
     LAPSE,
     Parameter("mismatch_penalty", 1.0, (0, 1000), fixed=True),
-    INITIAL_VALUE,
     switch("keep_memory"),
     START_AT_FIRST_OUTCOME,
 )

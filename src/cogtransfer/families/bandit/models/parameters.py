@@ -1,7 +1,9 @@
 """Parameters that several bandit models share."""
 
+from dataclasses import replace
+
 from cogtransfer.core.parameters import Parameter, switch
-from cogtransfer.core.priors import LogitNormal, LogNormal
+from cogtransfer.core.priors import LogitNormal, LogNormal, Normal
 
 INVERSE_TEMPERATURE = Parameter(
     "inverse_temperature", 4.0, (0, 1e100), LogNormal(1.2, 0.8), search=(0, 500), reward_power=-1
@@ -9,7 +11,20 @@ INVERSE_TEMPERATURE = Parameter(
 LAPSE = Parameter("lapse", 0.0, (0, 1), LogitNormal(-3, 1))
 LEARNING_RATE = Parameter("learning_rate", 0.3, (0, 1), LogitNormal(-1, 1))
 DECAY = Parameter("decay", 0.05, (0, 1), LogitNormal(-2, 1.25))
-INITIAL_VALUE = Parameter("initial_value", 0.0, (-1e100, 1e100), fixed=True)
+
+# Where a model's values start is an amount of reward, which a table's coding must not decide.
+INITIAL_VALUE = Parameter(
+    "initial_value",
+    0.0,
+    (-1e100, 1e100),
+    Normal(0, 2),
+    search=(-16, 16),
+    drawn=False,
+    reward_level=True,
+)
+# The reward that counts as 0, for a model whose values fade or are weighed.
+NEUTRAL_REWARD = replace(INITIAL_VALUE, name="neutral_reward")
+INITIAL_ABOVE_NEUTRAL = Parameter("initial_value", 0.0, (-1e100, 1e100), fixed=True, reward_power=1)
 
 # Pruning makes the likelihood jump along the causal rate.
 CAUSAL_RATE = Parameter("causal_rate", 0.15, (0, 1), LogitNormal(-2, 1), smooth=False)

@@ -1,7 +1,8 @@
 """Range adaptation (Bavard, Rustichini & Palminteri, 2021).
 
-It is the delta rule on outcomes that are divided by 1 + M, where M is the top of what their pair
-has paid. So the better of two poor options can come to be worth more than the worse of two rich.
+It is the delta rule on (outcome − m) / (1 + M − m), where m and M are the bottom and the top of
+what the pair has paid. So the better of two poor options can come to be worth more than the worse
+of two rich.
 """
 
 import math
@@ -26,10 +27,12 @@ from cogtransfer.families.bandit.task import Task, Trial
 class State(NamedTuple):
     value: Floats
     top: Floats  # [pair]: M
+    bottom: Floats  # [pair]: m
 
 
 def start(parameters: Values, task: Task) -> State:
-    return State(delta.start(parameters, task), np.zeros(task.n_choice_sets))
+    pairs = task.n_choice_sets
+    return State(delta.start(parameters, task), np.zeros(pairs), np.zeros(pairs))
 
 
 def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
@@ -41,15 +44,19 @@ def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
-    pair, largest = trial.choice_set, -math.inf
+    top, bottom = state.top[trial.choice_set], state.bottom[trial.choice_set]
+    largest, smallest = top, bottom
     for option in range(len(trial.outcomes)):
-        if trial.outcomes[option] > largest:  # never true of NaN
-            largest = trial.outcomes[option]
-    if largest > state.top[pair]:
-        state.top[pair] += parameters.range_rate * (largest - state.top[pair])
-    error = delta.update(state.value, parameters, trial, choice, 1.0 + state.top[pair])
+        if not math.isnan(trial.outcomes[option]):
+            largest = max(largest, trial.outcomes[option])
+            smallest = min(smallest, trial.outcomes[option])
+    top += parameters.range_rate * (largest - top)
+    bottom += parameters.range_rate * (smallest - bottom)
+    state.top[trial.choice_set], state.bottom[trial.choice_set] = top, bottom
+    error = delta.update(state.value, parameters, trial, choice, bottom, 1.0 + top - bottom)
     if trial.ends_block:
         state.top.fill(0.0)
+        state.bottom.fill(0.0)
     return error
 
 
@@ -61,7 +68,7 @@ model = Model(
         delta.UNCHOSEN_RATE,
         Parameter("range_rate", 0.5, (0, 1), LogitNormal(0, 1.5)),
         replace(INVERSE_TEMPERATURE, reward_power=0),  # its values are shares of a range
-        INITIAL_VALUE,
+        replace(INITIAL_VALUE, fixed=True, reward_level=False),  # likewise
     ],
     start,
     policy,

@@ -17,7 +17,11 @@ from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import LogNormal
 from cogtransfer.families.bandit.models.delta import MOST_VALUES
-from cogtransfer.families.bandit.models.parameters import INVERSE_TEMPERATURE, LEARNING_RATE
+from cogtransfer.families.bandit.models.parameters import (
+    INVERSE_TEMPERATURE,
+    LEARNING_RATE,
+    NEUTRAL_REWARD,
+)
 from cogtransfer.families.bandit.task import Task, Trial
 
 UNMET = -1
@@ -137,14 +141,14 @@ def update(state: State, rate: float, expert: int, trial: Trial, choice: int, wo
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
-    """Any reward above 0 counts as a win."""
+    """Any reward above `neutral_reward` counts as a win."""
     meet(state, parameters, trial)
     error = math.nan
     if not math.isnan(reward):
         weigh(state)
-        error = 0.0
+        error, won = 0.0, reward > parameters.neutral_reward
         for expert in range(len(state.met)):
-            own = update(state, parameters.learning_rate, expert, trial, choice, reward > 0)
+            own = update(state, parameters.learning_rate, expert, trial, choice, won)
             error += state.weight[expert] * own
     if trial.ends_block:  # which cue is the context is remembered
         state.chance.fill(1 / len(trial.wholes))
@@ -169,6 +173,7 @@ model = Model(
         Parameter(
             "concentration", 1.0, (1e-6, 1e6), LogNormal(0, 1), search=(1e-3, 1e3), smooth=False
         ),
+        replace(NEUTRAL_REWARD, smooth=False),
     ],
     start,
     policy,
