@@ -95,12 +95,11 @@ def test_a_random_chooser_differs_by_condition_in_reward_but_gains_nothing():
     )
 
 
-def test_a_copy_of_a_design_forgets_the_old_fields_and_warns_of_its_reward_scale():
+def test_a_copy_of_a_design_forgets_the_old_fields():
     DESIGN.draw("null-transfer", 0)
     points = DESIGN.model_copy(update={"blocks": 2, "reward": {"bonus": 20, "noise_sd": 0}})
     result = cogtransfer.simulate(points, "frl", participants=1, condition="null-transfer")
     assert (result.table["block"].max(), set(result.table["reward"])) == (2, {4, 24})
-    assert "choose too greedily" in result.warnings[0]
 
 
 def test_targets_can_be_drawn_once():

@@ -101,23 +101,25 @@ def chance_of(row, values, inverse_temperature):
 def slow_range(table, range_rate):
     """With a rate of 0, it is the delta rule."""
     for block in table.partition_by("block"):
-        value, top = defaultdict(float), defaultdict(float)
+        value, top, low = (defaultdict(float) for _ in range(3))
         for row in block.to_dicts():
             cues = row["cue_room"], row["cue_tone"]
             keys = [(cues, row[f"option{k + 1}_symbol"]) for k in range(OPTIONS)]
             pair = frozenset(keys[int(k) - 1] for k in row["available"].split())
             p, chosen_error = chance_of(row, [value[key] for key in keys], 2), math.nan
             top[pair] += range_rate * (max([top[pair], *seen(row).values()]) - top[pair])
+            low[pair] += range_rate * (min([low[pair], *seen(row).values()]) - low[pair])
             for option, outcome in seen(row).items():
-                error = outcome / (1 + top[pair]) - value[keys[option]]
+                error = (outcome - low[pair]) / (1 + top[pair] - low[pair]) - value[keys[option]]
                 value[keys[option]] += error * (0.4 if option + 1 == row["choice"] else 0.2)
                 chosen_error = error if option + 1 == row["choice"] else chosen_error
             yield p, chosen_error
 
 
 @pytest.mark.parametrize(("model", "extra"), [("delta", {}), ("range", {"range_rate": 0.6})])
-def test_delta_and_range_follow_their_rules(model, extra):
-    table = mixed_table(7, 200).drop("forced")
+@pytest.mark.parametrize("shift", [0, -1, -10], ids=["gains", "gains and losses", "losses"])
+def test_delta_and_range_follow_their_rules(model, extra, shift):
+    table = mixed_table(7, 200).drop("forced").with_columns(pl.col("^(reward|outcome.)$") + shift)
     settings = {"learning_rate": 0.4, "unchosen_rate": 0.2, "inverse_temperature": 2} | extra
     ours = cogtransfer.replay(table, model, set=settings).table["p_choice", "prediction_error"]
     np.testing.assert_allclose(ours.to_numpy(), [*slow_range(table, extra.get("range_rate", 0))])
