@@ -1,7 +1,5 @@
 """Changes that mean nothing leave every command's result the same, or a message names them."""
 
-import re
-
 import numpy as np
 import polars as pl
 import pytest
@@ -102,12 +100,18 @@ def test_grid_worlds_take_any_one_amount_as_a_win():
     assert one.equals(other)
 
 
-@pytest.mark.parametrize(
-    ("win", "wild", "count"), [(1, -999, 1), (1, -999, 60), (100, -999, 1), (1, 500, 1)]
-)
-def test_a_wild_reward_is_named_and_changes_nobody_else(win, wild, count):
+def marred(win, wild, count):
     table = people("dimensions", 0).with_columns(AMOUNTS * win)
-    marred = table.with_columns(table["reward"].clone().scatter(range(4, 4 + count), wild))
-    clean, found = (cogtransfer.fit(each, "frl", method="map") for each in (table, marred))
+    return table, table.with_columns(table["reward"].clone().scatter(range(4, 4 + count), wild))
+
+
+def test_a_wild_reward_is_named_and_changes_nobody_else():
+    clean, found = (cogtransfer.fit(each, "frl", method="map") for each in marred(1, 500, 1))
     assert found["fits"].row(1) == clean["fits"].row(1)
-    assert re.search(f"rows? 5.*: a reward of {wild} is far from all the others", str(found))
+    assert "row 5: a reward of 500 is far from all the others" in str(found)
+
+
+@pytest.mark.parametrize(("win", "count"), [(1, 1), (1, 60), (100, 1)])
+def test_a_code_for_a_missing_reward_is_refused(win, count):
+    with pytest.raises(cogtransfer.InputError, match=r"rows? 5.*-999.*a code for a missing value"):
+        cogtransfer.fit(marred(win, -999, count)[1], "frl")

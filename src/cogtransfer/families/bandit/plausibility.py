@@ -9,6 +9,7 @@ from cogtransfer.core.family import Dataset, Doubt, TableCheck
 from cogtransfer.core.plausibility import FEWEST_REPEATS
 from cogtransfer.families.bandit.feedback import SAME_OUTCOME, read_flags, read_outcomes, read_shown
 from cogtransfer.families.bandit.options import stated_arms
+from cogtransfer.families.bandit.rewards import missing_codes
 from cogtransfer.families.bandit.task import NONE
 
 RARE = 10  # a stray key is pressed less often than the usual arm by at least this factor
@@ -35,6 +36,9 @@ def is_confirmed(data: Dataset) -> bool:
 def doubts(data: Dataset) -> Iterator[Doubt]:
     yield from _one_trial_blocks(data.frame)
     yield from _identical_options(data)
+    if (is_code := missing_codes(data.frame["reward"].to_numpy())).any():
+        problem = "this looks like a code for a missing value. Empty that row's choice and reward."
+        yield Doubt(is_code, problem, "reward")
     if data.labels["dimension"] == ["arm"] and "option1_arm" not in data.table:
         yield from _stray_arms(data)
 

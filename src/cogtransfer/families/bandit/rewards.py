@@ -27,14 +27,21 @@ def reward_scale(table: Table, rewards: Floats) -> tuple[RewardScale, list[str]]
     ]
 
 
-def _wild(rewards: Floats) -> Flags:
+def missing_codes(rewards: Floats) -> Flags:
+    """The rewards that look like a code for a missing value, and lie well outside the rest."""
     is_code = np.isin(np.abs(rewards), CODES)
-    known = rewards[~np.isnan(rewards) & ~is_code]
+    others = rewards[~np.isnan(rewards) & ~is_code]
+    if not len(others) or not np.ptp(others):
+        return np.zeros(len(rewards), np.bool_)
+    beyond = np.maximum(others.min() - rewards, rewards - others.max())
+    return np.asarray(is_code & (beyond > FAR_FOR_A_CODE * np.ptp(others)))
+
+
+def _wild(rewards: Floats) -> Flags:
+    known = rewards[~np.isnan(rewards)]
     if not len(known):
         return np.zeros(len(rewards), np.bool_)
     low, high = np.quantile(known, [0.1, 0.9], method="nearest")
     # Where most rewards are one amount, the next nearest sets the scale.
     width = high - low or np.abs(known[known != low] - low).min(initial=np.inf)
-    beyond = np.maximum(low - rewards, rewards - high)
-    reach = np.where(is_code, FAR_FOR_A_CODE * (np.ptp(known) or np.inf), FAR * width)
-    return np.asarray(beyond > reach)
+    return np.asarray(np.maximum(low - rewards, rewards - high) > FAR * width)
