@@ -1,6 +1,7 @@
 """The regression as a NumPyro model, and one chain of it. Only this module needs JAX."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -9,13 +10,15 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 from jax.experimental.compilation_cache import compilation_cache
+from llvmlite.binding import get_host_cpu_name
 from numpyro import handlers
 from numpyro.infer import NUTS
 from numpyro.infer.reparam import LocScaleReparam
 from numpyro.infer.util import potential_energy
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.cache import cache_folder
+from cogtransfer.core.cache import cache_folder, remove_unused
+from cogtransfer.core.fingerprints import digest
 from cogtransfer.inference.regression import (
     COEFFICIENT_SD,
     SCALE_SD,
@@ -74,10 +77,17 @@ def run_chain(chain: Chain) -> dict[str, Floats]:
     size = data.shared.shape[2] + data.n_scales(chain.likelihood) + data.n_effects
     start, key = random.uniform(-1, 1, size), random.integers(2**32, size=2, dtype=np.uint32)
     if not jax.config.values["jax_compilation_cache_dir"]:  # compiling takes longer than a chain
-        compilation_cache.set_cache_dir(str(cache_folder() / "jax"))
+        compilation_cache.set_cache_dir(str(_compiled_folder()))
     with jax.enable_x64():
         drawn = _sample(*chain[:-1], key, start)
         return {name: np.asarray(values)[chain.warmup :] for name, values in drawn.items()}
+
+
+def _compiled_folder() -> Path:
+    """One for each kind of processor, which may not be able to run another's code."""
+    processor = get_host_cpu_name(), np.show_config("dicts")["SIMD Extensions"]
+    remove_unused(folder := cache_folder() / "jax" / digest(processor))
+    return folder
 
 
 @partial(jax.jit, static_argnames=("likelihood", "warmup", "draws"), compiler_options=XLA_OPTIONS)

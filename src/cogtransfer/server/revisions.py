@@ -71,4 +71,4 @@ def copy_postgres(engine: sa.Engine, revision: str, copy: Path) -> None:
         for table in tables.sorted_tables:
             rows = source.execute(table.select().execution_options(yield_per=ROWS_AT_ONCE))
             for part in rows.mappings().partitions():
-                target.execute(table.insert(), part)
+                target.execute(table.insert(), list(map(dict, part)))
