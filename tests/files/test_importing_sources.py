@@ -181,12 +181,17 @@ def test_blocks_are_not_merged_across_files_or_an_unmapped_session(tmp_path):
 
 @pytest.mark.parametrize("block", ['{ from = "game", again = "new" }', "{ count = true }"])
 def test_blocks_numbered_in_two_files_of_one_person_are_not_merged(tmp_path, block):
-    header, *rows = VISITS.splitlines(keepends=True)
-    files = {"a.csv": header + "".join(rows[:2]), "b.csv": header + "".join(rows[2:])}
+    text = "id,game,n,key,won\nx,1,1,1,{}\nx,1,2,2,0\nx,2,1,2,{}\nx,2,2,1,0\n"
+    files = {"a.csv": text.format(5, 6), "b.csv": text.format(7, 8)}
     with pytest.raises(InputError, match="earlier file too"):
         run(tmp_path, files, block=block, trial='"n"')
     result = run(tmp_path, files, block=block, trial='"n"', session='{ file = "name" }')
-    assert played(result, "session", "block", "reward") == "a:1:5 a:2:6 b:1:7 b:2:8"
+    assert played(result, "session", "block", "reward").split()[::2] == [
+        "a:1:5",
+        "a:2:6",
+        "b:1:7",
+        "b:2:8",
+    ]
     with pytest.raises(InputError, match="trial"):  # counted from 1 in both
         run(tmp_path, files)
 
@@ -293,11 +298,11 @@ def test_matlabs_matrices_vectors_and_structs(tmp_path, variables, choice, rewar
 
 
 def test_matlab_variables_of_other_lengths_need_a_name(tmp_path):
-    savemat(path := tmp_path / "s.mat", {"id": 4, "key": KEYS, "won": WINS, "screen": [800, 600]})
-    with pytest.raises(InputError, match=r"key \(3 rows\).*screen \(2 rows\).*table ="):
+    savemat(path := tmp_path / "s.mat", {"id": 4, "key": KEYS, "won": WINS, "keys": [70, 74]})
+    with pytest.raises(InputError, match=r"key \(3 rows\).*keys \(2 rows\).*table ="):
         run(tmp_path, path)
     assert played(run(tmp_path, path, 'file.table = "key"')) == "4:2:0.5 4:-:- 4:1:7"
-    with pytest.raises(InputError, match="-v7"):
+    with pytest.raises(InputError, match="not a readable MATLAB file"):
         run(tmp_path, save(tmp_path, b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM", "new.mat"))
 
 

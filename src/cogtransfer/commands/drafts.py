@@ -5,9 +5,9 @@ from pathlib import Path
 
 from cogtransfer.commands import Result
 from cogtransfer.core.errors import InputError
-from cogtransfer.files.headers import Layout
 from cogtransfer.files.importing.drafting import Draft
 from cogtransfer.files.importing.gathering import read_each
+from cogtransfer.files.importing.records import Source
 from cogtransfer.files.importing.survey import Survey
 from cogtransfer.files.writing import atomic
 from cogtransfer.papers.franklin_frank import NAME
@@ -15,7 +15,7 @@ from cogtransfer.report.summaries import counted
 
 
 def draft_mapping(
-    files: Sequence[Path], layout: Layout, saved: Path | None, warnings: list[str]
+    files: Sequence[Path], layout: Source, saved: Path | None, warnings: list[str]
 ) -> Result:
     if saved and saved.exists():
         raise InputError(f"{saved} exists, and a draft never replaces it. Choose another name.")

@@ -30,17 +30,24 @@ def import_(
     from cogtransfer.commands.drafts import draft_mapping
     from cogtransfer.commands.job import Job
     from cogtransfer.files.designs import load_design
-    from cogtransfer.files.headers import Layout
     from cogtransfer.files.importing.fields import some
     from cogtransfer.files.importing.gathering import gather, gather_mapped, read_each
     from cogtransfer.files.importing.mapping import read_mapping
-    from cogtransfer.files.importing.records import find_files
+    from cogtransfer.files.importing.records import Source, find_files
+    from cogtransfer.files.isolation import one_reader
     from cogtransfer.files.reading import check_table
     from cogtransfer.files.writing import check_table_name
     from cogtransfer.papers import franklin_frank
     from cogtransfer.report.summaries import import_findings
 
-    with Job("import", out) as job:
+    with Job("import", out) as job, one_reader():
+        own = None
+        if mapping is not None and str(mapping) != franklin_frank.NAME:
+            if not Path(mapping).suffix and not Path(mapping).exists():
+                error = unknown("mapping", str(mapping), [franklin_frank.NAME])
+                raise InputError(f"{error} Or give a TOML file.")
+            own = read_mapping(Path(mapping))
+            job.note_input(mapping)
         listed = [sources] if isinstance(sources, str | Path) else sources
         files, passed = find_files([Path(each) for each in listed])
         for file in files:
@@ -49,15 +56,8 @@ def import_(
             job.warnings.append(f"These are not tables, and were left out: {some(passed)}.")
         saved = job.out if job.out and job.out.suffix.lower() == ".toml" else None
         if mapping is None:
-            return draft_mapping(files, Layout(), saved, job.warnings)
-        own = None
-        if str(mapping) != franklin_frank.NAME:
-            if not Path(mapping).suffix and not Path(mapping).exists():
-                error = unknown("mapping", str(mapping), [franklin_frank.NAME])
-                raise InputError(f"{error} Or give a TOML file.")
-            own = read_mapping(Path(mapping))
-            job.note_input(mapping)
-        if own and not own.columns:
+            return draft_mapping(files, Source(), saved, job.warnings)
+        if own and not own.columns and not own.files:
             if job.out and not saved:
                 raise InputError(f"{mapping} has no [columns]. For a draft, use --out NAME.toml")
             return draft_mapping(files, own.file, saved, job.warnings)
@@ -68,7 +68,7 @@ def import_(
         if own:
             table = gather_mapped(files, own, dropped, job.warnings)
         else:
-            tables = read_each(files, Layout(), job.warnings)
+            tables = read_each(files, Source(), job.warnings)
             table = gather(tables, franklin_frank.read_presses, dropped, job.warnings)
             designs: list[Any] = [load_design(name) for name in franklin_frank.DESIGNS]
             table, matches, doubts = franklin_frank.name_contexts(table, designs)
@@ -78,4 +78,4 @@ def import_(
         unused = [reason for reason, count in dropped.items() if not count]
         job.warnings += [f"No row was there to drop where {reason}." for reason in unused]
         held = job.stream([data.table.frame])
-        return Result(findings, held, [*job.warnings, *data.notes], job.out)
+        return Result(findings, held, list(dict.fromkeys([*job.warnings, *data.notes])), job.out)

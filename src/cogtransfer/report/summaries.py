@@ -1,7 +1,7 @@
 """Sentences that `fit` and `import` print. They draw nothing, so they need no Matplotlib."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -36,13 +36,21 @@ def import_findings(data: Dataset, files: int, dropped: Counter[str]) -> list[st
         f"Kept {rows:,} of {counted(rows + dropped.total(), 'row')} from {counted(files, 'file')}.",
         *(f"Dropped {count:,} where {reason}." for reason, count in dropped.items() if count),
     ]
-    if data.family.rule.has_steps:
-        trials = sum(count_trials(person.episode) for person in data.people)
-        return [*lines, f"{people} made {rows:,} presses in {counted(trials, 'trial')}."]
-    lengths = sorted({len(person.answered) for person in data.people})
-    each = f"{lengths[0]:,} to {lengths[-1]:,}" if len(lengths) > 1 else f"{lengths[0]:,}"
     missed = sum(int((~person.answered).sum()) for person in data.people)
-    return [*lines, f"{people} had {counted(rows, 'trial')}, {each} each, and missed {missed:,}."]
+    if data.family.rule.has_steps:
+        trials = counted(sum(count_trials(person.episode) for person in data.people), "trial")
+        lines.append(f"{people} made {rows:,} presses in {trials}, and missed {missed:,}.")
+    else:
+        each = _span([len(person.answered) for person in data.people])
+        lines.append(f"{people} had {counted(rows, 'trial')}, {each} each, and missed {missed:,}.")
+    blocks = [len(set(person.block.tolist())) for person in data.people]
+    lines.append(f"They played {counted(sum(blocks), 'block')}, {_span(blocks)} each.")
+    rewards = data.frame["reward"].drop_nulls().unique().to_list() if "reward" in data.frame else []
+    return [*lines, f"Rewards were {_span(rewards)}." if rewards else "There were no rewards."]
+
+
+def _span(numbers: Sequence[float]) -> str:
+    return " to ".join(f"{number:,.10g}" for number in sorted({min(numbers), max(numbers)}))
 
 
 def counted(count: int, noun: str) -> str:

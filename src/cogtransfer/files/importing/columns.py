@@ -16,6 +16,7 @@ from cogtransfer.files.importing.fields import SPACE_BAR, among, comparable
 from cogtransfer.files.importing.records import parse_json, spell
 
 LONGEST_LITERAL = 10_000  # characters; Python's parser is not made for large data
+NOT_PARSED = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError)
 
 Value = Annotated[
     str, BeforeValidator(lambda each: json.dumps(each) if isinstance(each, int | float) else each)
@@ -101,10 +102,10 @@ class Column(Section):
 def find_item(cell: str, split: str | None, item: int | str) -> str | None:
     """An item of a cell as text: None if there is no such item, and "" if it is empty."""
     try:
-        parts = _parsed(cell) if split is None else _pieces(cell, split)
+        parts = parse_cell(cell) if split is None else _pieces(cell, split)
         is_list = isinstance(parts, list | tuple) and isinstance(item, int)
         found = spell(parts[int(item) - 1] if is_list else parts[str(item)]) or ""
-    except (ValueError, LookupError, TypeError, SyntaxError, RecursionError, MemoryError):
+    except (LookupError, *NOT_PARSED):
         return None
     return SPACE_BAR if found == " " and split is None else found.strip()
 
@@ -113,7 +114,7 @@ def _pieces(cell: str, split: str) -> Any:
     return cell.split(split) if split else list(cell)
 
 
-def _parsed(cell: str) -> Any:
+def parse_cell(cell: str) -> Any:
     """JSON, or a list as Python prints it, which is how PsychoPy saves keys."""
     try:
         [value] = parse_json("", cell)

@@ -56,7 +56,7 @@ class Draft:
         )  # values, by field and file
         names = ("file", "fill", "keep", "drop", "missed", "columns")
         self.sections: dict[str, list[str]] = {name: [] for name in names}
-        for key, value in layout.model_dump(exclude_none=True).items():
+        for key, value in layout.model_dump(exclude_defaults=True).items():
             self.sections["file"].append(f"{key} = {json.dumps(value)}")
         self.doubts: list[str] = []
 

@@ -66,6 +66,13 @@ def with_cells(table: Records, name: str, cells: pl.Series) -> Records:
     return replace(table, frame=table.frame.with_columns(cells.alias(name)))
 
 
+def with_field(table: Records, title: str, cells: pl.Series) -> Records:
+    """Replace the field with exactly this title, or add it."""
+    same = (name for name, known in table.titles.items() if known == title)
+    name = next(same, f"~{table.frame.width}")
+    return replace(with_cells(table, name, cells), titles={**table.titles, name: title})
+
+
 def drop_rows(table: Records, dropped: pl.Series, reason: str, tally: Counter[str]) -> Records:
     tally[reason] += int(dropped.sum())
     return without(table, dropped)

@@ -1,6 +1,6 @@
 """Read many files through a mapping into one table, whose messages still name each file."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,14 +10,15 @@ import polars as pl
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import all_families
 from cogtransfer.core.table import Table
-from cogtransfer.files.headers import EmptyFileError, Layout
+from cogtransfer.files.headers import EmptyFileError, column_name
 from cogtransfer.files.importing import fields
-from cogtransfer.files.importing.mapping import Mapping
-from cogtransfer.files.importing.records import Records, read_records
+from cogtransfer.files.importing.mapping import STRIDE, Mapping, Rules
+from cogtransfer.files.importing.nesting import unfold
+from cogtransfer.files.importing.records import Records, Source, read_records
 from cogtransfer.files.limits import check_shape
 
-STRIDE = 2**32  # a line is its file's number times this, plus its line in that file
 FASTEST_MS = 20  # a median response time below this is in seconds
 
 
@@ -35,16 +36,21 @@ class Gathered(Table):
         return "; ".join(places + more)
 
 
-def read_each(files: Sequence[Path], layout: Layout, warnings: list[str]) -> Iterator[Records]:
+def read_each(files: Sequence[Path], layout: Source, warnings: list[str]) -> Iterator[Records]:
     """The files that hold anything. PsychoPy leaves an empty one for each false start."""
-    empty = []
+    empty, widest, unseen = [], None, list(layout.unfold)
     for file in files:
         try:
-            yield read_records(file, layout)
+            table, absent = unfold(read_records(file, layout), layout.unfold)
+            widest = table if widest is None or table.frame.width > widest.frame.width else widest
+            unseen = [field for field in unseen if field in absent]
+            yield table
         except EmptyFileError:
             empty.append(file)
             if len(empty) == len(files):
                 raise
+    if widest and unseen:
+        raise fields.unknown_field(widest, unseen[0])
     if empty:
         warnings.append(f"These are empty, and were left out: {fields.some(empty)}.")
 
@@ -54,7 +60,7 @@ def gather(
     apply: Callable[[Records, Counter[str]], Table],
     tally: Counter[str],
     warnings: list[str],
-) -> Table:
+) -> Gathered:
     """The rows that `apply` keeps of each table. `tally` gets those dropped, by reason."""
     parts, empty, rows = [], [], 0
     for table in tables:
@@ -84,32 +90,57 @@ def gather(
 def gather_mapped(
     files: Sequence[Path], mapping: Mapping, tally: Counter[str], warnings: list[str]
 ) -> Table:
-    """Apply a mapping to each file. A field may be absent from some files, but not from all."""
-    lacking: dict[str, list[str]] = defaultdict(list)
+    """Apply a mapping to each file. What can be told without the files is checked first."""
+    _require_columns(mapping)
+    layouts = [
+        (rules, [file for file in files if file.absolute().match(rules.match)])
+        for rules in mapping.layouts
+    ]
+    for rules, matched in layouts:
+        if not matched:
+            raise InputError(
+                f"No file matches {rules.match!r} under [[files]]. There are {fields.some(files)}."
+            )
+    taken = {file for _, matched in layouts for file in matched}
+    if unmatched := [file for file in files if file not in taken]:
+        warnings.append(f"These match no [[files]], and were left out: {fields.some(unmatched)}.")
+    whole = None
+    for rules, matched in layouts:
+        table = apply_rules(read_each(matched, rules.file, warnings), rules, tally, warnings)
+        whole = _followed(whole, table, rules.numbered) if whole else table
+    assert whole
+    if "reward" not in whole and "outcomes_shown" in whole:  # as in a test without feedback
+        whole = replace(whole, frame=whole.frame.with_columns(whole.text("reward")))
+    return whole
+
+
+def apply_rules(
+    tables: Iterable[Records], rules: Rules, tally: Counter[str], warnings: list[str]
+) -> Gathered:
+    """Make one table of files of one layout. A field may be absent from some, but not from all."""
+    lacking: Counter[str] = Counter()
+    used = rules.used_fields
 
     def checked() -> Iterator[Records]:
         count, widest = 0, None
-        for table in read_each(files, mapping.file, warnings):
+        for table in tables:
             count += 1
             widest = table if widest is None or table.frame.width > widest.frame.width else widest
             yield table
-        for field in mapping.used_fields:
-            is_optional = "" in mapping.keep.get(field, [])
-            if widest and len(lacking.get(field, [])) == count and not is_optional:
+        for field in used:
+            is_optional = "" in rules.keep.get(field, [])
+            if widest and lacking[field] == count and not is_optional:
                 raise fields.unknown_field(widest, field)
 
     def apply(table: Records, tally: Counter[str]) -> Table:
-        absent = [field for field in mapping.used_fields if not fields.find_field(table, field)]
+        absent = [field for field in used if not fields.find_field(table, field)]
         nothing = pl.repeat(None, len(table.frame), dtype=pl.String, eager=True)
+        lacking.update(absent)
         for field in absent:
-            lacking[field].append(table.source)
-            name = f"~{table.frame.width}"
-            table = replace(
-                fields.with_cells(table, name, nothing), titles={**table.titles, name: field}
-            )
+            table = fields.with_field(table, field, nothing)
         # That a field was never saved does not make every trial a miss.
-        missed = {field: each for field, each in mapping.missed.items() if field not in absent}
-        part = mapping.model_copy(update={"missed": missed}).apply(table, tally)
+        missed = {field: each for field, each in rules.missed.items() if field not in absent}
+        part = rules.model_copy(update={"missed": missed}).apply(table, tally)
         if absent and len(part.frame):
             if not any(part.text(name).count() for name in ("choice", "reward", "key")):
                 return fields.drop_rows(
@@ -120,11 +151,46 @@ def gather_mapped(
         return part
 
     table = gather(checked(), apply, tally, warnings)
-    mapping.check_numbering(table, table.lines // STRIDE)
-    mapping.check_blocks(table)
+    rules.check_numbering(table, table.lines // STRIDE)
+    rules.check_blocks(table)
     if in_seconds(table.text("rt_ms")):
         warnings.append("rt_ms seems to be in seconds. If so, add times = 1000 to it.")
     return _empty_missed_rewards(table, warnings)
+
+
+def _require_columns(mapping: Mapping) -> None:
+    """Each layout needs the columns of the family that has most of them."""
+    for rules in mapping.layouts:
+        names = set(map(column_name, rules.columns))
+        names |= {"reward"} if "outcomes_shown" in names else set()
+        family = max(all_families(), key=lambda each: np.isin(each.columns, list(names)).mean())
+        source = f"The mapping of {rules.match}" if mapping.files else "The mapping"
+        if missing := [name for name in family.columns if name not in names]:
+            raise InputError(
+                f"{source}: missing column {', '.join(map(repr, missing))}. Add it under [columns]."
+            )
+
+
+def _followed(earlier: Gathered, later: Gathered, numbered: Sequence[str]) -> Gathered:
+    """Files of two layouts as one table. Blocks and trials that are `numbered` carry on."""
+    for name in numbered:
+        keys = ["participant", "session", *(["block"] if name == "trial" else [])]
+        before, after = (
+            pl.DataFrame([*map(table.labels, keys), table.integers(name)])
+            for table in (earlier, later)
+        )
+        lasts = before.group_by(keys).agg(last=pl.max(name))
+        after = after.join(lasts, keys, "left", nulls_equal=True, maintain_order="left")
+        numbers = (after[name] + after["last"].fill_null(0)).cast(pl.String)
+        later = replace(later, frame=later.frame.with_columns(numbers))
+    check_shape(earlier.source, len(earlier.frame) + len(later.frame), earlier.frame.width)
+    return replace(
+        earlier,
+        frame=pl.concat([earlier.frame, later.frame], how="diagonal", rechunk=True),
+        lines=np.concatenate([earlier.lines, later.lines + len(earlier.parts) * STRIDE]),
+        continental=earlier.continental or later.continental,
+        parts=[*earlier.parts, *later.parts],
+    )
 
 
 def in_seconds(times: pl.Series) -> bool:
@@ -133,7 +199,7 @@ def in_seconds(times: pl.Series) -> bool:
     return 2 * (numbers < FASTEST_MS).sum() > len(numbers)
 
 
-def _empty_missed_rewards(table: Table, warnings: list[str]) -> Table:
+def _empty_missed_rewards(table: Gathered, warnings: list[str]) -> Gathered:
     """Empty the reward of 0 that programs commonly save when no choice was made."""
     if "choice" not in table or "reward" not in table:
         return table

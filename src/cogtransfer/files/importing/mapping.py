@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import numpy as np
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -12,26 +13,28 @@ from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError, require_distinct
 from cogtransfer.core.sections import Label, Section
 from cogtransfer.core.table import Table
-from cogtransfer.files.headers import Layout, column_name
-from cogtransfer.files.importing import fields
+from cogtransfer.files.headers import column_name
+from cogtransfer.files.importing import expressions, fields
 from cogtransfer.files.importing.columns import Column, Value
 from cogtransfer.files.importing.matlab import dotted
-from cogtransfer.files.importing.records import Records, spell
+from cogtransfer.files.importing.records import Records, Source, listed, spell
 from cogtransfer.files.limits import MOST_COLUMNS, check_shape
 from cogtransfer.files.settings import read_toml, validate
 
+STRIDE = 2**32  # among many files, a line is its file's number times this, plus its line there
 MOST_NAMED = 10  # of the values that [keep] drops; more are counted together
 
-Values = Annotated[
-    list[Value], BeforeValidator(lambda each: each if isinstance(each, list) else [each])
-]
+Values = Annotated[list[Value], BeforeValidator(listed)]
 # TOML reads the field key_resp.keys, without quotes, as a table within a table.
 Matches = Annotated[dict[str, Values], BeforeValidator(dotted)]
 
 
-class Mapping(Section):
-    file: Layout = Layout()
+class Rules(Section):
+    """How files of one layout are read."""
+
+    file: Source = Source()
     fill: Annotated[dict[str, Literal["down", "next"]], BeforeValidator(dotted)] = {}
+    derive: Annotated[dict[Label, expressions.Expression], BeforeValidator(dotted)] = {}
     keep: Matches = {}
     drop: Matches = {}
     missed: Matches = {}
@@ -39,8 +42,6 @@ class Mapping(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not self.columns and self.model_fields_set != {"file"}:
-            raise InputError("The mapping needs [columns]. Run without --mapping for a draft.")
         require_distinct("column", map(column_name, self.columns))
         if not all(map(column_name, self.columns)):
             raise InputError("A column's name needs a letter or a digit.")
@@ -56,11 +57,23 @@ class Mapping(Section):
     def used_fields(self) -> list[str]:
         """The fields that any section reads."""
         used = [each.field for each in self.columns.values() if each.field is not None]
-        return list(dict.fromkeys([*self.fill, *self.keep, *self.drop, *self.missed, *used]))
+        used = [*self.keep, *self.drop, *self.missed, *used]
+        for field, expression in reversed(self.derive.items()):
+            used = [each for each in used if each != field] + expressions.inputs(expression)
+        return list(dict.fromkeys([*self.fill, *used]))
+
+    @property
+    def numbered(self) -> list[str]:
+        """Of block and trial, those that are numbered by counting."""
+        counted = [name for name, each in self._named.items() if each.count or each.again == "new"]
+        return [name for name in ("block", "trial") if name in counted]
 
     def apply(self, table: Records, tally: Counter[str]) -> Records:
         """One file's trials under our column names. `tally` gets the rows dropped, by reason."""
         table = self._filled(self._with_space_bars(table))
+        # Rows are chosen first if they can be, so that an expression meets trials alone.
+        derive_first = bool(self.derive.keys() & {*self.keep, *self.drop})
+        table = self._derived(table) if derive_first else table
         for field, values in self.keep.items():
             table = _keep(table, field, values, tally)
         for field, values in self.drop.items():
@@ -68,12 +81,13 @@ class Mapping(Section):
                 dropped = fields.among(fields.field_cells(table, field), [value])
                 table = fields.drop_rows(table, dropped, f"{field} is {_shown(value)}", tally)
         check_shape(table.source, len(table.frame), len(self.columns))
-        return table if table.frame.is_empty() else self._make_columns(table)
+        if table.frame.is_empty():
+            return table
+        return self._make_columns(table if derive_first else self._derived(table))
 
     def check_numbering(self, table: Table, files: Integers) -> None:
         """Refuse a session in two files if blocks are numbered in each, as they would merge."""
-        block = self._named.get("block")
-        if not block or not (block.count or block.again == "new") or "participant" not in table:
+        if "block" not in self.numbered or "participant" not in table:
             return
         rows = pl.DataFrame([*map(table.labels, ["participant", "session"]), pl.Series("n", files)])
         is_later = (pl.col("n") != pl.first("n")).over("participant", "session")
@@ -86,9 +100,9 @@ class Mapping(Section):
         )
 
     def check_blocks(self, table: Table, in_order: bool = False) -> None:
-        """Refuse a block that comes back after another, as sorting would merge the two.
+        """Refuse blocks that sorting would merge: one that comes back, or two with one number.
 
-        It can tell only if the rows are known to be `in_order`, or a person's trial numbers rise.
+        It can tell the first only if the rows are known to be `in_order`, or trial numbers rise.
         """
         if not {"block", "trial", "choice"} <= self._named.keys() or "participant" not in table:
             return
@@ -107,6 +121,25 @@ class Mapping(Section):
             '"new" to block if it is a new problem, or again = "same" if learning carries on.',
             "block",
         )
+        again = (trial.diff() < 0) & ~trial.is_first_distinct()
+        rows = rows.with_columns(file=table.lines.astype(np.int64) // STRIDE)
+        table.refuse(
+            rows.select(again.over(rows.drop("trial").columns)).to_series(),
+            "the trial numbers start again, which would give duplicate trials. If a new block "
+            "starts here, write block = { count = true } under [columns]. If learning carries on, "
+            "write trial = { count = true }. If the rows are copies, remove them.",
+            "trial",
+        )
+
+    def _derived(self, table: Records) -> Records:
+        """Apply [derive]. What [missed] lists is empty, so "timeout" may stand among numbers."""
+        for field, expression in self.derive.items():
+            cells = {}
+            for name in expressions.inputs(expression):
+                given = fields.field_cells(table, name)
+                cells[name] = given.set(fields.among(given, self.missed.get(name, [])), None)
+            table = fields.with_field(table, field, expressions.evaluate(table, expression, cells))
+        return table
 
     def _with_space_bars(self, table: Records) -> Records:
         """A cell of one space is empty, unless the mapping names that value for its field."""
@@ -147,7 +180,7 @@ class Mapping(Section):
             missed |= fields.among(fields.field_cells(table, field), values)
         made: dict[str, pl.Series] = {}
         for name, column in sorted(self._named.items(), key=_when_made):
-            cells = _count(table, made, name) if column.count else _source(table, column)
+            cells = self._count(table, made, name) if column.count else _source(table, column)
             if name in ("choice", "reward"):
                 cells = cells.set(missed, None)
             made[name] = column.change(table, cells.alias(name))
@@ -162,10 +195,51 @@ class Mapping(Section):
         self.check_blocks(result, has_sessions or ("trial" in made and self._named["trial"].count))
         return result
 
+    def _count(self, table: Table, made: dict[str, pl.Series], name: str) -> pl.Series:
+        number = pl.int_range(pl.len()) + 1
+        if name == "block" and "trial" in made and "trial" not in self.numbered:
+            trial = pl.col("trial").cast(pl.Float64, strict=False)
+            number = ((trial.diff() < 0) | (trial == trial.first())).cum_sum()
+        outer = ["participant", "session", "block", *(["trial"] if name == "press" else [])]
+        return _within(made | {"": pl.Series(table.lines)}, number, *outer)
+
+
+class Files(Rules):
+    """A section [[files]]: what some of the files need, besides the rules for all."""
+
+    match: str = Field(pattern=r"[^./]")
+
+
+class Mapping(Rules):
+    questions: dict[str, str] = {}  # a draft's, which the user deletes once they are answered
+    files: list[Files] = Field(default=[], max_length=100)
+
+    @model_validator(mode="after")
+    def _has_columns(self) -> Self:
+        if not all(each.columns for each in self.layouts) and self.model_fields_set != {"file"}:
+            raise InputError("The mapping needs [columns]. Run without --mapping for a draft.")
+        return self
+
+    @property
+    def layouts(self) -> list[Files]:
+        """The whole rules for each layout of files, in the order played."""
+        layouts = []
+        for files in self.files or [Files(match="*")]:
+            sections = [name for name in Rules.model_fields if name != "file"]
+            rules = {name: getattr(self, name) | getattr(files, name) for name in sections}
+            rules["file"] = self.file.model_copy(update=files.file.model_dump(exclude_unset=True))
+            layouts.append(files.model_copy(update=rules))
+        return layouts
+
 
 def read_mapping(path: Path) -> Mapping:
     sections, text = read_toml(path)
-    return validate(Mapping, sections, str(path), text)
+    mapping = validate(Mapping, sections, str(path), text)
+    if mapping.questions:
+        asked = [f"{topic}: {question}" for topic, question in mapping.questions.items()]
+        remedy = f"{path} still has questions. Answer each, and delete it from [questions]."
+        raise InputError("\n".join([remedy, *asked]))
+    return mapping
 
 
 def _keep(table: Records, field: str, values: list[str], tally: Counter[str]) -> Records:
@@ -207,13 +281,6 @@ def _source(table: Records, column: Column) -> pl.Series:
         return f"{spell(path.stem)}-" + table.parts().cast(pl.String)
     constant = {"name": path.stem, "folder": path.parent.name, None: column.value}[column.file]
     return pl.repeat(spell(constant), len(table.frame), dtype=pl.String, eager=True)
-
-
-def _count(table: Table, made: dict[str, pl.Series], name: str) -> pl.Series:
-    outer = ["participant", "session", "block"]
-    if name == "press":
-        outer.append("trial")
-    return _within(made | {"": pl.Series(table.lines)}, pl.int_range(pl.len()) + 1, *outer)
 
 
 def _within(made: dict[str, pl.Series], number: pl.Expr, *outer: str) -> pl.Series:

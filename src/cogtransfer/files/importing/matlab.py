@@ -1,7 +1,11 @@
-"""Read the matrices, vectors and structs in a MATLAB file as records, one a row."""
+"""Read the matrices, structs, cell arrays and tables in a MATLAB file as records, one a row."""
 
+import datetime
+import enum
 import math
+import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,29 +18,40 @@ from cogtransfer.files.isolation import read_isolated
 
 Record = dict[str, Any]
 
+NESTED = "nested_{}"  # the fields that say where in nested data a row stood, outermost first
+LETTER = "_letter"  # ends the name of a field that has one letter of a text in each row
+TRIAL_DATA = re.compile(r"choice|chose|resp|action|key|press|reward|outcome", re.IGNORECASE)
+LONGEST_SETTING = 8  # a list of the task's keys, say, and not of trials
 
-def read_matlab(path: Path, wanted: str | None) -> list[Record]:
-    """`wanted` names a variable with one row a trial, if their lengths differ."""
+
+def read_matlab(
+    path: Path, wanted: str | None, unfolded: Sequence[str]
+) -> tuple[list[Record], list[str]]:
+    """The records, and notes. `wanted` names a variable with one row a trial."""
     limits.check_file(path, limits.MOST_MATLAB_BYTES)
-    remedy = "Save it with save(name, '-v7'), not as version 7.3, or use writetable for a CSV file."
+    remedy = "Copy or save it again, or use writetable for a CSV file."
     crashed = f"{path} is damaged, or does not fit in memory. {remedy}"
     with limits.refusing_damage(path, "MATLAB file", remedy):
-        variables = read_isolated(_read_variables, path, crashed)
+        loaded = read_isolated(_read_variables, path, crashed)
+    variables = dotted({name: _as_array(each, unfolded) for name, each in loaded.items()})
     arrays = {name: each for name, each in variables.items() if isinstance(each, list)}
     shared = {name: each for name, each in variables.items() if name not in arrays}
-    lengths = {len(each) for name, each in arrays.items() if not wanted or name == wanted}
-    if len(lengths) != 1:
-        sizes = ", ".join(f"{name} ({len(each):,} rows)" for name, each in arrays.items())
-        raise InputError(
-            f"{path} has {sizes[:500] or 'no matrix, vector or struct array'}. Name a variable "
-            'with one row a trial in a mapping, under [file], as table = "…". Save a MATLAB '
-            "table with writetable."
-        )
-    [length] = lengths
+    if not arrays and not wanted:
+        return [shared], []
+    length = _length(path, arrays, wanted)
+    others = [name for name, each in arrays.items() if len(each) != length]
     arrays = {name: each for name, each in arrays.items() if len(each) == length}
     limits.check_shape(path, length, len(shared), limits.MOST_MATLAB_VALUES)
-    rows = zip(*arrays.values(), strict=True)
-    return [shared | _record(dict(zip(arrays, row, strict=True))) for row in rows]
+    records = [
+        shared | _record(dict(zip(arrays, row, strict=True)))
+        for row in zip(*arrays.values(), strict=True)
+    ]
+    for name, text in shared.items():
+        if isinstance(text, str) and len(text) == length:
+            for record, letter in zip(records, text, strict=True):
+                record[name + LETTER] = letter
+    note = f"These MATLAB variables have another length, and were left out: {', '.join(others)}."
+    return records, [note[:500]] if others and not wanted else []
 
 
 def dotted(nested: Any, prefix: str = "") -> Any:
@@ -46,18 +61,40 @@ def dotted(nested: Any, prefix: str = "") -> Any:
     flat: Record = {}
     for name, each in nested.items():
         flat |= (
-            dotted(each, f"{prefix}{name}.") if isinstance(each, dict) else {prefix + name: each}
+            dotted(each, f"{prefix}{name}.")
+            if isinstance(each, dict)
+            else {f"{prefix}{name}": each}
         )
     return flat
 
 
-def _read_variables(path: Path) -> Any:
-    from scipy.io import loadmat, whosmat
+def _as_array(value: Any, unfolded: Sequence[str]) -> Any:
+    """A person who stopped after one block has a struct where the others have a struct array."""
+    if not isinstance(value, dict) or not unfolded:
+        return value
+    if dotted(value).keys() >= set(unfolded):
+        return [dotted(value)]
+    return {name: _as_array(each, unfolded) for name, each in value.items()}
 
-    size = sum(math.prod(shape) for _, shape, _ in whosmat(str(path), appendmat=False))
-    within_limit(path, "values", size, limits.MOST_MATLAB_VALUES)
-    loaded = loadmat(str(path), appendmat=False, simplify_cells=True)
-    return _plain({name: each for name, each in loaded.items() if not name.startswith("__")})
+
+def _length(path: Path, arrays: dict[str, list[Any]], wanted: str | None) -> int:
+    """How many rows the variables with the trials have. A workspace holds settings too."""
+    if wanted:  # a variable, or a table or struct that holds some
+        names = [name for name in arrays if f"{name}.".startswith(f"{wanted}.")]
+    else:
+        structs = [name for name, rows in arrays.items() if isinstance(rows[0], dict)]
+        titles = {name: " ".join([name, *arrays[name][0]]) for name in structs}
+        likely = [name for name in arrays if TRIAL_DATA.search(titles.get(name, name))]
+        long = [name for name in likely if name in structs or len(arrays[name]) > LONGEST_SETTING]
+        names = long or likely or list(arrays)
+    lengths = {len(arrays[name]) for name in names}
+    if len(lengths) != 1:
+        sizes = ", ".join(f"{name} ({len(each):,} rows)" for name, each in arrays.items())
+        raise InputError(
+            f"{path} has {sizes[:500] or 'no matrix, vector, struct array or table'}. Name a "
+            'variable with one row a trial in a mapping, under [file], as table = "…".'
+        )
+    return lengths.pop()
 
 
 def _record(row: Record) -> Record:
@@ -72,19 +109,93 @@ def _record(row: Record) -> Record:
         elif isinstance(value, list):
             stem = name if len(row) > 1 else "column"
             record |= {f"{stem}_{place}": each for place, each in enumerate(value, 1)}
+            if len(row) > 1 or isinstance(value[0], list):
+                record[name] = value  # for a mapping to unfold
         else:
             record[name] = value
     return record
 
 
-def _plain(value: Any) -> Any:
-    """As JSON would hold it. MATLAB keeps whole numbers as doubles, and no value as [] or NaN."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {name: _plain(each) for name, each in dotted(value).items()}
-    if isinstance(value, list):
-        return list(map(_plain, value)) or None
-    if isinstance(value, float) and not math.isnan(value):
-        return int(value) if value.is_integer() else value
-    return value if isinstance(value, str | int) else None
+def _load(path: Path) -> Any:
+    """Only mat-io reads version 7.3 and objects such as tables. Only SciPy reads UTF-8 text."""
+    from scipy.io import matlab
+
+    with path.open("rb") as file:
+        has_objects = file.read(124)[116:].strip(b"\0 ")  # the header says where they are stored
+    if not has_objects and matlab.matfile_version(str(path), appendmat=False)[0] == 1:
+        size = sum(math.prod(shape) for _, shape, _ in matlab.whosmat(str(path), appendmat=False))
+        within_limit(path, "values", size, limits.MOST_MATLAB_VALUES)
+        return matlab.loadmat(str(path), appendmat=False)
+    from matio import load_from_mat
+
+    try:
+        with np.errstate(over="raise"):  # or mat-io 0.4.2 misreads the strings after a missing one
+            return load_from_mat(str(path))
+    except FloatingPointError:
+        raise ValueError("on this Python, a <missing> string cannot be read") from None
+
+
+def _read_variables(path: Path) -> Record:
+    """Each variable as JSON would hold it. MATLAB has whole doubles, and no value as [] or NaN."""
+    import pandas
+
+    count = 0
+
+    def plain(value: Any, depth: int) -> Any:
+        nonlocal count
+        within_limit(path, "levels of nesting", depth, limits.DEEPEST)
+        if isinstance(value, pandas.DataFrame):
+            value = {name: cells.to_numpy(object) for name, cells in value.items()}
+            count += sum(map(len, value.values()))
+        elif isinstance(value, pandas.Categorical | tuple):
+            value = np.asarray(value)
+        if isinstance(value, Mapping):
+            return {str(name): plain(each, depth + 1) for name, each in value.items()}
+        if not isinstance(value, np.ndarray):
+            return _scalar(value)
+        if not (value.dtype.names or value.dtype == object):
+            count += value.size
+        within_limit(path, "values or more", count, limits.MOST_MATLAB_VALUES)
+        value = np.asarray(value).squeeze()
+        cells = value.ravel().tolist()
+        if names := value.dtype.names:
+            items = [plain(dict(zip(names, each, strict=True)), depth) for each in cells]
+        elif value.dtype == object:
+            items = [plain(each, depth + 1) for each in cells]
+        else:
+            items = list(map(_scalar, cells))
+        return _shaped(items, value.shape)
+
+    variables = _load(path).items()
+    return {name: plain(each, 0) for name, each in variables if not name.startswith("__")}
+
+
+def _shaped(items: list[Any], shape: tuple[int, ...]) -> Any:
+    """An array's items as nested lists. Structs are one list, and each knows its subscripts."""
+    if not items or not shape:
+        return items[0] if items else None
+    if len(shape) > 1 and any(isinstance(each, dict) for each in items):
+        return [
+            dotted(each) | {NESTED.format(axis): at + 1 for axis, at in enumerate(place, 1)}
+            for each, place in zip(items, np.ndindex(shape), strict=True)
+            if isinstance(each, dict)
+        ]
+    items = list(map(dotted, items))
+    for size in shape[:0:-1]:
+        items = [items[start : start + size] for start in range(0, len(items), size)]
+    return items
+
+
+def _scalar(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float | datetime.date) and value != value:  # NaN, or NaT for a time
+        return None
+    if isinstance(value, float | int):
+        return int(value) if value % 1 == 0 else value
+    if isinstance(value, enum.Enum):
+        return value.name
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    return (value or None) if isinstance(value, str) else None

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
+from pydantic import BeforeValidator, Field
 
 from cogtransfer.core.arrays import Flags, Integers
 from cogtransfer.core.errors import InputError
@@ -28,6 +29,17 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet", ".json", ".json
 OTHER_SUFFIXES = (".mat", ".db", ".sqlite", ".sqlite3")
 NO_DATA = ("", "NULL", "null", "None", "NA", r"\N")  # how a database's dump writes an empty cell
 VALUE_START = re.compile(r"\S")
+
+
+def listed(given: object) -> object:
+    """A mapping may give one value where it may give several."""
+    return given if isinstance(given, list) else [given]
+
+
+class Source(Layout):
+    """What a mapping says under [file]."""
+
+    unfold: Annotated[list[str], BeforeValidator(listed)] = Field(default=[], max_length=1000)
 
 
 @dataclass(frozen=True)
@@ -71,13 +83,14 @@ def find_files(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     return [by_name[name] for name in natural_order(pl.Series(list(by_name)))], sorted(passed)
 
 
-def read_records(path: Path, layout: Layout | None = None) -> Records:
+def read_records(path: Path, layout: Source) -> Records:
     """Read a file of any kind. A list or an object in a record stays as JSON in its cell."""
-    layout, suffix = layout or Layout(), path.suffix.lower()
+    suffix = path.suffix.lower()
     start = limits.check_file(path, limits.MOST_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
     looks_like_json = suffix != ".csv" and not layout.separator and start.startswith((b"[", b"{"))
     if start.startswith(MATLAB):
-        table = _numbered(path, [read_matlab(path, layout.table)])
+        records, notes = read_matlab(path, layout.table, layout.unfold)
+        table = replace(_numbered(path, [records]), notes=notes)
     elif start.startswith(SQLITE):
         table = _unpacked(path, _joined([read_database(path, layout.table)]))
     elif suffix in (".json", ".jsonl") or looks_like_json:
@@ -110,7 +123,7 @@ def spell(value: Any) -> str | None:
     """A value from JSON or TOML as the text of a cell."""
     if value is None:
         return None
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
@@ -157,7 +170,7 @@ def _unpacked(path: Path, table: Records) -> Records:
     notes = list(table.notes)
     if unsaved:
         notes.append(f"{table.place(np.array(unsaved))}: no data were saved, so it was left out.")
-    whole = _tabulate(path, records, np.array(lines, np.int64))
+    whole = tabulate(path, records, np.array(lines, np.int64))
     starts = table.lines if packed == "datastring" else table.starts
     return Records(**vars(replace(whole, notes=notes)), starts=starts)
 
@@ -165,7 +178,7 @@ def _unpacked(path: Path, table: Records) -> Records:
 def _numbered(path: Path, parts: Sequence[Sequence[Record]]) -> Records:
     """A table whose messages count records, for a file that has no lines to name."""
     records = [record for part in parts for record in part]
-    table = _tabulate(path, records, np.arange(len(records)) + 1)
+    table = tabulate(path, records, np.arange(len(records)) + 1)
     starts = np.cumsum([1, *map(len, parts)])[:-1]
     return Records(**vars(table), unit="record", starts=starts)
 
@@ -228,7 +241,7 @@ def _records_key(value: Any) -> str | None:
     return next((key for key in lists if _holds_records(value[key])), None)
 
 
-def _tabulate(path: Path, records: Sequence[Record], lines: Integers) -> Table:
+def tabulate(path: object, records: Sequence[Record], lines: Integers) -> Table:
     fields = list(dict.fromkeys(key for record in records for key in record))
     limits.check_shape(path, len(records), len(fields), limits.MOST_RECORD_CELLS)
     size = sum(len(each) for record in records for each in record.values() if isinstance(each, str))

@@ -1,0 +1,75 @@
+"""Derive a field from others, by one of Polars' SQL expressions."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated
+
+import polars as pl
+from pydantic import AfterValidator, StringConstraints
+
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.table import Table
+
+# SQL reaches a table or a file only through these words. Polars may open the file as it parses,
+# so they are looked for first, and inside quotes too, which leaves no quoting to get wrong.
+READS_A_TABLE = re.compile(r"(?<!_)(from|join)\b", re.IGNORECASE)
+FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
+
+def _checked(text: str) -> str:
+    if found := READS_A_TABLE.search(text):
+        raise InputError(
+            "An expression works on fields, and cannot read a table or a file, so it may not have "
+            f"the word {found[1].upper()}."
+        )
+    try:
+        has_several = pl.sql_expr(text).meta.has_multiple_outputs()
+    except FAILURES as error:
+        raise InputError(f"This is not an SQL expression: {_cause(error)}.") from None
+    if has_several:
+        raise InputError("An expression must give one value for each row.")
+    return text
+
+
+Expression = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_checked)]
+
+
+def inputs(expression: str) -> list[str]:
+    """The fields that it reads."""
+    return list(dict.fromkeys(pl.sql_expr(expression).meta.root_names()))
+
+
+def evaluate(table: Table, expression: str, cells: Mapping[str, pl.Series]) -> pl.Series:
+    """Its value in each of a table's rows, as text. `cells` has those of its inputs."""
+    typed = {field: _typed(table, column) for field, column in cells.items()}
+    rows = pl.DataFrame({" line": table.lines} | typed)
+    try:
+        values = rows.with_columns(pl.sql_expr(expression).alias(" value"))[" value"]
+        if values.dtype.is_float():
+            values = values.round_sig_figs(12)
+        text = (values.cast(pl.Int8) if values.dtype == pl.Boolean else values).cast(pl.String)
+    except FAILURES as error:
+        texts = ", ".join(field for field, column in typed.items() if column.dtype == pl.String)
+        hint = f" Not every cell of {texts} is a number, so it is text here." if texts else ""
+        raise InputError(f"{table.source}: {expression!r} failed: {_cause(error)}.{hint}") from None
+    # So that 2 is spelled alike in files with and without fractions, in a label too.
+    return text.str.replace_all(r"(\d)\.0(\D|$)", "${1}${2}")
+
+
+def _typed(table: Table, cells: pl.Series) -> pl.Series:
+    """Numbers if they all are, unless that would lose digits, as of the id 007."""
+    if cells.str.contains(r"^0\d|^\d{16}").any():
+        return cells
+    try:
+        numbers = replace(table, frame=cells.to_frame("cells"), twice=frozenset()).numbers("cells")
+    except InputError:
+        return cells
+    if not numbers.count():
+        return pl.Series([None] * len(cells))  # which suits both text and numbers
+    is_whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
+    return numbers.cast(pl.Int64) if is_whole else numbers
+
+
+def _cause(error: BaseException) -> str:
+    return str(error).partition("\n")[0][:200]
