@@ -106,7 +106,7 @@ def test_a_text_with_a_letter_for_each_trial_is_also_still_one_text(tmp_path):
 
 
 def test_trials_of_two_lengths_are_not_chosen_between_but_can_be_joined(tmp_path):
-    learning = {"key": [1, 2] * 6, "won": range(12)}
+    learning = {"key": [1, 2] * 6, "won": [0, 1] * 6}
     savemat(path := tmp_path / "s.mat", {"id": 4, "learn": learning, "test": {"key": [2] * 9}})
     with pytest.raises(InputError, match=r"learn.key \(12 rows\).*test.key \(9 rows\)"):
         cogtransfer.import_(path)
