@@ -87,6 +87,18 @@ def test_code_that_is_not_used_for_a_month_is_removed(folder):
     assert (used.exists(), unused.exists()) == (True, False)
 
 
+def test_chains_are_checked_without_a_home_folder_or_the_whole_of_arviz(folder):
+    script = """
+import sys, numpy
+sys.modules["arviz"] = None
+from cogtransfer.inference.bayes.posterior import diagnose
+print(round(diagnose(numpy.random.default_rng(0).normal(size=(4, 500)))["r_hat"], 1))
+"""
+    folder.touch()
+    homeless = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(folder))
+    assert subprocess.check_output([sys.executable, "-c", script], env=homeless) == b"1.0\n"
+
+
 def run_with_plug_in(site, module, script):
     """In a new process, with a copy of the example installed under this name."""
     if not site.exists():

@@ -1,4 +1,4 @@
-"""`export` never writes to a database, and `serve` backs one up before it upgrades it."""
+"""Reading never writes to a database, and `serve` backs one up before it upgrades it."""
 
 import shutil
 import sqlite3
@@ -79,6 +79,15 @@ def test_export_reads_a_read_only_file_in_the_first_releases_mode(old_sqlite):
     assert files() == before
 
 
+def test_import_makes_no_log_beside_such_a_file(old_sqlite):
+    with closing(sqlite3.connect(old_sqlite)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+    before = files()
+    with pytest.raises(InputError, match=r"has the tables .*responses"):
+        cogtransfer.import_(old_sqlite)
+    assert files() == before
+
+
 def test_export_needs_only_the_right_to_read_postgres(old_postgres):
     read_only = f"{old_postgres}{'&' if '?' in old_postgres else '?'}options="
     read_only += "-cdefault_transaction_read_only%3Don"
@@ -116,7 +125,7 @@ def test_without_a_backup_nothing_is_upgraded(old_sqlite, monkeypatch):
         raise sqlite3.OperationalError("database or disk is full")
 
     before = files()
-    monkeypatch.setattr(revisions, "copy_sqlite", fill_the_disk)
+    monkeypatch.setattr("cogtransfer.server.database.copy_sqlite", fill_the_disk)
     with pytest.raises(InputError, match=r"disk is full\. The database was left as it is"):
         Study.start(cogtransfer.load_design(DESIGN), old_sqlite)
     assert files() == before

@@ -13,6 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from cogtransfer.core.errors import InputError, require_extra
+from cogtransfer.files.sqlite import copy_sqlite
 from cogtransfer.files.writing import flush_to_disk
 from cogtransfer.server import revisions
 
@@ -165,7 +166,7 @@ class Database:
 
     def _copy_to(self, copy: Path) -> None:
         if self.file:
-            revisions.copy_sqlite(self.file, copy)
+            copy_sqlite(self.file, copy)
             return
         with self.engine.connect() as connection:
             revision = self._revision(connection)

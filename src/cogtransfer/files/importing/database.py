@@ -11,6 +11,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import Table
 from cogtransfer.files import limits
 from cogtransfer.files.headers import name_columns
+from cogtransfer.files.sqlite import connect_to_read
 
 # Stored tables and columns only, since a view is a program that may never end.
 COLUMNS = """
@@ -25,7 +26,7 @@ def read_database(path: Path, wanted: str | None) -> Table:
     remedy = "Copy it again, with the experiment's server stopped."
     with (
         limits.refusing_damage(path, "SQLite file", remedy, sqlite3.Error),
-        closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database,
+        closing(connect_to_read(path)) as database,
     ):
         known = database.execute(COLUMNS).fetchall()
         found = [table for table, column in known if column == "datastring"]
