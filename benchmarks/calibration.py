@@ -1,7 +1,7 @@
 """How often `analyze` finds effects that are absent, over seeded repetitions on simulated agents.
 
-Flat agents carry nothing from one context to another, and random choosers learn nothing, so all
-their contrasts are 0 and a 95% interval should leave 0 out in 5% of samples.
+Flat agents carry nothing from one context to another, so all their contrasts are 0 and a 95%
+interval should leave 0 out in 5% of samples.
 
     python benchmarks/calibration.py [REPETITIONS]
 """
@@ -38,18 +38,10 @@ def grid_world(name, seed):
         yield f"{name}, {label}", outside(effects)
 
 
-def bandit(seed):
-    table = cogtransfer.simulate("feature-transfer", "random", participants=20, seed=seed)
-    result = cogtransfer.analyze(table, "feature-transfer")
-    yield "feature-transfer, contrasts", outside(result["effects"])
-    tests = result["tests"].filter(scale="gain", metric="episodic", stage="(all)")
-    yield "feature-transfer, tests of gain", (tests.remove(test="pair")["p"] < 0.05).to_list()
-
-
 def main(repetitions):
     found, tried = Counter(), Counter()
     for seed in range(repetitions):
-        for study in [*(grid_world(name, seed) for name in GRID_DESIGNS), bandit(seed)]:
+        for study in (grid_world(name, seed) for name in GRID_DESIGNS):
             for label, flags in study:
                 found[label] += sum(flags)
                 tried[label] += len(flags)

@@ -42,7 +42,7 @@ def plant(design, count, log_odds, seed=0, speed=None, extra=None, spread=0.5, p
                 idle = row | {"key": "a", "move": "none"}
                 rows += [idle] * (random.poisson(extra(facts)) if extra else 0)
                 rows.append(idle | {"move": PLACES[goal][2], "goal": goal, "reward": int(won)})
-    return pl.DataFrame(rows, infer_schema_length=None).with_columns(**goals)
+    return pl.DataFrame(rows, infer_schema_length=None).with_columns(**goals, intended=1)
 
 
 def by_name(table, column="effect"):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -37,20 +38,22 @@ def test_planted_effects_shift_the_estimates_by_their_size(guesses):
     assert overall(after, "gain", "condition")[None]["p"] < 1e-6
 
 
-def test_random_choosers_differ_on_reward_as_scipy_says_but_not_on_gain(guesses):
+def test_tests_of_reward_over_chance_are_as_scipy_says(guesses):
     result = cogtransfer.analyze(guesses, DESIGN)
-    people = guesses.group_by("participant", "condition").agg(pl.mean("reward"))
+    over_chance = (pl.col("reward") - pl.col("chance_reward")).mean()
+    people = guesses.group_by("participant", "condition").agg(over_chance)
     groups = [people.filter(condition=name)["reward"] for name in DESIGN.condition_names]
     expected, found = (
         stats.f_oneway(*groups, equal_var=False),
         overall(result, "reward", "condition"),
     )
     assert found[None]["f"] == pytest.approx(expected.statistic)
-    assert found[None]["p"] < 1e-6 < 0.01 < overall(result, "gain", "condition")[None]["p"]
     welch = stats.ttest_ind(groups[0], groups[2], equal_var=False)
     pair = overall(result, "reward", "pair")[f"{POSITIVE} − {NEGATIVE}"]
     assert (pair["low"], pair["high"]) == pytest.approx(tuple(welch.confidence_interval()))
-    assert pair["p"] / welch.pvalue == pytest.approx(3)  # the smallest of three, under Holm
+    plain = [stats.ttest_ind(*two, equal_var=False).pvalue for two in combinations(groups, 2)]
+    smallest = min(row["p"] for row in overall(result, "reward", "pair").values())
+    assert smallest == pytest.approx(min(3 * min(plain), 1))  # Holm's correction
 
 
 def test_absent_contrasts_are_found_at_the_nominal_rate():
@@ -59,7 +62,8 @@ def test_absent_contrasts_are_found_at_the_nominal_rate():
     found = []
     for _ in range(400):
         noise = random.normal(size=(33, np.prod(DESIGN.score_shape))) + random.normal(size=(33, 1))
-        effects = observed_contrasts(DESIGN, by_condition(DESIGN, conditions, spreads * noise))
+        scores = by_condition(DESIGN, conditions, spreads * noise)
+        effects = observed_contrasts(DESIGN, scores, dict.fromkeys(scores, 0 * noise))
         found += [not covers(row, 0) for row in effects.iter_rows(named=True)]
     assert 0.03 < np.mean(found) < 0.07
 
@@ -86,11 +90,11 @@ def test_one_participant_gets_a_report_without_intervals(guesses, rows, tmp_path
     assert "look simulated, by random" in result.path.read_text()
 
 
-def test_constant_rewards_are_not_tested(guesses):
-    constant = guesses.with_columns(reward=0.1, expected_reward=0.1, chance_reward=0.1, correct=1)
+def test_constant_scores_are_not_tested(guesses):
+    constant = guesses.with_columns(expected_reward=4, chance_reward=4, correct=1)
     result = cogtransfer.analyze(constant, DESIGN)
     assert result["effects"]["mean", "p"].rows() == [(0, None)] * 3
-    assert result["tests"]["p"].count() == 0
+    assert result["tests"].filter(scale="gain")["p"].count() == 0
 
 
 def test_people_with_more_blocks_than_the_design(shared_data):

@@ -20,7 +20,9 @@ def described(**columns):
         condition=pl.lit(""), reason=pl.lit(None, pl.String)
     )
     choices = read_table(pl.DataFrame({"participant": names} | columns))
-    return demographics(choices, None, choose_sample(DESIGN, who, exclude=False))
+    return demographics(
+        choices, None, choose_sample(DESIGN, who, False, who["reason"].is_not_null())
+    )
 
 
 def counts(table, measure):

@@ -129,13 +129,6 @@ def test_a_stage_ends_at_its_criterion_or_its_cap():
     )
 
 
-def test_a_criterion_lifts_random_choosers_above_chance_and_analyze_says_so():
-    design = ARMS | {"stages": [{"trials": 20, "criterion": 3}]}
-    result = cogtransfer.analyze(simulated(design, participants=100), design=design)
-    level = result["tests"].filter(test="over chance", metric="episodic")
-    assert level["low"][0] > 0 and "even random choosers score above chance" in str(result)
-
-
 def test_a_choice_among_equal_options_does_not_count_toward_a_criterion():
     table = simulated(staged({"trials": 200, "criterion": 3}))  # a third do not offer the target
     assert table["correct"].has_nulls()
@@ -316,11 +309,11 @@ def test_a_stage_has_the_length_that_is_listed_for_its_own_block():
         {"trials": None, "shows": [{"times": 6, "block": 1}, {"times": 30, "block": 2}]}
     )
     design |= {"blocks": 2}
-    table = simulated(design, participants=1).with_columns(reward=pl.col("trial") * 1.0)
+    table = simulated(design, participants=1).with_columns(expected_reward="trial", chance_reward=0)
     left = cogtransfer.analyze(table.head(6 + 15), design=design)
     assert len(left["exclusions"]) == 1 and set(left["metrics"]["block"]) == {1}
     missed_last = cogtransfer.analyze(table.head(6 + 29), design=design)["metrics"]
-    assert missed_last.filter(block=2, metric="jumpstart")["reward"][0] == 5.5  # trials 1 to 10
+    assert missed_last.filter(block=2, metric="jumpstart")["gain"][0] == 5.5  # trials 1 to 10
 
 
 def test_each_condition_may_have_a_schedule_of_its_own(tmp_path, monkeypatch):
@@ -457,7 +450,6 @@ def narrowed(cell, **fields):
         (ARMS | {"conditions": {"a": {"stages": {"test": {}}}}}, "Condition 'a': stages: Unknown"),
         (narrowed({"options": ["s4", "s7"]}), "stage 'learning' has no free choice"),
         (narrowed({}, scale="trials_to_criterion"), "has no criterion"),
-        (narrowed({}, against=None), "needs minus cells"),
     ],
 )
 def test_a_design_that_cannot_work_is_refused(fields, message):

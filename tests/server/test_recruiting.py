@@ -164,7 +164,8 @@ def test_a_second_session_is_for_the_same_person_once_it_is_due(host, context, d
     assert paid == f"{name},{result.table['reward'].sum():.2f}"
     assert cogtransfer.fit(result, "random", jobs=1)["fits"]["n_choices"].sum() == 36
     both, alone = (cogtransfer.analyze(each, client.study.design) for each in (result.table, one))
-    assert both["metrics"].equals(alone["metrics"]) and "Only session 1" in str(both.warnings)
+    first = both["metrics"].filter(session="1").select(alone["metrics"].columns)
+    assert first.equals(alone["metrics"]) and set(both["metrics"]["session"]) == {"1", "2"}
 
 
 def test_a_session_in_a_link_means_nothing_to_a_study_of_one(host):

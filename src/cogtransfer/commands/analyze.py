@@ -67,10 +67,10 @@ def analyze(
         The tables "effects" and "exclusions", and those of the task family's own analyses.
         With several experiments, the column "experiment" says whose each row is.
     """
-    from cogtransfer.commands.combining import combine
     from cogtransfer.commands.job import Job
     from cogtransfer.core.family import find_family
     from cogtransfer.inference.wording import origin
+    from cogtransfer.report.combining import combine
 
     with Job("analyze", out, seed, jobs, scheduler, report) as job:
         options.require_range("draws", draws, 10, 100_000)

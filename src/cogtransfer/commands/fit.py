@@ -57,6 +57,7 @@ def fit(
     import polars as pl
 
     from cogtransfer.commands.job import Job
+    from cogtransfer.files.parameters import with_pay
     from cogtransfer.inference.comparison import compare, heldout_by_person
     from cogtransfer.inference.estimates import METHODS, Estimator, stack
     from cogtransfer.inference.findings import findings
@@ -126,6 +127,8 @@ def fit(
             files = bayes.files()
             job.warnings[:0] = bayes.distrust
         tables = {"fits": fits, "comparison": comparison} | tables
+        for name in tables.keys() & {"fits", "sessions"}:
+            tables[name] = with_pay(tables[name], dataset)
         job.warnings += coding_warnings(dataset, models) + estimate.warnings
         job.warnings += fit_warnings(len(people), comparison, estimate.warning_counts)
         if job.wants_report:

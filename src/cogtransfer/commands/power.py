@@ -83,7 +83,7 @@ def power(
             job.remarks.insert(0, MEANING)
         else:
             effects, warnings = planning.predict(study, models, inattentive, pool, seed, job.runner)
-            job.warnings += warnings + study.caveats
+            job.warnings += warnings
         tables = planning.power_tables(tested, effects, samples, level)
         if job.wants_report:
             from cogtransfer.report.power import power_report

@@ -1,7 +1,7 @@
 """A contrast: the mean of some cells of a design, minus the mean of others."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +9,9 @@ from pydantic import Field
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.sections import Label, Section
+
+RESOLVED = 3  # standard errors from 0, beyond which a simulated mean counts as real
+ROUNDING = 1e-9  # relative to the scores, a smaller difference is none
 
 
 class Cell(Section):
@@ -26,16 +29,11 @@ class Contrast(Section, Generic[AnyCell]):
     name: Label
     plus: list[AnyCell] = Field(min_length=1)
     minus: list[AnyCell] = []
-    against: float | None = None  # the value that it is tested against, if not 0
+    against: float | None = None  # the value that it is tested against, if not chance
 
     def check(self, conditions: Sequence[str]) -> None:
         named = [cell.condition for cell in self.plus + self.minus if cell.condition]
         require_known(f"Contrast '{self.name}'", "condition", named, conditions)
-        if not self.minus and self.against is None:
-            raise InputError(
-                f"Contrast '{self.name}' needs minus cells, or a value to test against, such as "
-                "against = 0.5."
-            )
         if self.plus == self.minus:
             raise InputError(f"Contrast '{self.name}' compares a thing with itself.")
 
@@ -55,3 +53,30 @@ class Contrast(Section, Generic[AnyCell]):
                     share = 1.0 if cell.condition == condition else 0.0
                 parts.append(sign / len(cells) * share * within(cell))
         return np.asarray(np.sum(parts, axis=0)).ravel()
+
+
+class Chance(NamedTuple):
+    """A contrast's value for random choosers, and its Monte Carlo standard error."""
+
+    value: float = 0.0
+    error: float = 0.0
+
+    @classmethod
+    def of(cls, guessed: Sequence[Floats], weights: Floats) -> "Chance":
+        """From each condition's [guesser, cell] scores and [cell] weights.
+
+        Most contrasts are 0 by symmetry, so a value that cannot be told from 0 is taken for it.
+        """
+        used = weights != 0
+        terms = (
+            np.hstack([scores[:, cells] for scores, cells in zip(guessed, used, strict=True)])
+            * weights[used]
+        )
+        totals = terms[~np.isnan(terms).any(axis=1)].sum(axis=1)
+        if len(totals) < 2:
+            return cls()
+        value, error = totals.mean(), totals.std(ddof=1) / np.sqrt(len(totals))
+        rounding = ROUNDING * np.nanmax(np.abs(terms), initial=0)
+        if abs(value) <= max(RESOLVED * error, rounding):
+            return cls()
+        return cls(float(value), float(error) if error > rounding else 0.0)

@@ -17,6 +17,7 @@ from cogtransfer.core.stepping import Episode
 from cogtransfer.core.table import Table
 
 MOST_TRIALS = 100_000
+FEW_AMOUNTS = 10  # a task with no more rewards than this pays set amounts
 
 
 class Design(Section):
@@ -46,11 +47,6 @@ class Design(Section):
     def is_within(self) -> bool:
         """Whether everyone meets every condition. Its `condition_names` are then their orders."""
         return False
-
-    @property
-    def caveats(self) -> list[str]:
-        """What anyone who reads its contrasts should be warned of."""
-        return []
 
     @classmethod
     def with_tables(cls, fields: dict[str, Any], read: Callable[[str], Table]) -> dict[str, Any]:
@@ -91,13 +87,17 @@ class Design(Section):
         return np.asarray(np.einsum("...c,kc->...k", np.where(is_lacking, 0, scores), weights))
 
     @property
-    def baselines(self) -> list[float]:
-        """The value that each contrast is tested against."""
-        return [each.against or 0.0 for each in getattr(self, "contrasts", ())]
+    def baselines(self) -> list[float | None]:
+        """The value that each contrast is tested against, or None if that is chance."""
+        return [each.against for each in getattr(self, "contrasts", ())]
 
     def reward_scale(self) -> RewardScale:
         """The scale that the priors of simulated people follow."""
         return RewardScale()
+
+    def dealt_rewards(self) -> Floats:
+        """A sample of what its options pay, to hold tables against. Without one, any will do."""
+        return np.empty(0)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Checked afresh. Pydantic's own would keep what was worked out from the old fields."""

@@ -195,6 +195,8 @@ class Family:
         other_columns: For the drafts of `import`. A regular expression for the names of the other
             columns that `read` takes, apart from session, condition, stage and rt_ms.
         measure: For `power`. `measure(design, condition, episode)` scores each cell of contrasts.
+        chance: `chance(design, condition, seeds)` has a row of those scores for each seed, whose
+            mean is that of random choosers. Without it, random choosers are simulated.
         observation_space: For Gymnasium. `observation_space(design)` returns the space.
         observation: `observation(design, episode, place, outcome)` is a point in that space.
             Without it, the situation's fields are.
@@ -237,6 +239,7 @@ class Family:
     table_check: TableCheck = field(default_factory=TableCheck)
     other_columns: str | None = None
     measure: Callable[[Any, str, Episode], Floats] | None = None
+    chance: Callable[[Any, str, range], Floats] | None = None
     observation_space: Callable[[Any], Any] | None = None
     observation: Callable[..., dict[str, Any]] | None = None
     vary: Callable[..., dict[str, Any] | None] | None = None

@@ -9,6 +9,7 @@ import numpy as np
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.choosing import guesser
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model, Population
@@ -18,6 +19,7 @@ from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
 
 TRIALS_A_CHUNK = 20_000  # enough to dwarf the cost of handing a chunk to a core
+CHANCE_SEED = 2**62  # a design's level of chance does not depend on --seed
 
 
 class Cohort(NamedTuple):
@@ -108,6 +110,23 @@ def measure_many(
         return Measures(np.concatenate(scores, axis=1), np.sum(capped, 0), np.sum(timeouts, 0))
 
     return [[gather(len(condition)) for condition in design] for design in groups]
+
+
+def guess(cohort: Cohort) -> Floats:
+    """[participant, cell]: scores whose means are those of random choosers."""
+    family = find_family(cohort.design.family)
+    if family.chance:
+        return family.chance(cohort.design, cohort.condition, cohort.indices)
+    return np.asarray(measure(cohort, [guesser(family.name)]).scores[0])
+
+
+def guess_many(runner: Runner, design: Design, count: int) -> list[Floats]:
+    """The same, for `count` participants of each condition."""
+    size = max(1, TRIALS_A_CHUNK // design.n_trials)
+    groups = [cohorts(design, name, CHANCE_SEED, count, size) for name in design.condition_names]
+    chunks = [cohort for condition in groups for cohort in condition]
+    scores = np.concatenate(list(runner.map(guess, chunks, "Simulating chance")))
+    return np.split(scores, len(groups))
 
 
 def trouble(capped: float, timeouts: float) -> list[str]:

@@ -7,9 +7,14 @@ import gymnasium
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.contrasts import Chance
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.running import Runner
+from cogtransfer.core.simulation import guess_many
 from cogtransfer.core.stepping import Episode, Stepper
 from cogtransfer.environments.tasks import TaskEnvironment
+
+GUESSERS = 1000  # in each condition
 
 
 class _Run(NamedTuple):
@@ -58,7 +63,10 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         return table.insert_column(1, pl.lit(self._name).alias("model"))
 
     def contrasts(self) -> pl.DataFrame:
-        """The design's contrasts over the finished episodes, with standard errors."""
+        """The design's contrasts over the finished episodes, with standard errors.
+
+        As in `analyze`, each is measured from chance unless it states a value to test against.
+        """
         design, runs = self._task.design, [run for run in self._runs if run.finished]
         if cut := len(self._runs) - len(runs):
             message = f"The contrasts leave out {cut} of {len(self._runs)} episodes as truncated."
@@ -73,4 +81,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             means.append(scores.mean(axis=0))
             variances.append(scores.var(axis=0, ddof=1) / len(own))
         mean, error = np.sum(means, axis=0), np.sqrt(np.sum(variances, axis=0))
+        guessed = guess_many(Runner(), design, GUESSERS)
+        weights = np.array([design.contrast_weights(name) for name in design.condition_names])
+        for index, against in enumerate(design.baselines):
+            if against is None:
+                mean[index] -= Chance.of(guessed, weights[:, index]).value
         return pl.DataFrame({"contrast": design.contrast_names, "mean": mean, "se": error})

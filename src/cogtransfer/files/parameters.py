@@ -11,6 +11,7 @@ import polars as pl
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.design import FEW_AMOUNTS, Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model, Population
@@ -20,7 +21,8 @@ from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import some
 from cogtransfer.files.models import find_model, find_models, model_file
 
-OTHER_COLUMNS = {*RESERVED, FITTED, FITTED_SESSION, "session", "n_sessions"}
+PAID = ("lowest_reward", "highest_reward")  # of the table that was fitted
+OTHER_COLUMNS = {*RESERVED, *PAID, FITTED, FITTED_SESSION, "session", "n_sessions"}
 
 
 class Assignment(NamedTuple):
@@ -134,6 +136,41 @@ def read_populations(
         }
         models.append(replace(model.fix(**alike), population=people))
     return models, notes
+
+
+def with_pay(fits: pl.DataFrame, data: Dataset) -> pl.DataFrame:
+    """Estimates are in the unit of the rewards, so their table says what those were."""
+    if not len(rewards := _rewards(data)):
+        return fits
+    return fits.with_columns(**dict(zip(PAID, (rewards.min(), rewards.max()), strict=True)))
+
+
+def require_same_pay(fits: Table, task: Design | Dataset) -> None:
+    """Refuse to let people play for other rewards than those that they were fitted to."""
+    low, high = (fits.numbers(column).to_numpy() for column in PAID)
+    if not (high > low).any():
+        return
+    rewards = _rewards(task) if isinstance(task, Dataset) else task.dealt_rewards()
+    if not (len(rewards) and np.ptp(rewards)):
+        return
+    # The extremes of noisy rewards vary from sample to sample, and with a design's bonus.
+    slack = 0.01 if len(np.unique(rewards)) <= FEW_AMOUNTS else 0.5
+    gap = np.maximum(np.abs(low - rewards.min()), np.abs(high - rewards.max()))
+    if (wrong := (gap > slack * np.minimum(high - low, np.ptp(rewards))) & (high > low)).any():
+        name = task.table.source if isinstance(task, Dataset) else f"design '{task.name}'"
+        raise InputError(
+            f"{fits.source} was fitted to rewards from {low[wrong][0]:.3g} to "
+            f"{high[wrong][0]:.3g}, but {name} pays from {rewards.min():.3g} to "
+            f"{rewards.max():.3g}, and the estimates are in the unit of reward. Make the two pay "
+            "alike: a design's [reward] takes win and loss, as in win = 1, loss = -1. If the unit "
+            f"is the same and the stakes are meant to differ, remove the column {PAID[0]}."
+        )
+
+
+def _rewards(data: Dataset) -> Floats:
+    if "reward" not in data.frame or not data.frame["reward"].dtype.is_numeric():
+        return np.empty(0)
+    return data.frame["reward"].drop_nulls().cast(pl.Float64).to_numpy()
 
 
 def _rows(table: Table, given: Sequence[Model]) -> tuple[pl.Series, pl.Series, pl.Series]:

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from scipy import special  # scipy.stats takes half a second more to import
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.contrasts import ROUNDING, Chance
 from cogtransfer.core.design import Design
-
-ROUNDING = 1e-9  # relative to the scores, a smaller spread is none
 
 
 class Estimate(NamedTuple):
@@ -86,7 +85,7 @@ def usable_weights(design: Design, present: Sequence[str]) -> tuple[Floats, dict
             for name, row in zip(design.condition_names, own, strict=True)
             if name not in present and row.any()
         ]
-        if absent and np.allclose(own, own[0]):
+        if absent and kept and np.allclose(own, own[0]):
             usable[:, index] *= len(weights) / len(kept)
             notes[contrast] = f"Over {', '.join(present)} only."
         elif absent:
@@ -95,10 +94,13 @@ def usable_weights(design: Design, present: Sequence[str]) -> tuple[Floats, dict
     return usable, notes
 
 
-def observed_contrasts(design: Design, scores: Mapping[str, Floats]) -> pl.DataFrame:
-    """The design's contrasts, from each condition's [person, cell] scores.
+def observed_contrasts(
+    design: Design, scores: Mapping[str, Floats], guessed: Mapping[str, Floats]
+) -> pl.DataFrame:
+    """The design's contrasts, from each condition's [person, cell] scores and random choosers'.
 
-    A participant who lacks a cell of a contrast is left out of that contrast.
+    Each is measured from its `chance`, unless the design states a value to test it `against`. A
+    participant who lacks a cell of a contrast is left out of that contrast.
     """
     weights, notes = usable_weights(design, list(scores))
     rows = []
@@ -108,17 +110,22 @@ def observed_contrasts(design: Design, scores: Mapping[str, Floats]) -> pl.DataF
             for own, row in zip(scores.values(), weights[:, index], strict=True)
             if row.any()
         ]
-        estimate = sum_of_means([part[~np.isnan(part)] for part in parts], design.baselines[index])
+        parts_known, against = [part[~np.isnan(part)] for part in parts], design.baselines[index]
+        chance = None
+        if parts:
+            chance = Chance.of([guessed[group] for group in scores], weights[:, index]).value
+            parts_known[0] = parts_known[0] - (chance if against is None else 0)
+        estimate = sum_of_means(parts_known, against or 0)
         remarks = [notes.get(name), estimate.note if parts or name not in notes else None]
         if lacking := sum(map(len, parts)) - estimate.participants:
             remarks.append(
                 f"{lacking} of the participants lack some of its trials, and are left out."
             )
-        rows.append((name, *estimate._replace(note=" ".join(filter(None, remarks)) or None)))
-    table = pl.DataFrame(rows, {"effect": pl.String, **ESTIMATE_SCHEMA}, orient="row")
-    return (
-        table.with_columns(against=pl.Series(design.baselines)) if any(design.baselines) else table
-    )
+        estimate = estimate._replace(note=" ".join(filter(None, remarks)) or None)
+        rows.append((name, *estimate, against, chance))
+    levels = dict.fromkeys(["against", "chance"], pl.Float64)
+    table = pl.DataFrame(rows, {"effect": pl.String, **ESTIMATE_SCHEMA, **levels}, orient="row")
+    return table if table["against"].count() else table.drop("against")
 
 
 def by_condition(design: Design, conditions: Sequence[str], scores: Floats) -> dict[str, Floats]:

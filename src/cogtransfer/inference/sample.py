@@ -9,6 +9,7 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 
 FEW_PARTICIPANTS = 10  # a condition with fewer is warned of
+TOO_FEW = "too few trials to analyze"
 
 
 class Sample(NamedTuple):
@@ -25,25 +26,31 @@ class Sample(NamedTuple):
         return self.people.filter(~pl.col("dropped"))
 
 
-def choose_sample(design: Design, people: pl.DataFrame, exclude: bool) -> Sample:
-    """Drop those who have a `reason`, but only if asked to."""
+def choose_sample(
+    design: Design, people: pl.DataFrame, exclude: bool, left_at_once: pl.Series
+) -> Sample:
+    """Drop those who `left_at_once`, and others who have a `reason` only if asked to."""
     first = ["participant", "condition", "reason", "dropped"]
-    people = people.with_columns(dropped=pl.col("reason").is_not_null() & exclude)
+    people = people.with_columns(
+        reason=pl.coalesce("reason", pl.when(left_at_once).then(pl.lit(TOO_FEW))),
+        dropped=(pl.col("reason").is_not_null() & exclude) | left_at_once,
+    )
     people = people.select(*first, pl.exclude(first))
-    if people["dropped"].all():
+    if exclude and people["dropped"].all():
         raise InputError(
             f"--exclude would drop all {len(people)} participants (the first is "
             f"{people['reason'][0]}). Run without it, and read exclusions.csv."
         )
-    marked = people["reason"].count()
+    marked, unscored = people["reason"].count(), left_at_once.sum()
     if not marked:
         finding = "Nobody is marked for exclusion."
-    elif exclude:
+    elif exclude or marked == unscored:
         finding = f"Dropped {marked} of {len(people)} participants; exclusions.csv says why."
     else:
         finding = (
-            f"exclusions.csv marks {marked} of {len(people)} participants. They are still in "
-            "every result: --exclude drops them."
+            f"exclusions.csv marks {marked} of {len(people)} participants. "
+            + (f"{unscored} had {TOO_FEW}, and the others" if unscored else "They")
+            + " are still in every result: --exclude drops them."
         )
     counts = Counter(people.filter(~pl.col("dropped"))["condition"])
     sizes = {name: counts[name] for name in design.condition_names if counts[name]}

@@ -1,5 +1,6 @@
 """Results as sentences."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,6 +29,16 @@ def verdict(row: Mapping[str, Any]) -> str:
     level = row.get("against") or 0
     side = "above" if row["low"] > level else "below" if row["high"] < level else "which includes"
     return f"{interval(row)}, {side} {level:g}"
+
+
+def beside_chance(row: Mapping[str, Any]) -> str:
+    """What follows a contrast's verdict, if random choosers do not score what it would suggest."""
+    chance, against = row["chance"], row.get("against")
+    if chance is None or row["mean"] is None or math.isclose(chance, against or 0, rel_tol=5e-3):
+        return ""
+    if against is None:
+        return f" That is after subtracting {number(chance)}, which random choosers show."
+    return f" Random choosers show {number(chance)}: remove against to test against that."
 
 
 def p_value(p: float) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.contrasts import ROUNDING
 from cogtransfer.core.design import Design
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running import Runner
@@ -16,7 +17,7 @@ from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.models import MODELS, meta
 from cogtransfer.families.gridworld.scoring import correct, cosine, goal_popularity, measure, visits
 from cogtransfer.families.gridworld.task import NO_GOAL
-from cogtransfer.inference.means import ROUNDING, highest_density
+from cogtransfer.inference.means import highest_density
 from cogtransfer.papers import Study, warn_of_few_agents
 from cogtransfer.papers.published import AGENT_CONTRASTS, FIRST_TRIAL_TRANSFER, PEOPLE_CONTRASTS
 

@@ -14,15 +14,16 @@ from scipy import special
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choosing import guesser
+from cogtransfer.core.contrasts import RESOLVED, Chance
 from cogtransfer.core.design import Design
 from cogtransfer.core.model import Model
 from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import measure_many, trouble_in
+from cogtransfer.core.simulation import guess_many, measure_many, trouble_in
+from cogtransfer.inference.wording import beside_chance
 from cogtransfer.planning.effects import Z_95, allocate, contrast_scores, mixture, moments
 
 USUAL_SAMPLES = (20, 40, 60, 80, 120, 160, 240)
 LARGEST_SAMPLE = 100_000
-RESOLVED = 3  # standard errors from 0, beyond which an effect counts as real
 ROUNDING = 1e-12  # a smaller effect, or standard error, is 0
 WIDEST_DOUBT = 0.1  # in the power of an unresolved effect, beyond which none is given
 
@@ -34,11 +35,13 @@ class Effect(NamedTuple):
     variance: Floats  # [condition]: between participants
     pool: int  # the simulated participants of each condition behind these
     against: float | None = None  # the value that the size is measured from, if one is declared
+    chance: Chance = Chance()  # what it is measured from otherwise
 
     @property
     def error(self) -> float:
         """The Monte Carlo standard error of the size."""
-        return float(np.sqrt(self.variance.sum() / self.pool))
+        of_chance = self.chance.error if self.against is None else 0
+        return float(np.sqrt(self.variance.sum() / self.pool + of_chance**2))
 
     @property
     def is_resolved(self) -> bool:
@@ -71,13 +74,18 @@ def predict(
     agents = [*models, guesser(design.family)] if guessing else models
     measured = measure_many(runner, [design], agents, pool, seed)[0]
     predicted = [moments(scores) for scores in contrast_scores(design, measured)]
+    guessed = guess_many(runner, design, pool)
+    weights = np.array([design.contrast_weights(name) for name in design.condition_names])
+    chances = [Chance.of(guessed, contrast) for contrast in weights.swapaxes(0, 1)]
     effects = {}
     for model, own in zip(models, predicted, strict=False):
         mixed = mixture(own, predicted[-1], guessing)
-        for index, contrast in enumerate(getattr(design, "contrasts", ())):
-            size = float(mixed.effect[index]) - design.baselines[index]
-            variance = mixed.variance[:, index]
-            effects[model.name, contrast.name] = Effect(size, variance, pool, contrast.against)
+        for index, name in enumerate(design.contrast_names):
+            against, chance = design.baselines[index], chances[index]
+            size = float(mixed.effect[index]) - (chance.value if against is None else against)
+            effects[model.name, name] = Effect(
+                size, mixed.variance[:, index], pool, against, chance
+            )
     return effects, trouble_in(measured)
 
 
@@ -151,6 +159,7 @@ def power_tables(
     counts = {f"for_{aim}{end}": pl.Int64 for aim in (80, 95) for end in ("", "_low", "_high")}
     need_columns = ["model", "contrast", "effect", "effect_se", *counts, "direction"]
     needed = pl.DataFrame(needs, need_columns, schema_overrides=counts, orient="row")
+    needed = needed.with_columns(chance=pl.Series([each.chance.value for each in effects.values()]))
     against = pl.Series("against", [each.against for each in effects.values()], pl.Float64)
     return {
         "power": pl.DataFrame(powers, power_columns, orient="row").fill_nan(None),
@@ -160,7 +169,10 @@ def power_tables(
 
 def findings(design: Design, needed: pl.DataFrame) -> list[str]:
     lines = [
-        f"{own['contrast'][0]}: " + "; ".join(map(_clause, own.iter_rows(named=True))) + "."
+        f"{own['contrast'][0]}: "
+        + "; ".join(map(_clause, own.iter_rows(named=True)))
+        + "."
+        + beside_chance(own.with_columns(mean="effect").row(0, named=True))
         for own in needed.partition_by("contrast")
     ]
     lines.append("Brackets are 95% Monte Carlo intervals, which a larger --pool narrows.")

@@ -20,7 +20,7 @@ def forest_figure(table: pl.DataFrame, names: str, label: str) -> Figure:
     figure, (axes,) = panels(1, height=0.6 + 0.32 * len(table), width=6)
     rows = np.arange(len(table))
     if "against" in table:
-        table = table.with_columns(pl.col("mean", "low", "high") - pl.col("against"))
+        table = table.with_columns(pl.col("mean", "low", "high") - pl.col("against").fill_null(0))
         label += ", less the value that it is tested against"
     axes.axvline(0, color=GREY, linewidth=1)
     axes.hlines(rows, table["low"].to_numpy(), table["high"].to_numpy(), color=COLOURS[0])

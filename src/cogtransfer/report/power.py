@@ -42,8 +42,9 @@ def power_report(
         "unresolved effect is one that the pool cannot tell from 0, so it has only a lower bound. "
         f"Any other blank is above {LARGEST_SAMPLE:,}."
     )
+    needed += " An effect is measured from chance, which is what random choosers show."
     if has_against:
-        needed += " Where a contrast is tested against a value, its effect is measured from that."
+        needed += " Where a contrast states a value to test against, it is measured from that."
     items: list[Picture | Listing] = [
         Picture("power", caption, curves),
         Listing(needed, tables["sample_sizes"]),

@@ -74,6 +74,8 @@ class Plan(NamedTuple):
     bonus: float
     noise_sd: float
     binary: bool
+    win: float
+    loss: float
 
 
 @kernel
@@ -114,9 +116,12 @@ def deal_episode(
             if option == 0 or shown[trial] == ALL:
                 luck = uniform(stream) if plan.binary else plan.noise_sd * normal(stream)
             outcome = displays.outcomes[own, listed]
-            if math.isnan(outcome):
-                outcome = (amount if luck < mean else 0.0) if plan.binary else mean + luck
-            expected[trial, option], outcomes[trial, option] = mean * amount, outcome
+            if math.isnan(outcome) and plan.binary:
+                outcome = amount * plan.win if luck < mean else plan.loss
+                mean = plan.loss + mean * (amount * plan.win - plan.loss)
+            elif math.isnan(outcome):
+                outcome = mean + luck
+            expected[trial, option], outcomes[trial, option] = mean, outcome
             available[trial, option] = displays.available[own, listed]
             if displays.forced[own] == listed:
                 forced[trial] = option

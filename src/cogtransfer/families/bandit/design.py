@@ -39,6 +39,8 @@ from cogtransfer.families.bandit.task import (
 from cogtransfer.families.bandit.version import Version
 from cogtransfer.families.bandit.version_checks import check_version
 
+TRIALS_SAMPLED, FEWEST_DEALS = 2000, 10  # of each condition, to see what it pays
+
 
 class BanditDesign(Layout, Design):
     family: Literal["bandit"]
@@ -180,18 +182,6 @@ class BanditDesign(Layout, Design):
             kinds.add(PAIRS)
         return frozenset(kinds)
 
-    @property
-    def caveats(self) -> list[str]:
-        is_level = any(
-            each.against is not None and each.scale != "trials_to_criterion"
-            for each in self.contrasts
-        )
-        text = (
-            "A criterion ends its stage on a run of correct choices, so even random choosers score "
-            "above chance there. Take a contrast's against from the model random."
-        )
-        return [text] if is_level and "criterion" in self.uses else []
-
     def reward_scale(self) -> RewardScale:
         """With more than two amounts, simulated people count rewards from 0."""
         drawn = [self.draw(condition, 0) for condition in self.condition_names]
@@ -203,6 +193,22 @@ class BanditDesign(Layout, Design):
         ):
             return RewardScale(unit=unit)
         return RewardScale(unit=scale.unit)
+
+    @cached_property
+    def lists_outcomes(self) -> bool:
+        return any(np.isfinite(own.displays.outcomes).any() for own in self.versions.values())
+
+    def sample_deals(self) -> list[Episode]:
+        seeds = range(max(FEWEST_DEALS, TRIALS_SAMPLED // max(self.n_trials, 1)))
+        return [version.draw(seed) for version in self.versions.values() for seed in seeds]
+
+    def dealt_rewards(self) -> Floats:
+        rewards = [deal.outcomes[deal.available] for deal in self.sample_deals()]
+        for version in self.versions.values():
+            if version.drift and version.reward.kind == "normal":  # few deals need reach its bounds
+                bounds = np.array([version.drift.low, version.drift.high])
+                rewards.append(len(self.features) * bounds)
+        return np.concatenate(rewards)
 
     def draw(self, condition: str, seed: int) -> Episode:
         if not self.within:

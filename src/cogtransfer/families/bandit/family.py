@@ -11,6 +11,7 @@ import polars as pl
 from cogtransfer.core.family import Analysis, Family
 from cogtransfer.families.bandit import (
     curves,
+    guessing,
     metrics,
     models,
     observing,
@@ -70,6 +71,7 @@ FAMILY = Family(
     table_check=TABLE_CHECK,
     other_columns=table.OTHER_COLUMNS,
     measure=metrics.measure,
+    chance=guessing.guess,
     observation_space=observing.observation_space,
     observation=observing.observation,
     vary=variation.vary,

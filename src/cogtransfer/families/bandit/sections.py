@@ -84,6 +84,14 @@ class Reward(Section):
     base: Amount = 4
     bonus: Amount = 2
     noise_sd: Amount = Field(default=1, ge=0)
+    win: Amount = 1  # the two amounts of binary rewards
+    loss: Amount = 0
+
+    def mean_paid(self, utility: Any, amount: Any = 1) -> Any:
+        """The expected reward of an option with this utility, whose wins count `amount` times."""
+        if self.kind == "normal":
+            return utility
+        return self.loss + utility * (amount * self.win - self.loss)
 
     @property
     def has_usual_means(self) -> bool:

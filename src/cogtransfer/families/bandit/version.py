@@ -113,6 +113,8 @@ class Version(Layout):
             bonus=float(self.reward.bonus),
             noise_sd=float(self.reward.noise_sd),
             binary=self.reward.kind == "binary",
+            win=float(self.reward.win),
+            loss=float(self.reward.loss),
         )
 
     def _in_play(self) -> Flags:
@@ -199,14 +201,15 @@ class Version(Layout):
     def best(self) -> Floats:
         """[stage]: what an option with every good target pays, or 0 if no targets decide it."""
         bonuses = (self.targets.bonus.clip(min=0) * self.has_target).sum(axis=1)
-        return np.where(self.by_targets, self.reward.base + bonuses, 0.0)
+        return np.where(self.by_targets, self.reward.mean_paid(self.reward.base + bonuses), 0.0)
 
     @cached_property
     def chance(self) -> Floats:
         """[stage]: the expected reward of a random choice."""
         if self.by_targets.all() and not any(stage.shows for stage in self.stages):
             shares = self.has_target / self.count_in_play().clip(min=1)
-            return np.asarray(self.reward.base + (self.targets.bonus * shares).sum(axis=1))
+            utility = self.reward.base + (self.targets.bonus * shares).sum(axis=1)
+            return np.asarray(self.reward.mean_paid(utility))
         drawn = [
             self.draw(seed)
             for seed in range(1 + TRIALS_DRAWN // (self.blocks * self.lengths[:, 1].sum()))

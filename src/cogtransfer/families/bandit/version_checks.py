@@ -24,6 +24,10 @@ def check_version(version: Version) -> None:
         _check_payoffs(version)
     if version.reward.kind == "binary":
         _check_chances(version)
+    elif (version.reward.win, version.reward.loss) != (1, 0):
+        raise InputError('reward: win and loss need kind = "binary".')
+    if version.reward.win <= version.reward.loss:
+        raise InputError("reward: win must be above loss. To avoid losses, give win = 0.")
 
 
 def _check_stage(version: Version, index: int, where: str) -> None:

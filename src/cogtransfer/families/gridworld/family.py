@@ -101,6 +101,7 @@ FAMILY = Family(
     table_check=TableCheck(table.responses),
     other_columns=r"press|goal_.+_[xy]|walls|width|height|keys",
     measure=scoring.measure,
+    chance=scoring.chance,
     observation_space=observation_space,
     observation=observation,
     vary=variation.vary,

@@ -46,6 +46,11 @@ def measure(design: GridDesign, condition: str, played: Episode) -> Floats:
     return _accuracy(played.context, played.label, correct(played), scored, len(design.contexts))
 
 
+def chance(design: GridDesign, condition: str, seeds: range) -> Floats:
+    """Goals are shuffled over their places, so a random choice is any of them alike."""
+    return np.full((len(seeds), len(design.contexts)), 1 / len(design.goals))
+
+
 def match_contexts(design: GridDesign, data: Dataset) -> Integers:
     """The place in the design of each of the table's contexts."""
     known = {name.casefold(): place for place, name in enumerate(design.contexts)}

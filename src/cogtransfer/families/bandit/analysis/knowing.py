@@ -44,14 +44,17 @@ def appraised(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> pl.Da
     chance = np.array([own.chance for own in design.versions.values()])[version, stage]
     flags = data.table.labels("correct").str.to_lowercase()
     said = flags.replace_strict(FLAG_WORDS, default=None, return_dtype=pl.Float64)
+    if said.count() < flags.count():  # the column means something else
+        said = said.clear(len(said))
     named = data.table.labels("correct_choice").cast(pl.Int64, strict=False)
     stated = pl.col("gain").fill_null(pl.Series(planned[0] - planned[1], nan_to_null=True))
     level = data.table.numbers("chance_reward")
     return frame.with_columns(
         is_estimated=stated.is_null() & level.is_null() & pl.col("choice").is_not_null(),
         gain=stated.fill_null(pl.col("reward") - level.fill_null(pl.Series(chance))),
+        is_by_name=named.is_not_null() & said.is_null() & pl.Series(planned[0]).is_nan(),
         correct=pl.coalesce(
-            said if said.count() == flags.count() else None,  # or the column means something else
+            said,
             (frame["choice"] == named).cast(pl.Float64),
             pl.Series(planned[2], nan_to_null=True),
         ),
@@ -68,5 +71,6 @@ def _expected(design: BanditDesign, data: Dataset, version: Integers, stage: Int
             rows = (version == index) & ~own.is_paid[stage]
             cells, is_shown = (stage[rows, None, None], features[rows].clip(0)), features[rows] >= 0
             amount = own.own_payoffs.amount[cells].prod(axis=2, where=is_shown)
-            expected[rows] = own.levels[cells].sum(axis=2, where=is_shown) * amount
+            utility = own.levels[cells].sum(axis=2, where=is_shown)
+            expected[rows] = own.reward.mean_paid(utility, amount)
     return np.where((features == UNKNOWN).any(axis=2), np.nan, expected)

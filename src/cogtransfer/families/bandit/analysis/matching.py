@@ -10,18 +10,18 @@ from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import FITTED
 from cogtransfer.core.people import codes
-from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.families.bandit import metrics
 from cogtransfer.families.bandit.analysis.knowing import UNKNOWN, appraised, in_design
+from cogtransfer.families.bandit.analysis.paying import require_same_pay
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.feedback import read_flags
+from cogtransfer.families.bandit.guessing import Scoring
 from cogtransfer.families.bandit.missing import MOST_UNSEEN, counts_trials, place_trials
 from cogtransfer.families.bandit.task import THEN
 from cogtransfer.files.importing.fields import some
 from cogtransfer.inference.sample import join_reasons, unfinished
 
 MOST_SCORES = 100_000_000  # 800 MB
-SAME_SIZE = 4  # rewards that spread this many times more or less than the design's are not its own
 
 
 class Matched(NamedTuple):
@@ -30,6 +30,7 @@ class Matched(NamedTuple):
     people: pl.DataFrame  # participant, condition, trials, missed, and any reason to exclude
     blocks: pl.DataFrame  # participant, condition and block, and the table's `number` and session
     notes: list[str]
+    scoring: Scoring
 
 
 def match(design: BanditDesign, data: Dataset) -> Matched:
@@ -38,6 +39,7 @@ def match(design: BanditDesign, data: Dataset) -> Matched:
         pl.col("block_index") + first_block,
         stage_index=_match_stages(design, data)[data.frame["stage_index"].to_numpy()],
     )
+    require_same_pay(design, data, frame["stage_index"].to_numpy())
     frame, whole, groups = (_within if design.within else _between)(design, data, frame)
     if len(data.people) * len(whole.selections) * np.prod(whole.score_shape) > MOST_SCORES:
         raise InputError(
@@ -53,11 +55,20 @@ def match(design: BanditDesign, data: Dataset) -> Matched:
     people = _attendance(design, runs).insert_column(1, pl.Series("condition", groups))
     own = pl.col("slot") % whole.blocks + 1
     blocks = frame.select("participant", "condition", "session", number="block", block=own)
-    notes += _order_notes(design, groups)
-    notes += _length_notes(design, frame, runs) + _reward_notes(design, data, frame)
-    return Matched(
-        whole, scores, people, blocks.unique(), notes + _label_notes(design, data, frame)
+    is_unscored = np.isnan(scores.reshape(len(scores), -1)).all(axis=1)
+    people = people.with_columns(left_at_once=pl.Series(np.asarray(is_unscored)))
+    notes += _order_notes(design, people.filter(~pl.col("left_at_once"))["condition"].to_list())
+    notes += _length_notes(design, frame, runs) + _reward_notes(frame)
+    notes += _label_notes(design, data, frame)
+    answered = frame.drop_nulls("choice")
+    stages = answered.group_by("version_index", "stage_index").agg(pl.mean("is_estimated"))
+    estimated = stages.filter(pl.col("is_estimated") > 0.5).drop("is_estimated")
+    scoring = Scoring(
+        skips_ties=2 * answered["is_by_name"].sum() > answered["correct"].count(),
+        estimated=tuple((names[version], stage) for version, stage in estimated.rows()),
+        stops=not runs["is_replayed"].any(),
     )
+    return Matched(whole, scores, people, blocks.unique(), notes, scoring)
 
 
 Arranged = tuple[pl.DataFrame, BanditDesign, list[str]]
@@ -173,6 +184,7 @@ def _runs(data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
     absent, last_third = pl.col("fewest") - pl.col("reached"), (pl.col("fewest") // 3).clip(1)
     is_unmet = (pl.col("streak") < pl.col("criterion")) & (pl.col("reached") < pl.col("cap"))
     # A model that plays a person's own trials stops where they did, whatever it has chosen.
+    is_replayed = is_unmet.fill_null(False) & (FITTED in data.table)
     is_unmet &= FITTED not in data.table
     stops_early = (absent > MOST_UNSEEN) | (absent >= last_third) | is_unmet.fill_null(False)
     abandoned = pl.col("participant").is_last_distinct() & stops_early
@@ -182,6 +194,7 @@ def _runs(data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
         abandoned=abandoned,
         trials=trials,
         ends_unmet=is_unmet & ~abandoned,
+        is_replayed=is_replayed,
     )
 
 
@@ -277,19 +290,9 @@ def _label_notes(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> li
     return notes
 
 
-def _reward_notes(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> list[str]:
-    notes = []
-    if frame["is_estimated"].any():
-        notes.append(
-            "Without the columns expected_reward and chance_reward, gain is the reward minus "
-            "what the design pays a random choice. It is right only if the design's rewards are."
-        )
-    paid = RewardScale.of(data.frame["reward"].drop_nulls().to_numpy()).unit
-    drawn = [design.draw(condition, 0).outcomes.ravel() for condition in design.condition_names]
-    planned = RewardScale.of(np.concatenate(drawn)).unit
-    if paid and planned and not 1 / SAME_SIZE < paid / planned < SAME_SIZE:
-        notes.append(
-            f"The table's rewards differ by about {paid:.2g}, but those of design '{design.name}' "
-            f"by {planned:.2g}. Put both in one unit: the level of chance comes from the design."
-        )
-    return notes
+def _reward_notes(frame: pl.DataFrame) -> list[str]:
+    note = (
+        "Without the columns expected_reward and chance_reward, gain is the reward minus what the "
+        "design pays a random choice."
+    )
+    return [note] if frame["is_estimated"].any() else []

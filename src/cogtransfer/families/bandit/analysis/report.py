@@ -4,21 +4,14 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from cogtransfer.families.bandit.analysis.statistics import (
-    ALL,
-    ENDS_ON_A_RUN,
-    GUESSERS,
-    ONE_BLOCK,
-    chance_metrics,
-)
+from cogtransfer.families.bandit.analysis.statistics import ALL, ONE_BLOCK
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.figures import block_figure, metric_figure
 from cogtransfer.report.figures import forest_figure, listing
 from cogtransfer.report.page import Listing, Picture, Report, Section
 
 ADJUSTED = (
-    "Adjusted reward scales each condition so that its best option pays as much as the highest. "
-    "Conditions can differ on it, and on plain reward, with no learning at all."
+    "Adjusted reward scales each condition so that its best option pays as much as the highest."
 )
 
 
@@ -27,12 +20,12 @@ def bandit_report(
     source: str,
     tables: Mapping[str, pl.DataFrame],
     metrics: pl.DataFrame,
-    seed: int,
+    chance: pl.DataFrame,
 ) -> Report:
-    """`metrics` has the design's blocks, under the design's numbers."""
+    """`metrics` has the design's blocks, under the design's numbers. `chance` is like it."""
     sections = [
         _contrasts(tables["effects"], design.within),
-        _transfer(design, metrics, chance_metrics(design, seed)),
+        _transfer(design, metrics, chance),
         _tests(tables["tests"], design.within),
         _participants(tables["demographics"]),
     ]
@@ -47,7 +40,9 @@ def _contrasts(effects: pl.DataFrame, is_within: bool) -> Section:
     groups = "orders of conditions" if is_within else "conditions"
     items: list[str | Picture | Listing] = [
         f"Each contrast is worked out for each participant and averaged within {groups}. The "
-        "intervals are Welch's, at 95%, and are not corrected for the number of contrasts."
+        "intervals are Welch's, at 95%, and are not corrected for the number of contrasts. Unless "
+        "a contrast states a value to test against, chance has been subtracted from it: its value "
+        "for random choosers in this design."
     ]
     for number, own in enumerate(effects.drop_nulls("mean").partition_by("scale"), 1):
         named = own.with_columns(effect=pl.format("{} ({})", "effect", "metric"))
@@ -60,19 +55,16 @@ def _contrasts(effects: pl.DataFrame, is_within: bool) -> Section:
 def _transfer(design: BanditDesign, metrics: pl.DataFrame, chance: pl.DataFrame) -> Section:
     if metrics.is_empty():
         return Section("Transfer", ["Nobody finished a stage, so there is nothing to draw."])
-    legend = (
-        f"Bars and bands are 95% intervals over participants. Dashed lines are {GUESSERS} "
-        "simulated random choosers in each condition."
-    )
+    legend = "Bars and bands are 95% intervals over participants. Dashed lines are random choosers."
     top, text = "adjusted", ADJUSTED
     if not design.has_only_targets and metrics["accuracy"].count():
         top, text = (
             "accuracy",
             "Accuracy is the share of choices of the option that pays most on average.",
         )
-    level = "Gain over chance is 0 for a random chooser in every condition."
     items: list[str | Picture | Listing] = [
-        f"{text} {ENDS_ON_A_RUN if 'criterion' in design.uses else level}"
+        f"{text} Gain is what a choice pays on average, less the mean of the options. The figures "
+        "show scores as they are, and the tests are of their distance from the dashed lines."
     ]
     if design.blocks > 1:
         caption = "Episodic performance by the design's blocks, as in Malloy et al.'s Figure 8."
@@ -96,6 +88,7 @@ def _tests(tests: pl.DataFrame, is_within: bool) -> Section:
     )
     factor, paired = ("Order", " a paired t test with") if is_within else ("Condition", "")
     items: list[str | Picture | Listing] = [
+        "Every score is first measured from what random choosers score in its place. "
         f"{factor} is Welch's analysis of variance of participants' means, and each pair has"
         f"{paired} Holm's correction. {ONE_BLOCK if ONE_BLOCK in tests['note'] else blocks} "
         "tests.csv also has jumpstart and asymptotic performance.",

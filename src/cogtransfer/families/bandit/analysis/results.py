@@ -1,5 +1,6 @@
 """The results section of a bandit study."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,17 +12,22 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Analysis, Dataset
 from cogtransfer.core.running import Runner
 from cogtransfer.families.bandit.analysis.demographics import demographics
-from cogtransfer.families.bandit.analysis.matching import match
+from cogtransfer.families.bandit.analysis.matching import MOST_SCORES, match
 from cogtransfer.families.bandit.analysis.reaction_times import reaction_times
-from cogtransfer.families.bandit.analysis.statistics import ALL, ENDS_ON_A_RUN, transfer_tests
+from cogtransfer.families.bandit.analysis.sessions import separate_sessions
+from cogtransfer.families.bandit.analysis.statistics import ALL, transfer_tests
 from cogtransfer.families.bandit.design import BanditDesign
+from cogtransfer.families.bandit.guessing import Scoring, guess
 from cogtransfer.families.bandit.metrics import metrics_table
 from cogtransfer.inference.means import by_condition, observed_contrasts
-from cogtransfer.inference.sample import choose_sample
-from cogtransfer.inference.wording import interval, origin, p_value, verdict
+from cogtransfer.inference.sample import Sample, choose_sample
+from cogtransfer.inference.wording import beside_chance, interval, origin, p_value, verdict
+from cogtransfer.report.combining import combine
 
 SCALE_NAMES = {"adjusted": "adjusted reward", "gain": "gain over chance"}
 FEWEST_IN_AN_ORDER = 3
+GUESSERS_A_PERSON = 20  # so that the noise in chance adds at most 5% to the variance of a test
+FEWEST_GUESSERS, MOST_GUESSERS = 400, 20_000  # in each condition
 
 
 def analyze(
@@ -35,22 +41,47 @@ def analyze(
         )
     if options["mark_notes"]:
         raise InputError("--mark-notes is for grid worlds. Filter the table on took_notes instead.")
-    data, left_out = _first_session(design, data)
+    if not (sessions := separate_sessions(design, data)):
+        return _analyze(design, data, options)
+    analyses, refusals = {}, {}
+    for name, table in sessions.items():
+        try:
+            found = _analyze(design, data.family.read(table), options)
+        except InputError as error:  # such as a session that nobody has finished yet
+            refusals[name] = error
+            continue
+        metrics = found.tables["metrics"].drop("session", strict=False)
+        analyses[name] = found._replace(tables=found.tables | {"metrics": metrics})
+    if not analyses:
+        raise next(iter(refusals.values()))
+    found = combine(analyses, kind="session")
+    skipped = [f"Session {name} was not analyzed: {error}" for name, error in refusals.items()]
+    anew = "The design is played anew in each session, so each is analyzed by itself."
+    return found._replace(findings=[anew, *skipped, *found.findings])
+
+
+def _analyze(design: BanditDesign, data: Dataset, options: Mapping[str, Any]) -> Analysis:
     matched = match(design, data)
+    people, warnings = matched.people.drop("left_at_once"), matched.notes
     design = matched.whole if design.within else design
-    sample, warnings = choose_sample(design, matched.people, options["exclude"]), matched.notes
+    sample = choose_sample(design, people, options["exclude"], matched.people["left_at_once"])
+    guessed = _guessed(design, sample, matched.scoring)
     scores = matched.scores[~sample.people["dropped"].to_numpy()]
     names, conditions = (sample.kept[column].to_list() for column in ("participant", "condition"))
     planned = scores[:, :, :, : design.all_blocks]
-    effects = _effects(design, conditions, planned.reshape(len(names), -1)).with_columns(
+    shape = planned.shape[1:]
+    flat = planned.reshape(len(names), math.prod(shape))
+    effects = _effects(design, conditions, flat, guessed).with_columns(
         metric=pl.Series([contrast.metric for contrast in design.contrasts], dtype=pl.String),
         scale=pl.Series([contrast.scale for contrast in design.contrasts], dtype=pl.String),
     )
-    tests = transfer_tests(design, conditions, planned[:, 0])
+    chance = np.array([_cell_means(guessed[name]).reshape(shape) for name in guessed])
+    over_chance = planned - chance[[[*guessed].index(name) for name in conditions]]
+    tests = transfer_tests(design, conditions, over_chance[:, 0])
     metrics = metrics_table(matched.whole, names, conditions, scores)
     tables = {"effects": effects, "tests": tests, "metrics": _numbered(metrics, matched.blocks)}
     findings = [
-        f"{row['effect']}, in {_measure(row)}: {verdict(row)}."
+        f"{row['effect']}, in {_measure(row)}: {verdict(row)}.{beside_chance(row)}"
         for row in effects.iter_rows(named=True)
     ]
     warnings += [f"{name}: {note}" for name, note in effects["effect", "note"].rows() if note]
@@ -59,13 +90,14 @@ def analyze(
     tables |= sample.tables() | {"demographics": who}
     if times is not None:
         tables["reaction_times"] = times
-    warnings += doubts + time_doubts + [ENDS_ON_A_RUN] * ("criterion" in design.uses)
+    warnings += doubts + time_doubts
 
     def draw() -> Any:
         from cogtransfer.families.bandit.analysis.report import bandit_report
 
         within_design = metrics.filter(pl.col("block") <= design.blocks)
-        return bandit_report(design, origin(data), tables, within_design, options["seed"])
+        guessers = metrics_table(design, [*guessed], [*guessed], chance)
+        return bandit_report(design, origin(data), tables, within_design, guessers)
 
     scales = ["reward", "adjusted", "gain"] if design.has_only_targets else ["gain", "accuracy"]
     findings += [
@@ -74,31 +106,37 @@ def analyze(
         *described,
         sample.finding,
     ]
-    return Analysis(findings, tables, left_out + sample.warnings + warnings, draw)
+    return Analysis(findings, tables, sample.warnings + warnings, draw)
 
 
-def _first_session(design: BanditDesign, data: Dataset) -> tuple[Dataset, list[str]]:
-    """A later session is the whole design once more, and not its later blocks."""
-    sessions = data.frame["session"].drop_nulls().unique()
-    if not design.experiment.later_sessions or len(sessions) < 2:
-        return data, []
-    first = min(sessions, key=lambda name: (len(name), name))
-    rows = np.flatnonzero(data.frame["session"].eq_missing(first))
-    return data.family.read(data.table.take(rows)), [
-        f"Only session {first} is analyzed, since the design is played anew in each. To analyze "
-        "another, give a table of that session alone."
-    ]
+def _guessed(design: BanditDesign, sample: Sample, scoring: Scoring) -> dict[str, Floats]:
+    """[guesser, cell] for each condition. Orders share theirs, since a guesser learns nothing."""
+    names = design.condition_names
+    people = len(sample.kept) if design.within else max(sample.sizes.values(), default=0)
+    cells = len(design.versions) * len(design.selections) * math.prod(design.score_shape)
+    count = min(max(GUESSERS_A_PERSON * people, FEWEST_GUESSERS), MOST_GUESSERS)
+    seeds = range(max(2, min(count, MOST_SCORES // cells)))
+    if design.within:
+        return dict.fromkeys(names, guess(design, names[0], seeds, scoring))
+    return {name: guess(design, name, seeds, scoring) for name in names}
 
 
-def _effects(design: BanditDesign, groups: list[str], scores: Floats) -> pl.DataFrame:
+def _cell_means(scores: Floats) -> Floats:
+    counts = np.isfinite(scores).sum(axis=0)
+    return np.asarray(np.nansum(scores, axis=0) / np.where(counts, counts, np.nan))
+
+
+def _effects(
+    design: BanditDesign, groups: list[str], scores: Floats, guessed: Mapping[str, Floats]
+) -> pl.DataFrame:
     """Orders of conditions count equally, or are pooled if some have too few people for that."""
     by_group = by_condition(design, groups, scores)
     if not design.within:
-        return observed_contrasts(design, by_group)
+        return observed_contrasts(design, by_group, guessed)
     if min(map(len, by_group.values()), default=0) < FEWEST_IN_AN_ORDER:
         by_group = {design.condition_names[0]: scores}
     orders = [design.met_in(name) for name in by_group]
-    return observed_contrasts(design.model_copy(update={"orders": orders}), by_group)
+    return observed_contrasts(design.model_copy(update={"orders": orders}), by_group, guessed)
 
 
 def _measure(row: Mapping[str, Any]) -> str:
@@ -128,11 +166,11 @@ def _test_findings(tests: pl.DataFrame, scales: list[str]) -> Iterator[str]:
         pl.col("test").is_in(["condition", "order"]), pl.col("scale").is_in(scales)
     )
     for row in between.iter_rows(named=True):
-        caveat = " On this scale, even random choosers can differ by condition."
-        if row["scale"] in ("gain", "accuracy") or row["test"] == "order":
-            caveat = ""
+        scale = SCALE_NAMES.get(row["scale"], row["scale"]) + " over chance" * (
+            row["scale"] != "gain"
+        )
         yield (
-            f"Effect of {row['test']} on {SCALE_NAMES.get(row['scale'], row['scale'])}: "
+            f"Effect of {row['test']} on {scale}: "
             f"F({row['df_between']:.0f}, {row['df']:.1f}) = {row['f']:.2f}, "
-            f"{p_value(row['p'])}.{caveat}"
+            f"{p_value(row['p'])}."
         )

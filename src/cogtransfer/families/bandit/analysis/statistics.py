@@ -11,20 +11,12 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.choosing import guesser
-from cogtransfer.core.simulation import Cohort, measure
-from cogtransfer.families.bandit import metrics
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.sections import METRICS, SCALES
 from cogtransfer.inference.means import ESTIMATE_SCHEMA, by_condition, sum_of_means, varies
 
 ALL = "(all)"
-GUESSERS = 400  # simulated in each condition
 ONE_BLOCK = "The design has one block, so there is no change over blocks to test."
-ENDS_ON_A_RUN = (
-    "A criterion ends its stage on a run of correct choices, so even random choosers score above "
-    "chance, most of all in the last third. Compare with the report's dashed lines, not with 0."
-)
 SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["scale", "metric", "stage", "test", "condition"], pl.String),
     **dict.fromkeys(["mean", "low", "high", "t", "f", "df_between"], pl.Float64),
@@ -32,18 +24,11 @@ SCHEMA: dict[str, type[pl.DataType]] = {
 }
 
 
-def chance_metrics(design: BanditDesign, seed: int) -> pl.DataFrame:
-    """The metrics table of simulated random choosers."""
-    names, tables = [str(index) for index in range(GUESSERS)], []
-    for condition in design.condition_names[: 1 if design.within else None]:
-        cohort = Cohort(design, condition, seed, range(GUESSERS))
-        scores = measure(cohort, [guesser(design.family)]).scores
-        tables.append(metrics.metrics_table(design, names, [condition] * GUESSERS, scores))
-    return pl.concat(tables)
-
-
 def transfer_tests(design: BanditDesign, conditions: list[str], scores: Floats) -> pl.DataFrame:
-    """Every test, for each scale, metric and stage, and for all the stages together."""
+    """Every test, for each scale, metric and stage, and for all the stages together.
+
+    `scores` are [person, scale, block, stage, metric], less what random choosers score there.
+    """
     stages = dict(zip(design.stage_names, np.moveaxis(scores, 3, 0), strict=True))
     stages = {ALL: scores.mean(axis=3)} | (stages if len(stages) > 1 else {})
     rows = []

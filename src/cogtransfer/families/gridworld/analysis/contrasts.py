@@ -7,6 +7,7 @@ full orthogonal set of contrasts this is the paper's model, and it also serves a
 import numpy as np
 import polars as pl
 from scipy.linalg import helmert
+from scipy.special import logit
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.running import Runner
@@ -44,6 +45,11 @@ def regress_contrasts(
         scored = scored.filter(pl.col("visit") <= design.scored_visits)
     # Half a difference of log odds is the coefficient of a predictor coded ±1.
     effects = dict(zip(design.contrast_names, weights[:, :, used].swapaxes(0, 1) / 2, strict=True))
+    offsets = {name: logit(level) / 2 for name, level in levels(design).items()}
+    for contrast in design.contrasts:
+        if (contrast.minus and contrast.against) or not np.isfinite(offsets.get(contrast.name, 0)):
+            notes[contrast.name] = "Its against has no value in log odds: see accuracy_difference."
+            del effects[contrast.name]
     effects = _estimable(effects, scored, notes)
     for name, terms in design.derived.items():
         if lacking := [term for term in terms if term not in effects]:
@@ -51,15 +57,27 @@ def regress_contrasts(
         elif terms:
             summed = np.sum([weight * effects[term] for term, weight in terms.items()], axis=0)
             effects |= _estimable({name: summed}, scored, notes)
+            offsets[name] = sum(weight * offsets.get(term, 0) for term, weight in terms.items())
     if not effects:
         return None, notes
     data, nuisance = _regression(scored, len(present), len(contexts), sampling.slopes)
     drawn = sample(NAME, "logistic", data, sampling, runner)
     cells, rest = np.split(drawn["coefficients"], [len(present) * len(contexts)], axis=-1)
-    drawn_terms = {name: cells @ each.ravel() for name, each in effects.items()}
+    drawn_terms = {
+        name: cells @ each.ravel() - offsets.get(name, 0) for name, each in effects.items()
+    }
     drawn_terms |= named([f"nuisance: {name}" for name in nuisance], rest)
     spreads = ["sd of participants", "sd of contexts within a participant"][: data.own.shape[1]]
     return Posterior(NAME, drawn_terms, named(spreads, drawn["scales"]), drawn["diverging"]), notes
+
+
+def levels(design: GridDesign) -> dict[str, float]:
+    """The accuracy that each contrast with no minus cells is measured from."""
+    return {
+        contrast.name: 1 / len(design.goals) if contrast.against is None else contrast.against
+        for contrast in design.contrasts
+        if not contrast.minus
+    }
 
 
 def _estimable(

@@ -56,7 +56,9 @@ def screen_people(
     people = _measure(trials, chance).join(answers, "participant", "left", maintain_order="left")
     took_notes = pl.col("took_notes").fill_null(False) & mark_notes
     # As in the paper, note-takers go first, so their scores do not shape the clusters.
-    measured = people.filter(~took_notes).drop_nulls("other_accuracy")
+    measured = people.filter(~took_notes, ~left_at_once(trials, n_trials)).drop_nulls(
+        "other_accuracy"
+    )
     # Someone who was never right twice running has only their other trials to be judged by.
     points = measured.select(
         pl.col("repeat_accuracy").fill_null(pl.col("other_accuracy")), SECOND_MEASURES[screen]
@@ -77,6 +79,14 @@ def screen_people(
     if people["took_notes"].count():
         finding = f"{_note_takers(people['took_notes'], mark_notes)} {finding}"
     return Screening(people, mixtures, _checks(people.drop_nulls("cluster")), finding, cautions)
+
+
+def left_at_once(trials: pl.DataFrame, n_trials: int) -> pl.Series:
+    """For each person: whether they stopped before any context came again, if others went on."""
+    people = trials.group_by("participant", maintain_order=True).agg(
+        left=(pl.max("visit") == 1) & (pl.len() < n_trials)
+    )
+    return people["left"] & (not people["left"].all())
 
 
 def _note_takers(took_notes: pl.Series, are_marked: bool) -> str:

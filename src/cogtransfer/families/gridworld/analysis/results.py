@@ -11,11 +11,12 @@ from cogtransfer.core.family import Analysis, Dataset
 from cogtransfer.core.running import Runner
 from cogtransfer.families.gridworld.analysis import contrasts, first_goals, learning, similarity
 from cogtransfer.families.gridworld.analysis.answers import absent, read_answers
-from cogtransfer.families.gridworld.analysis.exclusion import CHECKS, screen_people
+from cogtransfer.families.gridworld.analysis.exclusion import CHECKS, left_at_once, screen_people
 from cogtransfer.families.gridworld.analysis.experiments import Experiment, welch
 from cogtransfer.families.gridworld.analysis.training import training_curves, training_trials
 from cogtransfer.families.gridworld.analysis.trials import contradictions, trial_table
 from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.families.gridworld.scoring import chance as guess
 from cogtransfer.families.gridworld.scoring import goal_popularity
 from cogtransfer.inference.means import by_condition, observed_contrasts
 from cogtransfer.inference.posterior import TABLE_SCHEMA
@@ -36,7 +37,8 @@ def analyze(
     answers, unclear = read_answers(data, options["people"], options["mark_notes"])
     rules = options["screen"], options["keep"], seed, options["mark_notes"]
     screening = screen_people(trials, answers, design.n_trials, chance, *rules)
-    sample = choose_sample(design, screening.people, options["exclude"])
+    left = left_at_once(trials, design.n_trials)
+    sample = choose_sample(design, screening.people, options["exclude"], left)
     trials = trials.join(sample.kept, "participant", "semi", maintain_order="left")
     main, notes = contrasts.regress_contrasts(design, trials, sampling, runner)
     posteriors, skipped = [main] if main else [], {}
@@ -136,15 +138,18 @@ def _effects(
     scores = np.full((len(sample.kept), len(design.contexts)), np.nan)
     scores[cells["participant"].to_numpy(), cells["context"].to_numpy()] = cells["correct"]
     conditions = sample.kept["condition"].to_list()
-    observed = observed_contrasts(design, by_condition(design, conditions, scores)).select(
+    guessed = {name: guess(design, name, range(2)) for name in design.condition_names}
+    observed = observed_contrasts(design, by_condition(design, conditions, scores), guessed).select(
         "effect", accuracy_difference="mean", accuracy_low="low", accuracy_high="high"
     )
     names = [*design.contrast_names, *design.derived]
+    stated = [against or 0 for against in design.baselines] + [0] * len(design.derived)
     estimated = regressions.filter(regression=contrasts.NAME).rename({"term": "effect"})
     return (
         pl.DataFrame({"effect": names}, {"effect": pl.String})
         .join(estimated.drop("regression"), "effect", "left", maintain_order="left")
         .join(observed, "effect", "left", maintain_order="left")
+        .with_columns(pl.col("^accuracy_.*$") - pl.Series(stated, dtype=pl.Float64))
         .with_columns(note=pl.Series([notes.get(name) for name in names], dtype=pl.String))
     )
 

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.design import Design
 from cogtransfer.core.model import Model
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import Cohort, Measures, cohorts, measure, trouble
+from cogtransfer.families.gridworld.analysis.contrasts import levels
+from cogtransfer.families.gridworld.design import GridDesign
 from cogtransfer.families.gridworld.scoring import cosine
 from cogtransfer.inference.means import usable_weights
 from cogtransfer.inference.posterior import summarise
@@ -24,7 +25,7 @@ SCHEMA: dict[str, type[pl.DataType]] = {
 
 
 def compare_with_models(
-    design: Design,
+    design: GridDesign,
     effects: Mapping[str, Floats],
     sizes: Mapping[str, int],
     models: Sequence[Model],
@@ -48,7 +49,9 @@ def compare_with_models(
     rows = []
     for model, own in zip(models, scores.reshape(len(models), len(sizes), AGENTS, -1), strict=True):
         contrasts = own @ weights.swapaxes(1, 2)  # [condition, agent, contrast]
-        mean = contrasts.mean(axis=1).sum(axis=0)
+        mean = contrasts.mean(axis=1).sum(axis=0) - [
+            levels(design).get(name, 0) for name in effects
+        ]
         error = np.sqrt(contrasts.var(axis=1).sum(axis=0) / AGENTS)
         row: dict[str, object] = {"model": model.name}
         row |= {f"predicted {name}": value for name, value in zip(effects, mean, strict=True)}

@@ -1,0 +1,47 @@
+"""The analyses of several experiments or sessions, as one set of tables and one report."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from cogtransfer.core.family import Analysis
+
+
+def combine(
+    analyses: Mapping[str, Analysis], across: Analysis | None = None, kind: str = "experiment"
+) -> Analysis:
+    """What was found `across` them comes first. Everything else is labelled with its name."""
+    titles = {name: name if kind == "experiment" else f"{kind.title()} {name}" for name in analyses}
+    first = across or Analysis([], {}, [], list)
+    findings, warnings, files = [*first.findings], [*first.warnings], {**first.files}
+    parts = {name: [table] for name, table in first.tables.items()}
+    for number, (name, own) in enumerate(analyses.items(), 1):
+        findings += [f"{titles[name]}: {line}" for line in own.findings]
+        warnings += [f"{titles[name]}: {line}" for line in own.warnings]
+        files |= {f"{number}-{file}": write for file, write in own.files.items()}
+        for title, table in own.tables.items():
+            kept = table.rename({kind: f"input_{kind}"}, strict=False)
+            labelled = kept.with_columns(pl.lit(name).alias(kind)).select(kind, *kept.columns)
+            parts.setdefault(title, []).append(labelled)
+
+    def draw() -> Any:
+        from cogtransfer.report.page import Picture, Report, Section
+
+        sections, sources = list(across.draw().sections if across else ()), []
+        for number, (name, own) in enumerate(analyses.items(), 1):
+            report = own.draw()
+            sources.append(f"{titles[name]}: {report.source}")
+            for section in report.sections:
+                items = [
+                    replace(item, name=f"{number}-{item.name}")
+                    if isinstance(item, Picture)
+                    else item
+                    for item in section.items
+                ]
+                sections.append(Section(f"{titles[name]}: {section.title}", items))
+        return Report(f"Analysis of {len(analyses)} {kind}s", " ".join(sources), sections)
+
+    tables = {title: pl.concat(each, how="diagonal_relaxed") for title, each in parts.items()}
+    return Analysis(findings, tables, warnings, draw, files)
