@@ -55,7 +55,7 @@ def tosses(heads, trials):
         for trial in range(trials)
     ]
     columns = ["participant", "session", "block", "trial", "choice", "reward", "n_options"]
-    return pl.DataFrame(rows, columns, orient="row")
+    return pl.DataFrame(rows, columns, orient="row").with_columns(intended=1)  # nothing is paid
 
 
 BIASES = np.arange(-8, 8, 0.02) + 0.01
