@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal
 
 from cogtransfer.commands import Result, options
-from cogtransfer.core.errors import unknown
+from cogtransfer.core.errors import InputError, unknown
 
 
 @options.recorded
@@ -14,6 +14,7 @@ def reproduce(
     *,
     data: options.OptionalTable = None,
     participants: int | None = None,
+    all_readings: bool = False,
     out: options.OutFolder = None,
     report: options.Report = True,
     seed: options.Seed = 0,
@@ -26,6 +27,8 @@ def reproduce(
         paper: Franklin & Frank (generalization), or Malloy et al. (transfer).
         data: People's choices, for the comparison of models in Malloy et al.
         participants: Simulated agents for each model and condition, if not the usual number.
+        all_readings: Test Malloy et al.'s claims under every reading of their text, and not only
+            the usual one. It takes several times as long.
 
     Returns:
         The table "claims". For generalization also "contrasts", "first_goals", "popularity" and
@@ -44,6 +47,8 @@ def reproduce(
             options.require_range("participants", participants, fewest)
         if data is not None:
             papers.require_use_of_data(paper)
+        if all_readings and paper == "generalization":
+            raise InputError("--all-readings is for `reproduce transfer`.")
         people = None if data is None else papers.with_stages(job.data(data))
         studies: list[papers.Study] = []
         if paper != "transfer":
@@ -55,7 +60,9 @@ def reproduce(
             from cogtransfer.papers import transfer
 
             design = job.design(transfer.DESIGN)
-            studies.append(transfer.reproduce(design, people, participants, seed, job.runner))
+            studies.append(
+                transfer.reproduce(design, people, all_readings, participants, seed, job.runner)
+            )
         tables = {name: table for study in studies for name, table in study.tables.items()}
         tables["claims"] = pl.concat([study.claims for study in studies], how="diagonal")
         job.warnings += [line for study in studies for line in study.warnings]

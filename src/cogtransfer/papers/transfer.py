@@ -1,6 +1,6 @@
 """Malloy et al.'s simulations, and their comparison of models on held-out stages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import Dataset
+from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import measure_many
@@ -22,50 +23,62 @@ from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.holdout import heldout_warnings, make_splits, predict
 from cogtransfer.inference.means import t_margin
 from cogtransfer.papers import Study, warn_of_few_agents
-from cogtransfer.papers.transfer_claims import CLAIMS, HOLDS, TESTED_SCALES
-from cogtransfer.papers.transfer_readings import headline, learning_warnings, readings_table
+from cogtransfer.papers.transfer_claims import CLAIMS, HOLDS
+from cogtransfer.papers.transfer_readings import (
+    PRIORS,
+    TUNED,
+    headline,
+    learning_warnings,
+    readings_table,
+    tuned_models,
+    usual_reading,
+)
 from cogtransfer.planning.simulating import Simulation
 
 DESIGN = "feature-transfer"
 AGENTS = 2000  # for each reading and condition
 PEOPLE_A_CONDITION = 59  # simulated, if there are no real ones to predict
-MODELS = ("frl", "cucb", "ibl", "cc-rl", "random")
+# What ends the names of the columns `holds` and `evidence` in claims.csv.
+SUFFIXES = {
+    (TUNED, "adjusted"): "",
+    (TUNED, "gain"): "_over_chance",
+    (PRIORS, "adjusted"): "_from_priors",
+    (PRIORS, "gain"): "_over_chance_from_priors",
+}
+OTHER_READINGS = "The paper's text can be read in other ways, which --all-readings tests."
 
 
 @dataclass
 class TransferStudy(Study):
     design: BanditDesign
+    all_readings: bool
     scores: dict[str, Floats]
     people: Dataset  # whose choices the models predicted
     whose: str  # the same, in words
 
 
 def reproduce(
-    design: Design, people: Dataset | None, agents: int | None, seed: int, runner: Runner
+    design: Design,
+    people: Dataset | None,
+    all_readings: bool,
+    agents: int | None,
+    seed: int,
+    runner: Runner,
 ) -> TransferStudy:
     """Without `people`, the models predict the choices of simulated ones."""
     assert isinstance(design, BanditDesign)
     agents = agents or AGENTS
     with doing("Malloy et al., step 1 of 3"):
-        scores = simulate_models(design, agents, seed, runner)
+        readings = readings_table(design, all_readings, agents, seed, runner)
+    models, claims = tuned_models(readings), claims_table(readings)
     with doing("Malloy et al., step 2 of 3"):
-        readings = readings_table(design, agents, seed, runner)
-    claims = claims_table(readings)
-    findings = [
-        *headline(readings),
-        f"Each reading was tested with {agents:,} agents in each condition. A claim holds if all "
-        "its 95% intervals bear it out. Otherwise it may be false or only unsettled, and "
-        "readings.csv says which.",
-    ]
-    words = {True: "holds", False: "is not supported"}
-    for number, row in enumerate(claims.iter_rows(named=True), 1):
-        findings.append(
-            f"Claim {number}, under the usual reading, {words[row['holds']]} on the paper's scale "
-            f"and {words[row['holds_over_chance']]} over chance: {row['claim']}."
-        )
+        played = [*models.values(), FAMILY.named_models["random"]]
+        scores = simulate_models(design, played, agents, seed, runner)
+    findings = [*_claim_findings(readings, claims, agents)]
+    findings += headline(readings) if all_readings else [OTHER_READINGS]
     if people is None:
-        models, count = [FAMILY.named_models["cc-rl"]], min(agents, PEOPLE_A_CONDITION)
-        simulation = Simulation(design, models, design.condition_names, count, seed)
+        count = min(agents, PEOPLE_A_CONDITION)
+        simulation = Simulation(design, [models["cc-rl"]], design.condition_names, count, seed)
         people = read_data(pl.concat(simulation.choices(runner)))
         whose = (
             f"{len(people.people)} people simulated by CC-RL, which shows the procedure and is no "
@@ -79,37 +92,67 @@ def reproduce(
     tables |= {"performance": performance_table(design, scores), "readings": readings}
     warnings = warn_of_few_agents(agents, AGENTS) + learning_warnings(readings)
     warnings += heldout_warnings(tables["heldout"])
-    return TransferStudy(findings, warnings, tables, claims, design, scores, people, whose)
+    return TransferStudy(
+        findings, warnings, tables, claims, design, all_readings, scores, people, whose
+    )
 
 
 def claims_table(readings: pl.DataFrame) -> pl.DataFrame:
-    """Each claim under the usual reading."""
-    adjusted, gain = (
-        readings.filter(scale=scale).unique("claim", keep="first", maintain_order=True)
-        for scale in TESTED_SCALES
+    """Each claim under the usual reading, with tuned parameters and then with the priors'."""
+    claims = pl.DataFrame({"claim": [claim.text for claim in CLAIMS.values()]})
+    for (source, scale), suffix in SUFFIXES.items():
+        tested = usual_reading(readings).filter(parameters=source, scale=scale)
+        columns = {"holds": tested["verdict"] == HOLDS, "evidence": tested["evidence"]}
+        claims = claims.with_columns(cells.alias(name + suffix) for name, cells in columns.items())
+    return claims.insert_column(3, pl.lit("transfer").alias("paper"))
+
+
+def learning_table(readings: pl.DataFrame) -> pl.DataFrame:
+    """Each model's gain over chance under the usual reading, by the source of its parameters."""
+    return usual_reading(readings).pivot(
+        "parameters", index="model", values="gain", aggregate_function="first"
     )
-    return pl.DataFrame(
-        {
-            "claim": [claim.text for claim in CLAIMS.values()],
-            "holds": adjusted["verdict"] == HOLDS,
-            "evidence": adjusted["evidence"],
-            "paper": "transfer",
-            "holds_over_chance": gain["verdict"] == HOLDS,
-            "evidence_over_chance": gain["evidence"],
+
+
+def _claim_findings(readings: pl.DataFrame, claims: pl.DataFrame, agents: int) -> Iterator[str]:
+    gains = ", ".join(
+        f"{model.upper()} {tuned:.2f} ({drawn:.2f})"
+        for model, tuned, drawn in learning_table(readings)["model", TUNED, PRIORS].rows()
+    )
+    yield (
+        "Malloy et al. give no parameters, so each model's were chosen by mean reward alone. "
+        f"Gain over chance in stages 2 and 3, and with parameters from the priors: {gains}."
+    )
+    yield (
+        f"Each reading was tested with {agents:,} agents in each condition. A claim holds if all "
+        "its 95% intervals bear it out. Otherwise it may be false or only unsettled, and "
+        "readings.csv says which."
+    )
+    for number, row in enumerate(claims.iter_rows(named=True), 1):
+        said = {
+            case: "holds" if row[f"holds{suffix}"] else "is not supported"
+            for case, suffix in SUFFIXES.items()
         }
-    )
+        tuned, drawn = (
+            f"{said[source, 'adjusted']} on the paper's scale "
+            f"and {said[source, 'gain']} over chance"
+            for source in (TUNED, PRIORS)
+        )
+        yield (
+            f"Claim {number}: {row['claim']}. Under the usual reading it {tuned}. From the priors, "
+            f"{'likewise' if drawn == tuned else f'it {drawn}'}."
+        )
 
 
 def simulate_models(
-    design: BanditDesign, agents: int, seed: int, runner: Runner
+    design: BanditDesign, models: Sequence[Model], agents: int, seed: int, runner: Runner
 ) -> dict[str, Floats]:
     """For each model, [condition, agent, scale, block, stage, metric]."""
-    models = [FAMILY.named_models[name] for name in MODELS]
     scores = np.stack(
         [each.scores for each in measure_many(runner, [design], models, agents, seed)[0]]
     )
     shape = len(design.condition_names), agents, *design.score_shape
-    return {name: scores[:, index].reshape(shape) for index, name in enumerate(MODELS)}
+    return {model.name: scores[:, index].reshape(shape) for index, model in enumerate(models)}
 
 
 def performance_table(design: BanditDesign, scores: Mapping[str, Floats]) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Malloy et al.'s claims under every reading of the points that their text leaves open."""
+"""Malloy et al.'s claims under the readings of the points that their text leaves open."""
 
 from functools import partial
 from itertools import product
@@ -14,6 +14,7 @@ from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.family import FAMILY
 from cogtransfer.families.bandit.sections import SCALES
 from cogtransfer.papers.transfer_claims import CLAIMS, EPISODIC, FAILS, HOLDS, TESTED_SCALES, judge
+from cogtransfer.papers.transfer_tuning import tune
 
 # The readings of each model. Those of CC-RL differ in Eq. 6.
 MODELS = {
@@ -41,20 +42,40 @@ QUESTIONS = {
     "bonuses": "What were the utilities? The table is in a supplement that we do not have.",
 }
 BARELY = 0.2  # of the gain over chance that a perfect chooser has
+TUNED, PRIORS = "tuned", "priors"
+SOURCES = {TUNED: "parameters chosen by mean reward", PRIORS: "parameters drawn from the priors"}
 
 
-def readings_table(design: BanditDesign, agents: int, seed: int, runner: Runner) -> pl.DataFrame:
-    """One row for each claim, reading and scale. Each claim's first reading is the usual one."""
-    tasks = [dict(zip(FIELDS, each, strict=True)) for each in product(*FIELDS.values())]
-    chunks = [
-        Variants(design.model_copy(update=task), model, variants(FAMILY.named_models[name]))
-        for model, names in MODELS.items()
-        for name in names
-        for task in tasks
-    ]
+def readings_table(
+    design: BanditDesign, all_readings: bool, agents: int, seed: int, runner: Runner
+) -> pl.DataFrame:
+    """A row for each claim, source of parameters, reading and scale. The usual reading is first."""
+    if all_readings:
+        tasks = [dict(zip(FIELDS, each, strict=True)) for each in product(*FIELDS.values())]
+        chunks = [
+            Variants(design.model_copy(update=task), model, variants(FAMILY.named_models[name]))
+            for model, names in MODELS.items()
+            for name in names
+            for task in tasks
+        ]
+    else:
+        chunks = [Variants(design, name, [FAMILY.named_models[name]]) for name in MODELS]
     parts = runner.map(partial(_judge_variants, agents=agents, seed=seed), chunks, "Readings")
     rows = [row for part in parts for row in part]
     return pl.DataFrame(rows, infer_schema_length=None).sort("claim", maintain_order=True)
+
+
+def usual_reading(readings: pl.DataFrame) -> pl.DataFrame:
+    return readings.unique(["claim", "parameters", "scale"], keep="first", maintain_order=True)
+
+
+def tuned_models(readings: pl.DataFrame) -> dict[str, Model]:
+    """Each of the paper's models under its usual reading, at the parameters that were chosen."""
+    models = {}
+    for row in usual_reading(readings).filter(parameters=TUNED).iter_rows(named=True):
+        model = FAMILY.named_models[row["model"]]
+        models[model.name] = model.fix(**{each.name: row[each.name] for each in model.free})
+    return models
 
 
 class Variants(NamedTuple):
@@ -80,18 +101,22 @@ def variants(model: Model) -> list[Model]:
 def _judge_variants(chunk: Variants, agents: int, seed: int) -> list[dict[str, Any]]:
     design, rows = chunk.design, []
     cohorts = [Cohort(design, name, seed, range(agents)) for name in design.condition_names]
-    scores = np.stack([measure(cohort, chunk.models).scores for cohort in cohorts], axis=1)
     possible = np.mean([_perfect_gain(cohort) for cohort in cohorts])
-    for model, own in zip(chunk.models, scores, strict=True):
-        own = own.reshape(len(cohorts), agents, *design.score_shape)
-        switches = {each.name: int(each.default) for each in model.parameters}
-        reading = {"model": model.name} | {name: switches.get(name) for name in SWITCHES}
-        reading |= {name: getattr(design, name) for name in FIELDS}
-        learned = own[:, :, SCALES.index("gain"), :, 1:, EPISODIC].mean() / possible
-        rows += [
-            {"claim": claim, **reading, "share_learned": learned, "scale": scale, **test._asdict()}
-            for claim, scale, test in judge(chunk.of, own, seed)
-        ]
+    chosen = {TUNED: tune(design, chunk.models, seed), PRIORS: [{} for _ in chunk.models]}
+    for source, settings in chosen.items():
+        models = [model.fix(**values) for model, values in zip(chunk.models, settings, strict=True)]
+        scores = np.stack([measure(cohort, models).scores for cohort in cohorts], axis=1)
+        for model, values, played in zip(models, settings, scores, strict=True):
+            played = played.reshape(len(cohorts), agents, *design.score_shape)
+            switches = {each.name: int(each.default) for each in model.parameters}
+            reading = {"model": model.name} | {name: switches.get(name) for name in SWITCHES}
+            reading |= {name: getattr(design, name) for name in FIELDS}
+            gain = played[:, :, SCALES.index("gain"), :, 1:, EPISODIC].mean()
+            reading |= {"parameters": source, "gain": gain, "share_learned": gain / possible}
+            rows += [
+                {"claim": claim, **reading, "scale": scale, **test._asdict(), **values}
+                for claim, scale, test in judge(chunk.of, played, seed)
+            ]
     return rows
 
 
@@ -105,14 +130,15 @@ def _perfect_gain(cohort: Cohort) -> float:
 def headline(readings: pl.DataFrame) -> list[str]:
     """Which claims are robust, which depend on the reading, and which never hold."""
     lines = []
-    for scale, words in TESTED_SCALES.items():
+    for (source, origin), (scale, words) in product(SOURCES.items(), TESTED_SCALES.items()):
+        tested = readings.filter(parameters=source, scale=scale)
         kinds: dict[str, list[str]] = {"Robust": [], "Depend on the reading": [], "Never hold": []}
         for number in CLAIMS:
-            holds = readings.filter(claim=number, scale=scale)["verdict"] == HOLDS
+            holds = tested.filter(claim=number)["verdict"] == HOLDS
             kind = list(kinds)[0 if holds.all() else 1 if holds.any() else 2]
             kinds[kind].append(f"claim {number} ({holds.sum()} of {len(holds)} readings)")
         parts = [f"{kind}: {', '.join(claims) or 'none'}." for kind, claims in kinds.items()]
-        lines.append(f"Malloy et al.'s claims, in {words}. {' '.join(parts)}")
+        lines.append(f"Malloy et al.'s claims, in {words}, with {origin}. {' '.join(parts)}")
     return lines
 
 
@@ -121,7 +147,7 @@ def questions(readings: pl.DataFrame) -> pl.DataFrame:
     rows, verdict = [], pl.col("verdict")
     for point, question in QUESTIONS.items():
         others = [name for name in QUESTIONS if name != point]
-        turns = readings.group_by("claim", "scale", *others).agg(
+        turns = readings.group_by("claim", "parameters", "scale", *others).agg(
             turns=(verdict == HOLDS).any() & (verdict == FAILS).any()
         )
         claims = turns.filter("turns")["claim"].unique().sort()
@@ -131,16 +157,20 @@ def questions(readings: pl.DataFrame) -> pl.DataFrame:
 
 def learning_warnings(readings: pl.DataFrame) -> list[str]:
     """A claim that agents do not improve is empty where they hardly learn at all."""
-    parts = []
-    for model in MODELS:
-        number = next(number for number, claim in CLAIMS.items() if claim.model == model)
-        barely = readings.filter(claim=number, scale="gain")["share_learned"] < BARELY
-        if barely.any():
+    warnings = []
+    for source, origin in SOURCES.items():
+        parts, tested = [], readings.filter(parameters=source, scale="gain")
+        for model in MODELS:
+            number = next(number for number, claim in CLAIMS.items() if claim.model == model)
+            barely = tested.filter(claim=number)["share_learned"] < BARELY
             usual = ", the usual one among them" if barely[0] else ""
-            parts.append(f"{model.upper()} under {barely.sum()} of {len(barely)} readings{usual}")
-    if not parts:
-        return []
-    return [
-        f"Agents barely learn, gaining under {BARELY:.0%} of what a perfect chooser gains over "
-        f"chance: {'; '.join(parts)}. There, 'does not improve' and 'is stable' say little."
-    ]
+            share = f" under {barely.sum()} of {len(barely)} readings{usual}"
+            if barely.any():
+                parts.append(model.upper() + (share if len(barely) > 1 else ""))
+        if parts:
+            warnings.append(
+                f"With {origin}, some agents barely learn, gaining under {BARELY:.0%} of what a "
+                f"perfect chooser gains over chance: {'; '.join(parts)}. There, 'does not "
+                "improve' and 'is stable' say little."
+            )
+    return warnings

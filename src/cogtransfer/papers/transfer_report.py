@@ -1,15 +1,27 @@
 """The report of Malloy et al.'s simulations."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from cogtransfer.families.bandit.family import FAMILY
 from cogtransfer.families.bandit.figures import block_figure, metric_figure
 from cogtransfer.families.bandit.metrics import metrics_table
-from cogtransfer.papers.transfer import TransferStudy
+from cogtransfer.papers.transfer import TransferStudy, learning_table
 from cogtransfer.papers.transfer_claims import CLAIMS, FAILS, HOLDS, LEVEL, TESTED_SCALES, UNSETTLED
-from cogtransfer.papers.transfer_readings import BARELY, FIELDS, SWITCHES, questions
+from cogtransfer.papers.transfer_readings import (
+    BARELY,
+    FIELDS,
+    PRIORS,
+    SOURCES,
+    SWITCHES,
+    TUNED,
+    questions,
+    usual_reading,
+)
 from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, GREY, PAGE_WIDTH, shared_legend
@@ -31,7 +43,7 @@ and how their bonuses combine"""
 
 
 def transfer_sections(study: TransferStudy) -> list[Section]:
-    design, scores, claims = study.design, study.scores, study.claims
+    design, scores, readings = study.design, study.scores, study.tables["readings"]
     agents = scores["random"].shape[1]
     conditions = np.repeat(design.condition_names, agents).tolist()
     names = [str(index) for index in range(len(conditions))]
@@ -39,8 +51,10 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
         model: metrics_table(design, names, conditions, own) for model, own in scores.items()
     }
     method = (
-        f"{agents:,} agents for each model and condition, with parameters drawn from the priors. "
-        "Some equations cannot run as printed, so each claim is tested under several readings. "
+        f"{agents:,} agents for each model and condition. The paper gives no parameters. Each "
+        "model's were tuned: a search chose the one set with the highest mean reward over all "
+        "conditions, on trials of its own and blind to the claims. Beside each verdict is that for "
+        "agents whose parameters are drawn from the priors. "
         "Claims are tested on stages 2 and 3, with 95% intervals from resampling agents. An "
         "improvement or an ordering needs an interval above 0, however small it is. Staying level "
         f"needs one within ±{LEVEL}, and not improving needs one below {LEVEL}."
@@ -51,18 +65,11 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
         "a perfect chooser scores higher in null than in positive transfer, under both readings of "
         "the utilities. So that scale works against the order in claim 4, whatever the model."
     )
-    readings = study.tables["readings"]
-    readings_caption = (
-        "Which claims hold under which readings (simulated). Each claim's usual reading is its "
-        "first row and column. "
-        + " ".join(f"Claim {number}: {claim.text}." for number, claim in CLAIMS.items())
-    )
-    on_scale = claims.select("claim", "holds", "evidence")
-    over_chance = claims.select("claim", holds="holds_over_chance", evidence="evidence_over_chance")
+    evidence = usual_reading(readings)["claim", "parameters", "scale", "verdict", "evidence"]
     pictures = [
         Picture(
             f"malloy-figure-{number}-{model}",
-            f"Figure {number}: {model.upper()} by block, beside a random chooser.",
+            f"Figure {number}: {model.upper()} by block, tuned, beside a random chooser.",
             block_figure(metrics[model], metrics["random"]),
         )
         for model, number in FIGURES.items()
@@ -75,12 +82,10 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
             [
                 method,
                 scales,
-                Picture("malloy-readings", readings_caption, readings_figure(readings)),
-                "To settle the claims, we would need the parameters that the authors simulated, "
-                "and the answers to these questions.",
-                Listing("What the text leaves open", questions(readings)),
-                Listing("The usual reading, on the paper's adjusted reward", on_scale),
-                Listing("The usual reading, on gain over chance", over_chance),
+                Listing("The verdicts under the usual reading", _verdicts(readings)),
+                Listing("The tuned parameters, and the gain over chance", _parameters(study)),
+                Listing("The intervals behind the verdicts", evidence, folded=True),
+                *(_other_readings(readings) if study.all_readings else []),
             ],
         ),
         Section(
@@ -91,6 +96,44 @@ def transfer_sections(study: TransferStudy) -> list[Section]:
             study.tables, study.people, "Malloy et al.: predicting choices", study.whose
         ),
     ]
+
+
+def _verdicts(readings: pl.DataFrame) -> pl.DataFrame:
+    texts = {number: f"{number}. {claim.text}" for number, claim in CLAIMS.items()}
+    usual = usual_reading(readings).with_columns(
+        pl.col("claim").replace_strict(texts), case=pl.format("{}: {}", "scale", "parameters")
+    )
+    return usual.sort("scale", maintain_order=True).pivot("case", index="claim", values="verdict")
+
+
+def _parameters(study: TransferStudy) -> pl.DataFrame:
+    readings = usual_reading(study.tables["readings"]).filter(parameters=TUNED)
+    chosen = {
+        row["model"]: ", ".join(
+            f"{each.name} {row[each.name]:.3g}" for each in FAMILY.named_models[row["model"]].free
+        )
+        for row in readings.iter_rows(named=True)
+    }
+    return learning_table(study.tables["readings"]).select(
+        "model",
+        tuned_parameters=pl.col("model").replace_strict(chosen),
+        gain_when_tuned=TUNED,
+        gain_from_priors=PRIORS,
+    )
+
+
+def _other_readings(readings: pl.DataFrame) -> Iterator[str | Picture | Listing]:
+    for source, name in ((TUNED, "malloy-readings"), (PRIORS, "malloy-readings-priors")):
+        caption = (
+            f"Which claims hold under which readings, with {SOURCES[source]} (simulated). Each "
+            "claim's usual reading is its first row and column."
+        )
+        yield Picture(name, caption, readings_figure(readings.filter(parameters=source)))
+    yield (
+        "To settle the claims, we would need the parameters that the authors simulated, and the "
+        "answers to these questions."
+    )
+    yield Listing("What the text leaves open", questions(readings))
 
 
 def readings_figure(readings: pl.DataFrame) -> Figure:
