@@ -13,6 +13,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+import numpy as np
+import polars as pl
+
 from cogtransfer.core import cache
 from cogtransfer.core.checkpoints import Checkpoints
 from cogtransfer.core.errors import InputError, require_extra
@@ -43,6 +46,8 @@ class Runner:
         if self._scheduler:
             self._client = self._stack.enter_context(_connect(self._scheduler))
         else:
+            # Polars loads NumPy on first use, and fails if two threads make it do so at once.
+            pl.Series(np.empty(0))
             # Threads are enough: compiled code releases the interpreter's lock. Even one job gets
             # a thread, since the main one cannot take Ctrl-C while it is in compiled code.
             self._pool = ThreadPoolExecutor(self.jobs)
