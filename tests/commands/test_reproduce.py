@@ -8,9 +8,10 @@ import pytest
 from scipy import stats
 
 import cogtransfer
+from cogtransfer.core.running import Runner
 from cogtransfer.families.bandit.family import FAMILY
 from cogtransfer.inference.means import highest_density
-from cogtransfer.papers import transfer_readings
+from cogtransfer.papers import transfer_readings, transfer_tuning
 from cogtransfer.papers.published import AGENT_CONTRASTS
 from cogtransfer.papers.transfer_claims import judge
 from cogtransfer.papers.transfer_report import KEY, readings_figure
@@ -78,10 +79,19 @@ def test_the_headline_and_the_questions_follow_the_verdicts():
     usual = dict.fromkeys(transfer_readings.QUESTIONS, "usual")
     verdicts = ["holds holds", "holds unsettled", "fails holds", "fails unsettled", "fails fails"]
     readings = pl.DataFrame(
-        usual | {"claim": claim, "scale": scale, "bonuses": bonuses, "verdict": verdict}
+        usual
+        | {"claim": claim, "scale": scale, "bonuses": bonuses, "verdict": verdict}
+        | {"parameters": "tuned"}
         for claim, pair in enumerate(verdicts, 1)
         for bonuses, verdict in zip(("sum", "mean"), pair.split(), strict=True)
         for scale in ("adjusted", "gain")
+    )
+    readings = pl.concat(
+        [readings, readings.with_columns(parameters=pl.lit("priors"), verdict=pl.lit("fails"))]
+    )
+    assert (
+        "priors. Robust: none. Depend on the reading: none"
+        in transfer_readings.headline(readings)[2]
     )
     assert transfer_readings.headline(readings)[0].endswith(
         "Robust: claim 1 (2 of 2 readings). Depend on the reading: claim 2 (1 of 2 readings), "
@@ -154,22 +164,40 @@ def perfect_gain():
     )
 
 
+def test_tuning_finds_more_reward_than_any_step_away_from_it():
+    design, model = cogtransfer.load_design("feature-transfer"), FAMILY.named_models["frl"]
+    (chosen,) = transfer_tuning.tune(design, [model], seed=0)
+    assert chosen.keys() == {each.name for each in model.free} > {"neutral_reward"}
+    agents = transfer_tuning.deal(design, range(100), seed=1)
+    best = transfer_tuning.mean_reward(model, chosen, agents)
+    for name, factor in product(("learning_rate", "neutral_reward"), (0.5, 2)):
+        moved = chosen | {name: factor * chosen[name]}
+        assert transfer_tuning.mean_reward(model, moved, agents) < best
+    table = cogtransfer.simulate(design, "frl", participants=100, set=chosen).table
+    assert table["reward"].mean() == pytest.approx(best, abs=0.04)
+
+
 def test_transfer_says_whose_choices_it_predicts(tmp_path):
     result = cogtransfer.reproduce("transfer", participants=3, out=tmp_path)
     assert pl.read_csv(tmp_path / "claims.csv").columns[:3] == ["claim", "holds", "evidence"]
     assert len(result["claims"]) == 5
     readings = result["readings"].filter(scale="gain")
-    # Four tasks, by two first values (× two memories for IBL), or by four rules × two prunings ×
-    # two kinds of link × three outcomes.
-    counts = readings["claim"].value_counts().sort("claim")["count"]
-    assert counts.to_list() == [8, 4, 16, 192, 192]
-    assert not readings.select("claim", *transfer_readings.QUESTIONS).is_duplicated().any()
-    usual = readings.filter(claim=4).row(0, named=True)
-    assert usual["evidence"] == result["claims"]["evidence_over_chance"][3]
+    assert readings["claim", "parameters"].rows() == [*product(range(1, 6), ("tuned", "priors"))]
+    tuned, drawn = readings.filter(claim=4).rows(named=True)
+    assert tuned["evidence"] == result["claims"]["evidence_over_chance"][3]
+    assert drawn["evidence"] == result["claims"]["evidence_over_chance_from_priors"][3]
     later = result["performance"].filter(pl.col("stage") != "1", model="cc-rl", metric="episodic")
-    assert usual["share_learned"] == pytest.approx(later["gain"].mean() / perfect_gain(), rel=0.03)
-    assert "Agents barely learn" in str(result)
-    assert (tmp_path / "figures/malloy-readings.svg").exists()
+    assert tuned["share_learned"] == pytest.approx(later["gain"].mean() / perfect_gain(), rel=0.03)
+    assert readings.filter(parameters="tuned")["share_learned"].min() > 0.3
+    (barely,) = (each for each in result.warnings if "barely learn" in each)
+    assert barely.startswith("With parameters drawn from the priors")
+    # The listed parameters are all that it takes to simulate the same agents.
+    chosen = {each.name: tuned[each.name] for each in FAMILY.named_models["cc-rl"].free}
+    again = cogtransfer.simulate("feature-transfer", "cc-rl", participants=3, set=chosen).table
+    gains = again.filter(pl.col("stage") != "1").select(
+        pl.col("expected_reward") - pl.col("chance_reward")
+    )
+    assert gains.mean().item() == pytest.approx(tuned["gain"])
     assert len(result["heldout"]) == 9 * 9 * 3
     assert result["anova"]["comparison"].n_unique() == 3
     assert result["anova"].filter(effect="condition")["df"].to_list() == [2, 2, 2]
@@ -183,7 +211,26 @@ def test_transfer_says_whose_choices_it_predicts(tmp_path):
     low, high = stats.ttest_rel(first, second).confidence_interval()
     assert f"[{low:+.3f}, {high:+.3f}] against {second.name}" in result.findings[-1]
     assert ("best predicts" in result.findings[-1]) == (low > 0)
-    cogtransfer.simulate("feature-transfer", "random", participants=1, out=tmp_path / "people.csv")
-    result = cogtransfer.reproduce("transfer", participants=3, data=tmp_path / "people.csv")
+
+
+def test_all_readings_are_tested_on_request(tmp_path, monkeypatch):
+    for name, size in {"ROUNDS": 1, "CANDIDATES": 8, "KEPT": 7, "AGENTS": 1}.items():
+        monkeypatch.setattr(transfer_tuning, name, size)
+    people = cogtransfer.simulate("feature-transfer", "random", participants=1).table
+    result = cogtransfer.reproduce(
+        "transfer", participants=3, data=people, all_readings=True, out=tmp_path
+    )
+    readings = result["readings"].filter(scale="gain", parameters="tuned")
+    # Four tasks, by two first values (× two memories for IBL), or by four rules × two prunings ×
+    # two kinds of link × three outcomes.
+    counts = readings["claim"].value_counts().sort("claim")["count"]
+    assert counts.to_list() == [8, 4, 16, 192, 192]
+    assert not readings.select("claim", *transfer_readings.QUESTIONS).is_duplicated().any()
+    assert len(result["readings"]) == 4 * len(readings)
+    assert len(list(tmp_path.glob("figures/malloy-readings*.svg"))) == 2
+    design = cogtransfer.load_design("feature-transfer")
+    with Runner() as runner:
+        usual = transfer_readings.readings_table(design, False, 3, 0, runner)
+    assert transfer_readings.usual_reading(result["readings"]).equals(usual)
     assert "the 3 participants of" in result.findings[-1]
     assert "No model clearly predicts held-out stages better than chance" in result.findings[-1]

@@ -23,7 +23,7 @@ from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.holdout import heldout_warnings, make_splits, predict
 from cogtransfer.inference.means import t_margin
 from cogtransfer.papers import Study, warn_of_few_agents
-from cogtransfer.papers.transfer_claims import CLAIMS, HOLDS
+from cogtransfer.papers.transfer_claims import CLAIMS, HOLDS, TESTED_SCALES
 from cogtransfer.papers.transfer_readings import (
     PRIORS,
     TUNED,
@@ -44,6 +44,12 @@ SUFFIXES = {
     (TUNED, "gain"): "_over_chance",
     (PRIORS, "adjusted"): "_from_priors",
     (PRIORS, "gain"): "_over_chance_from_priors",
+}
+VERDICT_WORDS = {
+    (True, True): "holds on the paper's scale and over chance",
+    (True, False): "holds on the paper's scale, but not over chance",
+    (False, True): "holds over chance, but not on the paper's scale",
+    (False, False): "is not supported on either scale",
 }
 OTHER_READINGS = "The paper's text can be read in other ways, which --all-readings tests."
 
@@ -121,7 +127,7 @@ def _claim_findings(readings: pl.DataFrame, claims: pl.DataFrame, agents: int) -
     )
     yield (
         "Malloy et al. give no parameters, so each model's were chosen by mean reward alone. "
-        f"Gain over chance in stages 2 and 3, and with parameters from the priors: {gains}."
+        f"Gain over chance in stages 2 and 3 (and from the priors): {gains}."
     )
     yield (
         f"Each reading was tested with {agents:,} agents in each condition. A claim holds if all "
@@ -129,13 +135,8 @@ def _claim_findings(readings: pl.DataFrame, claims: pl.DataFrame, agents: int) -
         "readings.csv says which."
     )
     for number, row in enumerate(claims.iter_rows(named=True), 1):
-        said = {
-            case: "holds" if row[f"holds{suffix}"] else "is not supported"
-            for case, suffix in SUFFIXES.items()
-        }
         tuned, drawn = (
-            f"{said[source, 'adjusted']} on the paper's scale "
-            f"and {said[source, 'gain']} over chance"
+            VERDICT_WORDS[tuple(row["holds" + SUFFIXES[source, scale]] for scale in TESTED_SCALES)]
             for source in (TUNED, PRIORS)
         )
         yield (
