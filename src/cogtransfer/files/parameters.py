@@ -15,7 +15,7 @@ from cogtransfer.core.design import FEW_AMOUNTS, Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model, Population
-from cogtransfer.core.parameters import RESERVED
+from cogtransfer.core.parameters import RESERVED, Parameter
 from cogtransfer.core.record import scoring
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import some
@@ -132,7 +132,7 @@ def read_populations(
         alike = {
             each.name: own[0]
             for each, own in zip(model.parameters, people.values.T, strict=True)
-            if each.fixed and not np.ptp(own)
+            if (each.fixed or (each.reward_level and len(own) > 1)) and not np.ptp(own)
         }
         models.append(replace(model.fix(**alike), population=people))
     return models, notes
@@ -191,6 +191,11 @@ def _rows(table: Table, given: Sequence[Model]) -> tuple[pl.Series, pl.Series, p
     return participants, names, table.text("warnings").str.starts_with("failed").fill_null(False)
 
 
+def _is_optional(parameter: Parameter) -> bool:
+    """Whether a fit may well have held it at its default."""
+    return parameter.fixed or parameter.reward_level
+
+
 def _not_their_own(
     fits: Table, model: Model, values: Floats, settings: Mapping[str, float]
 ) -> Iterator[str]:
@@ -200,14 +205,12 @@ def _not_their_own(
         stated = _numbers(fits, name)
         if name in settings and (stated != own[0]).any():
             yield f"{model.name}: --set holds {name} at {own[0]:g}, over the values in {source}."
-        elif not parameter.fixed and not parameter.reward_level and stated.has_nulls():
+        elif stated.has_nulls() and (stated.count() or not _is_optional(parameter)):
             yield (
                 f"{model.name}: {source} has no {name} for {stated.null_count():,} of "
                 f"{len(own):,} people, who were given the default, {parameter.default:g}."
             )
-        elif (
-            not parameter.fixed and not parameter.reward_level and len(own) > 1 and not np.ptp(own)
-        ):
+        elif not _is_optional(parameter) and len(own) > 1 and not np.ptp(own):
             yield f"{model.name}: {name} is {own[0]:g} for everyone in {source}, and so here too."
 
 
@@ -273,7 +276,7 @@ def _require_values(fits: Table, model: Model, settings: Mapping[str, float]) ->
     defaults = []
     for parameter in model.parameters:
         name, numbers = _column(fits, parameter.name), _numbers(fits, parameter.name)
-        if parameter.name in settings or (parameter.fixed and not numbers.count()):
+        if parameter.name in settings or (_is_optional(parameter) and not numbers.count()):
             continue
         if name in fits:
             fits.refuse(numbers.is_null(), f"{name} is empty. Fill it in, or remove the row.")
