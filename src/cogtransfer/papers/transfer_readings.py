@@ -102,7 +102,8 @@ def _judge_variants(chunk: Variants, agents: int, seed: int) -> list[dict[str, A
     design, rows = chunk.design, []
     cohorts = [Cohort(design, name, seed, range(agents)) for name in design.condition_names]
     possible = np.mean([_perfect_gain(cohort) for cohort in cohorts])
-    chosen = {TUNED: tune(design, chunk.models, seed), PRIORS: [{} for _ in chunk.models]}
+    chosen = {TUNED: tune(design, chunk.models, seed)}
+    chosen[PRIORS] = [{} for _ in chunk.models]
     for source, settings in chosen.items():
         models = [model.fix(**values) for model, values in zip(chunk.models, settings, strict=True)]
         scores = np.stack([measure(cohort, models).scores for cohort in cohorts], axis=1)
