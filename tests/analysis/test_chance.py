@@ -7,13 +7,16 @@ import re
 import numpy as np
 import polars as pl
 import pytest
-from analysis.planting import QUICK, plant
+from analysis.planting import QUICK, by_name, covers, plant
 
 import cogtransfer
 from cogtransfer.core.choosing import guesser
 from cogtransfer.core.family import find_family
+from cogtransfer.core.running import Runner
 from cogtransfer.core.simulation import Cohort, guess, measure
 from cogtransfer.families.bandit.analysis import results
+from cogtransfer.families.gridworld.analysis.learning import regress_learning
+from cogtransfer.inference.regression import Sampling
 
 BANDITS = [path.stem for path in find_family("bandit").designs]
 GRIDS = [path.stem for path in find_family("gridworld").designs]
@@ -129,6 +132,21 @@ def test_a_plug_in_gets_its_chance_from_simulated_random_choosers(gonogo):
     table = cogtransfer.power(fields, guesser("gonogo"), pool=200, jobs=1)["sample_sizes"]
     assert table["chance"].to_list() == pytest.approx([0, 0.5], abs=0.02)
     assert set(table["direction"]) == {"unresolved"}
+
+
+def test_long_wanders_do_not_pass_for_learning():
+    random, visits = np.random.default_rng(0), [*range(1, 9), *range(1, 9), *range(1, 17)]
+    trials = pl.DataFrame(
+        {
+            "participant": np.repeat(np.arange(150), len(visits)).astype(str),
+            "visit": visits * 150,
+            "extra_steps": random.gamma(0.2, 400, 150 * len(visits)).round(),
+        }
+    ).with_columns(stage=pl.lit("train"), after_correct=False)
+    posterior = regress_learning("extra steps", trials, Sampling(250, 150, 1, 0, True), Runner())
+    terms = by_name(posterior.table(), "term")
+    assert covers(terms["visit"], 0) and covers(terms["intercept"], np.log(80))
+    assert terms["sd of their slopes"]["high"] < 0.05  # everyone is alike
 
 
 def test_a_grid_contrast_with_no_minus_cells_is_measured_from_its_level():

@@ -44,6 +44,19 @@ def against_chance(trials: pl.DataFrame, chance: float) -> pl.DataFrame:
     )
 
 
+def _dispersion(training: pl.DataFrame, column: str) -> float:
+    """Pearson's, about each person's share of each visit's mean, and at least 1.
+
+    Counts divided by it are quasi-Poisson. Otherwise a long wander passes for a person's own
+    slope, and such slopes lean downward, so that random walkers would seem to learn.
+    """
+    count = pl.col(column)
+    expected = count.mean().over("participant") * count.mean().over("visit") / count.mean()
+    squares = training.select(((count - expected) ** 2 / expected).fill_nan(0).sum()).item()
+    freedom = len(training) - training["participant"].n_unique() - training["visit"].n_unique() + 1
+    return max(1.0, float(squares) / max(freedom, 1))
+
+
 def regress_learning(
     name: str, trials: pl.DataFrame, sampling: Sampling, runner: Runner
 ) -> Posterior | str:
@@ -59,8 +72,9 @@ def regress_learning(
         return "no training context was visited twice"
     # Standardised, so that one prior suits any unit.
     centre, unit = (outcome.mean(), outcome.std()) if likelihood == "normal" else (0, 1)
+    dispersion = _dispersion(training, column) if likelihood == "poisson" else 1.0
     training = training.with_columns(
-        pl.col("visit") - 1, group=0, outcome=(outcome - centre) / unit
+        pl.col("visit") - 1, group=0, outcome=(outcome - centre) / unit / dispersion
     )
     predictors = [each for each in ("visit", "after_correct") if training[each].n_unique() > 1]
     patterns = find_patterns(training, predictors)
@@ -69,7 +83,7 @@ def regress_learning(
     data = collapse(training, patterns, shared[None], own)
     drawn = sample(name, likelihood, data, sampling, runner)
     terms = named(["intercept", *predictors], drawn["coefficients"] * unit)
-    terms["intercept"] += centre
+    terms["intercept"] += centre + np.log(dispersion)
     scales = ["sd of participants", "sd of their slopes"][: own.shape[1]]
     if likelihood == "normal":
         scales.append("sd of trials")
