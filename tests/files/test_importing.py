@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import math
+import re
 
 import pytest
 from files.samples import save
@@ -225,7 +226,11 @@ def test_real_bandit_files_import_by_their_drafts_and_fit(
     shared_data, tmp_path, name, people, trials, options
 ):
     source = shared_data / "lab-files" / name
-    cogtransfer.import_(source, out=tmp_path / "draft.toml")
+    cogtransfer.import_(source, out=(draft := tmp_path / "draft.toml"))
+    if name == "psiturk-trialdata.csv":  # its phase numbers the games, and the draft asks
+        question = re.search(r"stretches = .*'phase'.*", text := draft.read_text())[0]
+        block = 'block = { from = "phase", again = "new" }'
+        draft.write_text(re.sub("block = .*", block, text.replace(question, "")))
     imported = cogtransfer.import_(source, tmp_path / "draft.toml", out=tmp_path / "table.csv")
     fits = cogtransfer.fit(imported, "frl", method="ml")["fits"]
     assert (len(fits), fits["n_choices"].sum()) == (people, trials)

@@ -1,10 +1,14 @@
 """A draft gives the people and choices that there were, or asks."""
 
 import json
+import re
 
+import numpy as np
 import pytest
 from files.samples import GRID, GRID_MEANS, meaning, save
+from files.test_importing_matlab import objects, struct_array
 from files.test_importing_sources import played, warned
+from scipy.io import savemat
 
 import cogtransfer
 from cogtransfer import InputError
@@ -13,13 +17,24 @@ from cogtransfer import InputError
 def drafted(folder, files):
     for name, text in files.items():
         (folder / "raw" / name).parent.mkdir(parents=True, exist_ok=True)
-        save(folder, text, f"raw/{name}")
+        if isinstance(text, dict):
+            savemat(folder / "raw" / name, text)
+        else:
+            save(folder, text, f"raw/{name}")
     return cogtransfer.import_(folder / "raw", out=folder / "draft.toml")
 
 
 def imported(folder, files):
     drafted(folder, files)
     return cogtransfer.import_(folder / "raw", folder / "draft.toml")
+
+
+def asked(folder, files):
+    """The draft's questions, with which `import` refuses it."""
+    drafted(folder, files)
+    with pytest.raises(InputError, match="still has questions") as refusal:
+        cogtransfer.import_(folder / "raw", folder / "draft.toml")
+    return str(refusal.value)
 
 
 def psychopy(who):
@@ -106,9 +121,7 @@ def test_each_platforms_draft_gives_two_people_two_arms_and_their_misses(tmp_pat
 
 def test_a_draft_asks_for_an_id_whose_name_it_does_not_know(tmp_path):
     text = "vp,choice,reward\nx,1,5\nx,2,0\ny,2,7\ny,1,0\n"
-    assert "such as 'vp'" in warned(drafted(tmp_path, {"all.csv": text}))
-    with pytest.raises(InputError, match="missing column 'participant'"):
-        cogtransfer.import_(tmp_path / "raw", tmp_path / "draft.toml")
+    assert "one value of 'vp'" in asked(tmp_path, {"all.csv": text})
 
 
 @pytest.mark.parametrize("miss", ["None", "timeout", "too slow", "[]"])
@@ -120,16 +133,14 @@ def test_a_word_for_a_miss_is_no_arm(tmp_path, miss):
 @pytest.mark.parametrize("keys", [(1, 0, 2), (1, 9, 2), ("a", "verpasst", "b")])
 def test_a_draft_asks_about_a_value_that_may_be_a_miss(tmp_path, keys):
     files = {"a.json": json.dumps(trials(keys=keys, subject="x"))}
-    assert f"'{keys[1]}' never paid" in warned(drafted(tmp_path, files))
-    with pytest.raises(InputError, match="missing column 'choice'"):
-        cogtransfer.import_(tmp_path / "raw", tmp_path / "draft.toml")
+    assert f"'{keys[1]}' never paid" in asked(tmp_path, files)
 
 
 def test_a_negative_choice_is_a_miss_only_if_it_never_paid(tmp_path):
     files = {"a.json": json.dumps(trials(keys=(1, -1, 0), subject="x"))}
     assert played(imported(tmp_path / "miss", files)) == "x:2:5 x:-:- x:1:7"
     files = {"a.json": json.dumps(trials(keys=(1, 0, -1), subject="x"))}
-    assert "-1 is under [missed], but paid" in warned(drafted(tmp_path / "left", files))
+    assert "'-1' paid" in asked(tmp_path / "left", files)
 
 
 def test_a_draft_tells_the_space_bar_from_a_miss(tmp_path):
@@ -151,9 +162,7 @@ def test_a_draft_maps_sessions(tmp_path):
 @pytest.mark.parametrize("ids", ["x,x,,,z,z", "x,x,NA,NA,z,z", ",,y,,z,", "x,,NA,,z,"])
 def test_an_id_is_not_filled_down_over_a_person_who_has_none(tmp_path, ids):
     text = "subj,choice,reward\n" + "".join(f"{who},1,5\n" for who in ids.split(","))
-    assert "some trials have no 'subj'" in warned(drafted(tmp_path, {"a.csv": text}))
-    with pytest.raises(InputError, match="missing column 'participant'"):
-        cogtransfer.import_(tmp_path / "raw", tmp_path / "draft.toml")
+    assert "participant is empty" in asked(tmp_path, {"a.csv": text})
 
 
 def test_an_id_on_first_rows_alone_is_filled_down(tmp_path):
@@ -192,9 +201,125 @@ def test_a_draft_finds_the_family_from_its_columns(tmp_path, text):
 
 def test_a_draft_asks_for_a_familys_column_that_it_cannot_find(tmp_path):
     files = {"a.csv": GRID.replace("move", "action")}
-    assert "leaves move to you" in warned(drafted(tmp_path, files))
+    assert "move: Name its field" in asked(tmp_path, files)
 
 
 def test_a_mouses_place_does_not_make_a_grid_world(tmp_path):
     files = {"a.csv": "subject,x,y,key,choice,reward\na,310,42,j,2,5\n"}
     assert played(imported(tmp_path, files)) == "a:2:5"
+
+
+KEYS, WINS = "fjjfjfffjjfj", [1, 0, 0, 1, 1, 0, 1, 0, 1, 1, 0, 1]
+PLAYED = [f"{'fj'.index(key) + 1}:{won}" for key, won in zip(KEYS, WINS, strict=True)]
+
+
+def rows(pattern):
+    """Twelve trials. `pattern` may have the fields n, key and won."""
+    trials = enumerate(zip(KEYS, WINS, strict=True), 1)
+    return "".join(pattern.format(n=n, key=key, won=won) + "\n" for n, (key, won) in trials)
+
+
+def answered(folder):
+    """Import with the draft as it is, but for its questions."""
+    text = re.sub(r"\[questions\]\n(.+\n)+", "", (folder / "draft.toml").read_text("utf-8"))
+    return cogtransfer.import_(folder / "raw", save(folder, text, "answered.toml"))
+
+
+def choices(result):
+    return played(result, "choice", "reward").split()
+
+
+def test_two_keyboards_give_one_column_unless_their_keys_differ(tmp_path):
+    text = "participant,a.keys,a.rt,b.keys,b.rt,reward\n" + rows("x,{key},0.5,,,{won}")
+    result = imported(tmp_path / "same", {"a.csv": text + rows("x,,,{key},0.25,{won}")})
+    assert choices(result) == PLAYED * 2
+    assert played(result, "rt_ms").split() == ["500.0"] * 12 + ["250.0"] * 12
+    other = {"a.csv": text + rows("x,,,{key}{key},0.25,{won}")}
+    assert "Both 'a.keys' and 'b.keys'" in asked(tmp_path / "other", other)
+
+
+def test_a_block_that_numbers_the_trials_is_no_block(tmp_path):
+    result = imported(
+        tmp_path, {"a.csv": "Subject,Block,Pick.RESP,Reward\n" + rows("7,{n},{key},{won}")}
+    )
+    assert (choices(result), set(result.table["block"])) == (PLAYED, {"1"})
+
+
+@pytest.mark.parametrize("none", ["None", ""])
+def test_no_response_is_an_option_if_it_paid_and_the_cue_is_kept(tmp_path, none):
+    text = "subject,cue,response,outcome\n" + rows("x,c{won},{key},{won}").replace(
+        "f", none
+    ).replace(",j,", ",space,")
+    assert f"choice: {none!r} paid" in asked(tmp_path, {"a.csv": text})
+    assert choices(result := answered(tmp_path)) == PLAYED
+    assert result.table["cue_stimulus"].to_list() == [f"c{won}" for won in WINS]
+
+
+def test_matlabs_keys_in_one_text_are_a_response_each(tmp_path):
+    files = {"a.mat": {"subject": "twelve_chars", "response": KEYS, "reward": WINS}}
+    result = imported(tmp_path, files)
+    assert (choices(result), set(result.table["participant"])) == (PLAYED, {"twelve_chars"})
+
+
+def test_a_struct_for_each_block_keeps_every_trial(tmp_path):
+    blocks = struct_array(*[{"response": KEYS, "reward": WINS, "odds": [0.2, 0.8]}] * 3)
+    result = imported(tmp_path, {"a.mat": {"blocks": blocks}, "b.mat": {"blocks": blocks[:1]}})
+    assert choices(result) == PLAYED * 4
+    assert played(result, "participant", "block").split()[::12] == ["a:1", "a:2", "a:3", "b:1"]
+
+
+def test_a_draft_asks_which_way_round_an_array_is(tmp_path):
+    block = {"action": KEYS, "outcome": WINS}
+    assert "nested_1, the people" in asked(
+        tmp_path / "cells", {"a.mat": {"data": objects(*[block] * 6).reshape(3, 2)}}
+    )
+    assert answered(tmp_path / "cells").findings[-3:-1] == [
+        "3 participants had 72 trials, 24 each, and missed 0.",
+        "They played 6 blocks, 2 each.",
+    ]
+    matrices = {"subject": 1, "choice": np.tile([1, 2], (3, 6)), "reward": [WINS] * 3}
+    assert "along its rows" in asked(tmp_path / "matrix", {"a.mat": matrices})
+
+
+def test_trials_nested_in_json_are_unfolded(tmp_path):
+    block = {
+        "rounds": [{"choice": key, "reward": won} for key, won in zip(KEYS, WINS, strict=True)]
+    }
+    result = imported(tmp_path, {"a.json": json.dumps({"subject": "x", "games": [block] * 2})})
+    assert (choices(result), set(result.table["block"])) == (PLAYED * 2, {"1", "2"})
+
+
+@pytest.mark.parametrize("reward", [35, np.cumsum([3, 3, -1, 3, 3, -1, -1, 3])])
+def test_a_total_is_not_taken_for_the_reward(tmp_path, reward):
+    files = {"a.mat": {"subject": "x", "response": KEYS[:8], "reward": reward, "pay": WINS[:8]}}
+    assert "reward: 'reward' changes little" in asked(tmp_path, files)
+
+
+def test_a_draft_starts_a_block_where_trial_numbers_restart(tmp_path):
+    text = "sub_id,trial,choice,reward\n" + rows("x,{n},{key},{won}") * 2
+    assert "They played 2 blocks, 2 each." in drafted(tmp_path, {"a.csv": text}).findings
+    assert played(answered(tmp_path), "block").split() == ["1"] * 12 + ["2"] * 12
+
+
+LEARNING = "subject,kind,task,response,reward\n" + rows("x,,pick,{key},{won}")
+
+
+@pytest.mark.parametrize(
+    ("files", "question"),
+    [
+        ({"a.csv": LEARNING + rows("x,,probe,{key},")}, "12 responses in 'response' would be lost"),
+        ({"a.csv": LEARNING, "b.csv": "subject,answer\n" + rows("x,{key}")}, "No row is kept from"),
+        ({"a.csv": LEARNING + rows("x,,practice,{key},{won}")}, "'task' may mark practice"),
+        ({"a.csv": LEARNING + "x,,pick,,\n"}, "no choice and no outcome"),
+        ({"a.csv": LEARNING, "b.csv": LEARNING}, "share an id"),
+        ({"a.csv": "Stim1,Stim2,response,reward\n" + rows("a,b,{key},{won}")}, "order:"),
+        ({"a.csv": "Stim1,Stim2,Stim3,response,reward\n" + rows("a,b,c,{key},{won}")}, "only 2"),
+    ],
+)
+def test_a_draft_asks_before_it_drops_adds_or_merges_trials(tmp_path, files, question):
+    assert question in asked(tmp_path, files)
+
+
+def test_the_right_answer_is_not_taken_for_being_right(tmp_path):
+    text = "subject,choice,reward,correct\n" + rows("x,{key},{won},2")
+    assert "correct" not in imported(tmp_path, {"a.csv": text}).table.columns

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from cogtransfer.commands import Result
 from cogtransfer.core.errors import InputError
-from cogtransfer.files.importing.drafting import Draft
+from cogtransfer.files.importing.drafting import Draft, known_fields
 from cogtransfer.files.importing.gathering import read_each
+from cogtransfer.files.importing.nesting import nesting
 from cogtransfer.files.importing.records import Source
 from cogtransfer.files.importing.survey import Survey
 from cogtransfer.files.writing import atomic
 from cogtransfer.papers.franklin_frank import NAME
-from cogtransfer.report.summaries import counted
+from cogtransfer.report.summaries import counted, import_findings
 
 
 def draft_mapping(
@@ -19,21 +20,37 @@ def draft_mapping(
 ) -> Result:
     if saved and saved.exists():
         raise InputError(f"{saved} exists, and a draft never replaces it. Choose another name.")
-    survey, draft = Survey(), Draft(layout)
-    for table in read_each(files, layout, warnings):
-        warnings += table.notes
-        survey.add(table)
-        draft.add(table)
+    is_matrix = False
+    while True:  # once for each level of nesting
+        survey, notes = Survey(), list[str]()
+        tables, rows = known_fields(survey.passing(read_each(files, layout, notes), notes))
+        if not (fields := [each for each in survey.nested if each not in layout.unfold]):
+            break
+        layout = layout.model_copy(update={"unfold": [*layout.unfold, *fields]})
+        is_matrix |= f"{fields[0]}_1" in survey.filled
+    warnings += notes
     findings = [f"Found {counted(survey.rows, 'row')} in {counted(len(files), 'file')}.", ""]
     findings += [*survey.describe(), ""]
     if {"Goal Locations", "Key-press"} <= survey.filled.keys():
         findings.append(f"These are Franklin & Frank's records. Add --mapping {NAME}")
         return Result(findings, {"fields": survey.fields()}, warnings)
+    draft = Draft(tables, rows, layout)
+    if is_matrix or (nesting(rows) and not layout.unfold):
+        draft.ask("matrix", "Do the trials run along its rows? If not, map trial to nested_1.")
     text = draft.write()
+    if tried := draft.tried:
+        findings += [
+            "The draft was tried:",
+            *import_findings(tried.data, len(files), tried.dropped),
+            "",
+        ]
     if saved:
         with atomic(saved) as place:
             place.write_text(text, encoding="utf-8")
-        findings += [text, f"Check the draft, then run again with --mapping {saved}"]
+        task = "Answer the draft's questions" if draft.sections["questions"] else "Check the draft"
+        findings += [text, f"{task}, then run again with --mapping {saved}"]
     else:
         findings += [text, "No table was written. To save this draft: --out NAME.toml"]
-    return Result(findings, {"fields": survey.fields()}, warnings + draft.doubts, saved)
+    return Result(
+        findings, {"fields": survey.fields()}, list(dict.fromkeys(warnings + draft.warnings)), saved
+    )

@@ -1,276 +1,271 @@
-"""Draft a mapping from the names that labs commonly use, and ask where a guess could mislead."""
+"""Guess a mapping from the names of fields, try it, and ask about whatever stays in doubt."""
 
 import json
 import re
-from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
+from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, all_families
-from cogtransfer.files.headers import NOTHING, Layout, column_name
-from cogtransfer.files.importing.columns import find_item
+from cogtransfer.files.importing import names
 from cogtransfer.files.importing.fields import comparable, some
 from cogtransfer.files.importing.gathering import in_seconds
-from cogtransfer.files.importing.records import Records
+from cogtransfer.files.importing.matlab import LETTER
+from cogtransfer.files.importing.names import FILE, PART, ROW, TRIAL, given, matching, usual
+from cogtransfer.files.importing.nesting import nesting
+from cogtransfer.files.importing.records import Records, Source
+from cogtransfer.files.importing.trying import Tried, try_draft
 from cogtransfer.files.limits import check_shape
 
-# Patterns for names in our spelling, the likeliest first. A MATLAB struct's name may come before.
-USUAL_NAMES = {
-    "participant": r"participant participant_private_id participant_?(id|nr|number|code) subject "
-    r"subj(ect)?_?(id|num|number|no) subj sub uniqueid prolific_?p?id (jatos)?studyresultid "
-    r"subject_nr participant_public_id (jatos)?worker_?id openlabid observation run_id pid id",
-    "session": r"session session_(nr|num|number) visit",
-    "condition": r"condition",
-    "block": r"block block_?(nr|num|number) game round \w*block\w*_thisn "
-    r"\w*block\w*_thisrepn count_block_sequence",
-    "stage": r"stage",
-    "trial": r"trial trial_number trial_num",
-    "choice": r"choice response action arm key_press button_pressed \w+_keys \w+_resp",
-    "reward": r"reward outcome points feedback payoff",
-    "rt_ms": r"rt_ms rt reaction_time response_time \w+_rt",
-}
-# Fields that tell trials from other rows, by their value or by having one.
-KINDS = r"trial_type|phase|task|sender|zone_type|screen_name|display|response_type"
-COUNTERS = r"\w+_thisn"
-OPTION = r"(?:stim|stimulus|stimuli|option)_?([1-9]\d?)"
-KNOWN = "|".join([*" ".join(USUAL_NAMES.values()).split(), KINDS, COUNTERS, OPTION, "timed_out"])
-MISS = re.compile(r"\[\]|-\d+|miss(ed|ing)?|time[d _-]*out|too[ _-]?(slow|late)|no[ _-]?resp\w*")
+SECTIONS = ("questions", "file", "fill", "keep", "drop", "derive", "missed", "columns")
 OPTIONAL = ("session", "condition", "stage", "rt_ms")  # in any family's table
 SUPPLIED = ("participant", "block", "trial")  # a draft can make these without a field
+FLAGS = ["", "0", "1", "false", "true"]
 MOST_LISTED = 20  # a field with this many values is not a list of keys or of kinds of row
 LOWEST_KEY_CODE = 8  # Backspace; choices that start lower count the options
 MOST_DIGITS = 8  # in a stimulus that has one digit for each dimension
-# The draft's own columns: each row's file, its part, and whether it is a trial.
-FILE, PART, TRIAL = " file", " part", " trial"  # no title starts with a space
 
 
 class Draft:
-    """`add` each file, and then `write` the mapping. `doubts` has the warnings to go with it."""
+    """A mapping for some files. `tried` is the table that it gave, if that passed the check."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.paths: list[Path] = []
-        self.frames: list[pl.DataFrame] = []  # only the fields with known names, to save memory
-        self.possible_ids: dict[str, list[set[str]]] = defaultdict(
-            list
-        )  # values, by field and file
-        names = ("file", "fill", "keep", "drop", "missed", "columns")
-        self.sections: dict[str, list[str]] = {name: [] for name in names}
+    def __init__(self, tables: list[Records], rows: pl.DataFrame, layout: Source) -> None:
+        self.sections: dict[str, dict[str, str]] = {name: {} for name in SECTIONS}
         for key, value in layout.model_dump(exclude_defaults=True).items():
-            self.sections["file"].append(f"{key} = {json.dumps(value)}")
-        self.doubts: list[str] = []
-
-    def add(self, table: Records) -> None:
-        cells = {table.titles[each.name]: each.cast(pl.String) for each in table.frame}
-        pattern = "|".join([KNOWN, *map(_column_pattern, all_families())])
-        known = {title: cells[title] for title in cells if re.fullmatch(pattern, _name(title))}
-        frame = pl.DataFrame({PART: table.parts()} | known)
-        is_trial, _ = _trials(frame)
-        for title in (title for title in cells if title not in known):
-            # An id stays the same for several trials, and never comes back.
-            runs = cells[title].filter(is_trial).drop_nulls().alias("").rle().struct.unnest()
-            if len(runs) and runs["value"].is_unique().all() and (runs["len"] > 1).all():
-                self.possible_ids[title].append(set(runs["value"]))
-        self.frames.append(frame.with_columns(pl.lit(len(self.paths)).alias(FILE)))
-        self.paths.append(Path(table.source).absolute())
+            self.sections["file"][key] = _quoted(value)
+        self.warnings: list[str] = []
+        self.tried: Tried | None = None
+        self.tables = tables
+        rows = self._with_trials(rows)
+        self.blocks = ["{ value = 1 }  # no field looks like a block; learning starts anew in each"]
+        self._participant(rows)
+        self.family = self._other_columns(self._kept(rows))
+        if None not in map(self.sections["columns"].get, self.family.columns):
+            self._try(rows)
 
     def write(self) -> str:
-        titles = {title for frame in self.frames for title in frame.columns}
-        check_shape("The import", sum(map(len, self.frames)), len(titles))
-        rows = pl.concat(self.frames, how="diagonal")
-        is_trial, late_reward = _trials(rows)
-        if late_reward:
-            self.sections["fill"].append(f'{_key(late_reward)} = "next"  # it follows its choice')
-            rows = rows.with_columns(rows[late_reward].shift(-1))
-        rows = rows.with_columns(is_trial.alias(TRIAL))
-        if ids := [title for title in _matching("participant", rows) if _is_id(title, rows)]:
-            self._participant_from_field(ids, rows)
-        else:
-            self._participant_from_file(rows)
-        family = self._other_columns(self._kept(rows))
-        blocks = ["\n".join([f"[{name}]", *own]) for name, own in self.sections.items() if own]
-        heading = f"# A draft for a {family.name} table, guessed from names. Check each line."
+        heading = f"# A draft for a {self.family.name} table, guessed from names. Check each line."
+        blocks = [
+            "\n".join([f"[{name}]", *(f"{_key(key)} = {value}" for key, value in lines.items())])
+            for name, lines in self.sections.items()
+            if lines
+        ]
         return heading + "\n" + "\n\n".join(blocks) + "\n"
 
     def _map(self, name: str, source: str, remark: str = "") -> None:
-        self.sections["columns"].append(f"{name} = {source}" + (f"  # {remark}" if remark else ""))
+        self.sections["columns"][name] = source + (f"  # {remark}" if remark else "")
 
-    def _ask(self, name: str, source: str, question: str) -> None:
-        """The line is left as a comment, so the draft cannot be used until it is answered."""
-        self._map(f"# {name}", source, question)
-        self.doubts.append(f"The draft leaves {name} to you: {question}.")
+    def ask(self, topic: str, question: str) -> None:
+        """A mapping cannot be used until its questions have been deleted."""
+        if topic not in self.sections["questions"]:
+            self.sections["questions"][topic] = _quoted(question)
+            self.warnings.append(f"The draft asks about {topic}: {question}")
 
-    def _participant_from_field(self, ids: list[str], rows: pl.DataFrame) -> None:
-        """Map the first of the fields with an id's name, unless that could merge people."""
-        title, session = ids[0], _usual("session", rows)
-        varied = [each for each in ids if rows[each].drop_nulls().n_unique() > 1]
-        has_gaps = not _given(rows[title]).filter(rows[TRIAL]).all()
-        if varied and title not in varied:
-            question = f"{title!r} never changes, but {varied[0]!r} does. Name the id"
-            self._ask("participant", '"?"', question)
-        elif has_gaps and not _is_on_first_rows(title, rows):
-            question = (
-                f"some trials have no {title!r}. Give them one, or drop them, or add "
-                f'{_key(title)} = "down" under [fill] if they belong to the person above'
-            )
-            self._ask("participant", _quoted(title), question)
-        else:
-            self._map("participant", _quoted(title))
-            if has_gaps:
-                self.sections["fill"].append(f'{_key(title)} = "down"  # on first rows only')
-        n_runs = rows.filter(TRIAL).select(FILE, PART).n_unique()
-        n_ids = rows.drop_nulls(title).n_unique([title, session] if session else title)
-        if n_ids < n_runs:
-            self.doubts.append(
-                f"There are {n_runs:,} files or runs with trials, but only {n_ids:,} values of "
-                f"{title}. Check that no two people share one."
-            )
+    def _try(self, rows: pl.DataFrame) -> None:
+        """Take the first guess at the blocks whose table passes the check."""
+        columns, failures = self.sections["columns"], []
+        questions, self.sections["questions"] = self.sections["questions"], {}
+        for block in self.blocks if "block" in columns else [""]:
+            columns |= {"block": block} if block else {}
+            try:
+                self.tried = try_draft(self.write(), self.tables, rows)
+                break
+            except InputError as error:
+                failures.append(str(error))
+        self.sections["questions"] = questions
+        if not self.tried:
+            columns |= {"block": self.blocks[0]} if "block" in columns else {}
+            self.ask("table", failures[0])
+            return
+        self.warnings += self.tried.data.notes
+        for topic, question in self.tried.questions.items():
+            self.ask(topic, question)
 
-    def _participant_from_file(self, rows: pl.DataFrame) -> None:
-        """Take each part, file or folder as a person, unless another field may be the id."""
+    def _with_trials(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Mark the rows that have an outcome, which may be on the row after its choice."""
+        choices, reward = matching("choice", rows), usual("reward", rows)
+        if not (title := reward or next(iter(choices), None)):
+            return rows.with_columns(pl.lit(True).alias(TRIAL))
+        chose = pl.DataFrame([given(rows[each]) for each in choices[:1] or [title]]).to_series()
+        has_outcome = given(rows[title])
+        if not (has_outcome & chose).any() and (has_outcome.shift(-1) & chose).any():
+            self.sections["fill"][title] = '"next"  # it follows its choice'
+            rows = rows.with_columns(pl.col(title).shift(-1).over(FILE, PART))
+        return rows.with_columns(given(rows[title]).alias(TRIAL))
+
+    def _participant(self, rows: pl.DataFrame) -> None:
+        """Take the first field with an id's name, or else each file, folder or part."""
         runs = rows.filter(TRIAL).select(FILE, PART).unique()
-        paths = [self.paths[each] for each in runs[FILE].unique()]
-        source = "name" if len({path.stem for path in paths}) == len(paths) else "folder"
-        # Unlike a block's label, an id is not found again in another file.
-        others = [
-            repr(title)
-            for title, by_file in self.possible_ids.items()
-            if len(by_file) < sum(map(len, by_file)) == len(set().union(*by_file))
-        ]
-        if len(runs) > len(paths) and source == "name":
+        paths = [Path(self.tables[file].source).absolute() for file in runs[FILE].unique()]
+        ids = [title for title in matching("participant", rows) if _is_id(title, rows)]
+        outer = nesting(rows)[:-1]
+        if ids:
+            title = ids[0]
+            self._map("participant", _quoted(title))
+            varied = [each for each in ids if rows[each].drop_nulls().n_unique() > 1]
+            if varied and title not in varied:
+                self.ask("participant", f"{title!r} never changes, but {varied[0]!r} does.")
+            if not given(rows[title]).filter(rows[TRIAL]).all() and _is_on_first_rows(title, rows):
+                self.sections["fill"][title] = '"down"  # on first rows only'
+            visits = rows.drop_nulls(title).n_unique([title, *matching("session", rows)[:1]])
+            if visits < len(runs):
+                doubt = f"Check that no two people share an id: {len(runs):,} runs have {visits:,}."
+                if len(runs) == len(paths) and usual("block", rows):  # as with a file a block
+                    self.warnings.append(doubt)
+                else:
+                    self.ask("participant", doubt)
+        elif outer and len(paths) == 1:
+            self._map("participant", _quoted(outer.pop(0)))
+            self.ask("participant", "Is the outermost level of the file, nested_1, the people?")
+        elif len(runs) > len(paths):
             self._map("participant", '{ file = "part" }', "no field looks like an id")
-            self.doubts.append("Each run in a file was taken as one person. Check that it is.")
-        elif others or len(runs) > len(paths):
-            question = "name the field with the id"
-            if others:
-                question += f", such as {some(others)}"
-                question += ', or use { file = "name" } if each file is one person'
-            self._ask("participant", '"?"', question)
+            blocks = matching("block", rows)[:1]
+            if len(paths) > 1 or (blocks and rows.n_unique([PART, *blocks]) == len(runs)):
+                self.ask(
+                    "participant", "No field looks like an id. Is each part of a file a person?"
+                )
+            self.warnings.append("Each run in a file was taken as one person. Check that it is.")
         else:
+            source = "name" if len({path.stem for path in paths}) == len(paths) else "folder"
             self._map("participant", f'{{ file = "{source}" }}', "no field looks like an id")
             if len(paths) == 1:
-                self.doubts.append(
-                    "No field looks like an id, so the file was taken as one person."
-                )
+                self.warnings.append("No field looks like an id, so the file is one person.")
+        if outer:
+            self.blocks = [_source(outer[-1], ['again = "new"'])]
+        elif ids or len(paths) > 1:
+            self.blocks.append("{ count = true }  # a new block where the trial numbers restart")
 
     def _kept(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Choose rows by the field that best tells trials from the rest, and return those rows."""
-        best, section, line = rows, "keep", ""
-        for cells in rows:
-            own, name = cells.filter(rows[TRIAL]), _name(cells.name)
-            if not len(own) or own.has_nulls():
-                continue
-            if re.fullmatch(KINDS, name) and own.n_unique() < MOST_LISTED:
-                kinds = sorted(own.unique())
-                left = rows.filter(cells.is_in(kinds))
-                found = "keep", f"[{', '.join(map(_quoted, kinds))}]  # the kinds with an outcome"
-            elif re.fullmatch(COUNTERS, name):
-                left, found = rows.filter(_given(cells)), ("drop", '""  # rows outside the loop')
-            else:
-                continue
-            if len(left) < len(best):
-                best, section, line = left, found[0], f"{_key(cells.name)} = {found[1]}"
-        if line:
-            self.sections[section].append(line)
-        if choice := _usual("choice", rows):
-            answers = rows[choice].filter(rows[TRIAL]).drop_nulls().unique().implode()
-            given, kept = (int(own[choice].is_in(answers).sum()) for own in (rows, best))
-            if unpaid := given - kept:
-                self.doubts.append(
-                    f"The draft leaves out rows that have a trial's response but no outcome "
-                    f"({unpaid:,}). If they are a test without feedback, keep them, and give them "
-                    "none in a column outcomes_shown."
-                )
-        if doubtful := len(best) - best[TRIAL].sum():
-            self.doubts.append(
-                f"The draft keeps rows with no outcome ({doubtful:,}). If they are not missed "
-                "trials, leave them out with [keep] or [drop]."
-            )
-        return best
+        trials, ways = rows.filter(TRIAL), []
+        for title in matching("kind", trials):
+            if not trials[title].has_nulls() and trials[title].n_unique() < MOST_LISTED:
+                kinds = sorted(trials[title].unique())
+                line = f"{_quoted(kinds)}  # the kinds with an outcome"
+                ways.append((rows.filter(rows[title].is_in(kinds)), "keep", title, line))
+        numbers = [
+            each for name in ("counter", "trial", "block") for each in matching(name, trials)
+        ]
+        needed = [title for title in numbers if not trials[title].has_nulls()]
+        # If missed trials have an outcome too, a row with none is no trial.
+        choices = trials.select(matching("choice", trials))
+        if choices.width and any(map(names.means_missed, comparable(choices[:, 0]).unique())):
+            needed += matching("reward", trials)[:1]
+        for title in needed:
+            ways.append((rows.filter(given(rows[title])), "drop", title, '""  # not trials'))
+        kept, section, title, line = min([(rows, "", "", ""), *ways], key=lambda way: len(way[0]))
+        if section:
+            self.sections[section][title] = line
+        return kept
 
     def _other_columns(self, rows: pl.DataFrame) -> Family:
         """Map all but the participant, for the family that the fields fit best, and return it."""
         trials = rows.filter(TRIAL)
-        titles = [each.name for each in trials.drop(FILE, PART, TRIAL) if each.count()]
+        titles = [each.name for each in trials.drop(FILE, PART, ROW, TRIAL) if each.count()]
         family = max(all_families(), key=lambda each: _fit(each, trials, titles))
-        for name in USUAL_NAMES:
+        for name in names.USUAL_NAMES:
             if name != "participant" and name in (*family.columns, *OPTIONAL):
-                self._usual_column(name, _usual(name, trials), rows)
+                self._usual_column(name, trials)
         for title in titles:
-            name = _name(title)
-            if name not in USUAL_NAMES and re.fullmatch(_column_pattern(family), name):
-                self._map(_key(name), _quoted(title))
-        for name in family.columns:
-            if name not in (*USUAL_NAMES, *map(_name, titles)):
-                self._ask(name, '"?"', "name the field that holds it")
-        if re.fullmatch(_column_pattern(family), "option1_stimulus"):
+            name = names.plain_name(title)
+            if name == "correct" and not comparable(trials[title]).is_in(FLAGS).all():
+                continue  # it names the right answer
+            if name not in self.sections["columns"] and re.fullmatch(_columns(family), name):
+                self._map(name, _quoted(title))
+        if re.fullmatch(_columns(family), "option1_stimulus"):
             self._options(trials, titles)
+        for name in (each for each in family.columns if each not in self.sections["columns"]):
+            self.ask(name, f'Name its field under [columns], as {name} = "…", or use [derive].')
         return family
 
-    def _usual_column(self, name: str, title: str | None, rows: pl.DataFrame) -> None:
-        if title is None:
-            if name == "block":
-                remark = "no field looks like a block; learning starts anew in each"
-                self._map(name, "{ value = 1 }", remark)
-            elif name == "trial":
-                self._map(name, "{ count = true }", "numbers the rows that are kept")
-            elif name not in OPTIONAL:
-                self._ask(name, '"?"', "name the field that holds it")
-            return
-        cells, steps = _first_items(rows[title])
-        if name == "choice":
-            self._choice(title, rows)
-        elif name == "rt_ms" and in_seconds(cells):
-            self._map(name, _source(title, [*steps, "times = 1000"]), "it seems to be in seconds")
-        elif name != "session" or cells.drop_nulls().n_unique() > 1:
-            self._map(name, _source(title, steps if name == "rt_ms" else []))
+    def _usual_column(self, name: str, trials: pl.DataFrame) -> None:
+        title = usual(name, trials)
+        if name == "block":
+            if title:  # with one List, E-Prime's Block numbers the trials
+                numbers_trials = not trials.select(FILE, PART, title).is_duplicated().any()
+                by_person = [title, *matching("participant", trials)[:1]]
+                numbers_trials |= not trials.select(by_person).is_duplicated().any()
+                self.blocks = [_quoted(title), *(self.blocks if numbers_trials else [])]
+            self._map(name, self.blocks[0])
+        elif name == "trial" and not title:
+            self._map(name, "{ count = true }", "numbers the rows that are kept")
+        elif title and name in ("choice", "rt_ms"):
+            cells = self._joined(name, trials)
+            firsts, steps = names.first_items(cells)
+            if name == "choice":
+                self._choice(firsts, steps, trials)
+            elif in_seconds(firsts):
+                self._map(name, _source(cells.name, [*steps, "times = 1000"]), "from seconds")
+            else:
+                self._map(name, _source(cells.name, steps))
+        elif title and (name != "session" or trials[title].drop_nulls().n_unique() > 1):
+            self._map(name, _quoted(title))
 
-    def _choice(self, title: str, rows: pl.DataFrame) -> None:
-        """List the misses and number the options, or ask if the rewards cast doubt on that."""
-        cells, steps = _first_items(rows[title])
-        cells = comparable(cells).filter(rows[TRIAL])
-        values = sorted(cells.unique())
-        # With -1 and 1 alone, -1 is one of the two options.
-        is_signed = [each for each in values if each.lower() not in NOTHING] == ["-1", "1"]
-        misses = [
-            each
-            for each in values
-            if each.lower() in NOTHING or (MISS.fullmatch(each.lower()) and not is_signed)
-        ]
-        if misses:
-            listed = [*misses, "None", "[]"] if steps else misses
-            self.sections["missed"].append(f"{_key(title)} = [{', '.join(map(_quoted, listed))}]")
-        for flag in (each for each in rows.columns if _name(each) == "timed_out"):  # Gorilla's
-            self.sections["missed"].append(f"{_key(flag)} = [1, true]")
+    def _joined(self, name: str, trials: pl.DataFrame) -> pl.Series:
+        """The likeliest field, with those that take turns with it, as two keyboards do."""
+        found = matching(name, trials)
+        if name == "rt_ms" and "choice" in self.sections["columns"]:  # the same keyboard's first
+            keyboard = str(usual("choice", trials)).rpartition(".")[0]
+            found.sort(key=lambda title: title.rpartition(".")[0] != keyboard)
+        cells, fields = trials[found[0]], found[:1]
+        for other in (trials[title] for title in found[1:]):
+            if not (cells.is_not_null() & other.is_not_null()).any():
+                new = [each for each in set(other.drop_nulls()) - set(cells) if each[:1] != "["]
+                in_doubt = not all(map(names.means_missed, new))
+                cells, fields = cells.fill_null(other), [*fields, other.name]
+            else:
+                is_rival = names.rank(name, other.name) == names.rank(name, found[0])
+                in_doubt = is_rival and other.drop_nulls().n_unique() > 1
+            if in_doubt and name == "choice":
+                self.ask(
+                    name, f"Both {found[0]!r} and {other.name!r} hold responses, of other kinds."
+                )
+        if len(fields) == 1:
+            return cells
+        quoted = ", ".join('"' + field.replace('"', '""') + '"' for field in fields)
+        self.sections["derive"][f"any_{name}"] = _quoted(f"COALESCE({quoted})")
+        return cells.alias(f"any_{name}")
+
+    def _choice(self, cells: pl.Series, steps: list[str], trials: pl.DataFrame) -> None:
+        """List the misses and number the options. Ask where a value's rewards belie its name."""
+        title, cells = cells.name, comparable(cells)
+        if flag := usual("timed_out", trials):
+            self.sections["missed"][flag] = "[1, true]"
+            in_time = ~comparable(trials[flag]).is_in(["1", "true"])
+            cells, trials = cells.filter(in_time), trials.filter(in_time)
+        values, unpaid = sorted(cells.unique()), _unpaid(trials, cells)
+        misses = [each for each in values if names.means_missed(each) and each in unpaid]
         options = [each for each in values if each not in misses]
+        if options == ["1"] and "-1" in misses:  # with no other, -1 is the second option
+            misses, options = [each for each in misses if each != "-1"], ["-1", "1"]
+        if misses:
+            self.sections["missed"][title] = _quoted([*misses, "None", "[]"] if steps else misses)
         is_counted = all(re.fullmatch(r"\d{1,9}", each) for each in options)
         is_counted = is_counted and min(map(int, options), default=0) < LOWEST_KEY_CODE
         remark = ""
         if is_counted and "0" in options:
             steps, remark = [*steps, "add = 1"], "if 0 is an option, not a miss"
         elif not is_counted and len(options) < MOST_LISTED:
-            codes = ", ".join(f"{_quoted(each)} = {at}" for at, each in enumerate(options, 1))
-            steps, remark = [*steps, f"recode = {{ {codes} }}"], "check the order"
-        unpaid = _unpaid(rows.filter(TRIAL), cells)
-        never_paid = [repr(each) for each in options if each in unpaid]
-        paid_misses = [each for each in misses if each.startswith("-") and each not in unpaid]
-        if paid_misses:
-            question = (
-                f"{some(paid_misses)} is under [missed], but paid. If it is an option, recode it"
-            )
-            self._ask("choice", _source(title, steps), question)
-        elif never_paid and len(options) > 2:
-            question = (
-                f"{some(never_paid)} never paid. If that marks a miss, list it under [missed], and "
-                "count the other values from 1. If it is an option, use this line as it is"
-            )
-            self._ask("choice", _source(title, steps), question)
-        else:
-            self._map("choice", _source(title, steps), remark)
+            keys = sorted(set(map(str.lower, options)))  # Caps Lock makes no other option
+            codes = [f"{_quoted(each)} = {keys.index(each.lower()) + 1}" for each in options]
+            steps, remark = [*steps, f"recode = {{ {', '.join(codes)} }}"], "check the order"
+        self._map("choice", _source(title, steps), remark)
+        remedy = "If it marks a miss, list it under [missed], and count the other values from 1."
+        paid = [repr(each) for each in options if names.means_missed(each)]
+        if paid and options != ["-1", "1"]:
+            self.ask("choice", f"{some(paid)} paid, so it is taken as an option. {remedy}")
+        if (never := [repr(each) for each in options if each in unpaid]) and len(options) > 2:
+            self.ask("choice", f"{some(never)} never paid, but is taken as an option. {remedy}")
 
     def _options(self, trials: pl.DataFrame, titles: list[str]) -> None:
-        """Map fields like Stim1 or Stim12 to the features of the options."""
-        found = {each: match[1] for each in titles if (match := re.fullmatch(OPTION, _name(each)))}
+        """Map a cue, and fields like Stim1 or Stim12 to the features of the options."""
+        if cue := usual("cue", trials):
+            self._map("cue_stimulus", _quoted(cue))
+        matches = {each: re.fullmatch(names.OPTION, names.plain_name(each)) for each in titles}
+        found = {title: match[1] for title, match in matches.items() if match}
         for title, number in found.items():
             lengths = {len(each) if each.isdigit() else 0 for each in trials[title].drop_nulls()}
             if len(number) == 2 and "9" not in found.values():
@@ -282,95 +277,70 @@ class Draft:
                 for item in range(1, min(lengths) + 1):
                     steps = ['split = ""', f"item = {item}"]
                     self._map(f"option{number}_digit{item}", _source(title, steps))
+        if found and "recode" in self.sections["columns"].get("choice", ""):
+            self.ask("order", "Does recode give each response the number of its option?")
 
 
-def _column_pattern(family: Family) -> str:
+def known_fields(tables: Iterable[Records]) -> tuple[list[Records], pl.DataFrame]:
+    """The tables with only the fields that a draft may use, to save memory, and all their rows."""
+    pattern = "|".join([names.OPTION, r"nested_\d+", *map(_columns, all_families())])
+    slim: list[Records] = []
+    frames, count, seen = [], 0, set[str]()
+    for table in tables:
+        titles = {}
+        for name, title in table.titles.items():
+            cells = table.frame[name].drop_nulls()
+            is_steady = 1 < len(cells.rle()) <= len(cells) / 2  # it may mark people or blocks
+            if is_steady or names.is_usual(title) or re.fullmatch(pattern, names.plain_name(title)):
+                titles[name] = title
+            if name + LETTER in table and names.rank("choice", title) is not None:
+                del titles[name]  # its letters are the responses
+        numbers = pl.int_range(count, count := count + len(table.frame), eager=True)
+        frame = table.frame.select(pl.col(list(titles)).cast(pl.String), numbers.alias(ROW))
+        columns = {title: frame[name] for name, title in titles.items()}
+        columns |= {ROW: numbers, PART: table.parts()}
+        frames.append(pl.DataFrame(columns).with_columns(pl.lit(len(slim)).alias(FILE)))
+        slim.append(replace(table, frame=frame, titles=titles | {ROW: ROW}))
+        check_shape("The import", count, len(seen := seen | set(columns)))
+    return slim, pl.concat(frames, how="diagonal")
+
+
+def _columns(family: Family) -> str:
     """A regular expression for the names of all the columns that a family reads."""
     return "|".join(filter(None, [*map(re.escape, family.columns), family.other_columns]))
 
 
 def _fit(family: Family, trials: pl.DataFrame, titles: list[str]) -> tuple[int, int]:
     """A family's columns that were found, less the others. In a tie, exact names count."""
-    unnamed = set(family.columns) - set(map(_name, titles))
-    usual = {name for name in USUAL_NAMES if _usual(name, trials)}
-    missing = unnamed - usual - set(SUPPLIED)
+    unnamed = set(family.columns) - set(map(names.plain_name, titles))
+    missing = unnamed - {name for name in names.USUAL_NAMES if usual(name, trials)} - set(SUPPLIED)
     return len(family.columns) - 2 * len(missing), -len(unnamed)
-
-
-def _name(title: str) -> str:
-    """A title in our spelling, without the struct that MATLAB holds it in."""
-    return column_name(re.sub(r"^(data|results?)\.", "", title, flags=re.IGNORECASE))
-
-
-def _matching(name: str, rows: pl.DataFrame) -> list[str]:
-    """The fields that may hold one of our columns. Of equally likely names, the fullest first."""
-    columns = sorted((each for each in rows if each.name[0] != " "), key=pl.Series.null_count)
-    return [
-        each.name
-        for pattern in USUAL_NAMES[name].split()
-        for each in columns
-        if re.fullmatch(pattern, _name(each.name)) and each.count()
-    ]
-
-
-def _usual(name: str, rows: pl.DataFrame) -> str | None:
-    return next(iter(_matching(name, rows)), None)
-
-
-def _given(cells: pl.Series) -> pl.Series:
-    return comparable(cells) != ""
 
 
 def _is_id(title: str, rows: pl.DataFrame) -> bool:
     """Whether a field holds ids, and not OpenSesame's unset 0 or the numbers of the rows."""
-    name, own = _name(title), rows[title].filter(rows[TRIAL])
+    name, trials = names.plain_name(title), rows.filter(TRIAL).select(FILE, title)
     is_unset = name == "subject_nr" and (rows[title].drop_nulls() == "0").all()
-    repeats = rows.filter(TRIAL).select(FILE, title).is_duplicated().any()
-    is_row_number = name == "id" and len(own) > 1 and not repeats
-    return _given(rows[title]).any() and not is_unset and not is_row_number
+    is_row_number = name == "id" and len(trials) > 1 and not trials.is_duplicated().any()
+    return given(rows[title]).any() and not is_unset and not is_row_number
 
 
 def _is_on_first_rows(title: str, rows: pl.DataFrame) -> bool:
-    """Whether each id is written once, above its trials, with one kind of empty cell below."""
-    given = _given(rows[title])
-    is_below = rows.with_columns(given).select(pl.col(title).cum_sum().over(FILE, PART) > 0)
-    return (
-        is_below[title].filter(rows[TRIAL]).all()
-        and not rows.filter(given).select(FILE, PART, title).is_duplicated().any()
-        and rows[title].filter(~given).n_unique() == 1
-    )
-
-
-def _trials(rows: pl.DataFrame) -> tuple[pl.Series, str | None]:
-    """The rows that look like trials, and the reward's field if it is on the row after them."""
-    choice, reward = _usual("choice", rows), _usual("reward", rows)
-    if not (title := reward or choice):
-        return pl.repeat(True, len(rows), eager=True), None
-    filled = _given(rows[title])
-    if choice and reward and not (filled & _given(rows[choice])).any():
-        before = filled.shift(-1, fill_value=False)
-        if (before & _given(rows[choice])).any():
-            return before, reward
-    return filled, None
+    """Whether each id is written once, with one kind of empty cell below."""
+    is_given = given(rows[title])
+    repeats = rows.filter(is_given).select(FILE, PART, title).is_duplicated().any()
+    return not repeats and rows[title].filter(~is_given).n_unique() == 1
 
 
 def _unpaid(trials: pl.DataFrame, choices: pl.Series) -> list[str]:
     """The choices that always had the same outcome, of 0 or less, as a miss would."""
-    if not (title := _usual("reward", trials)):
-        return []
+    if not (title := usual("reward", trials)):
+        return [each for each in choices.unique() if names.means_missed(each)]
     text = comparable(trials[title]).str.replace(",", ".").replace({"true": "1", "false": "0"})
     reward = text.cast(pl.Float64, strict=False).fill_null(0)  # a word is not known to pay
     never = (pl.col("reward").n_unique() == 1) & (pl.max("reward") <= 0)
     each = pl.DataFrame({"choice": choices, "reward": reward}).group_by("choice").agg(never)
     return sorted(each.filter("reward")["choice"])
-
-
-def _first_items(cells: pl.Series) -> tuple[pl.Series, list[str]]:
-    """The first item of each cell and the step for it, if they are lists, as PsychoPy saves."""
-    values = [each for each in cells.drop_nulls().unique() if each.lower() not in {*NOTHING, "[]"}]
-    if not values or not all(each.startswith("[") for each in values):
-        return cells, []
-    return cells.replace({each: find_item(each, None, 1) for each in values}), ["item = 1"]
 
 
 def _source(title: str, steps: list[str]) -> str:
@@ -381,5 +351,7 @@ def _key(title: str) -> str:
     return title if re.fullmatch(r"[A-Za-z0-9_]+", title) else _quoted(title)
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+def _quoted(value: object) -> str:
+    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -15,7 +15,11 @@ from cogtransfer.files.headers import name_columns
 from cogtransfer.files.importing.columns import NOT_PARSED, parse_cell
 from cogtransfer.files.importing.fields import field_cells, find_field
 from cogtransfer.files.importing.matlab import NESTED, Record, dotted
+from cogtransfer.files.importing.names import rank, usual
 from cogtransfer.files.importing.records import Records, tabulate
+
+ROWS_COMPARED = 100
+MOST_KEYS = 4  # a longer list is one of trials, and not the presses or outcomes of one trial
 
 
 def unfold(table: Records, fields: Sequence[str]) -> tuple[Records, Sequence[str]]:
@@ -63,6 +67,26 @@ def unfold(table: Records, fields: Sequence[str]) -> tuple[Records, Sequence[str
     table = replace(table, frame=whole.frame, lines=whole.lines)
     table = replace(table, titles=whole.titles, twice=whole.twice)
     return unfold(table, [field for field in fields if field not in present])
+
+
+def lists_of_trials(table: Records) -> list[str]:
+    """For a draft: the fields to unfold next, if each cell seems to hold several trials."""
+    cells = pl.DataFrame({title: table.frame[name] for name, title in table.titles.items()})
+    cells = cells.cast(pl.String)
+    choice, reward = usual("choice", cells), usual("reward", cells)
+    if not reward:  # it may be inside a list of records
+        for column in cells:
+            keys = column.filter(column.str.starts_with("[{")).head(1).str.extract_all(r'"\w+":')
+            if any(rank("reward", key[1:-2]) is not None for found in keys for key in found):
+                return [column.name]
+    if not (title := reward or choice) or not cells[title].str.starts_with("[").any():
+        return []
+    rows = cells.drop_nulls(title).head(ROWS_COMPARED)
+    fields = [each.name for each in rows if each.name == choice or each.str.starts_with("[").any()]
+    lists = [_lists(row) for row in rows[fields].fill_null("[]").iter_rows(named=True)]
+    if max((len(row.get(title, ())) for row in lists), default=0) <= MOST_KEYS:
+        return []
+    return [field for field in fields if all(len(row[field]) == len(row[title]) for row in lists)]
 
 
 def nesting(table: Records | pl.DataFrame) -> list[str]:

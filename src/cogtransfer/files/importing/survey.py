@@ -1,10 +1,12 @@
 """Show what a lab's files hold."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from cogtransfer.core.table import Table
+from cogtransfer.files.importing.nesting import lists_of_trials
+from cogtransfer.files.importing.records import Records
 
 MOST_VALUES = 1000  # counted for one field; times and ids would have no end
 MOST_SHOWN = 80  # fields with their values; the rest are only named
@@ -15,10 +17,19 @@ class Survey:
 
     def __init__(self) -> None:
         self.rows = 0
+        self.nested: list[str] = []  # the fields that seem to hold lists of trials
         self.filled: Counter[str] = Counter()
         self.values: dict[str, Counter[str]] = defaultdict(Counter)
 
-    def add(self, table: Table) -> None:
+    def passing(self, tables: Iterable[Records], notes: list[str]) -> Iterator[Records]:
+        """Survey each table on its way."""
+        for table in tables:
+            notes += table.notes
+            self.nested = self.nested or lists_of_trials(table)
+            self._add(table)
+            yield table
+
+    def _add(self, table: Records) -> None:
         self.rows += len(table.frame)
         for column in table.frame:
             title, cells = table.titles[column.name], column.cast(pl.String).drop_nulls()

@@ -1,0 +1,153 @@
+"""Try a draft: make its table, check it, and compare it with the rows that it came from."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from cogtransfer.core.family import Dataset
+from cogtransfer.files.importing import names
+from cogtransfer.files.importing.fields import comparable, some
+from cogtransfer.files.importing.gathering import apply_rules
+from cogtransfer.files.importing.mapping import Rules
+from cogtransfer.files.importing.names import FILE, PART, ROW, TRIAL
+from cogtransfer.files.importing.records import Records
+from cogtransfer.files.reading import check_table
+from cogtransfer.files.settings import validate
+
+FEWEST_TRIALS = 8  # a person's; fewer rows may be a consent form or an abandoned run
+ANSWERED, PERSON, BLOCK = " answered", " person", " block"
+
+
+class Tried(NamedTuple):
+    data: Dataset
+    dropped: Counter[str]  # rows, by reason
+    questions: dict[str, str]
+
+
+def try_draft(text: str, tables: Sequence[Records], rows: pl.DataFrame) -> Tried:
+    """`rows` has all the rows of the `tables`. A table that fails the check is an InputError."""
+    sections = tomllib.loads(text)
+    sections["columns"]["draft_row"] = ROW
+    rules, dropped = validate(Rules, sections, "The draft", text), Counter[str]()
+    data = check_table(apply_rules(tables, rules, dropped, []))
+    table = data.table
+    made = pl.DataFrame(
+        {
+            ROW: table.integers("draft_row"),
+            ANSWERED: table.text("choice").is_not_null(),
+            PERSON: table.text("participant"),
+            BLOCK: table.labels("session").fill_null("") + "/" + table.labels("block"),
+        }
+    )
+    rows = rows.join(made, ROW, "left", maintain_order="left")
+    questions = [*_files_left_out(rows, tables)]
+    if "choice" in table:
+        kept = rows.drop_nulls(PERSON)
+        questions += [*_lost_responses(rows), *_lost_outcomes(kept, rules)]
+        questions += [*_unmapped_parts(kept, rules), *_unchosen_options(data)]
+    return Tried(data, dropped, dict(questions))
+
+
+def _files_left_out(rows: pl.DataFrame, tables: Sequence[Records]) -> Iterator[tuple[str, str]]:
+    is_lost = (pl.count(PERSON) == 0) & (pl.len() >= FEWEST_TRIALS)
+    if lost := rows.filter(is_lost.over(FILE))[FILE].unique().sort().to_list():
+        question = (
+            f"No row is kept from {some([tables[file].source for file in lost])}. If there are "
+            "trials in another layout, give each layout its own [[files]]."
+        )
+        yield "files", question
+
+
+def _lost_responses(rows: pl.DataFrame) -> Iterator[tuple[str, str]]:
+    """Rows that give no choice, though they hold a trial's response, or a series of others."""
+    answered = rows[ANSWERED].fill_null(False)
+    is_lost = ~answered
+    if flag := names.usual("timed_out", rows):
+        is_lost &= ~comparable(rows[flag]).is_in(["1", "true"])
+    for title in names.matching("choice", rows):
+        cells = comparable(names.first_items(rows[title])[0])
+        responses = [each for each in cells.unique() if not names.means_missed(each)]
+        options = set(cells.filter(answered).unique()) & set(responses)
+        is_option = pl.col(title).is_in(list(options)) if len(options) > 1 else pl.lit(False)
+        distinct = pl.n_unique(title)
+        is_series = (distinct > 1) & (pl.len() >= FEWEST_TRIALS) & (pl.len() >= 3 * distinct)
+        lost = rows.with_columns(cells).filter(is_lost & cells.is_in(responses))
+        if count := len(lost.filter(is_option | is_series.over(FILE, PART))):
+            question = (
+                f"{count:,} responses in {title!r} would be lost. If they are a test without "
+                "feedback, keep them, with none in a column outcomes_shown. [derive] can join "
+                "fields, and [[files]] can join layouts."
+            )
+            yield "responses", question
+
+
+def _lost_outcomes(kept: pl.DataFrame, rules: Rules) -> Iterator[tuple[str, str]]:
+    """Rewards that are not each trial's own, and misses that may be no trials at all."""
+    field = rules.columns["reward"].field if "reward" in rules.columns else None
+    if field in kept:
+        # Von Neumann's ratio of the two is about 2 for outcomes, and near 0 for a total.
+        reward = pl.col(field).str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
+        steps, spread = (reward.diff() ** 2).sum(), ((reward - reward.mean()) ** 2).sum()
+        blocks = kept.filter(ANSWERED).group_by(PERSON, BLOCK)
+        sums = blocks.agg(steps=steps, spread=spread, n=reward.len()).filter(pl.col("n") > 4)
+        if len(sums) and sums["steps"].sum() <= sums["spread"].sum():
+            question = (
+                f"{field!r} changes little from trial to trial. If it is a total, name the field "
+                "with what each trial paid, or make it under [derive]."
+            )
+            yield "reward", question
+    if "trial" in rules.numbered and (count := len(kept.filter(~pl.col(TRIAL), ~pl.col(ANSWERED)))):
+        question = (
+            f"{count:,} rows with no choice and no outcome are kept as missed trials. If they are "
+            "other screens, leave them out with [keep] or [drop]."
+        )
+        yield "misses", question
+
+
+def _unchosen_options(data: Dataset) -> Iterator[tuple[str, str]]:
+    choices = data.table.labels("choice").drop_nulls()
+    if choices.n_unique() < data.n_actions and len(choices) >= FEWEST_TRIALS:
+        question = (
+            f"The table has {data.n_actions} options, but only {choices.n_unique()} are chosen. "
+            "Check choice, and that each option column is an option, and not a dimension or a cue."
+        )
+        yield "options", question
+
+
+def _unmapped_parts(kept: pl.DataFrame, rules: Rules) -> Iterator[tuple[str, str]]:
+    """Fields that divide what the draft has put together: people, blocks, or practice."""
+    mapped = {column.field for column in rules.columns.values()}
+    kinds, dividing = names.matching("kind", kept), []
+    for title in (each for each in kept.columns if each[0] != " " and each not in mapped):
+        cells = comparable(kept[title])
+        words = [title, *(cells.unique() if title in kinds else [])]
+        practice = [each for each in words if names.rank("practice", each) is not None]
+        if practice and cells.n_unique() > 1:
+            yield (
+                "practice",
+                f"{title!r} may mark practice, which is kept. If so, add it to [drop].",
+            )
+        groups = kept.drop_nulls(title).group_by(PERSON, *([] if title in kinds else [BLOCK]))
+        if _divides(groups.agg(pl.col(title).rle())[title]):
+            dividing.append(repr(title))
+    if dividing:
+        question = (
+            f"The trials come in stretches with one value of {some(dividing)}. If that marks the "
+            "participant, session, block or stage, map it so."
+        )
+        yield "stretches", question
+
+
+def _divides(runs: pl.Series) -> bool:
+    """Whether a field lasts for several trials, then changes, and never comes back in a group.
+
+    Each cell of `runs` is one group's runs of equal values.
+    """
+    lengths = runs.explode().struct.field("len")
+    values = runs.list.eval(pl.element().struct.field("value"))
+    is_steady = 5 * (lengths == 1).sum() < len(lengths)
+    comes_back = (values.list.n_unique() < values.list.len()).any()
+    return is_steady and not comes_back and bool((values.list.len() > 1).any())
