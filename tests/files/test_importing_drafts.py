@@ -190,8 +190,8 @@ def test_one_persons_id_is_kept_over_row_numbers_and_file_names(tmp_path):
 
 
 def test_a_draft_asks_which_of_a_constant_and_a_changing_id_is_meant(tmp_path):
-    text = "subj,run_id,choice,reward\nx,1,1,5\nx,2,2,6\n"
-    assert "'subj' never changes" in warned(drafted(tmp_path, {"a.csv": text}))
+    text = "subj,run_id,choice,reward\nx,1,1,5\nx,1,2,0\nx,2,2,6\nx,2,1,0\n"
+    assert "one value of 'run_id'" in asked(tmp_path, {"a.csv": text})
 
 
 @pytest.mark.parametrize("text", [GRID, GRID.replace("participant", "subject")])
@@ -293,6 +293,11 @@ def test_trials_nested_in_json_are_unfolded(tmp_path):
 def test_a_total_is_not_taken_for_the_reward(tmp_path, reward):
     files = {"a.mat": {"subject": "x", "response": KEYS[:8], "reward": reward, "pay": WINS[:8]}}
     assert "reward: 'reward' changes little" in asked(tmp_path, files)
+
+
+def test_a_blocks_total_does_not_hide_its_trials(tmp_path):
+    blocks = [{"subject": "x", "choice": list(KEYS), "reward": total} for total in (7, 9)]
+    assert "reward: 'reward' changes little" in asked(tmp_path, {"a.json": json.dumps(blocks)})
 
 
 def test_a_draft_starts_a_block_where_trial_numbers_restart(tmp_path):

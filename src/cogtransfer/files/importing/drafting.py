@@ -67,7 +67,6 @@ class Draft:
     def _try(self, rows: pl.DataFrame) -> None:
         """Take the first guess at the blocks whose table passes the check."""
         columns, failures = self.sections["columns"], []
-        questions, self.sections["questions"] = self.sections["questions"], {}
         for block in self.blocks if "block" in columns else [""]:
             columns |= {"block": block} if block else {}
             try:
@@ -75,7 +74,6 @@ class Draft:
                 break
             except InputError as error:
                 failures.append(str(error))
-        self.sections["questions"] = questions
         if not self.tried:
             columns |= {"block": self.blocks[0]} if "block" in columns else {}
             self.ask("table", failures[0])
@@ -86,11 +84,10 @@ class Draft:
 
     def _with_trials(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Mark the rows that have an outcome, which may be on the row after its choice."""
-        choices, reward = matching("choice", rows), usual("reward", rows)
-        if not (title := reward or next(iter(choices), None)):
+        choice, reward = usual("choice", rows), usual("reward", rows)
+        if not (title := reward or choice):
             return rows.with_columns(pl.lit(True).alias(TRIAL))
-        chose = pl.DataFrame([given(rows[each]) for each in choices[:1] or [title]]).to_series()
-        has_outcome = given(rows[title])
+        has_outcome, chose = given(rows[title]), given(rows[choice or title])
         if not (has_outcome & chose).any() and (has_outcome.shift(-1) & chose).any():
             self.sections["fill"][title] = '"next"  # it follows its choice'
             rows = rows.with_columns(pl.col(title).shift(-1).over(FILE, PART))
@@ -105,9 +102,6 @@ class Draft:
         if ids:
             title = ids[0]
             self._map("participant", _quoted(title))
-            varied = [each for each in ids if rows[each].drop_nulls().n_unique() > 1]
-            if varied and title not in varied:
-                self.ask("participant", f"{title!r} never changes, but {varied[0]!r} does.")
             if not given(rows[title]).filter(rows[TRIAL]).all() and _is_on_first_rows(title, rows):
                 self.sections["fill"][title] = '"down"  # on first rows only'
             visits = rows.drop_nulls(title).n_unique([title, *matching("session", rows)[:1]])

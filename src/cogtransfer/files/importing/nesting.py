@@ -71,20 +71,23 @@ def unfold(table: Records, fields: Sequence[str]) -> tuple[Records, Sequence[str
 
 def lists_of_trials(table: Records) -> list[str]:
     """For a draft: the fields to unfold next, if each cell seems to hold several trials."""
-    cells = pl.DataFrame({title: table.frame[name] for name, title in table.titles.items()})
-    cells = cells.cast(pl.String)
+    texts = {title: table.frame[name].cast(pl.String) for name, title in table.titles.items()}
+    cells = pl.DataFrame({title: each for title, each in texts.items() if title[0] != "^"})
     choice, reward = usual("choice", cells), usual("reward", cells)
     if not reward:  # it may be inside a list of records
         for column in cells:
             keys = column.filter(column.str.starts_with("[{")).head(1).str.extract_all(r'"\w+":')
             if any(rank("reward", key[1:-2]) is not None for found in keys for key in found):
                 return [column.name]
-    if not (title := reward or choice) or not cells[title].str.starts_with("[").any():
+    with_lists = (
+        each for each in (reward, choice) if each and cells[each].str.starts_with("[").any()
+    )
+    if not (title := next(with_lists, None)):
         return []
     rows = cells.drop_nulls(title).head(ROWS_COMPARED)
     fields = [each.name for each in rows if each.name == choice or each.str.starts_with("[").any()]
     lists = [_lists(row) for row in rows[fields].fill_null("[]").iter_rows(named=True)]
-    if max((len(row.get(title, ())) for row in lists), default=0) <= MOST_KEYS:
+    if np.median([len(row[title]) for row in lists]) <= MOST_KEYS:
         return []
     return [field for field in fields if all(len(row[field]) == len(row[title]) for row in lists)]
 

@@ -30,6 +30,7 @@ class Tried(NamedTuple):
 def try_draft(text: str, tables: Sequence[Records], rows: pl.DataFrame) -> Tried:
     """`rows` has all the rows of the `tables`. A table that fails the check is an InputError."""
     sections = tomllib.loads(text)
+    sections.pop("questions", None)
     sections["columns"]["draft_row"] = ROW
     rules, dropped = validate(Rules, sections, "The draft", text), Counter[str]()
     data = check_table(apply_rules(tables, rules, dropped, []))
@@ -87,7 +88,7 @@ def _lost_responses(rows: pl.DataFrame) -> Iterator[tuple[str, str]]:
 def _lost_outcomes(kept: pl.DataFrame, rules: Rules) -> Iterator[tuple[str, str]]:
     """Rewards that are not each trial's own, and misses that may be no trials at all."""
     field = rules.columns["reward"].field if "reward" in rules.columns else None
-    if field in kept:
+    if field and field in kept:
         # Von Neumann's ratio of the two is about 2 for outcomes, and near 0 for a total.
         reward = pl.col(field).str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
         steps, spread = (reward.diff() ** 2).sum(), ((reward - reward.mean()) ** 2).sum()
@@ -121,7 +122,7 @@ def _unmapped_parts(kept: pl.DataFrame, rules: Rules) -> Iterator[tuple[str, str
     """Fields that divide what the draft has put together: people, blocks, or practice."""
     mapped = {column.field for column in rules.columns.values()}
     kinds, dividing = names.matching("kind", kept), []
-    for title in (each for each in kept.columns if each[0] != " " and each not in mapped):
+    for title in (each for each in kept.columns if each[0] not in " ^" and each not in mapped):
         cells = comparable(kept[title])
         words = [title, *(cells.unique() if title in kinds else [])]
         practice = [each for each in words if names.rank("practice", each) is not None]
