@@ -316,7 +316,7 @@ def test_an_arm_that_nobody_chose_is_known_by_its_outcomes():
     assert set(cogtransfer.replay(table, "random").table["p_choice"].drop_nulls()) == {1 / 3}
 
 
-def test_a_draft_maps_these_columns_and_warns_before_it_drops_a_test(tmp_path):
+def test_a_draft_maps_these_columns_and_asks_before_it_drops_a_test(tmp_path):
     table = mixed_table(2).with_columns(
         reward=pl.when(pl.col("outcomes_shown") != "none").then("reward")
     )
@@ -326,4 +326,4 @@ def test_a_draft_maps_these_columns_and_warns_before_it_drops_a_test(tmp_path):
     np.testing.assert_array_equal(p_choice(imported, "delta"), p_choice(table, "delta"))
     table.with_columns(phase="outcomes_shown").write_csv(raw)
     drafted = cogtransfer.import_(raw, out=tmp_path / "other.toml")
-    assert f"no outcome ({table['reward'].null_count()}). If they are a test" in str(drafted)
+    assert f"{table['reward'].null_count()} responses in 'choice' would be lost" in str(drafted)

@@ -28,6 +28,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet", ".json", ".json
 # Beside tables these are mostly copies or settings, so they count only in a folder with no table.
 OTHER_SUFFIXES = (".mat", ".db", ".sqlite", ".sqlite3")
 NO_DATA = ("", "NULL", "null", "None", "NA", r"\N")  # how a database's dump writes an empty cell
+AS_JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 VALUE_START = re.compile(r"\S")
 
 
@@ -123,7 +124,9 @@ def spell(value: Any) -> str | None:
     """A value from JSON or TOML as the text of a cell."""
     if value is None:
         return None
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if type(value) is int:  # the commonest, for which the encoder is slow
+        return str(value)
+    text = value if isinstance(value, str) else AS_JSON.encode(value)
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
