@@ -112,7 +112,10 @@ def _analyze(design: BanditDesign, data: Dataset, options: Mapping[str, Any]) ->
 def _guessed(design: BanditDesign, sample: Sample, scoring: Scoring) -> dict[str, Floats]:
     """[guesser, cell] for each condition. Orders share theirs, since a guesser learns nothing."""
     names = design.condition_names
-    people = len(sample.kept) if design.within else max(sample.sizes.values(), default=0)
+    # Conditions share their luck, so its noise does not average out in a test that pools them.
+    has_level = any(not each.minus and each.against is None for each in design.contrasts)
+    is_pooled = design.within or has_level or "criterion" in design.uses
+    people = len(sample.kept) if is_pooled else max(sample.sizes.values(), default=0)
     cells = len(design.versions) * len(design.selections) * math.prod(design.score_shape)
     count = min(max(GUESSERS_A_PERSON * people, FEWEST_GUESSERS), MOST_GUESSERS)
     seeds = range(max(2, min(count, MOST_SCORES // cells)))
