@@ -27,7 +27,7 @@ from cogtransfer import load_design
 from cogtransfer.core.family import find_family
 from cogtransfer.server.piloting import Player
 from cogtransfer.server.progress import advance, view
-from cogtransfer.server.schema import runs
+from cogtransfer.server.schema import runs, scripts
 from cogtransfer.server.steps import FINISHED, Entry
 from cogtransfer.server.study import Study
 
@@ -74,11 +74,13 @@ class Line:
 
 def answers_of(study, model, enrolled):
     """All of a pilot's answers, worked out ahead so that they cost nothing under load."""
-    (row,) = study.database.read(runs.select().where(runs.c.token == enrolled["token"]))
+    (row,) = study.database.read(
+        runs.join(scripts).select().where(runs.c.token == enrolled["token"])
+    )
     course, script, last = study.course(row._asdict()), study.opening(row.id), Entry()
     player = Player(study.screens, model, enrolled)
     while last.status != FINISHED:
-        for answer in player.turn(view(study.screens, script, last, row.steps)["screen"]).answers:
+        for answer in player.turn(view(course, script, last, row.steps)["screen"]).answers:
             last = advance(course, script, last, answer, None)
             script = script.extended(last.issued)
             yield answer

@@ -20,6 +20,7 @@ from cogtransfer.commands.search import search as search
 from cogtransfer.commands.serve import serve as serve
 from cogtransfer.commands.pilot import pilot as pilot
 from cogtransfer.commands.export import export as export
+from cogtransfer.commands.paid import paid as paid
 from cogtransfer.commands.import_ import import_ as import_
 from cogtransfer.commands.list import list as list
 from cogtransfer.commands.new import new as new

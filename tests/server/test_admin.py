@@ -3,10 +3,13 @@
 import polars as pl
 from playwright.sync_api import expect
 from server.browsing import Tab
-from server.served import NO_READING, Visitor, small_bandit
+from server.served import NO_READING, Visitor, own_bandit, small_bandit
+from starlette.applications import Starlette
+from starlette.routing import Mount
 
 from cogtransfer.files.reading import read_data
 from cogtransfer.inference.wording import origin
+from cogtransfer.server import hosting
 
 MARKUP = '=1+1 <img src=x onerror="throw 1">'
 
@@ -34,6 +37,68 @@ def test_setting_aside_names_the_person_and_says_whether_it_worked(host, context
     expect(page.locator("#updated")).to_contain_text("Not up to date. Open the admin link")
     assert [each.status for each in client.study.statuses("person")] == ["set aside", "live"]
     assert tab.problems == []
+
+
+def test_downloads_refreshes_and_a_silent_server_leave_the_page_as_it_is(host, context, tmp_path):
+    stages = [{"shows": [{"outcomes": [25, 0, 0]}], "trials": 2}]
+    settings = {"bonus": {"per_point": 0.01}, "deadline_ms": 1000, "practice_trials": 1}
+    client, name = host(own_bandit(NO_READING | settings, stages=stages)), "a" * 24
+    visitor = Visitor(client, name).go_to("choice")
+    visitor.answer(None)  # in practice, which does not count
+    context.clock.install()
+    tab = Tab(context, client, f"admin?token={client.study.token}")
+    page = tab.page
+    tab.click("Choices of finished runs")
+    expect(page.locator("#fetched")).to_have_text("There are no choices to download yet.")
+
+    page.locator("#runs button").focus()
+    page.locator("#runs td").nth(1).evaluate("(cell) => getSelection().selectAllChildren(cell)")
+    visitor.go_to("choice").answer(None, 0)
+    page.clock.fast_forward(10_001)
+    expect(page.locator("#runs td").nth(9)).to_have_text("$0.25")
+    assert page.locator("#runs tr > :nth-child(9)").all_inner_texts() == ["Missed", "1"]
+    kept = page.evaluate("[String(getSelection()), document.activeElement.innerText]")
+    assert kept == [name, "Set aside"]
+
+    with page.expect_download() as download:
+        tab.click("Download the bonus file")
+    download.value.save_as(file := tmp_path / download.value.suggested_filename)
+    assert (file.name, file.read_text()) == ("bonuses.txt", f"{name},0.25")
+    with page.expect_file_chooser() as chooser:
+        tab.click("Mark a file as paid")
+    chooser.value.set_files(file)
+    expect(page.locator("#runs td").nth(9)).to_have_text("$0.25, paid")
+
+    page.route("**/overview*", lambda request: None)
+    with page.expect_request("**/overview*"):
+        page.clock.fast_forward(10_001)
+    page.clock.fast_forward(20_001)
+    expect(page.locator("#updated")).to_have_text("Not up to date. The server did not answer.")
+    assert tab.problems == []
+
+
+def test_the_cookie_goes_only_to_the_admin_routes_under_any_prefix(host, context, monkeypatch):
+    build = hosting.build_app
+    monkeypatch.setattr(
+        hosting, "build_app", lambda *given: Starlette(routes=[Mount("/lab/one", build(*given))])
+    )
+    client = host(small_bandit())
+    page = Tab(context, client, f"lab/one/admin?token={client.study.token}").page
+    expect(page.locator("#runs table")).to_be_visible()
+    page.reload()
+    expect(page.locator("#runs table")).to_be_visible()
+    assert [cookie["path"] for cookie in context.cookies()] == ["/lab/one/admin"]
+
+
+def test_the_answers_of_a_run_that_is_set_aside_are_marked(host):
+    client = host(small_bandit(**NO_READING))
+    for name in "ab":
+        Visitor(client, name).go_to("end")
+    aside = client.study.statuses("person")[0].run.pseudonym
+    client.put(f"/admin/runs/{aside}", json={"set_aside": True}, headers=client.admin)
+    answers = pl.read_csv(client.get("/admin/answers.csv", headers=client.admin).content)
+    marks = {(who == aside, status) for who, status in answers["participant", "status"].rows()}
+    assert marks == {(True, "set aside"), (False, "finished")}
 
 
 def test_a_link_that_fails_gives_a_sentence(host):

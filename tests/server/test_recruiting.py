@@ -4,12 +4,14 @@ import re
 import sqlite3
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 from released import using
 from server.browsing import Tab, eventually
 from server.served import NO_READING, Visitor, own_bandit, small_bandit
 
 import cogtransfer
+from cogtransfer import InputError
 from cogtransfer.core.experiment import Bonus
 from cogtransfer.server import schema
 from cogtransfer.server.database import Database
@@ -42,9 +44,28 @@ def test_each_exit_has_its_own_code_and_a_button_that_returns_it(host, context):
     for name, code in (("a", "NO"), ("b", "FAIL"), ("c", "DONE"), ("d%26", "FULL")):
         page = Tab(context, client, f"?PROLIFIC_PID={name}").page
         expect(page.locator("#code")).to_have_text(code)
-        assert ("return the task" in page.inner_text("#stage")) == (code != "DONE")
-        page.get_by_role("link", name="Finish and return").click()
+        told = page.inner_text("#stage")
+        assert ("return the task" in told, "completion code" in told) == (False, code == "DONE")
+        page.get_by_role("link", name="Go back to the site").click()
         page.wait_for_url(f"http://127.0.0.1/back?cc={code}&id={name}")
+
+
+@pytest.mark.parametrize(
+    ("codes", "instruction"), [({}, "return the task"), ({"declined": "NO"}, "enter this code")]
+)
+def test_an_exit_with_no_link_has_one_instruction_too(codes, instruction, host, context):
+    tab = Tab(context, host(small_bandit(exit_codes=codes)), "?PROLIFIC_PID=a")
+    tab.click("I do not agree")
+    expect(tab.page.locator("[data-screen=declined]")).to_be_visible()
+    told = re.findall(r"Please (.*) on the site", tab.page.inner_text("#stage"))
+    assert told == [instruction]
+
+
+def test_only_a_link_that_asks_for_a_preview_starts_one(host, context):
+    client = host(small_bandit())
+    for value in ("no", "False", "off", "0", "1", "Yes"):
+        assert Tab(context, client, f"?participant={value}&preview={value}").kind == "consent"
+    assert [each.run.participant for each in client.study.statuses("preview")] == ["1", "Yes"]
 
 
 def test_an_address_with_the_completion_code_is_kept_for_the_end(host):
@@ -116,6 +137,52 @@ def test_the_bonus_is_owed_from_the_last_trial_and_written_as_prolific_takes_it(
     check()
 
 
+def test_each_prolific_study_has_a_bonus_file_and_a_paid_one_is_not_paid_again(
+    host, database, tmp_path
+):
+    stages = [{"shows": [{"outcomes": [25, 50, 0]}], "trials": 1}]
+    settings = {"bonus": {"per_point": 0.01}, "later_sessions": [{}, {}]}
+    client = host(own_bandit(NO_READING | settings, stages=stages), database)
+    ann, bob, out = "a" * 24, "b" * 24, tmp_path / "bonuses.txt"
+
+    def play(name, session, choice, **recruitment):
+        Visitor(client, name, session=session, recruitment=recruitment).go_to("choice").answer(
+            choice
+        )
+
+    def files():
+        cogtransfer.export(database=database, bonuses_out=out)
+        return {path.stem: path.read_text() for path in tmp_path.glob("bonuses*")}
+
+    play(ann, 1, 0, STUDY_ID="one")
+    assert files() == {"bonuses": f"{ann},0.25"}
+    play(ann, 2, 1, STUDY_ID="two")
+    assert files() == {"bonuses": "", "bonuses-one": f"{ann},0.25", "bonuses-two": f"{ann},0.50"}
+    play(bob, 1, 1, STUDY_ID="one")  # these two come after the files were written
+    play(ann, 3, 0)
+    for name in ("one", "two"):
+        cogtransfer.paid(tmp_path / f"bonuses-{name}.txt", database=database)
+    with pytest.raises(InputError, match=r"Line 1, .* is not a bonus that is still owed"):
+        cogtransfer.paid(tmp_path / "bonuses-one.txt", database=database)
+    assert files() == {"bonuses": "", "bonuses-one": f"{bob},0.50", "bonuses-two": f"{ann},0.25"}
+
+    typed = tmp_path / "typed.txt"
+    typed.write_text(f"{bob}, 0.5\r\n\r\n{ann},0.25\r\n", "utf-16", newline="")
+    with pytest.raises(InputError, match="Name the Prolific study: 'one', 'two'"):
+        cogtransfer.paid(typed, database=database)
+    with pytest.raises(InputError, match="Line 3"):
+        cogtransfer.paid(typed, database=database, prolific_study="one")
+    payments = cogtransfer.export(database=database, unfinished=True)["payments"]
+    assert payments["paid"].is_not_null().to_list() == [True, True, False, False]
+    assert client.get("/admin/bonuses.txt", headers=client.admin).status_code == 422
+
+
+@pytest.mark.parametrize("kind", ["preview", "pilot"])
+def test_only_people_are_paid(kind, sqlite, tmp_path):
+    with pytest.raises(InputError, match="Only people are paid"):
+        cogtransfer.export(database=sqlite, kind=kind, bonuses_out=tmp_path / "bonuses.txt")
+
+
 def test_someone_on_the_first_releases_debrief_is_paid(sqlite):
     with closing(sqlite3.connect(sqlite)) as database:
         database.executescript((using.STORED / "cards.sql").read_text("utf-8"))
@@ -141,7 +208,7 @@ def test_a_second_session_is_for_the_same_person_once_it_is_due(host, context, d
     assert not re.search("transfer of learning|aware_", str(first.seen))
     assert refusal(name, 2) == "too_early"
     tab = Tab(context, client, f"?participant={name}&session=2")
-    expect(tab.page.locator("#stage")).to_contain_text("opens for you within 24 hours.")
+    expect(tab.page.locator("#stage")).to_contain_text("This session opens for you on")
     earlier = schema.responses.c.stored_at - 24 * 3600
     client.study.database.write(schema.responses.update().values(stored_at=earlier))
     tab.page.reload()

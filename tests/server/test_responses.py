@@ -10,7 +10,7 @@ from sqlalchemy.exc import IntegrityError
 
 from cogtransfer.server import limits
 from cogtransfer.server.batching import Batcher
-from cogtransfer.server.schema import responses
+from cogtransfer.server.schema import responses, scripts
 from cogtransfer.server.steps import Entry, Refused, Script
 
 
@@ -142,12 +142,47 @@ def test_a_trials_screen_is_stored_with_the_response_that_led_to_it(host, databa
     assert visitor.go_to("end").view["progress"] == 1
 
 
+def deal_otherwise(monkeypatch, design):
+    """As a later release might."""
+    draw = type(design).draw
+    monkeypatch.setattr(
+        type(design), "draw", lambda own, name, seed, *more: draw(own, name, seed + 1, *more)
+    )
+
+
+def as_before_deals_were_stored(client):
+    client.study.database.write(scripts.update().values(dealt=None, lasting=None))
+
+
 @pytest.mark.parametrize(("design", "kind"), [(small_bandit, "choice"), (small_grid, "walk")])
-def test_a_run_stops_if_new_code_deals_other_trials(host, monkeypatch, design, kind):
-    design = design(**NO_READING)
-    visitor, draw = Visitor(host(design), "a").go_to(kind), type(design).draw
-    monkeypatch.setattr(type(design), "draw", lambda own, name, seed: draw(own, name, seed + 1))
+def test_a_run_keeps_its_trials_when_new_code_deals_others(
+    host, monkeypatch, tmp_path, design, kind
+):
+    design, paths = design(**NO_READING), [tmp_path / f"{n}.sqlite" for n in range(3)]
+    undisturbed, begun, older = (Visitor(host(design, path), "a").go_to(kind) for path in paths)
+    undisturbed.go_to("end")
+    as_before_deals_were_stored(older.client)
+    host(design, paths[2])  # which stores its deal
+    deal_otherwise(monkeypatch, design)
+    for visitor, path in ((begun, paths[1]), (older, paths[2])):
+        visitor.client = host(design, path)
+        assert visitor.go_to("end").seen[:-1] == undisturbed.seen[:-1]
+
+
+def test_a_run_stops_if_its_deal_was_not_stored_and_cannot_be_had_again(host, monkeypatch):
+    design = small_bandit(**NO_READING, later_sessions=[{}])
+    visitor = Visitor(client := host(design), "a").go_to("choice")
+    Visitor(client, "b").go_to("end")
+    as_before_deals_were_stored(client)
+    deal_otherwise(monkeypatch, design)
     upgraded, number = host(design), visitor.view["stored"] + 1
     assert visitor.post(number, 0, client=upgraded).status_code == 410
-    (state,) = upgraded.study.statuses("person")
-    assert len(upgraded.study.entries(state.run.id)) == number - 1
+    assert len(upgraded.study.entries(1)) == number - 1
+    assert upgraded.post("/api/join", json={"participant": "b", "session": 2}).status_code == 410
+
+
+def test_whatever_can_be_read_answers_head(host):
+    client = host(small_bandit())
+    for path in ("/", "/api/health", "/api/study", "/static/main.js", "/admin", "/admin/overview"):
+        reply = client.head(path, headers=client.admin)
+        assert (reply.status_code, reply.content) == (200, b"")

@@ -1,6 +1,7 @@
 """The export says only what the person saw and could do."""
 
 import io
+import time
 from itertools import combinations
 
 import numpy as np
@@ -58,7 +59,7 @@ def test_a_trial_and_its_reward_fit_the_window(host, context, design, kind):
 def test_the_task_waits_for_a_larger_window(host, context):
     client = host(small_bandit(**INSTANT))
     tab = at_trial(client, context)
-    tab.page.set_viewport_size({"width": 600, "height": 180})
+    tab.page.set_viewport_size({"width": 600, "height": 150})
     expect(tab.page.get_by_role("alert")).to_contain_text("does not fit")
     expect(tab.page.locator(".options")).to_be_hidden()
     tab.press("KeyA")
@@ -174,17 +175,27 @@ def test_the_export_says_how_each_choice_was_given(host, browser, context, sqlit
         (1, "mouse", "phone", 390, 720),
     ]
     assert (result.table["away_ms"] // 600_000).to_list() == [0, 1, 0, 0]
+    # The first came up in another browser before, and the second was hidden.
+    assert result.table["shown_again"].to_list() == [1, 1, 0, 0]
     overall = result["participants"].select("^task_.*$").row(0)
-    assert overall == ("key mouse touch", "computer phone", 390, 720, result.table["away_ms"].sum())
+    away = result.table["away_ms"].sum()
+    assert overall == ("key mouse touch", "computer phone", 390, 720, away, 2, 0)
 
 
 def test_a_double_click_on_continue_does_not_answer_the_trial(host, context):
     client = host(small_bandit(**INSTANT))
-    tab = Tab(context, client, "?participant=a").go_to("pages").go_to("choice")
-    tab.press()
-    tab.page.locator(".option").first.hover()
-    tab.page.mouse.down(click_count=2)
-    tab.page.mouse.up(click_count=2)
+    Visitor(client, "a").answer(True)
+    tab = Tab(context, client, "?participant=a").go_to("pages")
+    # The button covers the place of an option, and the two clicks are dated 0.2 s apart.
+    tab.page.locator("button").evaluate("(own) => own.style.cssText = 'position: fixed; inset: 0'")
+    send, at = context.new_cdp_session(tab.page).send, {"x": 400, "y": 330, "button": "left"}
+    began = time.time()
+    for count in (1, 2):
+        for kind in ("mousePressed", "mouseReleased"):
+            event = {"type": kind, "clickCount": count, "timestamp": began + 100 + count / 5}
+            send("Input.dispatchMouseEvent", at | event)
+        tab.go_to("choice").press()
+    assert tab.evaluate("() => !!document.elementFromPoint(400, 330).closest('.option')")
     tab.page.locator(".option").last.click()
     assert (tab.kind, answers(client)) == ("choice", ["2"])
 
@@ -254,8 +265,28 @@ def test_a_deadline_records_a_missed_trial(host, context, sqlite):
         (3, None, None, None, None),
         (4, 1, 41.25, 0, "key"),
     ]
+    assert result["participants"]["task_misses"].to_list() == [2]
     assert result.table["rt_ms"].is_null().to_list() == [True, False, True, False]
     assert cogtransfer.fit(result, "random", jobs=1)["fits"]["n_choices"].to_list() == [2]
+
+
+def test_a_trial_that_is_shown_again_says_so(host, context, sqlite):
+    context.clock.install()
+    tab = Tab(context, host(small_bandit(**LASTING)), "?participant=a").go_to("choice")
+    for reloads in (4, 0):
+        for _ in range(reloads):
+            tab.page.reload()
+            tab.go_to("choice")
+        tab.press("KeyA")
+        tab.page.wait_for_selector("[data-screen=feedback]")
+        tab.page.reload()  # which shows the reward again, but not the trial to come
+        tab.page.wait_for_selector("[data-screen=feedback]")
+        tab.page.clock.fast_forward(60_001)
+        tab.go_to("choice")
+    assert cogtransfer.export(database=sqlite, unfinished=True).table["shown_again"].to_list() == [
+        4,
+        0,
+    ]
 
 
 def test_a_deadline_waits_while_the_trial_is_out_of_view(host, context, sqlite):

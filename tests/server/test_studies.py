@@ -101,11 +101,12 @@ def test_other_files_are_not_taken_for_studies(cli, tmp_path):
 def test_every_built_in_design_is_laid_out_with_its_texts_filled_in(name):
     design = load_design(name)
     condition = design.condition_names[0]
-    course = Course(design, screens_of(design), condition, 3, ending_for(design, "a", "CODE"))
-    steps, n_trials = course.opening(), len(design.draw(condition, 3)[0])
+    screens, ending = screens_of(design), ending_for(design, "a", "CODE")
+    course = Course(design, screens, Script.write(screens.deal(condition, 3).steps()), ending)
+    steps, n_trials = course.opening(3), len(design.draw(condition, 3)[0])
     planned = len(steps) + course.count_later()
     for trial in range(n_trials):
-        steps += course.after(trial, Place(0, trial + 1, 0, 0))
+        steps += course.leading_to(Place(0, trial + 1, 0, 0))
     assert (sum(map(is_scored, steps)), len(steps)) == (n_trials, planned)
     texts = [text for step in steps for text in step.shown.get("pages", ())]
     assert "{" not in plain("".join([steps[0].shown["text"], *texts]))
@@ -133,6 +134,17 @@ def test_practice_shares_no_move_with_a_tested_mapping_and_shows_walls(name):
         for mapping in task.deal(task.design.condition_names[0], seed).episode.mapping:
             assert not (mapping[mapping < 4] == room.shown["moves"]).any()
     assert len(patterns) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "do_change"), [("joint-walls", True), ("independent-walls", False)]
+)
+def test_the_instructions_say_whether_walls_change(name, do_change):
+    screens = screens_of(load_design(name))
+    steps = screens.deal(screens.design.condition_names[0], 0).steps()
+    walls = {(step.hidden["context"], *step.shown["blocked"]) for step in steps}
+    assert (len(walls) > len({room[0] for room in walls})) == do_change
+    assert ("change from one visit" in screens.experiment.instructions[-1]) == do_change
 
 
 @pytest.mark.parametrize(

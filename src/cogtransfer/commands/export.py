@@ -3,11 +3,15 @@
 from collections import Counter
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cogtransfer.commands import Result, options
 from cogtransfer.commands.serve import DEFAULT_DATABASE, require_server
 from cogtransfer.core.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from cogtransfer.commands.job import Job
+    from cogtransfer.server.payments import Bonuses
 
 
 def export(
@@ -31,7 +35,8 @@ def export(
         participants_out: A table of runs, with demographics and closing answers.
         answers_out: A table of every answer to a question.
         payments_out: A table of IDs, codes and bonuses. It identifies people.
-        bonuses_out: The lines of ID and amount that Prolific's bulk bonus takes, as text.
+        bonuses_out: The lines of ID and amount that Prolific's bulk bonus takes, as text, without
+            those marked as paid. With several Prolific studies, each has a file, named after it.
         design_out: The design that the study was started with, as TOML, and beside it any of its
             pictures that are not there.
 
@@ -46,12 +51,14 @@ def export(
     from cogtransfer.files.writing import write_table
     from cogtransfer.server import tables
     from cogtransfer.server.database import Database
-    from cogtransfer.server.payments import bulk_bonuses
-    from cogtransfer.server.study import KINDS, PILOT, Study
+    from cogtransfer.server.payments import Bonuses
+    from cogtransfer.server.study import KINDS, PERSON, PILOT, Study
 
     others = {"participants": participants_out, "answers": answers_out, "payments": payments_out}
     if kind not in KINDS:
         raise unknown("kind of run", kind, KINDS)
+    if bonuses_out and kind != PERSON:
+        raise InputError(f"Only people are paid. Remove --kind {kind}, or --bonuses-out.")
     with Job("export", out) as job, Study(Database(database, reading=True)) as study:
         job.note_input(study.database.file)
         drafts = {name: job.table_draft(path) for name, path in others.items() if path}
@@ -76,10 +83,9 @@ def export(
             made[name] = tables.OTHER_TABLES[name](study, statuses)
             if name in drafts:
                 write_table([made[name]], drafts[name])
-        if bonuses_out:
-            lines, warnings = bulk_bonuses(study, statuses)
-            job.warnings += warnings
-            job.outputs.draft(Path(bonuses_out)).write_text(lines, encoding="utf-8")
+        to_pay = (
+            _write_bonuses(Bonuses(study, statuses), Path(bonuses_out), job) if bonuses_out else []
+        )
         if design_out:
             text = format_design(study.written)
             job.outputs.draft(Path(design_out)).write_text(text, encoding="utf-8")
@@ -97,4 +103,21 @@ def export(
     if left:
         counts = ", ".join(f"{count:,} {status}" for status, count in left.items())
         findings.append(f"Left out of the choices: {counts}.")
-    return Result(findings, made, job.warnings, path=job.out)
+    return Result(findings + to_pay, made, job.warnings, path=job.out)
+
+
+def _write_bonuses(bonuses: "Bonuses", path: Path, job: "Job") -> list[str]:
+    """A file for each Prolific study, and a sentence on each."""
+    files = {path.with_stem(bonuses.file_name(name, path.stem)): name for name in bonuses.owed}
+    if not files or (path.exists() and path not in files):  # its old lines must not be paid again
+        job.outputs.draft(path).write_text("")
+    job.warnings += bonuses.warnings
+    findings = []
+    for file, name in files.items():
+        job.outputs.draft(file).write_text(bonuses.lines(name), encoding="utf-8")
+        if count := len(bonuses.owed[name]):
+            findings.append(
+                f"{file} has the bonuses of {count:,} people, {bonuses.total(name):,.2f} in all. "
+                f"Once they are paid, run `cogtransfer paid {file}`, or the next file has them too."
+            )
+    return findings or ["Nobody with a Prolific ID is owed a bonus."]

@@ -43,13 +43,11 @@ def serve(
     from cogtransfer.files.designs import load_design
     from cogtransfer.server import hosting
     from cogtransfer.server.app import build_app
-    from cogtransfer.server.script import screens_of
     from cogtransfer.server.study import Study
     from cogtransfer.server.wording import bonus_rule, plain, untranslated
 
     options.require_seed(seed)
     given = load_design(design)
-    screens_of(given)  # a family that has none is refused before a file is made
     options.require_range("workers", workers, 1, MOST_WORKERS)
     with (
         hosting.listen(host, port) as listener,
@@ -61,8 +59,8 @@ def serve(
         if experiment.bonus:
             rule = plain(bonus_rule(experiment), experiment.bonus.currency)
             notes.append(f"The design promises a bonus. {rule}")
-        if english := untranslated(given.experiment, experiment):
-            notes.append(f"Wherever these are shown, they are in English: {', '.join(english)}.")
+        if english := untranslated(given.experiment, study.screens):
+            notes.append(f"Wherever these are shown, they are untranslated: {', '.join(english)}.")
         if given.experiment.consent is None:
             notes.append("The consent form is a generic one. Put yours in experiment.consent.")
         lines = [

@@ -72,6 +72,11 @@ class Session(Section):
 
     after_hours: float = Field(default=0, ge=0, le=100_000)  # from the end of the one before
     completion_code: Label | None = None  # left out, each person gets their own
+    new_stimuli: bool = False  # otherwise a person keeps their symbols, and targets drawn once
+
+    def opens_at(self, before_ended_at: float) -> float:
+        """In seconds since 1970."""
+        return before_ended_at + 3600 * self.after_hours
 
 
 class Experiment(Section):
@@ -99,6 +104,7 @@ class Experiment(Section):
     keys: list[Label] | None = None  # one for each option, where there are options
     ask_best_feature: bool = True  # after each stage, where options have features
     room_numbers: bool = False  # where there are rooms
+    began_with_written_symbols: bool = False  # set in stored studies, whose stimuli must not change
 
     bonus: Bonus | None = None
     completion_code: Label | None = None  # left out, each person gets their own

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from functools import partial
 from typing import Literal
 
 import polars as pl
@@ -17,9 +18,9 @@ from cogtransfer.files.writing import csv_bytes
 from cogtransfer.server import tables
 from cogtransfer.server.enrolling import enrol
 from cogtransfer.server.limits import bearer, read_body
-from cogtransfer.server.payments import bulk_bonuses, payment
+from cogtransfer.server.payments import Bonuses, mark_paid, payment
 from cogtransfer.server.schema import runs
-from cogtransfer.server.static import page, page_files
+from cogtransfer.server.static import READING, page, page_files
 from cogtransfer.server.steps import Fields, Refused
 from cogtransfer.server.study import PERSON, PILOT, Study
 
@@ -35,6 +36,11 @@ class Change(BaseModel):
     set_aside: bool
 
 
+class Paid(BaseModel):
+    prolific_study: str
+    lines: str
+
+
 def admin_routes(study: Study, token: str) -> APIRouter:
     # Cookies are shared between ports, so each study names its own.
     cookie = f"admin-{hashlib.sha256(study.token.encode()).hexdigest()[:8]}"
@@ -48,23 +54,32 @@ def admin_routes(study: Study, token: str) -> APIRouter:
         response.headers["Cache-Control"] = "no-store"
 
     router = APIRouter(prefix="/admin", dependencies=[Depends(authorise)])
+    get = partial(router.api_route, methods=READING)
 
-    @router.get("")
-    async def front(request: Request) -> Response:
+    @get("")
+    async def front() -> Response:
         response = page(page_files(), "admin.html")
         response.headers["X-Frame-Options"] = "DENY"
-        is_secure = request.url.scheme == "https"
-        response.set_cookie(cookie, token, httponly=True, samesite="strict", secure=is_secure)
         return response
 
-    @router.get("/")
+    @router.post("/cookie")
+    async def remember(request: Request, response: Response) -> Fields:
+        # With no path, a browser keeps it for this address's folder, whatever prefix a proxy adds.
+        is_secure = request.url.scheme == "https"
+        response.set_cookie(
+            cookie, token, path=None, httponly=True, samesite="strict", secure=is_secure
+        )
+        return {}
+
+    @get("/")
     async def with_a_slash(request: Request) -> Response:
         return RedirectResponse(f"../admin?{request.url.query}".rstrip("?"))
 
-    @router.get("/overview")
+    @get("/overview")
     def overview(kind: Kind = "person") -> Fields:
         bonus, curves = study.design.experiment.bonus, find_family(study.design.family).curves
-        statuses = study.statuses(kind)
+        statuses, misses = study.statuses(kind), study.misses()
+        bonuses = Bonuses(study, statuses if kind == PERSON else [])
         return {
             "name": study.design.name,
             "conditions": study.design.condition_names,
@@ -73,24 +88,37 @@ def admin_routes(study: Study, token: str) -> APIRouter:
             "runs": [
                 tables.summary(study, each)
                 | payment(study, each)
-                | {"pseudonym": each.run.pseudonym}
+                | {"pseudonym": each.run.pseudonym, "misses": misses[each.run.id]}
                 for each in statuses
             ],
-            "warnings": bulk_bonuses(study, statuses)[1] if kind == PERSON else [],
+            "has_deadline": bool(study.design.experiment.deadline_ms),
+            "owed": [
+                {"study": name, "people": len(people), "total": bonuses.total(name)}
+                for name, people in bonuses.owed.items()
+            ],
+            "warnings": bonuses.warnings,
             "curves": tables.curves(study, kind),
         }
 
-    @router.get("/design.toml")
+    @get("/design.toml")
     def design() -> Response:
         return _download("design.toml", format_design(study.written).encode(), "application/toml")
 
-    @router.get("/bonuses.txt")
-    def bonuses() -> Response:
-        if not (lines := bulk_bonuses(study, study.statuses(PERSON))[0]):
-            raise Refused(404, "Nobody with a Prolific ID is owed a bonus yet.")
-        return _download("bonuses.txt", lines.encode(), "text/plain")
+    @get("/bonuses.txt")
+    def bonus_file(prolific_study: str | None = None) -> Response:
+        bonuses = Bonuses(study, study.statuses(PERSON))
+        name = bonuses.which(prolific_study)
+        if not (lines := bonuses.lines(name)):
+            raise Refused(404, "Nobody with a Prolific ID is owed a bonus.")
+        return _download(f"{bonuses.file_name(name)}.txt", lines.encode(), "text/plain")
 
-    @router.get("/{name}.csv")
+    @router.post("/paid")
+    async def note_paid(request: Request) -> Fields:
+        paid = await read_body(request, Paid)
+        count = await run_in_threadpool(mark_paid, study, paid.lines, "", paid.prolific_study)
+        return {"people": count}
+
+    @get("/{name}.csv")
     def table(name: str, kind: Kind = "person", unfinished: bool = False) -> Response:
         statuses = study.statuses(kind)
         if name in tables.OTHER_TABLES:
@@ -109,7 +137,7 @@ def admin_routes(study: Study, token: str) -> APIRouter:
         wanted = await read_body(request, Change)
         return await run_in_threadpool(_set_aside, study, pseudonym, wanted.set_aside)
 
-    @router.get("/study")
+    @get("/study")
     def describe() -> Fields:
         return study.design.model_dump(mode="json")
 

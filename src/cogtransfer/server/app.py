@@ -1,6 +1,7 @@
 """The routes that participants use."""
 
 import logging
+from functools import partial
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
@@ -9,13 +10,14 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
-from cogtransfer.server import recording
+from cogtransfer.server import markup, recording
 from cogtransfer.server.admin import admin_routes
 from cogtransfer.server.database import UNAVAILABLE
 from cogtransfer.server.enrolling import enrol, find_run
 from cogtransfer.server.limits import Allowance, bearer, read_body
-from cogtransfer.server.static import page, page_files, picture
+from cogtransfer.server.static import READING, front_page, page, page_files, picture
 from cogtransfer.server.steps import Fields, Refused
 from cogtransfer.server.study import PERSON, PREVIEW, Study
 
@@ -56,6 +58,7 @@ class Batch(BaseModel):
 
 def build_app(study: Study, admin_token: str) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
+    get = partial(app.api_route, methods=READING)
     recorder = recording.Recorder(study)
     newcomers = {
         kind: Allowance(NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE) for kind in (PERSON, PREVIEW)
@@ -64,8 +67,11 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
     design, experiment = study.design, study.screens.experiment
     study.screens.deal(design.condition_names[0], 0)
     files = page_files(find_family(design.family).pages)
+    files["index.html"] = front_page(files["index.html"], experiment)
     pictures = {each.address: each for each in study.pictures()}
     description = experiment.model_dump(include=FOR_THE_PAGE) | {
+        **study.screens.for_the_page,
+        "html": {name: markup.html(text) for name, text in experiment.words.items()},
         "pictures": sorted(pictures),  # the design's own order could tell which is which
         "currency": experiment.bonus and experiment.bonus.currency,
         # Without exit codes, the address may have the completion code in it.
@@ -77,11 +83,11 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
         token, batch = _run_token(request), await read_body(request, Batch)
         return _json(await recorder.record(token, batch.responses))
 
-    @app.get("/api/health")
+    @get("/api/health")
     async def health() -> Response:
         return _json({})
 
-    @app.get("/api/run")
+    @get("/api/run")
     async def current(request: Request) -> Response:
         return _json(await recorder.record(_run_token(request)))
 
@@ -90,7 +96,7 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
         await recorder.leave(_run_token(request))
         return _json({})
 
-    @app.get("/api/study")
+    @get("/api/study")
     async def describe() -> Response:
         return _json(description)
 
@@ -109,20 +115,21 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
         token = await run_in_threadpool(admit, await read_body(request, Arrival))
         return _json({"token": token, "view": await recorder.record(token)})
 
-    @app.get("/")
+    @get("/")
     async def front() -> Response:
         return page(files, "index.html")
 
-    @app.get("/static/{name}")
+    @get("/static/{name}")
     async def static(name: str) -> Response:
         return page(files, "" if name.endswith(".html") else name)
 
-    @app.get("/pictures/{address}")
+    @get("/pictures/{address}")
     async def own_picture(address: str) -> Response:
         return picture(pictures.get(address))
 
     app.include_router(admin_routes(study, admin_token))
     app.add_exception_handler(Refused, _refuse)
+    app.add_exception_handler(InputError, _refuse)
     for trouble in UNAVAILABLE:
         app.add_exception_handler(trouble, _unavailable)
     return app
@@ -140,8 +147,9 @@ def _json(content: Fields, status: int = 200) -> Response:
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    assert isinstance(error, Refused)
-    response = _json({"error": str(error), "exit": error.exit}, error.status)
+    if not isinstance(error, Refused):
+        error = Refused(422, str(error))
+    response = _json(error.for_the_page, error.status)
     if "text/html" in request.headers.get("accept", ""):  # a person has followed a link
         response = PlainTextResponse(str(error), error.status, {"Cache-Control": "no-store"})
     response.headers.update(

@@ -11,7 +11,7 @@ from cogtransfer.server.steps import Entry, Fields
 
 COLUMNS = {
     **dict.fromkeys(["input", "device"], pl.String),
-    **dict.fromkeys(["window_width", "window_height", "away_ms"], pl.Int64),
+    **dict.fromkeys(["window_width", "window_height", "away_ms", "shown_again"], pl.Int64),
 }
 
 
@@ -23,6 +23,7 @@ class Circumstances(BaseModel):
     window_width: int = Field(ge=0, lt=2**31)
     window_height: int = Field(ge=0, lt=2**31)
     away_ms: int = Field(ge=0, le=10**12)  # since the response before
+    shown_again: int | None = Field(default=None, ge=0, lt=2**31)  # times, likewise
 
 
 def by_response(entries: Sequence[Entry]) -> pl.DataFrame:
@@ -31,12 +32,12 @@ def by_response(entries: Sequence[Entry]) -> pl.DataFrame:
 
 
 def overall(entries: Sequence[Entry]) -> Fields:
-    """All the inputs and devices that were used, the smallest window, and all the time away."""
+    """All the inputs and devices that were used, the smallest window, and the sums of the rest."""
     table = by_response(entries).filter(pl.col("device").is_not_null())
     if table.is_empty():
         return dict.fromkeys(COLUMNS)
     return table.select(
         pl.col("input", "device").unique().sort().str.join(" "),
         pl.col("window_width", "window_height").min(),
-        pl.sum("away_ms"),
+        pl.sum("away_ms", "shown_again"),
     ).row(0, named=True)

@@ -12,10 +12,17 @@ import numpy as np
 import sqlalchemy as sa
 
 from cogtransfer.server.schema import runs, scripts
-from cogtransfer.server.script import PREVIEW_CODE
+from cogtransfer.server.script import CANNOT_GO_ON, PREVIEW_CODE
 from cogtransfer.server.steps import CLOSING, FINISHED, Refused, Script
-from cogtransfer.server.study import COUNTED, PERSON, PREVIEW, SET_ASIDE, RunStatus, Study
-from cogtransfer.server.wording import fill
+from cogtransfer.server.study import (
+    COUNTED,
+    PERSON,
+    PREVIEW,
+    SET_ASIDE,
+    RunStatus,
+    Study,
+    stored_deal,
+)
 
 MOST_RUNS = 20_000  # of each kind
 MOST_PREVIEWS = 500
@@ -52,10 +59,14 @@ def enrol(
             condition = _neediest(study, peers)
             place = sum(each.run.condition == condition for each in peers)
             pseudonym = f"{'p' if kind == PERSON else kind}-{secrets.token_hex(5)}"
+            lasting = None
         else:
             before = _check_due(study, own.get(session - 1), session)
             condition, place = before.condition, before.place
             pseudonym = f"{own[1].run.pseudonym}.{session}"
+            lasting = connection.scalar(sa.select(scripts.c.lasting).filter_by(run=before.id))
+            if lasting is None:
+                raise Refused(410, CANNOT_GO_ON)
         shared_code = study.design.experiment.sessions[session - 1].completion_code
         code = shared_code or secrets.token_hex(4).upper()
         now = time.time()
@@ -76,10 +87,15 @@ def enrol(
             "started_at": now,
             "loaded_at": now,
         }
-        course = study.course(row)
-        steps = course.opening()
+        seed = study.seeds(kind, condition, place, session).task
+        script = stored_deal(
+            study.screens.deal(condition, seed, session, lasting and json.loads(lasting))
+        )
+        course = study.course(row | script)
+        steps = course.opening(seed)
         connection.execute(sa.insert(runs), row | {"steps": len(steps) + course.count_later()})
-        connection.execute(sa.insert(scripts), {"run": row["id"], "text": Script.write(steps)})
+        script |= {"run": row["id"], "text": Script.write(steps)}
+        connection.execute(sa.insert(scripts), script)
         return connection.execute(sa.select(runs).where(runs.c.id == row["id"])).one()
 
 
@@ -97,11 +113,11 @@ def _check_due(study: Study, before: RunStatus | None, session: int) -> Any:
     is_played = before and before.run.status in (CLOSING, FINISHED) and before.status != SET_ASIDE
     if before is None or not is_played or session > len(experiment.sessions):
         raise Refused(403, experiment.words["not_invited"], "not_due")
-    passed = (time.time() - before.run.stored_at) / 3600
-    hours = math.ceil(experiment.sessions[session - 1].after_hours - passed)
+    opens_at = experiment.sessions[session - 1].opens_at(before.run.stored_at)
+    hours = math.ceil((opens_at - time.time()) / 3600)
     if hours > 0 and before.run.kind != PREVIEW:
         # It has no exit code, since submitting one would give up the person's place.
-        raise Refused(403, fill(experiment.words["too_early"], {"hours": hours}), "too_early")
+        raise Refused(403, "The session is not open.", "too_early", opens_at=opens_at, hours=hours)
     return before.run
 
 

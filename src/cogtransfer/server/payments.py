@@ -2,16 +2,23 @@
 
 import json
 import re
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import accumulate
 
 import polars as pl
 
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.server.schema import runs
 from cogtransfer.server.steps import CLOSING, FINISHED, Fields
-from cogtransfer.server.study import SET_ASIDE, RunStatus, Study
+from cogtransfer.server.study import PERSON, SET_ASIDE, RunStatus, Study
 
 PROLIFIC_ID = re.compile(r"[0-9a-fA-F]{24}")
+STUDY_ID = re.compile(
+    r"[0-9A-Za-z]{1,64}"
+)  # it comes from the participant's link, and names a file
 
 
 def payment(study: Study, state: RunStatus) -> Fields:
@@ -24,9 +31,14 @@ def payment(study: Study, state: RunStatus) -> Fields:
         "status": state.status,
         "code": run.code if run.status == FINISHED else None,
         **study.who(run),
-        "started": datetime.fromtimestamp(run.started_at, UTC).isoformat(timespec="seconds"),
+        "started": _written(run.started_at),
+        "paid": run.paid_at and _written(run.paid_at),
         **json.loads(run.recruitment),
     }
+
+
+def _written(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 def payments(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
@@ -34,17 +46,76 @@ def payments(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     return pl.DataFrame(rows or {"id": [], "bonus": []}, infer_schema_length=None)
 
 
-def bulk_bonuses(study: Study, statuses: Sequence[RunStatus]) -> tuple[str, list[str]]:
-    """The lines that Prolific takes, and a warning if they lack anyone who is owed a bonus."""
-    owed: dict[str, float] = defaultdict(float)  # over a person's sessions
-    others = set()
-    for row in (payment(study, each) for each in statuses):
-        if row["bonus"] and row["status"] != SET_ASIDE and PROLIFIC_ID.fullmatch(row["id"]):
-            owed[row["id"]] += row["bonus"]
-        elif row["bonus"]:
-            others.add(row["id"])
-    warning = (
-        f"The bonus file leaves out bonuses of {len(others):,} people, since a run was set aside "
-        "or the ID is not Prolific's. The payments table has them."
-    )
-    return "\n".join(f"{name},{owed[name]:.2f}" for name in owed), [warning] if others else []
+class Bonuses:
+    """What is still to be paid through Prolific, which takes one file for each of its studies."""
+
+    def __init__(self, study: Study, statuses: Sequence[RunStatus]) -> None:
+        # By Prolific study and ID: each unpaid run and its cents, in the order of the sessions.
+        self.owed: dict[str, dict[str, dict[int, int]]] = {}
+        came_from: dict[str, str] = defaultdict(str)  # the last study in each person's links
+        left_out = set()
+        for state in statuses:
+            row = payment(study, state)
+            person, is_owed = row["id"], row["bonus"] and not row["paid"]
+            if STUDY_ID.fullmatch(row.get("STUDY_ID", "")):
+                came_from[person] = row["STUDY_ID"]
+            if row["bonus"] and PROLIFIC_ID.fullmatch(person):
+                people = self.owed.setdefault(came_from[person], {})
+                if is_owed and row["status"] != SET_ASIDE:
+                    people.setdefault(person, {})[state.run.id] = round(100 * row["bonus"])
+                    continue
+            if is_owed:
+                left_out.add(person)
+        warning = (
+            f"The bonus file leaves out bonuses of {len(left_out):,} people, since a run was set "
+            "aside or the ID is not Prolific's. The payments table has them."
+        )
+        self.warnings = [warning] if left_out else []
+
+    def which(self, prolific_study: str | None) -> str:
+        """It need not be named if there is only one."""
+        if prolific_study is None and len(self.owed) > 1:
+            raise InputError(f"Name the Prolific study: {', '.join(map(repr, self.owed))}.")
+        if prolific_study is not None:
+            require_known("The database", "Prolific study", [prolific_study], self.owed)
+        return next(iter(self.owed), "") if prolific_study is None else prolific_study
+
+    def lines(self, prolific_study: str) -> str:
+        people = self.owed.get(prolific_study, {})
+        return "\n".join(f"{name},{sum(people[name].values()) / 100:.2f}" for name in people)
+
+    def total(self, prolific_study: str) -> float:
+        return sum(sum(cents.values()) for cents in self.owed[prolific_study].values()) / 100
+
+    def file_name(self, prolific_study: str, stem: str = "bonuses") -> str:
+        """Without its suffix."""
+        return f"{stem}-{prolific_study}" if prolific_study and len(self.owed) > 1 else stem
+
+
+def mark_paid(study: Study, lines: str, file_stem: str, prolific_study: str | None) -> int:
+    """Keep a bonus file's lines out of later files: all or none. Returns how many it has."""
+    with study.database.alone() as connection:
+        bonuses = Bonuses(study, study.statuses(PERSON, connection))
+        if prolific_study is None:
+            prolific_study = next(
+                (name for name in bonuses.owed if name and name in file_stem), None
+            )
+        people, paid, count = bonuses.owed.get(bonuses.which(prolific_study), {}), [], 0
+        for number, line in enumerate(lines.splitlines(), 1):
+            if not line.strip():
+                continue
+            person, _, amount = (part.strip() for part in line.partition(","))
+            owed = people.pop(person, {})
+            # They may have finished another session since the file was written.
+            sums = [cents / 100 for cents in accumulate(owed.values())]
+            if not re.fullmatch(r"\d+(\.\d+)?", amount) or float(amount) not in sums:
+                raise InputError(
+                    f"Line {number}, '{line[:60]}', is not a bonus that is still owed, so nothing "
+                    "was marked. Give the bonus file as it was written, and only once."
+                )
+            paid += list(owed)[: sums.index(float(amount)) + 1]
+            count += 1
+        if not count:
+            raise InputError("The file has no lines. Give the bonus file that you paid.")
+        connection.execute(runs.update().where(runs.c.id.in_(paid)).values(paid_at=time.time()))
+    return count

@@ -1,8 +1,10 @@
 """Check a response, move a participant's place, and say what their page should show."""
 
 import json
+import time
 
 from cogtransfer.core.stepping import next_trial
+from cogtransfer.server.markup import with_html
 from cogtransfer.server.script import Course
 from cogtransfer.server.steps import (
     CLOSING,
@@ -13,7 +15,6 @@ from cogtransfer.server.steps import (
     Entry,
     Fields,
     Refused,
-    Screens,
     Script,
     Step,
     is_scored,
@@ -77,7 +78,7 @@ def _act(course: Course, step: Step, last: Entry, entry: Entry, action: int | No
     if stepper.place.trial == trial:
         return entry._replace(next_step=entry.step, presses=stepper.place.step)
     if "place" in step.hidden:
-        entry = entry._replace(issued=Script.write(course.after(trial, stepper.place)))
+        entry = entry._replace(issued=Script.write(course.leading_to(stepper.place)))
     if reward is None or not is_scored(step):
         return entry._replace(reward=reward)
     return entry._replace(
@@ -105,17 +106,16 @@ def _check_form(questions: list[Fields], answers: object) -> None:
             raise Refused(422, f"That is not an answer to the question '{question['name']}'.")
 
 
-def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
+def view(course: Course, script: Script, last: Entry, n_steps: int) -> Fields:
     """All that the page is told. The run has `n_steps` screens if no trial is skipped."""
-    step, bonus = script.step(last.next_step), screens.experiment.bonus
-    screen = {"kind": step.kind, **step.shown}
+    screens, step = course.screens, script.step(last.next_step)
+    screen = {"kind": step.kind, **with_html(step.shown)}
     if step.kind == screens.kind:
         screen |= screens.underway(step, last)
     elif step.kind == "quiz":
         screen["can_reread"] = step.hidden["back_to"] < last.next_step
-    elif step.kind == "end" and bonus:
-        screen["amount"] = bonus.amount(last.points)
-        screen["bonus"] = plain(money(screen["amount"]), bonus.currency)
+    elif step.kind == "end":
+        screen |= _farewell(course, last)
     feedback, answer = None, json.loads(last.answer)
     if last.reward is not None or last.is_missed:
         feedback = screens.feedback(script.step(last.step), last)
@@ -131,3 +131,19 @@ def view(screens: Screens, script: Script, last: Entry, n_steps: int) -> Fields:
         "points": last.points if screens.shows_points or step.kind == "end" else None,
         "progress": (last.next_step + skipped) / (n_steps - 1),
     }
+
+
+def _farewell(course: Course, last: Entry) -> Fields:
+    """The bonus, and when the next session opens."""
+    experiment, told = course.screens.experiment, Fields()
+    if bonus := experiment.bonus:
+        told["amount"] = bonus.amount(last.points)
+        told["bonus"] = plain(money(told["amount"]), bonus.currency)
+    if course.session < len(experiment.sessions):
+        opens_at = experiment.sessions[course.session].opens_at(last.stored_at)
+        told["next_session"] = {
+            "number": course.session + 1,
+            "count": len(experiment.sessions),
+            "opens_at": opens_at if opens_at > time.time() else None,
+        }
+    return told

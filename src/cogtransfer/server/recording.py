@@ -27,7 +27,9 @@ RUNS_KEPT = 2000
 REQUESTS_A_SECOND, BURST = 50, 500  # for one run
 
 _OPENINGS = (
-    sa.select(runs, scripts.c.text).join(scripts).where(runs.c.token.in_(sa.bindparam("tokens")))
+    sa.select(runs, scripts.c.text, scripts.c.dealt)
+    .join(scripts)
+    .where(runs.c.token.in_(sa.bindparam("tokens")))
 )
 _ENTRIES = (
     ENTRIES.add_columns(responses.c.run)
@@ -78,7 +80,7 @@ class Recorder:
             while True:
                 try:
                     await self._append(run, await self._unstored(run, sent))
-                    return view(self._study.screens, run.script, run.last, run.n_steps)
+                    return view(run.course, run.script, run.last, run.n_steps)
                 except (sa.exc.IntegrityError, Refused):
                     if not await self._catch_up(run):  # or else another worker was ahead
                         raise
@@ -106,7 +108,6 @@ class Recorder:
         found = {}
         for row in rows:
             course = study.course(row._asdict())
-            course.prepare()
             found[row.token] = Run(row.id, row.steps, course, Script().extended(row.text))
             found[row.token].take_in(entries[row.id])
         return [found.get(token) for token in tokens]
@@ -139,10 +140,11 @@ class Recorder:
             if each.number != last.number + 1:
                 raise Refused(409, f"Response {last.number + 1} must come before {each.number}.")
             last = advance(run.course, script, last, each.answer, each.rt_ms)
+            last = last._replace(stored_at=now)
             if each.circumstances:
                 last = last._replace(circumstances=each.circumstances.model_dump_json())
             script = script.extended(last.issued)
-            rows.append(last._asdict() | {"run": run.id, "stored_at": now})
+            rows.append(last._asdict() | {"run": run.id})
         if rows:
             await self._store(rows)
         run.script, run.last = script, last

@@ -43,6 +43,7 @@ runs = sa.Table(
     sa.Column("loaded_at", sa.Double, nullable=False),
     sa.Column("left_at", sa.Double),  # when its page was last closed
     sa.Column("session", sa.Integer, nullable=False, server_default="1"),
+    sa.Column("paid_at", sa.Double),  # when its bonus was marked as paid
     sa.UniqueConstraint("kind", "participant", "session", name="one_run_a_session"),
 )
 
@@ -50,7 +51,9 @@ scripts = sa.Table(
     "scripts",
     metadata,
     sa.Column("run", sa.ForeignKey("runs.id"), primary_key=True),
-    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),  # the screens up to the first trial
+    sa.Column("dealt", sa.Text),  # every trial that may be played, and the screens between them
+    sa.Column("lasting", sa.Text),  # what the person keeps for their next session, as JSON
 )
 
 # Rows are only ever added. The key is what stores a response once, however often it is sent.

@@ -1,23 +1,31 @@
 """One participant's path, from the consent form to the completion code."""
 
-import json
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from urllib.parse import quote
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.experiment import Question
 from cogtransfer.core.family import find_family
-from cogtransfer.core.stepping import START, Place, Stepper, count_trials
-from cogtransfer.server.steps import Deal, Entry, Fields, Refused, Screens, Step, notice
+from cogtransfer.core.stepping import START, Place, Stepper
+from cogtransfer.server.steps import (
+    Entry,
+    Fields,
+    Refused,
+    Screens,
+    Script,
+    Step,
+    is_scored,
+    notice,
+)
 from cogtransfer.server.wording import bonus_rule, fill
 
 MOST_TRIALS_SERVED = 5000
 READING_MINUTES = 4  # for the forms and instructions, in the time that consent states
 PRACTICE, EXAMPLE = 1, 2  # each changes the seed, so that its trials are not the task's
 PREVIEW_CODE = "PREVIEW"
+CANNOT_GO_ON = "The study's software has changed, so this run cannot go on."
 NEUTRAL_QUESTIONS = ("difficulty", "took_notes", "comments")  # they tell nothing of the task
 
 
@@ -37,78 +45,58 @@ def screens_of(design: Design) -> Screens:
 
 
 class Course:
-    """Issues one participant's screens. Each trial's comes once the task has stepped to it."""
+    """Issues one participant's screens from those that were `dealt` to them at enrolment.
+
+    Each trial's is issued once the task has stepped to it.
+    """
 
     def __init__(
-        self,
-        design: Design,
-        screens: Screens,
-        condition: str,
-        seed: int,
-        ending: Step,
-        session: int = 1,
+        self, design: Design, screens: Screens, dealt: str | None, ending: Step, session: int = 1
     ) -> None:
-        self.screens, self._design, self._ending = screens, design, ending
-        self._condition, self._seed, self._session = condition, seed, session
-        self._issued: Step | None = None  # the last screen that this very code dealt
+        self.screens, self.session, self._design, self._ending = screens, session, design, ending
+        self._dealt = Script().extended(dealt)
+        steps = map(self._dealt.step, range(len(self._dealt.lines)))
+        trials = {line: step for line, step in enumerate(steps) if is_scored(step)}
+        self._trial_lines = [*trials, len(self._dealt.lines)]
+        self._episode = screens.resume([*trials.values()]) if trials else None
 
-    @cached_property
-    def _deal(self) -> Deal:
-        return self.screens.deal(self._condition, self._seed)
-
-    def prepare(self) -> None:
-        """Deal the task now, which is slower than any step of it."""
-        _ = self._deal
-
-    def opening(self) -> list[Step]:
+    def opening(self, seed: int) -> list[Step]:
         """The screens that depend on no choice, up to the first trial."""
-        introduction = _introduction(self._design, self.screens, self._seed, self._session)
-        return [*introduction, self._trial(START)]
+        return [*_introduction(self._design, self.screens, seed, self.session), self._trial(START)]
 
-    def after(self, trial: int, place: Place) -> list[Step]:
+    def leading_to(self, place: Place) -> list[Step]:
         """The screens that follow a trial, when the task has come to `place`."""
-        is_over = place.trial >= count_trials(self._deal.episode)
-        coming = self._closing() if is_over else [self._trial(place)]
-        self._issued = coming[-1]
-        return [*self._deal.between(trial, place.trial), *coming]
+        before, coming = self._trial_lines[place.trial - 1 : place.trial + 1]
+        between = map(self._dealt.step, range(before + 1, coming))
+        is_over = coming == len(self._dealt.lines)
+        return [*between, *(self._closing() if is_over else [self._trial(place)])]
 
     def count_later(self) -> int:
         """How many screens follow the opening, if every trial is played."""
-        n_trials = count_trials(self._deal.episode)
-        between = sum(len(self._deal.between(trial, trial + 1)) for trial in range(n_trials))
-        return n_trials - 1 + between + len(self._closing())
+        return len(self._dealt.lines) - 1 + len(self._closing())
 
     def stepper(self, trial: Step, last: Entry) -> Stepper:
         """The task at this screen, after the response `last`."""
-        if "place" in trial.hidden:
-            episode, (index, position) = self._deal.episode, trial.hidden["place"]
-            if not last.presses and trial != self._issued:
-                self._require_same_deal(trial, Place(0, index, 0, position))
-        else:  # practice, or a run of an earlier release, whose screens were all stored in advance
+        if "place" not in trial.hidden:  # practice, or the first release's, stored in advance
             episode, index, position = self.screens.restore([trial]), 0, 0
+        elif self._episode is None:
+            raise Refused(410, CANNOT_GO_ON)
+        else:
+            episode, (index, position) = self._episode, trial.hidden["place"]
         if last.presses and last.cell is not None:
             position = last.cell
         rule = find_family(self._design.family).rule
         return Stepper(rule, episode, Place(0, index, last.presses, position))
 
-    def _require_same_deal(self, stored: Step, place: Place) -> None:
-        """Code that has come to deal other trials from a seed would splice two tasks into a run."""
-        dealt = {}
-        if place.trial < count_trials(self._deal.episode):
-            step = self._trial(place)
-            dealt = json.loads(json.dumps(step.shown | step.hidden))  # as it would be stored
-        if any(dealt.get(name) != value for name, value in (stored.shown | stored.hidden).items()):
-            raise Refused(410, "The study's software has changed, so this run cannot go on.")
-
     def _trial(self, place: Place) -> Step:
-        step = self._deal.trial(place.trial)
+        step = self._dealt.step(self._trial_lines[place.trial])
         return step._replace(hidden=step.hidden | {"place": [place.trial, int(place.position)]})
 
     def _closing(self) -> list[Step]:
         experiment, facts = self.screens.experiment, _facts(self._design, self.screens)
         words, questions = experiment.words, experiment.questions
         last = notice(words["debrief_title"], fill(experiment.debrief or "", facts))
-        if self._session < len(experiment.sessions):  # nothing may give the study away yet
+        if self.session < len(experiment.sessions):  # nothing may give the study away yet
             last = notice(words["debrief_title"], words["more_sessions"])
             if self._design.experiment.questions is None:
                 questions = [each for each in questions or () if each.name in NEUTRAL_QUESTIONS]
@@ -155,7 +143,8 @@ def _introduction(design: Design, screens: Screens, seed: int, session: int) -> 
         steps.append(notice(words["practice_title"], fill(words[screens.practice_word], facts)))
         for step in screens.practice(experiment.practice_trials, seed ^ PRACTICE):
             steps.append(step._replace(shown=step.shown | {"practice": True}))
-    return [*steps, notice(words["start_title"], fill(words["start"], facts))]
+    start = "\n\n".join([*screens.news(session), fill(words["start"], facts)])
+    return [*steps, notice(words["start_title"], start)]
 
 
 def _form(title: str, questions: Sequence[Question] | None) -> list[Step]:

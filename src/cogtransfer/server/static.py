@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from fastapi import Response
+from jinja2 import Template
 
+from cogtransfer.core.experiment import Experiment
 from cogtransfer.server.pictures import Picture
 from cogtransfer.server.steps import Refused
 
+READING = ["GET", "HEAD"]  # monitors and link checkers ask with HEAD
 _TYPES = {
     ".html": "text/html",
     ".js": "text/javascript",
@@ -27,6 +30,12 @@ def page_files(family: Path | None = None) -> dict[str, bytes]:
     if family:
         paths += family.glob("page.*")
     return {path.name: path.read_bytes() for path in paths if path.suffix in _TYPES}
+
+
+def front_page(template: bytes, experiment: Experiment) -> bytes:
+    """With the words that the page needs before it has reached the server, or if it cannot run."""
+    text: str = Template(template.decode(), autoescape=True).render(experiment.model_dump())
+    return text.encode()
 
 
 def page(files: dict[str, bytes], name: str) -> Response:

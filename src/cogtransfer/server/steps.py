@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from cogtransfer.core.experiment import Exit, Experiment
-from cogtransfer.core.stepping import Episode
+from cogtransfer.core.stepping import Episode, count_trials
 
 Fields = dict[str, Any]
 
@@ -44,6 +44,7 @@ class Entry(NamedTuple):
     status: str = PLAYING
     issued: str | None = None  # the screens that this response led to, as lines of a script
     circumstances: str | None = None  # the device and window, as JSON
+    stored_at: float = 0.0  # seconds since 1970
 
     @property
     def is_missed(self) -> bool:
@@ -77,6 +78,15 @@ class Deal(NamedTuple):
     trial: Callable[[int], Step]
     # The screens between two trials. After the last, the second is the number of trials.
     between: Callable[[int, int], list[Step]] = lambda ended, coming: []
+    lasting: Fields = {}  # what the person keeps for their next session
+
+    def steps(self) -> list[Step]:
+        """Every trial that may be played, and the screens between them."""
+        return [
+            step
+            for index in range(count_trials(self.episode))
+            for step in (self.trial(index), *self.between(index, index + 1))
+        ]
 
 
 class Screens(ABC):
@@ -86,6 +96,8 @@ class Screens(ABC):
     experiment: Experiment  # with every text filled in
     facts: Fields  # for the {names} in texts
     notes: list[str]  # for the researcher, when serving starts
+    for_the_page: Fields = {}  # the family's own settings
+    unlabelled: Sequence[str] = ()  # the design's names that participants read as they stand
     seconds_a_trial: float
     practice_word: str
     shows_points = True  # as they add up. A running total would give hidden outcomes away
@@ -96,11 +108,22 @@ class Screens(ABC):
         """Trials that teach the keys, and nothing about the task."""
 
     @abstractmethod
-    def deal(self, condition: str, seed: int) -> Deal: ...
+    def deal(
+        self, condition: str, seed: int, session: int = 1, lasting: Fields | None = None
+    ) -> Deal:
+        """`lasting` is that of the person's deal in the session before."""
 
     @abstractmethod
     def restore(self, trials: Sequence[Step]) -> Episode:
         """An unplayed episode of just these stored trials, for the rule and the table."""
+
+    def resume(self, trials: Sequence[Step]) -> Episode:
+        """An unplayed episode of all the trials of a deal, of which the rule may skip some."""
+        return self.restore(trials)
+
+    def news(self, session: int) -> list[str]:
+        """What a person is told has changed since the session before."""
+        return []
 
     def underway(self, trial: Step, last: Entry) -> Fields:
         """What the page needs to go on with a trial, after the response `last`."""
@@ -120,10 +143,14 @@ class Refused(Exception):
     """A request that cannot be granted, with the HTTP status that says why, and any exit."""
 
     def __init__(
-        self, status: int, message: str, exit: Exit | Literal["too_early"] | None = None
+        self,
+        status: int,
+        message: str,
+        exit: Exit | Literal["too_early"] | None = None,
+        **more: Any,
     ) -> None:
         super().__init__(message)
-        self.status, self.exit = status, exit
+        self.status, self.for_the_page = status, {"error": message, "exit": exit, **more}
 
 
 def notice(title: str, text: str) -> Step:

@@ -3,7 +3,9 @@
 import json
 import secrets
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,13 +16,14 @@ from cogtransfer.core import VERSION
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.randomness import Seeds, participant_seeds
+from cogtransfer.core.stepping import count_trials
 from cogtransfer.files.designs import parse_design
 from cogtransfer.server import schema
 from cogtransfer.server.database import Database
 from cogtransfer.server.pictures import Picture, read_pictures
-from cogtransfer.server.schema import responses, runs
+from cogtransfer.server.schema import responses, runs, scripts
 from cogtransfer.server.script import Course, ending_for, screens_of
-from cogtransfer.server.steps import CLOSING, FINISHED, PLAYING, Entry, Fields, Script, Step
+from cogtransfer.server.steps import CLOSING, FINISHED, PLAYING, Deal, Entry, Fields, Script, Step
 
 PERSON, PREVIEW, PILOT = KINDS = ("person", "preview", "pilot")
 LIVE, DROPPED, SET_ASIDE = "live", "dropped out", "set aside"
@@ -59,8 +62,10 @@ class Study:
         self.database = database
         self.seed, self.token = int(rows[0].seed), str(rows[0].token)
         self.written = parse_design(json.loads(rows[0].written), database.name)
-        self.design = parse_design(json.loads(rows[0].design), database.name)
-        if "needs_keyboard" not in json.loads(rows[0].design)["experiment"]:
+        stored = json.loads(rows[0].design)  # it has every field that its release knew
+        stored["experiment"].setdefault("began_with_written_symbols", True)
+        self.design = parse_design(stored, database.name)
+        if "needs_keyboard" not in stored["experiment"]:
             self.design = _as_in_first_release(self.design)
         self.screens = screens_of(self.design)
 
@@ -76,7 +81,11 @@ class Study:
     ) -> Self:
         """Begin a study, or go on with one that has this very design. `folder` has its pictures."""
         served, pictures = read_pictures(design, folder)
-        screens_of(served)  # these two refuse before anything is created
+        try:
+            screens_of(served)  # these two refuse before anything is created
+        except InputError:
+            if not _holds_study(place):  # one that has begun goes on as it was first served
+                raise
         database = Database(place, create=True)
         with database.alone() as connection:
             if connection.execute(sa.select(schema.study.c.id)).first() is None:
@@ -105,7 +114,21 @@ class Study:
                 f"differs from it in {', '.join(changed[:8])}. Give a new --database, or serve "
                 "the stored design, which `cogtransfer export --design-out FILE` writes."
             )
+        study._store_earlier_deals()
         return study
+
+    def _store_earlier_deals(self) -> None:
+        """Deal again the runs that began before deals were stored, while their seeds still can."""
+        lacking = sa.select(scripts.c.run).where(scripts.c.dealt.is_(None))
+        for run in self.database.read(_STATUSES.where(runs.c.id.in_(lacking))):
+            if run.status in (CLOSING, FINISHED) and not self.design.experiment.later_sessions:
+                continue
+            seed = self.seeds(run.kind, run.condition, run.place, run.session).task
+            deal = self.screens.deal(run.condition, seed)
+            issued = self.opening(run.id).extended(*(each.issued for each in self.entries(run.id)))
+            if _agrees(deal, issued):  # or else two tasks would be spliced into one run
+                update = scripts.update().where(scripts.c.run == run.id)
+                self.database.write(update, stored_deal(deal))
 
     def pictures(self) -> list[Picture]:
         return [Picture(*row) for row in self.database.read(sa.select(schema.pictures))]
@@ -123,13 +146,10 @@ class Study:
         return participant_seeds(self.seed, stream, place)
 
     def course(self, run: Mapping[str, Any]) -> Course:
-        """From the run's row."""
-        kind, condition = run["kind"], run["condition"]
-        ending = ending_for(
-            self.design, run["participant"], None if kind == PREVIEW else run["code"]
-        )
-        seed = self.seeds(kind, condition, run["place"], run["session"]).task
-        return Course(self.design, self.screens, condition, seed, ending, run["session"])
+        """From the run's row, joined with that of its script."""
+        code = None if run["kind"] == PREVIEW else run["code"]
+        ending = ending_for(self.design, run["participant"], code)
+        return Course(self.design, self.screens, run["dealt"], ending, run["session"])
 
     def who(self, run: Any) -> Fields:
         """The columns that name a run. A person has one pseudonym through all their sessions."""
@@ -138,7 +158,7 @@ class Study:
 
     def opening(self, run: int) -> Script:
         """The screens that were stored at enrolment. Later ones are with the responses."""
-        query = sa.select(schema.scripts.c.text).where(schema.scripts.c.run == run)
+        query = sa.select(scripts.c.text).where(scripts.c.run == run)
         return Script().extended(self.database.read(query)[0].text)
 
     def answered(self, run: int) -> list[tuple[Step, list[Entry]]]:
@@ -150,6 +170,12 @@ class Study:
 
     def entries(self, run: int, after: int = 0) -> list[Entry]:
         return [Entry(*row) for row in self.database.read(_LATER, {"run": run, "after": after})]
+
+    def misses(self) -> Counter[int]:
+        """Each run's missed trials. Those of practice issue no screen, and do not count."""
+        is_missed = (responses.c.answer == "null") & responses.c.issued.is_not(None)
+        query = sa.select(responses.c.run).where(is_missed)
+        return Counter(row.run for row in self.database.read(query))
 
     def statuses(self, kind: str, connection: sa.Connection | None = None) -> list[RunStatus]:
         """Every run of one kind, in order of arrival."""
@@ -168,6 +194,31 @@ class Study:
                 RunStatus(row, status, progress, row.points or 0.0, row.failures or 0, seen_at)
             )
         return statuses
+
+
+def stored_deal(deal: Deal) -> Fields:
+    """Its columns in the table of scripts."""
+    return {"dealt": Script.write(deal.steps()), "lasting": json.dumps(deal.lasting)}
+
+
+def _agrees(deal: Deal, issued: Script) -> bool:
+    """Whether the trials that a run has been shown so far are those of this deal."""
+    for step in map(issued.step, range(len(issued.lines))):
+        if place := step.hidden.pop("place", None):
+            if place[0] >= count_trials(deal.episode):
+                return False
+            _, shown, hidden = json.loads(Script.write([deal.trial(place[0])]))
+            if not (step.shown | step.hidden).items() <= (shown | hidden).items():
+                return False
+    return True
+
+
+def _holds_study(place: str | Path) -> bool:
+    try:
+        with closing(Database(place, reading=True)) as database:
+            return bool(database.read(sa.select(schema.study.c.id)))
+    except InputError:
+        return False
 
 
 def _statuses_query() -> "sa.Select[Any]":

@@ -114,6 +114,7 @@ def answers(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
                         "answer": None if given.get(name) is None else str(given[name]),
                         "target": step.hidden.get("targets", {}).get(name),
                         "rt_ms": entry.rt_ms,
+                        "status": each.status,
                     }
                 )
     texts = dict.fromkeys(["stage", "question", "answer", "target"], pl.String)
@@ -123,13 +124,14 @@ def answers(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
         **dict.fromkeys(numbers, pl.Int64),
         **texts,
         "rt_ms": pl.Float64,
+        "status": pl.String,
     }
     return pl.DataFrame(rows, kinds)
 
 
 def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each run, with its demographics and closing answers."""
-    rows, names = [], _question_names(study)
+    rows, names, misses = [], _question_names(study), study.misses()
     for each in statuses:
         answered = study.answered(each.run.id)
         said, reading = _said_and_reading(answered)
@@ -138,6 +140,7 @@ def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
         row |= {f"{name}_answer" if name in row else name: said.get(name) for name in names}
         played = [entry for step, entries in answered if is_scored(step) for entry in entries]
         task = circumstances.overall(played)
+        task["misses"] = misses[each.run.id]
         rows.append(row | {f"task_{name}": value for name, value in task.items()} | row)
     return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)
 

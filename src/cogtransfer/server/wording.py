@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from math import inf
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,12 @@ from typing import Any
 from cogtransfer.core.errors import require_known
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.family import all_families
+from cogtransfer.server.steps import Screens
+
+# The bonus rule was once put together from these. A design that has its own keeps them.
+_PIECES = {"bonus_above": "beyond the first {points}", "bonus_most": ", up to {amount}"}
+_RULE_IN_PIECES = "You earn a bonus of {rate} for every {count} points{above}{most}."
+_EXIT_WORDS = {"failed_quiz": "quiz_failed", "not_due": "not_invited"}  # the rest have one name
 
 
 def _read(folder: Path) -> dict[str, Any]:
@@ -26,10 +33,10 @@ def complete(given: Experiment, folder: Path, topics: Sequence[str]) -> Experime
             fields[name] = fields.get(name, []) + value if isinstance(value, list) else value
     if given.instructions is not None:  # the default quiz asks about the default instructions
         fields["quiz"] = []
-    fields["words"] = shared["words"] | own_texts["words"]
+    fields["words"] = shared["words"] | own_texts["words"] | _words_that_suit(given, shared)
     # A lab may keep one translation of all the words, for its designs of every family.
     others = [_read(family.pages)["words"] for family in all_families() if family.pages]
-    known = [*ChainMap(*others, shared["words"]), "won_one"]  # it stands in for `won`, if given
+    known = [*ChainMap(*others, shared["words"]), *_PIECES, "won_one"]  # which stands in for `won`
     require_known("experiment.words", "word", given.words, known)
     # A question that the design asks on one form leaves the defaults of the other.
     own = {question.name for question in [*(given.demographics or ()), *(given.questions or ())]}
@@ -39,11 +46,29 @@ def complete(given: Experiment, folder: Path, topics: Sequence[str]) -> Experime
     return Experiment(**fields | given.model_dump(exclude_none=True) | {"words": words})
 
 
-def untranslated(given: Experiment, completed: Experiment) -> list[str]:
-    """The texts and words that are still the English defaults, in a study in another language."""
+def _words_that_suit(given: Experiment, shared: Mapping[str, Any]) -> dict[str, str]:
+    """The defaults that depend on the exit codes and on the bonus."""
+    coded = [_EXIT_WORDS.get(name, name) for name in given.exit_codes]
+    words = {name: shared["with_exit_code"][name] for name in coded}
+    if given.words.keys() & _PIECES:
+        words["bonus_rule"] = _RULE_IN_PIECES
+    elif bounds := [name for name in ("above", "most") if getattr(given.bonus, name, None)]:
+        words["bonus_rule"] = shared["bonus_rules"]["_and_".join(bounds)]
+    return words
+
+
+def untranslated(given: Experiment, screens: Screens) -> list[str]:
+    """The texts, words and labels that a study in another language has not given."""
+    completed = screens.experiment
     texts = ["title", "consent", "demographics", "instructions", "quiz", "questions", "debrief"]
     left = [name for name in texts if getattr(given, name) is None and getattr(completed, name)]
+    left += [f"labels.{name}" for name in screens.unlabelled]
     left += [f"words.{name}" for name in completed.words if name not in given.words]
+    if given.bonus:
+        rule = completed.words["bonus_rule"]
+        used = [name for name in ("above", "most") if getattr(given.bonus, name)]
+        pieces = [f"bonus_{name}" for name in used if f"{{{name}}}" in rule]
+        left += [f"words.{name}" for name in pieces if name not in given.words]
     return [] if given.is_english else left
 
 
@@ -89,16 +114,21 @@ def _digits(value: object) -> str:
 
 
 def bonus_rule(experiment: Experiment) -> str:
-    bonus, words = experiment.bonus, experiment.words
+    """Its rate is for enough points to be worth stating, but never for more than can be paid."""
+    bonus, words = experiment.bonus, _PIECES | experiment.words
     if bonus is None:
         return ""
-    count = next((each for each in (10, 100, 1000) if each * bonus.per_point >= 0.1), 1000)
-    above = fill(words["bonus_above"], {"points": bonus.above})
-    most = fill(words["bonus_most"], {"amount": money(bonus.most or 0)})
-    parts = {
-        "rate": money(count * bonus.per_point),
-        "count": count,
-        "above": f" {above}" if bonus.above else "",
-        "most": most if bonus.most else "",
-    }
+    payable = [each for each in (10, 100, 1000) if each * bonus.per_point <= (bonus.most or inf)]
+    count = next((each for each in payable if each * bonus.per_point >= 0.1), max([1, *payable]))
+    limit = money(bonus.most or 0)
+    above = fill(words["bonus_above"], {"points": bonus.above}) if bonus.above else ""
+    most = fill(words["bonus_most"], {"amount": limit}) if bonus.most else ""
+    parts = {"rate": money(count * bonus.per_point), "count": count}
+    parts |= {"threshold": bonus.above, "limit": limit}
+    parts |= {"above": _spaced(above), "most": _spaced(most)}
     return fill(words["bonus_rule"], parts)
+
+
+def _spaced(piece: str) -> str:
+    """With the space before it that reading a design takes off."""
+    return piece if piece[:1] in ",;:.\N{FULLWIDTH COMMA}、،" else f" {piece}"

@@ -80,10 +80,11 @@ class Plan(NamedTuple):
 
 @kernel
 def deal_episode(
-    plan: Plan, displays: Displays, rules: Targets, payoffs: Payoffs, stream: Stream
+    plan: Plan, displays: Displays, rules: Targets, payoffs: Payoffs, kept: Integers, stream: Stream
 ) -> Episode:
+    """`kept` has the targets of an earlier session, or is empty."""
     block, stage, position, length, display = _sequence(plan, displays, stream)
-    targets = _targets(plan, rules, stream)
+    targets = kept if len(kept) else _targets(plan, rules, stream)
     n_trials, (_, n_options, n_dimensions) = len(block), displays.features.shape
     features = np.full((n_trials, n_options, n_dimensions), NOT_SHOWN, np.int32)
     cues = np.empty((n_trials, 1, displays.cues.shape[1]), np.int32)

@@ -36,7 +36,7 @@ from cogtransfer.families.bandit.task import (
     has_fixed_pairs,
     join,
 )
-from cogtransfer.families.bandit.version import Version
+from cogtransfer.families.bandit.version import NO_TARGETS, Version
 from cogtransfer.families.bandit.version_checks import check_version
 
 TRIALS_SAMPLED, FEWEST_DEALS = 2000, 10  # of each condition, to see what it pays
@@ -210,12 +210,14 @@ class BanditDesign(Layout, Design):
                 rewards.append(len(self.features) * bounds)
         return np.concatenate(rewards)
 
-    def draw(self, condition: str, seed: int) -> Episode:
+    def draw(self, condition: str, seed: int, kept: Integers = NO_TARGETS) -> Episode:
+        """`kept` has the targets of the person's earlier session, if those still hold."""
         if not self.within:
-            return self.versions[condition].draw(seed)
+            return self.versions[condition].draw(seed, kept)
         met = self.met_in(condition)
         seeds = np.random.SeedSequence(seed).generate_state(len(met), np.uint64).tolist()
-        return join([self.versions[name].draw(own) for name, own in zip(met, seeds, strict=True)])
+        parts = zip(met, seeds, np.split(kept, len(met)), strict=True)
+        return join([self.versions[name].draw(own, targets) for name, own, targets in parts])
 
     @cached_property
     def adjustments(self) -> dict[str, Floats]:

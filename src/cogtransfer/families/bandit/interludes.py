@@ -121,6 +121,18 @@ def asked_about(version: Version, index: int) -> list[list[str]]:
     return [stage.adds] if stage.adds and has_one else []
 
 
+def named_dimensions(design: BanditDesign) -> set[str]:
+    """Those that a notice or a question may name."""
+    named: set[str] = set()
+    for version in design.versions.values():
+        for index, stage in enumerate(version.stages):
+            if index and stage.notice:
+                named.update(stage.adds)
+            if design.experiment.ask_best_feature:
+                named.update(*asked_about(version, index))
+    return named
+
+
 def _news(version: Version, block: int, index: int, experiment: Experiment) -> list[str]:
     """What a stage changes, without saying which option is better."""
     stage, displays = version.stages[index], version.displays

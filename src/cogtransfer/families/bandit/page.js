@@ -3,10 +3,29 @@
 import { html } from "./dom.js";
 import { listen } from "./input.js";
 import { keyCap } from "./keys.js";
+import { arranged, columnsFor } from "./layout.js";
 import { pictures } from "./shapes.js";
-import { signed, winnings, words } from "./stage.js";
+import { signed, study, winnings, words } from "./stage.js";
 
 export const kind = "choice";
+
+// Of one picture on a card, in CSS pixels. A long word may be wider.
+const SIZES = { least: 32, ample: 72, most: 176 };
+const EXAMPLE_SIZES = { least: 16, ample: 48, most: 88 };
+const LETTER = 10; // wide, at a size that is easy to read
+
+const countWords = (look) => look.words?.length ?? 0;
+const countParts = (look) => (look.shape || look.color || look.texture ? 1 : 0) + (look.images?.length ?? 0) + countWords(look);
+
+// Options in one row if they can be, as their keys are, and a card's parts under one another.
+function layout({ options, cue = {} }, sizes) {
+  const [parts, written] = [countParts, countWords].map((count) => Math.max(...[cue, ...options].map(count)));
+  // By the study's longest word, so that the cards keep their size from trial to trial.
+  const letters = written ? Math.max(study.longest_word, 8) : 1;
+  const arrangements = columnsFor(options.length).flatMap((columns) =>
+    columnsFor(parts || 1).reverse().map((across) => ({ columns, across, letters, "words-across": Math.min(across, written) })));
+  return { ...sizes, arrangements, ample: Math.min(sizes.most, Math.max(sizes.ample, (letters * LETTER) / 2)) };
+}
 
 const face = (look) =>
   html(
@@ -41,10 +60,10 @@ export function draw(screen) {
   }
 
   return {
-    picture: display,
-    element: html("div", { class: "trial" }, display, outcome),
+    example: () => arranged(display, layout(screen, EXAMPLE_SIZES)),
+    element: arranged(html("div", { class: "trial" }, display, html("div", { class: "below" }, outcome)), layout(screen, SIZES)),
     play: (connection, signal) =>
-      listen({ keys: screen.keys, targets: cards, isAllowed }, signal, (index, ms) => {
+      listen({ keys: screen.keys, targets: cards, isAllowed }, connection, signal, (index, ms) => {
         mark(index);
         connection.send(index, ms);
         return true;
@@ -54,9 +73,9 @@ export function draw(screen) {
       outcome.classList.toggle("revealed", reward !== null || answer === null);
       outcome.textContent = answer === null ? words.too_slow : reward === null ? words.unseen : winnings(reward, screen.decimals);
       options.classList.toggle("compared", Boolean(outcomes));
-      outcomes?.forEach((amount, index) => {
-        if (amount !== null) cards[index].append(html("b", { class: "amount" }, signed(amount, screen.decimals)));
-      });
+      const amounts = (outcomes ?? []).map((amount) => (amount === null ? "" : signed(amount, screen.decimals)));
+      options.style.setProperty("--digits", Math.max(1, ...amounts.map((amount) => amount.length)));
+      amounts.forEach((amount, index) => amount && cards[index].append(html("b", { class: "amount" }, amount)));
     },
   };
 }

@@ -1,7 +1,7 @@
 """How a bandit's features and cues look on a page."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -34,67 +34,118 @@ COLORS = {
 class Pictures:
     def __init__(self, design: BanditDesign, draws_symbols: bool) -> None:
         self._kinds, self._experiment = (design.dimensions, design.cues), design.experiment
-        _check_names([each for kind in self._kinds for each in kind.items()], design.experiment)
+        renewed = [n for n, each in enumerate(design.experiment.sessions, 1) if each.new_stimuli]
+        dimensions = [each for kind in self._kinds for each in kind.items()]
+        _check_names(dimensions, design.experiment, renewed)
         taken = {label.lower() for kind in self._kinds for own in kind.values() for label in own}
         self.spare = [shape for shape in SHAPES if shape not in taken]  # for practice
-        self._symbols = [self._reserve(kind, draws_symbols) for kind in self._kinds]
-        self.has_symbols = bool(self._symbols[0])
+        # The looks of the options' symbols and of the cues', by the session that brings them in.
+        self._symbols = {
+            session: [self._reserve(kind, draws_symbols, session) for kind in self._kinds]
+            for session in (1, *renewed)
+        }
+        self.has_symbols, self.has_symbol_cues = map(bool, self._symbols[1])
         self.written = [
             name
-            for kind, symbols in zip(self._kinds, self._symbols, strict=True)
+            for kind, symbols in zip(self._kinds, self._symbols[1], strict=True)
             for name in looks(kind, design.experiment, symbols)[1]
         ]
 
-    def _reserve(self, dimensions: Mapping[str, Sequence[str]], draws: bool) -> list[Fields]:
+    def _reserve(
+        self, dimensions: Mapping[str, Sequence[str]], draws: bool, session: int
+    ) -> list[Fields]:
         """The looks that are dealt to symbols: their own pictures, or else spare shapes."""
         labels = dimensions.get(SYMBOL, ())
-        if (own := _own_pictures(SYMBOL, labels, self._experiment)) or not draws:
+        own = _own_pictures(SYMBOL, labels, self._experiment, session)
+        if not own and _own_pictures(SYMBOL, labels, self._experiment):
+            raise InputError(
+                f"Session {session} has new_stimuli, so experiment.pictures needs a new file for "
+                f'each symbol, as in "{_in_session(session)}{labels[0]}" = "new.png".'
+            )
+        if own or not draws:
             return own
         room = 0 if "shape" in dimensions else len(self.spare)
         if len(labels) > room:
             raise InputError(
-                f"Dimension '{SYMBOL}' needs {len(labels)} shapes of its own, and has room for "
-                f"{room}. Give it pictures, or another name to show its labels in words."
+                f"Dimension '{SYMBOL}' needs {len(labels)} shapes of its own"
+                f"{f' in session {session}' * (session > 1)}, and has room for {room}. Give it "
+                "pictures, or another name to show its labels in words."
             )
         reserved, self.spare = self.spare[: len(labels)], self.spare[len(labels) :]
         return [{"shape": shape} for shape in reserved]
 
-    def deal(self, seed: int) -> tuple[list[Fields], list[Fields]]:
-        """One person's look of each feature, and of each cue."""
+    def deal(self, seed: int, session: int) -> list[list[Fields]]:
+        """One person's look of each feature, and of each cue, from this session on."""
         random = np.random.default_rng(seed)
-        features, cues = (
+        return [
             looks(kind, self._experiment, [own[i] for i in random.permutation(len(own))])[0]
-            for kind, own in zip(self._kinds, self._symbols, strict=True)
-        )
-        return features, cues
+            for kind, own in zip(self._kinds, self._symbols[session], strict=True)
+        ]
 
     def symbol_on(self, card: Fields) -> str | None:
         """The shape of an option's symbol, or the label that its picture is listed under."""
-        for label, look in zip(self._kinds[0].get(SYMBOL, ()), self._symbols[0], strict=False):
-            if set(look.get("images", ())) & set(card.get("images", ())):
-                return label
-            if "shape" in look and look["shape"] == card.get("shape"):
-                return str(look["shape"])
+        for symbols, _ in self._symbols.values():
+            for label, look in zip(self._kinds[0].get(SYMBOL, ()), symbols, strict=False):
+                if set(look.get("images", ())) & set(card.get("images", ())):
+                    return label
+                if "shape" in look and look["shape"] == card.get("shape"):
+                    return str(look["shape"])
         return None
 
+    def unlabelled(self, named: Collection[str]) -> list[str]:
+        """What is read under the design's own name. Texts have the dimensions that are `named`."""
+        labels, found = self._experiment.labels, []
+        for dimension, features in (each for kind in self._kinds for each in kind.items()):
+            if dimension in (*named, *self.written) and dimension not in labels:
+                found.append(dimension)
+            if dimension in self.written:
+                found += [each for each in features if not _entry(labels, dimension, each)]
+        return found
 
-def _check_names(dimensions: Sequence[tuple[str, Sequence[str]]], experiment: Experiment) -> None:
+    @property
+    def longest_word(self) -> int:
+        """The letters of the longest that any card has."""
+        every_look = [look for kind in self.deal(0, 1) for look in kind]
+        texts = [text for look in every_look for pair in look.get("words", ()) for text in pair]
+        return max(map(len, " ".join(texts).split()), default=0)
+
+
+def _in_session(session: int) -> str:
+    """What starts the name of a symbol's picture."""
+    return f"session {session}:" if session > 1 else ""
+
+
+def _check_names(
+    dimensions: Sequence[tuple[str, Sequence[str]]], experiment: Experiment, renewed: Sequence[int]
+) -> None:
     features = [name for kind, own in dimensions for each in own for name in _names(kind, each)]
-    require_known("experiment.pictures", "feature", experiment.pictures, features)
+    symbols = [
+        name
+        for kind, own in dimensions
+        for each in own
+        for name in _names(kind, each)
+        if kind == SYMBOL
+    ]
+    later = [_in_session(session) + name for session in renewed for name in symbols]
+    require_known("experiment.pictures", "feature", experiment.pictures, features + later)
     names = features + [kind for kind, _ in dimensions]
     require_known("experiment.labels", "name", experiment.labels, names)
 
 
-def _own_pictures(dimension: str, features: Sequence[str], experiment: Experiment) -> list[Fields]:
+def _own_pictures(
+    dimension: str, features: Sequence[str], experiment: Experiment, session: int = 1
+) -> list[Fields]:
     """A look for each feature, or none if the design gives this dimension no pictures."""
-    found = [_entry(experiment.pictures, dimension, feature) for feature in features]
+    prefix, files = _in_session(session), experiment.pictures
+    found = [_entry(files, dimension, feature, prefix) for feature in features]
     if not any(found):
         return []
+    others = [files[name] for name in files if not name.startswith(prefix)]
     for index, own in enumerate(found):
-        if own is None or own in found[:index]:
+        if own is None or own in found[:index] + others:
             raise InputError(
-                f"experiment.pictures: '{features[index]}' needs a picture of its own, like the "
-                f"other features of '{dimension}'."
+                f"experiment.pictures: '{prefix}{features[index]}' needs a picture of its own, "
+                f"like the other features of '{dimension}'."
             )
     return [{"images": [own]} for own in found]
 
@@ -155,8 +206,9 @@ def _names(dimension: str, feature: str) -> tuple[str, str]:
     return f"{dimension}:{feature}".lower(), feature.lower()
 
 
-def _entry(table: Mapping[str, str], dimension: str, feature: str) -> str | None:
-    return next((table[name] for name in _names(dimension, feature) if name in table), None)
+def _entry(table: Mapping[str, str], dimension: str, feature: str, prefix: str = "") -> str | None:
+    names = [prefix + name for name in _names(dimension, feature)]
+    return next((table[name] for name in names if name in table), None)
 
 
 def _picture_of(dimension: str, features: Sequence[str]) -> tuple[str, list[str]] | None:

@@ -4,17 +4,19 @@ import math
 
 import numpy as np
 
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.families.bandit.design import BanditDesign
 from cogtransfer.families.bandit.task import Episode
-from cogtransfer.families.bandit.version import Version
+from cogtransfer.families.bandit.version import NO_TARGETS, Version
 
 MOST_DECIMALS = 20
 
 
-def draw_rounded(design: BanditDesign, condition: str, seed: int) -> tuple[Episode, int]:
+def draw_rounded(
+    design: BanditDesign, condition: str, seed: int, kept: Integers = NO_TARGETS
+) -> tuple[Episode, int]:
     """One person's trials, and the decimals that all their outcomes are shown with."""
-    episode = design.draw(condition, seed)
+    episode = design.draw(condition, seed, kept)
     decimals = max(
         _decimals(design.versions[name], episode.outcomes[episode.block // design.blocks == index])
         for index, name in enumerate(design.met_in(condition))

@@ -9,11 +9,12 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.families.bandit import instructing
 from cogtransfer.families.bandit.design import BanditDesign
-from cogtransfer.families.bandit.interludes import Interludes, asked_about
+from cogtransfer.families.bandit.interludes import Interludes, asked_about, named_dimensions
 from cogtransfer.families.bandit.pictures import Pictures, card
 from cogtransfer.families.bandit.rounding import draw_rounded
 from cogtransfer.families.bandit.sections import Reward, Stage
 from cogtransfer.families.bandit.task import CHOSEN, FREE, Episode, new_episode
+from cogtransfer.families.bandit.version import NO_TARGETS
 from cogtransfer.server.keyboard import key_caps, key_codes
 from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step
 from cogtransfer.server.wording import complete, fill
@@ -34,7 +35,16 @@ class BanditScreens(Screens):
         self.experiment = complete(design.experiment, Path(__file__).parent, topics)
         self.practice_word = "practice_bandit" if self._is_basic else "practice_alike"
         self.shows_points = "none" not in design.traits
-        self._pictures = Pictures(design, draws_symbols=not self._is_basic)
+        writes_symbols = self._is_basic and design.experiment.began_with_written_symbols
+        self._pictures = Pictures(design, draws_symbols=not writes_symbols)
+        self.for_the_page = {"longest_word": self._pictures.longest_word}
+        self.unlabelled = self._pictures.unlabelled(named_dimensions(design))
+        for number, session in enumerate(design.experiment.sessions, 1):
+            if session.new_stimuli and not self.news(number):
+                raise InputError(
+                    f"Session {number} has new_stimuli, but there are no symbols and no targets "
+                    "to deal again. Remove it."
+                )
         self.facts = instructing.facts(design, self.experiment.words)
         self.facts["keys"] = key_caps(self._keys)
         self.notes = list(self._notes())
@@ -86,9 +96,26 @@ class BanditScreens(Screens):
             episode = episode._replace(cues=np.zeros((count, 1), np.int32))
         return [self._choice(episode, trial, features, cues, decimals) for trial in range(count)]
 
-    def deal(self, condition: str, seed: int) -> Deal:
-        episode, decimals = draw_rounded(self.design, condition, seed)
-        features, cues = self._pictures.deal(seed)
+    def news(self, session: int) -> list[str]:
+        design, pictures = self.design, self._pictures
+        is_renewed = design.experiment.sessions[session - 1].new_stimuli
+        has_targets = any(own.by_targets.any() for own in design.versions.values())
+        applies = {
+            "new_symbols": is_renewed and (pictures.has_symbols or pictures.has_symbol_cues),
+            "new_targets": has_targets and (is_renewed or design.draw_targets != "once"),
+        }
+        return [self.experiment.words[name] for name in applies if session > 1 and applies[name]]
+
+    def deal(
+        self, condition: str, seed: int, session: int = 1, lasting: Fields | None = None
+    ) -> Deal:
+        if not lasting or self.experiment.sessions[session - 1].new_stimuli:
+            lasting = {"looks": self._pictures.deal(seed, session), "targets": None}
+        kept = np.array(lasting["targets"] or NO_TARGETS, np.int32)
+        episode, decimals = draw_rounded(self.design, condition, seed, kept)
+        if self.design.draw_targets == "once":
+            lasting = lasting | {"targets": episode.targets.tolist()}
+        (features, cues), stage_names = lasting["looks"], self.design.stage_names
 
         def trial(index: int) -> Step:
             step = self._choice(episode, index, features, cues, decimals)
@@ -96,15 +123,17 @@ class BanditScreens(Screens):
                 block=int(episode.block[index]),
                 stage=int(episode.stage[index]),
                 expected=episode.expected[index].tolist(),
-                panel=self.design.stage_names[episode.stage[index]],
+                panel=stage_names[episode.stage[index]],
                 visit=int(episode.position[index]) + 1,
             )
+            if criterion := int(episode.criterion[index]):
+                step.hidden.update(criterion=criterion, stage_length=int(episode.length[index]))
             return step
 
         interludes = Interludes(
             self.design, self.experiment, condition, episode, self._pictures, features
         )
-        return Deal(episode, trial, interludes.between)
+        return Deal(episode, trial, interludes.between, lasting)
 
     def _choice(
         self,
@@ -165,6 +194,13 @@ class BanditScreens(Screens):
             shown=np.array([*map(OUTCOMES_SHOWN.index, column("outcomes_shown", "chosen"))]),
         )
 
+    def resume(self, trials: Sequence[Step]) -> Episode:
+        criterion, length = (
+            np.array([step.hidden.get(field, 0) for step in trials])
+            for field in ("criterion", "stage_length")
+        )
+        return self.restore(trials)._replace(criterion=criterion, length=length)
+
     def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
         chosen = {} if entry.is_missed else trial.shown["options"][int(entry.answer)]
         return (
@@ -186,7 +222,7 @@ def _keys(design: BanditDesign) -> list[str]:
 def _is_basic(design: BanditDesign) -> bool:
     """Whether stages only add dimensions with targets, and conditions only set their carry.
 
-    Earlier releases served these, so their practice and pictures must stay as they are.
+    Earlier releases served these, so their practice must stay as it is.
     """
     return (
         bool(design.dimensions)

@@ -14,6 +14,7 @@ from cogtransfer.families.bandit.displays import Numbering, list_displays
 from cogtransfer.families.bandit.sections import Condition, Layout, Payoff, Stage
 from cogtransfer.families.bandit.task import NOT_SHOWN, Episode
 
+NO_TARGETS = np.empty((0, 0, 0), np.int32)
 TRIALS_DRAWN = 40_000  # for a level of chance that has no formula
 
 
@@ -51,9 +52,9 @@ class Version(Layout):
         shared = {name: getattr(layout, name) for name in Layout.model_fields}
         return cls.model_construct(**shared | own)
 
-    def draw(self, seed: int) -> Episode:
+    def draw(self, seed: int, kept: Integers = NO_TARGETS) -> Episode:
         parts = self.plan, self.displays, self.targets, self.own_payoffs
-        return dealing.deal_episode(*parts, new_stream(seed))
+        return dealing.deal_episode(*parts, kept, new_stream(seed))
 
     @cached_property
     def numbering(self) -> Numbering:

@@ -4,6 +4,7 @@ import { html, svg } from "./dom.js";
 import { listen } from "./input.js";
 import { keyCap } from "./keys.js";
 import { fill } from "./language.js";
+import { arranged, columnsFor } from "./layout.js";
 import { figure, inkOn } from "./shapes.js";
 import { winnings, words } from "./stage.js";
 
@@ -12,6 +13,8 @@ const FRAME = 26;
 const NORTH = 0;
 const EAST = 2;
 const STEPS = [[0, 1], [0, -1], [1, 0], [-1, 0]]; // north, south, east, west; north is +y
+
+const SMALLEST_CELL = 11; // CSS pixels
 
 export const kind = "walk";
 
@@ -65,6 +68,14 @@ export function draw(screen) {
   const room = screen.room ? html("h1", {}, fill(words.room, { number: screen.room })) : null;
   const caps = screen.keys.map(keyCap);
 
+  const panel = html("div", { class: "panel" }, room, outcome, html("p", { class: "caps", dir: "ltr" }, caps));
+
+  // The size is that of the board's longer side. The keys go under the board, or else beside it.
+  const longer = Math.max(outer.width, outer.height);
+  const shape = { width: outer.width / longer, height: outer.height / longer };
+  const arrangements = ["column", "row"].flatMap((flow) => columnsFor(caps.length).map((columns) => ({ ...shape, flow, columns })));
+  const layout = { arrangements, least: Math.max(150, (SMALLEST_CELL * longer) / CELL), ample: 300, most: 672 };
+
   let cell = screen.cell ?? screen.start;
   let presses = screen.presses ?? 0;
   const goalHere = () => goals.findIndex(([, place]) => place === cell);
@@ -90,10 +101,10 @@ export function draw(screen) {
   }
 
   return {
-    picture: board,
-    element: html("div", { class: "trial" }, room, board, outcome, html("p", { class: "caps", dir: "ltr" }, caps)),
+    example: () => arranged(html("div", {}, board), { ...layout, least: 64, arrangements: [shape] }),
+    element: arranged(html("div", { class: "trial" }, board, panel), layout),
     play: (connection, signal) =>
-      listen({ keys: screen.keys, targets: caps }, signal, (key, ms) => {
+      listen({ keys: screen.keys, targets: caps }, connection, signal, (key, ms) => {
         caps[key].animate({ background: ["#b9c7d8", "#fff"] }, 250);
         if (STEPS[screen.moves[key]]) go(screen.moves[key]);
         connection.send(key, ms);

@@ -44,7 +44,9 @@ class GridScreens(Screens):
             if getattr(design.experiment, name):
                 raise InputError(f"experiment.{name} is only for bandits. Remove it.")
         self.design = design
-        topics = ["task", "walls"] if design.walls.share or design.walls.fixed else ["task"]
+        walls, topics = design.walls, ["task"]
+        if walls.share or walls.fixed:
+            topics.append("changing_walls" if walls.share and not walls.by_context else "walls")
         self.experiment = complete(design.experiment, Path(__file__).parent, topics)
         self._keys = key_codes(design.keys)
         self._practice_keys = ["1", "2", "3", "4"]
@@ -92,7 +94,9 @@ class GridScreens(Screens):
         episode = design.draw("", seed)
         return [_walk(episode, trial, labels, room) for trial in range(count)]
 
-    def deal(self, condition: str, seed: int) -> Deal:
+    def deal(
+        self, condition: str, seed: int, session: int = 1, lasting: Fields | None = None
+    ) -> Deal:
         episode, random = self.design.draw(condition, seed), np.random.default_rng(seed)
         labels = random.permutation(self._labels).tolist()
         size = min(len(episode.label), len(ROOM_COLORS))

@@ -1,8 +1,10 @@
 // The researcher's view of a running study.
 
-import { byId, html, sleep, svg } from "./dom.js";
+import { byId, html, sleep, svg, timeout } from "./dom.js";
 
 const REFRESH_MS = 10_000;
+const TIMEOUT_MS = 20_000;
+const DOWNLOAD_TIMEOUT_MS = 600_000;
 const STATUSES = ["finished", "live", "dropped out", "declined", "failed quiz", "set aside"];
 const COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2127"];
 const DASHES = ["none", "7 3", "2 3"];
@@ -93,61 +95,126 @@ function curves(study) {
 }
 
 // Throws the server's own reason, if it gives one.
-async function request(path, options) {
-  const reply = await fetch(`admin/${path}`, options).catch(() => null);
-  const content = await reply?.json().catch(() => null);
-  if (reply?.ok && content) return content;
+async function request(path, options = {}, ms = TIMEOUT_MS) {
+  const reply = await fetch(`admin/${path}`, { ...options, signal: timeout(ms) }).catch(() => null);
+  const name = reply?.headers.get("Content-Disposition")?.match(/filename="(.*)"/)?.[1];
+  const content = await (name ? reply.blob() : reply?.json())?.catch(() => null);
+  if (reply?.ok && content) return name ? new File([content], name) : content;
   throw new Error(content?.error ?? "The server did not answer.");
 }
 
-// It asks first, by name, since a refresh can move the rows under the pointer.
-async function toggle(run) {
-  const set_aside = run.status !== "set aside";
-  const who = `${run.id} (${run.pseudonym})`;
-  if (!confirm(`${set_aside ? "Set aside" : "Restore"} ${who}?`)) return;
-  byId("changed").textContent = await request(`runs/${run.pseudonym}`, { method: "PUT", body: JSON.stringify({ set_aside }) }).then(
-    () => `${who} was ${set_aside ? "set aside" : "restored"}.`,
-    (error) => `The change to ${who} failed. ${error.message}`,
-  );
-  await refresh();
-}
+// A refresh keeps the elements, so a button says what it does in its data, and `ACTIONS` does it.
+const button = (label, action, details) => html("button", { class: "plain", "data-action": action, "data-details": JSON.stringify(details) }, label);
+
+const ACTIONS = {
+  async download({ path, status }) {
+    byId(status).textContent = "Preparing the file…";
+    try {
+      const file = await request(path, {}, DOWNLOAD_TIMEOUT_MS);
+      html("a", { href: URL.createObjectURL(file), download: file.name }).click();
+      byId(status).textContent = `Downloaded ${file.name}.`;
+    } catch (error) {
+      byId(status).textContent = error.message;
+    }
+  },
+
+  // It asks first, by name, since a refresh can move the rows under the pointer.
+  async toggle({ id, pseudonym, set_aside }) {
+    const who = `${id} (${pseudonym})`;
+    if (!confirm(`${set_aside ? "Set aside" : "Restore"} ${who}?`)) return;
+    byId("changed").textContent = await request(`runs/${pseudonym}`, { method: "PUT", body: JSON.stringify({ set_aside }) }).then(
+      () => `${who} was ${set_aside ? "set aside" : "restored"}.`,
+      (error) => `The change to ${who} failed. ${error.message}`,
+    );
+    await refresh();
+  },
+
+  // By the file that was paid, since others may have finished after it was written.
+  markPaid({ prolific_study }) {
+    const chooser = Object.assign(byId("paid-file"), { value: "" });
+    chooser.onchange = async () => {
+      const body = JSON.stringify({ prolific_study, lines: await chooser.files[0].text() });
+      byId("marked").textContent = await request("paid", { method: "POST", body }).then(
+        ({ people }) => `Bonuses marked as paid: ${people}.`,
+        (error) => error.message,
+      );
+      await refresh();
+    };
+    chooser.click();
+  },
+};
 
 function runs(study) {
-  const button = (run) =>
-    html("button", { class: "plain", click: (event) => event.detail > 1 || toggle(run) }, run.status === "set aside" ? "Restore" : "Set aside");
+  const change = ({ id, pseudonym, status }) =>
+    button(status === "set aside" ? "Restore" : "Set aside", "toggle", { id, pseudonym, set_aside: status !== "set aside" });
+  const ifTimed = (cell) => (study.has_deadline ? [cell] : []);
   return table(
-    ["Change", "ID", "Pseudonym", "Condition", "Status", "Progress", "Minutes", "Points", "Bonus", "Code"],
+    ["Change", "ID", "Pseudonym", "Condition", "Status", "Progress", "Minutes", "Points", ...ifTimed("Missed"), "Bonus", "Code"],
     study.runs.map((run) => [
-      button(run), run.model ?? run.id, run.pseudonym, run.condition ?? "–", run.status,
-      `${Math.floor(run.progress * 100)}%`, run.minutes, run.points, money(study, run.bonus), run.code ?? "–",
+      change(run), run.model ?? run.id, run.pseudonym, run.condition ?? "–", run.status, `${Math.floor(run.progress * 100)}%`,
+      run.minutes, run.points, ...ifTimed(run.misses), money(study, run.bonus) + (run.paid ? ", paid" : ""), run.code ?? "–",
     ]),
   );
+}
+
+const owed = (study) =>
+  table(
+    ["Prolific study", "People", "Owed", "First", "Then"],
+    study.owed.map(({ study: prolific_study, people, total }) => [
+      prolific_study || "–", people, money(study, total),
+      button("Download the bonus file", "download", { path: `bonuses.txt?prolific_study=${prolific_study}`, status: "marked" }),
+      button("Mark a file as paid…", "markPaid", { prolific_study }),
+    ]),
+  );
+
+// Changes only what differs, which keeps the selection and the focus.
+function update(parent, children) {
+  children.forEach((fresh, index) => {
+    const old = parent.childNodes[index];
+    if (!old) parent.append(fresh);
+    else if (old.isEqualNode(fresh)) return;
+    else if (old.nodeName !== fresh.nodeName || !old.attributes) old.replaceWith(fresh);
+    else {
+      for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+      for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+      update(old, [...fresh.childNodes]);
+    }
+  });
+  while (parent.childNodes.length > children.length) parent.lastChild.remove();
 }
 
 async function refresh() {
   const kind = byId("kind").value;
   let study;
   try {
+    if (token) await request("cookie", { method: "POST", headers: { Authorization: `Bearer ${token}` } });
+    token = null;
     study = await request(`overview?kind=${kind}`);
   } catch (error) {
-    byId("updated").textContent = `Not up to date. ${error.message}`;
+    Object.assign(byId("updated"), { className: "alert", textContent: `Not up to date. ${error.message}` });
     return;
   }
   if (kind !== byId("kind").value) return;
-  byId("title").textContent = study.name;
-  byId("updated").textContent = `Updated at ${new Date().toLocaleTimeString()}`;
-  byId("conditions").replaceChildren(conditions(study));
-  byId("curves").replaceChildren(...curves(study));
-  byId("runs").replaceChildren(runs(study));
-  byId("downloads").replaceChildren(
-    ...DOWNLOADS.map(([label, path]) => html("a", { class: "plain", href: `admin/${path}kind=${kind}` }, label)),
-    ...(kind === "person" && study.currency ? [html("a", { class: "plain", href: "admin/bonuses.txt" }, "Bonus file for Prolific")] : []),
-  );
-  byId("warnings").textContent = study.warnings.join(" ");
+  Object.assign(byId("updated"), { className: "quiet", textContent: `Updated at ${new Date().toLocaleTimeString()}` });
+  byId("paying").hidden = !study.owed.length && !study.warnings.length;
+  const parts = {
+    title: [new Text(study.name)],
+    conditions: [conditions(study)],
+    curves: curves(study),
+    downloads: DOWNLOADS.map(([label, path]) => button(label, "download", { path: `${path}kind=${kind}`, status: "fetched" })),
+    owed: study.owed.length ? [owed(study)] : [],
+    warnings: [new Text(study.warnings.join(" "))],
+    runs: [runs(study)],
+  };
+  for (const [id, children] of Object.entries(parts)) update(byId(id), children);
 }
 
-history.replaceState(null, "", location.pathname); // the token is now in a cookie
+let token = new URLSearchParams(location.search).get("token"); // until it is in a cookie
+history.replaceState(null, "", location.pathname);
 byId("kind").addEventListener("change", refresh);
+addEventListener("click", ({ target: { dataset }, detail }) => {
+  if (dataset.action && detail <= 1) ACTIONS[dataset.action](JSON.parse(dataset.details));
+});
 for (;;) {
   await refresh();
   await sleep(REFRESH_MS);

@@ -1,7 +1,7 @@
 // The connection to the server. Responses are numbered, kept in the browser, and sent until they are
 // acknowledged.
 
-import { sleep } from "./dom.js";
+import { sleep, timeout } from "./dom.js";
 import { circumstances } from "./input.js";
 import { announce, words } from "./stage.js";
 
@@ -10,9 +10,9 @@ const TIMEOUT_MS = 15_000;
 const LONGEST_WAIT_MS = 4000;
 
 export class Refusal extends Error {
-  constructor(status, { error, exit }) {
+  constructor(status, { error, ...details }) {
     super(error);
-    Object.assign(this, { status, exit });
+    Object.assign(this, { status, ...details });
   }
 }
 
@@ -25,7 +25,7 @@ export async function ask(path, body, token) {
         method: body ? "POST" : "GET",
         body: body && JSON.stringify(body),
         headers: { "Content-Type": "application/json", Authorization: `Bearer ${token ?? ""}` },
-        signal: AbortSignal.timeout(TIMEOUT_MS),
+        signal: timeout(TIMEOUT_MS),
       });
       const content = await reply.json(); // fails on the page of a proxy or a hotel's network
       if (reply.status < 500 && reply.status !== 429) {
@@ -47,6 +47,7 @@ export class Connection {
   pending;
   sending = null;
   seen = 0; // the last response whose reward was shown in full
+  showings = null; // how often a trial has come into view, after which response
   onjump = () => {}; // the run is not where this page thought
 
   constructor(token, view) {
@@ -54,7 +55,7 @@ export class Connection {
     this.view = view;
     this.key = `cogtransfer-${token}`;
     this.pending = this.kept((storage) => JSON.parse(storage.getItem(this.key))) ?? [];
-    this.last = this.pending.at(-1)?.number ?? view.stored;
+    this.last = this.pending.slice(-1)[0]?.number ?? view.stored;
   }
 
   // A private window or a frame may refuse storage. Responses are then kept in memory alone.
@@ -96,8 +97,21 @@ export class Connection {
     this.kept((storage) => storage.setItem(this.key, JSON.stringify(draft)), "sessionStorage");
   }
 
+  // If the last response was not given in this browser, what followed it was shown elsewhere.
+  get timesShown() {
+    const showings = this.kept((storage) => JSON.parse(storage.getItem(`${this.key}-shown`))) ?? this.showings;
+    return showings?.after === this.last ? showings.times : 1;
+  }
+
+  set timesShown(times) {
+    this.showings = { after: this.last, times };
+    this.kept((storage) => storage.setItem(`${this.key}-shown`, JSON.stringify(this.showings)));
+  }
+
   send(answer, ms) {
-    const response = { number: ++this.last, answer, rt_ms: ms && Math.round(ms * 10) / 10, circumstances: circumstances() };
+    const how = { ...circumstances(), shown_again: Math.max(0, this.timesShown - 1) };
+    const response = { number: ++this.last, answer, rt_ms: ms && Math.round(ms * 10) / 10, circumstances: how };
+    this.timesShown = 0;
     this.keep([...this.pending, response]);
     this.settled().catch(() => this.onjump(words.lost));
   }

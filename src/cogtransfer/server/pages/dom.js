@@ -1,4 +1,4 @@
-// Build pages from elements and text nodes, so that no text is ever read as HTML.
+// Build pages from elements and text nodes, so that no plain text is ever read as HTML.
 
 function build(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -16,5 +16,12 @@ export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export const byId = (id) => document.getElementById(id);
+
+// AbortSignal.timeout, which Safari has only from 16.
+export function timeout(ms) {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), ms);
+  return controller.signal;
+}
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

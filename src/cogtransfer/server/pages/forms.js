@@ -2,11 +2,12 @@
 // its `draft` up to date.
 
 import { html } from "./dom.js";
-import { fill, money } from "./language.js";
+import { dateAndTime, fill, money } from "./language.js";
 import { pictures } from "./shapes.js";
-import { inline, prose, show, study, words } from "./stage.js";
+import { prose, say, show, study, words } from "./stage.js";
 
 const LONGEST_ANSWER = 2000;
+const EXIT_WORDS = { failed_quiz: "quiz_failed", not_due: "not_invited" }; // the rest have one name
 
 const button = (text, click, kind = "primary") =>
   html("button", { type: "button", class: kind, click }, text);
@@ -18,40 +19,45 @@ function sheet(kind, title, ...children) {
   heading.focus({ preventScroll: true });
 }
 
-export const message = (kind, text) => sheet(kind, null, prose(text));
+export const message = (kind, ...content) => sheet(kind, null, ...content);
 
-// A code, and the way back to the recruiter. It waits for a press, so that the code can be read.
-const handover = ({ code, redirect }, ...buttons) => [
-  code && html("div", { class: "code" }, html("span", { class: "quiet" }, words.code), html("b", { id: "code" }, code)),
-  redirect && html("p", {}, words.leave_notice),
+// A code, and the one thing to do with it. A link waits for a press, so that the code can be read.
+const handover = (label, { code, redirect }, ...buttons) => [
+  code && html("div", { class: "code" }, html("span", { class: "quiet" }, label), html("b", { id: "code", class: "verbatim" }, code)),
+  redirect ? say("leave_notice") : code && study.isRecruited && say("enter_code"),
   actions(...buttons, redirect && html("a", { class: "primary", href: redirect, target: "_top" }, words.leave)),
 ];
 
-// The last screen of someone who does not finish.
-export function exit(name, text, ...buttons) {
+// A mistyped ID is another person, so it is shown, with any way to correct it.
+const identity = () =>
+  html("div", { class: "identity verbatim" }, say("your_id", { id: study.participant }), study.correctId && button(words.change_id, study.correctId, "plain"));
+
+// The last screen of someone who does not finish. One who was not let in has a `refusal`.
+export function exit(name, refusal, ...buttons) {
   const code = study.exit_codes[name];
   const values = { code: encodeURIComponent(code), participant: encodeURIComponent(study.participant ?? "") };
   const redirect = code && study.exit_link && fill(study.exit_link, values);
-  sheet(name, null, prose(text), handover({ code, redirect }, ...buttons));
+  const reason = say(EXIT_WORDS[name] ?? name, refusal?.opens_at && { hours: refusal.hours, time: dateAndTime(refusal.opens_at) });
+  sheet(name, null, reason, refusal && identity(), handover(words.exit_code, { code, redirect }, ...buttons));
 }
 
 // Resolves at any key. No browser tells whether there is a keyboard, but few with a mouse lack one.
 export async function requireKeyboard() {
   if (matchMedia("(any-pointer: fine)").matches) return;
-  const leave = () => exit("no_keyboard", words.no_keyboard);
-  sheet("keyboard", null, prose(`${words.keyboard_needed} ${words.keyboard_check}`), actions(button(words.keyboard_lacking, leave, "plain")));
+  const leave = () => exit("no_keyboard");
+  sheet("keyboard", null, say("keyboard_needed"), say("keyboard_check"), actions(button(words.keyboard_lacking, leave, "plain")));
   await new Promise((resolve) => addEventListener("keydown", resolve, { once: true }));
 }
 
 export function consent({ screen, status }) {
   return new Promise((resolve) => {
     const offer = () =>
-      sheet("consent", screen.title, prose(screen.text), actions(
+      sheet("consent", screen.title, study.wasTyped && identity(), prose(screen.html), actions(
         button(words.decline, () => resolve(false), "plain"),
         button(words.agree, () => resolve(true)),
       ));
     if (status !== "declined") offer();
-    else exit("declined", words.declined, button(words.back, offer, "plain"));
+    else exit("declined", null, button(words.back, offer, "plain"));
   });
 }
 
@@ -66,7 +72,7 @@ export function pages({ screen, retry }, draft, example) {
         screen.title,
         retry && page === 0 && html("p", { class: "alert", role: "alert" }, words.quiz_retry),
         example && html("div", { class: "example" }, example),
-        prose(screen.pages[page]),
+        prose(screen.html[page]),
         actions(
           count > 1 && html("span", { class: "quiet" }, fill(words.page_count, { number: page + 1, count })),
           page > 0 && button(words.back, () => turnTo(page - 1), "plain"),
@@ -79,11 +85,11 @@ export function pages({ screen, retry }, draft, example) {
   });
 }
 
-function field({ name, text, options, range, required, pictures: looks, captions = options }, values) {
-  const given = Object.hasOwn(values, name) ? values[name] : null;
+function field({ name, options, range, required, pictures: looks, captions = options }, text, values) {
+  const given = typeof values[name] === "string" ? values[name] : null;
   const input = (event) => (values[name] = event.target.value);
   const id = `question-${name}`;
-  const legend = html("legend", { id }, inline(text), !required && html("span", { class: "quiet" }, ` (${words.optional})`));
+  const legend = html("legend", { id }, prose(text), !required && html("span", { class: "quiet" }, ` (${words.optional})`));
   const own = { name, required, input, "aria-labelledby": id };
   if (range) {
     return html("fieldset", {}, legend, html("input", { ...own, type: "number", value: given, min: range[0], max: range[1] }));
@@ -101,11 +107,11 @@ function field({ name, text, options, range, required, pictures: looks, captions
         "aria-label": !captions[index] && fill(words.option, { number: index + 1 }),
       }),
       looks && pictures(looks[index]),
-      captions[index],
+      html("span", {}, captions[index]),
     ),
   );
-  const isShort = looks || options.every((option) => option.length < 20);
-  return html("fieldset", {}, legend, html("div", { class: isShort ? "choices row" : "choices" }, choices));
+  const isShort = options.every((option) => option.length < 20);
+  return html("fieldset", {}, legend, html("div", { class: `choices ${looks ? "pictured" : isShort ? "row" : ""}` }, choices));
 }
 
 // Resolves with the form's data, or with null if there is a button `back` and it is pressed.
@@ -123,7 +129,7 @@ function submitted({ kind, title, back }, ...children) {
 
 export async function form({ screen, retry }, draft) {
   const alert = retry && html("p", { class: "alert", role: "alert" }, words.quiz_retry);
-  const fields = screen.questions.map((question) => field(question, draft.values));
+  const fields = screen.questions.map((question, index) => field(question, screen.html[index], draft.values));
   const data = await submitted({ ...screen, back: screen.can_reread && words.reread }, alert, fields);
   if (!data) return false;
   const answer = ({ name, options, range }) => {
@@ -134,20 +140,35 @@ export async function form({ screen, retry }, draft) {
   return Object.fromEntries(screen.questions.map((question) => [question.name, answer(question)]));
 }
 
-export async function askId(problem) {
-  const input = html("input", { name: "id", required: true, maxlength: 128, pattern: ".*\\S.*" });
+export async function askId(problem, value) {
+  const asTyped = { autocapitalize: "none", autocorrect: "off", spellcheck: "false" };
+  const input = html("input", { name: "id", value, required: true, maxlength: 128, pattern: ".*\\S.*", ...asTyped });
   const alert = problem && html("p", { class: "alert", role: "alert" }, problem);
   const data = submitted({ kind: "identify" }, alert, html("label", { class: "stacked" }, words.enter_id, input));
   input.focus();
   return (await data).get("id").trim();
 }
 
+// When the next session opens, and where to find it.
+function comingBack({ number, count, opens_at }) {
+  const link = new URL(location);
+  link.searchParams.set("session", number);
+  return html(
+    "div",
+    { class: "alert" },
+    say(opens_at ? "next_session" : "next_session_open", { number, count, time: opens_at && dateAndTime(opens_at) }),
+    say(study.isRecruited ? "next_session_site" : "next_session_link"),
+    !study.isRecruited && html("p", {}, html("a", { href: link, class: "verbatim", dir: "ltr" }, link.href)),
+  );
+}
+
 export function end({ screen, points }) {
   sheet(
     "end",
     words.finished_title,
-    prose(fill(words.finished, { points })),
-    screen.bonus && prose(fill(words.bonus, { amount: money(screen.amount) })),
-    handover(screen),
+    say("finished", { points }),
+    screen.bonus && say("bonus", { amount: money(screen.amount) }),
+    screen.next_session && comingBack(screen.next_session),
+    handover(words.code, screen),
   );
 }

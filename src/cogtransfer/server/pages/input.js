@@ -2,9 +2,11 @@
 
 import { keyIndex } from "./keys.js";
 import { study } from "./stage.js";
-import { canSee, takeAwayMs, until, watched } from "./watching.js";
+import { canSee, onReturn, takeAwayMs, until, watched } from "./watching.js";
 
 const NARROWEST_TABLET = 600; // CSS pixels
+const SLIP = 16; // CSS pixels that a pointer may move within one tap, or between those of a double
+const DOUBLE_MS = 500;
 const POINTERS = ["mouse", "touch", "pen"];
 
 let input = null; // of the latest press
@@ -26,26 +28,56 @@ export const circumstances = () => ({
 });
 
 // A held Enter or a double click must not answer the next screen too.
-let clickedOn = null;
 addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault();
 });
+const onStage = () => document.querySelector("#stage > *");
+let down = null; // the latest press of a pointer, and the screen that it was made on
+addEventListener("pointerdown", (event) => {
+  const isNear = down && Math.hypot(event.clientX - down.event.clientX, event.clientY - down.event.clientY) < SLIP;
+  const isDouble = isNear && event.timeStamp - down.event.timeStamp < DOUBLE_MS && down.screen?.matches(".sheet");
+  if (!isDouble) down = { event, screen: onStage() };
+  if (down.screen !== onStage() && onStage()?.matches(".trial")) event.stopPropagation();
+}, { capture: true });
+let clickedOn = null;
 addEventListener("click", (event) => {
-  const shown = document.querySelector("#stage > *");
-  if (event.detail <= 1) clickedOn = shown;
-  if (shown === clickedOn) return;
+  // A finger that answers a trial may lift on the screen after it.
+  if (event.detail <= 1) clickedOn = event.detail && down?.screen?.matches(".trial") ? down.screen : onStage();
+  if (clickedOn === onStage()) return;
   event.preventDefault();
   event.stopPropagation();
 }, { capture: true });
 
+// A browser makes no click of a tap while another finger is on the glass, so the page does.
+const touches = new Map(); // where each began, and whether it has had company
+addEventListener("touchstart", (event) => {
+  for (const { identifier, clientX, clientY } of event.changedTouches) touches.set(identifier, { clientX, clientY });
+  if (event.touches.length > 1) touches.forEach((touch) => (touch.isShared = true));
+}, { passive: true });
+addEventListener("touchend", (event) => {
+  for (const { identifier, clientX, clientY, target } of event.changedTouches) {
+    const began = touches.get(identifier);
+    touches.delete(identifier);
+    const control = target.closest("button, a, label, input, textarea");
+    if (!began?.isShared || !control || Math.hypot(clientX - began.clientX, clientY - began.clientY) > SLIP) continue;
+    if (event.cancelable) event.preventDefault();
+    control.focus();
+    control.click();
+  }
+});
+
 // Calls pressed(index, ms) until it returns true. The time runs from the frame that shows the
 // trial, and then from the press before. Each of the `keys` has an element among the `targets`.
 // If the trial is in view for all of the study's deadline first, both arguments are null.
-export async function listen({ keys, targets, isAllowed = () => true }, signal, pressed) {
+export async function listen({ keys, targets, isAllowed = () => true }, connection, signal, pressed) {
   await until(true);
+  if (signal.aborted) return;
   return new Promise((resolve) => {
     let since = Infinity;
     let deadline = study.deadline_ms ?? Infinity;
+    const countShowing = () => connection.timesShown++;
+    countShowing();
+    onReturn(countShowing, signal);
     requestAnimationFrame(() => {
       since = performance.now();
       if (!study.deadline_ms) return;
@@ -62,7 +94,7 @@ export async function listen({ keys, targets, isAllowed = () => true }, signal, 
       const ms = event.timeStamp - since;
       if (ms < 0 || ms > deadline || !isAllowed(index) || !canSee()) return;
       since = event.timeStamp;
-      if (!pressed(index, ms)) return;
+      if (!pressed(index, ms)) return countShowing();
       since = Infinity;
       resolve();
     }
@@ -74,8 +106,10 @@ export async function listen({ keys, targets, isAllowed = () => true }, signal, 
     }, { signal });
     if (study.needs_keyboard) return;
     targets.forEach((target, index) => {
-      if (isAllowed(index)) target.role = "button";
-      target.addEventListener("click", (event) => take(index, event), { signal });
+      if (isAllowed(index)) target.setAttribute("role", "button");
+      // Each finger has a pointerdown of its own. A screen reader or voice control has only a click.
+      target.addEventListener("pointerdown", (event) => event.button || take(index, event), { signal });
+      target.addEventListener("click", (event) => event.detail || take(index, event), { signal });
     });
   });
 }

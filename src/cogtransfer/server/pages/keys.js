@@ -9,6 +9,8 @@ const US = {
 };
 const letters = new Map();
 
+export const nameSpaceBar = (word) => letters.set("Space", word);
+
 const letter = (code) =>
   (letters.get(code) ?? US[code] ?? code.replace(/^(Key|Digit)/, "")).toUpperCase();
 
@@ -16,7 +18,11 @@ function learn(code, printed) {
   // Digits are printed on their keys even where they need Shift.
   if (printed?.trim().length !== 1 || code.startsWith("Digit")) return;
   letters.set(code, printed);
-  for (const cap of document.querySelectorAll("kbd")) cap.textContent = letter(cap.dataset.code);
+  letterKeys(document);
+}
+
+export function letterKeys(root) {
+  for (const cap of root.querySelectorAll("kbd")) cap.textContent = letter(cap.dataset.code);
 }
 
 // Not every browser tells the layout, so it is also learned from each press.

@@ -24,13 +24,17 @@ export function money(amount) {
     .join("");
 }
 
+// In the participant's own time zone, and never earlier than the moment itself.
+export const dateAndTime = (seconds) =>
+  new Date(Math.ceil(seconds / 60) * 60_000).toLocaleString(root.lang, { dateStyle: "full", timeStyle: "short" });
+
 // Puts in each known {name} or {name|one:# point|other:# points}. The server writes a number that
 // it knows in the name's place, as {#3}, or as {¤0.5} for money.
-export const fill = (text, values = {}, format = { maximumFractionDigits: 10 }) =>
+export const fill = (text, values = {}, format = { maximumFractionDigits: 10 }, escape = String) =>
   text.replace(/\{(?:(\w+)|([#¤])(-?\d[\d.]*))(\|[^{}]*)?\}/g, (whole, name, sign, digits, forms = "") => {
     const value = sign ? Number(digits) : values[name];
-    if (sign === "¤") return money(value);
-    if (typeof value !== "number") return typeof value === "string" ? value : whole;
+    if (sign === "¤") return escape(money(value));
+    if (typeof value !== "number") return typeof value === "string" ? escape(value) : whole;
     const byCount = Object.fromEntries(forms.split("|").map((form) => form.split(/:(.*)/s)));
     const form = byCount[new Intl.PluralRules(root.lang, format).select(value)] ?? byCount.other ?? "#";
     return form.replaceAll("#", number(value, format));

@@ -1,36 +1,48 @@
 // Show whatever screen the server says the participant is on, until the run ends.
 
 import { ask, Connection, Refusal } from "./connection.js";
-import { byId, sleep } from "./dom.js";
+import { byId, html, sleep } from "./dom.js";
 import * as forms from "./forms.js";
 import { loadImages } from "./images.js";
+import { nameSpaceBar } from "./keys.js";
 import { decimals, number, useLanguage } from "./language.js";
 import * as task from "./page.js"; // the server gives that of the study's family
-import { announce, show, study, words } from "./stage.js";
-import { fit, watched } from "./watching.js";
+import { announce, say, show, study, words } from "./stage.js";
+import { watched } from "./watching.js";
 
 const FORMS = { consent: forms.consent, pages: forms.pages, form: forms.form, quiz: forms.form };
-const ID_NAMES = ["participant", "PROLIFIC_PID", "workerId"];
+const RECRUITERS_IDS = ["PROLIFIC_PID", "workerId"];
 const RECRUITMENT = ["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"];
 
 const query = new URLSearchParams(location.search);
-const preview = !["0", "false", null].includes(query.get("preview"));
+const preview = /^(1|true|yes|on|)$/i.test(query.get("preview") ?? "no");
 const NO_SUCH_SESSION = 1000;
 const session = Number((query.get("session") || "1").match(/^0*[1-9]\d?$/) ?? NO_SUCH_SESSION);
+
+// By loading the page again, which frees the place of any run that the wrong ID began.
+function correctId() {
+  query.delete("participant");
+  query.set("mistyped", study.participant);
+  location.replace(`?${query}`);
+}
 
 async function join() {
   const given = RECRUITMENT.map((name) => [name, query.get(name)?.trim().slice(0, 128)]);
   const recruitment = Object.fromEntries(given.filter(([, value]) => value));
-  let participant = ID_NAMES.map((name) => query.get(name)?.trim()).find(Boolean);
+  let participant = ["participant", ...RECRUITERS_IDS].map((name) => query.get(name)?.trim()).find(Boolean);
+  study.isRecruited = RECRUITERS_IDS.some((name) => query.has(name));
   if (preview) participant ??= `preview-${Math.random().toString(36).slice(2)}`;
   for (let problem = null; ; participant = null) {
-    participant ??= await forms.askId(problem);
+    study.wasTyped = !participant;
+    participant ??= await forms.askId(problem, query.get("mistyped"));
+    query.delete("mistyped");
     study.participant = participant;
+    if (!RECRUITERS_IDS.some((name) => query.get(name)?.trim() === participant)) study.correctId = correctId;
+    query.set("participant", participant); // so that a reload resumes
+    history.replaceState(null, "", `?${query}`);
     if (study.needs_keyboard) await forms.requireKeyboard(); // before a place is taken
     try {
       const joined = await ask("api/join", { participant, preview, session, recruitment });
-      query.set("participant", participant); // so that a reload resumes
-      history.replaceState(null, "", `?${query}`);
       return new Connection(joined.token, joined.view);
     } catch (error) {
       if (error.status !== 422) throw error;
@@ -60,7 +72,7 @@ async function answer(view, connection, signal) {
   const { draft } = connection;
   const began = performance.now() - draft.ms;
   addEventListener("pagehide", () => (connection.draft = { ...draft, ms: performance.now() - began }), { signal });
-  const given = await FORMS[kind](view, draft, example && task.draw(example).picture);
+  const given = await FORMS[kind](view, draft, example && task.draw(example).example());
   if (signal.aborted) return;
   for (const button of document.querySelectorAll("button")) button.disabled = true;
   connection.send(given, performance.now() - began);
@@ -71,7 +83,6 @@ async function giveFeedback(connection, trial) {
   showStatus(view, view.feedback.screen);
   (trial ?? present(view.feedback.screen)).reveal(view.feedback);
   byId("stage").dataset.screen = "feedback";
-  fit();
   await watched(study.feedback_ms);
   connection.markSeen(view.stored);
   show("gap");
@@ -95,7 +106,7 @@ async function takePart(connection) {
     if (reason) announce(reason);
     reason = null;
     showStatus(view, view.screen);
-    if (view.status === "failed quiz") return forms.exit("failed_quiz", words.quiz_failed);
+    if (view.status === "failed quiz") return forms.exit("failed_quiz");
     if (view.screen.kind === "end") return forms.end(view);
     const screen = new AbortController();
     const interrupted = new Promise((resolve) => (interrupt = resolve));
@@ -112,12 +123,13 @@ try {
   if (preview) study.exit_link = null;
   Object.assign(words, study.words);
   useLanguage(study.language, study.currency);
-  document.title = byId("title").textContent = study.title;
+  nameSpaceBar(words.space);
+  byId("title").textContent = study.title;
   byId("points-label").textContent = words.points;
   byId("cramped").textContent = words.cramped;
-  byId("progress").ariaLabel = words.progress;
+  byId("progress").setAttribute("aria-label", words.progress);
   if (query.get("assignmentId") === "ASSIGNMENT_ID_NOT_AVAILABLE") {
-    forms.message("accept", words.accept_first);
+    forms.message("accept", say("accept_first"));
   } else {
     const connection = await join();
     await loadImages(study.pictures);
@@ -125,9 +137,9 @@ try {
   }
 } catch (error) {
   if (error instanceof Refusal && error.exit) {
-    forms.exit(error.exit, error.message);
+    forms.exit(error.exit, error);
   } else {
-    forms.message("lost", words.lost);
+    forms.message("lost", html("p", {}, words.lost));
     throw error;
   }
 }

@@ -1,8 +1,8 @@
 // Whether the participant can see the whole trial. Nothing is timed or answered while they cannot.
 
 import { byId, sleep } from "./dom.js";
+import { layOut } from "./layout.js";
 
-const SMALLEST_SCALE = 0.5;
 const changes = new EventTarget();
 const changed = () => new Promise((resolve) => changes.addEventListener("change", resolve, { once: true }));
 let fits = true;
@@ -11,12 +11,9 @@ const away = { ms: 0, since: null };
 
 export const canSee = () => fits && !document.hidden;
 
-// Shrinks the trial to the window, or else asks for a larger one.
+// Lays the screen out, or else asks for a larger window.
 export function fit() {
-  const [stage, trial] = [byId("stage"), document.querySelector(".trial")];
-  const scale = trial ? Math.min(1, stage.clientWidth / trial.offsetWidth, stage.clientHeight / trial.offsetHeight) : 1;
-  trial?.style.setProperty("scale", scale);
-  fits = scale >= SMALLEST_SCALE;
+  fits = layOut(byId("stage"));
   byId("cramped").hidden = fits;
   if (couldSee !== canSee()) changes.dispatchEvent(new Event("change"));
   couldSee = canSee();
@@ -40,6 +37,9 @@ export function takeAwayMs() {
 export async function until(isSeen) {
   while (canSee() !== isSeen) await changed();
 }
+
+// Each time that the screen comes back into view.
+export const onReturn = (call, signal) => changes.addEventListener("change", () => canSee() && call(), { signal });
 
 // Resolves once the screen has been in view for this long without a break.
 export async function watched(ms) {
