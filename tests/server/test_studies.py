@@ -6,6 +6,7 @@ import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -66,6 +67,18 @@ def test_the_migrations_make_the_schema_and_a_changed_design_is_refused(database
         Study.start(small_bandit(feedback_ms=5), database)
     with pytest.raises(InputError, match="it was 5"):
         Study.start(small_bandit(), database, 6)
+
+
+def test_a_grid_refuses_a_bandits_keys_unless_its_study_has_begun(sqlite, monkeypatch):
+    design = small_grid(keys=["w", "x", "y", "z"])
+    with pytest.raises(InputError, match=r"experiment\.keys is only for bandits"):
+        Study.start(design, sqlite)
+    assert not Path(sqlite).exists()
+    with monkeypatch.context() as earlier_release:
+        earlier_release.delattr(type(screens_of(design)), "check_new_study")
+        cogtransfer.pilot(design, "flat", participants=1, database=sqlite)
+    Study.start(design, sqlite).database.close()
+    assert cogtransfer.export(database=sqlite, kind="pilot").table["participant"].n_unique() == 1
 
 
 def test_a_study_outlives_new_and_changed_defaults(sqlite):

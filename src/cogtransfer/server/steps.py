@@ -125,6 +125,9 @@ class Screens(ABC):
         """What a person is told has changed since the session before."""
         return []
 
+    def check_new_study(self) -> None:  # noqa: B027
+        """Refuse what is a mistake in a design, but no reason to stop a study that has begun."""
+
     def underway(self, trial: Step, last: Entry) -> Fields:
         """What the page needs to go on with a trial, after the response `last`."""
         return {}

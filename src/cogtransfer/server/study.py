@@ -82,7 +82,7 @@ class Study:
         """Begin a study, or go on with one that has this very design. `folder` has its pictures."""
         served, pictures = read_pictures(design, folder)
         try:
-            screens_of(served)  # these two refuse before anything is created
+            screens_of(served).check_new_study()  # these two refuse before anything is created
         except InputError:
             if not _holds_study(place):  # one that has begun goes on as it was first served
                 raise

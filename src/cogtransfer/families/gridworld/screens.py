@@ -71,6 +71,13 @@ class GridScreens(Screens):
                 "and rooms are numbered."
             )
 
+    def check_new_study(self) -> None:
+        if self.design.experiment.keys:
+            raise InputError(
+                f"Design '{self.design.name}': experiment.keys is only for bandits. A grid world "
+                "takes its keys from `keys`, at the top of the design, and from its mappings."
+            )
+
     def practice(self, count: int, seed: int) -> list[Step]:
         """A room with keys and letters of its own, so that it favours no mapping and no goal."""
         keys, random, walls = self._practice_keys, np.random.default_rng(seed), self.design.walls
