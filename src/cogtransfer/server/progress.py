@@ -66,8 +66,7 @@ def advance(
 
 def _act(course: Course, step: Step, last: Entry, entry: Entry, action: int | None) -> Entry:
     """Step the task. If that ends the trial, pay it and issue what follows."""
-    stepper = course.stepper(step, last)
-    trial, reward = stepper.place.trial, None
+    stepper, reward = course.stepper(step, last), None
     if action is None:  # a missed trial pays nothing, and breaks a run of correct choices
         stepper.place = next_trial(stepper.place)
     elif stepper.allowed[action]:
@@ -75,10 +74,11 @@ def _act(course: Course, step: Step, last: Entry, entry: Entry, action: int | No
     else:
         raise Refused(422, "That choice is not allowed on this trial.")
     entry = entry._replace(cell=int(stepper.place.position))
-    if stepper.place.trial == trial:
+    if stepper.place.trial == 0:
         return entry._replace(next_step=entry.step, presses=stepper.place.step)
     if "place" in step.hidden:
-        entry = entry._replace(issued=Script.write(course.leading_to(stepper.place)))
+        coming = stepper.place._replace(trial=step.hidden["place"][0] + stepper.place.trial)
+        entry = entry._replace(issued=Script.write(course.leading_to(coming)))
     if reward is None or not is_scored(step):
         return entry._replace(reward=reward)
     return entry._replace(

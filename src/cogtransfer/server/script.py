@@ -16,7 +16,6 @@ from cogtransfer.server.steps import (
     Screens,
     Script,
     Step,
-    is_scored,
     notice,
 )
 from cogtransfer.server.wording import bonus_rule, fill
@@ -55,10 +54,7 @@ class Course:
     ) -> None:
         self.screens, self.session, self._design, self._ending = screens, session, design, ending
         self._dealt = Script().extended(dealt)
-        steps = map(self._dealt.step, range(len(self._dealt.lines)))
-        trials = {line: step for line, step in enumerate(steps) if is_scored(step)}
-        self._trial_lines = [*trials, len(self._dealt.lines)]
-        self._episode = screens.resume([*trials.values()]) if trials else None
+        self._trial_lines = [*self._dealt.find(screens.kind), len(self._dealt.lines)]
 
     def opening(self, seed: int) -> list[Step]:
         """The screens that depend on no choice, up to the first trial."""
@@ -76,17 +72,17 @@ class Course:
         return len(self._dealt.lines) - 1 + len(self._closing())
 
     def stepper(self, trial: Step, last: Entry) -> Stepper:
-        """The task at this screen, after the response `last`."""
-        if "place" not in trial.hidden:  # practice, or the first release's, stored in advance
-            episode, index, position = self.screens.restore([trial]), 0, 0
-        elif self._episode is None:
-            raise Refused(410, CANNOT_GO_ON)
-        else:
-            episode, (index, position) = self._episode, trial.hidden["place"]
+        """This trial alone, as number 0, after the response `last`."""
+        position = 0
+        if "place" in trial.hidden:  # practice has none, nor have the first release's trials
+            if not self._dealt.lines:
+                raise Refused(410, CANNOT_GO_ON)
+            index, position = trial.hidden["place"]
+            trial = self._dealt.step(self._trial_lines[index])
         if last.presses and last.cell is not None:
             position = last.cell
         rule = find_family(self._design.family).rule
-        return Stepper(rule, episode, Place(0, index, last.presses, position))
+        return Stepper(rule, self.screens.resume(trial), Place(0, 0, last.presses, position))
 
     def _trial(self, place: Place) -> Step:
         step = self._dealt.step(self._trial_lines[place.trial])

@@ -67,6 +67,11 @@ class Script(NamedTuple):
     def step(self, index: int) -> Step:
         return Step(*json.loads(self.lines[index]))
 
+    def find(self, kind: str) -> list[int]:
+        """The places of the screens of one kind."""
+        start = f"[{json.dumps(kind)},"
+        return [index for index, line in enumerate(self.lines) if line.startswith(start)]
+
     def has_trial_from(self, start: int) -> bool:
         return any(is_scored(self.step(index)) for index in range(start, len(self.lines)))
 
@@ -117,9 +122,9 @@ class Screens(ABC):
     def restore(self, trials: Sequence[Step]) -> Episode:
         """An unplayed episode of just these stored trials, for the rule and the table."""
 
-    def resume(self, trials: Sequence[Step]) -> Episode:
-        """An unplayed episode of all the trials of a deal, of which the rule may skip some."""
-        return self.restore(trials)
+    def resume(self, trial: Step) -> Episode:
+        """An episode of one trial that is being played. The rule may skip trials after it."""
+        return self.restore([trial])
 
     def news(self, session: int) -> list[str]:
         """What a person is told has changed since the session before."""

@@ -194,12 +194,11 @@ class BanditScreens(Screens):
             shown=np.array([*map(OUTCOMES_SHOWN.index, column("outcomes_shown", "chosen"))]),
         )
 
-    def resume(self, trials: Sequence[Step]) -> Episode:
-        criterion, length = (
-            np.array([step.hidden.get(field, 0) for step in trials])
-            for field in ("criterion", "stage_length")
+    def resume(self, trial: Step) -> Episode:
+        return self.restore([trial])._replace(
+            criterion=np.array([trial.hidden.get("criterion", 0)]),
+            length=np.array([trial.hidden.get("stage_length", 0)]),
         )
-        return self.restore(trials)._replace(criterion=criterion, length=length)
 
     def seen(self, trial: Step, entry: Entry) -> dict[str, str | None]:
         chosen = {} if entry.is_missed else trial.shown["options"][int(entry.answer)]
