@@ -264,14 +264,16 @@ def _hessian(model: Model, problem: Problem, point: Floats) -> Floats:
     """Of the negative log likelihood, by central differences along each axis and pair of axes."""
     space, size = problem.space, len(point)
     steps = np.where(space.discontinuous, DISCONTINUOUS_STEP, SMOOTH_STEP)
-    along = np.diag(steps)
-    moves = [along[i] if i == j else along[i] + along[j] for i, j in np.ndindex(size, size)]
-    points = point + np.array([np.zeros(size), *moves, *np.negative(moves)])
+    along, (first, second) = np.diag(steps), np.triu_indices(size)
+    moves = along[first] + along[second] * (first != second)[:, None]
+    points = point + np.vstack([np.zeros(size), moves, -moves])
     legal = np.array([each.bounds for each in model.free], dtype=np.float64).reshape(-1, 2)
     no_prior = problem._replace(space=space._replace(precision=np.zeros(size), limits=legal))
     costs = find_optimum(model, no_prior, points, most_starts=0).costs
+    rises = np.zeros((size, size))
     with np.errstate(invalid="ignore"):  # a cost is infinite where the model fails
-        rises = (costs[1:].reshape(2, size, size) - costs[0]).sum(axis=0)
+        rises[first, second] = (costs[1:].reshape(2, -1) - costs[0]).sum(axis=0)
+        rises[second, first] = rises[first, second]
         mixed = (rises - rises.diagonal() - rises.diagonal()[:, None]) / 2
     differences = np.where(np.eye(size, dtype=bool), rises, mixed)
     return np.asarray(np.nan_to_num(differences / np.outer(steps, steps), posinf=0, neginf=0))

@@ -4,9 +4,8 @@ Each parameter is normal across people, on the scale of its prior. The E-step ap
 person's posterior by Laplace's method, and the M-step matches the group's mean and variance.
 """
 
-import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +15,11 @@ from cogtransfer.inference.fitting import Case, Fit, Fitter, Request
 from cogtransfer.inference.optimum import MOST_STARTS
 from cogtransfer.inference.space import Space, make_space, screening_points
 
-MOST_ROUNDS = 100
-SETTLED = 0.005  # in units of the declared prior's SD
+ROUNDS_A_REFIT = 10
+MOST_REFITS = 40
+# In the declared prior's SDs: the change that is too small to matter, and the largest that one set
+# of normal approximations is trusted for.
+SETTLED, TRUSTED = 0.05, 0.5
 LONGEST_CYCLE = 4  # jumps in a likelihood can make the rounds cycle, which counts as settled
 
 
@@ -45,36 +47,80 @@ def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierar
         return fitter.solve(model, requests)
 
     converged, recent = not model.free, deque[dict[str, Space]](maxlen=LONGEST_CYCLE)
-    for _ in range(MOST_ROUNDS if model.free else 0):
+    for _ in range(MOST_REFITS if model.free else 0):
         recent.append(groups)
-        groups = {name: _maximise(declared, name, cases, fits) for name in groups}
-        converged = any(_movement(declared, earlier, groups) < SETTLED for earlier in recent)
+        members = [
+            (case.group, fit) for case, fit in zip(cases, fits, strict=True) if not fit.failed
+        ]
+        groups = {
+            name: _improve(declared, group, [fit for of, fit in members if of == name])
+            for name, group in groups.items()
+        }
+        converged = any(
+            _movement(declared, earlier.values(), groups.values()) < SETTLED for earlier in recent
+        )
         if converged:
             break
         fits = refit(thorough=False)
     fits = refit(thorough=True)
-    # As in the integrated BIC, the group's own parameters are paid for, here in equal shares.
-    penalty = len(groups) * len(model.free) * math.log(max(1, sum(fit.n_choices for fit in fits)))
-    fits = [fit._replace(log_evidence=fit.log_evidence - penalty / len(fits)) for fit in fits]
+    for name, group in groups.items():
+        members = [
+            at for at, case in enumerate(cases) if case.group == name and not fits[at].failed
+        ]
+        choices = sum(fits[at].n_choices for at in members)
+        penalty = _occam_penalty(declared, group, [fits[at] for at in members])
+        for at in members:  # each bears a share, by their number of choices
+            share = penalty * fits[at].n_choices / choices
+            fits[at] = fits[at]._replace(log_evidence=fits[at].log_evidence - share)
     return Hierarchy(fits, groups, converged)
 
 
-def _maximise(declared: Space, group: str, cases: Sequence[Case], fits: Sequence[Fit]) -> Space:
-    """The declared prior counts as one more person, so a small group's spread cannot collapse."""
-    points, variances = [], []
-    for case, fit in zip(cases, fits, strict=True):
-        if case.group == group and fit.covariance is not None:
-            points.append(fit.point)
-            variances.append(fit.covariance.diagonal())
-    means = np.array([*points, declared.mean])
-    variance = means.var(axis=0) + np.mean([*variances, 1 / declared.precision], axis=0)
-    return declared._replace(mean=means.mean(axis=0), precision=1 / variance)
+def _occam_penalty(declared: Space, group: Space, fits: Sequence[Fit]) -> float:
+    """What the evidence loses when the group's means and SDs are integrated out, by Laplace.
+
+    A mean has the declared prior, and a log SD is normal about the declared one's, with an SD of 1.
+    A parameter that the choices say nothing about costs nothing.
+    """
+    variances = np.reshape(
+        [np.diagonal(fit.covariance) for fit in fits], (len(fits), len(group.mean))
+    )
+    reliability = 1 - variances * group.precision  # [person, parameter]
+    narrowing = group.precision / declared.precision
+    of_means = declared.precision * (group.mean - declared.mean) ** 2
+    of_means += np.log1p(narrowing * reliability.sum(axis=0))
+    of_sds = (np.log(narrowing) / 2) ** 2 + np.log1p(2 * (reliability**2).sum(axis=0))
+    return float((of_means + of_sds).sum() / 2)
 
 
-def _movement(declared: Space, before: dict[str, Space], after: dict[str, Space]) -> float:
+def _improve(declared: Space, group: Space, fits: Sequence[Fit]) -> Space:
+    """Some rounds of EM, with each likelihood replaced by the normal one that its fit implies.
+
+    These cost no run of the model. The declared prior counts as one more person, so that a small
+    group's spread cannot collapse.
+    """
+    if not fits:
+        return group
+    precision = np.linalg.inv([fit.covariance for fit in fits])
+    curvature = precision - np.diag(group.precision)
+    pull = np.matvec(precision, [fit.point for fit in fits]) - group.precision * group.mean
+    first = group
+    for _ in range(ROUNDS_A_REFIT):
+        covariance = np.linalg.inv(curvature + np.diag(group.precision))
+        means = np.vstack(
+            [np.matvec(covariance, pull + group.precision * group.mean), declared.mean]
+        )
+        variances = np.vstack([covariance.diagonal(axis1=1, axis2=2), 1 / declared.precision])
+        variance = means.var(axis=0) + variances.mean(axis=0)
+        group = group._replace(mean=means.mean(axis=0), precision=1 / variance)
+        if _movement(declared, [first], [group]) > TRUSTED:
+            break
+    return group
+
+
+def _movement(declared: Space, before: Iterable[Space], after: Iterable[Space]) -> float:
     """The largest change in any group's mean or SD."""
     changes = [
         (new.mean - old.mean, new.precision**-0.5 - old.precision**-0.5)
-        for old, new in zip(before.values(), after.values(), strict=True)
+        for old, new in zip(before, after, strict=True)
     ]
     return float((np.abs(changes) * np.sqrt(declared.precision)).max())

@@ -18,9 +18,10 @@ from cogtransfer.core.running import Runner
 from cogtransfer.inference.fitting import Case, Fit, Interval, map_people
 from cogtransfer.inference.optimum import find_optimum
 
-ROUNDS, DRAWS = 4, 256  # Sobol points are evenly spread only in powers of two
+ROUNDS, DRAWS = 8, 128  # Sobol points are evenly spread only in powers of two
 PROPOSAL_DF = 4  # heavy tails, so that no draw gets a huge weight
 LAPLACE_DRAWS = 10  # Laplace's approximation counts as this many draws in a round's moments
+ENOUGH_DRAWS = 100  # effective ones, at which the sampling stops
 FEWEST_DRAWS = 50  # an effective sample below this leaves the intervals imprecise
 
 
@@ -40,13 +41,16 @@ def _sample(model: Model, person: tuple[Case, Fit]) -> Interval | None:
     centre, shape, proposals = fit.point, fit.covariance, []
     points, costs = np.empty((0, len(centre))), np.empty(0)
     for standard in _standard_draws(len(centre)):
-        proposals.append(stats.multivariate_t(centre, shape, PROPOSAL_DF))
-        fresh = centre + standard @ np.linalg.cholesky(shape).T
+        root = np.linalg.cholesky(shape)
+        proposals.append((centre, root))
+        fresh = centre + standard @ root.T
         points = np.vstack([points, fresh])
         costs = np.append(costs, find_optimum(model, problem, fresh, most_starts=0).costs)
-        proposed = np.logaddexp.reduce([each.logpdf(points) for each in proposals])
+        proposed = np.logaddexp.reduce([_log_t(points, *each) for each in proposals])
         weights = special.softmax(-costs - proposed)
         effective = float(1 / (weights**2).sum())
+        if effective >= ENOUGH_DRAWS:
+            break
         share = effective / (effective + LAPLACE_DRAWS)
         centre = share * weights @ points + (1 - share) * fit.point
         shape = share * (points - centre).T * weights @ (points - centre)
@@ -54,9 +58,22 @@ def _sample(model: Model, person: tuple[Case, Fit]) -> Interval | None:
     values = space.offset + space.width * np.vectorize(unlink)(space.link, points)
     values = values.clip(*space.limits.T)
     sd = np.sqrt(weights @ (values - weights @ values) ** 2)
-    low, high = np.quantile(values, [0.025, 0.975], axis=0, weights=weights, method="inverted_cdf")
+    low, high = np.transpose([_central_95(column, weights) for column in values.T])
     mode = fit.values[space.free]  # which can lie in the tail of a very skewed posterior
     return Interval(sd, np.minimum(low, mode), np.maximum(high, mode), effective < FEWEST_DRAWS)
+
+
+def _log_t(points: Floats, centre: Floats, root: Floats) -> Floats:
+    """The log density of a proposal, up to a constant that all of them share."""
+    squares = (np.linalg.solve(root, (points - centre).T) ** 2).sum(axis=0)
+    power = (PROPOSAL_DF + len(centre)) / 2
+    return np.asarray(-power * np.log1p(squares / PROPOSAL_DF) - np.log(root.diagonal()).sum())
+
+
+def _central_95(values: Floats, weights: Floats) -> Floats:
+    order = np.argsort(values)
+    below = np.cumsum(weights[order]) - weights[order] / 2
+    return np.asarray(np.interp([0.025, 0.975], below, values[order]))
 
 
 @functools.cache
