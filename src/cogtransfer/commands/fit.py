@@ -36,9 +36,10 @@ def fit(
 
     Args:
         method: Maximum likelihood, maximum a posteriori, with a fitted group distribution, or
-            with a sampled one. If left out it is ml, map with --holdout, or bayes with --effect.
+            with a sampled one. If left out it is hierarchical, or bayes with --effect.
         holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
-        folds: How many folds of blocks. A person's only block is cut into that many runs of trials.
+        folds: How many folds of blocks, at most. A person's only block is cut into that many runs
+            of trials.
         by_condition: With the hierarchical method, one group distribution for each condition.
         people: A table with participant, optionally session, and the columns that --effect names.
         effect: What explains a parameter, as in "learning_rate ~ group + age". Repeat for more.
@@ -62,13 +63,17 @@ def fit(
     from cogtransfer.inference.estimates import METHODS, Estimator, stack
     from cogtransfer.inference.findings import findings
     from cogtransfer.inference.fitting import Fitter, whole_case
-    from cogtransfer.inference.holdout import heldout_warnings, make_splits, predict
+    from cogtransfer.inference.holdout import (
+        describe_splits,
+        heldout_warnings,
+        make_splits,
+        predict,
+    )
     from cogtransfer.inference.pairs import pair_findings, predicted_pairs
     from cogtransfer.inference.units import coding_warnings
     from cogtransfer.report.summaries import fit_warnings
 
-    # Maximum likelihood on part of the data is overconfident about the rest.
-    method = arguments["method"] = method or ("bayes" if effect else "map" if holdout else "ml")
+    method = arguments["method"] = method or ("bayes" if effect else "hierarchical")
     with Job("fit", out, seed, jobs, scheduler, report) as job:
         if method not in METHODS:
             raise unknown("method", method, METHODS)
@@ -102,12 +107,13 @@ def fit(
             parts.append(estimate.fits_table(each, seen, fitted[each]))
         fits = stack(parts)
         tables = {"groups": estimate.groups_table(models)} if method == "hierarchical" else {}
-        if splits:
+        if holdout:
             heldout = stack([predict(dataset, each, splits, groups, estimate) for each in models])
             keys = ["participant", "model"]
             fits = fits.join(heldout_by_person(heldout), keys, "left", maintain_order="left")
             tables["heldout"] = heldout
             job.warnings += heldout_warnings(heldout)
+            job.remarks.insert(0, describe_splits(dataset, holdout, len(splits)))
         if holdout == "stage":
             from cogtransfer.inference.anova import accuracy_tests
 

@@ -100,7 +100,9 @@ class Estimator:
 
 
 def bic(model: Model, fit: Fit) -> float:
-    return len(model.free) * math.log(max(fit.n_choices, 1)) - 2 * fit.log_likelihood
+    """A parameter that does nothing for this person does not count."""
+    n_parameters = len(model.free) - sum(each.kind == "idle" for each in fit.warnings)
+    return n_parameters * math.log(max(fit.n_choices, 1)) - 2 * fit.log_likelihood
 
 
 def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -20,7 +20,7 @@ from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
 from cogtransfer.core.tailoring import tailor
 from cogtransfer.inference.descent import Problem
-from cogtransfer.inference.idle import find_without_idle
+from cogtransfer.inference.idle import find_without_idle, idle_axes
 from cogtransfer.inference.optimum import MOST_STARTS, SAME_COST, Optimum, find_optimum
 from cogtransfer.inference.profile import profile, profiled_axis
 from cogtransfer.inference.space import GENERIC, Space, make_space, screening_points, values_at
@@ -185,11 +185,13 @@ def _fit(model: Model, request: Request) -> Fit:
         raise InputError("no choices to fit")
     problem = _standard_problem(model, request)
     point, gaps, costs, idle = _search(model, problem, points, most_starts)
+    if space.precision.all() and most_starts > 1:  # its estimate is then the prior's alone
+        idle = [*idle, *np.flatnonzero(idle_axes(model, problem, ~space.discontinuous, points))]
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
     warnings += [FitWarning("idle", f"{model.free[axis].name} has no effect") for axis in idle]
-    if len(point) and _at_chance(model, request.case, log_likelihood):
+    if len(point) and _at_chance(model, request.case, log_likelihood, len(point) - len(idle)):
         warnings.append(FitWarning("chance", "no better than chance"))
     if most_starts > 1 and (gaps <= SAME_COST).sum() == 1:
         warnings.append(FitWarning("unrepeated", "the best fit did not repeat"))
@@ -240,11 +242,11 @@ def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarnin
     ]
 
 
-def _at_chance(model: Model, case: Case, log_likelihood: float) -> bool:
+def _at_chance(model: Model, case: Case, log_likelihood: float, n_parameters: int) -> bool:
     """Whether a likelihood-ratio test at 5% fails to reject uniform choice."""
     counts = find_family(model.family).open_actions(case.episode)[case.scored]
     statistic = 2 * (log_likelihood + np.log(counts).sum())
-    return bool(statistic < special.chdtri(len(model.free), 0.05))
+    return bool(statistic < special.chdtri(max(n_parameters, 1), 0.05))
 
 
 def _with_laplace(model: Model, problem: Problem, fit: Fit) -> Fit:

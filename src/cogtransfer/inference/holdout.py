@@ -1,6 +1,7 @@
 """Predict choices that a fit never scored. The model still sees every trial, in order."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -56,6 +57,24 @@ def _parts(person: Person, folds: int) -> Integers:
     if len(np.unique(blocks)) > 1:
         return blocks
     return np.arange(len(blocks)) * min(folds, len(blocks)) // max(len(blocks), 1)
+
+
+def describe_splits(data: Dataset, holdout: Holdout, folds: int) -> str:
+    if holdout == "stage":
+        return f"Each of the {folds} stages was fitted in turn, and the others were held out."
+    kinds = Counter(map(_kind_of_part, data.people))
+    parts = " or ".join(
+        kind if len(kinds) == 1 else f"{kind} ({count:,} of the participants)"
+        for kind, count in kinds.most_common()
+    )
+    return f"Each of {folds} folds was held out in turn. They are made of {parts}."
+
+
+def _kind_of_part(person: Person) -> str:
+    blocks = len(np.unique(person.block[person.answered]))
+    if blocks < 2:
+        return "runs of consecutive trials"
+    return "whole sessions" if blocks == len(person.episode.session_ends) else "whole blocks"
 
 
 def predict(

@@ -61,7 +61,8 @@ def profile(model: Model, problem: Problem, axis: int, points: Floats, most_star
     is_far = np.abs(np.array(sorted(tried.beliefs)) - best) > APART
     is_dip = (costs < np.r_[math.inf, costs[:-1]]) & (costs <= np.r_[costs[1:], math.inf])
     gaps = np.append(last.gaps, costs[is_far & is_dip] - tried.cost(best))
-    return Optimum(np.insert(last.point, axis, best), gaps, np.append(last.costs, costs))
+    idle = [axis] if len(set(tried.beliefs.values())) == 1 else []
+    return Optimum(np.insert(last.point, axis, best), gaps, np.append(last.costs, costs), idle)
 
 
 class Profile:
