@@ -16,7 +16,7 @@ for name, checkout in (("release", Path(release)), ("ours", Path(__file__).paren
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PYTHONPATH"] = str(checkout / "src")
         os.environ["NUMBA_CACHE_DIR"] = os.environ["COGTRANSFER_CACHE_DIR"] = f"{folder}/cache"
-        command = "fit", table, "--model=frl", "--jobs=1", "--out", f"{folder}/out"
+        command = "fit", table, "--model=frl", "--method=ml", "--jobs=1", "--out", f"{folder}/out"
         cold, warm = (timing.command(*command).cpu for _ in range(2))
     first.append(cold)
     print(f"{name}: {cold:.1f} CPU s with empty caches, and then {warm:.1f}")

@@ -22,7 +22,7 @@ with tempfile.TemporaryDirectory() as name:
     for _ in range(2):  # the first round fills both caches
         baseline = timing.python(here / "frl_by_hand.py", data, folder / "baseline.csv")
         ours = timing.command(
-            "fit", data, "--model=frl", "--no-report", "--jobs=1", "--out", folder
+            "fit", data, "--model=frl", "--method=ml", "--no-report", "--jobs=1", "--out", folder
         )
     both = pl.read_csv(folder / "fits.csv").join(
         pl.read_csv(folder / "baseline.csv"), "participant"

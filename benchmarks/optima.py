@@ -22,9 +22,9 @@ SHORT = {"based_on": "feature-transfer", "blocks": 2}  # 90 trials
 SAMPLES = [(SHORT, ["frl", "structure-rl"], 17), ("joint-structure", ["joint", "meta"], 8)]
 
 
-def shortfall(model, case, fit, unit, use_priors):
-    problem = case.problem(model, make_space(model, use_priors, unit))
-    points = np.vstack([screening_points(model, use_priors, unit, seed) for seed in (1, 2, 3)])
+def shortfall(model, case, fit, use_priors):
+    problem = case.problem(model, make_space(model, use_priors))
+    points = np.vstack([screening_points(model, use_priors, seed) for seed in (1, 2, 3)])
     starts = np.random.default_rng(SEED).permutation(points)[:DESCENTS]
     ends = [find_optimum(model, problem, start[None], 1).point for start in starts]
     costs = find_optimum(model, problem, np.array([fit.point, *ends]), 0).costs
@@ -38,10 +38,11 @@ for design, players, each in SAMPLES:
     for name, model in data.family.named_models.items():
         if not model.free or (chosen and name not in chosen):
             continue
+        model = data.reward_scale.rescale(data.family.adapt(model, data.traits))
         with Runner() as runner:
-            fits = Fitter(runner, 0, data.reward_unit).fit_each(model, cases, use_priors)
+            fits = Fitter(runner, 0, data.reward_scale).fit_each(model, cases, use_priors)
         pairs = zip(cases, fits, strict=True)
-        gaps = np.array([shortfall(model, *pair, data.reward_unit, use_priors) for pair in pairs])
+        gaps = np.array([shortfall(model, *pair, use_priors) for pair in pairs])
         flagged = np.array([any(own.kind in FLAGS for own in fit.warnings) for fit in fits])
         at_chance = np.array([any(own.kind == "chance" for own in fit.warnings) for fit in fits])
         unflagged = ~flagged & (gaps > MISS)

@@ -18,7 +18,7 @@ with tempfile.TemporaryDirectory() as name:
     for _ in range(1 + ROUNDS):
         baseline = timing.python(here / "range_by_hand.py", data, folder / "baseline.csv")
         ours = timing.command(
-            "fit", data, "--model=range", "--no-report", "--jobs=1", "--out", folder
+            "fit", data, "--model=range", "--method=ml", "--no-report", "--jobs=1", "--out", folder
         )
         rounds.append((baseline.cpu, ours.cpu))
     both = pl.read_csv(folder / "fits.csv").join(

@@ -20,7 +20,7 @@ OUTCOMES = {
 
 
 def heldout(table, model, **settings):
-    fits = cogtransfer.fit(table, model, holdout="block", set=settings)["fits"]
+    fits = cogtransfer.fit(table, model, method="map", holdout="block", set=settings)["fits"]
     return fits["heldout_log_likelihood"].to_numpy()
 
 

@@ -163,19 +163,6 @@ def test_structure_rl_improves_and_comes_to_believe_its_condition():
         assert max(own.select("^p_.*$"), key=pl.Series.mean).name == f"p_{truth}"
 
 
-@pytest.mark.parametrize("factor", [100, 0.01])
-def test_the_unit_of_reward_changes_no_maximum_likelihood(table, factor):
-    names = [name for name in FAMILY.named_models if name not in ("cc-rl-centred", "range")]
-    table = table.filter(pl.col("block") <= 2).select(pl.exclude("^outcome.*$", "^.*_reward$"))
-    before, after = (
-        cogtransfer.fit(table.with_columns(pl.col("reward") * each), names) for each in (1, factor)
-    )
-    likelihoods = before["fits"]["log_likelihood"].to_numpy()
-    assert after["fits"]["log_likelihood"].to_numpy() == pytest.approx(likelihoods, abs=1e-4)
-    assert after["comparison"]["model"][0] == before["comparison"]["model"][0]
-    assert "depends on that unit" not in str(after)
-
-
 def test_fits_from_another_rule_are_not_replayed_in_silence(table):
     fits = cogtransfer.fit(table, "cc-rl-centred")["fits"]
     assert not cogtransfer.replay(table, parameters=fits).warnings

@@ -28,7 +28,7 @@ def drawn(monkeypatch):
 def test_guessers_have_no_winner():
     guesses = cogtransfer.simulate("feature-transfer", "random", participants=4)
     result = cogtransfer.fit(guesses, ["frl", "cucb"])
-    assert result.findings[0].startswith("No model clearly beats chance by BIC")
+    assert result.findings[0].startswith("No model clearly beats chance by evidence")
     assert not any(word in " ".join(result.findings) for word in ("is best", "commonest"))
 
 
@@ -37,7 +37,7 @@ def test_a_winner_comes_with_the_paired_t_interval():
     result = cogtransfer.fit(people, ["frl", "random"])
     frl, random = (own["log_evidence"] for own in result["fits"].partition_by("model"))
     low, high = np.multiply(stats.ttest_rel(frl, random).confidence_interval(), 6)
-    assert result.findings[0].startswith("frl is best by BIC, ahead of random")
+    assert result.findings[0].startswith("frl is best by evidence, ahead of random")
     assert f"{low:,.1f} to {high:,.1f}" in result.findings[0]
 
 

@@ -59,7 +59,7 @@ def tosses(*counts, trials=100):
 
 
 def test_maximum_likelihood_has_its_closed_form_and_flags():
-    fits = cogtransfer.fit(tosses(80, 100, 52), COIN)["fits"]
+    fits = cogtransfer.fit(tosses(80, 100, 52), COIN, method="ml")["fits"]
     assert fits["heads"].to_list() == pytest.approx([0.8, 1, 0.52], abs=2e-3)
     assert fits["warnings"].to_list() == ["", "heads at its upper bound", "no better than chance"]
     assert fits["bic"][0] == pytest.approx(
@@ -145,11 +145,11 @@ def test_replaying_the_fits_gives_their_likelihoods(tmp_path):
 
 def test_niv_by_maximum_likelihood(shared_data):
     data = shared_data / "human/niv2015.csv"
-    fits = cogtransfer.fit(data, "frl", set={"lapse": 0})["fits"]
+    fits = cogtransfer.fit(data, "frl", method="ml", set={"lapse": 0})["fits"]
     assert fits["log_likelihood"].sum() == pytest.approx(-11266.30, abs=0.1)
     means = fits.select("learning_rate", "decay", "inverse_temperature").mean().row(0)
     assert means == pytest.approx((0.124, 0.442, 10.42), rel=0.01)
-    fits = cogtransfer.fit(data, "frl", set={"lapse": 0, "decay": 0})["fits"]
+    fits = cogtransfer.fit(data, "frl", method="ml", set={"lapse": 0, "decay": 0})["fits"]
     assert math.exp(fits["log_likelihood"].sum() / 17_258) == pytest.approx(0.47, abs=0.01)
 
 
@@ -240,7 +240,7 @@ def test_grid_world_people_are_fitted_with_a_lapse():
 def test_the_scan_finds_the_best_step_of_a_jumping_likelihood():
     table = people("joint", 2, "joint-structure", lapse=0.05).table
     model = joint.model.fix(lapse=0.05, inverse_temperature=7)
-    fits = cogtransfer.fit(table, model)["fits"]
+    fits = cogtransfer.fit(table, model, method="ml")["fits"]
     for person, ours in zip(read_data(table).people, fits["log_likelihood"], strict=True):
         grid = [model.fix(concentration=each).defaults() for each in np.geomspace(0.01, 100, 60)]
         assert ours >= max(run(model, values, person.episode, scoring()) for values in grid) - 1e-6
@@ -270,7 +270,7 @@ def test_an_optimum_at_the_far_end_of_an_axis_is_found():
     short = {"based_on": "feature-transfer", "blocks": 2}
     table = cogtransfer.simulate(short, "frl", participants=10, seed=1)
     free, nested = (
-        cogtransfer.fit(table, "range", set=held)["fits"]["log_likelihood"]
+        cogtransfer.fit(table, "range", method="ml", set=held)["fits"]["log_likelihood"]
         for held in ({}, {"range_rate": 0})
     )
     assert (free > nested - 0.05).all()
@@ -287,7 +287,9 @@ def _two_ways(state, parameters, trial, probabilities):
 def test_a_fit_is_flagged_if_another_optimum_is_nearly_as_good():
     model = replace(COIN, policy=_two_ways)
     # The two optima differ by ln(0.8 / 0.78) = 0.025 log units for each choice.
-    few, many = (cogtransfer.fit(tosses(n, trials=n), model)["fits"] for n in (40, 400))
+    few, many = (
+        cogtransfer.fit(tosses(n, trials=n), model, method="ml")["fits"] for n in (40, 400)
+    )
     assert few["heads"][0] == pytest.approx(0.2, abs=0.01)
     assert "another optimum nearly as good" in few["warnings"][0]
     assert "another optimum" not in (many["warnings"][0] or "")
@@ -313,11 +315,17 @@ def test_a_parameter_that_does_nothing_for_a_person_is_not_passed_off_as_an_esti
     wins = (pl.col("participant") == "p1") & (pl.col("trial") >= 70)
     table = tosses(80, 80).with_columns(reward=wins.cast(int))
     for seed in range(3):
-        fits = cogtransfer.fit(table, model, seed=seed)["fits"]
+        fits = cogtransfer.fit(table, model, method="ml", seed=seed)["fits"]
         assert fits["again"].to_list() == pytest.approx([special.expit(-1), 9 / 29], abs=2e-3)
         assert fits["heads"].to_list() == pytest.approx([0.8, 1], abs=2e-3)
         assert fits["warnings"].to_list() == ["again has no effect", "heads at its upper bound"]
-    alone = cogtransfer.fit(table, model, set={"heads": 0.8})["fits"].row(0, named=True)
+        counted = (fits["bic"] + 2 * fits["log_likelihood"]) / math.log(100)
+        assert counted.to_list() == pytest.approx([1, 2])
+    by_default = cogtransfer.fit(table, model)["fits"]["warnings"]
+    assert ["again has no effect" in each for each in by_default] == [True, False]
+    alone = cogtransfer.fit(table, model, method="ml", set={"heads": 0.8})["fits"].row(
+        0, named=True
+    )
     assert alone["again"] == pytest.approx(special.expit(-1))
     assert alone["warnings"] == "again has no effect"
 
@@ -332,7 +340,7 @@ def test_parameters_that_matter_in_only_a_corner_are_not_called_idle(seed):
     threshold = Parameter("threshold", 30, (0, 100), cogtransfer.Normal(30, 3))
     parameters = [*COIN.parameters, threshold, Parameter("unused", 0.5, (0, 1), LogitNormal(-1, 1))]
     model = replace(COIN, parameters=parameters, policy=_past_a_threshold)
-    fit = cogtransfer.fit(tosses(80), model, seed=seed)["fits"].row(0, named=True)
+    fit = cogtransfer.fit(tosses(80), model, method="ml", seed=seed)["fits"].row(0, named=True)
     assert [each for each in fit["warnings"].split("; ") if "effect" in each] == [
         "unused has no effect"
     ]
@@ -346,3 +354,39 @@ def test_the_same_start_again_does_not_count_as_a_repeat():
         [fit] = Fitter(runner).solve(COIN, [request])
     assert fit.starts == 1
     assert [each.kind for each in fit.warnings] == ["unrepeated"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_study_gives_no_wrong_winner_and_no_wild_estimates(seed):
+    design = {"based_on": "reversal", "blocks": 1}
+    people = cogtransfer.simulate(design, "frl", participants=15, seed=seed)
+    result = cogtransfer.fit(people, ["random", "delta", "frl"])
+    assert result.findings[0].startswith(("frl is best", "These data do not settle"))
+    both = result["fits"].filter(model="frl").join(people["parameters"], "participant")
+    fitted, true = both["inverse_temperature"], both["inverse_temperature_right"]
+    assert fitted.median() == pytest.approx(true.median(), rel=0.5)
+    assert stats.spearmanr(fitted, true).statistic > 0.6
+
+
+def test_the_groups_evidence_agrees_with_integration_over_its_mean_and_sd():
+    heads = np.random.default_rng(1).binomial(100, special.expit(np.linspace(0.5, 2.5, 20)))
+    log_odds = np.linspace(-3, 6, 400)
+    likelihood = np.exp(
+        np.outer(heads, special.log_expit(log_odds))
+        + np.outer(100 - heads, special.log_expit(-log_odds))
+    )
+    means, log_sds = np.meshgrid(np.linspace(0, 3, 60), np.linspace(-2.5, 1, 60))
+    group = stats.norm.pdf(log_odds, means[..., None], np.exp(log_sds)[..., None])
+    joint = np.log(group @ likelihood.T * (9 / 399)).sum(axis=2)
+    joint += stats.norm.logpdf(means, 0.5, 1) + stats.norm.logpdf(log_sds, 0, 1)
+    exact = special.logsumexp(joint) + math.log(3 / 59 * 3.5 / 59)
+    ours = cogtransfer.fit(tosses(*heads), COIN)["comparison"]["log_evidence"][0]
+    assert ours == pytest.approx(exact, abs=0.7)
+
+
+def test_the_report_says_what_was_held_out():
+    table = people(count=1).table
+    sessions = table.filter(pl.col("block") <= 2).with_columns(session="block")
+    lone = table.filter(block=1)
+    for data, parts in (table, "whole blocks"), (sessions, "whole sessions"), (lone, "runs of"):
+        assert f"They are made of {parts}" in str(cogtransfer.fit(data, "random", holdout="block"))

@@ -57,7 +57,7 @@ def test_any_sequence_of_runs_gives_the_likelihoods_of_learning_afresh(model):
 def test_a_users_model_fits_the_same_with_kept_beliefs_through_sessions():
     table = cogtransfer.simulate(SHORT, "frl", participants=1).table
     table = table.with_columns(session=table["block"])
-    plain, kept = (cogtransfer.fit(table, each)["fits"] for each in (PLAIN, KEPT))
+    plain, kept = (cogtransfer.fit(table, each, method="ml")["fits"] for each in (PLAIN, KEPT))
     assert kept["log_likelihood"].to_numpy() == pytest.approx(plain["log_likelihood"], abs=1e-3)
     cogtransfer.check(KEPT)
 
@@ -103,8 +103,8 @@ def test_a_jumping_parameter_that_only_the_choice_reads_is_still_searched():
     parameters = [*PARAMETERS, Parameter("threshold", 0.5, (0, 2), smooth=False)]
     model = replace(KEPT, policy=above_threshold, parameters=parameters).fix(learning_rate=0.3)
     table = cogtransfer.simulate(SHORT, model.fix(threshold=0.3), participants=1).table
-    fits = cogtransfer.fit(table, model)["fits"]
-    at_truth = cogtransfer.fit(table, model.fix(threshold=0.3))["fits"]
+    fits = cogtransfer.fit(table, model, method="ml")["fits"]
+    at_truth = cogtransfer.fit(table, model.fix(threshold=0.3), method="ml")["fits"]
     assert (fits["log_likelihood"] > at_truth["log_likelihood"] - 0.01).all()
 
 
@@ -125,7 +125,9 @@ def test_a_half_made_promise_is_refused(fields, message):
 def test_no_concentration_on_a_fine_grid_fits_better(player):
     table = cogtransfer.simulate("joint-structure", player, participants=1, seed=3).table
     joint, people = find_family("gridworld").named_models["joint"], read_data(table).people
-    for person, fit in zip(people, cogtransfer.fit(table, "joint")["fits"].to_dicts(), strict=True):
+    for person, fit in zip(
+        people, cogtransfer.fit(table, "joint", method="ml")["fits"].to_dicts(), strict=True
+    ):
         for concentration in np.geomspace(0.005, 1000, 300):
             tried = fit | {"concentration": concentration}
             values = np.array([tried[name] for name in joint.names], float)

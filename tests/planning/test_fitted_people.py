@@ -174,3 +174,20 @@ def test_recovery_holds_what_the_fits_held():
         arms(), parameters=PILOT, participants=6, set={"initial_value": 0.5}
     )
     assert implied["parameter_recovery"].equals(stated["parameter_recovery"])
+
+
+def test_a_short_pilot_asks_for_about_as_many_people_as_the_truth_does():
+    design = {"based_on": "reversal", "blocks": 1}
+    pilot = cogtransfer.simulate(design, "delta", participants=100)
+    fits = cogtransfer.fit(pilot, "delta")["fits"]
+
+    def standardised_effect(people):
+        result = cogtransfer.power(
+            design, parameters=people, difference="learning_rate=0.2,0.4", pool=1500
+        )
+        row = result["sample_sizes"].row(0, named=True)
+        return row["effect"] / row["effect_se"]
+
+    true = standardised_effect(pilot)
+    assert standardised_effect(fits) == pytest.approx(true, rel=0.15)
+    assert standardised_effect(fits.drop("^.*_(low|high)$")) > 1.15 * true

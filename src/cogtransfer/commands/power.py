@@ -52,7 +52,7 @@ def power(
         read_difference,
     )
     from cogtransfer.planning.effects import require_contrasts
-    from cogtransfer.planning.fitted import as_fit_would, caveats
+    from cogtransfer.planning.fitted import caveats, for_planning
 
     with Job("power", out, seed, jobs, scheduler, report) as job:
         study = job.design(design)
@@ -76,8 +76,9 @@ def power(
             raise InputError(f"--level must be above 0 and at most 0.5, not {level:g}.")
         options.require_range("pool", pool, 30, 1_000_000)
         models = job.agents(model, study, set, parameters)
+        if parameters is not None:
+            models = for_planning(study, models, seed)
         if differences:
-            models = models if parameters is None else as_fit_would(study, models, seed)
             fitter = Fitter(job.runner, seed)
             effects = predict_differences(study, models, differences, inattentive, pool, fitter)
             job.remarks.insert(0, MEANING)

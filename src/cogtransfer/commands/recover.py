@@ -45,7 +45,7 @@ def recover(
         models = job.agents(model, study, set, parameters)
         # People from the priors are fitted under those priors, and others as `fit` would fit them.
         if parameters is not None:
-            models = fitted.as_fit_would(study, models, seed)
+            models = fitted.for_planning(study, models, seed)
         estimate = Estimator(Fitter(job.runner, seed), method)
         found = [
             recovery.recover_model(study, each, models, participants, estimate) for each in models

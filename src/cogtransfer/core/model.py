@@ -23,6 +23,7 @@ class Population(NamedTuple):
     names: Sequence[str]
     values: Floats  # [person, parameter]
     sessions: Sequence[str | None] = ()  # if a person has a row for each of theirs
+    intervals: Floats | None = None  # [(low, high), person, parameter]; NaN where there is none
 
 
 def _reveal_nothing(state: Any, parameters: Values, situation: Any, out: Floats) -> None:

@@ -263,11 +263,13 @@ def _numbers(table: Table, parameter: str) -> pl.Series:
 
 def _people(fits: Table, model: Model, settings: Mapping[str, float]) -> Population:
     sessions = fits.labels("session")
+    ends = [[_numbers(fits, f"{name}_{end}") for name in model.names] for end in ("low", "high")]
     return Population(
         fits.source,
         fits.text("participant").to_list(),
         _values(fits, model, settings),
         sessions.to_list() if sessions.count() else (),
+        np.array(ends, np.float64).reshape(2, len(model.names), len(sessions)).swapaxes(1, 2),
     )
 
 

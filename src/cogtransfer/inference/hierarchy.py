@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
 from cogtransfer.inference.fitting import Case, Fit, Fitter, Request
 from cogtransfer.inference.optimum import MOST_STARTS
@@ -30,48 +31,38 @@ class Hierarchy(NamedTuple):
 
 
 def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierarchy:
-    declared = make_space(model, True)
-    points = screening_points(model, True, fitter.seed)
+    declared, screened = make_space(model, True), screening_points(model, True, fitter.seed)
     groups = {case.group: declared for case in cases}
-    fits = fitter.fit_each(model, cases, use_priors=True)
 
-    def refit(thorough: bool) -> list[Fit]:
-        """Descend from each person's last estimate and, if thorough, from screened points too."""
-        requests = []
-        for case, fit in zip(cases, fits, strict=True):
-            last = declared.mean if fit.failed else fit.point
-            starts = np.vstack([last, points] if thorough else [last])
-            requests.append(
-                Request(case, groups[case.group], starts, MOST_STARTS if thorough else 1)
-            )
+    def refit(starts: Sequence[Floats], most_starts: int) -> list[Fit]:
+        pairs = zip(cases, starts, strict=True)
+        requests = [Request(case, groups[case.group], start, most_starts) for case, start in pairs]
         return fitter.solve(model, requests)
 
+    def members(group: str, fits: Sequence[Fit]) -> dict[int, Fit]:
+        """One choice comes before any learning, and so tells nothing of the group."""
+        usable = [at for at, fit in enumerate(fits) if not fit.failed and fit.n_choices > 1]
+        return {at: fits[at] for at in usable if cases[at].group == group}
+
+    estimates = [declared.mean[None]] * len(cases)
     converged, recent = not model.free, deque[dict[str, Space]](maxlen=LONGEST_CYCLE)
     for _ in range(MOST_REFITS if model.free else 0):
+        fits = refit(estimates, most_starts=1)  # one descent, from each person's last estimate
+        estimates = [(declared.mean if fit.failed else fit.point)[None] for fit in fits]
         recent.append(groups)
-        members = [
-            (case.group, fit) for case, fit in zip(cases, fits, strict=True) if not fit.failed
-        ]
         groups = {
-            name: _improve(declared, group, [fit for of, fit in members if of == name])
+            name: _improve(declared, group, [*members(name, fits).values()])
             for name, group in groups.items()
         }
-        converged = any(
-            _movement(declared, earlier.values(), groups.values()) < SETTLED for earlier in recent
-        )
-        if converged:
+        moves = [_movement(declared, earlier.values(), groups.values()) for earlier in recent]
+        if converged := min(moves) < SETTLED:
             break
-        fits = refit(thorough=False)
-    fits = refit(thorough=True)
+    fits = refit([np.vstack([estimate, screened]) for estimate in estimates], MOST_STARTS)
     for name, group in groups.items():
-        members = [
-            at for at, case in enumerate(cases) if case.group == name and not fits[at].failed
-        ]
-        choices = sum(fits[at].n_choices for at in members)
-        penalty = _occam_penalty(declared, group, [fits[at] for at in members])
-        for at in members:  # each bears a share, by their number of choices
-            share = penalty * fits[at].n_choices / choices
-            fits[at] = fits[at]._replace(log_evidence=fits[at].log_evidence - share)
+        people = members(name, fits)
+        penalty = _occam_penalty(declared, group, [*people.values()])
+        for at, fit in people.items():
+            fits[at] = fit._replace(log_evidence=fit.log_evidence - penalty / len(people))
     return Hierarchy(fits, groups, converged)
 
 

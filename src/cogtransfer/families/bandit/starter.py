@@ -6,13 +6,13 @@ Helper functions need no decorator. Test the file with `cogtransfer check --mode
 
 import numpy as np
 
-from cogtransfer import LogitNormal, LogNormal, Model, Parameter, softmax
+from cogtransfer import LogitNormal, LogNormal, Model, Normal, Parameter, softmax
 from cogtransfer.bandit import NOT_SHOWN
 
 
 def start(parameters, task):
     """Return the state: an array, or a named tuple of arrays."""
-    return np.zeros(task.n_features)
+    return np.full(task.n_features, parameters.initial_value)
 
 
 def policy(values, parameters, trial, probabilities):
@@ -29,7 +29,7 @@ def learn(values, parameters, trial, choice, reward):
         if feature != NOT_SHOWN:
             values[feature] += parameters.learning_rate * (reward - values[feature])
     if trial.ends_block:
-        values[:] = 0
+        values[:] = parameters.initial_value
 
 
 model = Model(
@@ -37,7 +37,9 @@ model = Model(
     family="bandit",
     parameters=[
         Parameter("learning_rate", default=0.3, bounds=(0, 1), prior=LogitNormal(-1, 1)),
-        Parameter("inverse_temperature", default=2, bounds=(0, 100), prior=LogNormal(0.5, 1)),
+        # These two follow the rewards, so that points or cents give the same fit.
+        Parameter("inverse_temperature", 2, (0, np.inf), LogNormal(0.5, 1), reward_power=-1),
+        Parameter("initial_value", 0, prior=Normal(0, 2), drawn=False, reward_level=True),
     ],
     start=start,
     policy=policy,

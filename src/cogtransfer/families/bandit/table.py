@@ -88,8 +88,11 @@ def read(table: Table) -> Dataset:
         "cue_dimension": cues.dimensions,
         "cue": [f"{dimension}_{label}" for dimension, label in cues.labels],
     }
-    # A reward that was not shown must not reach a model, even by way of its priors.
-    scale, doubts = reward_scale(table, columns["seen"][np.arange(len(frame)), columns["choice"]])
+    # A reward that was not shown must not reach a model, even by way of its priors. Nor does
+    # that of someone who left after one trial, which no choice followed.
+    shown = columns["seen"][np.arange(len(frame)), columns["choice"]]
+    stayed = frame.select(pl.count("choice").over("participant") > 1).to_series()
+    scale, doubts = reward_scale(table, np.where(stayed, shown, np.nan))
     notes += [*table.misspellings(OPTIONAL), *options.notes, *cues.notes, *doubts]
     if returners := count_returners(table):
         notes.append(f"{returners:,} participants have several sessions. Models start each afresh.")
