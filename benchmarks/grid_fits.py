@@ -25,7 +25,7 @@ with tempfile.TemporaryDirectory() as name:
         os.environ["PYTHONPATH"] = str(checkout / "src")
         for rows in (table.head(100), table):  # the first round fills the cache
             rows.write_csv(data := folder / "data.csv")
-            flags = "--model=meta", "--model=independent", "--no-report", "--jobs=1"
+            flags = "--model=meta", "--model=independent", "--method=ml", "--no-report", "--jobs=1"
             cost = timing.command("fit", data, *flags, "--out", folder / "out")
         seconds.append(cost.cpu)
         fits.append(pl.read_csv(folder / "out/fits.csv")["log_likelihood"])

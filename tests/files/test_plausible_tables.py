@@ -121,7 +121,7 @@ def test_forced_choices_and_unshown_rewards_hide_nobody():
 
 
 def test_what_we_simulate_is_read_unless_it_was_changed(tmp_path):
-    settings = {"inverse_temperature": 50, "learning_rate": 0.5}
+    settings = {"inverse_temperature": 50, "learning_rate": 0.5, "initial_value": 0}
     design = arms(tmp_path, [(1, 1), *[(1, 0.9)] * 29])
     greedy = cogtransfer.simulate(design, "delta", participants=1, set=settings, seed=1).table
     assert greedy["choice"].n_unique() == 1

@@ -35,7 +35,7 @@ class Assignment(NamedTuple):
 def assign(data: Dataset, model: Model) -> tuple[list[Assignment], list[str]]:
     """Match a model's population to a table's people and sessions, and name those left over."""
     assert model.population
-    source, names, values, sessions = model.population
+    source, names, values, sessions, _ = model.population
     fitted: dict[str, dict[str | None, Floats]] = {}
     for name, session, row in zip(names, sessions or [None] * len(names), values, strict=True):
         fitted.setdefault(name, {})[session] = row

@@ -21,7 +21,9 @@ from cogtransfer.inference.optimum import find_optimum
 ROUNDS, DRAWS = 8, 128  # Sobol points are evenly spread only in powers of two
 PROPOSAL_DF = 4  # heavy tails, so that no draw gets a huge weight
 LAPLACE_DRAWS = 10  # Laplace's approximation counts as this many draws in a round's moments
-ENOUGH_DRAWS = 100  # effective ones, at which the sampling stops
+# Sampling stops at this many effective draws, and this many draws × choices. With few choices a
+# posterior is more skewed, and each draw is cheap.
+ENOUGH_DRAWS, LEAST_WORK = 100, 60_000
 FEWEST_DRAWS = 50  # an effective sample below this leaves the intervals imprecise
 
 
@@ -49,7 +51,7 @@ def _sample(model: Model, person: tuple[Case, Fit]) -> Interval | None:
         proposed = np.logaddexp.reduce([_log_t(points, *each) for each in proposals])
         weights = special.softmax(-costs - proposed)
         effective = float(1 / (weights**2).sum())
-        if effective >= ENOUGH_DRAWS:
+        if effective >= ENOUGH_DRAWS and len(points) * len(case.scored) >= LEAST_WORK:
             break
         share = effective / (effective + LAPLACE_DRAWS)
         centre = share * weights @ points + (1 - share) * fit.point
