@@ -1,7 +1,7 @@
 """Each person's posterior SDs and 95% intervals, by importance sampling.
 
 Posteriors are often skewed, so intervals from Laplace's approximation miss the truth too often.
-Here it only starts the sampling: each round draws from a t distribution with the moments that the
+Here it only starts the sampling: each round draws from t distributions with the moments that the
 rounds before it found, and all draws are weighed together, against the mixture of all rounds.
 """
 
@@ -67,9 +67,9 @@ def _sample(model: Model, person: tuple[Case, Fit]) -> Interval | None:
 
 def _log_t(points: Floats, centre: Floats, root: Floats) -> Floats:
     """The log density of a proposal, up to a constant that all of them share."""
-    squares = (np.linalg.solve(root, (points - centre).T) ** 2).sum(axis=0)
-    power = (PROPOSAL_DF + len(centre)) / 2
-    return np.asarray(-power * np.log1p(squares / PROPOSAL_DF) - np.log(root.diagonal()).sum())
+    standard = np.linalg.solve(root, (points - centre).T)
+    log_density = -(PROPOSAL_DF + 1) / 2 * np.log1p(standard**2 / PROPOSAL_DF).sum(axis=0)
+    return np.asarray(log_density - np.log(root.diagonal()).sum())
 
 
 def _central_95(values: Floats, weights: Floats) -> Floats:
@@ -80,9 +80,6 @@ def _central_95(values: Floats, weights: Floats) -> Floats:
 
 @functools.cache
 def _standard_draws(size: int) -> Floats:
-    """[round, draw, axis] from a standard t distribution: evenly spread, and always the same."""
-    shares = stats.qmc.Sobol(size + 1, rng=0).random(ROUNDS * DRAWS)
-    draws = stats.norm.ppf(shares[:, 1:]) / np.sqrt(
-        stats.chi2.ppf(shares[:, :1], PROPOSAL_DF) / PROPOSAL_DF
-    )
-    return np.asarray(draws.reshape(ROUNDS, DRAWS, size))
+    """[round, draw, axis] from standard t distributions: evenly spread, and always the same."""
+    shares = stats.qmc.Sobol(size, rng=0).random(ROUNDS * DRAWS)
+    return np.asarray(special.stdtrit(PROPOSAL_DF, shares).reshape(ROUNDS, DRAWS, size))
