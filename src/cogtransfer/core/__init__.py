@@ -1,3 +1,3 @@
 """What every task family shares: parameters, models, tasks, compiling, seeds and running."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
