@@ -44,6 +44,7 @@ def trials(name="ann"):
         correct=0,
         expected_reward=1,
         rt_ms=500,
+        intended=1,
     )
 
 

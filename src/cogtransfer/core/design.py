@@ -96,7 +96,7 @@ class Design(Section):
         return RewardScale()
 
     def dealt_rewards(self) -> Floats:
-        """A sample of what its options pay, to hold tables against. Without one, any will do."""
+        """A sample of the rewards that it shows, to compare with fits. Empty allows any."""
         return np.empty(0)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:

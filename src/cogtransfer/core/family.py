@@ -49,6 +49,7 @@ class Dataset:
     traits: frozenset[str] = frozenset()  # what its trials have that not every model suits
     reward_zero: float = 0.0  # the reward that is 0 on the standard scale
     has_two_rewards: bool = False
+    reward_range: tuple[float, float] | None = None  # the lowest and highest that were shown
 
     @property
     def family(self) -> "Family":

@@ -140,9 +140,9 @@ def read_populations(
 
 def with_pay(fits: pl.DataFrame, data: Dataset) -> pl.DataFrame:
     """Estimates are in the unit of the rewards, so their table says what those were."""
-    if not len(rewards := _rewards(data)):
+    if data.reward_range is None:
         return fits
-    return fits.with_columns(**dict(zip(PAID, (rewards.min(), rewards.max()), strict=True)))
+    return fits.with_columns(**dict(zip(PAID, data.reward_range, strict=True)))
 
 
 def require_same_pay(fits: Table, task: Design | Dataset) -> None:
@@ -150,14 +150,18 @@ def require_same_pay(fits: Table, task: Design | Dataset) -> None:
     low, high = (fits.numbers(column).to_numpy() for column in PAID)
     if not (high > low).any():
         return
-    rewards = _rewards(task) if isinstance(task, Dataset) else task.dealt_rewards()
+    if isinstance(task, Dataset):
+        name, rewards = task.table.source, np.array(task.reward_range or ())
+        pays_amounts = task.has_two_rewards
+    else:
+        name, rewards = f"design '{task.name}'", task.dealt_rewards()
+        pays_amounts = len(np.unique(rewards)) <= FEW_AMOUNTS
     if not (len(rewards) and np.ptp(rewards)):
         return
     # The extremes of noisy rewards vary from sample to sample, and with a design's bonus.
-    slack = 0.01 if len(np.unique(rewards)) <= FEW_AMOUNTS else 0.5
+    slack = 0.01 if pays_amounts else 0.5
     gap = np.maximum(np.abs(low - rewards.min()), np.abs(high - rewards.max()))
     if (wrong := (gap > slack * np.minimum(high - low, np.ptp(rewards))) & (high > low)).any():
-        name = task.table.source if isinstance(task, Dataset) else f"design '{task.name}'"
         raise InputError(
             f"{fits.source} was fitted to rewards from {low[wrong][0]:.3g} to "
             f"{high[wrong][0]:.3g}, but {name} pays from {rewards.min():.3g} to "
@@ -165,12 +169,6 @@ def require_same_pay(fits: Table, task: Design | Dataset) -> None:
             "alike: a design's [reward] takes win and loss, as in win = 1, loss = -1. If the unit "
             f"is the same and the stakes are meant to differ, remove the column {PAID[0]}."
         )
-
-
-def _rewards(data: Dataset) -> Floats:
-    if "reward" not in data.frame or not data.frame["reward"].dtype.is_numeric():
-        return np.empty(0)
-    return data.frame["reward"].drop_nulls().cast(pl.Float64).to_numpy()
 
 
 def _rows(table: Table, given: Sequence[Model]) -> tuple[pl.Series, pl.Series, pl.Series]:

@@ -30,6 +30,7 @@ from cogtransfer.families.bandit.task import (
     CHOSEN,
     CUES,
     FREE,
+    NONE,
     PAIRS,
     THEN,
     Episode,
@@ -202,8 +203,11 @@ class BanditDesign(Layout, Design):
         seeds = range(max(FEWEST_DEALS, TRIALS_SAMPLED // max(self.n_trials, 1)))
         return [version.draw(seed) for version in self.versions.values() for seed in seeds]
 
-    def dealt_rewards(self) -> Floats:
-        rewards = [deal.outcomes[deal.available] for deal in self.sample_deals()]
+    def dealt_rewards(self, hidden: bool = False) -> Floats:
+        rewards = [
+            deal.outcomes[deal.available & (hidden | (deal.shown != NONE))[:, None]]
+            for deal in self.sample_deals()
+        ]
         for version in self.versions.values():
             if version.drift and version.reward.kind == "normal":  # few deals need reach its bounds
                 bounds = np.array([version.drift.low, version.drift.high])

@@ -27,6 +27,11 @@ def reward_scale(table: Table, rewards: Floats) -> tuple[RewardScale, list[str]]
     ]
 
 
+def reward_range(rewards: Floats) -> tuple[float, float] | None:
+    usual = rewards[~np.isnan(rewards) & ~_wild(rewards)]
+    return (float(usual.min()), float(usual.max())) if len(usual) else None
+
+
 def missing_codes(rewards: Floats) -> Flags:
     """The rewards that look like a code for a missing value, and lie well outside the rest."""
     is_code = np.isin(np.abs(rewards), CODES)

@@ -27,7 +27,7 @@ from cogtransfer.families.bandit.options import (
     refuse_blank_options,
 )
 from cogtransfer.families.bandit.order import in_order
-from cogtransfer.families.bandit.rewards import reward_scale
+from cogtransfer.families.bandit.rewards import reward_range, reward_scale
 from cogtransfer.families.bandit.task import (
     CUES,
     FREE,
@@ -92,13 +92,19 @@ def read(table: Table) -> Dataset:
     # that of someone who left after one trial, which no choice followed.
     shown = columns["seen"][np.arange(len(frame)), columns["choice"]]
     stayed = frame.select(pl.count("choice").over("participant") > 1).to_series()
-    scale, doubts = reward_scale(table, np.where(stayed, shown, np.nan))
+    shown = np.where(stayed, shown, np.nan)
+    scale, doubts = reward_scale(table, shown)
     notes += [*table.misspellings(OPTIONAL), *options.notes, *cues.notes, *doubts]
     if returners := count_returners(table):
         notes.append(f"{returners:,} participants have several sessions. Models start each afresh.")
     traits = _traits(columns, people)
     data = Dataset("bandit", table, frame, people, stages, labels, scale.unit, notes, traits)
-    return replace(data, reward_zero=scale.zero, has_two_rewards=scale.is_binary)
+    return replace(
+        data,
+        reward_zero=scale.zero,
+        has_two_rewards=scale.is_binary,
+        reward_range=reward_range(shown),
+    )
 
 
 def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def _rare_amounts(design: BanditDesign) -> Iterator[float]:
 
 def require_same_pay(design: BanditDesign, data: Dataset, stage: Integers) -> None:
     """Only what no way of choosing could bring about counts. `stage` is the design's, by row."""
-    cells, dealt = data.frame["reward"].to_numpy(), design.dealt_rewards()
+    cells, dealt = data.frame["reward"].to_numpy(), design.dealt_rewards(hidden=True)
     rewards, amounts, span = cells[~np.isnan(cells)], np.unique(dealt), np.ptp(dealt)
     if len(amounts) <= FEW_AMOUNTS:
         is_known = np.isnan(cells)
