@@ -72,9 +72,7 @@ def _occam_penalty(declared: Space, group: Space, fits: Sequence[Fit]) -> float:
     A mean has the declared prior, and a log SD is normal about the declared one's, with an SD of 1.
     A parameter that the choices say nothing about costs nothing.
     """
-    variances = np.reshape(
-        [np.diagonal(fit.covariance) for fit in fits], (len(fits), len(group.mean))
-    )
+    variances = _covariances(group, fits).diagonal(axis1=1, axis2=2)
     reliability = 1 - variances * group.precision  # [person, parameter]
     narrowing = group.precision / declared.precision
     of_means = declared.precision * (group.mean - declared.mean) ** 2
@@ -91,7 +89,7 @@ def _improve(declared: Space, group: Space, fits: Sequence[Fit]) -> Space:
     """
     if not fits:
         return group
-    precision = np.linalg.inv([fit.covariance for fit in fits])
+    precision = np.linalg.inv(_covariances(group, fits))
     curvature = precision - np.diag(group.precision)
     pull = np.matvec(precision, [fit.point for fit in fits]) - group.precision * group.mean
     first = group
@@ -106,6 +104,11 @@ def _improve(declared: Space, group: Space, fits: Sequence[Fit]) -> Space:
         if _movement(declared, [first], [group]) > TRUSTED:
             break
     return group
+
+
+def _covariances(group: Space, fits: Sequence[Fit]) -> Floats:
+    size = len(group.mean)
+    return np.array([fit.covariance for fit in fits], np.float64).reshape(len(fits), size, size)
 
 
 def _movement(declared: Space, before: Iterable[Space], after: Iterable[Space]) -> float:

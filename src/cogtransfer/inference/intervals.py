@@ -43,7 +43,7 @@ def _sample(model: Model, person: tuple[Case, Fit]) -> Interval | None:
     centre, shape, proposals = fit.point, fit.covariance, []
     points, costs = np.empty((0, len(centre))), np.empty(0)
     for standard in _standard_draws(len(centre)):
-        root = np.linalg.cholesky(shape)
+        root = np.linalg.cholesky(shape).astype(np.float64)
         proposals.append((centre, root))
         fresh = centre + standard @ root.T
         points = np.vstack([points, fresh])
