@@ -229,6 +229,14 @@ def choices(result):
     return played(result, "choice", "reward").split()
 
 
+@pytest.mark.parametrize("empty", ["NA", " "])
+def test_two_keyboards_are_joined_however_an_empty_cell_is_written(tmp_path, empty):
+    text = (
+        "participant,a.keys,b.keys,reward\n" + rows("x, {key},_,{won}") + rows("x,_, {key},{won}")
+    )
+    assert choices(imported(tmp_path, {"a.csv": text.replace("_", empty)})) == PLAYED * 2
+
+
 def test_two_keyboards_give_one_column_unless_their_keys_differ(tmp_path):
     text = "participant,a.keys,a.rt,b.keys,b.rt,reward\n" + rows("x,{key},0.5,,,{won}")
     result = imported(tmp_path / "same", {"a.csv": text + rows("x,,,{key},0.25,{won}")})

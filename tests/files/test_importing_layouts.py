@@ -53,7 +53,7 @@ def test_derived_fields_build_on_each_other_and_can_choose_rows(tmp_path):
     [
         ("gain +", "derive.won: This is not an SQL expression"),
         ("gian + loss", "Unknown field 'gian'. Did you mean 'gain'?"),
-        ("gain + pair", "Not every cell of pair is a number"),
+        ("gain + pair", r"rows 2, 3, 4, 5 .pair is 'A'.: pair must be a finite number"),
         ("COLUMNS('a')", "one value for each row"),
         ("gain" + "+0" * 2000, "at most 2000 characters"),
     ],

@@ -75,8 +75,7 @@ class Draft:
             except InputError as error:
                 failures.append(str(error))
         if not self.tried:
-            columns |= {"block": self.blocks[0]} if "block" in columns else {}
-            self.ask("table", failures[0])
+            self.ask("table", failures[-1])
             return
         self.warnings += self.tried.data.notes
         for topic, question in self.tried.questions.items():
@@ -129,7 +128,7 @@ class Draft:
                 self.warnings.append("No field looks like an id, so the file is one person.")
         if outer:
             self.blocks = [_source(outer[-1], ['again = "new"'])]
-        elif ids or len(paths) > 1:
+        elif usual("trial", rows) and (ids or len(paths) > 1):
             self.blocks.append("{ count = true }  # a new block where the trial numbers restart")
 
     def _kept(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -204,8 +203,9 @@ class Draft:
         if name == "rt_ms" and "choice" in self.sections["columns"]:  # the same keyboard's first
             keyboard = str(usual("choice", trials)).rpartition(".")[0]
             found.sort(key=lambda title: title.rpartition(".")[0] != keyboard)
-        cells, fields = trials[found[0]], found[:1]
-        for other in (trials[title] for title in found[1:]):
+        cells, *others = (trials[title].set(~given(trials[title]), None) for title in found)
+        fields = found[:1]
+        for other in others:
             if not (cells.is_not_null() & other.is_not_null()).any():
                 new = [each for each in set(other.drop_nulls()) - set(cells) if each[:1] != "["]
                 in_doubt = not all(map(names.means_missed, new))
@@ -291,12 +291,17 @@ def known_fields(tables: Iterable[Records]) -> tuple[list[Records], pl.DataFrame
                 del titles[name]  # its letters are the responses
         numbers = pl.int_range(count, count := count + len(table.frame), eager=True)
         frame = table.frame.select(pl.col(list(titles)).cast(pl.String), numbers.alias(ROW))
-        columns = {title: frame[name] for name, title in titles.items()}
+        columns = {title: _unpadded(frame[name]) for name, title in titles.items()}
         columns |= {ROW: numbers, PART: table.parts()}
         frames.append(pl.DataFrame(columns).with_columns(pl.lit(len(slim)).alias(FILE)))
         slim.append(replace(table, frame=frame, titles=titles | {ROW: ROW}))
         check_shape("The import", count, len(seen := seen | set(columns)))
     return slim, pl.concat(frames, how="diagonal")
+
+
+def _unpadded(cells: pl.Series) -> pl.Series:
+    """A cell of one space is the space bar, unless a space follows each comma."""
+    return cells.str.strip_chars().replace("", None) if cells.str.contains(r"^ \S").any() else cells
 
 
 def _columns(family: Family) -> str:

@@ -42,7 +42,12 @@ def inputs(expression: str) -> list[str]:
 
 def evaluate(table: Table, expression: str, cells: Mapping[str, pl.Series]) -> pl.Series:
     """Its value in each of a table's rows, as text. `cells` has those of its inputs."""
-    typed = {field: _typed(table, column) for field, column in cells.items()}
+    typed, why_text = dict(cells), []
+    for field, column in cells.items():
+        try:
+            typed[field] = _typed(replace(table, frame=column.to_frame(field), twice=frozenset()))
+        except InputError as error:
+            why_text.append(str(error))
     rows = pl.DataFrame({" line": table.lines} | typed)
     try:
         values = rows.with_columns(pl.sql_expr(expression).alias(" value"))[" value"]
@@ -50,21 +55,18 @@ def evaluate(table: Table, expression: str, cells: Mapping[str, pl.Series]) -> p
             values = values.round_sig_figs(12)
         text = (values.cast(pl.Int8) if values.dtype == pl.Boolean else values).cast(pl.String)
     except FAILURES as error:
-        texts = ", ".join(field for field, column in typed.items() if column.dtype == pl.String)
-        hint = f" Not every cell of {texts} is a number, so it is text here." if texts else ""
-        raise InputError(f"{table.source}: {expression!r} failed: {_cause(error)}.{hint}") from None
+        problem = f"{table.source}: {expression!r} failed: {_cause(error)}."
+        raise InputError("\n".join([*why_text, problem])) from None
     # So that 2 is spelled alike in files with and without fractions, in a label too.
     return text.str.replace_all(r"(\d)\.0(\D|$)", "${1}${2}")
 
 
-def _typed(table: Table, cells: pl.Series) -> pl.Series:
-    """Numbers if they all are, unless that would lose digits, as of the id 007."""
+def _typed(table: Table) -> pl.Series:
+    """A table's one column as numbers, unless that would lose digits, as of the id 007."""
+    cells = table.frame.to_series()
     if cells.str.contains(r"^0\d|^\d{16}").any():
         return cells
-    try:
-        numbers = replace(table, frame=cells.to_frame("cells"), twice=frozenset()).numbers("cells")
-    except InputError:
-        return cells
+    numbers = table.numbers(cells.name)
     if not numbers.count():
         return pl.Series([None] * len(cells))  # which suits both text and numbers
     is_whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()

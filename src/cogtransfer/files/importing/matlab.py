@@ -85,8 +85,8 @@ def _length(path: Path, arrays: dict[str, list[Any]], wanted: str | None) -> int
         structs = [name for name, rows in arrays.items() if isinstance(rows[0], dict)]
         titles = {name: " ".join([name, *arrays[name][0]]) for name in structs}
         likely = [name for name in arrays if TRIAL_DATA.search(titles.get(name, name))]
-        long = [name for name in likely if name in structs or len(arrays[name]) > LONGEST_SETTING]
-        names = long or likely or list(arrays)
+        long = [name for name in arrays if name in structs or len(arrays[name]) > LONGEST_SETTING]
+        names = [name for name in likely if name in long] or likely or long or list(arrays)
     lengths = {len(arrays[name]) for name in names}
     if len(lengths) != 1:
         sizes = ", ".join(f"{name} ({len(each):,} rows)" for name, each in arrays.items())
