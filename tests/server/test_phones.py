@@ -135,6 +135,21 @@ def test_cards_are_laid_out_from_the_room_there_is(name, host, glass):
         assert tab.page.locator(".hyphenated").count() == 0
 
 
+@pytest.mark.parametrize("dimensions", [{"shape": SHAPES[:9]}, {"pet": list("abcdefghi")}])
+def test_the_example_in_the_instructions_keeps_to_its_place(dimensions, host, glass):
+    design = own_bandit(
+        {"demographics": []}, options=9, dimensions=dimensions, stages=[{"trials": 1}]
+    )
+    Visitor(client := host(design), "a").answer(True)
+    tab = Tab(glass, client, "?participant=a").go_to("pages")
+    for size in (UPRIGHT, SIDEWAYS):
+        tab.resize(*size)
+        assert apart(tab.evaluate(BOXES, "h1, .option, .sheet > p"))
+        assert all(
+            0 < box["left"] < box["right"] < size[0] for box in tab.evaluate(BOXES, ".option")
+        )
+
+
 def test_a_grid_has_large_keys_in_even_rows(host, glass):
     client = host(small_grid(**LASTING))
     Visitor(client, "a").go_to("walk")

@@ -75,8 +75,7 @@ export function pages({ screen, retry }, draft, example) {
         prose(screen.html[page]),
         actions(
           count > 1 && html("span", { class: "quiet" }, fill(words.page_count, { number: page + 1, count })),
-          page > 0 && button(words.back, () => turnTo(page - 1), "plain"),
-          next,
+          actions(page > 0 && button(words.back, () => turnTo(page - 1), "plain"), next), // they wrap together
         ),
       );
       next.focus({ preventScroll: true });

@@ -4,6 +4,7 @@ import { html } from "./dom.js";
 
 const layouts = new WeakMap();
 const WORTH_REARRANGING = 1.1; // times the size
+const TALLEST_EXAMPLE = 800; // CSS pixels
 const LONG_WORD = /[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]{6,}/gu;
 const VOWELS = "aeiouyàáâäåèéêëìíîïòóôöøùúûüаеиоуыэюяαεηιουω";
 const SYLLABLE = new RegExp(`(?:sch[lmnrw]?|ch|st|[bdfgkpt]r|[^${VOWELS}])[${VOWELS}](?=.)`, "gi"); // its start, roughly
@@ -65,10 +66,15 @@ function hyphenate(root) {
   return broken.length > 0;
 }
 
-// Whether all of a trial fits. An example of one, or a text, always does.
+// Whether all of a trial fits. An example of one is on a page that scrolls, and is given more room.
 export function layOut(stage) {
   const element = stage.querySelector(".arranged");
   let fits = !element || arrange(element);
   if (hyphenate(stage) && element) fits = arrange(element);
-  return fits || !element.matches(".trial");
+  const example = stage.querySelector(".example");
+  while (example && !fits && example.clientHeight < TALLEST_EXAMPLE) {
+    example.style.height = `${example.clientHeight + 50}px`;
+    fits = arrange(element);
+  }
+  return fits || Boolean(example);
 }
