@@ -10,7 +10,7 @@ MOST_WORKERS = 8  # with ten connections each, within PostgreSQL's default of 10
 
 
 def require_server() -> None:
-    require_extra("server", "fastapi", "uvicorn", "sqlalchemy", "alembic", "httpx")
+    require_extra("server", "fastapi", "uvicorn", "sqlalchemy", "alembic", "httpx", "linkify_it")
 
 
 def folder_of(design: options.Design) -> Path:
