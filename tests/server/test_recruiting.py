@@ -177,6 +177,20 @@ def test_each_prolific_study_has_a_bonus_file_and_a_paid_one_is_not_paid_again(
     assert client.get("/admin/bonuses.txt", headers=client.admin).status_code == 422
 
 
+def test_a_file_can_be_marked_as_paid_after_one_of_its_runs_is_set_aside(host, sqlite, tmp_path):
+    stages = [{"shows": [{"outcomes": [25, 50, 0]}], "trials": 1}]
+    client = host(own_bandit(NO_READING | {"bonus": {"per_point": 0.01}}, stages=stages))
+    for name in "ab":
+        Visitor(client, name * 24).go_to("choice").answer(0)
+    result = cogtransfer.export(database=sqlite, bonuses_out=(out := tmp_path / "bonuses.txt"))
+    first = result["payments"]["participant"][0]
+    change = client.put(f"/admin/runs/{first}", json={"set_aside": True}, headers=client.admin)
+    change.raise_for_status()
+    cogtransfer.paid(out, database=sqlite)
+    payments = cogtransfer.export(database=sqlite, unfinished=True)["payments"]
+    assert payments["paid"].is_not_null().to_list() == [True, True]
+
+
 @pytest.mark.parametrize("kind", ["preview", "pilot"])
 def test_only_people_are_paid(kind, sqlite, tmp_path):
     with pytest.raises(InputError, match="Only people are paid"):

@@ -117,7 +117,8 @@ def _write_bonuses(bonuses: "Bonuses", path: Path, job: "Job") -> list[str]:
         job.outputs.draft(file).write_text(bonuses.lines(name), encoding="utf-8")
         if count := len(bonuses.owed[name]):
             findings.append(
-                f"{file} has the bonuses of {count:,} people, {bonuses.total(name):,.2f} in all. "
-                f"Once they are paid, run `cogtransfer paid {file}`, or the next file has them too."
+                f"{file} has the bonuses of {count:,} of the participants, "
+                f"{bonuses.total(name):,.2f} in all. Once they are paid, run "
+                f"`cogtransfer paid {file}`, or the next file has them too."
             )
     return findings or ["Nobody with a Prolific ID is owed a bonus."]

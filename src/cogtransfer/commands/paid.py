@@ -35,6 +35,4 @@ def paid(
             count = mark_paid(study, lines, path.stem, prolific_study)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-    return Result(
-        [f"Marked the bonuses of {count:,} people as paid."], warnings=study.database.notes
-    )
+    return Result([f"Bonuses marked as paid: {count:,}."], warnings=study.database.notes)

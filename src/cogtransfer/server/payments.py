@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import accumulate
 
@@ -16,9 +16,8 @@ from cogtransfer.server.steps import CLOSING, FINISHED, Fields
 from cogtransfer.server.study import PERSON, SET_ASIDE, RunStatus, Study
 
 PROLIFIC_ID = re.compile(r"[0-9a-fA-F]{24}")
-STUDY_ID = re.compile(
-    r"[0-9A-Za-z]{1,64}"
-)  # it comes from the participant's link, and names a file
+# It comes from the participant's link, and names a file.
+STUDY_ID = re.compile(r"[0-9A-Za-z]{1,64}")
 
 
 def payment(study: Study, state: RunStatus) -> Fields:
@@ -52,6 +51,8 @@ class Bonuses:
     def __init__(self, study: Study, statuses: Sequence[RunStatus]) -> None:
         # By Prolific study and ID: each unpaid run and its cents, in the order of the sessions.
         self.owed: dict[str, dict[str, dict[int, int]]] = {}
+        # Likewise, with the runs that are set aside, which an earlier file may have had.
+        self.unpaid: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
         came_from: dict[str, str] = defaultdict(str)  # the last study in each person's links
         left_out = set()
         for state in statuses:
@@ -61,14 +62,17 @@ class Bonuses:
                 came_from[person] = row["STUDY_ID"]
             if row["bonus"] and PROLIFIC_ID.fullmatch(person):
                 people = self.owed.setdefault(came_from[person], {})
+                cents = round(100 * row["bonus"])
+                if is_owed:
+                    self.unpaid[came_from[person], person][state.run.id] = cents
                 if is_owed and row["status"] != SET_ASIDE:
-                    people.setdefault(person, {})[state.run.id] = round(100 * row["bonus"])
+                    people.setdefault(person, {})[state.run.id] = cents
                     continue
             if is_owed:
                 left_out.add(person)
         warning = (
-            f"The bonus file leaves out bonuses of {len(left_out):,} people, since a run was set "
-            "aside or the ID is not Prolific's. The payments table has them."
+            f"The bonus file leaves out bonuses of {len(left_out):,} of the participants, since "
+            "a run was set aside or the ID is not Prolific's. The payments table has them."
         )
         self.warnings = [warning] if left_out else []
 
@@ -100,22 +104,29 @@ def mark_paid(study: Study, lines: str, file_stem: str, prolific_study: str | No
             prolific_study = next(
                 (name for name in bonuses.owed if name and name in file_stem), None
             )
-        people, paid, count = bonuses.owed.get(bonuses.which(prolific_study), {}), [], 0
+        name = bonuses.which(prolific_study)
+        people, paid, count = bonuses.owed.get(name, {}), [], 0
         for number, line in enumerate(lines.splitlines(), 1):
             if not line.strip():
                 continue
             person, _, amount = (part.strip() for part in line.partition(","))
-            owed = people.pop(person, {})
-            # They may have finished another session since the file was written.
-            sums = [cents / 100 for cents in accumulate(owed.values())]
-            if not re.fullmatch(r"\d+(\.\d+)?", amount) or float(amount) not in sums:
+            owed, unpaid = people.pop(person, {}), bonuses.unpaid.pop((name, person), {})
+            if not (covered := _covered(owed, amount) or _covered(unpaid, amount)):
                 raise InputError(
                     f"Line {number}, '{line[:60]}', is not a bonus that is still owed, so nothing "
                     "was marked. Give the bonus file as it was written, and only once."
                 )
-            paid += list(owed)[: sums.index(float(amount)) + 1]
+            paid += covered
             count += 1
         if not count:
             raise InputError("The file has no lines. Give the bonus file that you paid.")
         connection.execute(runs.update().where(runs.c.id.in_(paid)).values(paid_at=time.time()))
     return count
+
+
+def _covered(cents: Mapping[int, int], amount: str) -> list[int]:
+    """The first runs, whose bonuses add up to this amount. Others may have been played since."""
+    sums = [total / 100 for total in accumulate(cents.values())]
+    if not re.fullmatch(r"\d+(\.\d+)?", amount) or float(amount) not in sums:
+        return []
+    return list(cents)[: sums.index(float(amount)) + 1]
