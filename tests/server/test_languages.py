@@ -10,7 +10,7 @@ from server.served import NO_READING, own_bandit, small_bandit
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.server.script import screens_of
-from cogtransfer.server.wording import bonus_rule, fill, plain, untranslated
+from cogtransfer.server.wording import bonus_rule, fill, plain, unstated_bounds, untranslated
 
 RUSSIAN = "{#%s|one:# очко|few:# очка|many:# очков}"
 
@@ -104,6 +104,13 @@ def test_the_page_follows_each_languages_rules(host, context):
 def test_the_bonus_rule_is_one_true_sentence(bonus, words, rule):
     experiment = screens_of(small_bandit(bonus=bonus, words=words)).experiment
     assert plain(bonus_rule(experiment), "$").removeprefix("You earn a bonus of ") == rule
+    assert unstated_bounds(experiment) == []
+
+
+def test_a_translated_bonus_rule_that_leaves_out_a_bound_is_found():
+    bonus, words = {"per_point": 1, "above": 5, "most": 2}, {"bonus_rule": "{rate} bis {limit}."}
+    experiment = screens_of(small_bandit(bonus=bonus, words=words)).experiment
+    assert unstated_bounds(experiment) == ["bonus.above with {threshold}"]
 
 
 def test_the_researcher_reads_what_is_left_to_translate():

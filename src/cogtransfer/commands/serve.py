@@ -44,7 +44,7 @@ def serve(
     from cogtransfer.server import hosting
     from cogtransfer.server.app import build_app
     from cogtransfer.server.study import Study
-    from cogtransfer.server.wording import bonus_rule, plain, untranslated
+    from cogtransfer.server.wording import bonus_rule, plain, unstated_bounds, untranslated
 
     options.require_seed(seed)
     given = load_design(design)
@@ -59,6 +59,8 @@ def serve(
         if experiment.bonus:
             rule = plain(bonus_rule(experiment), experiment.bonus.currency)
             notes.append(f"The design promises a bonus. {rule}")
+        if bounds := unstated_bounds(experiment):
+            notes.append(f"words.bonus_rule should state {' and '.join(bounds)}.")
         if english := untranslated(given.experiment, study.screens):
             notes.append(f"Wherever these are shown, they are untranslated: {', '.join(english)}.")
         if given.experiment.consent is None:

@@ -129,6 +129,16 @@ def bonus_rule(experiment: Experiment) -> str:
     return fill(words["bonus_rule"], parts)
 
 
+def unstated_bounds(experiment: Experiment) -> list[str]:
+    """The bounds of the bonus that a design's own rule has no placeholder for."""
+    rule = experiment.words["bonus_rule"]
+    return [
+        f"bonus.{bound} with {{{name}}}"
+        for bound, name in {"above": "threshold", "most": "limit"}.items()
+        if getattr(experiment.bonus, bound, None) and not re.search(rf"\{{({bound}|{name})\b", rule)
+    ]
+
+
 def _spaced(piece: str) -> str:
     """With the space before it that reading a design takes off."""
     return piece if piece[:1] in ",;:.\N{FULLWIDTH COMMA}、،" else f" {piece}"
