@@ -66,7 +66,7 @@ def test_a_bandit_survives_a_reload_and_an_offline_spell_and_is_fitted(
     assert table["reward"].equals(
         table.select(pl.when(choice=2).then("outcome2").otherwise("outcome3")).to_series()
     )
-    assert (table["rt_ms"] > 0).all()
+    assert (table["rt_ms"] > 0).to_list() == [True, None, *[True] * 16]  # one was reloaded
     assert f"${table['reward'].sum() / 100:.2f}" in tab.page.inner_text("#stage")
     assert result["participants"]["comments"].to_list() == [MARKUP]
     assert result["payments"].select("id", "code", "STUDY_ID").row(0) == ("5f3a", "C0DE", "77")
@@ -240,6 +240,20 @@ def test_links_without_a_real_id_start_no_run(host, context):
     tab.click()
     expect(tab.page.locator("h1")).to_have_text("Before you begin")
     assert tab.page.url.endswith("participant=typed")
+
+
+def test_a_typed_id_is_shown_before_it_goes_on_with_a_run(host, context):
+    client = host(small_bandit(**NO_READING))
+    for name in ("p01", "p02"):
+        Visitor(client, name).go_to("choice")
+    tab = Tab(context, client, "")
+    for name, button in (("p01", "Correct my ID"), ("p02", "Continue")):
+        tab.page.get_by_label("participant ID").fill(name)
+        tab.click()
+        expect(tab.page.locator("[data-screen=resume]")).to_contain_text(f"ID is {name}.")
+        tab.click(button)
+    expect(tab.page.locator("[data-screen=choice]")).to_be_visible()
+    assert tab.page.url.endswith("participant=p02")
 
 
 def test_every_named_shape_and_texture_has_a_drawing_of_its_own(host, context):

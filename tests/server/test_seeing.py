@@ -177,6 +177,7 @@ def test_the_export_says_how_each_choice_was_given(host, browser, context, sqlit
     assert (result.table["away_ms"] // 600_000).to_list() == [0, 1, 0, 0]
     # The first came up in another browser before, and the second was hidden.
     assert result.table["shown_again"].to_list() == [1, 1, 0, 0]
+    assert result.table["rt_ms"].is_null().to_list() == [True, True, False, False]
     overall = result["participants"].select("^task_.*$").row(0)
     away = result.table["away_ms"].sum()
     assert overall == ("key mouse touch", "computer phone", 390, 720, away, 2, 0)
@@ -283,10 +284,9 @@ def test_a_trial_that_is_shown_again_says_so(host, context, sqlite):
         tab.page.wait_for_selector("[data-screen=feedback]")
         tab.page.clock.fast_forward(60_001)
         tab.go_to("choice")
-    assert cogtransfer.export(database=sqlite, unfinished=True).table["shown_again"].to_list() == [
-        4,
-        0,
-    ]
+    table = cogtransfer.export(database=sqlite, unfinished=True).table
+    assert table["shown_again"].to_list() == [4, 0]
+    assert table["rt_ms"].is_null().to_list() == [True, False]
 
 
 def test_a_deadline_waits_while_the_trial_is_out_of_view(host, context, sqlite):

@@ -35,7 +35,12 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
         if not played:
             continue
         given = [entry for _, entries in played for entry in entries]
-        times = [entry.rt_ms for entry in given]
+        how = circumstances.by_response(given)
+        # A time is too short after a reload, and too long after a hidden tab.
+        times = [
+            None if shown_again else entry.rt_ms
+            for entry, shown_again in zip(given, how["shown_again"], strict=True)
+        ]
         who = study.who(run)
         table = _tabulate(study, who["participant"], run.condition, played).with_columns(
             rt_ms=pl.Series(times, dtype=pl.Float64), finished=each.status == FINISHED
@@ -44,7 +49,7 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
         table = table.with_columns(
             *(pl.lit(said.get(name)).cast(pl.String).alias(name) for name in asked),
             instructions_ms=pl.lit(reading, pl.Float64),
-            **circumstances.by_response(given).to_dict(),
+            **how.to_dict(),
         )
         if "session" in who:
             table = table.insert_column(1, pl.lit(run.session, pl.Int64).alias("session"))

@@ -32,6 +32,10 @@ const handover = (label, { code, redirect }, ...buttons) => [
 const identity = () =>
   html("div", { class: "identity verbatim" }, say("your_id", { id: study.participant }), study.correctId && button(words.change_id, study.correctId, "plain"));
 
+// Before a typed ID goes on with a run that has begun, which may be someone else's.
+export const confirmId = () =>
+  new Promise((resolve) => sheet("resume", null, identity(), actions(button(words.next, resolve))));
+
 // The last screen of someone who does not finish. One who was not let in has a `refusal`.
 export function exit(name, refusal, ...buttons) {
   const code = study.exit_codes[name];

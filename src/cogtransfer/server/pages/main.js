@@ -132,6 +132,7 @@ try {
     forms.message("accept", say("accept_first"));
   } else {
     const connection = await join();
+    if (study.wasTyped && connection.view.stored) await forms.confirmId();
     await loadImages(study.pictures);
     await takePart(connection);
   }
