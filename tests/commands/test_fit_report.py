@@ -126,3 +126,22 @@ def test_one_clear_learner_is_not_called_a_guesser():
     headline = cogtransfer.fit(person, ["frl", "random"]).findings[0]
     assert headline.startswith("frl is best")
     assert "one participant gives no interval" in headline
+
+
+def test_models_play_each_session_at_its_own_estimates(drawn, tmp_path):
+    """The sessions are different stages here, so that each has a curve."""
+    design = {"family": "bandit", "options": 2, "blocks": 4, "stages": [{"trials": 20}]}
+    design["reward"] = {"kind": "binary", "base": 0.1, "bonus": 0.8}
+    held = {"learning_rate": 0.4}
+    table = pl.concat(
+        cogtransfer.simulate(
+            design, "delta", participants=4, set=held | {"inverse_temperature": beta}
+        ).table.with_columns(session=pl.lit(name), stage=pl.lit(name))
+        for name, beta in [("sober", 8), ("drunk", 0.1)]
+    )
+    effect = "inverse_temperature ~ session"
+    cogtransfer.fit(table, "delta", set=held, effect=effect, draws=100, chains=2, out=tmp_path)
+    points = drawn["Gain over chance"][0].group_by("source", "stage").agg(pl.mean("mean"))
+    people, model = (points.filter(source=name).sort("stage")["mean"] for name in ("", "delta"))
+    assert abs(people[0] - people[1]) > 0.25
+    assert model.to_list() == pytest.approx(people.to_list(), abs=0.06)

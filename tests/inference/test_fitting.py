@@ -112,7 +112,7 @@ def test_one_failure_does_not_lose_the_others():
         "failed: no choices to fit",
     ]
     assert result["comparison"]["n_choices"].to_list() == [200, 200]
-    assert "2 participants are left out" in str(result)
+    assert "leaves out 2 participants" in str(result)
     with pytest.raises(cogtransfer.InputError, match="'coin' failed while running: a negative"):
         cogtransfer.replay(table, COIN)
     with pytest.raises(cogtransfer.InputError, match=r"coin failed: KeyError\(2\)"):
@@ -165,6 +165,25 @@ def test_hierarchical_estimates_beat_maximum_likelihood():
     assert (errors["hierarchical"] < errors["ml"]).all()
     covered = both["decay_right"].is_between(both["decay_low"], both["decay_high"])
     assert covered.sum() >= stats.binom.ppf(0.001, len(covered), 0.95)
+
+
+def test_a_group_has_no_distribution_of_a_parameter_that_does_nothing_in_it():
+    table = people("delta", 3, "range-adaptation").table
+    table = table.filter(pl.col("condition").is_in(["experiment-1", "experiment-3"]))
+    groups = cogtransfer.fit(table, "delta", by_condition=True)["groups"]
+    assert groups.filter(parameter="unchosen_rate")["condition"].to_list() == ["experiment-3"]
+    assert len(groups.filter(parameter="learning_rate")) == 2
+
+
+@pytest.mark.parametrize(("design", "twins"), [("reversal", True), ("dimensions", False)])
+def test_no_two_of_the_usual_models_are_the_same_model(design, twins):
+    """Twins would tie for best, and each get half of the people who follow their rule."""
+    table = people("frl", 1, design).table
+    replayed = cogtransfer.replay(table, set={"lapse": 0.1}).table
+    usual = replayed.group_by("model").agg(pl.col("p_choice").log().sum())
+    assert usual["p_choice"].round(6).is_unique().all()
+    assert ("c-ibl" in usual["model"]) != twins
+    assert set(cogtransfer.simulate(design, participants=1).table["model"]) == set(usual["model"])
 
 
 def test_the_group_distribution_is_found_and_can_differ_by_condition():

@@ -94,7 +94,7 @@ def test_a_condition_that_comes_to_set_a_default_is_a_changed_design(sqlite):
         return own_bandit(stages=[{"trials": 2, "outcomes_shown": "none"}], conditions=conditions)
 
     with Study.start(design(), sqlite) as study:
-        assert study.design.traits == {"none"}
+        assert study.design.traits & {"chosen", "none"} == {"none"}
     with pytest.raises(InputError, match=r"conditions\.only\.stages"):
         Study.start(design(outcomes_shown="chosen"), sqlite)
 

@@ -11,8 +11,9 @@ from cogtransfer.files.importing.nesting import nesting
 from cogtransfer.files.importing.records import Source
 from cogtransfer.files.importing.survey import Survey
 from cogtransfer.files.writing import atomic
+from cogtransfer.inference.wording import counted
 from cogtransfer.papers.franklin_frank import NAME
-from cogtransfer.report.summaries import counted, import_findings
+from cogtransfer.report.summaries import import_findings
 
 
 def draft_mapping(

@@ -223,7 +223,7 @@ def _other_likelihood(fits: Table, first: Assignment, data: Dataset) -> list[str
     return [
         f"{fits.source} records a log likelihood of {then:,.2f} for '{person.name}' under "
         f"{first.model.name}, but those parameters give {now:,.2f} here. They were fitted to other "
-        "choices, or before the model's rule was changed."
+        "choices or rewards, or before the model's rule was changed."
     ]
 
 

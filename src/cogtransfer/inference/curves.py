@@ -12,7 +12,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.family import Curves, Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.core.randomness import participant_seeds
-from cogtransfer.core.record import playing, tracing
+from cogtransfer.core.record import playing
 from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.fitting import Fit
 from cogtransfer.inference.means import t_margin
@@ -61,8 +61,7 @@ def learning_curves(
         for model, fits in fitted.items():
             own = curves.rebuild(data.seen_by(model), seed) if model.inputs else rebuilt
             assert own is not None
-            runs = (_play(data, model, fits, own[0], seed, repeat) for repeat in repeats)
-            scored = pl.concat(curves.performance(data, played) for played in runs)
+            scored = pl.concat(_play(data, model, fits, own[0], seed, repeat) for repeat in repeats)
             failed = [index for index, fit in enumerate(fits) if fit.failed]
             points[model.name] = scored.filter(~pl.col("person").is_in(failed))
         return Lines(_summarise(points), curves.performance_name, 0, method)
@@ -92,13 +91,7 @@ def predictive_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) 
     count = max(len(fit.draws) for fits in fitted.values() for fit in fits if fit.draws is not None)
     replicas = []
     for draw in range(count):
-        own = {
-            model: [
-                fit if fit.draws is None else fit._replace(values=fit.draws[draw], sessions=())
-                for fit in fits
-            ]
-            for model, fits in fitted.items()
-        }
+        own = {model: [fit.at_draw(draw) for fit in fits] for model, fits in fitted.items()}
         if not (lines := learning_curves(data, curves, own, seed * count + draw, is_replica=True)):
             return None
         replicas.append(lines.table)
@@ -123,15 +116,10 @@ def _open_actions(data: Dataset) -> Floats:
 def _predict(data: Dataset, model: Model, fits: Sequence[Fit]) -> tuple[Floats, Floats]:
     """The probability of each choice, and of every action at each. NaN where a fit failed."""
     people = data.seen_by(model).people
-    records = [tracing(person.answered.sum(), n_actions=data.n_actions) for person in people]
-    for person, fit, record in zip(people, fits, records, strict=True):
-        if not fit.failed:
-            run(model, fit.values, person.episode, record)
-            for choices, values in fit.sessions:
-                session = tracing(len(choices), n_actions=data.n_actions)
-                run(model, values, person.episode, session)
-                record.p_choice[choices] = session.p_choice[choices]
-                record.p_action[choices] = session.p_action[choices]
+    records = [
+        fit.trace(model, person.episode, person.answered.sum())
+        for person, fit in zip(people, fits, strict=True)
+    ]
     p_choice = np.concatenate([record.p_choice for record in records])
     p_choice[np.isnan(_open_actions(data))] = np.nan
     return p_choice, np.concatenate([record.p_action for record in records])
@@ -144,14 +132,27 @@ def _play(
     episodes: Sequence[Episode],
     seed: int,
     repeat: int,
-) -> list[Episode]:
-    played = []
-    for index, (fit, episode) in enumerate(zip(fits, episodes, strict=True)):
-        if not fit.failed:
-            choices = participant_seeds(seed, "", index * MOST_REPEATS + repeat).choices
-            run(model, fit.values, episode, playing(choices))
-        played.append(data.family.finish(episode))
-    return played
+) -> pl.DataFrame:
+    """The model's performance in each trial.
+
+    A model starts each session afresh, so the nth is taken from a play at the nth one's values.
+    """
+    curves = data.family.require(data.family.curves, "learning curves")
+    values = [[each.values for each in fit.sessions] or [fit.values] for fit in fits]
+    plays = []
+    for nth in range(max(map(len, values))):
+        played = []
+        for index, (fit, episode) in enumerate(zip(fits, episodes, strict=True)):
+            if not fit.failed and nth < len(values[index]):
+                choices = participant_seeds(seed, "", index * MOST_REPEATS + repeat).choices
+                run(model, values[index][nth], episode, playing(choices))
+            played.append(data.family.finish(episode))
+        plays.append(curves.performance(data, played))
+    if len(plays) == 1:
+        return plays[0]
+    lengths = [np.diff(np.union1d(0, episode.session_ends)) for episode in episodes]
+    session = np.concatenate([np.repeat(np.arange(len(each)), each) for each in lengths])
+    return pl.concat(play.filter(session == nth) for nth, play in enumerate(plays))
 
 
 def _summarise(points: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

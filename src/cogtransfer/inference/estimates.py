@@ -12,7 +12,15 @@ import polars as pl
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.family import Person
 from cogtransfer.core.model import Model
-from cogtransfer.inference.fitting import Case, Fit, Fitter, FitWarning, Interval, whole_case
+from cogtransfer.inference.fitting import (
+    Case,
+    Fit,
+    Fitter,
+    FitWarning,
+    Interval,
+    no_effect,
+    whole_case,
+)
 from cogtransfer.inference.hierarchy import fit_hierarchy
 from cogtransfer.inference.space import Space, values_at
 
@@ -32,6 +40,8 @@ class Estimator:
     fitter: Fitter
     method: Method
     groups: dict[str, dict[str, Space]] = field(default_factory=dict)
+    # A model, a group and a parameter that has an effect for somebody in it.
+    measured: set[tuple[str, str, str]] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
     # By model, how many people's fits have each warning. `fits_table` counts them.
     warning_counts: dict[str, Counter[str]] = field(default_factory=dict)
@@ -41,6 +51,12 @@ class Estimator:
             return self.fitter.fit_each(model, cases, use_priors=self.method == "map")
         hierarchy = fit_hierarchy(self.fitter, model, cases)
         self.groups.setdefault(model.name, hierarchy.groups)
+        self.measured |= {
+            (model.name, case.group, parameter.name)
+            for case, fit in zip(cases, hierarchy.fits, strict=True)
+            for parameter in model.free
+            if not fit.failed and no_effect(parameter) not in fit.warnings
+        }
         if not hierarchy.converged:
             self.warnings.append(f"{model.name}: the group distribution did not settle.")
         return hierarchy.fits
@@ -89,13 +105,17 @@ class Estimator:
         return posteriors(self.fitter.runner, model, cases, fits)
 
     def groups_table(self, models: Sequence[Model]) -> pl.DataFrame:
-        """Each group's median, SD and central 95%, on the parameter's own scale."""
+        """Each group's median, SD and central 95%, on the parameter's own scale.
+
+        A parameter with no effect for anyone in the group is left out, as it would be the prior.
+        """
         rows = []
         for model in models:
             for condition, space in self.groups[model.name].items():
                 summaries = zip(model.free, *_summarise_prior(space), strict=True)
                 rows += [(model.name, condition, each.name, *rest) for each, *rest in summaries]
         names = ["model", "condition", "parameter", "median", "sd", "low", "high"]
+        rows = [row for row in rows if row[:3] in self.measured]
         return pl.DataFrame(rows, schema=names, orient="row")
 
 

@@ -12,6 +12,7 @@ from cogtransfer.core.family import Dataset
 from cogtransfer.inference.comparison import compared_fits, criterion_column
 from cogtransfer.inference.estimates import METHODS
 from cogtransfer.inference.means import t_margin
+from cogtransfer.inference.wording import counted
 
 CLEAR = 0.95  # the protected exceedance probability from which one model is called the commonest
 STRONG = 3.0  # log units: odds of 20 to 1, which are strong evidence in one person
@@ -68,7 +69,7 @@ def _fit_of(best: Mapping[str, Any], method: str) -> list[str]:
     lines = [
         f"{best['model']}, fitted by {METHODS[method]}, has a total log likelihood of "
         f"{best['log_likelihood']:.2f} over {best['n_choices']:,} choices of "
-        f"{best['n_participants']:,} participants: "
+        f"{counted(best['n_participants'], 'participant')}: "
         f"{math.exp(best['log_likelihood'] / best['n_choices']):.3f} a choice, where chance is "
         f"{math.exp(best['chance_log_likelihood'] / best['n_choices']):.3f}."
     ]

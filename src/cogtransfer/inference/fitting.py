@@ -14,7 +14,8 @@ from cogtransfer.core.contract import FalsePromise, check_tape
 from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import scoring
+from cogtransfer.core.parameters import Parameter
+from cogtransfer.core.record import Record, scoring, tracing
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.running import Runner
 from cogtransfer.core.stepping import Episode
@@ -80,6 +81,18 @@ INVALID = FitWarning("invalid", "invalid probabilities at some parameter values"
 CAPPED = FitWarning("capped", "reached the cap on partitions")
 
 
+def no_effect(parameter: Parameter) -> FitWarning:
+    return FitWarning("idle", f"{parameter.name} has no effect")
+
+
+class Session(NamedTuple):
+    """A person's estimates in one session, where those may differ."""
+
+    choices: Flags
+    values: Floats
+    draws: Floats
+
+
 class Fit(NamedTuple):
     values: Floats  # by parameter; NaN if the fit failed
     point: Floats  # the free ones, as coordinates
@@ -91,11 +104,29 @@ class Fit(NamedTuple):
     log_evidence: float = math.nan  # likewise
     prior: Space | None = None  # which both of those assume
     draws: Floats | None = None  # some of the values from a sampled posterior
-    sessions: Sequence[tuple[Flags, Floats]] = ()  # each one's choices and values, if they differ
+    sessions: Sequence[Session] = ()  # in the order played
 
     @property
     def failed(self) -> bool:
         return math.isnan(self.log_likelihood)
+
+    def at_draw(self, draw: int) -> "Fit":
+        if self.draws is None:
+            return self
+        sessions = [each._replace(values=each.draws[draw]) for each in self.sessions]
+        return self._replace(values=self.draws[draw], sessions=sessions)
+
+    def trace(self, model: Model, episode: Episode, n_choices: int) -> Record:
+        """The probabilities at each choice, under its session's estimates. NaN if it failed."""
+        record = tracing(n_choices, n_actions=episode.n_actions)
+        if not self.failed:
+            run(model, self.values, episode, record)
+            for choices, values, _ in self.sessions:
+                session = tracing(n_choices, n_actions=episode.n_actions)
+                run(model, values, episode, session)
+                record.p_choice[choices] = session.p_choice[choices]
+                record.p_action[choices] = session.p_action[choices]
+        return record
 
 
 class Interval(NamedTuple):
@@ -190,7 +221,7 @@ def _fit(model: Model, request: Request) -> Fit:
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
-    warnings += [FitWarning("idle", f"{model.free[axis].name} has no effect") for axis in idle]
+    warnings += [no_effect(model.free[axis]) for axis in idle]
     if len(point) and _at_chance(model, request.case, log_likelihood, len(point) - len(idle)):
         warnings.append(FitWarning("chance", "no better than chance"))
     if most_starts > 1 and (gaps <= SAME_COST).sum() == 1:

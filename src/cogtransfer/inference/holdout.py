@@ -8,13 +8,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import Record, tracing
+from cogtransfer.core.record import Record
 from cogtransfer.core.stepping import Episode
 from cogtransfer.inference.fitting import Case, Fit, whole_case
 
@@ -111,15 +110,7 @@ def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
     log_likelihood = math.nan if fit.failed else 0.0
     accuracy, probability, surprises = math.nan, math.nan, 0
     if held.any() and not fit.failed:
-        record = tracing(len(held), n_actions=case.episode.n_actions)
-        run(model, fit.values, case.episode, record)
-        for within, values in fit.sessions:
-            own = tracing(len(held), n_actions=case.episode.n_actions)
-            run(model, values, case.episode, own)
-            record.p_choice[within], record.p_action[within] = (
-                own.p_choice[within],
-                own.p_action[within],
-            )
+        record = fit.trace(model, case.episode, len(held))
         p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
         log_likelihood, probability = np.log(p_choice).sum(), p_choice.mean()
         accuracy, surprises = _hits(record)[held].mean(), (p_choice < SURPRISING).sum()

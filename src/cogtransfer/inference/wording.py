@@ -58,3 +58,7 @@ def origin(data: Dataset) -> str:
     names = ", ".join([*models[:MOST_NAMES], "…"] if len(models) > MOST_NAMES else models)
     pooled = ", here pooled" if len(models) > 1 else ""
     return f"{count} in {data.table.source}. They look simulated, by {names}{pooled}."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

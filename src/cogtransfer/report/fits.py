@@ -19,6 +19,7 @@ SHOWN_COLUMNS = (
     "n_parameters",
     "log_likelihood",
     "bic",
+    "log_evidence",
     "heldout_log_likelihood",
     "heldout_accuracy",
     "log_evidence_error",
@@ -43,11 +44,13 @@ def fit_report(
     ranked = [model for name in comparison["model"] for model in fitted if model.name == name]
     evidence = EVIDENCE.get(estimator.method, "log evidence, by Laplace's approximation")
     criterion = "held-out log likelihood" if holdout else evidence
+    unused = "log_evidence" if estimator.method == "ml" else "bic"  # the two can disagree
+    totals = comparison.drop(unused)
     compared: list[str | Picture | Listing] = [
         Listing(
             f"Totals over participants. Differences are in {criterion}, from the best model, with "
             f"their standard errors across participants. Protected exceedance uses {evidence}.",
-            comparison.select(name for name in SHOWN_COLUMNS if name in comparison.columns),
+            totals.select(name for name in SHOWN_COLUMNS if name in totals.columns),
         )
     ]
     if len(comparison) > 1:

@@ -7,6 +7,7 @@ import polars as pl
 
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.stepping import count_trials
+from cogtransfer.inference.wording import counted
 
 MOST_WARNINGS = 5  # for one model; fits.csv has them all
 
@@ -18,8 +19,8 @@ def fit_warnings(
     lines = []
     if left := people - comparison["n_participants"][0]:
         lines.append(
-            f"{left} participants are left out of the comparison, since a fit failed or they made "
-            "only one choice."
+            f"The comparison leaves out {counted(left, 'participant')}, since a fit failed or they "
+            "made only one choice."
         )
     for model, own in counts.items():
         if own:
@@ -51,7 +52,3 @@ def import_findings(data: Dataset, files: int, dropped: Counter[str]) -> list[st
 
 def _span(numbers: Sequence[float]) -> str:
     return " to ".join(f"{number:,.10g}" for number in sorted({min(numbers), max(numbers)}))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -31,6 +31,7 @@ from cogtransfer.families.bandit.task import (
     CUES,
     FREE,
     NONE,
+    ONE_DIMENSION,
     PAIRS,
     THEN,
     Episode,
@@ -178,6 +179,8 @@ class BanditDesign(Layout, Design):
         kinds = {OUTCOMES_SHOWN[kind] for own in versions for kind in own.displays.shown}
         if self.cues:
             kinds.add(CUES)
+        if len(self.dimensions) <= 1:
+            kinds.add(ONE_DIMENSION)
         is_listed = any(stage.shows for own in versions for stage in own.stages)
         if is_listed and has_fixed_pairs(self.draw(self.condition_names[0], 0)):
             kinds.add(PAIRS)

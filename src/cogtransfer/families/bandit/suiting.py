@@ -10,13 +10,24 @@ import polars as pl
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model
-from cogtransfer.families.bandit.models import FEATURE_MODELS, delta, frl, random, range_, task_sets
-from cogtransfer.families.bandit.task import CUES, PAIRS
+from cogtransfer.families.bandit.models import (
+    FEATURE_MODELS,
+    c_ibl,
+    cc_rl_ablations,
+    delta,
+    frl,
+    random,
+    range_,
+    task_sets,
+)
+from cogtransfer.families.bandit.task import CUES, ONE_DIMENSION, PAIRS
 
 REMEDIES = {
     "all": "Let learn read trial.outcomes, or ignore them",
     "none": "Make learn skip its update when the reward is NaN",
 }
+# With one dimension these are `ibl` and `cc-rl`. A twin would tie with it, and split its people.
+TWINS = c_ibl.model, cc_rl_ablations.no_composition
 OUTCOME_COLUMNS = r"reward|outcome_?\d+|(expected|chance)_reward|choice|correct(_choice)?"
 
 
@@ -27,7 +38,8 @@ def usual_models(traits: frozenset[str]) -> Sequence[Model]:
     by_pair = [range_.model] if PAIRS in traits else []
     if traits & REMEDIES.keys():
         return random.model, frl.model, delta.model, *by_pair
-    return random.model, *FEATURE_MODELS, delta.model, *by_pair
+    distinct = [each for each in FEATURE_MODELS if not (ONE_DIMENSION in traits and each in TWINS)]
+    return random.model, *distinct, delta.model, *by_pair
 
 
 def adapt(model: Model, traits: frozenset[str]) -> Model:

@@ -33,6 +33,7 @@ from cogtransfer.families.bandit.task import (
     FREE,
     MOST_STAGES,
     NOT_SHOWN,
+    ONE_DIMENSION,
     PAIRS,
     THEN,
     has_fixed_pairs,
@@ -137,6 +138,7 @@ def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, A
 def _traits(columns: dict[str, Any], people: Sequence[Person]) -> frozenset[str]:
     kinds = np.flatnonzero(np.bincount(columns["shown"][columns["choice"] >= 0]))
     has = {CUES: columns["cues"].size > 0, PAIRS: _mostly_pairs(people)}
+    has[ONE_DIMENSION] = columns["features"].shape[2] == 1
     return frozenset([OUTCOMES_SHOWN[kind] for kind in kinds] + [name for name in has if has[name]])
 
 

@@ -16,7 +16,7 @@ NOT_SHOWN = -1
 FREE = -1  # no option is imposed
 CHOSEN, ALL, NONE = range(3)  # whose outcomes are shown, as in OUTCOMES_SHOWN
 # The traits of a table or design are the kinds of OUTCOMES_SHOWN that it has, and these.
-CUES, PAIRS = "cues", "pairs"
+CUES, PAIRS, ONE_DIMENSION = "cues", "pairs", "one dimension"
 THEN = " > "  # between conditions, in the name of their order
 MOST_OPTIONS, MOST_DIMENSIONS, MOST_FEATURES, MOST_STAGES = 64, 32, 4096, 64
 LARGEST_REWARD = 1e100

@@ -30,9 +30,10 @@ from cogtransfer.inference.fitting import (
     Fit,
     FitWarning,
     Interval,
+    Session,
     tailor_to,
 )
-from cogtransfer.inference.space import Space, make_space, place_values
+from cogtransfer.inference.space import Space, make_space, values_at
 
 FEWEST_PEOPLE = 3  # with fewer, the prior alone would set how much people differ
 MOST_ENTRIES = 200_000_000  # in one of the sampler's arrays, which is 1.6 GB
@@ -41,6 +42,14 @@ PERSONS_R_HAT = 1.1  # theirs come from few draws, and would pass 1.01 by chance
 PREDICTIVE_DRAWS = 40
 USUAL_SWEEPS = 5000  # of everyone's likelihood, over all the chains
 OFTEN = 0.01  # of proposals. Rarer failures are far out in their tails
+
+
+def _estimate(space: Space, chains: Floats) -> tuple[Floats, Floats]:
+    """The values at the mean of [chain, draw, parameter], and at some evenly spaced draws."""
+    points = np.concatenate(chains)
+    some = points[np.linspace(0, len(points) - 1, PREDICTIVE_DRAWS).astype(int)]
+    draws = np.array([values_at(space, point) for point in some])
+    return values_at(space, points.mean(axis=0)), draws
 
 
 @dataclass(kw_only=True)
@@ -101,19 +110,19 @@ class BayesEstimator(Estimator):
         self, posterior: Posterior, cases: Sequence[Case], fits: Sequence[Fit]
     ) -> list[Fit]:
         """So that each choice is scored, or predicted, at its own session's estimate."""
-        space, points = posterior.choices.space, posterior.of_visits.mean(axis=(0, 1))
-        values = np.tile(space.defaults, (len(points), 1))
-        for point, own in zip(points, values, strict=True):
-            place_values(space, point, own)
+        space, of_visits = posterior.choices.space, posterior.of_visits
         model, scored = posterior.choices.model, []
         of_choices = self._visits_of_choices(posterior.visits)
         for case, fit, visits in zip(cases, fits, of_choices, strict=True):
-            sessions = [(visits == visit, values[visit]) for visit in np.unique(visits)]
+            sessions = [
+                Session(visits == visit, *_estimate(space, of_visits[:, :, visit]))
+                for visit in dict.fromkeys(visits)
+            ]
             total = fit.log_likelihood
             if not fit.failed:
                 total = sum(
                     run(model, estimate, case.episode, scoring(case.scored & choices))
-                    for choices, estimate in sessions
+                    for choices, estimate, _ in sessions
                 )
             scored.append(fit._replace(sessions=sessions, log_likelihood=total))
         return scored
@@ -189,17 +198,11 @@ class BayesEstimator(Estimator):
     def _fit(self, posterior: Posterior, case: Case, person: int) -> Fit:
         """At the person's posterior mean on the normal scale."""
         model, space = posterior.choices[:2]
-        draws = np.concatenate(posterior.of_people[:, :, person])
-        points = [
-            draws.mean(axis=0),
-            *draws[np.linspace(0, len(draws) - 1, PREDICTIVE_DRAWS).astype(int)],
-        ]
-        values = np.tile(space.defaults, (len(points), 1))
-        for point, own in zip(points, values, strict=True):
-            place_values(space, point, own)
+        chains = posterior.of_people[:, :, person]
+        values, draws = _estimate(space, chains)
         record, n_choices = scoring(case.scored), int(case.scored.sum())
         try:
-            log_likelihood = run(model, values[0], case.episode, record) if n_choices else math.nan
+            log_likelihood = run(model, values, case.episode, record) if n_choices else math.nan
             warnings = [] if n_choices else [FitWarning("failed", "failed: no choices to fit")]
         except InputError as error:  # the model can fail between draws at which it works
             log_likelihood, warnings = math.nan, [FitWarning("failed", f"failed: {error}")]
@@ -207,9 +210,8 @@ class BayesEstimator(Estimator):
             warnings.append(INVALID)
         if record.capped[0]:
             warnings.append(CAPPED)
-        return Fit(
-            values[0], points[0], log_likelihood, n_choices, 0, tuple(warnings), draws=values[1:]
-        )
+        point = chains.mean(axis=(0, 1))
+        return Fit(values, point, log_likelihood, n_choices, 0, tuple(warnings), draws=draws)
 
     def _check(self, effects: pl.DataFrame, which: str) -> None:
         rows = effects.fill_null(math.nan).sort("r_hat", descending=True).to_dicts()
