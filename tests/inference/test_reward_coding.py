@@ -89,6 +89,26 @@ def test_the_higher_of_two_amounts_is_the_win():
     assert fits[1]["log_likelihood"].to_numpy() == pytest.approx(fits[0]["log_likelihood"])
 
 
+@pytest.mark.parametrize("model", ["delta", "task-sets"])
+def test_two_amounts_taken_from_a_running_total_are_still_two(model):
+    table = recoded(cogtransfer.simulate("task-sets", model, participants=2).table, 0.3, -0.1)
+    table = table.select(pl.exclude("^(.*_reward|outcome.)$"))
+    derived = table.with_columns(pl.col("reward").cum_sum().diff().fill_null(pl.first("reward")))
+    assert derived["reward"].n_unique() > 2
+    exact, rounded = (cogtransfer.fit(each, model)["fits"] for each in (table, derived))
+    assert rounded["log_evidence"].to_numpy() == pytest.approx(exact["log_evidence"])
+
+
+def test_dropouts_whose_ids_sort_first_hide_no_warning(tables):
+    table = tables["many amounts"]
+    left = [table.head(1).with_columns(participant=pl.lit(f"a{n}")) for n in range(6)]
+    table = pl.concat([*left, table], how="vertical_relaxed")
+    fitted = cogtransfer.fit(table, "range", method="map")
+    assert "The rule of range depends on how rewards are coded" in str(fitted)
+    replayed = cogtransfer.replay(recoded(table, 10, 0), parameters=fitted)
+    assert "fitted to other choices or rewards" in str(replayed)
+
+
 def test_priors_do_not_jump_with_the_size_of_rewards(tables):
     table = tables["many amounts"]
     sizes = [size / table["reward"].std() for size in (3.1, 3.2)]  # either side of √10

@@ -7,6 +7,8 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 
+SAME_AMOUNT = 1e-6  # of the range. Differences of a running total are off by rounding
+
 
 class RewardScale(NamedTuple):
     """Priors are declared for standard rewards: (reward − zero) / unit."""
@@ -19,7 +21,10 @@ class RewardScale(NamedTuple):
     def of(cls, rewards: Floats) -> "RewardScale":
         """Two amounts count as 0 and 1, and more as z scores."""
         low, high = (float(rewards.min()), float(rewards.max())) if len(rewards) else (0.0, 1.0)
-        if ((rewards == low) | (rewards == high)).all():
+        slack = SAME_AMOUNT * (high - low)
+        is_low = rewards <= low + slack
+        if (is_low | (rewards >= high - slack)).all():
+            low = float(rewards[is_low].max(initial=low))  # so that no loss counts as above it
             return cls(low, high - low or 1.0, is_binary=True)
         return cls(float(rewards.mean()), float(rewards.std()))
 

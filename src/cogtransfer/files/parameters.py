@@ -87,7 +87,8 @@ def read_assignments(
         assignments += [assignment._replace(model=model) for assignment in fitted]
         unmatched.append(lacking)
         if fitted and not settings:
-            notes += _other_likelihood(fits, fitted[0], data)
+            longest = max(fitted, key=lambda each: data.people[each.person].answered.sum())
+            notes += _other_likelihood(fits, longest, data)
     if not assignments:
         raise InputError(
             f"{table.source} has no row for these models and the participants of "
@@ -212,17 +213,17 @@ def _not_their_own(
             yield f"{model.name}: {name} is {own[0]:g} for everyone in {source}, and so here too."
 
 
-def _other_likelihood(fits: Table, first: Assignment, data: Dataset) -> list[str]:
+def _other_likelihood(fits: Table, tried: Assignment, data: Dataset) -> list[str]:
     """A table of fits records a likelihood, which shows whether its numbers still mean the same."""
-    person = data.seen_by(first.model).people[first.person]
+    person = data.seen_by(tried.model).people[tried.person]
     rows = fits.take(np.flatnonzero(fits.text("participant") == person.name))
-    then = rows.numbers("log_likelihood")[0] if first.rows is None else None
-    now = run(first.model, first.values, person.episode, scoring())
+    then = rows.numbers("log_likelihood")[0] if tried.rows is None else None
+    now = run(tried.model, tried.values, person.episode, scoring())
     if then is None or math.isclose(now, then, rel_tol=1e-3, abs_tol=0.01):
         return []
     return [
         f"{fits.source} records a log likelihood of {then:,.2f} for '{person.name}' under "
-        f"{first.model.name}, but those parameters give {now:,.2f} here. They were fitted to other "
+        f"{tried.model.name}, but those parameters give {now:,.2f} here. They were fitted to other "
         "choices or rewards, or before the model's rule was changed."
     ]
 

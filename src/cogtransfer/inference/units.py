@@ -25,7 +25,7 @@ from cogtransfer.inference.space import (
     values_at,
 )
 
-PEOPLE_TRIED = 5  # a dependence on the coding shows in almost anyone
+PEOPLE_TRIED = 5  # a dependence on the coding shows in almost anyone but a dropout
 SAME_LIKELIHOOD = 1e-5  # relative to its logarithm
 
 
@@ -70,7 +70,8 @@ def _depends_on_coding(data: Dataset, model: Model) -> bool:
     values, standard = (
         values_at(each, point) for each in (space, standard_space(model, space, scale))
     )
-    for person in data.seen_by(model).people[:PEOPLE_TRIED]:
+    longest = sorted(data.seen_by(model).people, key=lambda person: -person.answered.sum())
+    for person in longest[:PEOPLE_TRIED]:
         try:
             coded = run(model, values, person.episode, scoring())
             plain = run(model, standard, standard_episode(model, person.episode, scale), scoring())
