@@ -10,6 +10,7 @@ from cogtransfer import InputError, Model
 from cogtransfer.report import curves
 
 FRL = {"learning_rate": 0.4, "decay": 0.1, "inverse_temperature": 6, "lapse": 0}
+FRL["neutral_reward"] = 0  # which a fit would put at the lower amount, and a replay at 0
 
 
 @pytest.fixture
