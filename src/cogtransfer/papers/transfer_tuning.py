@@ -59,16 +59,18 @@ def mean_reward(model: Model, parameters: dict[str, float], agents: Sequence[Age
 
 
 def _search(model: Model, rounds: Sequence[Sequence[Agent]], seed: int) -> dict[str, float]:
-    """A point has, for each free parameter, its place from 0 to 1 in the range searched."""
+    """A point has, for each parameter, its place from 0 to 1 in the range searched."""
+    # Where values start is searched even in a model that holds it by default.
+    searched = [each for each in model.parameters if each.reward_level or not each.fixed]
 
     def parameters(point: Floats) -> dict[str, float]:
         return {
             parameter.name: _value(parameter, place)
-            for parameter, place in zip(model.free, point.tolist(), strict=True)
+            for parameter, place in zip(searched, point.tolist(), strict=True)
         }
 
     random = np.random.default_rng(seed)
-    points = qmc.LatinHypercube(len(model.free), rng=random).random(CANDIDATES)
+    points = qmc.LatinHypercube(len(searched), rng=random).random(CANDIDATES)
     covariance = np.cov(points.T)
     for agents in rounds:
         rewards = [mean_reward(model, parameters(point), agents) for point in points]
