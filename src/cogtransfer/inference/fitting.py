@@ -30,7 +30,7 @@ from cogtransfer.inference.units import SAME_LIKELIHOOD, standard_episode, stand
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
 USUAL_RUNS = 500  # of a person's likelihood, in a search
 WORTH_TAILORING = 50_000_000  # choices × likelihoods, at which it saves a second or more
-POINTS_COMPARED = 8  # a dependence on the coding of rewards shows at almost any
+POINTS_COMPARED = 8  # a dependence on a parameter or on the coding shows at almost any
 # In log units. Where two optima are this close, there is often a third that the search missed.
 DISTINCT, NEARLY_AS_GOOD = 0.05, 3.0
 AT_BOUND = 1e-3  # in search coordinates
@@ -217,7 +217,8 @@ def _fit(model: Model, request: Request) -> Fit:
     problem = _standard_problem(model, request)
     point, gaps, costs, idle = _search(model, problem, points, most_starts)
     if space.precision.all() and most_starts > 1:  # its estimate is then the prior's alone
-        idle = [*idle, *np.flatnonzero(idle_axes(model, problem, ~space.discontinuous, points))]
+        tried = np.vstack([point, points[:POINTS_COMPARED]])
+        idle = [*idle, *np.flatnonzero(idle_axes(model, problem, ~space.discontinuous, tried))]
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
@@ -302,7 +303,9 @@ def _hessian(model: Model, problem: Problem, point: Floats) -> Floats:
     points = point + np.vstack([np.zeros(size), moves, -moves])
     legal = np.array([each.bounds for each in model.free], dtype=np.float64).reshape(-1, 2)
     no_prior = problem._replace(space=space._replace(precision=np.zeros(size), limits=legal))
-    costs = find_optimum(model, no_prior, points, most_starts=0).costs
+    # In this order, points that differ only in what learning ignores share their beliefs.
+    order, costs = np.lexsort(points.T[space.order]) if size else [0], np.empty(len(points))
+    costs[order] = find_optimum(model, no_prior, points[order], most_starts=0).costs
     rises = np.zeros((size, size))
     with np.errstate(invalid="ignore"):  # a cost is infinite where the model fails
         rises[first, second] = (costs[1:].reshape(2, -1) - costs[0]).sum(axis=0)

@@ -20,7 +20,7 @@ ROUNDS_A_REFIT = 10
 MOST_REFITS = 40
 # In the declared prior's SDs: the change that is too small to matter, and the largest that one set
 # of normal approximations is trusted for.
-SETTLED, TRUSTED = 0.05, 0.5
+SETTLED, TRUSTED = 0.05, 1.0
 LONGEST_CYCLE = 4  # jumps in a likelihood can make the rounds cycle, which counts as settled
 
 

@@ -84,7 +84,7 @@ def search(
         if cost > highest or not math.isnan(end_from(trail, point, cost)):
             continue
         cost = descend(likelihood, problem, point, cost, best_cost, trail)
-        if abs(cost - best_cost) > SAME_COST and cost < best_cost + CLOSE:
+        if len(ends) > 1 and abs(cost - best_cost) > SAME_COST and cost < best_cost + CLOSE:
             for axis in range(len(point)):
                 if problem.space.discontinuous[axis] and _scan(
                     likelihood, problem, point, cost, axis
