@@ -60,7 +60,7 @@ def tutorial_report(browser: Browser) -> None:
         Path(name).write_text(text, encoding="utf-8")
     cogtransfer.simulate("study.toml", "frl", participants=10, out="choices.csv")
     models = ["random", "frl", "wang_soltani.py:model"]
-    cogtransfer.fit("choices.csv", models, method="map", out="fits")
+    cogtransfer.fit("choices.csv", models, out="fits")
     page = browser.new_page(viewport={"width": 1000, "height": 1000})
     page.goto(Path("fits/report.html").resolve().as_uri())
     save(page, "report.png")
