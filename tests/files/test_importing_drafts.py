@@ -336,3 +336,55 @@ def test_a_draft_asks_before_it_drops_adds_or_merges_trials(tmp_path, files, que
 def test_the_right_answer_is_not_taken_for_being_right(tmp_path):
     text = "subject,choice,reward,correct\n" + rows("x,{key},{won},2")
     assert "correct" not in imported(tmp_path, {"a.csv": text}).table.columns
+
+
+def with_field(title, values):
+    """Twelve trials with one more field, whose values take turns."""
+    lines = rows("x,{key},{won}").split()
+    cells = [f"{line},{values[n % len(values)]}\n" for n, line in enumerate(lines)]
+    return {"a.csv": f"subject,response,reward,{title}\n" + "".join(cells)}
+
+
+@pytest.mark.parametrize(
+    ("title", "values"),
+    [("left_image", ["a.png", "b.png"]), ("type", [12, 34, 56]), ("loss", [0, 0, -250])],
+)
+def test_a_draft_asks_before_it_takes_positions_for_stimuli(tmp_path, title, values):
+    assert f"trials differ in {title!r}" in asked(tmp_path, with_field(title, values))
+
+
+def test_rewards_that_never_repeat_do_not_hide_the_stimuli(tmp_path):
+    text = "subject,response,reward,pair\n" + rows("x,{key},{won}.{n}1,a\nx,{key},0.{n}2,b")
+    assert "trials differ in 'pair'" in asked(tmp_path, {"a.csv": text})
+
+
+@pytest.mark.parametrize(
+    ("title", "values"), [("ITI", [500, 900]), ("Pick.ACC", [0, 1]), ("button", KEYS.upper())]
+)
+def test_a_field_that_times_scores_or_repeats_a_response_is_no_stimulus(tmp_path, title, values):
+    assert choices(imported(tmp_path, with_field(title, values))) == PLAYED
+
+
+@pytest.mark.parametrize("title", ["Procedure[Block]", "condition"])
+def test_a_draft_asks_about_practice_in_any_field(tmp_path, title):
+    text = f"Subject,Block,Pick.RESP,Reward,{title}\n"
+    text += rows("7,1,{key},{won},PracProc") + rows("7,2,{key},{won},MainProc")
+    assert f"{title!r} may mark practice" in asked(tmp_path, {"a.csv": text})
+
+
+def test_a_draft_asks_whether_a_choice_is_a_position_or_a_stimulus(tmp_path):
+    text = "subject,stim1,stim2,choice,reward\n" + "x,1,2,1,1\nx,2,1,1,0\nx,2,1,2,1\n"
+    assert "If it is the stimulus" in asked(tmp_path, {"a.csv": text})
+
+
+def test_choices_of_minus_one_and_one_are_two_options(tmp_path):
+    text = "subj_idx,choice,reward\n" + rows("x,{key},{won}").replace("f", "-1").replace("j", "1")
+    assert "'-1' paid" in asked(tmp_path, {"a.csv": text})
+    assert choices(answered(tmp_path)) == PLAYED
+
+
+def test_a_draft_reads_matlab_version_4(tmp_path):
+    (tmp_path / "raw").mkdir()
+    keys = [1.0 + "fj".index(key) for key in KEYS]
+    savemat(tmp_path / "raw/a.mat", {"choice": keys, "reward": np.double(WINS)}, format="4")
+    assert choices(imported(tmp_path, {})) == PLAYED

@@ -52,12 +52,13 @@ def test_derived_fields_build_on_each_other_and_can_choose_rows(tmp_path):
     ("expression", "message"),
     [
         ("gain +", "derive.won: This is not an SQL expression"),
+        ("gain loss", "The last word, 'loss', would be ignored"),
         ("gian + loss", "Unknown field 'gian'. Did you mean 'gain'?"),
         ("gain + pair", r"rows 2, 3, 4, 5 .pair is 'A'.: pair must be a finite number"),
         ("COLUMNS('a')", "one value for each row"),
         ("gain" + "+0" * 2000, "at most 2000 characters"),
     ],
-    ids=["syntax", "field", "type", "several", "long"],
+    ids=["syntax", "no operator", "field", "type", "several", "long"],
 )
 def test_a_bad_expression_is_refused_with_its_cause(tmp_path, expression, message):
     with pytest.raises(InputError, match=message):

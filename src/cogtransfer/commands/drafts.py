@@ -45,6 +45,11 @@ def draft_mapping(
             *import_findings(tried.data, len(files), tried.dropped),
             "",
         ]
+    else:
+        findings += [
+            "The draft gave no table to check, so it may have faults beyond its questions.",
+            "",
+        ]
     if saved:
         with atomic(saved) as place:
             place.write_text(text, encoding="utf-8")

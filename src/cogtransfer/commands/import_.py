@@ -29,6 +29,7 @@ def import_(
     """
     from cogtransfer.commands.drafts import draft_mapping
     from cogtransfer.commands.job import Job
+    from cogtransfer.core.progress import doing
     from cogtransfer.files.designs import load_design
     from cogtransfer.files.importing.fields import some
     from cogtransfer.files.importing.gathering import gather, gather_mapped, read_each
@@ -40,7 +41,7 @@ def import_(
     from cogtransfer.papers import franklin_frank
     from cogtransfer.report.summaries import import_findings
 
-    with Job("import", out) as job, one_reader():
+    with Job("import", out) as job, one_reader(), doing("Importing the files"):
         own = None
         if mapping is not None and str(mapping) != franklin_frank.NAME:
             if not Path(mapping).suffix and not Path(mapping).exists():

@@ -233,8 +233,6 @@ class Draft:
         values, unpaid = sorted(cells.unique()), _unpaid(trials, cells)
         misses = [each for each in values if names.means_missed(each) and each in unpaid]
         options = [each for each in values if each not in misses]
-        if options == ["1"] and "-1" in misses:  # with no other, -1 is the second option
-            misses, options = [each for each in misses if each != "-1"], ["-1", "1"]
         if misses:
             self.sections["missed"][title] = _quoted([*misses, "None", "[]"] if steps else misses)
         is_counted = all(re.fullmatch(r"\d{1,9}", each) for each in options)
@@ -248,8 +246,7 @@ class Draft:
             steps, remark = [*steps, f"recode = {{ {', '.join(codes)} }}"], "check the order"
         self._map("choice", _source(title, steps), remark)
         remedy = "If it marks a miss, list it under [missed], and count the other values from 1."
-        paid = [repr(each) for each in options if names.means_missed(each)]
-        if paid and options != ["-1", "1"]:
+        if paid := [repr(each) for each in options if names.means_missed(each)]:
             self.ask("choice", f"{some(paid)} paid, so it is taken as an option. {remedy}")
         if (never := [repr(each) for each in options if each in unpaid]) and len(options) > 2:
             self.ask("choice", f"{some(never)} never paid, but is taken as an option. {remedy}")
@@ -284,8 +281,8 @@ def known_fields(tables: Iterable[Records]) -> tuple[list[Records], pl.DataFrame
         titles = {}
         for name, title in table.titles.items():
             cells = table.frame[name].drop_nulls()
-            is_steady = 1 < len(cells.rle()) <= len(cells) / 2  # it may mark people or blocks
-            if is_steady or names.is_usual(title) or re.fullmatch(pattern, names.plain_name(title)):
+            is_label = 1 < cells.n_unique() <= len(cells) / 2  # of people, blocks or stimuli
+            if is_label or names.is_usual(title) or re.fullmatch(pattern, names.plain_name(title)):
                 titles[name] = title
             if name + LETTER in table and names.rank("choice", title) is not None:
                 del titles[name]  # its letters are the responses

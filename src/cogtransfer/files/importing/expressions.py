@@ -24,11 +24,16 @@ def _checked(text: str) -> str:
             f"the word {found[1].upper()}."
         )
     try:
-        has_several = pl.sql_expr(text).meta.has_multiple_outputs()
+        parsed = pl.sql_expr(text).meta
     except FAILURES as error:
         raise InputError(f"This is not an SQL expression: {_cause(error)}.") from None
-    if has_several:
+    if parsed.has_multiple_outputs():
         raise InputError("An expression must give one value for each row.")
+    if parsed.ne(parsed.undo_aliases()):  # SQL reads "gain loss" as gain, named loss
+        raise InputError(
+            f"The last word, {parsed.output_name()!r}, would be ignored. Put an operator before "
+            "it, or double quotes around a field's name that has a space."
+        )
     return text
 
 

@@ -122,7 +122,8 @@ def _load(path: Path) -> Any:
 
     with path.open("rb") as file:
         has_objects = file.read(124)[116:].strip(b"\0 ")  # the header says where they are stored
-    if not has_objects and matlab.matfile_version(str(path), appendmat=False)[0] == 1:
+    major, _ = matlab.matfile_version(str(path), appendmat=False)  # 0 is version 4, and 2 is 7.3
+    if major == 0 or (major == 1 and not has_objects):
         size = sum(math.prod(shape) for _, shape, _ in matlab.whosmat(str(path), appendmat=False))
         within_limit(path, "values", size, limits.MOST_MATLAB_VALUES)
         return matlab.loadmat(str(path), appendmat=False)

@@ -14,14 +14,14 @@ from cogtransfer.files.importing.matlab import LETTER
 # Patterns for names in our spelling, the likeliest first.
 USUAL_NAMES = {
     "participant": r"participant participant_private_id participant_?(id|nr|number|code) subject "
-    r"sub(j|ject)?_?(id|num|number|no) subj sub uniqueid prolific_?p?id (jatos)?studyresultid "
+    r"sub(j|ject)?_?(idx?|num|number|no) subj sub uniqueid prolific_?p?id (jatos)?studyresultid "
     r"subject_nr participant_public_id (jatos)?worker_?id openlabid observation run_id pid id",
     "session": r"session session_(nr|num|number) visit",
     "condition": r"condition",
     "block": r"block block_?(nr|num|number) game round \w*block\w*_thisn "
     r"\w*block\w*_thisrepn count_block_sequence",
     "stage": r"stage",
-    "trial": r"trial trial_number trial_num",
+    "trial": r"trial trial_?(nr|no|num|number)",
     "choice": r"choice response action arm key_press button_pressed \w+_keys \w+_resp",
     "reward": r"reward outcome points feedback payoff",
     "rt_ms": r"rt_ms rt reaction_time response_time \w+_rt",
@@ -29,10 +29,12 @@ USUAL_NAMES = {
     # Fields that tell trials from other rows, by their value or by having one.
     "kind": r"trial_type phase task sender zone_type screen_name display response_type procedure",
     "counter": r"\w+_thisn",
-    "practice": r"(\w+_|is)?(prac|demo(?!g))\w*",
     "timed_out": r"timed_out",  # Gorilla's
 }
 OPTION = r"(?:stim|stimulus|stimuli|option)_?([1-9]\d?)"
+PRACTICE = r"(?i)(^|[^a-z]|^is)(prac|demo([^g]|$))"  # in a field's name or its values
+# Fields that score or time a response, and so do not say what was shown.
+SCORING = re.compile(r"corr|optimal|outcome|reward|(^|_)(acc|dur|time|(prob|rt|iti|isi)($|_))")
 MISS = re.compile(r"\[\]|-\d+|miss(ed|ing)?|time[d _-]*out|too[ _-]?(slow|late)|no[ _-]?resp\w*")
 # A draft's own fields: each row's file, part and number, and whether it looks like a trial.
 FILE, PART, ROW, TRIAL = " file", " part", " row", " trial"  # no title starts with a space

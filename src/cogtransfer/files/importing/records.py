@@ -89,7 +89,7 @@ def read_records(path: Path, layout: Source) -> Records:
     suffix = path.suffix.lower()
     start = limits.check_file(path, limits.MOST_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
     looks_like_json = suffix != ".csv" and not layout.separator and start.startswith((b"[", b"{"))
-    if start.startswith(MATLAB):
+    if start.startswith(MATLAB) or (suffix == ".mat" and b"\0" in start):  # version 4 has no header
         records, notes = read_matlab(path, layout.table, layout.unfold)
         table = replace(_numbered(path, [records]), notes=notes)
     elif start.startswith(SQLITE):

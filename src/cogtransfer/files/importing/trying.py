@@ -18,7 +18,7 @@ from cogtransfer.files.reading import check_table
 from cogtransfer.files.settings import validate
 
 FEWEST_TRIALS = 8  # a person's; fewer rows may be a consent form or an abandoned run
-ANSWERED, PERSON, BLOCK = " answered", " person", " block"
+ANSWERED, PERSON, BLOCK, RESULT = " answered", " person", " block", " result"
 
 
 class Tried(NamedTuple):
@@ -35,12 +35,14 @@ def try_draft(text: str, tables: Sequence[Records], rows: pl.DataFrame) -> Tried
     rules, dropped = validate(Rules, sections, "The draft", text), Counter[str]()
     data = check_table(apply_rules(tables, rules, dropped, []))
     table = data.table
+    won_or_lost = table.numbers("reward").sign().cast(pl.String).fill_null("")
     made = pl.DataFrame(
         {
             ROW: table.integers("draft_row"),
             ANSWERED: table.text("choice").is_not_null(),
             PERSON: table.text("participant"),
             BLOCK: table.labels("session").fill_null("") + "/" + table.labels("block"),
+            RESULT: table.text("choice") + "/" + won_or_lost,
         }
     )
     rows = rows.join(made, ROW, "left", maintain_order="left")
@@ -48,7 +50,10 @@ def try_draft(text: str, tables: Sequence[Records], rows: pl.DataFrame) -> Tried
     if "choice" in table:
         kept = rows.drop_nulls(PERSON)
         questions += [*_lost_responses(rows), *_lost_outcomes(kept, rules)]
-        questions += [*_unmapped_parts(kept, rules), *_unchosen_options(data)]
+        mapped = {column.field for column in rules.columns.values()}
+        unused = [each for each in kept.columns if each[0] not in " ^" and each not in mapped]
+        questions += [*_practice(kept), *_unmapped_parts(kept, unused)]
+        questions += [*_unmapped_stimuli(kept, unused, data), *_doubtful_options(data, rules)]
     return Tried(data, dropped, dict(questions))
 
 
@@ -108,29 +113,66 @@ def _lost_outcomes(kept: pl.DataFrame, rules: Rules) -> Iterator[tuple[str, str]
         yield "misses", question
 
 
-def _unchosen_options(data: Dataset) -> Iterator[tuple[str, str]]:
-    choices = data.table.labels("choice").drop_nulls()
-    if choices.n_unique() < data.n_actions and len(choices) >= FEWEST_TRIALS:
+def _doubtful_options(data: Dataset, rules: Rules) -> Iterator[tuple[str, str]]:
+    """Choices that may not point to the option that was chosen."""
+    choices = data.table.labels("choice")
+    n_chosen = choices.drop_nulls().n_unique()
+    if n_chosen < data.n_actions and choices.count() >= FEWEST_TRIALS:
         question = (
-            f"The table has {data.n_actions} options, but only {choices.n_unique()} are chosen. "
+            f"The table has {data.n_actions} options, but only {n_chosen} are chosen. "
             "Check choice, and that each option column is an option, and not a dimension or a cue."
         )
         yield "options", question
+    options = [data.table.labels(name) for name in rules.columns if name.startswith("option")]
+    positions = [str(each + 1 - rules.columns["choice"].add) for each in range(data.n_actions)]
+    are_numbered_alike = all(
+        each.is_in(positions).all() and each.n_unique() > 1 for each in options
+    )
+    if len(options) == data.n_actions and are_numbered_alike:
+        question = (
+            "choice is taken as the position that was chosen. If it is the stimulus, make the "
+            "position under [derive], as CASE WHEN choice = stim1 THEN 1 WHEN … THEN 2 END."
+        )
+        yield "order", question
 
 
-def _unmapped_parts(kept: pl.DataFrame, rules: Rules) -> Iterator[tuple[str, str]]:
-    """Fields that divide what the draft has put together: people, blocks, or practice."""
-    mapped = {column.field for column in rules.columns.values()}
+def _practice(kept: pl.DataFrame) -> Iterator[tuple[str, str]]:
+    for title in (each for each in kept.columns if each[0] not in " ^"):
+        values = comparable(kept[title].unique()).unique()
+        words = pl.Series([names.plain_name(title)]).append(values)
+        if len(values) > 1 and words.str.contains(names.PRACTICE).any():
+            question = f"{title!r} may mark practice, which is kept. If so, add it to [drop]."
+            yield "practice", question
+
+
+def _unmapped_stimuli(
+    kept: pl.DataFrame, unused: list[str], data: Dataset
+) -> Iterator[tuple[str, str]]:
+    """Fields that may say what was shown, in a table that takes each position as one arm."""
+    if any(name.startswith(("option", "cue_")) for name in data.table.frame.columns):
+        return
+    changing = []
+    for title in (each for each in unused if not names.SCORING.search(names.plain_name(each))):
+        trials = kept.select(PERSON, BLOCK, RESULT, title).filter(names.given(kept[title]))
+        trials, field = trials.drop_nulls(RESULT), pl.col(title)
+        # As the key pressed or the feedback's text does.
+        follows_from_result = trials.n_unique([RESULT, title]) == trials.n_unique([RESULT])
+        blocks = trials.group_by(PERSON, BLOCK).agg(runs=field.rle().len(), values=field.n_unique())
+        if not follows_from_result and blocks["runs"].sum() >= 2 * blocks["values"].sum():
+            changing.append(repr(title))
+    if changing:
+        question = (
+            f"Each position is taken as one arm, though trials differ in {', '.join(changing)}. "
+            "Map what was shown as option1_stimulus, option2_stimulus… or cue_stimulus. If a "
+            "field is part of the reward, add it under [derive]."
+        )
+        yield "stimuli", question
+
+
+def _unmapped_parts(kept: pl.DataFrame, unused: list[str]) -> Iterator[tuple[str, str]]:
+    """Fields that divide what the draft has put together, such as people or blocks."""
     kinds, dividing = names.matching("kind", kept), []
-    for title in (each for each in kept.columns if each[0] not in " ^" and each not in mapped):
-        cells = comparable(kept[title])
-        words = [title, *(cells.unique() if title in kinds else [])]
-        practice = [each for each in words if names.rank("practice", each) is not None]
-        if practice and cells.n_unique() > 1:
-            yield (
-                "practice",
-                f"{title!r} may mark practice, which is kept. If so, add it to [drop].",
-            )
+    for title in unused:
         groups = kept.drop_nulls(title).group_by(PERSON, *([] if title in kinds else [BLOCK]))
         if _divides(groups.agg(pl.col(title).rle())[title]):
             dividing.append(repr(title))
