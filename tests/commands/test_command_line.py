@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -131,3 +132,8 @@ def test_a_misspelled_parameter_column_is_refused(cli, tmp_path):
     (tmp_path / "p.csv").write_text("participant,model,learnig_rate\nfrl-1,frl,0.2\n")
     status, printed = cli("replay", "data.csv", "--parameters", "p.csv", "--out", "x.csv")
     assert (status, "Did you mean 'learning_rate'" in printed) == (2, True)
+
+
+def test_the_version_is_the_changelogs_newest(cli):
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text("utf-8")
+    assert cli("--version")[1].split()[-1] == changelog.split("\n## ")[1].split()[0]

@@ -146,3 +146,12 @@ def test_models_play_each_session_at_its_own_estimates(drawn, tmp_path):
     people, model = (points.filter(source=name).sort("stage")["mean"] for name in ("", "delta"))
     assert abs(people[0] - people[1]) > 0.25
     assert model.to_list() == pytest.approx(people.to_list(), abs=0.06)
+
+
+def test_a_parameter_that_does_nothing_is_not_drawn_as_an_estimate(tmp_path):
+    design = {"based_on": "dimensions", "blocks": 3, "contrasts": []}
+    cogtransfer.fit(
+        cogtransfer.simulate(design, "frl", participants=2), "structure-rl", out=tmp_path
+    )
+    figure = (tmp_path / "figures/parameters.svg").read_text("utf-8")
+    assert ("stickiness" in figure, "kept_prior" in figure) == (True, False)

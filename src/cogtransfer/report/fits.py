@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
+from cogtransfer.core.arrays import Floats
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.inference.estimates import Estimator
@@ -59,9 +60,9 @@ def fit_report(
         )
         compared.insert(0, Picture("comparison", caption, _comparison(comparison, criterion)))
     estimates: list[str | Picture | Listing] = []
-    if any(model.free for model in ranked):
+    if measured := _measured(fits, ranked):
         caption = "Each dot is one participant's estimate, and each bar a median."
-        estimates.append(Picture("parameters", caption, _parameters(fits, ranked)))
+        estimates.append(Picture("parameters", caption, _parameters(measured)))
     if "groups" in tables:
         caption = "Group distributions. 95% of people lie between low and high."
         estimates.append(Listing(caption, tables["groups"]))
@@ -99,16 +100,25 @@ def _comparison(comparison: pl.DataFrame, criterion: str) -> Figure:
     return figure
 
 
-def _parameters(fits: pl.DataFrame, models: Sequence[Model]) -> Figure:
-    owners: dict[str, list[str]] = {}
+def _measured(fits: pl.DataFrame, models: Sequence[Model]) -> dict[str, dict[str, Floats]]:
+    """The estimates by parameter and model, without those of a parameter that did nothing."""
+    estimates: dict[str, dict[str, Floats]] = {}
     for model in models:
-        for parameter in model.free:
-            owners.setdefault(parameter.name, []).append(model.name)
-    height = 0.9 + 0.2 * max(map(len, owners.values()))
-    figure, axes = panels(len(owners), 3, height=height, width=3.4)
+        for name in (parameter.name for parameter in model.free):
+            is_idle = pl.col("warnings").str.split("; ").list.contains(f"{name} has no effect")
+            values = fits.filter(~is_idle, model=model.name)[name].drop_nulls().to_numpy()
+            if len(values):
+                estimates.setdefault(name, {})[model.name] = values
+    return estimates
+
+
+def _parameters(estimates: Mapping[str, Mapping[str, Floats]]) -> Figure:
+    height = 0.9 + 0.2 * max(map(len, estimates.values()))
+    figure, axes = panels(len(estimates), 3, height=height, width=3.4)
     jitter = np.random.default_rng(0)
-    for panel, (name, own) in zip(axes, owners.items(), strict=True):
-        values = [fits.filter(model=model)[name].drop_nulls().to_numpy() for model in own]
+    for panel, (name, by_model) in zip(axes, estimates.items(), strict=True):
+        values = [*by_model.values()]
+        panel.locator_params(axis="x", nbins=4)
         for row, each in enumerate(values):
             heights = row + jitter.uniform(-0.2, 0.2, len(each))
             as_pixels = len(each) > MOST_VECTOR_DOTS
@@ -118,6 +128,6 @@ def _parameters(fits: pl.DataFrame, models: Sequence[Model]) -> Figure:
         if everyone.min() > 0 and everyone.max() > max(2, LOG_AXIS_RATIO * everyone.min()):
             panel.set_xscale("log")
             panel.xaxis.set_major_formatter("{x:g}")
-        panel.set_yticks(range(len(own)), own)
-        panel.set(xlabel=name, ylim=(len(own) - 0.5, -0.5))
+        panel.set_yticks(range(len(values)), [*by_model])
+        panel.set(xlabel=name, ylim=(len(values) - 0.5, -0.5))
     return figure
