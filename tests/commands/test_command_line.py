@@ -46,7 +46,11 @@ def test_run_json_records_every_argument(tmp_path):
     cogtransfer.fit(people, "random", out=tmp_path, report=False)
     recorded = json.loads((tmp_path / "run.json").read_text())["arguments"]
     assert list(recorded) == list(inspect.signature(cogtransfer.fit).parameters)
-    assert (recorded["model"], recorded["method"], recorded["folds"]) == ("random", "ml", 5)
+    assert (recorded["model"], recorded["method"], recorded["folds"]) == (
+        "random",
+        "hierarchical",
+        5,
+    )
 
 
 def test_list_names_everything(cli):
@@ -124,7 +128,7 @@ def test_a_report_stands_alone_and_keeps_text_as_text(cli, tmp_path):
     (tmp_path / "out/notes.txt").write_text("mine")
     cli("fit", "data.csv", "--model", "random", "--no-report", "--out", "out")
     left = {path.name for path in (tmp_path / "out").rglob("*.*")}
-    assert left == {"fits.csv", "comparison.csv", "run.json", "notes.txt"}
+    assert left == {"fits.csv", "comparison.csv", "groups.csv", "run.json", "notes.txt"}
 
 
 def test_a_misspelled_parameter_column_is_refused(cli, tmp_path):

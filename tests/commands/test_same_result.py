@@ -89,7 +89,10 @@ def test_renaming_people(seed, method, tmp_path):
 def test_renaming_people_in_a_grid_world():
     table = cogtransfer.simulate("joint-structure", "joint", participants=2).table
     renamed = table.with_columns(pl.col("participant").str.reverse())
-    fits = [cogtransfer.fit(each, "flat")["fits"]["log_likelihood"] for each in (table, renamed)]
+    fits = [
+        cogtransfer.fit(each, "flat", method="ml")["fits"]["log_likelihood"]
+        for each in (table, renamed)
+    ]
     assert sorted(fits[0]) == sorted(fits[1])
 
 
