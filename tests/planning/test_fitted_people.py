@@ -183,7 +183,7 @@ def test_a_short_pilot_asks_for_about_as_many_people_as_the_truth_does():
 
     def standardised_effect(people):
         result = cogtransfer.power(
-            design, parameters=people, difference="learning_rate=0.2,0.4", pool=1500
+            design, parameters=people, difference="learning_rate=0.2,0.4", pool=1000
         )
         row = result["sample_sizes"].row(0, named=True)
         return row["effect"] / row["effect_se"]

@@ -11,6 +11,7 @@ import cogtransfer
 from cogtransfer import Model, Parameter, Uniform
 from cogtransfer.core.family import find_family
 from cogtransfer.families.bandit.models import frl, random
+from cogtransfer.files.reading import read_data
 from cogtransfer.planning.recovery import (
     Recovery,
     confusion_table,
@@ -30,12 +31,15 @@ def test_people_from_the_priors_are_recovered_as_bayes_rule_promises(model):
     if "unchosen_rate" in model.names:  # it is held unless every outcome is shown
         design = cogtransfer.load_design(design).model_dump(exclude_unset=True)
         design["stages"] = [stage | {"outcomes_shown": "all"} for stage in design["stages"]]
+    # The priors that fit will use follow the table's rewards.
+    scale = read_data(cogtransfer.simulate(design, model, participants=count).table).reward_scale
     drawn = replace(model, parameters=[replace(each, drawn=True) for each in model.parameters])
+    drawn = scale.rescale(drawn)
     people = cogtransfer.simulate(design, drawn, participants=count)
     fits = cogtransfer.fit(people, model, method="map")["fits"]
     both = fits.join(people["parameters"], "participant", suffix="_true")
     errors, guesses = 0, 0
-    for parameter in model.free:
+    for parameter in drawn.free:
         name, prior = parameter.name, parameter.distribution
         covered = both[f"{name}_true"].is_between(both[f"{name}_low"], both[f"{name}_high"])
         # There are under 100 parameters, so this fails by chance less than once in 100 runs.
@@ -82,7 +86,7 @@ def test_twelve_people_give_no_verdict_that_their_intervals_do_not_support():
 
 
 def recovery_of(true, fitted):
-    return [Recovery(frl.model, true, fitted, None, [])]
+    return [Recovery(frl.model.fix(neutral_reward=0), true, fitted, None, [])]
 
 
 def test_rank_correlations_have_intervals_that_cover_the_known_value():
@@ -138,8 +142,9 @@ def test_the_confusion_matrix_and_its_inverse_by_hand():
 )
 def test_recovery_fits_the_choices_that_fit_would(stage):
     """Those are the free ones, up to the criterion. Nothing is unchosen, so that rate is held."""
-    payoffs = {"1": 1, "2": 0, "3": 0.5}
+    payoffs = {"1": 0.9, "2": 0.1, "3": 0.5}
     design = {"family": "bandit", "blocks": 2, "payoffs": payoffs, "stages": [stage]}
+    design["reward"] = {"kind": "binary"}  # so that both take the priors as they are declared
     people = cogtransfer.simulate(design, "delta", participants=5)
     fits = cogtransfer.fit(people, "delta", method="map")["fits"]
     names = ["learning_rate", "inverse_temperature"]
