@@ -13,7 +13,7 @@ from scipy import stats
 import cogtransfer
 from cogtransfer.families.bandit.models import frl
 
-MODEL, PEOPLE = frl.model.fix(lapse=0), 20
+MODEL, PEOPLE = frl.model.fix(lapse=0, neutral_reward=0), 20
 NAMES = [each.name for each in MODEL.free]
 PRIORS = [each.distribution for each in MODEL.free]
 DESIGN = {"based_on": "dimensions", "blocks": 5, "contrasts": []}

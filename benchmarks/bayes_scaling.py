@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 import timing
 
-MODEL = "--model=frl", "--set=lapse=0"
+MODEL = "--model=frl", "--set=lapse=0", "--set=neutral_reward=0"
 
 
 def measure(folder, each):

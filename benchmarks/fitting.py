@@ -13,6 +13,7 @@ import timing
 import cogtransfer
 
 PEOPLE = 440
+SAME_MODEL = "--model=frl", "--method=ml", "--set=neutral_reward=0"  # as the baseline has it
 
 with tempfile.TemporaryDirectory() as name:
     folder, here = Path(name), Path(__file__).parent
@@ -21,9 +22,7 @@ with tempfile.TemporaryDirectory() as name:
     table.head(PEOPLE * 270).write_csv(data := folder / "data.csv")
     for _ in range(2):  # the first round fills both caches
         baseline = timing.python(here / "frl_by_hand.py", data, folder / "baseline.csv")
-        ours = timing.command(
-            "fit", data, "--model=frl", "--method=ml", "--no-report", "--jobs=1", "--out", folder
-        )
+        ours = timing.command("fit", data, *SAME_MODEL, "--no-report", "--jobs=1", "--out", folder)
     both = pl.read_csv(folder / "fits.csv").join(
         pl.read_csv(folder / "baseline.csv"), "participant"
     )
