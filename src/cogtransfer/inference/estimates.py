@@ -107,13 +107,18 @@ class Estimator:
     def groups_table(self, models: Sequence[Model]) -> pl.DataFrame:
         """Each group's median, SD and central 95%, on the parameter's own scale.
 
-        A parameter with no effect for anyone in the group is left out, as it would be the prior.
+        A parameter that is not smooth, or has no effect for anyone in the group, is left out: its
+        row would be the prior.
         """
         rows = []
         for model in models:
             for condition, space in self.groups[model.name].items():
                 summaries = zip(model.free, *_summarise_prior(space), strict=True)
-                rows += [(model.name, condition, each.name, *rest) for each, *rest in summaries]
+                rows += [
+                    (model.name, condition, each.name, *rest)
+                    for each, *rest in summaries
+                    if each.smooth
+                ]
         names = ["model", "condition", "parameter", "median", "sd", "low", "high"]
         rows = [row for row in rows if row[:3] in self.measured]
         return pl.DataFrame(rows, schema=names, orient="row")

@@ -2,6 +2,9 @@
 
 Each parameter is normal across people, on the scale of its prior. The E-step approximates each
 person's posterior by Laplace's method, and the M-step matches the group's mean and variance.
+
+Where the likelihood jumps along a parameter, that approximation is too narrow, and the group would
+collapse. So such a parameter keeps its declared prior.
 """
 
 from collections import deque
@@ -45,10 +48,12 @@ def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierar
         return {at: fits[at] for at in usable if cases[at].group == group}
 
     estimates = [declared.mean[None]] * len(cases)
+    if declared.discontinuous.any():  # a descent alone would not cross the jumps
+        estimates = _estimates(declared, refit([screened] * len(cases), MOST_STARTS))
     converged, recent = not model.free, deque[dict[str, Space]](maxlen=LONGEST_CYCLE)
     for _ in range(MOST_REFITS if model.free else 0):
         fits = refit(estimates, most_starts=1)  # one descent, from each person's last estimate
-        estimates = [(declared.mean if fit.failed else fit.point)[None] for fit in fits]
+        estimates = _estimates(declared, fits)
         recent.append(groups)
         groups = {
             name: _improve(declared, group, [*members(name, fits).values()])
@@ -66,6 +71,10 @@ def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierar
     return Hierarchy(fits, groups, converged)
 
 
+def _estimates(declared: Space, fits: Sequence[Fit]) -> list[Floats]:
+    return [(declared.mean if fit.failed else fit.point)[None] for fit in fits]
+
+
 def _occam_penalty(declared: Space, group: Space, fits: Sequence[Fit]) -> float:
     """What the evidence loses when the group's means and SDs are integrated out, by Laplace.
 
@@ -78,7 +87,7 @@ def _occam_penalty(declared: Space, group: Space, fits: Sequence[Fit]) -> float:
     of_means = declared.precision * (group.mean - declared.mean) ** 2
     of_means += np.log1p(narrowing * reliability.sum(axis=0))
     of_sds = (np.log(narrowing) / 2) ** 2 + np.log1p(2 * (reliability**2).sum(axis=0))
-    return float((of_means + of_sds).sum() / 2)
+    return float((of_means + of_sds)[~declared.discontinuous].sum() / 2)
 
 
 def _improve(declared: Space, group: Space, fits: Sequence[Fit]) -> Space:
@@ -100,7 +109,10 @@ def _improve(declared: Space, group: Space, fits: Sequence[Fit]) -> Space:
         )
         variances = np.vstack([covariance.diagonal(axis1=1, axis2=2), 1 / declared.precision])
         variance = means.var(axis=0) + variances.mean(axis=0)
-        group = group._replace(mean=means.mean(axis=0), precision=1 / variance)
+        group = group._replace(
+            mean=np.where(declared.discontinuous, declared.mean, means.mean(axis=0)),
+            precision=np.where(declared.discontinuous, declared.precision, 1 / variance),
+        )
         if _movement(declared, [first], [group]) > TRUSTED:
             break
     return group
