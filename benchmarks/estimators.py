@@ -48,6 +48,16 @@ def error(model, fits, truth):
     return float(np.sqrt(np.mean(np.square(errors))))
 
 
+def coverage(model, fits, truth):
+    """The share of 95% intervals that hold the truth. Maximum likelihood has none."""
+    both = fits.filter(model=model.name).join(truth, "participant", suffix="_true")
+    names = [each.name for each in model.free if each.drawn and f"{each.name}_low" in both.columns]
+    held = [
+        both[f"{name}_true"].is_between(both[f"{name}_low"], both[f"{name}_high"]) for name in names
+    ]
+    return float(np.mean(held)) if held else np.nan
+
+
 def trial(trials, shift, sample, methods):
     model = FAMILY.named_models[LEARNERS[sample % len(LEARNERS)]]
     design = {"based_on": "reversal", "blocks": trials // TRIALS_A_BLOCK}
@@ -62,9 +72,11 @@ def trial(trials, shift, sample, methods):
         yield {
             "method": method,
             "sample": sample,
+            "named": named and named[1],
             "wrong": bool(named and named[1] != model.name),
             "right": bool(named and named[1] == model.name),
             "error": error(model, result["fits"], people["parameters"]),
+            "coverage": coverage(model, result["fits"], people["parameters"]),
             "seconds": time.process_time() - start,
         }
 
@@ -80,8 +92,9 @@ def main(samples=42, *methods):
             print(
                 f"{trials} trials, {people}, {method}: {own['wrong'].sum()} wrong and "
                 f"{own['right'].sum()} right of {len(own)}; error {own['error'].mean():.2f}; "
+                f"coverage {own['coverage'].mean():.1%}; "
                 f"{own['seconds'].mean():.1f} CPU s a sample. Wrong in samples "
-                f"{own.filter('wrong')['sample'].to_list()}",
+                f"{own.filter('wrong')['sample', 'named'].rows()}",
                 flush=True,
             )
 

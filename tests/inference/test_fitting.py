@@ -425,3 +425,13 @@ def test_the_group_does_not_collapse_where_the_likelihood_jumps():
     )
     assert covered.mean() >= 0.75
     assert "concentration" not in result["groups"]["parameter"]
+
+
+def test_intervals_allow_for_how_little_a_small_group_tells():
+    """Six people who toss alike, and whose group's SD could well be larger than it looks."""
+    result = cogtransfer.fit(tosses(*[12] * 6, trials=20), COIN)
+    group, person = result["groups"].row(0, named=True), result["fits"].row(0, named=True)
+    group_sd = (special.logit(group["high"]) - special.logit(group["low"])) / 3.92
+    if_known = (group_sd**-2 + 20 * 0.6 * 0.4) ** -0.5
+    width = special.logit(person["heads_high"]) - special.logit(person["heads_low"])
+    assert 1.05 * if_known < width / 3.92 < (20 * 0.6 * 0.4) ** -0.5

@@ -102,7 +102,7 @@ class Fit(NamedTuple):
     warnings: tuple[FitWarning, ...]
     covariance: Floats | None = None  # of the coordinates, by Laplace's approximation
     log_evidence: float = math.nan  # likewise
-    prior: Space | None = None  # which both of those assume
+    prior: Space | None = None  # for the person's intervals
     draws: Floats | None = None  # some of the values from a sampled posterior
     sessions: Sequence[Session] = ()  # in the order played
 

@@ -33,6 +33,13 @@ class Hierarchy(NamedTuple):
     converged: bool
 
 
+class Uncertainty(NamedTuple):
+    """Posterior variances of a group's distribution, by parameter."""
+
+    of_mean: Floats
+    of_log_sd: Floats
+
+
 def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierarchy:
     declared, screened = make_space(model, True), screening_points(model, True, fitter.seed)
     groups = {case.group: declared for case in cases}
@@ -65,9 +72,12 @@ def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierar
     fits = refit([np.vstack([estimate, screened]) for estimate in estimates], MOST_STARTS)
     for name, group in groups.items():
         people = members(name, fits)
-        penalty = _occam_penalty(declared, group, [*people.values()])
+        uncertainty = _uncertainty(declared, group, [*people.values()])
+        penalty = _occam_penalty(declared, group, uncertainty)
+        widened = _predictive(group, uncertainty)
         for at, fit in people.items():
-            fits[at] = fit._replace(log_evidence=fit.log_evidence - penalty / len(people))
+            evidence = fit.log_evidence - penalty / len(people)
+            fits[at] = fit._replace(log_evidence=evidence, prior=widened)
     return Hierarchy(fits, groups, converged)
 
 
@@ -75,19 +85,31 @@ def _estimates(declared: Space, fits: Sequence[Fit]) -> list[Floats]:
     return [(declared.mean if fit.failed else fit.point)[None] for fit in fits]
 
 
-def _occam_penalty(declared: Space, group: Space, fits: Sequence[Fit]) -> float:
-    """What the evidence loses when the group's means and SDs are integrated out, by Laplace.
-
-    A mean has the declared prior, and a log SD is normal about the declared one's, with an SD of 1.
-    A parameter that the choices say nothing about costs nothing.
-    """
+def _uncertainty(declared: Space, group: Space, fits: Sequence[Fit]) -> Uncertainty:
+    """A mean's prior is the declared one. A log SD's is normal about the declared, with SD 1."""
     variances = _covariances(group, fits).diagonal(axis1=1, axis2=2)
     reliability = 1 - variances * group.precision  # [person, parameter]
-    narrowing = group.precision / declared.precision
+    return Uncertainty(
+        of_mean=1 / (declared.precision + group.precision * reliability.sum(axis=0)),
+        of_log_sd=1 / (1 + 2 * (reliability**2).sum(axis=0)),
+    )
+
+
+def _occam_penalty(declared: Space, group: Space, uncertainty: Uncertainty) -> float:
+    """What the evidence loses when the group's means and SDs are integrated out, by Laplace.
+
+    A parameter that the choices say nothing about costs nothing.
+    """
     of_means = declared.precision * (group.mean - declared.mean) ** 2
-    of_means += np.log1p(narrowing * reliability.sum(axis=0))
-    of_sds = (np.log(narrowing) / 2) ** 2 + np.log1p(2 * (reliability**2).sum(axis=0))
+    of_means -= np.log(declared.precision * uncertainty.of_mean)
+    of_sds = (np.log(declared.precision / group.precision) / 2) ** 2 - np.log(uncertainty.of_log_sd)
     return float((of_means + of_sds)[~declared.discontinuous].sum() / 2)
+
+
+def _predictive(group: Space, uncertainty: Uncertainty) -> Space:
+    """The prior for a person's intervals, which allows for how little is known of the group."""
+    variance = np.exp(2 * uncertainty.of_log_sd) / group.precision + uncertainty.of_mean
+    return group._replace(precision=np.where(group.discontinuous, group.precision, 1 / variance))
 
 
 def _improve(declared: Space, group: Space, fits: Sequence[Fit]) -> Space:
