@@ -19,12 +19,12 @@ CAPPED = """
 import json, resource, sys
 from pathlib import Path
 import cogtransfer
-from cogtransfer.files.importing.records import read_records
+from cogtransfer.files.importing.records import Source, read_records
 resource.setrlimit(resource.RLIMIT_DATA, (1_200_000_000,) * 2)
 said = {}
 for path in Path(sys.argv[1]).iterdir():
     try:
-        (cogtransfer.load_design if path.suffix == ".toml" else read_records)(path)
+        cogtransfer.load_design(path) if path.suffix == ".toml" else read_records(path, Source())
     except cogtransfer.InputError as error:
         said[path.name] = str(error)
 print(json.dumps(said))
