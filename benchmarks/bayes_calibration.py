@@ -11,7 +11,7 @@ import polars as pl
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.families.bandit.models import frl
+from cogtransfer.bandit.models import frl
 
 MODEL, PEOPLE = frl.model.fix(lapse=0, neutral_reward=0), 20
 NAMES = [each.name for each in MODEL.free]

@@ -13,11 +13,11 @@ import polars as pl
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.core.running import Runner
-from cogtransfer.families.gridworld.analysis.contrasts import regress_contrasts
-from cogtransfer.families.gridworld.analysis.trials import trial_table
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.reading import read_data
-from cogtransfer.inference.regression import Sampling
+from cogtransfer.gridworld.analysis.contrasts import regress_contrasts
+from cogtransfer.gridworld.analysis.trials import trial_table
+from cogtransfer.inference.regression.mixed_effects import Sampling
 
 GRID_DESIGNS = {"joint-structure": 32, "independent-structure": 64, "ambiguous-structure": 64}
 

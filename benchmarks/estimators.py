@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 import cogtransfer
-from cogtransfer.families.bandit.family import FAMILY
+from cogtransfer.bandit.family import FAMILY
 
 FIRST_SEED = 1000  # samples before this one were used in developing the estimators
 TRIALS, TRIALS_A_BLOCK, PEOPLE_A_CONDITION = (60, 180, 600), 60, 15

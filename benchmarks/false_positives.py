@@ -10,9 +10,9 @@ import sys
 import numpy as np
 
 import cogtransfer
-from cogtransfer.core.choosing import guesser
+from cogtransfer.bandit.analysis import results
+from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.family import find_family
-from cogtransfer.families.bandit.analysis import results
 
 PEOPLE = 30  # in each condition
 SHORT_CHAIN = {"chains": 1, "draws": 500, "warmup": 150, "similarity": False}

@@ -10,10 +10,10 @@ import numpy as np
 
 import cogtransfer
 from cogtransfer.core.family import find_family
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.intervals import posteriors
-from cogtransfer.inference.space import values_at
+from cogtransfer.inference.optimise.space import values_at
 from cogtransfer.planning.recovery import simulate_cases
 
 SEED = 2718  # none of these people played a part in choosing the method's settings

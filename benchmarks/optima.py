@@ -10,11 +10,11 @@ import sys
 import numpy as np
 
 import cogtransfer
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.reading import read_data
 from cogtransfer.inference.fitting import Fitter, whole_case
-from cogtransfer.inference.optimum import find_optimum
-from cogtransfer.inference.space import make_space, screening_points
+from cogtransfer.inference.optimise.search import find_optimum
+from cogtransfer.inference.optimise.space import make_space, screening_points
 
 MISS, DESCENTS, FLAGS = 0.05, 60, ("unrepeated", "rival")
 SEED = 2  # the search was tuned on other people

@@ -5,9 +5,9 @@ import time
 from distributed import LocalCluster
 
 import cogtransfer
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import measure_many
-from cogtransfer.families.gridworld.models import independent, joint, meta
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import measure_many
+from cogtransfer.gridworld.models import independent, joint, meta
 
 MODELS = [joint.model, independent.model, meta.model]
 DESIGN = cogtransfer.load_design("ambiguous-structure")

@@ -61,9 +61,9 @@ def ours(folder):
     import polars as pl
 
     import cogtransfer
-    from cogtransfer.core.running import Runner
-    from cogtransfer.families.gridworld.analysis.contrasts import regress_contrasts
-    from cogtransfer.inference.regression import Sampling
+    from cogtransfer.core.running.runner import Runner
+    from cogtransfer.gridworld.analysis.contrasts import regress_contrasts
+    from cogtransfer.inference.regression.mixed_effects import Sampling
 
     trials, start = pl.read_parquet(folder / "trials.parquet"), clocks()
     sampling = Sampling(DRAWS, WARMUP, CHAINS, seed=0, slopes=True)
@@ -77,8 +77,8 @@ def prepare(folder):
     import polars as pl
 
     import cogtransfer
-    from cogtransfer.families.gridworld.analysis.trials import trial_table
     from cogtransfer.files.reading import read_data
+    from cogtransfer.gridworld.analysis.trials import trial_table
 
     presses = cogtransfer.simulate(DESIGN, "joint", participants=PARTICIPANTS).table
     trials, _ = trial_table(cogtransfer.load_design(DESIGN), read_data(presses))

@@ -48,7 +48,7 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
-    from cogtransfer.core.choosing import softmax as softmax
+    from cogtransfer.core.choice_rules import softmax as softmax
     from cogtransfer.core.model import Model as Model
     from cogtransfer.core.parameters import Parameter as Parameter
     from cogtransfer.core.priors import LogitNormal as LogitNormal

@@ -4,7 +4,7 @@ from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import Dataset, Family, Person, TableCheck
 from cogtransfer.core.people import identify, sort_rows, split_people
-from cogtransfer.core.stepping import Place, Rule, next_trial, same_trial
+from cogtransfer.core.rule import Place, Rule, next_trial, same_trial
 from cogtransfer.core.table import Table
 
 __all__ = [

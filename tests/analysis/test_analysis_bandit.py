@@ -9,7 +9,7 @@ from analysis.planting import by_name, covers
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.families.bandit.analysis.statistics import ALL
+from cogtransfer.bandit.analysis.statistics import ALL
 from cogtransfer.inference.means import by_condition, observed_contrasts
 
 DESIGN = cogtransfer.load_design("feature-transfer")
@@ -117,6 +117,6 @@ def test_bandits_need_no_bayes_extra(guesses, tmp_path):
     script = (
         "import sys; sys.modules.update(jax=None, numpyro=None, arviz_stats=None); "
         "import cogtransfer; cogtransfer.analyze(sys.argv[1], 'feature-transfer'); "
-        "import cogtransfer.families.bandit.analysis.report"
+        "import cogtransfer.bandit.analysis.report"
     )
     subprocess.run([sys.executable, "-c", script, data], check=True)

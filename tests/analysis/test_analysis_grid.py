@@ -7,10 +7,10 @@ from analysis.planting import QUICK, by_name, plant
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.families.gridworld.analysis.first_goals import design_effect, first_goals
-from cogtransfer.families.gridworld.analysis.learning import against_chance
-from cogtransfer.families.gridworld.analysis.trials import trial_table
 from cogtransfer.files.reading import read_data
+from cogtransfer.gridworld.analysis.first_goals import design_effect, first_goals
+from cogtransfer.gridworld.analysis.learning import against_chance
+from cogtransfer.gridworld.analysis.trials import trial_table
 from cogtransfer.inference.means import usable_weights
 
 JOINT = cogtransfer.load_design("joint-structure")

@@ -10,13 +10,13 @@ from scipy import stats
 from scipy.special import expit
 
 import cogtransfer
-from cogtransfer.core.running import Runner
-from cogtransfer.families.gridworld.analysis.contrasts import regress_contrasts
-from cogtransfer.families.gridworld.analysis.trials import trial_table
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.reading import read_data
-from cogtransfer.inference import sampler
-from cogtransfer.inference.posterior import Posterior
-from cogtransfer.inference.regression import Sampling, collapse, find_patterns, tune
+from cogtransfer.gridworld.analysis.contrasts import regress_contrasts
+from cogtransfer.gridworld.analysis.trials import trial_table
+from cogtransfer.inference.regression import nuts
+from cogtransfer.inference.regression.mixed_effects import Sampling, collapse, find_patterns, tune
+from cogtransfer.inference.regression.summary import Posterior
 
 # Every sample here has 32 people in each condition, so that one compiled sampler serves all.
 DESIGN, COUNT = cogtransfer.load_design("joint-structure"), 32
@@ -151,9 +151,9 @@ def test_the_sampled_density_is_that_of_the_plain_model(likelihood, n_own):
 
     def values_at(data, point):
         """The coefficients, scales and effects, with those of the rows of padding."""
-        sites = sampler._sites(data, tuning, point)
+        sites = nuts._sites(data, tuning, point)
         traced = handlers.trace(
-            handlers.substitute(sampler.model, sites | {"scales": jax.numpy.exp(sites["scales"])})
+            handlers.substitute(nuts.model, sites | {"scales": jax.numpy.exp(sites["scales"])})
         )
         found = traced.get_trace(likelihood, data, tuning.centring)
         return [found[name]["value"] for name in ("coefficients", "scales", "effects")]
@@ -161,7 +161,7 @@ def test_the_sampled_density_is_that_of_the_plain_model(likelihood, n_own):
     @jax.jit
     def evaluate(data, point):
         change = jax.jacfwd(lambda at: ravel_pytree(values_at(data, at))[0])(point)
-        return values_at(data, point), change, -sampler._potential(likelihood, data, tuning, point)
+        return values_at(data, point), change, -nuts._potential(likelihood, data, tuning, point)
 
     gaps = []
     for point in random.normal(size=(3, 3 + n_scales + data.n_effects)):

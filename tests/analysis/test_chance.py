@@ -10,13 +10,13 @@ import pytest
 from analysis.planting import QUICK, by_name, covers, plant
 
 import cogtransfer
-from cogtransfer.core.choosing import guesser
+from cogtransfer.bandit.analysis import results
+from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.family import find_family
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import Cohort, guess, measure
-from cogtransfer.families.bandit.analysis import results
-from cogtransfer.families.gridworld.analysis.learning import regress_learning
-from cogtransfer.inference.regression import Sampling
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import Cohort, guess, measure
+from cogtransfer.gridworld.analysis.learning import regress_learning
+from cogtransfer.inference.regression.mixed_effects import Sampling
 
 BANDITS = [path.stem for path in find_family("bandit").designs]
 GRIDS = [path.stem for path in find_family("gridworld").designs]

@@ -5,10 +5,10 @@ import pytest
 from server.served import small_bandit
 
 import cogtransfer
-from cogtransfer.families.bandit.analysis.demographics import demographics
-from cogtransfer.families.bandit.analysis.statistics import ALL
+from cogtransfer.bandit.analysis.statistics import ALL
 from cogtransfer.files.reading import read_table
-from cogtransfer.inference.sample import choose_sample
+from cogtransfer.study.demographics import demographics
+from cogtransfer.study.exclusions import choose_sample
 
 DESIGN = cogtransfer.load_design("dimensions")
 

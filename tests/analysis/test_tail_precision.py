@@ -4,7 +4,7 @@ import arviz
 import numpy as np
 import pytest
 
-from cogtransfer.inference.posterior import Posterior
+from cogtransfer.inference.regression.summary import Posterior
 
 
 def test_chains_that_mix_well_except_in_a_tail_are_warned_of():

@@ -10,7 +10,7 @@ import pytest
 from scipy.special import softmax
 
 import cogtransfer
-from cogtransfer.families.bandit.family import FAMILY
+from cogtransfer.bandit.family import FAMILY
 
 WANG_SOLTANI = f"{Path(__file__).parents[2] / 'docs/examples/wang_soltani.py'}:model"
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import cogtransfer
-from cogtransfer.families.bandit.family import FAMILY
-from cogtransfer.families.bandit.numbering import number_choice_sets, number_wholes
+from cogtransfer.bandit.family import FAMILY
+from cogtransfer.bandit.numbering import number_choice_sets, number_wholes
 
 DESIGN = cogtransfer.load_design("feature-transfer")
 

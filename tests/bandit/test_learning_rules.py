@@ -9,7 +9,7 @@ import pytest
 from scipy.special import softmax
 
 import cogtransfer
-from cogtransfer.families.bandit.family import FAMILY
+from cogtransfer.bandit.family import FAMILY
 
 DIMENSIONS = ("shape", "color", "texture")
 

@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import check_env
 import cogtransfer
 import cogtransfer.environments
 from cogtransfer import InputError
-from cogtransfer.families.bandit.models import random
+from cogtransfer.bandit.models import random
 
 ARMS = {"family": "bandit", "options": 2, "blocks": 1, "stages": [{"trials": 20}]}
 SHAPES = ARMS | {"dimensions": {"shape": ["circle", "star", "moon"]}}

@@ -11,7 +11,7 @@ import pytest
 import cogtransfer
 from cogtransfer import InputError, Model, Parameter
 from cogtransfer.bandit import Task, Trial
-from cogtransfer.families.bandit.family import FAMILY
+from cogtransfer.bandit.family import FAMILY
 
 OPTIONS, N_FIELDS = 3, len(Trial._fields)
 OUTCOMES = [f"outcome{option + 1}" for option in range(OPTIONS)]

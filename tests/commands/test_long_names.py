@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import cogtransfer
-from cogtransfer.families.bandit.models import cucb, frl, random
+from cogtransfer.bandit.models import cucb, frl, random
 from cogtransfer.files.designs import format_design
 
 WORDS = " in which the targets of all earlier stages go on paying just as they did before"

@@ -9,7 +9,7 @@ import pytest
 
 import cogtransfer
 from cogtransfer.core import progress
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 
 
 @pytest.fixture

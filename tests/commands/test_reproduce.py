@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.core.running import Runner
-from cogtransfer.families.bandit.family import FAMILY
+from cogtransfer.bandit.family import FAMILY
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.means import highest_density
 from cogtransfer.papers import transfer_readings, transfer_tuning
 from cogtransfer.papers.published import AGENT_CONTRASTS

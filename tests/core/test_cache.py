@@ -12,7 +12,7 @@ from numba.core import event
 from numba.core.registry import cpu_target
 
 from cogtransfer.core.cache import KEPT_FOR_SECONDS
-from cogtransfer.core.compiling import kernel
+from cogtransfer.core.jit.compiling import kernel
 
 EXAMPLE = Path(__file__).parents[2] / "examples/gonogo/cogtransfer_gonogo"
 
@@ -120,7 +120,7 @@ def test_a_plug_in_runs_under_another_module_name(tmp_path):
 @pytest.mark.parametrize("edited", ["plug/__init__.py", "beside.py"])
 def test_an_interrupted_run_does_not_resume_after_a_plug_in_is_edited(folder, tmp_path, edited):
     script = """
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 import contextlib
 with contextlib.suppress(KeyboardInterrupt), Runner() as runner:
     print(*runner.map(abs, [-1, -2], "Working"), "resumed", runner.resumed)

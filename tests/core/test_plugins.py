@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import check_env
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.core.checking import check_family
+from cogtransfer.core.checks.check_family import check_family
 from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.family import all_families, find_family
 from cogtransfer.environments import Recorder

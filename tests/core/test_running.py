@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import cogtransfer
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 
 CALLS = []
 EXAMPLE = f"{Path(__file__).parents[2] / 'docs/examples/wang_soltani.py'}:model"
@@ -39,7 +39,7 @@ def test_a_kept_chunk_is_not_used_for_other_settings(monkeypatch):
         return cogtransfer.power("feature-transfer", "frl", pool=30, set={"decay": decay})["power"]
 
     expected = power(0.9)
-    monkeypatch.setattr("cogtransfer.core.checkpoints.Checkpoints.clear", lambda self: None)
+    monkeypatch.setattr("cogtransfer.core.running.checkpoints.Checkpoints.clear", lambda self: None)
     assert not power(0.1).equals(expected)
     assert power(0.9).equals(expected)
 

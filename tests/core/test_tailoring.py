@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 import cogtransfer
+from cogtransfer.bandit.models import delta, frl
 from cogtransfer.core.agent import compile_model, run
-from cogtransfer.core.randomness import draw_parameters
+from cogtransfer.core.jit.tailoring import tailor
 from cogtransfer.core.record import scoring, tracing
-from cogtransfer.core.tailoring import tailor
-from cogtransfer.families.bandit.models import delta, frl
+from cogtransfer.core.seeds import draw_parameters
 from cogtransfer.files.reading import read_data
 from cogtransfer.inference import fitting
 

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import cogtransfer
-from cogtransfer.core.compiling import Compiler
-from cogtransfer.families.bandit.models import frl
+from cogtransfer.bandit.models import frl
+from cogtransfer.core.jit.compiling import Compiler
 from cogtransfer.files.models import find_model
 
 MODEL = """\

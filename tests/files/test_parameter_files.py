@@ -6,9 +6,9 @@ import pytest
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.families.bandit.curves import CURVES
+from cogtransfer.bandit.analysis.curves import CURVES
 from cogtransfer.files.reading import read_data
-from cogtransfer.inference.curves import learning_curves
+from cogtransfer.inference.compare.curves import learning_curves
 
 DESIGN = {
     "family": "bandit",

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import cogtransfer
-from cogtransfer.families.gridworld.family import FAMILY
-from cogtransfer.families.gridworld.parts.planning import move_value
-from cogtransfer.families.gridworld.task import Press
 from cogtransfer.files.designs import parse_design
+from cogtransfer.gridworld.family import FAMILY
+from cogtransfer.gridworld.parts.planning import move_value
+from cogtransfer.gridworld.task import Press
 
 EPSILON = 1e-10
 MOVES = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}

@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 import cogtransfer
-from cogtransfer.families.gridworld.curves import rebuild
-from cogtransfer.families.gridworld.scoring import normalised_mutual_information
 from cogtransfer.files.designs import parse_design
 from cogtransfer.files.reading import read_data
+from cogtransfer.gridworld.analysis.curves import rebuild
+from cogtransfer.gridworld.analysis.scoring import normalised_mutual_information
 
 DESIGN = cogtransfer.load_design("independent-structure")
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 
-from cogtransfer.inference.anova import accuracy_tests
+from cogtransfer.inference.compare.anova import accuracy_tests
 
 WITHIN = ["model", "fitted stage", "model × fitted stage"]
 CONDITIONS = ["a"] * 3 + ["b"] * 5 + ["c"] * 8

@@ -11,7 +11,7 @@ from scipy import special, stats
 
 import cogtransfer
 from cogtransfer import InputError, Model, Normal, Parameter
-from cogtransfer.inference.bayes import modes, sampling, tuning
+from cogtransfer.inference.bayes import modes, run, tuning
 
 SMOOTH, TWO_MODES, JUMPS, BROKEN = range(4)
 
@@ -43,7 +43,7 @@ COIN = Model("coin", "bandit", PARAMETERS, start, policy, learn, fast=True)
 
 @pytest.fixture(autouse=True)
 def short_stretches(monkeypatch):
-    monkeypatch.setattr(sampling, "LONGEST_STRETCH", 500)
+    monkeypatch.setattr(run, "LONGEST_STRETCH", 500)
 
 
 def tosses(heads, trials):
@@ -193,7 +193,7 @@ def test_a_posterior_that_a_broken_model_cuts_off_is_kept_and_distrusted(tmp_pat
 @pytest.mark.parametrize("settled", [0, math.inf])
 def test_fast_and_slow_chains_are_shown_both_modes_of_every_session(monkeypatch, settled):
     found = []
-    monkeypatch.setattr(sampling, "SETTLED", settled)
+    monkeypatch.setattr(run, "SETTLED", settled)
     monkeypatch.setattr(
         tuning, "find_modes", lambda *given: found.append(modes.find_modes(*given)) or found[-1]
     )
@@ -209,11 +209,11 @@ def test_fast_and_slow_chains_are_shown_both_modes_of_every_session(monkeypatch,
 
 
 def test_cores_and_an_interruption_change_nothing(monkeypatch):
-    whole, checks = quick(jobs=1)["effects"], sampling.diagnose
-    monkeypatch.setattr(sampling, "diagnose", lambda draws: 1 / 0)
+    whole, checks = quick(jobs=1)["effects"], run.diagnose
+    monkeypatch.setattr(run, "diagnose", lambda draws: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         quick(jobs=2)
-    monkeypatch.setattr(sampling, "diagnose", checks)
+    monkeypatch.setattr(run, "diagnose", checks)
     monkeypatch.setattr("cogtransfer.inference.bayes.chain.Chain", None)  # so it cannot sample anew
     assert quick(jobs=2)["effects"].equals(whole)
 

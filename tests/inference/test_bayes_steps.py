@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from cogtransfer.core.running import Runner
-from cogtransfer.families.bandit.models import range_
+from cogtransfer.bandit.models import range_
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.reading import read_data
 from cogtransfer.inference.bayes.approximation import Approximation, Quadratic
 from cogtransfer.inference.bayes.centred import draw_coefficients, draw_scales
@@ -15,7 +15,7 @@ from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.modes import find_modes
 from cogtransfer.inference.fitting import whole_case
-from cogtransfer.inference.space import make_space
+from cogtransfer.inference.optimise.space import make_space
 
 POINTS = np.array([[0.3, 0.9], [-1.2, -0.4], [2.0, 1.1], [0.6, 1.4], [-0.5, 0.2]])
 

@@ -10,14 +10,14 @@ from scipy import integrate, optimize, special, stats
 
 import cogtransfer
 from cogtransfer import LogitNormal, Model, Parameter, Uniform
+from cogtransfer.bandit.models import frl
 from cogtransfer.core.agent import run
 from cogtransfer.core.record import scoring
-from cogtransfer.core.running import Runner
-from cogtransfer.families.bandit.models import frl
-from cogtransfer.families.gridworld.models import joint
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.reading import read_data
+from cogtransfer.gridworld.models import joint
 from cogtransfer.inference.fitting import Fitter, Request, whole_case
-from cogtransfer.inference.space import make_space
+from cogtransfer.inference.optimise.space import make_space
 
 
 def people(model="frl", count=4, design="feature-transfer", **settings):

@@ -9,8 +9,8 @@ import cogtransfer
 from cogtransfer import InputError, Model, Normal, Parameter, softmax
 from cogtransfer.core.agent import run, taping
 from cogtransfer.core.family import find_family
-from cogtransfer.core.randomness import draw_parameters
 from cogtransfer.core.record import scoring
+from cogtransfer.core.seeds import draw_parameters
 from cogtransfer.files.reading import read_data
 
 SHORT = {"based_on": "feature-transfer", "blocks": 2}

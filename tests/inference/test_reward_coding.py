@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import cogtransfer
-from cogtransfer.families.bandit.models import MODELS
+from cogtransfer.bandit.models import MODELS
 
 HAVE_A_UNIT = ("range", "cc-rl-centred")
 FOLLOWERS = [model for model in MODELS if model.free and model.name not in HAVE_A_UNIT]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from cogtransfer.inference.comparison import exceedance_probabilities, select_models
+from cogtransfer.inference.compare.comparison import exceedance_probabilities, select_models
 
 
 def test_with_certain_people_and_two_models_everything_has_a_closed_form():

@@ -9,7 +9,7 @@ import pytest
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.families.bandit.models import delta
+from cogtransfer.bandit.models import delta
 from cogtransfer.planning import simulating
 
 PILOT = pl.DataFrame(

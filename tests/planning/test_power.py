@@ -7,9 +7,9 @@ from scipy import stats
 
 import cogtransfer
 from cogtransfer.core.family import find_family
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import measure_many
-from cogtransfer.families.gridworld.design import GridDesign
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import measure_many
+from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.planning.effects import contrast_scores
 
 

@@ -9,8 +9,8 @@ from scipy import stats
 
 import cogtransfer
 from cogtransfer import Model, Parameter, Uniform
+from cogtransfer.bandit.models import frl, random
 from cogtransfer.core.family import find_family
-from cogtransfer.families.bandit.models import frl, random
 from cogtransfer.files.reading import read_data
 from cogtransfer.planning.recovery import (
     Recovery,

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import cogtransfer
+from cogtransfer.bandit.models import frl
 from cogtransfer.core.family import find_family
-from cogtransfer.families.bandit.models import frl
 from cogtransfer.planning.searching import separations
 
 

@@ -21,7 +21,7 @@ from server.served import (
 )
 
 import cogtransfer
-from cogtransfer.families.bandit.pictures import COLORS
+from cogtransfer.bandit.screens.pictures import COLORS
 from cogtransfer.server import shapes
 
 QUICK = {"feedback_ms": 0, "gap_ms": 0, "practice_trials": 1}

@@ -19,8 +19,8 @@ from server.served import (
 )
 
 import cogtransfer
+from cogtransfer.bandit.screens.pictures import COLORS, looks
 from cogtransfer.core.experiment import Experiment
-from cogtransfer.families.bandit.pictures import COLORS, looks
 from cogtransfer.server import shapes
 
 INSTANT = NO_READING | {"feedback_ms": 0, "gap_ms": 0}

@@ -13,7 +13,7 @@ from server.served import NO_READING, Visitor, own_bandit
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.families.bandit.screens import BanditScreens
+from cogtransfer.bandit.screens.screens import BanditScreens
 from cogtransfer.server import schema
 from cogtransfer.server.script import screens_of
 

@@ -16,7 +16,7 @@ from server.served import NO_READING, Visitor, changed, small_bandit, small_grid
 
 import cogtransfer
 from cogtransfer import InputError, load_design
-from cogtransfer.core.stepping import Place
+from cogtransfer.core.rule import Place
 from cogtransfer.files.designs import built_in_designs, format_design, parse_design
 from cogtransfer.server import schema
 from cogtransfer.server.revisions import VERSION_TABLE

@@ -18,8 +18,8 @@ def check(
         family: Test this task family on each of its designs, and only its built-in models.
         design: The design that models are tested on. Left out, it is their family's first.
     """
-    from cogtransfer.core.checking import check_family, example_task
-    from cogtransfer.core.contract import check_contract
+    from cogtransfer.core.checks.check_family import check_family, example_task
+    from cogtransfer.core.checks.check_model import check_contract
     from cogtransfer.core.family import all_families, find_family
     from cogtransfer.core.model import Model
     from cogtransfer.files.designs import load_design

@@ -59,18 +59,18 @@ def fit(
 
     from cogtransfer.commands.job import Job
     from cogtransfer.files.parameters import with_pay
-    from cogtransfer.inference.comparison import compare, heldout_by_person
-    from cogtransfer.inference.estimates import METHODS, Estimator, stack
-    from cogtransfer.inference.findings import findings
-    from cogtransfer.inference.fitting import Fitter, whole_case
-    from cogtransfer.inference.holdout import (
+    from cogtransfer.inference.compare.comparison import compare, heldout_by_person
+    from cogtransfer.inference.compare.findings import findings
+    from cogtransfer.inference.compare.holdout import (
         describe_splits,
         heldout_warnings,
         make_splits,
         predict,
     )
-    from cogtransfer.inference.pairs import pair_findings, predicted_pairs
-    from cogtransfer.inference.units import coding_warnings
+    from cogtransfer.inference.compare.pairs import pair_findings, predicted_pairs
+    from cogtransfer.inference.estimates import METHODS, Estimator, stack
+    from cogtransfer.inference.fitting import Fitter, whole_case
+    from cogtransfer.inference.optimise.standard_rewards import coding_warnings
     from cogtransfer.report.summaries import fit_warnings
 
     method = arguments["method"] = method or ("bayes" if effect else "hierarchical")
@@ -115,7 +115,7 @@ def fit(
             job.warnings += heldout_warnings(heldout)
             job.remarks.insert(0, describe_splits(dataset, holdout, len(splits)))
         if holdout == "stage":
-            from cogtransfer.inference.anova import accuracy_tests
+            from cogtransfer.inference.compare.anova import accuracy_tests
 
             tables |= accuracy_tests(heldout, dataset.family.model_sets, people)
             if (pairs := predicted_pairs(dataset, models, heldout)) is not None:

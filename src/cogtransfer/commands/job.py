@@ -14,7 +14,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family, find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.table import Table
 from cogtransfer.files.designs import design_file, open_design
 from cogtransfer.files.models import find_models, model_file

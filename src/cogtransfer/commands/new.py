@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cogtransfer import families
 from cogtransfer.commands import Result
 from cogtransfer.commands.options import Option, Place
-from cogtransfer.core.discovery import installed_families
+from cogtransfer.core.discovery import BUILT_IN, installed_families
 from cogtransfer.core.errors import InputError, unknown
 
 
@@ -16,7 +15,7 @@ def new(
     kind: Literal["design", "model"],
     name: Annotated[Place, Option(str)],
     *,
-    family: Annotated[str, Option(choices=installed_families)] = families.DEFAULT,
+    family: Annotated[str, Option(choices=installed_families)] = BUILT_IN[0],
 ) -> Result:
     """Write a commented starter file that runs as it is.
 

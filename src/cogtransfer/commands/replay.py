@@ -26,7 +26,7 @@ def replay(
         The rows as `result.table`, in order of participant and trial.
     """
     from cogtransfer.commands.job import Job
-    from cogtransfer.core.simulation import trouble
+    from cogtransfer.core.running.simulation import trouble
     from cogtransfer.files.parameters import Assignment, read_assignments
     from cogtransfer.files.writing import check_table_name
     from cogtransfer.report.replayed import Replayed

@@ -37,7 +37,7 @@ def simulate(
         streamed to that file and not held in memory.
     """
     from cogtransfer.commands.job import Job
-    from cogtransfer.core.simulation import trouble
+    from cogtransfer.core.running.simulation import trouble
     from cogtransfer.files.writing import write_table
     from cogtransfer.planning.fitted import origin
     from cogtransfer.planning.own_trials import OwnTrials

@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler
 from cogtransfer.core.errors import InputError, cause_of, unknown
-from cogtransfer.core.explaining import explain, locate
 from cogtransfer.core.family import find_family
-from cogtransfer.core.fingerprints import digest
+from cogtransfer.core.jit.belief_cache import Tape, rewind, seal
+from cogtransfer.core.jit.compile_errors import explain, locate
+from cogtransfer.core.jit.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler
+from cogtransfer.core.jit.fingerprints import digest
+from cogtransfer.core.jit.tailoring import SCORING, general, shared_by
 from cogtransfer.core.loop import make_loop
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.record import Record, scoring
-from cogtransfer.core.stepping import START, Episode, Rule
-from cogtransfer.core.tailoring import SCORING, general, shared_by
-from cogtransfer.core.tape import Tape, rewind, seal
+from cogtransfer.core.rule import START, Episode, Rule
 
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
@@ -72,7 +72,7 @@ def signature(family: str) -> Any:
     """The type of every compiled model of a family."""
     import numba
 
-    from cogtransfer.core.references import Reference
+    from cogtransfer.core.jit.references import Reference
 
     episode, record = map(numba.typeof, (find_family(family).blank_episode, scoring()))
     return numba.float64(numba.float64[::1], Reference(episode), Reference(record))
@@ -99,7 +99,7 @@ def address_of(compiled: Any) -> int:
 
 
 def _compile(model: Model, compiler: Compiler, key: str) -> Any:
-    from cogtransfer.core.references import assuming, on_stack
+    from cogtransfer.core.jit.references import assuming, on_stack
 
     rule, shared = rule_of(model), shared_by(model)
     n_actions = dict(shared).get("n_actions")

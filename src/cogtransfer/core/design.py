@@ -12,8 +12,8 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.reward_scale import RewardScale
+from cogtransfer.core.rule import Episode
 from cogtransfer.core.sections import Label, Section
-from cogtransfer.core.stepping import Episode
 from cogtransfer.core.table import Table
 
 MOST_TRIALS = 100_000

@@ -1,24 +1,20 @@
 """Find the installed task families without loading any, so that `--help` needs no Numba."""
 
 import functools
-import pkgutil
 from importlib.metadata import EntryPoint, entry_points
-from pathlib import Path
 
 from cogtransfer.core.errors import InputError
 
 GROUP = "cogtransfer.families"
+BUILT_IN = "bandit", "gridworld"
 
 
 @functools.cache
 def installed_families() -> dict[str, EntryPoint]:
-    """Those of other packages, after one for each folder in our own `families`."""
-    folders = pkgutil.iter_modules([str(Path(__file__).parents[1] / "families")])
-    own = [
-        EntryPoint(folder.name, f"{GROUP}.{folder.name}.family:FAMILY", GROUP) for folder in folders
-    ]
+    """The built-in families, and then those of other packages."""
+    built_in = [EntryPoint(name, f"cogtransfer.{name}.family:FAMILY", GROUP) for name in BUILT_IN]
     found: dict[str, EntryPoint] = {}
-    for point in [*own, *entry_points(group=GROUP)]:
+    for point in [*built_in, *entry_points(group=GROUP)]:
         if found.setdefault(point.name, point).value != point.value:
             raise InputError(f"Two packages have a task family '{point.name}'. Uninstall one.")
     return found

@@ -17,7 +17,7 @@ from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, require_known, unknown
 from cogtransfer.core.model import Model
 from cogtransfer.core.reward_scale import RewardScale
-from cogtransfer.core.stepping import Episode, Rule, count_trials
+from cogtransfer.core.rule import Episode, Rule, count_trials
 from cogtransfer.core.table import Table
 
 Part = TypeVar("Part")

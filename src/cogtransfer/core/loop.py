@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.jit.belief_cache import keep, recall
 from cogtransfer.core.model import Model
-from cogtransfer.core.randomness import draw_action
 from cogtransfer.core.record import Record
-from cogtransfer.core.stepping import Episode, Place, Rule
-from cogtransfer.core.tape import keep, recall
+from cogtransfer.core.rule import Episode, Place, Rule
+from cogtransfer.core.seeds import draw_action
 
 SMALLEST_PROBABILITY = 1e-200  # keeps every log likelihood finite
 SMALLEST_PRODUCT = 1e-100  # times the above, it still does not underflow

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.randomness import Stream, new_stream
-from cogtransfer.core.tape import NO_TAPE, Tape
+from cogtransfer.core.jit.belief_cache import NO_TAPE, Tape
+from cogtransfer.core.seeds import Stream, new_stream
 
 
 class Record(NamedTuple):

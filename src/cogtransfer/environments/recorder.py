@@ -9,9 +9,9 @@ import polars as pl
 
 from cogtransfer.core.contrasts import Chance
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import guess_many
-from cogtransfer.core.stepping import Episode, Stepper
+from cogtransfer.core.rule import Episode, Stepper
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import guess_many
 from cogtransfer.environments.tasks import TaskEnvironment
 
 GUESSERS = 1000  # in each condition

@@ -11,7 +11,7 @@ import numpy as np
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
-from cogtransfer.core.stepping import Stepper, reward_of
+from cogtransfer.core.rule import Stepper, reward_of
 from cogtransfer.files.designs import load_design
 
 Observation = dict[str, Any]

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.checks.check_table import check_plausible
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, all_families, find_family
-from cogtransfer.core.plausibility import check_plausible
 from cogtransfer.core.table import Table
 from cogtransfer.files.delimited import read_delimited
 from cogtransfer.files.frames import read_frame, read_parquet

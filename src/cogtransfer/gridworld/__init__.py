@@ -1,5 +1,5 @@
-"""What a grid-world agent's file imports. The parts of agents are in `gridworld.parts`."""
+"""The grid worlds of Franklin & Frank. An agent's file imports these names, and `parts`."""
 
-from cogtransfer.families.gridworld.task import NO_GOAL, Outcome, Press, Task
+from cogtransfer.gridworld.task import NO_GOAL, Outcome, Press, Task
 
 __all__ = ["NO_GOAL", "Outcome", "Press", "Task"]

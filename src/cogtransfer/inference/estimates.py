@@ -22,7 +22,7 @@ from cogtransfer.inference.fitting import (
     whole_case,
 )
 from cogtransfer.inference.hierarchy import fit_hierarchy
-from cogtransfer.inference.space import Space, values_at
+from cogtransfer.inference.optimise.space import Space, values_at
 
 Method = Literal["ml", "map", "hierarchical", "bayes"]
 METHODS = {

@@ -10,22 +10,32 @@ from scipy import special
 
 from cogtransfer.core.agent import compile_model, run, taping
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.contract import FalsePromise, check_tape
+from cogtransfer.core.checks.check_model import FalsePromise, check_tape
 from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
+from cogtransfer.core.jit.tailoring import tailor
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.record import Record, scoring, tracing
 from cogtransfer.core.reward_scale import RewardScale
-from cogtransfer.core.running import Runner
-from cogtransfer.core.stepping import Episode
-from cogtransfer.core.tailoring import tailor
-from cogtransfer.inference.descent import Problem
-from cogtransfer.inference.idle import find_without_idle, idle_axes
-from cogtransfer.inference.optimum import MOST_STARTS, SAME_COST, Optimum, find_optimum
-from cogtransfer.inference.profile import profile, profiled_axis
-from cogtransfer.inference.space import GENERIC, Space, make_space, screening_points, values_at
-from cogtransfer.inference.units import SAME_LIKELIHOOD, standard_episode, standard_space
+from cogtransfer.core.rule import Episode
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.inference.optimise.descent import Problem
+from cogtransfer.inference.optimise.inactive_parameters import find_without_idle, idle_axes
+from cogtransfer.inference.optimise.profile import profile, profiled_axis
+from cogtransfer.inference.optimise.search import MOST_STARTS, SAME_COST, Optimum, find_optimum
+from cogtransfer.inference.optimise.space import (
+    GENERIC,
+    Space,
+    make_space,
+    screening_points,
+    values_at,
+)
+from cogtransfer.inference.optimise.standard_rewards import (
+    SAME_LIKELIHOOD,
+    standard_episode,
+    standard_space,
+)
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
 USUAL_RUNS = 500  # of a person's likelihood, in a search

@@ -16,8 +16,8 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
 from cogtransfer.inference.fitting import Case, Fit, Fitter, Request
-from cogtransfer.inference.optimum import MOST_STARTS
-from cogtransfer.inference.space import Space, make_space, screening_points
+from cogtransfer.inference.optimise.search import MOST_STARTS
+from cogtransfer.inference.optimise.space import Space, make_space, screening_points
 
 ROUNDS_A_REFIT = 10
 MOST_REFITS = 40

@@ -14,9 +14,9 @@ from scipy import special, stats
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
 from cogtransfer.core.priors import unlink
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.fitting import Case, Fit, Interval, map_people
-from cogtransfer.inference.optimum import find_optimum
+from cogtransfer.inference.optimise.search import find_optimum
 
 ROUNDS, DRAWS = 8, 128  # Sobol points are evenly spread only in powers of two
 PROPOSAL_DF = 4  # heavy tails, so that no draw gets a huge weight

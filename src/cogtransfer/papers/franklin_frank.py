@@ -9,13 +9,13 @@ from typing import Any
 import polars as pl
 
 from cogtransfer.core.table import Table, within_limit
-from cogtransfer.families.gridworld.design import GridDesign
-from cogtransfer.families.gridworld.paths import GOAL_COLUMN
-from cogtransfer.families.gridworld.task import MOST_GOALS
 from cogtransfer.files.headers import column_name
 from cogtransfer.files.importing.fields import drop_rows, field_cells, find_field, some, spellings
 from cogtransfer.files.importing.mapping import Mapping
 from cogtransfer.files.importing.records import Records, spell
+from cogtransfer.gridworld.design.design_file import GridDesign
+from cogtransfer.gridworld.table.paths import GOAL_COLUMN
+from cogtransfer.gridworld.task import MOST_GOALS
 
 NAME = "franklin-frank"
 DESIGNS = ("joint-structure", "independent-structure", "ambiguous-structure")

@@ -11,12 +11,12 @@ from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.contrasts import ROUNDING
 from cogtransfer.core.design import Design
 from cogtransfer.core.progress import doing
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import Cohort, cohorts, play, trouble
-from cogtransfer.families.gridworld.design import GridDesign
-from cogtransfer.families.gridworld.models import MODELS, meta
-from cogtransfer.families.gridworld.scoring import correct, cosine, goal_popularity, measure, visits
-from cogtransfer.families.gridworld.task import NO_GOAL
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import Cohort, cohorts, play, trouble
+from cogtransfer.gridworld.analysis.scoring import correct, cosine, goal_popularity, measure, visits
+from cogtransfer.gridworld.design.design_file import GridDesign
+from cogtransfer.gridworld.models import MODELS, meta
+from cogtransfer.gridworld.task import NO_GOAL
 from cogtransfer.inference.means import highest_density
 from cogtransfer.papers import Study, warn_of_few_agents
 from cogtransfer.papers.published import AGENT_CONTRASTS, FIRST_TRIAL_TRANSFER, PEOPLE_CONTRASTS

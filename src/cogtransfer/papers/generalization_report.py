@@ -6,10 +6,14 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.families.gridworld.analysis.figures import similarity_figure
-from cogtransfer.families.gridworld.figures import design_figure, path_figure, popularity_figure
-from cogtransfer.families.gridworld.models import meta
-from cogtransfer.families.gridworld.scoring import goal_popularity, normalised_mutual_information
+from cogtransfer.gridworld.analysis.design_figures import (
+    design_figure,
+    path_figure,
+    popularity_figure,
+)
+from cogtransfer.gridworld.analysis.figures import similarity_figure
+from cogtransfer.gridworld.analysis.scoring import goal_popularity, normalised_mutual_information
+from cogtransfer.gridworld.models import meta
 from cogtransfer.papers.generalization import (
     BATCHES,
     GENERALIZING,

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from cogtransfer.bandit.analysis.metrics import metrics_table
+from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.bandit.family import FAMILY
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import measure_many
-from cogtransfer.families.bandit.design import BanditDesign
-from cogtransfer.families.bandit.family import FAMILY
-from cogtransfer.families.bandit.metrics import metrics_table
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import measure_many
 from cogtransfer.files.reading import read_data
-from cogtransfer.inference.anova import accuracy_grid, accuracy_tests
+from cogtransfer.inference.compare.anova import accuracy_grid, accuracy_tests
+from cogtransfer.inference.compare.holdout import heldout_warnings, make_splits, predict
 from cogtransfer.inference.estimates import Estimator, stack
 from cogtransfer.inference.fitting import Fitter
-from cogtransfer.inference.holdout import heldout_warnings, make_splits, predict
 from cogtransfer.inference.means import t_margin
 from cogtransfer.papers import Study, warn_of_few_agents
 from cogtransfer.papers.transfer_claims import CLAIMS, HOLDS, TESTED_SCALES

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogtransfer.bandit.design.sections import METRICS, SCALES
 from cogtransfer.core.arrays import Floats
-from cogtransfer.families.bandit.sections import METRICS, SCALES
 from cogtransfer.planning.effects import resampled_interval
 
 RESAMPLES = 1000

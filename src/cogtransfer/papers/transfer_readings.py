@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.bandit.design.sections import SCALES
+from cogtransfer.bandit.family import FAMILY
 from cogtransfer.core.model import Model
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import Cohort, measure
-from cogtransfer.families.bandit.design import BanditDesign
-from cogtransfer.families.bandit.family import FAMILY
-from cogtransfer.families.bandit.sections import SCALES
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import Cohort, measure
 from cogtransfer.papers.transfer_claims import CLAIMS, EPISODIC, FAILS, HOLDS, TESTED_SCALES, judge
 from cogtransfer.papers.transfer_tuning import tune
 

@@ -7,9 +7,9 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cogtransfer.families.bandit.family import FAMILY
-from cogtransfer.families.bandit.figures import block_figure, metric_figure
-from cogtransfer.families.bandit.metrics import metrics_table
+from cogtransfer.bandit.analysis.figures import block_figure, metric_figure
+from cogtransfer.bandit.analysis.metrics import metrics_table
+from cogtransfer.bandit.family import FAMILY
 from cogtransfer.papers.transfer import TransferStudy, learning_table
 from cogtransfer.papers.transfer_claims import CLAIMS, FAILS, HOLDS, LEVEL, TESTED_SCALES, UNSETTLED
 from cogtransfer.papers.transfer_readings import (

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import qmc
 
+from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.bandit.task import Episode
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
-from cogtransfer.core.randomness import participant_seeds
 from cogtransfer.core.record import playing
-from cogtransfer.families.bandit.design import BanditDesign
-from cogtransfer.families.bandit.task import Episode
+from cogtransfer.core.seeds import participant_seeds
 
 ROUNDS, CANDIDATES, KEPT = 12, 64, 12
 AGENTS = 12  # for each candidate and condition, on new trials in every round

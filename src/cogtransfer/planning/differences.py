@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.choosing import guesser
+from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
-from cogtransfer.core.stepping import Episode
+from cogtransfer.core.rule import Episode
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
 from cogtransfer.inference.fitting import Fitter, whole_case
 from cogtransfer.planning.power import Effect, Effects
 

@@ -9,7 +9,7 @@ from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
-from cogtransfer.core.simulation import Measures
+from cogtransfer.core.running.simulation import Measures
 
 Z_95 = 1.96  # standard errors on each side of a normal 95% interval
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.model import Model, Population
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.reading import read_data
 from cogtransfer.planning.effects import Z_95
 from cogtransfer.planning.simulating import Simulation

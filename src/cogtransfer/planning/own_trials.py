@@ -14,11 +14,11 @@ from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset, find_family
 from cogtransfer.core.model import FITTED, Model
-from cogtransfer.core.randomness import participant_seeds
 from cogtransfer.core.record import playing
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import TRIALS_A_CHUNK
-from cogtransfer.core.stepping import Episode
+from cogtransfer.core.rule import Episode
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import TRIALS_A_CHUNK
+from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import some
 from cogtransfer.files.parameters import assign

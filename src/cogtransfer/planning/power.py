@@ -13,12 +13,12 @@ import polars as pl
 from scipy import special
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.choosing import guesser
+from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.contrasts import RESOLVED, Chance
 from cogtransfer.core.design import Design
 from cogtransfer.core.model import Model
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import guess_many, measure_many, trouble_in
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import guess_many, measure_many, trouble_in
 from cogtransfer.inference.wording import beside_chance
 from cogtransfer.planning.effects import Z_95, allocate, contrast_scores, mixture, moments
 

@@ -14,7 +14,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
-from cogtransfer.core.simulation import Cohort, play
+from cogtransfer.core.running.simulation import Cohort, play
 from cogtransfer.inference.estimates import Estimator
 from cogtransfer.inference.fitting import Case, whole_case
 from cogtransfer.planning.effects import Z_95, allocate

@@ -18,8 +18,8 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import measure_many, trouble_in
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import measure_many, trouble_in
 from cogtransfer.files.designs import format_design
 from cogtransfer.planning import effects
 

@@ -10,8 +10,8 @@ import polars as pl
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model
-from cogtransfer.core.running import Runner
-from cogtransfer.core.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.running.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
 
 
 class Part(NamedTuple):

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cogtransfer.core.family import Curves, Dataset
-from cogtransfer.inference.curves import (
+from cogtransfer.inference.compare.curves import (
     OBSERVED,
     Fitted,
     Lines,

@@ -7,9 +7,9 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cogtransfer.core.family import Dataset
-from cogtransfer.inference.anova import comparisons
+from cogtransfer.inference.compare.anova import comparisons
+from cogtransfer.inference.compare.pairs import ALL, PEOPLE
 from cogtransfer.inference.means import t_margin
-from cogtransfer.inference.pairs import ALL, PEOPLE
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import DARK, GREY, panels, series, shared_legend
 

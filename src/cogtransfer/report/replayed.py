@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.family import Dataset
-from cogtransfer.core.replaying import hidden_axes, plan_replay, trace, traced_columns
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.replay import hidden_axes, plan_replay, trace, traced_columns
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.headers import column_name
 from cogtransfer.files.parameters import Assignment
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from cogtransfer.core.family import Dataset
-from cogtransfer.core.stepping import count_trials
+from cogtransfer.core.rule import count_trials
 from cogtransfer.inference.wording import counted
 
 MOST_WARNINGS = 5  # for one model; fits.csv has them all

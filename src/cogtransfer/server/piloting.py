@@ -13,9 +13,9 @@ from cogtransfer.core.agent import run
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
-from cogtransfer.core.randomness import Seeds, draw_parameters
 from cogtransfer.core.record import playing
-from cogtransfer.core.stepping import Stepper
+from cogtransfer.core.rule import Stepper
+from cogtransfer.core.seeds import Seeds, draw_parameters
 from cogtransfer.server.recording import MOST_AT_ONCE
 from cogtransfer.server.steps import FINISHED, Fields, Screens, Step
 

@@ -3,7 +3,7 @@
 import json
 import time
 
-from cogtransfer.core.stepping import next_trial
+from cogtransfer.core.rule import next_trial
 from cogtransfer.server.markup import with_html
 from cogtransfer.server.script import Course
 from cogtransfer.server.steps import (

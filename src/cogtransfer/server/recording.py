@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 
 from cogtransfer.server.batching import Batcher
-from cogtransfer.server.circumstances import Circumstances
+from cogtransfer.server.device import Circumstances
 from cogtransfer.server.limits import Allowance
 from cogtransfer.server.progress import advance, view
 from cogtransfer.server.schema import responses, runs, scripts

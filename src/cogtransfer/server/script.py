@@ -8,7 +8,7 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.experiment import Question
 from cogtransfer.core.family import find_family
-from cogtransfer.core.stepping import START, Place, Stepper
+from cogtransfer.core.rule import START, Place, Stepper
 from cogtransfer.server.steps import (
     Entry,
     Fields,

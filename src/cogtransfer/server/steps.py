@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from cogtransfer.core.experiment import Exit, Experiment
-from cogtransfer.core.stepping import Episode, count_trials
+from cogtransfer.core.rule import Episode, count_trials
 
 Fields = dict[str, Any]
 

@@ -15,8 +15,8 @@ import sqlalchemy as sa
 from cogtransfer.core import VERSION
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.randomness import Seeds, participant_seeds
-from cogtransfer.core.stepping import count_trials
+from cogtransfer.core.rule import count_trials
+from cogtransfer.core.seeds import Seeds, participant_seeds
 from cogtransfer.files.designs import parse_design
 from cogtransfer.server import schema
 from cogtransfer.server.database import Database

@@ -7,8 +7,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from cogtransfer.core.family import find_family
-from cogtransfer.core.stepping import Stepper
-from cogtransfer.server import circumstances
+from cogtransfer.core.rule import Stepper
+from cogtransfer.server import device
 from cogtransfer.server.payments import payments
 from cogtransfer.server.schema import responses, runs
 from cogtransfer.server.steps import FINISHED, Entry, Fields, Step, is_scored
@@ -35,7 +35,7 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
         if not played:
             continue
         given = [entry for _, entries in played for entry in entries]
-        how = circumstances.by_response(given)
+        how = device.by_response(given)
         # A time is too short after a reload, and too long after a hidden tab.
         times = [
             None if shown_again else entry.rt_ms
@@ -144,7 +144,7 @@ def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
         # A question that is named like one of these columns must not replace it.
         row |= {f"{name}_answer" if name in row else name: said.get(name) for name in names}
         played = [entry for step, entries in answered if is_scored(step) for entry in entries]
-        task = circumstances.overall(played)
+        task = device.overall(played)
         task["misses"] = misses[each.run.id]
         rows.append(row | {f"task_{name}": value for name, value in task.items()} | row)
     return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)

@@ -1,1 +1,1 @@
-"""The parts that grid-world agents are made from, under the path that users import."""
+"""The parts that grid-world agents are made from, for your own agents too."""

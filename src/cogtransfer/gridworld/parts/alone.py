@@ -1,1 +1,31 @@
-from cogtransfer.families.gridworld.parts.alone import *
+"""Learning the mapping of each context by itself, as the three control agents do."""
+
+from cogtransfer.gridworld.grid import N_DIRECTIONS
+from cogtransfer.gridworld.parts.clusters import alone
+from cogtransfer.gridworld.parts.mappings import (
+    MappingCounts,
+    add_key_probabilities,
+    count_press,
+)
+from cogtransfer.gridworld.parts.planning import Plan
+from cogtransfer.gridworld.task import Outcome, Press
+
+
+def recall_mapping(counts: MappingCounts, plan: Plan, press: Press) -> None:
+    """Call this before acting."""
+    if press.starts_trial:
+        for move in range(N_DIRECTIONS):
+            _refresh(counts, plan, press.context, move)
+
+
+def learn_mapping(
+    counts: MappingCounts, plan: Plan, press: Press, key: int, outcome: Outcome
+) -> None:
+    count_press(counts, press.context, key, outcome.move)
+    if outcome.move < N_DIRECTIONS:
+        _refresh(counts, plan, press.context, outcome.move)
+
+
+def _refresh(counts: MappingCounts, plan: Plan, context: int, move: int) -> None:
+    plan.p_key[move].fill(0.0)
+    add_key_probabilities(counts, alone(context), move, 1.0, plan.p_key[move])

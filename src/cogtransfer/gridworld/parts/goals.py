@@ -1,1 +1,89 @@
-from cogtransfer.families.gridworld.parts.goals import *
+"""Goal counts: which goals paid. A cluster pools the counts of its contexts.
+
+A reward counts 1 for the chosen goal, and no reward counts 1 / (G − 1) for each of the others.
+Here those shares are multiplied by G − 1, so that they stay whole.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.gridworld.parts.clusters import (
+    EPSILON,
+    alone,
+    log_count,
+    oldest,
+    without_oldest,
+)
+from cogtransfer.gridworld.task import Task
+
+LOSS, WIN = 0, 1
+
+
+class GoalCounts(NamedTuple):
+    outcomes: Integers  # [context, goal, LOSS or WIN]
+    doubters: Integers  # [goal]: the cluster of contexts that saw anything but wins at this goal
+    pooled: Integers  # [goal, LOSS or WIN]: scratch
+
+
+def start_goals(task: Task) -> GoalCounts:
+    outcomes = np.zeros((task.n_contexts, task.n_goals, 2), np.int64)
+    pooled = np.zeros((task.n_goals, 2), np.int64)
+    return GoalCounts(outcomes, np.zeros(task.n_goals, np.int64), pooled)
+
+
+def count_outcome(counts: GoalCounts, context: int, goal: int, won: bool) -> None:
+    counts.outcomes[context, goal, int(won)] += 1
+    for other in range(len(counts.doubters)):
+        if other != goal or not won:
+            counts.doubters[other] |= alone(context)
+
+
+def _pool(counts: GoalCounts, cluster: int) -> tuple[int, int]:
+    """Pool the cluster's outcomes, and return its visits and its losses."""
+    wins, losses = 0, 0
+    for goal in range(len(counts.pooled)):
+        own_wins, own_losses, rest = 0, 0, cluster
+        while rest:
+            context, rest = oldest(rest), without_oldest(rest)
+            own_wins += counts.outcomes[context, goal, WIN]
+            own_losses += counts.outcomes[context, goal, LOSS]
+        counts.pooled[goal, WIN], counts.pooled[goal, LOSS] = own_wins, own_losses
+        wins, losses = wins + own_wins, losses + own_losses
+    return wins + losses, losses
+
+
+def _shares(pooled: Integers, goal: int, losses: int) -> int:
+    return int((len(pooled) - 1) * pooled[goal, WIN] + losses - pooled[goal, LOSS])
+
+
+def add_goal_probabilities(counts: GoalCounts, cluster: int, weight: float, p_goal: Floats) -> None:
+    """Add weight × p[g] = (count + ε) / (visits + Gε) to p_goal[g]."""
+    n_goals = len(p_goal)
+    visits, losses = _pool(counts, cluster)
+    scale, share = weight / (visits + n_goals * EPSILON), 1.0 / (n_goals - 1)
+    for goal in range(n_goals):
+        p_goal[goal] += (_shares(counts.pooled, goal, losses) * share + EPSILON) * scale
+
+
+def _log_likelihood(pooled: Integers, visits: int, losses: int) -> float:
+    """Σ wins × ln p + losses × ln(1 − p). ε would only change it in the tenth place."""
+    whole = (len(pooled) - 1) * visits
+    total = -visits * log_count(whole)
+    for goal in range(len(pooled)):
+        shares = _shares(pooled, goal, losses)
+        total += pooled[goal, WIN] * log_count(shares) + pooled[goal, LOSS] * log_count(
+            whole - shares
+        )
+    return total
+
+
+def outcome_evidence(counts: GoalCounts, cluster: int, goal: int, won: bool) -> float:
+    """How one more outcome would change the cluster's log likelihood."""
+    if won and not cluster & counts.doubters[goal]:
+        return 0.0
+    visits, losses = _pool(counts, cluster)
+    before = _log_likelihood(counts.pooled, visits, losses)
+    counts.pooled[goal, int(won)] += 1
+    return _log_likelihood(counts.pooled, visits + 1, losses + (not won)) - before

@@ -1,1 +1,113 @@
-from cogtransfer.families.gridworld.parts.partitions import *
+"""Hypotheses about which contexts belong together, under a Chinese restaurant process (Eq. 2).
+
+They are kept in a fixed order, and the earliest wins a tie: survivors as they stood, each
+extended with its oldest cluster first and a new cluster last.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.jit.compiling import not_inlined
+from cogtransfer.gridworld.parts.clusters import (
+    alone,
+    is_oldest,
+    log_count,
+    oldest,
+    size_of,
+)
+from cogtransfer.gridworld.task import Task
+
+PRUNING_GAP = math.log(500)  # a partition this much less probable than the best is dropped
+TIE = 1e-6  # scores this close differ only by rounding
+
+
+class Partitions(NamedTuple):
+    clusters: Integers  # [partition, context]: the cluster that holds the context
+    score: Floats  # [partition]: the log posterior, up to a constant
+    size: Integers  # one entry: how many are alive
+    n_contexts: Integers  # one entry: how many have been met
+    beam: int
+    capped: Flags
+
+
+def start_partitions(task: Task, beam: int) -> Partitions:
+    room = 1
+    for context in range(task.n_contexts):
+        room = min(room, beam) * (context + 1)
+    clusters, score = np.empty((room, task.n_contexts), np.int64), np.empty(room)
+    score[0] = 0.0
+    return Partitions(
+        clusters, score, np.ones(1, np.int64), np.zeros(1, np.int64), beam, task.capped
+    )
+
+
+def prune(partitions: Partitions, cutoff: float) -> None:
+    """Drop the partitions whose score is at or below the cutoff."""
+    clusters, score, kept = partitions.clusters, partitions.score, 0
+    for index in range(partitions.size[0]):
+        if score[index] > cutoff:
+            score[kept], source, target = score[index], clusters[index], clusters[kept]
+            for context in range(partitions.n_contexts[0] if kept < index else 0):
+                target[context] = source[context]
+            kept += 1
+    partitions.size[0] = kept
+
+
+@not_inlined
+def narrow_to_beam(partitions: Partitions, best: float) -> None:
+    """Keep the `beam` best, and the earliest of those that tie for the last places."""
+    partitions.capped[0] = True
+    low, high, above = best - PRUNING_GAP, best + TIE, 0
+    while high - low > TIE:
+        middle, count = (low + high) / 2, 0
+        for index in range(partitions.size[0]):
+            count += partitions.score[index] > middle
+        if count > partitions.beam:
+            low = middle
+        else:
+            high, above = middle, count
+    for index in range(partitions.size[0]):
+        if low < partitions.score[index] <= high:
+            above += 1
+            if above > partitions.beam:
+                partitions.score[index] = low
+    prune(partitions, low)
+
+
+@not_inlined
+def extend(partitions: Partitions, concentration: float) -> None:
+    """Give each partition a child for every place that the next context could take.
+
+    Joining a cluster of n contexts has n / α times the prior of starting a new one. Children
+    are written from the end backward, so that no parent is overwritten before its turn.
+    """
+    new, log_concentration = partitions.n_contexts[0], math.log(concentration)
+    child = parents = partitions.size[0]
+    for parent in range(parents):
+        own = partitions.clusters[parent]
+        for context in range(new):
+            child += is_oldest(context, own[context])
+    partitions.size[0] = child
+    for parent in range(parents - 1, -1, -1):
+        own, score = partitions.clusters[parent], partitions.score[parent]
+        for founder in range(new, -1, -1):
+            joined = own[founder] if founder < new else 0
+            if is_oldest(founder, joined):
+                child -= 1
+                prior = log_count(size_of(joined)) - log_concentration if joined else 0.0
+                partitions.score[child], target = score + prior, partitions.clusters[child]
+                for context in range(new):
+                    target[context] = (
+                        joined | alone(new) if own[context] == joined else own[context]
+                    )
+                target[new] = joined | alone(new)
+    partitions.n_contexts[0] += 1
+
+
+def reveal_partition(partitions: Partitions, index: int, out: Floats) -> None:
+    """Label each context met so far by the oldest context of its cluster."""
+    for context in range(partitions.n_contexts[0]):
+        out[context] = oldest(partitions.clusters[index, context])

@@ -21,7 +21,7 @@ from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.hyperpriors import USUAL_SD, Hyperpriors
 from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.posterior import Posterior, is_indicator
-from cogtransfer.inference.bayes.sampling import Sampling, sample, shortfall
+from cogtransfer.inference.bayes.run import Sampling, sample, shortfall
 from cogtransfer.inference.estimates import Estimator
 from cogtransfer.inference.fitting import (
     CAPPED,
@@ -33,7 +33,7 @@ from cogtransfer.inference.fitting import (
     Session,
     tailor_to,
 )
-from cogtransfer.inference.space import Space, make_space, values_at
+from cogtransfer.inference.optimise.space import Space, make_space, values_at
 
 FEWEST_PEOPLE = 3  # with fewer, the prior alone would set how much people differ
 MOST_ENTRIES = 200_000_000  # in one of the sampler's arrays, which is 1.6 GB

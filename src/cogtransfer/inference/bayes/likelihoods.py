@@ -9,14 +9,14 @@ from numba.typed import List
 
 from cogtransfer.core.agent import address_of, compile_model, running, signature
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.compiling import LOCK, TRUSTED, Compiler, kernel
-from cogtransfer.core.fingerprints import digest
+from cogtransfer.core.jit.compiling import LOCK, TRUSTED, Compiler, kernel
+from cogtransfer.core.jit.fingerprints import digest
+from cogtransfer.core.jit.references import function_at
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
-from cogtransfer.core.references import function_at
-from cogtransfer.inference.descent import Problem, cost_at
 from cogtransfer.inference.fitting import Case
-from cogtransfer.inference.space import Space
+from cogtransfer.inference.optimise.descent import Problem, cost_at
+from cogtransfer.inference.optimise.space import Space
 
 _model_at: Any = None  # each family's copy of `_sweep` has its own
 

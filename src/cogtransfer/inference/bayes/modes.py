@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.mixture import Mixture, mixture_of
 from cogtransfer.inference.fitting import Fitter, Request

@@ -15,7 +15,7 @@ from cogtransfer.core.priors import unlink
 from cogtransfer.inference.bayes.covariates import Terms, Visits
 from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices
-from cogtransfer.inference.bayes.sampling import Draws
+from cogtransfer.inference.bayes.run import Draws
 from cogtransfer.inference.draws import DRAWS, diagnose, save_draws, split_r_hat
 
 MEAN, SD, SESSION_SD, RELIABILITY = GROUP_TERMS = "mean", "sd", "session_sd", "reliability"

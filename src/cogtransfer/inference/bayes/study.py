@@ -14,7 +14,7 @@ from cogtransfer.inference.bayes import covariates
 from cogtransfer.inference.bayes.estimator import BayesEstimator
 from cogtransfer.inference.bayes.hyperpriors import read_hyperpriors
 from cogtransfer.inference.bayes.posterior import GROUP_TERMS, RELIABILITY, is_indicator
-from cogtransfer.inference.bayes.sampling import Sampling
+from cogtransfer.inference.bayes.run import Sampling
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.wording import interval, number, verdict
 

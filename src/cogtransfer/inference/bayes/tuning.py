@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.running import Runner
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.bayes.approximation import Approximation, Quadratic, fit_quadratic
 from cogtransfer.inference.bayes.chain import (
     FROM_APPROXIMATION,

@@ -1,0 +1,56 @@
+"""People's own bandit trials, for models to play and write back as a table."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.bandit.analysis.curves import NEEDS_OUTCOMES, disagrees, with_outcomes
+from cogtransfer.bandit.task import FREE, NONE, Episode
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.family import Dataset, Person, Playable
+
+
+def _is_playable(data: Dataset, episode: Episode) -> bool:
+    """Settle its outcomes, and say whether it has each one that a model could come to see."""
+    outcomes, is_shown = episode.outcomes, episode.shown != NONE
+    agrees = not disagrees(data, episode)[is_shown].any()
+    np.copyto(outcomes, episode.seen, where=~np.isnan(episode.seen))
+    is_imposed = np.arange(data.n_actions) == episode.forced[:, None]
+    is_open = np.where(episode.forced[:, None] == FREE, episode.available, is_imposed)
+    is_lacking = np.count_nonzero(np.isnan(outcomes) & is_open, axis=1) > 0
+    outcomes[is_lacking] = np.nan  # or only a model that chose as the person did would be paid
+    return agrees and is_shown.size > 0 and not is_lacking[is_shown].any()
+
+
+def own_trials(data: Dataset, seed: int) -> tuple[list[Episode | None], str]:
+    """Unlike a curve, a table can do without the outcomes that are never shown."""
+    episodes = [each if _is_playable(data, each) else None for each in with_outcomes(data)]
+    return episodes, (
+        "Models played each person's own trials, for the table's outcomes. Missed trials stay "
+        "missed, and a stage ends where it did for that person, even if it had a criterion."
+    )
+
+
+def rewrite(data: Dataset, person: Person, played: Episode) -> tuple[Integers, dict[str, Any]]:
+    def spread(values: Floats | Integers) -> pl.Series:
+        cells = np.full(len(person.answered), np.nan)
+        cells[person.answered] = values
+        return pl.Series(cells, nan_to_null=True)
+
+    # Without option columns, an arm that no model chose would be lost.
+    is_bare = data.labels["dimension"] == ["arm"]
+    columns: dict[str, Any] = {"n_options": data.n_actions} if is_bare else {}
+    columns["choice"] = spread(played.choice + 1).cast(pl.Int64)
+    columns["reward"] = spread(played.reward)
+    columns |= {f"outcome{k + 1}": spread(own) for k, own in enumerate(played.outcomes.T)}
+    return np.arange(len(person.answered)), columns
+
+
+PLAYABLE = Playable(
+    own_trials,
+    rewrite,
+    r"option_?\d+_.+|cue_.+|n_options|outcomes_shown|available|forced|notice|correct_choice"
+    r"|target_(dimension|feature)|chance_reward",
+    NEEDS_OUTCOMES,
+)

@@ -1,0 +1,71 @@
+"""Refuse a table that pays otherwise than its design, from which the level of chance comes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.design import FEW_AMOUNTS
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset
+
+ROUNDED = 0.05  # of the range of amounts: what a screen's rounding can change
+BEYOND, STRAYS = 0.1, 0.01  # noise may pass the dealt range by this much of it, or this often
+SURE = 5  # standard errors
+REMEDY = (
+    "Chance comes from the design, so give it the table's rewards under [reward], as in "
+    'kind = "binary", win = 1, loss = -1, or recode the table.'
+)
+
+
+def _rare_amounts(design: BanditDesign) -> Iterator[float]:
+    """Wins and losses that may be too rare to be among those dealt."""
+    for version in design.versions.values():
+        if version.reward.kind == "binary":
+            yield from np.unique(version.own_payoffs.amount) * version.reward.win
+            yield version.reward.loss
+
+
+def require_same_pay(design: BanditDesign, data: Dataset, stage: Integers) -> None:
+    """Only what no way of choosing could bring about counts. `stage` is the design's, by row."""
+    cells, dealt = data.frame["reward"].to_numpy(), design.dealt_rewards(hidden=True)
+    rewards, amounts, span = cells[~np.isnan(cells)], np.unique(dealt), np.ptp(dealt)
+    if len(amounts) <= FEW_AMOUNTS:
+        is_known = np.isnan(cells)
+        for amount in [*amounts, *_rare_amounts(design)]:
+            is_known |= np.isclose(cells, amount, atol=ROUNDED * span)
+        listed = " or ".join(f"{amount:g}" for amount in amounts)
+        data.table.refuse(~is_known, f"design '{design.name}' pays {listed}. {REMEDY}", "reward")
+        return
+    is_stray = np.abs(rewards - rewards.clip(dealt.min(), dealt.max())) > BEYOND * span
+    # The luck in listed outcomes or in a drift need not average out.
+    averages_out = not (design.lists_outcomes or any(own.drift for own in design.versions.values()))
+    if is_stray.sum() > max(SURE, STRAYS * len(rewards)) or (
+        averages_out and _is_out_of_reach(design, rewards, stage[~np.isnan(cells)])
+    ):
+        raise InputError(
+            f"{data.table.source} pays from {rewards.min():.3g} to {rewards.max():.3g}, with a "
+            f"mean of {rewards.mean():.3g}, but design '{design.name}' pays from {dealt.min():.3g} "
+            f"to {dealt.max():.3g}, with a mean of {dealt.mean():.3g}. {REMEDY}"
+        )
+
+
+def _is_out_of_reach(design: BanditDesign, rewards: Floats, stage: Integers) -> bool:
+    """Whether a stage pays beyond its worst or best option, or varies less than its noise."""
+    deals = design.sample_deals()
+    noise = [
+        own.reward.noise_sd * (own.reward.kind == "normal") for own in design.versions.values()
+    ]
+    for index in np.unique(stage):
+        paid = rewards[stage == index]
+        offered = [deal.available & (deal.stage == index)[:, None] for deal in deals]
+        expected = np.concatenate([*map(np.extract, offered, (deal.expected for deal in deals))])
+        outcomes = np.concatenate([*map(np.extract, offered, (deal.outcomes for deal in deals))])
+        shift = abs(paid.mean() - paid.mean().clip(expected.min(), expected.max()))
+        margin = SURE / np.sqrt(len(paid))
+        if shift > margin * outcomes.std() + ROUNDED * np.ptp(outcomes):
+            return True
+        if paid.std() < (1 - BEYOND - margin) * min(noise):
+            return True
+    return False

@@ -1,0 +1,74 @@
+"""Which models suit which trials, and what each of them is given."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.bandit.models import (
+    FEATURE_MODELS,
+    c_ibl,
+    cc_rl_ablations,
+    delta,
+    frl,
+    random,
+    range_,
+    task_sets,
+)
+from cogtransfer.bandit.task import CUES, ONE_DIMENSION, PAIRS
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model
+
+REMEDIES = {
+    "all": "Let learn read trial.outcomes, or ignore them",
+    "none": "Make learn skip its update when the reward is NaN",
+}
+# With one dimension these are `ibl` and `cc-rl`. A twin would tie with it, and split its people.
+TWINS = c_ibl.model, cc_rl_ablations.no_composition
+OUTCOME_COLUMNS = r"reward|outcome_?\d+|(expected|chance)_reward|choice|correct(_choice)?"
+
+
+def usual_models(traits: frozenset[str]) -> Sequence[Model]:
+    """No model is included that is blind to the cues, or that only adds to one of the others."""
+    if CUES in traits:
+        return random.model, delta.model, task_sets.model
+    by_pair = [range_.model] if PAIRS in traits else []
+    if traits & REMEDIES.keys():
+        return random.model, frl.model, delta.model, *by_pair
+    distinct = [each for each in FEATURE_MODELS if not (ONE_DIMENSION in traits and each in TWINS)]
+    return random.model, *distinct, delta.model, *by_pair
+
+
+def adapt(model: Model, traits: frozenset[str]) -> Model:
+    """Refuse a model that is not written for these trials, and hold a rate that they never use."""
+    require_known(f"Model '{model.name}'", "outcomes_shown", model.outcomes_shown, OUTCOMES_SHOWN)
+    if unsaid := [kind for kind in REMEDIES if kind in traits and kind not in model.outcomes_shown]:
+        kinds = [kind for kind in OUTCOMES_SHOWN if kind in (*model.outcomes_shown, *unsaid)]
+        raise InputError(
+            f"Model '{model.name}' does not say how it treats trials with outcomes_shown "
+            f"{' or '.join(unsaid)}. {'. '.join(REMEDIES[kind] for kind in unsaid)}. Then add "
+            f"outcomes_shown={kinds} to its Model."
+        )
+    if "all" not in traits and delta.UNCHOSEN_RATE in model.parameters:
+        return model.fix(unchosen_rate=delta.UNCHOSEN_RATE.default)
+    return model
+
+
+def add_inputs(data: Dataset, model: Model) -> Dataset:
+    names = [name.lower() for name in model.inputs]
+    if barred := [name for name in names if re.fullmatch(OUTCOME_COLUMNS, name)]:
+        raise InputError(
+            f"Model '{model.name}' cannot have {barred[0]} among its inputs, which it sees before "
+            "the choice. learn is given the choice, the reward and trial.outcomes."
+        )
+    data.table.require(names)
+    columns = pl.DataFrame(map(data.table.numbers, names)).filter(data.frame["choice"] > 0)
+    edges = np.cumsum([len(person.episode.choice) for person in data.people])[:-1]
+    people = [
+        person._replace(episode=person.episode._replace(inputs=np.array(own, order="C")))
+        for person, own in zip(data.people, np.split(columns.to_numpy(), edges), strict=True)
+    ]
+    return replace(data, people=people)

@@ -1,0 +1,143 @@
+"""Causal upper confidence bound: Malloy et al.'s Eq. 2 over features, with inferred transfer."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogtransfer.bandit.models.features import count_shown
+from cogtransfer.bandit.models.history import (
+    History,
+    excess,
+    forget,
+    remember,
+    start_history,
+)
+from cogtransfer.bandit.models.parameters import INVERSE_TEMPERATURE, LAPSE
+from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
+from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.choice_rules import softmax
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
+from cogtransfer.core.parameters import Parameter
+from cogtransfer.core.priors import LogNormal
+
+
+class State(NamedTuple):
+    origin: History  # the stage that introduced each dimension
+    current: History  # this stage
+    log_time: Floats  # ln t, where t is the coming trial's number in the stage
+    # Reward is regressed on each old dimension's earlier effect, within every stage so far.
+    effect_sum: Floats  # [dimension], in this stage
+    covariance: Floats  # [stage, dimension]
+    variance: Floats  # [stage, dimension]
+    carry: Floats  # [stage, dimension]: 1 if kept, 0 if ignored, −1 if reversed
+
+
+def start(parameters: Values, task: Task) -> State:
+    shape = task.n_stages, task.n_dimensions
+    return State(
+        origin=start_history(task.n_dimensions, task.n_features),
+        current=start_history(task.n_dimensions, task.n_features),
+        log_time=np.zeros(1),
+        effect_sum=np.zeros(task.n_dimensions),
+        covariance=np.zeros(shape),
+        variance=np.zeros(shape),
+        carry=np.zeros(shape),
+    )
+
+
+def upper_bound(state: State, bonus: float, stage: int, dimension: int, feature: int) -> float:
+    """Q + c √(ln t / N). An old feature starts with its earlier trials, signed by the carry."""
+    count = state.current.chosen[dimension, feature] + 1.0  # the 1 keeps an untried one finite
+    total = excess(state.current, dimension, feature)
+    carry = state.carry[stage, dimension]
+    if carry != 0 and state.origin.introduced[dimension] != stage:
+        count += state.origin.chosen[dimension, feature]
+        total += carry * excess(state.origin, dimension, feature)
+    return float((total + bonus * math.sqrt(state.log_time[0] * count)) / count)
+
+
+def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
+    bonus = parameters.exploration_bonus
+    for option in range(len(trial.features)):
+        features, total = trial.features[option], 0.0
+        for dimension in range(len(features)):
+            if features[dimension] != NOT_SHOWN:
+                total += upper_bound(state, bonus, trial.stage, dimension, features[dimension])
+        out[option] = total / count_shown(features)
+
+
+def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
+    values(state, parameters, trial, probabilities)
+    softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
+
+
+def record(state: State, stage: int, chosen: Integers, reward: float) -> None:
+    remember(state.origin, chosen, stage, reward)
+    for dimension in range(len(chosen)):
+        if chosen[dimension] != NOT_SHOWN and state.origin.introduced[dimension] != stage:
+            regress(state, stage, dimension, chosen[dimension], reward)
+    remember(state.current, chosen, stage, reward)
+
+
+def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
+    if not math.isnan(reward):
+        record(state, trial.stage, trial.features[choice], reward)
+    trials = 0.0
+    for dimension in range(len(state.effect_sum)):
+        trials = max(trials, state.current.overall[dimension, 0])
+    state.log_time[0] = 0.0 if trial.ends_stage else math.log(trials + 1.0)
+    if trial.ends_stage:
+        infer_carry(state, trial.stage)
+        forget(state.current)
+        state.effect_sum.fill(0.0)
+    if trial.ends_block:
+        forget(state.origin)
+
+
+def regress(state: State, stage: int, dimension: int, feature: int, reward: float) -> None:
+    """Add a trial to the sums of squares about this stage's means (Welford's update)."""
+    effect = excess(state.origin, dimension, feature) / (
+        state.origin.chosen[dimension, feature] + 1
+    )
+    earlier = state.current.overall[dimension, 0]
+    if earlier > 0:
+        effect_gap = effect - state.effect_sum[dimension] / earlier
+        reward_gap = reward - state.current.overall[dimension, 1] / earlier
+        state.covariance[stage, dimension] += effect_gap * reward_gap * earlier / (earlier + 1)
+        state.variance[stage, dimension] += effect_gap * effect_gap * earlier / (earlier + 1)
+    state.effect_sum[dimension] += effect
+
+
+def infer_carry(state: State, stage: int) -> None:
+    """Of the slopes 1, 0 and −1, take the one with the least squared error."""
+    for dimension in range(state.carry.shape[1]):
+        covariance, variance = state.covariance[stage, dimension], state.variance[stage, dimension]
+        # A slope above 1e9 is rounding error: the effect never varied.
+        matters = 0.5 * variance < abs(covariance) < 1e9 * variance
+        state.carry[stage, dimension] = math.copysign(1.0, covariance) if matters else 0.0
+
+
+def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
+    values(state, parameters, trial, out)
+    for dimension in range(state.carry.shape[1]):
+        out[len(trial.features) + dimension] = state.carry[trial.stage, dimension]
+
+
+EXPLORATION_BONUS = Parameter(
+    "exploration_bonus", 0.5, (0, 1e100), LogNormal(-0.7, 1), search=(0, 50), reward_power=1
+)
+
+model = Model(
+    "cucb",
+    "bandit",
+    [EXPLORATION_BONUS, INVERSE_TEMPERATURE, LAPSE],
+    start,
+    policy,
+    learn,
+    description="Upper confidence bounds on features, with inferred transfer",
+    hidden={"value": "option", "carry": "dimension"},
+    reveal=reveal,
+    fast=True,
+    outcomes_shown=OUTCOMES_SHOWN,
+)

@@ -1,0 +1,73 @@
+"""The delta rule, with a value for each option under each combination of cues."""
+
+import math
+
+import numpy as np
+
+from cogtransfer.bandit.models.parameters import (
+    INITIAL_VALUE,
+    INVERSE_TEMPERATURE,
+    LEARNING_RATE,
+)
+from cogtransfer.bandit.task import Task, Trial
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.choice_rules import softmax
+from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
+from cogtransfer.core.parameters import Parameter
+from cogtransfer.core.priors import LogitNormal
+
+UNCHOSEN_RATE = Parameter("unchosen_rate", 0.3, (0, 1), LogitNormal(-1, 1))
+MOST_VALUES = 20_000_000  # 160 MB, for each likelihood
+
+
+def start(parameters: Values, task: Task) -> Floats:
+    if task.n_cue_wholes * task.n_wholes > MOST_VALUES:
+        raise ValueError("there are too many combinations of cues and options")
+    return np.full((task.n_cue_wholes, task.n_wholes), parameters.initial_value)
+
+
+def values(value: Floats, parameters: Values, trial: Trial, out: Floats) -> None:
+    for option in range(len(trial.wholes)):
+        out[option] = value[trial.cue_whole, trial.wholes[option]]
+
+
+def policy(value: Floats, parameters: Values, trial: Trial, probabilities: Floats) -> None:
+    values(value, parameters, trial, probabilities)
+    softmax(probabilities, parameters.inverse_temperature, 0.0, trial.available)
+
+
+def update(
+    value: Floats, parameters: Values, trial: Trial, choice: int, low: float, scale: float
+) -> float:
+    """Each option whose outcome was shown moves toward (outcome − low) / scale."""
+    chosen_error = math.nan
+    for option in range(len(trial.wholes)):
+        if not math.isnan(trial.outcomes[option]):
+            rate = parameters.learning_rate if option == choice else parameters.unchosen_rate
+            outcome = (trial.outcomes[option] - low) / scale
+            error = outcome - value[trial.cue_whole, trial.wholes[option]]
+            value[trial.cue_whole, trial.wholes[option]] += rate * error
+            chosen_error = error if option == choice else chosen_error
+    if trial.ends_block:
+        value.fill(parameters.initial_value)
+    return chosen_error
+
+
+def learn(value: Floats, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
+    return update(value, parameters, trial, choice, 0.0, 1.0)
+
+
+model = Model(
+    "delta",
+    "bandit",
+    [LEARNING_RATE, UNCHOSEN_RATE, INVERSE_TEMPERATURE, INITIAL_VALUE],
+    start,
+    policy,
+    learn,
+    description="A value for each option under each combination of cues",
+    hidden={"value": "option"},
+    reveal=values,
+    fast=True,
+    outcomes_shown=OUTCOMES_SHOWN,
+    returns_error=True,
+)

@@ -1,0 +1,1 @@
+"""The bandit in a browser."""

@@ -1,0 +1,42 @@
+"""What is stored, learned from and paid is the number that the person saw."""
+
+import math
+
+import numpy as np
+
+from cogtransfer.bandit.design.condition_task import NO_TARGETS, Version
+from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.bandit.task import Episode
+from cogtransfer.core.arrays import Floats, Integers
+
+MOST_DECIMALS = 20
+
+
+def draw_rounded(
+    design: BanditDesign, condition: str, seed: int, kept: Integers = NO_TARGETS
+) -> tuple[Episode, int]:
+    """One person's trials, and the decimals that all their outcomes are shown with."""
+    episode = design.draw(condition, seed, kept)
+    decimals = max(
+        _decimals(design.versions[name], episode.outcomes[episode.block // design.blocks == index])
+        for index, name in enumerate(design.met_in(condition))
+    )
+    return episode._replace(outcomes=episode.outcomes.round(decimals) + 0.0), decimals  # never −0
+
+
+def _decimals(version: Version, outcomes: Floats) -> int:
+    """Enough for a tenth of the noise or drift, or of the bonus. Other outcomes stay exact."""
+    reward, listed = version.reward, version.displays.outcomes
+    finest = reward.noise_sd or (version.drift.sd if version.drift else 0)
+    if reward.kind == "binary" or not finest or not np.isnan(listed).any():
+        return _exact(outcomes)
+    has_correct = any(each.correct for stage in version.stages for each in stage.shows)
+    if reward.bonus and (has_correct or version.by_targets.any()):
+        finest = min(finest, abs(reward.bonus))
+    tenth = min(MOST_DECIMALS, 1 - math.floor(math.log10(finest)))
+    return max(tenth, _exact(np.nan_to_num(listed)))
+
+
+def _exact(amounts: Floats) -> int:
+    fitting = (n for n in range(MOST_DECIMALS) if np.allclose(amounts.round(n), amounts, 1e-12, 0))
+    return next(fitting, MOST_DECIMALS)

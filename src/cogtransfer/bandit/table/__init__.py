@@ -1,0 +1,1 @@
+"""Reading a bandit's table of choices, one row a trial."""

@@ -1,0 +1,212 @@
+"""The bandit's table, one row a trial, read into episodes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.bandit.table.feedback import read_available, read_flags, read_seen, read_shown
+from cogtransfer.bandit.table.options import (
+    Options,
+    read_cues,
+    read_options,
+    refuse_blank_options,
+)
+from cogtransfer.bandit.table.order import in_order
+from cogtransfer.bandit.table.rewards import reward_range, reward_scale
+from cogtransfer.bandit.task import (
+    CUES,
+    FREE,
+    MOST_STAGES,
+    NOT_SHOWN,
+    ONE_DIMENSION,
+    PAIRS,
+    THEN,
+    has_fixed_pairs,
+    new_episode,
+)
+from cogtransfer.core.arrays import Integers
+from cogtransfer.core.family import Dataset, Person
+from cogtransfer.core.model import OUTCOMES_SHOWN
+from cogtransfer.core.people import (
+    codes,
+    count_returners,
+    identify,
+    refuse_two_spellings,
+    split_people,
+)
+from cogtransfer.core.table import Table, within_limit
+from cogtransfer.study.missed_trials import place_trials
+
+COLUMNS = ("participant", "block", "trial", "choice", "reward")
+SEVERAL = 9  # with over half this many people in several conditions, that is no slip
+OPTIONAL = ("condition", "session", "stage", "n_options", "outcomes_shown", "available", "forced")
+OTHER_COLUMNS = (
+    r"option\d+_\w+|cue_\w+|n_options|outcome\d+|outcomes_shown|available|forced|notice|correct"
+)
+
+
+def read(table: Table) -> Dataset:
+    table.require(COLUMNS)
+    table, block = in_order(table)
+    frame = identify(table).with_columns(
+        table.labels("session"),
+        table.integers("block"),
+        table.integers("trial"),
+        table.integers("choice"),
+        table.numbers("reward"),
+        gain=table.numbers("expected_reward") - table.numbers("chance_reward"),
+        block_index=pl.Series(block, dtype=pl.Int32),
+    )
+    _check_choices(table, frame)
+    options, cues = read_options(table, frame["choice"]), read_cues(table)
+    n_options = options.features.shape[1]
+    table.refuse(frame["choice"] > n_options, f"there are only {n_options} options.", "choice")
+    stage, stages = _stages(table, frame, options)
+    frame = frame.with_columns(stage=pl.Series(stages).gather(stage), stage_index=stage)
+    columns = _columns(table, frame, options) | {"cues": cues.features[:, 0]}
+    sizes: dict[str, Any] = {
+        "n_features": len(options.labels),
+        "n_stages": len(stages),
+        "n_cues": len(cues.labels),
+    }
+    session, people = frame["session"].rle_id().cast(pl.Int64).to_numpy(), []
+    grouped, notes = _orders(frame)
+    for name, condition, rows in split_people(table, grouped):
+        answered = columns["choice"][rows] >= 0
+        own = {field: values[rows][answered] for field, values in columns.items()}
+        ends = np.flatnonzero(np.diff(session[rows][answered], append=-1)) + 1
+        episode = new_episode(**own, **sizes, session_ends=ends)
+        people.append(
+            Person(name, condition, episode, answered, columns["block"][rows], stage[rows])
+        )
+    labels = {
+        "option": [str(option + 1) for option in range(n_options)],
+        "dimension": options.dimensions,
+        "feature": [f"{dimension}_{label}" for dimension, label in options.labels],
+        "cue_dimension": cues.dimensions,
+        "cue": [f"{dimension}_{label}" for dimension, label in cues.labels],
+    }
+    # A reward that was not shown must not reach a model, even by way of its priors. Nor does
+    # that of someone who left after one trial, which no choice followed.
+    shown = columns["seen"][np.arange(len(frame)), columns["choice"]]
+    stayed = frame.select(pl.count("choice").over("participant") > 1).to_series()
+    shown = np.where(stayed, shown, np.nan)
+    scale, doubts = reward_scale(table, shown)
+    notes += [*table.misspellings(OPTIONAL), *options.notes, *cues.notes, *doubts]
+    if returners := count_returners(table):
+        notes.append(f"{returners:,} participants have several sessions. Models start each afresh.")
+    traits = _traits(columns, people)
+    data = Dataset("bandit", table, frame, people, stages, labels, scale.unit, notes, traits)
+    return replace(
+        data,
+        reward_zero=scale.zero,
+        has_two_rewards=scale.is_binary,
+        reward_range=reward_range(shown),
+    )
+
+
+def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, Any]:
+    """The fields of an episode, for every row."""
+    placed, shown = place_trials(frame), read_shown(table)
+    choice = frame["choice"].fill_null(0).cast(pl.Int32).to_numpy() - 1
+    available = read_available(table, options.features.shape[1])
+    refuse_blank_options(table, options.features, available & (choice >= 0)[:, None])
+    stage = told = frame["stage_index"]
+    if "notice" in table:
+        known = pl.when(read_flags(table, "notice").fill_null(True)).then("stage_index")
+        last = pl.col("known").forward_fill().fill_null(pl.first("stage_index"))
+        told = frame.with_columns(known=known).select(last.over("participant", "block_index"))[:, 0]
+    return {
+        "features": options.features,
+        "block": frame["block_index"].to_numpy(),
+        "stage": stage.to_numpy(),
+        "told": told.to_numpy(),
+        "position": placed["position"].to_numpy(),
+        "length": placed["length"].to_numpy(),
+        "available": available,
+        "forced": np.where(read_flags(table, "forced").fill_null(False), choice, FREE),
+        "shown": shown,
+        "choice": choice,
+        "reward": frame["reward"].to_numpy(),
+        "seen": read_seen(table, frame, shown, available),
+    }
+
+
+def _traits(columns: dict[str, Any], people: Sequence[Person]) -> frozenset[str]:
+    kinds = np.flatnonzero(np.bincount(columns["shown"][columns["choice"] >= 0]))
+    has = {CUES: columns["cues"].size > 0, PAIRS: _mostly_pairs(people)}
+    has[ONE_DIMENSION] = columns["features"].shape[2] == 1
+    return frozenset([OUTCOMES_SHOWN[kind] for kind in kinds] + [name for name in has if has[name]])
+
+
+def _mostly_pairs(people: Sequence[Person]) -> bool:
+    """People count by their trials after the first, since a dropout's few show no pattern."""
+    episodes = [person.episode for person in people]
+    weights = np.array([max(len(episode.choice) - 1, 0) for episode in episodes])
+    has_pairs = [episode.n_choice_sets > 1 and has_fixed_pairs(episode) for episode in episodes]
+    return bool(2 * weights[has_pairs].sum() > weights.sum())
+
+
+def _orders(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """If many people meet several conditions, block by block, each one's order is their group."""
+    if frame["condition"].n_unique() == 1:
+        return frame, []
+    blocks = frame.select("participant", "block_index", "condition").unique(maintain_order=True)
+    met = blocks.group_by("participant").agg(pl.col("condition").unique(maintain_order=True))
+    is_by_block = not blocks.drop("condition").is_duplicated().any()
+    stayed = frame["participant"].unique_counts().gt(1).sum()  # for more than one trial
+    is_usual = 2 * (met["condition"].list.len() > 1).sum() > min(stayed, SEVERAL)
+    if not (is_by_block and is_usual) or frame["condition"].has_nulls():
+        return frame, []
+    order = frame["participant"].replace_strict(
+        met["participant"], met["condition"].list.join(THEN)
+    )
+    note = "Condition varies within people, so they are grouped by their order of conditions."
+    return frame.with_columns(condition=order), [note]
+
+
+def _check_choices(table: Table, frame: pl.DataFrame) -> None:
+    choice, reward = frame["choice"], frame["reward"]
+    table.refuse(
+        choice < 1,
+        "choices count from 1. If yours count from 0, add 1 to each; if this marks a missed "
+        "trial, leave the cell empty.",
+        "choice",
+    )
+    table.refuse(
+        choice.is_null() & reward.is_not_null(),
+        "a reward with no choice. Fill in the choice, or empty the reward if the trial was missed.",
+        "reward",
+    )
+
+
+def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Integers, list[str]]:
+    """Each row's stage, and the stages in order. Without a column, the dimensions shown tell."""
+    labels = table.labels("stage")
+    unnamed = labels.null_count() == len(labels)
+    if unnamed:
+        bits = 2 ** np.arange(len(options.dimensions))
+        shown = frame.with_columns(shown=(options.features != NOT_SHOWN).any(axis=1) @ bits)
+        # A missed trial may have been saved without its options.
+        known = pl.col("shown").replace(0, None)
+        if (shown["shown"] == 0).any():
+            known = known.forward_fill().backward_fill().over("participant", "block_index")
+        labels = shown.select(known.forward_fill().backward_fill().fill_null(0)).to_series()
+        labels = labels.cast(pl.String)
+    table.refuse(labels.is_null(), "stage is empty here but not elsewhere. Fill it in.")
+    names = labels.unique(maintain_order=True)
+    within_limit(table.source, "stages", len(names), MOST_STAGES)
+    refuse_two_spellings(table, "stage", [labels])
+    numbers = names.cast(pl.Float64, strict=False)
+    if not unnamed and not numbers.has_nulls():
+        names = names.gather(numbers.arg_sort())
+    elif len(names) > 1:  # in the order that blocks usually take, whoever comes first
+        places = frame.select(
+            label=labels, place=pl.int_range(pl.len()).over("participant", "block_index")
+        )
+        names = places.group_by("label").agg(pl.mean("place")).sort("place", "label")["label"]
+    stages = [str(index + 1) for index in range(len(names))] if unnamed else names.to_list()
+    return codes(labels, names.to_list()), stages

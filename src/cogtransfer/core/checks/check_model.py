@@ -1,0 +1,115 @@
+"""Test that a model keeps the contract of the model interface."""
+
+import copy
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice, product
+
+import numpy as np
+
+from cogtransfer.core.agent import by_name, compile_model, rule_of, run, taping
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import Dataset
+from cogtransfer.core.jit.compile_errors import explain_uncompiled
+from cogtransfer.core.loop import make_loop
+from cogtransfer.core.model import Model
+from cogtransfer.core.record import Record, playing, scoring, tracing
+from cogtransfer.core.rule import START, Episode
+from cogtransfer.core.running.replay import plan_replay
+from cogtransfer.core.seeds import draw_parameters
+
+MOST_CORNERS = 256  # all those of eight free parameters
+
+
+class FalsePromise(InputError):
+    """A model's `learning_ignores`, `beliefs` and `choose` do not give what its `policy` does."""
+
+
+def run_uncompiled(model: Model, values: Floats, episode: Episode, record: Record) -> float:
+    """`run` in plain Python, where every index is checked and a debugger works."""
+    rule, probabilities = rule_of(model), np.zeros(episode.n_actions)
+    parameters = by_name(model, values)
+    loop, log_likelihood, place = make_loop(rule, replace(model, fast=False)), 0.0, START
+    with np.errstate(all="ignore"):
+        for end in episode.session_ends:
+            state = model.start(parameters[0], rule.describe(episode, record))
+            part, place = loop(state, parameters, episode, record, probabilities, place, end)
+            log_likelihood += part
+    return log_likelihood
+
+
+def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
+    """Raise an InputError at the first breach. `data` and `unplayed` are examples of the task."""
+
+    def require(holds: object, breach: str) -> None:
+        if not holds:
+            raise InputError(f"Model '{model.name}' {breach}.")
+
+    person = data.people[0]
+    episode, untouched = person.episode, copy.deepcopy(person.episode)
+    draws = draw_parameters(model, list(range(8)))
+    replay = plan_replay(data, person, model, draws[0])
+    slow, fast, again = (tracing(replay.n_choices, replay.hidden_width) for _ in range(3))
+    try:  # first, since compiled code with fast=True would not notice a bad index
+        run_uncompiled(model, draws[0], episode, slow)
+    except Exception as error:
+        compile_model(replace(model, fast=False))  # if this fails too, its message has the remedy
+        cause = explain_uncompiled(error)
+        raise InputError(f"Model '{model.name}' fails in plain Python. {cause}") from error
+    for record in (fast, again):
+        run(model, draws[0], episode, record)
+    is_same = partial(np.array_equal, equal_nan=True)
+    require(all(map(is_same, episode, untouched)), "changes the trials that it is shown")
+    require(np.array_equal(fast.p_choice, again.p_choice), "gives two answers for the same choices")
+    for field in ("p_choice", "hidden", "errors"):
+        agrees = np.allclose(getattr(slow, field), getattr(fast, field), 1e-6, 1e-9, equal_nan=True)
+        require(agrees, "gives other numbers compiled than in plain Python")
+    require(np.isfinite(fast.hidden[-1:]).all(), "does not reveal all of its hidden variables")
+    scored = np.arange(replay.n_choices) % 3 == 0
+    whole = np.log(fast.p_choice[scored].clip(min=1e-200)).sum()
+    part = run(model, draws[0], episode, scoring(scored))
+    require(math.isclose(part, whole, rel_tol=1e-9), "has fast=True, but learn needs policy")
+    if model.learning_ignores:
+        record = taping(model, episode, scoring(), replay.n_choices)
+        for values in _corners(model):  # a drawn value may be the default, as a lapse's is
+            check_tape(model, episode, record, draws[0], values)
+            check_tape(model, episode, record, values, draws[0])
+    for seed, values in enumerate(draws):
+        run(model, values, unplayed, playing(seed))
+    for values in _corners(model):
+        run(model, values, episode, scoring())  # it raises at an invalid probability
+
+
+def check_tape(
+    model: Model, episode: Episode, record: Record, values: Floats, other: Floats
+) -> None:
+    """Test the run at `values` from a tape that was made with `other` values of those ignored."""
+    mixed = np.where([name in model.learning_ignores for name in model.names], other, values)
+    compiled, untaped = compile_model(model), scoring(record.scored)
+    record.tape.values.fill(np.nan)
+    compiled(mixed, episode, record)
+    recalled, learned = (compiled(values, episode, each) for each in (record, untaped))
+    if not np.isclose(recalled, learned, rtol=1e-9, equal_nan=True):
+        raise FalsePromise(
+            f"Model '{model.name}' gives other probabilities from its kept beliefs than by "
+            "learning again. Check that its learning reads none of "
+            f"{', '.join(model.learning_ignores)}; that `beliefs` returns all the arrays that the "
+            "choice reads, and not copies; and that any `choose` is the last part of its `policy`. "
+            "Or else give it learning_ignores=()."
+        )
+
+
+def _corners(model: Model) -> Iterator[Floats]:
+    """The defaults, and the free parameters at every mix of their finite bounds."""
+    yield model.defaults()
+    choices = [
+        [each.default]
+        if each.fixed
+        else [b if math.isfinite(b) else each.default for b in each.bounds]
+        for each in model.parameters
+    ]
+    for corner in islice(product(*choices), MOST_CORNERS):
+        yield np.array(corner, dtype=np.float64)

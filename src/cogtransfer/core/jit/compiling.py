@@ -1,0 +1,159 @@
+"""Compile plain Python functions, and the helpers that they call, with a cache that is never stale.
+
+Each function is copied with its helpers swapped for compiled ones, so the originals stay plain
+and need no decorator. Every copy is named after its fingerprint, which keys the disk cache.
+"""
+
+import functools
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+
+from cogtransfer.core.arrays import compiled_read_only, read_only
+from cogtransfer.core.jit.fingerprints import (
+    Fingerprints,
+    digest,
+    is_library,
+    members,
+    plain,
+    references,
+)
+from cogtransfer.core.progress import doing
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+LOCK = threading.RLock()  # so that two threads do not compile one function twice
+_helpers: dict[str, Any] = {}
+
+
+class Mode(NamedTuple):
+    """Numba's options for a function and all that it calls."""
+
+    boundscheck: bool
+    allocates: bool
+
+
+CHECKED = Mode(boundscheck=True, allocates=True)
+TRUSTED = Mode(boundscheck=False, allocates=True)
+# Counting references to a state's arrays takes longer than most learning rules do.
+FAST = Mode(boundscheck=False, allocates=False)
+
+
+class Compiler:
+    """Compiles functions as they stand now."""
+
+    def __init__(self) -> None:
+        self.fingerprints = Fingerprints()
+
+    def key(self, function: Any, mode: Mode) -> str:
+        return digest(self.fingerprints.of(plain(function)), mode)
+
+    def helper(self, function: Any, mode: Mode) -> Any:
+        """A version that only other compiled code can call."""
+        function = plain(function)
+        key = self.key(function, mode)
+        # The place is no part of the code, but messages must point at the right file and line.
+        place = f"{key}{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+        if place not in _helpers:
+            _helpers[place] = _jit(
+                self._copy(function, mode, key, {}),
+                mode,
+                forceinline=not mode.allocates and not hasattr(function, "not_inlined"),
+                no_cpython_wrapper=True,
+                no_cfunc_wrapper=True,
+            )
+        return _helpers[place]
+
+    def entry(
+        self, function: Any, key: str, signature: Any = None, unrolls: bool = False, **given: Any
+    ) -> Any:
+        """A version that Python can call, cached on disk. `given` replaces globals, under `key`."""
+        from cogtransfer.core.jit.linking import Cache, Pipeline, Unrolling
+
+        copy = self._copy(function, TRUSTED, digest(key, str(signature), _settings()), given)
+        compiled = _jit(
+            copy,
+            TRUSTED,
+            nogil=True,
+            no_cfunc_wrapper=True,
+            pipeline_class=Unrolling if unrolls else Pipeline,
+        )
+        compiled._cache = Cache(copy.__qualname__)
+        if signature is not None:
+            compiled.compile(signature)
+            compiled.disable_compile()
+        return compiled
+
+    def _copy(self, function: FunctionType, mode: Mode, key: str, given: dict[str, Any]) -> Any:
+        code = function.__code__
+        namespace = {
+            name: given[name] if name in given else self._swap(value, mode, code)
+            for name, value in references(function).items()
+        }
+        cells = tuple(
+            CellType(self._swap(cell.cell_contents, mode, code))
+            for cell in function.__closure__ or ()
+        )
+        # Loading from the cache imports this module name, which a user's file may not have.
+        namespace["__name__"] = __name__
+        copy = FunctionType(code, namespace, function.__name__, function.__defaults__, cells)
+        copy.__qualname__ = f"{function.__name__}_{key}"
+        return copy
+
+    def _swap(self, value: Any, mode: Mode, user: CodeType, inside: tuple[Any, ...] = ()) -> Any:
+        value = plain(value)
+        if value is read_only:
+            return compiled_read_only()
+        if isinstance(value, FunctionType) and not is_library(value):
+            return self.helper(value, mode)
+        if isinstance(value, ModuleType) and not is_library(value) and value not in inside:
+            stand_in = ModuleType(value.__name__)
+            for name, member in members(value, user).items():
+                setattr(stand_in, name, self._swap(member, mode, user, (*inside, value)))
+            return stand_in
+        return value
+
+
+def _jit(function: FunctionType, mode: Mode, **options: Any) -> Any:
+    import numba
+
+    return numba.njit(
+        function, boundscheck=mode.boundscheck, _nrt=mode.allocates, error_model="numpy", **options
+    )
+
+
+@functools.cache
+def _settings() -> str:
+    """These files decide how code is compiled, so they are part of every key."""
+    names = "../arrays.py", "compiling.py", "linking.py", "references.py", "tailoring.py"
+    return digest([(Path(__file__).parent / name).read_bytes() for name in names])
+
+
+def not_inlined(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """Mark a long, rarely called helper, which would be slow to compile if it were inlined."""
+    function.not_inlined = True  # type: ignore[attr-defined]
+    return function
+
+
+def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """Compile a function of the package at its first call. Numba is not imported before that."""
+
+    @functools.cache
+    def compiled() -> Any:
+        compiler = Compiler()
+        return compiler.entry(function, compiler.key(function, TRUSTED))
+
+    @functools.wraps(function)
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
+        with LOCK:
+            target = compiled()
+        if target.overloads:
+            return cast(Returned, target(*arguments, **keywords))
+        with doing("Compiling or loading shared code"):
+            return cast(Returned, target(*arguments, **keywords))
+
+    call.py_func = function  # type: ignore[attr-defined]
+    return call

@@ -1,1 +1,0 @@
-"""The feature bandit of Malloy, Du, Fang & Gonzalez."""

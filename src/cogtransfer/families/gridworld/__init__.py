@@ -1,1 +1,0 @@
-"""The grid worlds of Franklin & Frank."""

@@ -1,1 +1,0 @@
-"""The parts that grid-world agents are made from, for your own agents too."""

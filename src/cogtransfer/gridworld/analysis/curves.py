@@ -1,0 +1,118 @@
+"""Learning curves. Each person's mappings and goals are worked out, for models to play."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.arrays import Integers
+from cogtransfer.core.family import Curves, Dataset, Person, Playable
+from cogtransfer.gridworld.analysis.scoring import correct, visits
+from cogtransfer.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
+from cogtransfer.gridworld.task import NO_GOAL, Episode
+
+UNSEEN = -1
+MAX_PRESSES = 2000  # in a trial, since a table does not say when its trials time out
+
+
+def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str]:
+    random = np.random.default_rng(seed)
+    episodes = []
+    for person in data.people:
+        episode = person.episode
+        room = len(episode.context) * MAX_PRESSES
+        rebuilt = episode._replace(
+            rewarded=_goals(episode, random)[episode.context],
+            mapping=_mappings(episode),
+            presses=episode.presses.copy(),
+            reached=episode.reached.copy(),
+            key=np.empty(room, np.int8),
+            move=np.empty(room, np.int8),
+            cell=np.empty(room, np.int16),
+            max_presses=MAX_PRESSES,
+        )
+        episodes.append(rebuilt)
+    return episodes, (
+        "Models played each person's own trials. Each context's goal and mapping were worked "
+        "out from that person's presses, and guessed where those left them open."
+    )
+
+
+def _goals(episode: Episode, random: np.random.Generator) -> Integers:
+    evidence = random.random((len(episode.label), episode.goal_cells.shape[1]))
+    ended = episode.reached != NO_GOAL
+    signs = np.where(episode.rewarded == NO_GOAL, -1, 1)
+    np.add.at(evidence, (episode.context[ended], episode.reached[ended]), signs[ended])
+    return np.asarray(evidence.argmax(axis=1), dtype=np.int32)
+
+
+def _mappings(episode: Episode) -> Integers:
+    seen = np.full((len(episode.label), episode.n_actions), UNSEEN, np.int8)
+    seen[np.repeat(episode.context, episode.presses), episode.key] = episode.move
+    mappings = seen.copy()
+    for own in mappings:
+        for other in seen:
+            both = (own != UNSEEN) & (other != UNSEEN)
+            if (own[both] == other[both]).all() and (own[both] != NO_MOVE).any():
+                own[own == UNSEEN] = other[own == UNSEEN]
+        missing = np.setdiff1d(np.arange(N_DIRECTIONS), own)
+        spare = np.flatnonzero(own == UNSEEN)[: len(missing)]
+        own[spare] = missing[: len(spare)]
+        own[own == UNSEEN] = NO_MOVE
+    return mappings
+
+
+def press_steps(data: Dataset) -> pl.DataFrame:
+    """The person, stage and visit to the context, for each press."""
+    people = data.people
+    visit = [np.repeat(visits(each.episode.context), each.episode.presses) for each in people]
+    return pl.DataFrame(
+        {
+            "person": np.repeat(np.arange(len(people)), [len(each.stage) for each in people]),
+            "stage": np.concatenate([each.stage for each in people]),
+            "step": np.concatenate(visit),
+        }
+    )
+
+
+def accuracy_over_chance(data: Dataset, episodes: Sequence[Episode]) -> pl.DataFrame:
+    """The same for each trial, with whether it was correct, less the chance of that."""
+    presses = np.concatenate([person.episode.presses for person in data.people])
+    won = np.concatenate([correct(episode) for episode in episodes])
+    trials: pl.DataFrame = press_steps(data)[np.cumsum(presses) - presses]
+    return trials.with_columns(value=won - 1 / len(data.labels["goal"]))
+
+
+def rewrite(data: Dataset, person: Person, played: Episode) -> tuple[Integers, dict[str, Any]]:
+    presses, width, theirs = played.presses, played.width, person.episode.presses
+    trial = np.repeat(np.arange(len(presses)), presses)
+    press = np.arange(len(trial)) - (np.cumsum(presses) - presses)[trial] + 1
+    goal = np.where(press == presses[trial], played.reached[trial], NO_GOAL)
+    reward = np.where(goal == NO_GOAL, np.nan, goal == played.rewarded[trial])
+    return (np.cumsum(theirs) - theirs)[trial], {
+        "width": width,
+        "height": played.blocked.shape[1] // width,
+        "press": press,
+        "x": played.cell % width,
+        "y": played.cell // width,
+        "key": pl.Series(data.labels["key"]).gather(played.key),
+        "move": pl.Series(MOVES).gather(played.move),
+        "goal": pl.Series([*data.labels["goal"], None]).gather(goal),  # NO_GOAL picks the null
+        "reward": pl.Series(reward, nan_to_null=True).cast(pl.Int8),
+    }
+
+
+CURVES = Curves(
+    "Visit to the context",
+    "Accuracy",
+    "Accuracy over chance",
+    press_steps,
+    rebuild,
+    accuracy_over_chance,
+)
+PLAYABLE = Playable(
+    lambda data, seed: rebuild(data, seed) or ([None] * len(data.people), ""),
+    rewrite,
+    r"context|goal_.+_[xy]|walls|keys",
+)

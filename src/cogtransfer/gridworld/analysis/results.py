@@ -1,0 +1,175 @@
+"""The results section of a grid-world study."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.errors import InputError, require_distinct, require_known
+from cogtransfer.core.family import Analysis, Dataset
+from cogtransfer.core.running.runner import Runner
+from cogtransfer.gridworld.analysis import contrasts, first_goals, learning, similarity
+from cogtransfer.gridworld.analysis.answers import absent, read_answers
+from cogtransfer.gridworld.analysis.exclusion import CHECKS, left_at_once, screen_people
+from cogtransfer.gridworld.analysis.experiments import Experiment, welch
+from cogtransfer.gridworld.analysis.scoring import chance as guess
+from cogtransfer.gridworld.analysis.scoring import goal_popularity
+from cogtransfer.gridworld.analysis.training import training_curves, training_trials
+from cogtransfer.gridworld.analysis.trials import contradictions, trial_table
+from cogtransfer.gridworld.design.design_file import GridDesign
+from cogtransfer.inference.means import by_condition, observed_contrasts
+from cogtransfer.inference.regression.mixed_effects import Sampling
+from cogtransfer.inference.regression.summary import TABLE_SCHEMA
+from cogtransfer.inference.wording import interval, origin, p_value, verdict
+from cogtransfer.study.exclusions import Sample, choose_sample
+
+
+def analyze(
+    design: GridDesign, data: Dataset, options: Mapping[str, Any], runner: Runner
+) -> Analysis:
+    """`options` are the arguments of the command, with the `models` that they name."""
+    sampling = Sampling(*(options[name] for name in Sampling._fields))
+    models = options["models"] if options["similarity"] else []
+    directions = _directions(design, options["contrast"]) if models else []
+    seed, chance = sampling.seed, 1 / len(design.goals)
+    trials, warnings = trial_table(design, data)
+    answers, unclear = read_answers(data, options["people"], options["mark_notes"])
+    rules = options["screen"], options["keep"], seed, options["mark_notes"]
+    screening = screen_people(trials, answers, design.n_trials, chance, *rules)
+    left = left_at_once(trials, design.n_trials)
+    sample = choose_sample(design, screening.people, options["exclude"], left)
+    trials = trials.join(sample.kept, "participant", "semi", maintain_order="left")
+    main, notes = contrasts.regress_contrasts(design, trials, sampling, runner)
+    posteriors, skipped = [main] if main else [], {}
+    for name in learning.MEASURES if options["learning"] else ():
+        if name == "speed" and data.table.text("rt_ms").is_null().all():
+            continue  # `absent` says so
+        found = learning.regress_learning(name, trials, sampling, runner)
+        if isinstance(found, str):
+            skipped[f"Learning in {name}"] = found
+        else:
+            posteriors.append(found)
+    regressions = pl.concat(
+        [pl.DataFrame(schema=TABLE_SCHEMA), *(each.table() for each in posteriors)]
+    )
+    training = training_trials(design, trials)
+    tables = {
+        "effects": _effects(design, trials, sample, regressions, notes),
+        "accuracy": learning.against_chance(trials, chance),
+        "regressions": regressions,
+        "training": training_curves(training),
+        "popularity": goal_popularity(design),
+        "exclusion_tests": screening.tests,
+    }
+    if wrong := contradictions(design, trials):
+        skipped["First-goal choice"] = "the goals that paid are not the design's"
+        warnings.append(
+            f"In {wrong:,} trials, the reward disagrees with the goal that design '{design.name}' "
+            "gives the context. Unless you shuffled the goals' labels, this is the wrong design."
+        )
+    else:
+        tables["first_goals"] = first_goals.first_goals(design, trials, seed)
+    effects = {name: main.terms[name] for name in directions if main and name in main.terms}
+    if models and len(effects) < max(2, len(directions)):
+        skipped["Similarity to the models"] = "it needs estimates of two contrasts or more"
+    elif models:
+        tables["similarity"], troubles = similarity.compare_with_models(
+            design, effects, sample.sizes, models, seed, runner
+        )
+        warnings += troubles
+    warnings += [
+        f"{name}: {note}" for name, note in tables["effects"]["effect", "note"].rows() if note
+    ]
+    warnings += [warning for each in posteriors for warning in each.warnings()]
+    if posteriors and not sampling.slopes:
+        warnings.append(
+            "With --no-slopes, repeated visits count as independent evidence, so the intervals "
+            "can be much too narrow. Use it only to compare sizes with the published ones."
+        )
+    findings = [*_findings(tables), f"{screening.finding} {sample.finding}"]
+    findings += [
+        f"Those whom the mixture marks minus the rest, {CHECKS[row['measure']]}: {welch(row)}."
+        for row in screening.tests.drop_nulls("p").rows(named=True)
+    ]
+    warnings = sample.warnings + unclear + screening.warnings + warnings
+    tables |= sample.tables()
+    findings += [f"{name} was not analyzed: {why}." for name, why in skipped.items()]
+    findings += absent(data, answers)
+    files = {f"posterior-{each.name.replace(' ', '-')}.nc": each.save for each in posteriors}
+
+    def draw() -> Any:
+        from cogtransfer.gridworld.analysis.report import Results, grid_report
+
+        results = Results(tables, trials, screening, options["screen"], sampling, directions)
+        return grid_report(design, origin(data), results)
+
+    intercept = next(
+        (each.terms["intercept"] for each in posteriors if each.name == "accuracy"), None
+    )
+    details = Experiment(design, training, trials.filter(stage="test"), intercept)
+    return Analysis(findings, tables, warnings, draw, files, details)
+
+
+def _directions(design: GridDesign, given: Sequence[str] | None) -> Sequence[str]:
+    if not given:
+        return design.contrast_names[:2]  # in the paper's designs, its contrasts of interest
+    names = [given] if isinstance(given, str) else given
+    require_known("--contrast", "contrast", names, design.contrast_names)
+    require_distinct("contrast", names)
+    if len(names) < 2:
+        raise InputError("A direction needs two contrasts or more. Give --contrast again.")
+    return names
+
+
+def _effects(
+    design: GridDesign,
+    trials: pl.DataFrame,
+    sample: Sample,
+    regressions: pl.DataFrame,
+    notes: Mapping[str, str],
+) -> pl.DataFrame:
+    """Each contrast from the regression, beside the plain difference in accuracy."""
+    scored = trials.filter(pl.col("visit") <= (design.scored_visits or len(trials)))
+    cells = scored.group_by(
+        pl.col("participant").cast(pl.Enum(sample.kept["participant"])).to_physical(),
+        pl.col("context").cast(pl.Enum(list(design.contexts))).to_physical(),
+    ).agg(pl.mean("correct"))
+    scores = np.full((len(sample.kept), len(design.contexts)), np.nan)
+    scores[cells["participant"].to_numpy(), cells["context"].to_numpy()] = cells["correct"]
+    conditions = sample.kept["condition"].to_list()
+    guessed = {name: guess(design, name, range(2)) for name in design.condition_names}
+    observed = observed_contrasts(design, by_condition(design, conditions, scores), guessed).select(
+        "effect", accuracy_difference="mean", accuracy_low="low", accuracy_high="high"
+    )
+    names = [*design.contrast_names, *design.derived]
+    stated = [against or 0 for against in design.baselines] + [0] * len(design.derived)
+    estimated = regressions.filter(regression=contrasts.NAME).rename({"term": "effect"})
+    return (
+        pl.DataFrame({"effect": names}, {"effect": pl.String})
+        .join(estimated.drop("regression"), "effect", "left", maintain_order="left")
+        .join(observed, "effect", "left", maintain_order="left")
+        .with_columns(pl.col("^accuracy_.*$") - pl.Series(stated, dtype=pl.Float64))
+        .with_columns(note=pl.Series([notes.get(name) for name in names], dtype=pl.String))
+    )
+
+
+def _findings(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:
+    for row in tables["effects"].iter_rows(named=True):
+        found = f"{row['effect']}, coded ±1 in log odds: {verdict(row)}"
+        if (difference := row["accuracy_difference"]) is not None:
+            found += f" (accuracy differs by {100 * difference:+.1f} points)".replace("-", "−")
+        yield f"{found}."
+    for row in tables["accuracy"].iter_rows(named=True):
+        test = ""
+        if row["p"] is not None:
+            test = f" (t({row['df']:.0f}) = {row['t']:.1f}, one-sided {p_value(row['p'])})"
+        stage = "training" if row["stage"] == "train" else "the test"
+        yield f"Accuracy in {stage} is {row['mean']:.1%}; chance is {row['chance']:.1%}{test}."
+    for row in tables["regressions"].filter(term="visit").iter_rows(named=True):
+        if measure := learning.MEASURES.get(row["regression"]):
+            yield f"Change in {row['regression']} with each visit ({measure.unit}): {verdict(row)}."
+    if "similarity" in tables and len(ranked := tables["similarity"].drop_nulls("mean")):
+        rows = ranked.sort("mean", descending=True).rows(named=True)
+        cosines = "; ".join(f"{row['model']} {interval(row)}" for row in rows)
+        yield f"Cosine with each model's predicted contrasts: {cosines}."

@@ -1,0 +1,126 @@
+"""The grid worlds, as the rest of the package sees them.
+
+The analysis, the screens, the figures and Gymnasium are imported only when they are used.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogtransfer.core.errors import require_extra
+from cogtransfer.core.family import Analysis, Dataset, Family, Person, TableCheck
+from cogtransfer.core.rule import Place
+from cogtransfer.gridworld import models, task
+from cogtransfer.gridworld.analysis import curves, scoring
+from cogtransfer.gridworld.design import neighbours
+from cogtransfer.gridworld.design.design_file import GridDesign
+from cogtransfer.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
+from cogtransfer.gridworld.table import reading
+
+HERE = Path(__file__).parent
+DESIGNS = [
+    HERE / "design/built_in" / f"{name}-{kind}.toml"
+    for kind in ("structure", "walls")
+    for name in ("joint", "independent", "ambiguous")
+]
+
+
+def axis(data: Dataset, person: Person, name: str) -> list[str] | None:
+    """An agent numbers the contexts in the order in which this person met them."""
+    if name not in ("context", "partition"):
+        return None
+    return [data.labels["context"][label] for label in person.episode.label]
+
+
+def observation_space(design: GridDesign) -> Any:
+    from gymnasium import spaces
+
+    sides, n_goals = (design.width, design.height), len(design.goals)
+    return spaces.Dict(
+        trial=spaces.Discrete(design.n_trials),
+        context=spaces.Discrete(len(design.contexts)),
+        position=spaces.MultiDiscrete(np.array(sides)),
+        goals=spaces.MultiDiscrete(np.tile(sides, (n_goals, 1))),
+        blocked=spaces.MultiBinary([design.height, design.width, N_DIRECTIONS]),
+        move=spaces.Discrete(len(MOVES)),
+        reached=spaces.Discrete(n_goals + 1),  # from 1, or 0 for none
+    )
+
+
+def observation(
+    design: GridDesign, episode: task.Episode, place: Place, outcome: task.Outcome | None
+) -> dict[str, Any]:
+    """`move` and `reached` tell what the last key did, as people see it."""
+    press = task.observe(episode, place)
+    y, x = np.divmod([press.cell, *episode.goal_cells[place.trial].tolist()], design.width)
+    blocked = press.blocked.reshape(-1, design.width, 1) >> np.arange(N_DIRECTIONS) & 1
+    return {
+        "trial": place.trial,
+        "context": int(press.context),
+        "position": np.array([x[0], y[0]]),
+        "goals": np.column_stack([x[1:], y[1:]]),
+        "blocked": blocked.astype(np.int8),
+        "move": int(outcome.move) if outcome else NO_MOVE,
+        "reached": outcome.goal + 1 if outcome else 0,
+    }
+
+
+def show_design(design: GridDesign) -> Any:
+    from cogtransfer.gridworld.analysis.design_figures import design_figure
+
+    return design_figure(design)
+
+
+def analyze(*arguments: Any) -> Analysis:
+    require_extra("bayes", "numpyro", "arviz_stats")
+    from cogtransfer.gridworld.analysis.results import analyze
+
+    return analyze(*arguments)
+
+
+def compare(*arguments: Any) -> Analysis:
+    from cogtransfer.gridworld.analysis.experiments import compare
+
+    return compare(*arguments)
+
+
+def screens(design: GridDesign) -> Any:
+    from cogtransfer.gridworld.screens.screens import GridScreens
+
+    return GridScreens(design)
+
+
+FAMILY = Family(
+    "gridworld",
+    rule=task.RULE,
+    blank_episode=task.blank_episode(),
+    models=models.MODELS,
+    design=GridDesign,
+    designs=DESIGNS,
+    columns=reading.COLUMNS,
+    read=reading.read,
+    tabulate=reading.tabulate,
+    table_check=TableCheck(reading.responses),
+    other_columns=r"press|goal_.+_[xy]|walls|width|height|keys",
+    measure=scoring.measure,
+    chance=scoring.chance,
+    observation_space=observation_space,
+    observation=observation,
+    vary=neighbours.vary,
+    show_design=show_design,
+    analyze=analyze,
+    compare=compare,
+    screens=screens,
+    pages=HERE / "screens",
+    starters={
+        "design": HERE / "design/built_in" / "ambiguous-structure.toml",
+        "model": HERE / "starter.py",
+    },
+    curves=curves.CURVES,
+    playable=curves.PLAYABLE,
+    axis=axis,
+    finish=task.finish,
+    count_choices=lambda episode: int(episode.presses.sum()),
+    count_timeouts=lambda episode: int(np.count_nonzero(episode.reached == task.NO_GOAL)),
+)

@@ -1,0 +1,1 @@
+"""The grid worlds in a browser."""

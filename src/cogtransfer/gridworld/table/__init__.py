@@ -1,0 +1,1 @@
+"""A grid world's table of choices, one row a key press."""

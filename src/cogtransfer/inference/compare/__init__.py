@@ -1,0 +1,1 @@
+"""Comparing fitted models with each other, and with people."""

@@ -1,0 +1,103 @@
+"""A comparison of models in words. No sentence claims more than its interval allows."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.family import Dataset
+from cogtransfer.inference.compare.comparison import compared_fits, criterion_column
+from cogtransfer.inference.estimates import METHODS
+from cogtransfer.inference.means import t_margin
+from cogtransfer.inference.wording import counted
+
+CLEAR = 0.95  # the protected exceedance probability from which one model is called the commonest
+STRONG = 3.0  # log units: odds of 20 to 1, which are strong evidence in one person
+
+
+def findings(data: Dataset, fits: pl.DataFrame, comparison: pl.DataFrame, method: str) -> list[str]:
+    best, *others = comparison.iter_rows(named=True)
+    criterion = "BIC" if method == "ml" else "evidence"
+    if "heldout_log_likelihood" in best:
+        criterion = "held-out likelihood"
+    chance = pl.col("participant").replace_strict(*data.chance["participant", "log_likelihood"])
+    over_chance = pl.col(criterion_column(fits)) - chance
+    leads = {
+        name: own.select(over_chance).to_series().to_numpy()
+        for (name,), own in compared_fits(fits).group_by("model")
+    }
+    # `random` is chance itself, so it is the best of the rest that has to beat it.
+    learners = [name for name in comparison["model"] if not np.allclose(leads[name], 0)]
+    lines = []
+    if learners and not any(_is_clear(leads[name]) for name in learners):
+        lines.append(
+            f"No model clearly beats chance by {criterion}. {learners[0]} comes nearest: its lead "
+            f"over chance is {_total(leads[learners[0]])}."
+        )
+    elif others:
+        lines += [
+            _ranking(best["model"], others[0]["model"], leads, criterion),
+            _commonest(comparison),
+        ]
+    return lines + _fit_of(best, method)
+
+
+def _ranking(first: str, second: str, leads: Mapping[str, Floats], criterion: str) -> str:
+    gaps = leads[first] - leads[second]
+    if _is_clear(gaps):
+        return f"{first} is best by {criterion}, ahead of {second} by {_total(gaps)}."
+    return (
+        f"These data do not settle whether {first} or {second} is better by {criterion}: {first} "
+        f"leads by {_total(gaps)}."
+    )
+
+
+def _commonest(comparison: pl.DataFrame) -> str:
+    model, chance = comparison.sort("protected_exceedance")["model", "protected_exceedance"].row(-1)
+    stated = "above 0.99" if chance > 0.99 else f"{chance:.2f}"
+    if chance >= CLEAR:
+        verdict = f"Of the models compared, {model} is the commonest among these people"
+    else:
+        verdict = f"No model is clearly the commonest among these people; {model} is the likeliest"
+    return f"{verdict} (protected exceedance probability {stated})."
+
+
+def _fit_of(best: Mapping[str, Any], method: str) -> list[str]:
+    lines = [
+        f"{best['model']}, fitted by {METHODS[method]}, has a total log likelihood of "
+        f"{best['log_likelihood']:.2f} over {best['n_choices']:,} choices of "
+        f"{counted(best['n_participants'], 'participant')}: "
+        f"{math.exp(best['log_likelihood'] / best['n_choices']):.3f} a choice, where chance is "
+        f"{math.exp(best['chance_log_likelihood'] / best['n_choices']):.3f}."
+    ]
+    if "heldout_log_likelihood" in best:
+        lines.append(
+            f"On held-out choices it has a log likelihood of {best['heldout_log_likelihood']:.2f} "
+            f"(chance {best['chance_log_likelihood']:.2f}) and an accuracy of "
+            f"{best['heldout_accuracy']:.3f} (chance {best['chance_accuracy']:.3f})."
+        )
+    return lines
+
+
+def _margin(gaps: Floats) -> float:
+    """Half the 95% t interval of the sum over people."""
+    return float(t_margin(gaps.std(ddof=1) * math.sqrt(len(gaps)), len(gaps) - 1))
+
+
+def _is_clear(gaps: Floats) -> bool:
+    return bool(gaps.min() > STRONG or (len(gaps) > 1 and gaps.sum() > _margin(gaps)))
+
+
+def _total(gaps: Floats) -> str:
+    total = gaps.sum()
+    if len(gaps) < 2:
+        text = f"{total:,.1f} log units (one participant gives no interval)"
+    else:
+        low, high = total - _margin(gaps), total + _margin(gaps)
+        text = f"{total:,.1f} log units (95% interval over people {low:,.1f} to {high:,.1f})"
+        if low <= 0 and gaps.min() > STRONG:
+            text += ", which holds for each of these few people but may not for others"
+    return text.replace("-", "−")

@@ -1,0 +1,1 @@
+"""Finding one person's best parameters under one model."""

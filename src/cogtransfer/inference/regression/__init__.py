@@ -1,0 +1,1 @@
+"""The Bayesian mixed-effects regressions of `analyze`."""

@@ -1,0 +1,1 @@
+"""What a study of any task family has."""
