@@ -44,7 +44,7 @@ _MODULES = {
     "Parameter": "core.parameters",
     "Uniform": "core.priors",
     "load_design": "files.designs",
-    "softmax": "core.choosing",
+    "softmax": "core.choice_rules",
 }
 
 if TYPE_CHECKING:
