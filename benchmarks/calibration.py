@@ -14,7 +14,7 @@ from scipy import stats
 
 import cogtransfer
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.gridworld.analysis.contrasts import regress_contrasts
 from cogtransfer.gridworld.analysis.trials import trial_table
 from cogtransfer.inference.regression.mixed_effects import Sampling

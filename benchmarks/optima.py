@@ -11,7 +11,7 @@ import numpy as np
 
 import cogtransfer
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.fitting import Fitter, whole_case
 from cogtransfer.inference.optimise.search import find_optimum
 from cogtransfer.inference.optimise.space import make_space, screening_points

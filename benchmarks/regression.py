@@ -77,7 +77,7 @@ def prepare(folder):
     import polars as pl
 
     import cogtransfer
-    from cogtransfer.files.reading import read_data
+    from cogtransfer.files.tables.reading import read_data
     from cogtransfer.gridworld.analysis.trials import trial_table
 
     presses = cogtransfer.simulate(DESIGN, "joint", participants=PARTICIPANTS).table

@@ -7,7 +7,7 @@ from analysis.planting import QUICK, by_name, plant
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.gridworld.analysis.first_goals import design_effect, first_goals
 from cogtransfer.gridworld.analysis.learning import against_chance
 from cogtransfer.gridworld.analysis.trials import trial_table

@@ -6,7 +6,7 @@ from server.served import small_bandit
 
 import cogtransfer
 from cogtransfer.bandit.analysis.statistics import ALL
-from cogtransfer.files.reading import read_table
+from cogtransfer.files.tables.reading import read_table
 from cogtransfer.study.demographics import demographics
 from cogtransfer.study.exclusions import choose_sample
 

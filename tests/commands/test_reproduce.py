@@ -11,10 +11,11 @@ import cogtransfer
 from cogtransfer.bandit.family import FAMILY
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.means import highest_density
-from cogtransfer.papers import transfer_readings, transfer_tuning
-from cogtransfer.papers.published import AGENT_CONTRASTS
-from cogtransfer.papers.transfer_claims import judge
-from cogtransfer.papers.transfer_report import KEY, readings_figure
+from cogtransfer.papers.generalization.published import AGENT_CONTRASTS
+from cogtransfer.papers.transfer import readings as transfer_readings
+from cogtransfer.papers.transfer import tuning as transfer_tuning
+from cogtransfer.papers.transfer.claims import judge
+from cogtransfer.papers.transfer.report import KEY, readings_figure
 
 
 def test_generalization_matches_the_paper(tmp_path):

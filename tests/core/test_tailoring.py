@@ -12,7 +12,7 @@ from cogtransfer.core.agent import compile_model, run
 from cogtransfer.core.jit.tailoring import tailor
 from cogtransfer.core.record import scoring, tracing
 from cogtransfer.core.seeds import draw_parameters
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference import fitting
 
 # Every choice of the second stage is forced, and the third option is not always there.

@@ -1,6 +1,6 @@
 """Small tables, and what they mean, written out by hand."""
 
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 
 BANDIT = """\
 participant,block,trial,stage,option1_color,option2_color,choice,reward,Note

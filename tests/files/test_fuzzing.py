@@ -17,8 +17,8 @@ from files.test_importing import FORMATS, MAPPING, TRIALS, press, psiturk_sessio
 from files.test_importing_drafts import PLATFORMS
 
 import cogtransfer
-from cogtransfer.files.reading import read_data
-from cogtransfer.files.writing import write_table
+from cogtransfer.files.tables.reading import read_data
+from cogtransfer.files.tables.writing import write_table
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
 WORDS = [

@@ -9,7 +9,7 @@ from files.samples import save
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 
 TRIALS = [
     {"trial_type": "instructions", "rt": 900},

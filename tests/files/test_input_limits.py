@@ -13,13 +13,13 @@ import xlsxwriter
 from files.samples import GRID, save
 
 from cogtransfer import InputError
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 
 CAPPED = """
 import json, resource, sys
 from pathlib import Path
 import cogtransfer
-from cogtransfer.files.importing.records import Source, read_records
+from cogtransfer.files.importing.formats.records import Source, read_records
 resource.setrlimit(resource.RLIMIT_DATA, (1_200_000_000,) * 2)
 said = {}
 for path in Path(sys.argv[1]).iterdir():

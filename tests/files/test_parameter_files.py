@@ -7,7 +7,7 @@ import pytest
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.bandit.analysis.curves import CURVES
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.compare.curves import learning_curves
 
 DESIGN = {

@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 
 ROW = pl.int_range(pl.len())
 ARMS = """

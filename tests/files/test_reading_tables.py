@@ -14,8 +14,8 @@ from files.samples import BANDIT, BANDIT_MEANS, GRID, GRID_MEANS, MEANS, meaning
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.files import delimited
-from cogtransfer.files.reading import read_data, read_table
+from cogtransfer.files.tables import delimited
+from cogtransfer.files.tables.reading import read_data, read_table
 
 
 def joined(cells, **dialect):

@@ -7,9 +7,9 @@ import pytest
 from files.samples import BANDIT, save
 
 from cogtransfer import InputError
-from cogtransfer.files import writing
-from cogtransfer.files.reading import read_table
-from cogtransfer.files.writing import csv_bytes, write_table
+from cogtransfer.files.tables import writing
+from cogtransfer.files.tables.reading import read_table
+from cogtransfer.files.tables.writing import csv_bytes, write_table
 
 SUFFIXES = [".csv", ".tsv", ".parquet", ".xlsx"]
 TEXTS = [

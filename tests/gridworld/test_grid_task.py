@@ -8,7 +8,7 @@ import pytest
 
 import cogtransfer
 from cogtransfer.files.designs import parse_design
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.gridworld.analysis.curves import rebuild
 from cogtransfer.gridworld.analysis.scoring import normalised_mutual_information
 

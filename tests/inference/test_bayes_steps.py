@@ -8,7 +8,7 @@ from scipy import stats
 
 from cogtransfer.bandit.models import range_
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.bayes.approximation import Approximation, Quadratic
 from cogtransfer.inference.bayes.centred import draw_coefficients, draw_scales
 from cogtransfer.inference.bayes.group import Group

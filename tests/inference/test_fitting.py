@@ -14,7 +14,7 @@ from cogtransfer.bandit.models import frl
 from cogtransfer.core.agent import run
 from cogtransfer.core.record import scoring
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.gridworld.models import joint
 from cogtransfer.inference.fitting import Fitter, Request, whole_case
 from cogtransfer.inference.optimise.space import make_space

@@ -11,7 +11,7 @@ from cogtransfer.core.agent import run, taping
 from cogtransfer.core.family import find_family
 from cogtransfer.core.record import scoring
 from cogtransfer.core.seeds import draw_parameters
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 
 SHORT = {"based_on": "feature-transfer", "blocks": 2}
 DESIGNS = {"bandit": SHORT, "gridworld": "joint-structure"}

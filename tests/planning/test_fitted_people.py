@@ -10,7 +10,7 @@ import pytest
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.bandit.models import delta
-from cogtransfer.planning import simulating
+from cogtransfer.planning import simulation
 
 PILOT = pl.DataFrame(
     {
@@ -62,7 +62,7 @@ def test_a_larger_pool_cycles_through_a_shuffle_however_it_is_cut(monkeypatch):
         assert sorted(order[:6]) == list("abcdef")
         assert order[6:] == order[:9]
     assert first != second
-    monkeypatch.setattr(simulating, "TRIALS_A_CHUNK", 800)
+    monkeypatch.setattr(simulation, "TRIALS_A_CHUNK", 800)
     cut = cogtransfer.simulate("reversal", parameters=PILOT, participants=15, jobs=2)
     assert cut.table.equals(whole.table)
 

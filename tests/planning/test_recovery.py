@@ -11,7 +11,7 @@ import cogtransfer
 from cogtransfer import Model, Parameter, Uniform
 from cogtransfer.bandit.models import frl, random
 from cogtransfer.core.family import find_family
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.planning.recovery import (
     Recovery,
     confusion_table,

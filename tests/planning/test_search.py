@@ -9,7 +9,7 @@ import pytest
 import cogtransfer
 from cogtransfer.bandit.models import frl
 from cogtransfer.core.family import find_family
-from cogtransfer.planning.searching import separations
+from cogtransfer.planning.design_search import separations
 
 
 def variants(name, count=200):

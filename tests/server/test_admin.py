@@ -7,7 +7,7 @@ from server.served import NO_READING, Visitor, own_bandit, small_bandit
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.wording import origin
 from cogtransfer.server import hosting
 

@@ -36,7 +36,7 @@ class Result:
         """The command's one table. If it was streamed to a file, it is read back as text."""
         if "table" in self.tables or self.path is None or self.path.is_dir():
             return self["table"]
-        from cogtransfer.files.reading import read_table
+        from cogtransfer.files.tables.reading import read_table
 
         return read_table(self.path).frame
 

@@ -137,8 +137,8 @@ def _read(job: "Job", table: Any, study: "Design") -> "Dataset":
 
 
 def _read_people(job: "Job", source: Any, dataset: "Dataset") -> "Table | None":
-    from cogtransfer.files.importing.fields import some
-    from cogtransfer.files.reading import read_table
+    from cogtransfer.core.messages import first_few
+    from cogtransfer.files.tables.reading import read_table
 
     if source is None:
         return None
@@ -155,6 +155,6 @@ def _read_people(job: "Job", source: Any, dataset: "Dataset") -> "Table | None":
         )
     if absent:
         job.warnings.append(
-            f"{people.source} lacks {len(absent):,} of the participants: {some(absent)}."
+            f"{people.source} lacks {len(absent):,} of the participants: {first_few(absent)}."
         )
     return people

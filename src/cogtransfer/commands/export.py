@@ -48,7 +48,7 @@ def export(
 
     from cogtransfer.commands.job import Job
     from cogtransfer.files.designs import format_design
-    from cogtransfer.files.writing import write_table
+    from cogtransfer.files.tables.writing import write_table
     from cogtransfer.server import tables
     from cogtransfer.server.database import Database
     from cogtransfer.server.payments import Bonuses

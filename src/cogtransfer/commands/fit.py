@@ -87,7 +87,7 @@ def fit(
         fitter = Fitter(job.runner, seed, dataset.reward_scale)
         estimate, bayes = Estimator(fitter, method), None
         if method == "bayes":
-            from cogtransfer.inference.bayes.study import effect_findings, prepare
+            from cogtransfer.inference.bayes.arguments import effect_findings, prepare
 
             roster = None if people is None else job.table(people, "the table of people")
             bayes, models = prepare(dataset, models, roster, fitter, arguments)

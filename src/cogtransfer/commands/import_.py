@@ -27,25 +27,25 @@ def import_(
     Returns:
         The choices as `result.table`, or with a draft the table "fields".
     """
-    from cogtransfer.commands.drafts import draft_mapping
+    from cogtransfer.commands.import_draft import draft_mapping
     from cogtransfer.commands.job import Job
+    from cogtransfer.core.messages import first_few
     from cogtransfer.core.progress import doing
     from cogtransfer.files.designs import load_design
-    from cogtransfer.files.importing.fields import some
+    from cogtransfer.files.importing.formats.records import Source, find_files
     from cogtransfer.files.importing.gathering import gather, gather_mapped, read_each
     from cogtransfer.files.importing.mapping import read_mapping
-    from cogtransfer.files.importing.records import Source, find_files
     from cogtransfer.files.isolation import one_reader
-    from cogtransfer.files.reading import check_table
-    from cogtransfer.files.writing import check_table_name
-    from cogtransfer.papers import franklin_frank
+    from cogtransfer.files.tables.reading import check_table
+    from cogtransfer.files.tables.writing import check_table_name
+    from cogtransfer.papers.generalization import psiturk
     from cogtransfer.report.summaries import import_findings
 
     with Job("import", out) as job, one_reader(), doing("Importing the files"):
         own = None
-        if mapping is not None and str(mapping) != franklin_frank.NAME:
+        if mapping is not None and str(mapping) != psiturk.NAME:
             if not Path(mapping).suffix and not Path(mapping).exists():
-                error = unknown("mapping", str(mapping), [franklin_frank.NAME])
+                error = unknown("mapping", str(mapping), [psiturk.NAME])
                 raise InputError(f"{error} Or give a TOML file.")
             own = read_mapping(Path(mapping))
             job.note_input(mapping)
@@ -54,7 +54,7 @@ def import_(
         for file in files:
             job.note_input(file)
         if passed:
-            job.warnings.append(f"These are not tables, and were left out: {some(passed)}.")
+            job.warnings.append(f"These are not tables, and were left out: {first_few(passed)}.")
         saved = job.out if job.out and job.out.suffix.lower() == ".toml" else None
         if mapping is None:
             return draft_mapping(files, Source(), saved, job.warnings)
@@ -70,9 +70,9 @@ def import_(
             table = gather_mapped(files, own, dropped, job.warnings)
         else:
             tables = read_each(files, Source(), job.warnings)
-            table = gather(tables, franklin_frank.read_presses, dropped, job.warnings)
-            designs: list[Any] = [load_design(name) for name in franklin_frank.DESIGNS]
-            table, matches, doubts = franklin_frank.name_contexts(table, designs)
+            table = gather(tables, psiturk.read_presses, dropped, job.warnings)
+            designs: list[Any] = [load_design(name) for name in psiturk.DESIGNS]
+            table, matches, doubts = psiturk.name_contexts(table, designs)
             job.warnings += doubts
         data = check_table(table)
         findings = [*import_findings(data, len(files), dropped), *matches]

@@ -20,8 +20,8 @@ from cogtransfer.files.designs import design_file, open_design
 from cogtransfer.files.models import find_models, model_file
 from cogtransfer.files.outputs import Outputs, sha256
 from cogtransfer.files.parameters import read_populations, require_same_pay
-from cogtransfer.files.reading import read_data, read_table
-from cogtransfer.files.writing import check_table_name, write_table
+from cogtransfer.files.tables.reading import read_data, read_table
+from cogtransfer.files.tables.writing import check_table_name, write_table
 
 SESSIONS = "sessions.csv"
 

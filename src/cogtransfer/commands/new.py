@@ -25,7 +25,7 @@ def new(
         family: The kind of task.
     """
     from cogtransfer.core.family import find_family
-    from cogtransfer.files.writing import atomic
+    from cogtransfer.files.atomic import atomic
 
     if kind not in ("design", "model"):
         raise unknown("kind of file", kind, ["design", "model"])

@@ -52,7 +52,7 @@ def power(
         read_difference,
     )
     from cogtransfer.planning.effects import require_contrasts
-    from cogtransfer.planning.fitted import caveats, for_planning
+    from cogtransfer.planning.fitted_people import caveats, for_planning
 
     with Job("power", out, seed, jobs, scheduler, report) as job:
         study = job.design(design)

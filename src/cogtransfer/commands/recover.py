@@ -35,7 +35,7 @@ def recover(
     from cogtransfer.commands.job import Job
     from cogtransfer.inference.estimates import Estimator
     from cogtransfer.inference.fitting import Fitter
-    from cogtransfer.planning import fitted, recovery
+    from cogtransfer.planning import fitted_people, recovery
 
     with Job("recover", out, seed, jobs, scheduler, report) as job:
         options.require_range("participants", participants, recovery.FEWEST_PEOPLE)
@@ -45,7 +45,7 @@ def recover(
         models = job.agents(model, study, set, parameters)
         # People from the priors are fitted under those priors, and others as `fit` would fit them.
         if parameters is not None:
-            models = fitted.for_planning(study, models, seed)
+            models = fitted_people.for_planning(study, models, seed)
         estimate = Estimator(Fitter(job.runner, seed), method)
         found = [
             recovery.recover_model(study, each, models, participants, estimate) for each in models
@@ -63,5 +63,5 @@ def recover(
             from cogtransfer.report.recovery import recovery_report
 
             job.draw = partial(recovery_report, study, found, tables, method)
-        findings = recovery.findings(tables, participants) + fitted.caveats(models)
+        findings = recovery.findings(tables, participants) + fitted_people.caveats(models)
         return job.finish(arguments, findings, tables)

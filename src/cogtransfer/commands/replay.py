@@ -28,8 +28,8 @@ def replay(
     from cogtransfer.commands.job import Job
     from cogtransfer.core.running.simulation import trouble
     from cogtransfer.files.parameters import Assignment, read_assignments
-    from cogtransfer.files.writing import check_table_name
-    from cogtransfer.report.replayed import Replayed
+    from cogtransfer.files.tables.writing import check_table_name
+    from cogtransfer.report.replay import Replayed
 
     with Job("replay", out, seed, jobs, scheduler) as job:
         if job.out:

@@ -52,12 +52,12 @@ def reproduce(
         people = None if data is None else papers.with_stages(job.data(data))
         studies: list[papers.Study] = []
         if paper != "transfer":
-            from cogtransfer.papers import generalization
+            from cogtransfer.papers.generalization import simulations as generalization
 
             designs = [job.design(name) for name in generalization.DESIGNS]
             studies.append(generalization.reproduce(designs, participants, seed, job.runner))
         if paper != "generalization":
-            from cogtransfer.papers import transfer
+            from cogtransfer.papers.transfer import simulations as transfer
 
             design = job.design(transfer.DESIGN)
             studies.append(

@@ -32,27 +32,30 @@ def search(
     """
     from cogtransfer.commands.job import Job
     from cogtransfer.files.designs import format_design
-    from cogtransfer.planning import searching
+    from cogtransfer.planning import design_search
 
     with Job("search", out, seed, jobs, scheduler, report) as job:
         options.require_range("participants", participants, 10)
         options.require_range("candidates", candidates, 1, 100_000)
         study = job.design(design)
         models = job.agents(model, study, set)
-        searcher = searching.Search(study, models, participants, seed, job.runner)
+        searcher = design_search.Search(study, models, participants, seed, job.runner)
         winner = searcher.run(candidates)
         is_new = winner.design is not study
         fresh = searcher.confirm([study, winner.design] if is_new else [study])
         job.warnings += searcher.warnings
         best = searcher.named(winner.design)
         tables = {
-            "candidates": searching.candidates_table(searcher.candidates, winner),
-            "confirmation": searching.confirmation_table(fresh, searcher.pairs),
+            "candidates": design_search.candidates_table(searcher.candidates, winner),
+            "confirmation": design_search.confirmation_table(fresh, searcher.pairs),
         }
         if job.wants_report:
             from cogtransfer.report.search import search_report
 
             job.draw = partial(search_report, study, best if is_new else None, tables)
-        findings = [searching.comparison(fresh), searching.sample_size(fresh, searcher.pairs, best)]
+        findings = [
+            design_search.comparison(fresh),
+            design_search.sample_size(fresh, searcher.pairs, best),
+        ]
         files = {"best.toml": lambda path: path.write_text(format_design(best), encoding="utf-8")}
         return job.finish(arguments, findings, tables, files)

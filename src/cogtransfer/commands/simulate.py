@@ -38,10 +38,10 @@ def simulate(
     """
     from cogtransfer.commands.job import Job
     from cogtransfer.core.running.simulation import trouble
-    from cogtransfer.files.writing import write_table
-    from cogtransfer.planning.fitted import origin
+    from cogtransfer.files.tables.writing import write_table
+    from cogtransfer.planning.fitted_people import origin
     from cogtransfer.planning.own_trials import OwnTrials
-    from cogtransfer.planning.simulating import Simulation
+    from cogtransfer.planning.simulation import Simulation
 
     with Job("simulate", out, seed, jobs, scheduler) as job:
         options.require_range("participants", participants, 1)

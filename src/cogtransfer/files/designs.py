@@ -12,8 +12,8 @@ from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.family import all_families, find_family
 from cogtransfer.core.table import Table
-from cogtransfer.files.reading import read_table
-from cogtransfer.files.settings import read_toml, validate
+from cogtransfer.files.tables.reading import read_table
+from cogtransfer.files.toml_files import read_toml, validate
 
 Given = str | Path | Design | Mapping[str, Any]
 Listener = Callable[[Path], None]

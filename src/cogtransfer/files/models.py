@@ -10,7 +10,7 @@ from types import ModuleType
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.family import Family, all_families
 from cogtransfer.core.model import Model
-from cogtransfer.files.helpers import fresh_helpers
+from cogtransfer.files.helper_modules import fresh_helpers
 
 
 def model_file(name: str) -> Path | None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from cogtransfer.core.errors import InputError
-from cogtransfer.files.writing import draft_beside, flush_to_disk
+from cogtransfer.files.atomic import draft_beside, flush_to_disk
 
 MANIFEST = "run.json"
 

@@ -14,11 +14,11 @@ from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.design import FEW_AMOUNTS, Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, Family
+from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model, Population
 from cogtransfer.core.parameters import RESERVED, Parameter
 from cogtransfer.core.record import scoring
 from cogtransfer.core.table import Table
-from cogtransfer.files.importing.fields import some
 from cogtransfer.files.models import find_model, find_models, model_file
 
 PAID = ("lowest_reward", "highest_reward")  # of the table that was fitted
@@ -117,7 +117,7 @@ def read_populations(
     held = find_models(list(named.values()), family, settings)
     for name, model in zip(named, held, strict=True):
         if lost := participants.filter(failed & (names == name)).to_list():
-            notes.append(f"{name}: the fit failed for {some(lost)}, who did not play.")
+            notes.append(f"{name}: the fit failed for {first_few(lost)}, who did not play.")
         rows = ~failed & (names == name)
         if not rows.any():
             usable = ", ".join(names.filter(~failed).unique().sort()) or "no model"

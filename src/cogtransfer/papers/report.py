@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from cogtransfer.core.family import Dataset
 from cogtransfer.papers import AUTHORS, Study
-from cogtransfer.papers.generalization import GeneralizationStudy
-from cogtransfer.papers.generalization_report import generalization_sections
-from cogtransfer.papers.transfer import TransferStudy
-from cogtransfer.papers.transfer_report import transfer_sections
+from cogtransfer.papers.generalization.report import generalization_sections
+from cogtransfer.papers.generalization.simulations import GeneralizationStudy
+from cogtransfer.papers.transfer.report import transfer_sections
+from cogtransfer.papers.transfer.simulations import TransferStudy
 from cogtransfer.report.page import Report
 
 

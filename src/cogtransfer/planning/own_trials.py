@@ -13,6 +13,7 @@ from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset, find_family
+from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED, Model
 from cogtransfer.core.record import playing
 from cogtransfer.core.rule import Episode
@@ -20,9 +21,8 @@ from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK
 from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.core.table import Table
-from cogtransfer.files.importing.fields import some
 from cogtransfer.files.parameters import assign
-from cogtransfer.planning.simulating import Part, Totals
+from cogtransfer.planning.simulation import Part, Totals
 
 PLACES = "session|condition|block|stage|trial|intended"  # columns of the task, in any family
 NUMBERS = ("n_options", "forced", "notice", "correct_choice", "chance_reward")
@@ -72,8 +72,9 @@ class OwnTrials(Totals):
         whole = {each.condition for each in people if each.condition} - others
         groups = f", including all of {', '.join(sorted(whole))}" if whole else ""
         problem = (
-            f"{len(names):,} of {everyone:,} participants did not play ({some(names)}{groups}), "
-            f"since {source} does not tell enough of their trials. {remedy}"
+            f"{len(names):,} of {everyone:,} participants did not play "
+            f"({first_few(names)}{groups}), since {source} does not tell enough of their trials. "
+            f"{remedy}"
         )
         return [problem] if names else []
 
@@ -92,7 +93,7 @@ class OwnTrials(Totals):
             )
         if absent := [name for name in lacking if name not in unable]:
             self.warnings.append(
-                f"{model.name}: {source} has no fit for {some(absent)}, who did not play."
+                f"{model.name}: {source} has no fit for {first_few(absent)}, who did not play."
             )
         for at, _, values, rows in fitted:
             # By name, so that a person's choices do not depend on who else is in the table.

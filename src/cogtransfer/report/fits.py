@@ -77,7 +77,7 @@ def fit_report(
         title, whose = "Predicting other stages", f"the participants of {data.table.source}"
         sections.insert(1, heldout_section(tables, data, title, whose))
     if "effects" in tables:
-        from cogtransfer.report.effects import effects_sections  # it needs the extra
+        from cogtransfer.report.bayes import effects_sections  # it needs the extra
 
         sections[:0] = effects_sections(estimator)
     source = f"{len(data.people):,} participants from {data.table.source}."

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.model import Model
-from cogtransfer.planning.fitted import origin
+from cogtransfer.planning.fitted_people import origin
 from cogtransfer.planning.power import LARGEST_SAMPLE, Effects, fewest_participants, power_interval
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import GREY, panels, series, shared_legend

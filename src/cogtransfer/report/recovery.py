@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cogtransfer.core.design import Design
 from cogtransfer.inference.estimates import METHODS
-from cogtransfer.planning.fitted import origin
+from cogtransfer.planning.fitted_people import origin
 from cogtransfer.planning.recovery import CONSTANT, RECOVERED, Recovery
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels

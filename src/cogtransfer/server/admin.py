@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from cogtransfer.core.family import find_family
 from cogtransfer.files.designs import format_design
-from cogtransfer.files.writing import csv_bytes
+from cogtransfer.files.tables.writing import csv_bytes
 from cogtransfer.server import tables
 from cogtransfer.server.enrolling import enrol
 from cogtransfer.server.limits import bearer, read_body

@@ -13,8 +13,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from cogtransfer.core.errors import InputError, require_extra
+from cogtransfer.files.atomic import flush_to_disk
 from cogtransfer.files.sqlite import copy_sqlite
-from cogtransfer.files.writing import flush_to_disk
 from cogtransfer.server import revisions
 
 CONNECTIONS = 10  # for each worker

@@ -15,9 +15,9 @@ from cogtransfer.bandit.task import THEN
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset
+from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED
 from cogtransfer.core.people import codes
-from cogtransfer.files.importing.fields import some
 from cogtransfer.study.exclusions import join_reasons, unfinished
 from cogtransfer.study.missed_trials import MOST_UNSEEN, counts_trials, place_trials
 
@@ -227,9 +227,11 @@ def _order_notes(design: BanditDesign, groups: list[str]) -> list[str]:
     planned, notes = design.condition_names, []
     doubt = "So contrasts between conditions may include an effect of order."
     if absent := [order for order in planned if order not in groups]:
-        notes.append(f"Nobody had the order {some(absent)}. {doubt}")
+        notes.append(f"Nobody had the order {first_few(absent)}. {doubt}")
     if strange := sorted(set(groups) - set(planned)):
-        notes.append(f"Some people had the order {some(strange)}, which the design lacks. {doubt}")
+        notes.append(
+            f"Some people had the order {first_few(strange)}, which the design lacks. {doubt}"
+        )
     return notes
 
 

@@ -13,7 +13,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.sections import Section
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import SPACE_BAR, among, comparable
-from cogtransfer.files.importing.records import parse_json, spell
+from cogtransfer.files.importing.formats.records import parse_json, spell
 
 LONGEST_LITERAL = 10_000  # characters; Python's parser is not made for large data
 NOT_PARSED = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError)

@@ -9,8 +9,8 @@ import polars as pl
 
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.table import MISSING, Table
-from cogtransfer.files.headers import column_name
-from cogtransfer.files.importing.records import Records
+from cogtransfer.files.importing.formats.records import Records
+from cogtransfer.files.tables.headers import column_name
 
 SPACE_BAR = "space"  # what a cell of one space stands for, where a mapping names it
 
@@ -81,9 +81,3 @@ def drop_rows(table: Records, dropped: pl.Series, reason: str, tally: Counter[st
 def without(table: Records, dropped: pl.Series) -> Records:
     rows = np.flatnonzero(~dropped.to_numpy())
     return replace(table, frame=table.frame[rows], lines=table.lines[rows])
-
-
-def some(names: Sequence[object]) -> str:
-    """The first three names, and how many more there are."""
-    listed = ", ".join(map(str, names[:3]))
-    return f"{listed} and {len(names) - 3:,} more" if len(names) > 3 else listed

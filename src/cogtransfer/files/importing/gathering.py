@@ -11,13 +11,14 @@ import polars as pl
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import all_families
+from cogtransfer.core.messages import first_few
 from cogtransfer.core.table import Table
-from cogtransfer.files.headers import EmptyFileError, column_name
 from cogtransfer.files.importing import fields
+from cogtransfer.files.importing.formats.records import Records, Source, read_records
 from cogtransfer.files.importing.mapping import STRIDE, Mapping, Rules
 from cogtransfer.files.importing.nesting import unfold
-from cogtransfer.files.importing.records import Records, Source, read_records
 from cogtransfer.files.limits import check_shape
+from cogtransfer.files.tables.headers import EmptyFileError, column_name
 
 FASTEST_MS = 20  # a median response time below this is in seconds
 
@@ -52,7 +53,7 @@ def read_each(files: Sequence[Path], layout: Source, warnings: list[str]) -> Ite
     if widest and unseen:
         raise fields.unknown_field(widest, unseen[0])
     if empty:
-        warnings.append(f"These are empty, and were left out: {fields.some(empty)}.")
+        warnings.append(f"These are empty, and were left out: {first_few(empty)}.")
 
 
 def gather(
@@ -75,7 +76,7 @@ def gather(
         reasons = "".join(f" {count:,} were dropped where {why}." for why, count in tally.items())
         raise InputError(f"No row is left.{reasons} Run without --mapping to see the values.")
     if empty:
-        warnings.append(f"No row was kept from {fields.some(empty)}.")
+        warnings.append(f"No row was kept from {first_few(empty)}.")
     return Gathered(
         source="The imported table",
         frame=pl.concat([part.frame for part in parts], how="diagonal", rechunk=True),
@@ -99,11 +100,11 @@ def gather_mapped(
     for rules, matched in layouts:
         if not matched:
             raise InputError(
-                f"No file matches {rules.match!r} under [[files]]. There are {fields.some(files)}."
+                f"No file matches {rules.match!r} under [[files]]. There are {first_few(files)}."
             )
     taken = {file for _, matched in layouts for file in matched}
     if unmatched := [file for file in files if file not in taken]:
-        warnings.append(f"These match no [[files]], and were left out: {fields.some(unmatched)}.")
+        warnings.append(f"These match no [[files]], and were left out: {first_few(unmatched)}.")
     whole = None
     for rules, matched in layouts:
         table = apply_rules(read_each(matched, rules.file, warnings), rules, tally, warnings)
@@ -146,7 +147,7 @@ def apply_rules(
                 return fields.drop_rows(
                     part, part.parts() > 0, "the run ended before any choice", tally
                 )
-            note = f"{table.source} has no field {fields.some(absent)}, which was taken as empty."
+            note = f"{table.source} has no field {first_few(absent)}, which was taken as empty."
             return replace(part, notes=[*part.notes, note])
         return part
 

@@ -11,15 +11,16 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError, require_distinct
+from cogtransfer.core.messages import first_few
 from cogtransfer.core.sections import Label, Section
 from cogtransfer.core.table import Table
-from cogtransfer.files.headers import column_name
 from cogtransfer.files.importing import expressions, fields
 from cogtransfer.files.importing.columns import Column, Value
-from cogtransfer.files.importing.matlab import dotted
-from cogtransfer.files.importing.records import Records, Source, listed, spell
+from cogtransfer.files.importing.formats.matlab import dotted
+from cogtransfer.files.importing.formats.records import Records, Source, listed, spell
 from cogtransfer.files.limits import MOST_COLUMNS, check_shape
-from cogtransfer.files.settings import read_toml, validate
+from cogtransfer.files.tables.headers import column_name
+from cogtransfer.files.toml_files import read_toml, validate
 
 STRIDE = 2**32  # among many files, a line is its file's number times this, plus its line there
 MOST_NAMED = 10  # of the values that [keep] drops; more are counted together
@@ -253,7 +254,7 @@ def _keep(table: Records, field: str, values: list[str], tally: Counter[str]) ->
     words = found["value"].filter(found["value"].cast(pl.Float64, strict=False).is_null())
     if alike := sorted(_shown(each) for each in words if column_name(each) in wanted):
         note = (
-            f"{table.source}: rows where {field} is {fields.some(alike)} were dropped. If that is "
+            f"{table.source}: rows where {field} is {first_few(alike)} were dropped. If that is "
             "another spelling of a value under [keep], list it too."
         )
         table = replace(table, notes=[*table.notes, note])

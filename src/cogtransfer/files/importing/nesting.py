@@ -11,15 +11,11 @@ import polars as pl
 
 from cogtransfer.core.errors import InputError
 from cogtransfer.files import limits
-from cogtransfer.files.headers import name_columns
 from cogtransfer.files.importing.columns import NOT_PARSED, parse_cell
 from cogtransfer.files.importing.fields import field_cells, find_field
-from cogtransfer.files.importing.matlab import NESTED, Record, dotted
-from cogtransfer.files.importing.names import rank, usual
-from cogtransfer.files.importing.records import Records, tabulate
-
-ROWS_COMPARED = 100
-MOST_KEYS = 4  # a longer list is one of trials, and not the presses or outcomes of one trial
+from cogtransfer.files.importing.formats.matlab import NESTED, Record, dotted
+from cogtransfer.files.importing.formats.records import Records, tabulate
+from cogtransfer.files.tables.headers import name_columns
 
 
 def unfold(table: Records, fields: Sequence[str]) -> tuple[Records, Sequence[str]]:
@@ -34,7 +30,9 @@ def unfold(table: Records, fields: Sequence[str]) -> tuple[Records, Sequence[str
     outer_rows: list[int] = []
     depth = max(len(nesting(table)), 1)
     for row, cells in enumerate(zip(*(field_cells(table, each) for each in present), strict=True)):
-        lists = _lists({field: cell for field, cell in zip(present, cells, strict=True) if cell})
+        lists = cells_as_lists(
+            {field: cell for field, cell in zip(present, cells, strict=True) if cell}
+        )
         if len(set(map(len, lists.values()))) > 1:
             lengths = ", ".join(f"{field} has {len(each):,}" for field, each in lists.items())
             raise InputError(
@@ -69,29 +67,6 @@ def unfold(table: Records, fields: Sequence[str]) -> tuple[Records, Sequence[str
     return unfold(table, [field for field in fields if field not in present])
 
 
-def lists_of_trials(table: Records) -> list[str]:
-    """For a draft: the fields to unfold next, if each cell seems to hold several trials."""
-    texts = {title: table.frame[name].cast(pl.String) for name, title in table.titles.items()}
-    cells = pl.DataFrame({title: each for title, each in texts.items() if title[0] != "^"})
-    choice, reward = usual("choice", cells), usual("reward", cells)
-    if not reward:  # it may be inside a list of records
-        for column in cells:
-            keys = column.filter(column.str.starts_with("[{")).head(1).str.extract_all(r'"\w+":')
-            if any(rank("reward", key[1:-2]) is not None for found in keys for key in found):
-                return [column.name]
-    with_lists = (
-        each for each in (reward, choice) if each and cells[each].str.starts_with("[").any()
-    )
-    if not (title := next(with_lists, None)):
-        return []
-    rows = cells.drop_nulls(title).head(ROWS_COMPARED)
-    fields = [each.name for each in rows if each.name == choice or each.str.starts_with("[").any()]
-    lists = [_lists(row) for row in rows[fields].fill_null("[]").iter_rows(named=True)]
-    if np.median([len(row[title]) for row in lists]) <= MOST_KEYS:
-        return []
-    return [field for field in fields if all(len(row[field]) == len(row[title]) for row in lists)]
-
-
 def nesting(table: Records | pl.DataFrame) -> list[str]:
     """The fields that say where each row stood, outermost first."""
     return [name for depth in range(1, limits.DEEPEST) if (name := NESTED.format(depth)) in table]
@@ -107,7 +82,7 @@ def items(cell: str) -> list[Any] | None:
     return None
 
 
-def _lists(cells: dict[str, str]) -> dict[str, list[Any]]:
+def cells_as_lists(cells: dict[str, str]) -> dict[str, list[Any]]:
     """MATLAB holds a list of keys as one text, and a list of one as its item."""
     lists = {field: items(cell) for field, cell in cells.items()}
     has_several = any(found and len(found) > 1 for found in lists.values())

@@ -16,7 +16,7 @@ from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.people import natural_order, refuse_two_spellings
 from cogtransfer.core.table import Table
-from cogtransfer.inference.bayes.formulas import MOST_TERMS, count_at_least, refuse_powers
+from cogtransfer.inference.bayes.formula_checks import MOST_TERMS, count_at_least, refuse_powers
 
 MOST_NAMED = 20  # people, in one message
 LABELS = ("participant", "session", "condition")  # never numbers, whatever they look like

@@ -18,10 +18,10 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.people import natural_order
 from cogtransfer.core.table import Table, list_rows, within_limit
 from cogtransfer.files import limits
-from cogtransfer.files.headers import Layout, name_columns
-from cogtransfer.files.importing.database import read_database
-from cogtransfer.files.importing.matlab import Record, read_matlab
-from cogtransfer.files.reading import MATLAB, SQLITE, read_exports
+from cogtransfer.files.importing.formats.database import read_database
+from cogtransfer.files.importing.formats.matlab import Record, read_matlab
+from cogtransfer.files.tables.headers import Layout, name_columns
+from cogtransfer.files.tables.reading import MATLAB, SQLITE, read_exports
 from cogtransfer.files.text import read_utf8
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet", ".json", ".jsonl")

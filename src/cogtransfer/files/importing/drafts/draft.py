@@ -10,14 +10,23 @@ import polars as pl
 
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, all_families
-from cogtransfer.files.importing import names
-from cogtransfer.files.importing.fields import comparable, some
+from cogtransfer.core.messages import first_few
+from cogtransfer.files.importing.drafts import usual_names
+from cogtransfer.files.importing.drafts.checks import Tried, try_draft
+from cogtransfer.files.importing.drafts.usual_names import (
+    FILE,
+    PART,
+    ROW,
+    TRIAL,
+    given,
+    matching,
+    usual,
+)
+from cogtransfer.files.importing.fields import comparable
+from cogtransfer.files.importing.formats.matlab import LETTER
+from cogtransfer.files.importing.formats.records import Records, Source
 from cogtransfer.files.importing.gathering import in_seconds
-from cogtransfer.files.importing.matlab import LETTER
-from cogtransfer.files.importing.names import FILE, PART, ROW, TRIAL, given, matching, usual
 from cogtransfer.files.importing.nesting import nesting
-from cogtransfer.files.importing.records import Records, Source
-from cogtransfer.files.importing.trying import Tried, try_draft
 from cogtransfer.files.limits import check_shape
 
 SECTIONS = ("questions", "file", "fill", "keep", "drop", "derive", "missed", "columns")
@@ -145,7 +154,7 @@ class Draft:
         needed = [title for title in numbers if not trials[title].has_nulls()]
         # If missed trials have an outcome too, a row with none is no trial.
         choices = trials.select(matching("choice", trials))
-        if choices.width and any(map(names.means_missed, comparable(choices[:, 0]).unique())):
+        if choices.width and any(map(usual_names.means_missed, comparable(choices[:, 0]).unique())):
             needed += matching("reward", trials)[:1]
         for title in needed:
             ways.append((rows.filter(given(rows[title])), "drop", title, '""  # not trials'))
@@ -159,11 +168,11 @@ class Draft:
         trials = rows.filter(TRIAL)
         titles = [each.name for each in trials.drop(FILE, PART, ROW, TRIAL) if each.count()]
         family = max(all_families(), key=lambda each: _fit(each, trials, titles))
-        for name in names.USUAL_NAMES:
+        for name in usual_names.USUAL_NAMES:
             if name != "participant" and name in (*family.columns, *OPTIONAL):
                 self._usual_column(name, trials)
         for title in titles:
-            name = names.plain_name(title)
+            name = usual_names.plain_name(title)
             if name == "correct" and not comparable(trials[title]).is_in(FLAGS).all():
                 continue  # it names the right answer
             if name not in self.sections["columns"] and re.fullmatch(_columns(family), name):
@@ -187,7 +196,7 @@ class Draft:
             self._map(name, "{ count = true }", "numbers the rows that are kept")
         elif title and name in ("choice", "rt_ms"):
             cells = self._joined(name, trials)
-            firsts, steps = names.first_items(cells)
+            firsts, steps = usual_names.first_items(cells)
             if name == "choice":
                 self._choice(firsts, steps, trials)
             elif in_seconds(firsts):
@@ -208,10 +217,10 @@ class Draft:
         for other in others:
             if not (cells.is_not_null() & other.is_not_null()).any():
                 new = [each for each in set(other.drop_nulls()) - set(cells) if each[:1] != "["]
-                in_doubt = not all(map(names.means_missed, new))
+                in_doubt = not all(map(usual_names.means_missed, new))
                 cells, fields = cells.fill_null(other), [*fields, other.name]
             else:
-                is_rival = names.rank(name, other.name) == names.rank(name, found[0])
+                is_rival = usual_names.rank(name, other.name) == usual_names.rank(name, found[0])
                 in_doubt = is_rival and other.drop_nulls().n_unique() > 1
             if in_doubt and name == "choice":
                 self.ask(
@@ -231,7 +240,7 @@ class Draft:
             in_time = ~comparable(trials[flag]).is_in(["1", "true"])
             cells, trials = cells.filter(in_time), trials.filter(in_time)
         values, unpaid = sorted(cells.unique()), _unpaid(trials, cells)
-        misses = [each for each in values if names.means_missed(each) and each in unpaid]
+        misses = [each for each in values if usual_names.means_missed(each) and each in unpaid]
         options = [each for each in values if each not in misses]
         if misses:
             self.sections["missed"][title] = _quoted([*misses, "None", "[]"] if steps else misses)
@@ -246,16 +255,20 @@ class Draft:
             steps, remark = [*steps, f"recode = {{ {', '.join(codes)} }}"], "check the order"
         self._map("choice", _source(title, steps), remark)
         remedy = "If it marks a miss, list it under [missed], and count the other values from 1."
-        if paid := [repr(each) for each in options if names.means_missed(each)]:
-            self.ask("choice", f"{some(paid)} paid, so it is taken as an option. {remedy}")
+        if paid := [repr(each) for each in options if usual_names.means_missed(each)]:
+            self.ask("choice", f"{first_few(paid)} paid, so it is taken as an option. {remedy}")
         if (never := [repr(each) for each in options if each in unpaid]) and len(options) > 2:
-            self.ask("choice", f"{some(never)} never paid, but is taken as an option. {remedy}")
+            self.ask(
+                "choice", f"{first_few(never)} never paid, but is taken as an option. {remedy}"
+            )
 
     def _options(self, trials: pl.DataFrame, titles: list[str]) -> None:
         """Map a cue, and fields like Stim1 or Stim12 to the features of the options."""
         if cue := usual("cue", trials):
             self._map("cue_stimulus", _quoted(cue))
-        matches = {each: re.fullmatch(names.OPTION, names.plain_name(each)) for each in titles}
+        matches = {
+            each: re.fullmatch(usual_names.OPTION, usual_names.plain_name(each)) for each in titles
+        }
         found = {title: match[1] for title, match in matches.items() if match}
         for title, number in found.items():
             lengths = {len(each) if each.isdigit() else 0 for each in trials[title].drop_nulls()}
@@ -274,7 +287,7 @@ class Draft:
 
 def known_fields(tables: Iterable[Records]) -> tuple[list[Records], pl.DataFrame]:
     """The tables with only the fields that a draft may use, to save memory, and all their rows."""
-    pattern = "|".join([names.OPTION, r"nested_\d+", *map(_columns, all_families())])
+    pattern = "|".join([usual_names.OPTION, r"nested_\d+", *map(_columns, all_families())])
     slim: list[Records] = []
     frames, count, seen = [], 0, set[str]()
     for table in tables:
@@ -282,9 +295,13 @@ def known_fields(tables: Iterable[Records]) -> tuple[list[Records], pl.DataFrame
         for name, title in table.titles.items():
             cells = table.frame[name].drop_nulls()
             is_label = 1 < cells.n_unique() <= len(cells) / 2  # of people, blocks or stimuli
-            if is_label or names.is_usual(title) or re.fullmatch(pattern, names.plain_name(title)):
+            if (
+                is_label
+                or usual_names.is_usual(title)
+                or re.fullmatch(pattern, usual_names.plain_name(title))
+            ):
                 titles[name] = title
-            if name + LETTER in table and names.rank("choice", title) is not None:
+            if name + LETTER in table and usual_names.rank("choice", title) is not None:
                 del titles[name]  # its letters are the responses
         numbers = pl.int_range(count, count := count + len(table.frame), eager=True)
         frame = table.frame.select(pl.col(list(titles)).cast(pl.String), numbers.alias(ROW))
@@ -308,14 +325,16 @@ def _columns(family: Family) -> str:
 
 def _fit(family: Family, trials: pl.DataFrame, titles: list[str]) -> tuple[int, int]:
     """A family's columns that were found, less the others. In a tie, exact names count."""
-    unnamed = set(family.columns) - set(map(names.plain_name, titles))
-    missing = unnamed - {name for name in names.USUAL_NAMES if usual(name, trials)} - set(SUPPLIED)
+    unnamed = set(family.columns) - set(map(usual_names.plain_name, titles))
+    missing = (
+        unnamed - {name for name in usual_names.USUAL_NAMES if usual(name, trials)} - set(SUPPLIED)
+    )
     return len(family.columns) - 2 * len(missing), -len(unnamed)
 
 
 def _is_id(title: str, rows: pl.DataFrame) -> bool:
     """Whether a field holds ids, and not OpenSesame's unset 0 or the numbers of the rows."""
-    name, trials = names.plain_name(title), rows.filter(TRIAL).select(FILE, title)
+    name, trials = usual_names.plain_name(title), rows.filter(TRIAL).select(FILE, title)
     is_unset = name == "subject_nr" and (rows[title].drop_nulls() == "0").all()
     is_row_number = name == "id" and len(trials) > 1 and not trials.is_duplicated().any()
     return given(rows[title]).any() and not is_unset and not is_row_number
@@ -331,7 +350,7 @@ def _is_on_first_rows(title: str, rows: pl.DataFrame) -> bool:
 def _unpaid(trials: pl.DataFrame, choices: pl.Series) -> list[str]:
     """The choices that always had the same outcome, of 0 or less, as a miss would."""
     if not (title := usual("reward", trials)):
-        return [each for each in choices.unique() if names.means_missed(each)]
+        return [each for each in choices.unique() if usual_names.means_missed(each)]
     text = comparable(trials[title]).str.replace(",", ".").replace({"true": "1", "false": "0"})
     reward = text.cast(pl.Float64, strict=False).fill_null(0)  # a word is not known to pay
     never = (pl.col("reward").n_unique() == 1) & (pl.max("reward") <= 0)

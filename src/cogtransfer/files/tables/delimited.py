@@ -17,8 +17,10 @@ import polars as pl
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import DECIMAL_COMMA, Table, list_rows, within_limit
-from cogtransfer.files import headers, limits
-from cogtransfer.files.text import read_utf8, unguard
+from cogtransfer.files import limits
+from cogtransfer.files.tables import headers
+from cogtransfer.files.tables.formula_guard import unguard
+from cogtransfer.files.text import read_utf8
 
 MARKS = ",\t;|"  # the separators other than a space
 COMPACT_FROM = 5_000_000  # cells; past this, a column that repeats itself is kept as codes

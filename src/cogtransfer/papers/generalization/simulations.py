@@ -19,7 +19,11 @@ from cogtransfer.gridworld.models import MODELS, meta
 from cogtransfer.gridworld.task import NO_GOAL
 from cogtransfer.inference.means import highest_density
 from cogtransfer.papers import Study, warn_of_few_agents
-from cogtransfer.papers.published import AGENT_CONTRASTS, FIRST_TRIAL_TRANSFER, PEOPLE_CONTRASTS
+from cogtransfer.papers.generalization.published import (
+    AGENT_CONTRASTS,
+    FIRST_TRIAL_TRANSFER,
+    PEOPLE_CONTRASTS,
+)
 
 DESIGNS = list(AGENT_CONTRASTS)
 AGENTS, BATCHES = 2500, 200  # as in the paper

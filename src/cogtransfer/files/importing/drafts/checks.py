@@ -8,14 +8,15 @@ from typing import NamedTuple
 import polars as pl
 
 from cogtransfer.core.family import Dataset
-from cogtransfer.files.importing import names
-from cogtransfer.files.importing.fields import comparable, some
+from cogtransfer.core.messages import first_few
+from cogtransfer.files.importing.drafts import usual_names
+from cogtransfer.files.importing.drafts.usual_names import FILE, PART, ROW, TRIAL
+from cogtransfer.files.importing.fields import comparable
+from cogtransfer.files.importing.formats.records import Records
 from cogtransfer.files.importing.gathering import apply_rules
 from cogtransfer.files.importing.mapping import Rules
-from cogtransfer.files.importing.names import FILE, PART, ROW, TRIAL
-from cogtransfer.files.importing.records import Records
-from cogtransfer.files.reading import check_table
-from cogtransfer.files.settings import validate
+from cogtransfer.files.tables.reading import check_table
+from cogtransfer.files.toml_files import validate
 
 FEWEST_TRIALS = 8  # a person's; fewer rows may be a consent form or an abandoned run
 ANSWERED, PERSON, BLOCK, RESULT = " answered", " person", " block", " result"
@@ -61,8 +62,8 @@ def _files_left_out(rows: pl.DataFrame, tables: Sequence[Records]) -> Iterator[t
     is_lost = (pl.count(PERSON) == 0) & (pl.len() >= FEWEST_TRIALS)
     if lost := rows.filter(is_lost.over(FILE))[FILE].unique().sort().to_list():
         question = (
-            f"No row is kept from {some([tables[file].source for file in lost])}. If there are "
-            "trials in another layout, give each layout its own [[files]]."
+            f"No row is kept from {first_few([tables[file].source for file in lost])}. If there "
+            "are trials in another layout, give each layout its own [[files]]."
         )
         yield "files", question
 
@@ -71,11 +72,11 @@ def _lost_responses(rows: pl.DataFrame) -> Iterator[tuple[str, str]]:
     """Rows that give no choice, though they hold a trial's response, or a series of others."""
     answered = rows[ANSWERED].fill_null(False)
     is_lost = ~answered
-    if flag := names.usual("timed_out", rows):
+    if flag := usual_names.usual("timed_out", rows):
         is_lost &= ~comparable(rows[flag]).is_in(["1", "true"])
-    for title in names.matching("choice", rows):
-        cells = comparable(names.first_items(rows[title])[0])
-        responses = [each for each in cells.unique() if not names.means_missed(each)]
+    for title in usual_names.matching("choice", rows):
+        cells = comparable(usual_names.first_items(rows[title])[0])
+        responses = [each for each in cells.unique() if not usual_names.means_missed(each)]
         options = set(cells.filter(answered).unique()) & set(responses)
         is_option = pl.col(title).is_in(list(options)) if len(options) > 1 else pl.lit(False)
         distinct = pl.n_unique(title)
@@ -139,8 +140,8 @@ def _doubtful_options(data: Dataset, rules: Rules) -> Iterator[tuple[str, str]]:
 def _practice(kept: pl.DataFrame) -> Iterator[tuple[str, str]]:
     for title in (each for each in kept.columns if each[0] not in " ^"):
         values = comparable(kept[title].unique()).unique()
-        words = pl.Series([names.plain_name(title)]).append(values)
-        if len(values) > 1 and words.str.contains(names.PRACTICE).any():
+        words = pl.Series([usual_names.plain_name(title)]).append(values)
+        if len(values) > 1 and words.str.contains(usual_names.PRACTICE).any():
             question = f"{title!r} may mark practice, which is kept. If so, add it to [drop]."
             yield "practice", question
 
@@ -152,8 +153,10 @@ def _unmapped_stimuli(
     if any(name.startswith(("option", "cue_")) for name in data.table.frame.columns):
         return
     changing = []
-    for title in (each for each in unused if not names.SCORING.search(names.plain_name(each))):
-        trials = kept.select(PERSON, BLOCK, RESULT, title).filter(names.given(kept[title]))
+    for title in (
+        each for each in unused if not usual_names.SCORING.search(usual_names.plain_name(each))
+    ):
+        trials = kept.select(PERSON, BLOCK, RESULT, title).filter(usual_names.given(kept[title]))
         trials, field = trials.drop_nulls(RESULT), pl.col(title)
         # As the key pressed or the feedback's text does.
         follows_from_result = trials.n_unique([RESULT, title]) == trials.n_unique([RESULT])
@@ -171,15 +174,15 @@ def _unmapped_stimuli(
 
 def _unmapped_parts(kept: pl.DataFrame, unused: list[str]) -> Iterator[tuple[str, str]]:
     """Fields that divide what the draft has put together, such as people or blocks."""
-    kinds, dividing = names.matching("kind", kept), []
+    kinds, dividing = usual_names.matching("kind", kept), []
     for title in unused:
         groups = kept.drop_nulls(title).group_by(PERSON, *([] if title in kinds else [BLOCK]))
         if _divides(groups.agg(pl.col(title).rle())[title]):
             dividing.append(repr(title))
     if dividing:
         question = (
-            f"The trials come in stretches with one value of {some(dividing)}. If that marks the "
-            "participant, session, block or stage, map it so."
+            f"The trials come in stretches with one value of {first_few(dividing)}. If that marks "
+            "the participant, session, block or stage, map it so."
         )
         yield "stretches", question
 

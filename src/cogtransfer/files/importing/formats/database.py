@@ -10,8 +10,8 @@ import polars as pl
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import Table
 from cogtransfer.files import limits
-from cogtransfer.files.headers import name_columns
 from cogtransfer.files.sqlite import connect_to_read
+from cogtransfer.files.tables.headers import name_columns
 
 # Stored tables and columns only, since a view is a program that may never end.
 COLUMNS = """

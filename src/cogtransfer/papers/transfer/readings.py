@@ -13,8 +13,8 @@ from cogtransfer.bandit.family import FAMILY
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import Cohort, measure
-from cogtransfer.papers.transfer_claims import CLAIMS, EPISODIC, FAILS, HOLDS, TESTED_SCALES, judge
-from cogtransfer.papers.transfer_tuning import tune
+from cogtransfer.papers.transfer.claims import CLAIMS, EPISODIC, FAILS, HOLDS, TESTED_SCALES, judge
+from cogtransfer.papers.transfer.tuning import tune
 
 # The readings of each model. Those of CC-RL differ in Eq. 6.
 MODELS = {

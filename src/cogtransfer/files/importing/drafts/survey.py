@@ -3,13 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import polars as pl
 
-from cogtransfer.files.importing.nesting import lists_of_trials
-from cogtransfer.files.importing.records import Records
+from cogtransfer.files.importing.drafts.usual_names import rank, usual
+from cogtransfer.files.importing.formats.records import Records
+from cogtransfer.files.importing.nesting import cells_as_lists
 
 MOST_VALUES = 1000  # counted for one field; times and ids would have no end
 MOST_SHOWN = 80  # fields with their values; the rest are only named
+ROWS_COMPARED = 100
+MOST_KEYS = 4  # a longer list is one of trials, and not the presses or outcomes of one trial
 
 
 class Survey:
@@ -25,7 +29,7 @@ class Survey:
         """Survey each table on its way."""
         for table in tables:
             notes += table.notes
-            self.nested = self.nested or lists_of_trials(table)
+            self.nested = self.nested or _lists_of_trials(table)
             self._add(table)
             yield table
 
@@ -55,6 +59,29 @@ class Survey:
         if rest := fields["field"][MOST_SHOWN:].to_list():
             lines.append(f"  and {len(rest):,} more: {', '.join(map(_escaped, rest))}")
         return lines
+
+
+def _lists_of_trials(table: Records) -> list[str]:
+    """For a draft: the fields to unfold next, if each cell seems to hold several trials."""
+    texts = {title: table.frame[name].cast(pl.String) for name, title in table.titles.items()}
+    cells = pl.DataFrame({title: each for title, each in texts.items() if title[0] != "^"})
+    choice, reward = usual("choice", cells), usual("reward", cells)
+    if not reward:  # it may be inside a list of records
+        for column in cells:
+            keys = column.filter(column.str.starts_with("[{")).head(1).str.extract_all(r'"\w+":')
+            if any(rank("reward", key[1:-2]) is not None for found in keys for key in found):
+                return [column.name]
+    with_lists = (
+        each for each in (reward, choice) if each and cells[each].str.starts_with("[").any()
+    )
+    if not (title := next(with_lists, None)):
+        return []
+    rows = cells.drop_nulls(title).head(ROWS_COMPARED)
+    fields = [each.name for each in rows if each.name == choice or each.str.starts_with("[").any()]
+    lists = [cells_as_lists(row) for row in rows[fields].fill_null("[]").iter_rows(named=True)]
+    if np.median([len(row[title]) for row in lists]) <= MOST_KEYS:
+        return []
+    return [field for field in fields if all(len(row[field]) == len(row[title]) for row in lists)]
 
 
 def _escaped(text: str) -> str:

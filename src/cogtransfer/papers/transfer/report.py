@@ -10,9 +10,8 @@ from matplotlib.figure import Figure
 from cogtransfer.bandit.analysis.figures import block_figure, metric_figure
 from cogtransfer.bandit.analysis.metrics import metrics_table
 from cogtransfer.bandit.family import FAMILY
-from cogtransfer.papers.transfer import TransferStudy, learning_table
-from cogtransfer.papers.transfer_claims import CLAIMS, FAILS, HOLDS, LEVEL, TESTED_SCALES, UNSETTLED
-from cogtransfer.papers.transfer_readings import (
+from cogtransfer.papers.transfer.claims import CLAIMS, FAILS, HOLDS, LEVEL, TESTED_SCALES, UNSETTLED
+from cogtransfer.papers.transfer.readings import (
     BARELY,
     FIELDS,
     PRIORS,
@@ -22,6 +21,7 @@ from cogtransfer.papers.transfer_readings import (
     questions,
     usual_reading,
 )
+from cogtransfer.papers.transfer.simulations import TransferStudy, learning_table
 from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, GREY, PAGE_WIDTH, shared_legend

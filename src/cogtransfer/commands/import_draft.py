@@ -5,14 +5,14 @@ from pathlib import Path
 
 from cogtransfer.commands import Result
 from cogtransfer.core.errors import InputError
-from cogtransfer.files.importing.drafting import Draft, known_fields
+from cogtransfer.files.atomic import atomic
+from cogtransfer.files.importing.drafts.draft import Draft, known_fields
+from cogtransfer.files.importing.drafts.survey import Survey
+from cogtransfer.files.importing.formats.records import Source
 from cogtransfer.files.importing.gathering import read_each
 from cogtransfer.files.importing.nesting import nesting
-from cogtransfer.files.importing.records import Source
-from cogtransfer.files.importing.survey import Survey
-from cogtransfer.files.writing import atomic
 from cogtransfer.inference.wording import counted
-from cogtransfer.papers.franklin_frank import NAME
+from cogtransfer.papers.generalization.psiturk import NAME
 from cogtransfer.report.summaries import import_findings
 
 

@@ -16,15 +16,15 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import measure_many
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.compare.anova import accuracy_grid, accuracy_tests
 from cogtransfer.inference.compare.holdout import heldout_warnings, make_splits, predict
 from cogtransfer.inference.estimates import Estimator, stack
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.means import t_margin
 from cogtransfer.papers import Study, warn_of_few_agents
-from cogtransfer.papers.transfer_claims import CLAIMS, HOLDS, TESTED_SCALES
-from cogtransfer.papers.transfer_readings import (
+from cogtransfer.papers.transfer.claims import CLAIMS, HOLDS, TESTED_SCALES
+from cogtransfer.papers.transfer.readings import (
     PRIORS,
     TUNED,
     headline,
@@ -33,7 +33,7 @@ from cogtransfer.papers.transfer_readings import (
     tuned_models,
     usual_reading,
 )
-from cogtransfer.planning.simulating import Simulation
+from cogtransfer.planning.simulation import Simulation
 
 DESIGN = "feature-transfer"
 AGENTS = 2000  # for each reading and condition

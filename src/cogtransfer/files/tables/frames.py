@@ -8,7 +8,7 @@ import polars as pl
 
 from cogtransfer.core.table import Table, within_limit
 from cogtransfer.files import limits
-from cogtransfer.files.headers import name_columns
+from cogtransfer.files.tables.headers import name_columns
 
 
 def read_frame(frame: Any, source: object = "the data frame") -> Table:

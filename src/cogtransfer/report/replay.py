@@ -9,8 +9,8 @@ import polars as pl
 from cogtransfer.core.family import Dataset
 from cogtransfer.core.running.replay import hidden_axes, plan_replay, trace, traced_columns
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.files.headers import column_name
 from cogtransfer.files.parameters import Assignment
+from cogtransfer.files.tables.headers import column_name
 
 ROWS_A_CHUNK = 50_000
 

@@ -1,11 +1,8 @@
-"""Write files so that an interruption or a full disk leaves the earlier ones whole."""
+"""Write a table as CSV, TSV, Parquet or xlsx, part by part."""
 
 import io
-import os
 import re
-import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,37 +11,14 @@ from typing import IO
 import polars as pl
 
 from cogtransfer.core.errors import InputError
-from cogtransfer.files.text import guard
+from cogtransfer.files.atomic import atomic
+from cogtransfer.files.tables.formula_guard import guard
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767  # Excel's own limits
 # Text that is saved as a number, since it reads back unchanged. 007 and 1.50 would not.
 PLAIN_NUMBER = re.compile(r"(?=.{1,15}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]{0,6}[1-9])")
 
 Parts = Iterable[pl.DataFrame]
-
-
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a place to write, which replaces `path` only if the block ends without an error."""
-    path = path.resolve()  # a link is written through, not replaced
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = draft_beside(path)
-    try:
-        yield draft
-        flush_to_disk(draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def draft_beside(path: Path) -> Path:
-    """A new name in the same folder, from which a file can be moved to `path` in one step."""
-    return path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
-
-
-def flush_to_disk(path: Path) -> None:
-    with path.open("ab") as file:
-        os.fsync(file.fileno())  # some file systems only now report a full disk
 
 
 def check_table_name(path: Path) -> None:

@@ -12,10 +12,10 @@ from cogtransfer.core.checks.check_table import check_plausible
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Dataset, all_families, find_family
 from cogtransfer.core.table import Table
-from cogtransfer.files.delimited import read_delimited
-from cogtransfer.files.frames import read_frame, read_parquet
-from cogtransfer.files.headers import Layout
 from cogtransfer.files.limits import MOST_BYTES, check_file
+from cogtransfer.files.tables.delimited import read_delimited
+from cogtransfer.files.tables.frames import read_frame, read_parquet
+from cogtransfer.files.tables.headers import Layout
 
 # What is not read, by how a file starts or how its name ends.
 OTHER_FORMATS = {
@@ -84,7 +84,7 @@ def _read_file(path: Path, compact: bool, layout: Layout | None) -> list[Table]:
     if start.startswith(b"PAR1"):
         return [read_parquet(path)]
     if start.startswith(b"PK\x03\x04"):
-        from cogtransfer.files.workbooks import read_workbook
+        from cogtransfer.files.tables.workbooks import read_workbook
 
         return read_workbook(path, layout)
     return read_delimited(path, compact, layout)

@@ -11,8 +11,9 @@ import polars as pl
 
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.table import Table, within_limit
-from cogtransfer.files import headers, limits
+from cogtransfer.files import limits
 from cogtransfer.files.isolation import read_isolated
+from cogtransfer.files.tables import headers
 
 # Excel's spelling of fastexcel's errors, where it is not like #REF! for Ref.
 ERROR_SPELLINGS = {"Div0": "#DIV/0!", "Name": "#NAME?"}

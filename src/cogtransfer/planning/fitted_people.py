@@ -9,9 +9,9 @@ import polars as pl
 from cogtransfer.core.design import Design
 from cogtransfer.core.model import Model, Population
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.files.reading import read_data
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.planning.effects import Z_95
-from cogtransfer.planning.simulating import Simulation
+from cogtransfer.planning.simulation import Simulation
 
 DRAWS_A_PERSON = 50
 PEOPLE_TRIED = 20  # in each condition, to measure the scale of their rewards

@@ -8,11 +8,12 @@ from typing import Any
 
 import polars as pl
 
+from cogtransfer.core.messages import first_few
 from cogtransfer.core.table import Table, within_limit
-from cogtransfer.files.headers import column_name
-from cogtransfer.files.importing.fields import drop_rows, field_cells, find_field, some, spellings
+from cogtransfer.files.importing.fields import drop_rows, field_cells, find_field, spellings
+from cogtransfer.files.importing.formats.records import Records, spell
 from cogtransfer.files.importing.mapping import Mapping
-from cogtransfer.files.importing.records import Records, spell
+from cogtransfer.files.tables.headers import column_name
 from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.gridworld.table.paths import GOAL_COLUMN
 from cogtransfer.gridworld.task import MOST_GOALS
@@ -91,7 +92,7 @@ def _without_practice(table: Records, tally: Counter[str]) -> Records:
     played = set(people.filter(~practice))
     lost = [each for each in people.drop_nulls().unique(maintain_order=True) if each not in played]
     if played and lost:
-        note = f"{table.source}: no row of {some(lost)} has the phase 'Experiment'."
+        note = f"{table.source}: no row of {first_few(lost)} has the phase 'Experiment'."
         table = replace(table, notes=[*table.notes, f"{note} They are left out."])
     return drop_rows(table, practice, "phase is not 'Experiment'", tally)
 
@@ -108,9 +109,9 @@ def _longest_attempts(table: Records, tally: Counter[str]) -> Records:
         return table
     people = rows["who"].filter(other).unique(maintain_order=True).to_list()
     note = (
-        f"{table.source}: {some(people)} began the task more than once. Only the attempt with the "
-        "most trials was kept. They may have learned from an earlier one, so consider leaving "
-        "them out."
+        f"{table.source}: {first_few(people)} began the task more than once. Only the attempt "
+        "with the most trials was kept. They may have learned from an earlier one, so consider "
+        "leaving them out."
     )
     table = replace(table, notes=[*table.notes, note])
     return drop_rows(table, other, "the person made a longer or earlier attempt", tally)

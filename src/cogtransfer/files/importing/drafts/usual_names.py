@@ -6,10 +6,10 @@ import re
 
 import polars as pl
 
-from cogtransfer.files.headers import NOTHING, column_name
 from cogtransfer.files.importing.columns import find_item
 from cogtransfer.files.importing.fields import comparable
-from cogtransfer.files.importing.matlab import LETTER
+from cogtransfer.files.importing.formats.matlab import LETTER
+from cogtransfer.files.tables.headers import NOTHING, column_name
 
 # Patterns for names in our spelling, the likeliest first.
 USUAL_NAMES = {

@@ -14,7 +14,8 @@ from cogtransfer.gridworld.analysis.design_figures import (
 from cogtransfer.gridworld.analysis.figures import similarity_figure
 from cogtransfer.gridworld.analysis.scoring import goal_popularity, normalised_mutual_information
 from cogtransfer.gridworld.models import meta
-from cogtransfer.papers.generalization import (
+from cogtransfer.papers.generalization.published import MUTUAL_INFORMATION, PEOPLE_ACCURACY
+from cogtransfer.papers.generalization.simulations import (
     BATCHES,
     GENERALIZING,
     NAMES,
@@ -22,7 +23,6 @@ from cogtransfer.papers.generalization import (
     Experiment,
     GeneralizationStudy,
 )
-from cogtransfer.papers.published import MUTUAL_INFORMATION, PEOPLE_ACCURACY
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels, series, shared_legend
 

@@ -1,0 +1,9 @@
+"""Phrases that many messages share."""
+
+from collections.abc import Sequence
+
+
+def first_few(names: Sequence[object], most: int = 3) -> str:
+    """The first names, and how many more there are."""
+    listed = ", ".join(map(str, names[:most]))
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed

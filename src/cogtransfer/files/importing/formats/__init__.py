@@ -1,0 +1,1 @@
+"""Read each kind of file that a lab's software saves, as records of text."""

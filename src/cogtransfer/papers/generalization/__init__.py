@@ -1,0 +1,1 @@
+"""Franklin & Frank's grid worlds: their simulations, published figures and records."""
