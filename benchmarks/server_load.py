@@ -25,11 +25,11 @@ import sqlalchemy as sa
 
 from cogtransfer import load_design
 from cogtransfer.core.family import find_family
-from cogtransfer.server.piloting import Player
-from cogtransfer.server.progress import advance, view
-from cogtransfer.server.schema import runs, scripts
-from cogtransfer.server.steps import FINISHED, Entry
-from cogtransfer.server.study import Study
+from cogtransfer.server.runs.progress import advance, view
+from cogtransfer.server.screens.screen import FINISHED, Entry
+from cogtransfer.server.store.schema import runs, scripts
+from cogtransfer.server.store.study import Study
+from cogtransfer.server.web.piloting import Player
 
 # Seconds between responses: a choice with its feedback, and a key press with its share of one.
 PACE = {"bandit": 2.2, "gridworld": 0.6}

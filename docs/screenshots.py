@@ -17,8 +17,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 import cogtransfer
 from cogtransfer.files.designs import parse_design
-from cogtransfer.server.hosting import in_background
-from cogtransfer.server.study import Study
+from cogtransfer.server.store.study import Study
+from cogtransfer.server.web.hosting import in_background
 
 DOCS = Path(__file__).resolve().parent
 QUIET_CHROMIUM = [

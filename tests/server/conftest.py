@@ -8,8 +8,8 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from cogtransfer.server.hosting import in_background
-from cogtransfer.server.study import Study
+from cogtransfer.server.store.study import Study
+from cogtransfer.server.web.hosting import in_background
 
 QUIET_CHROMIUM = [
     "--disable-gpu",

@@ -9,7 +9,7 @@ from starlette.routing import Mount
 
 from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.wording import origin
-from cogtransfer.server import hosting
+from cogtransfer.server.web import hosting
 
 MARKUP = '=1+1 <img src=x onerror="throw 1">'
 

@@ -9,11 +9,11 @@ from server.served import NO_READING, Visitor, changed, every_kind_of_trial, own
 
 import cogtransfer
 from cogtransfer import InputError, load_design
-from cogtransfer.server import progress
-from cogtransfer.server.script import screens_of
-from cogtransfer.server.shapes import SHAPES as ALL_SHAPES
-from cogtransfer.server.study import Study
-from cogtransfer.server.wording import fill, plain
+from cogtransfer.server.runs import progress
+from cogtransfer.server.runs.timeline import screens_of
+from cogtransfer.server.screens.shapes import SHAPES as ALL_SHAPES
+from cogtransfer.server.screens.wording import fill, plain
+from cogtransfer.server.store.study import Study
 
 SHAPES = {"shape": ["square", "circle", "triangle"]}
 SCHEDULE = """\

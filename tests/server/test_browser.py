@@ -22,7 +22,7 @@ from server.served import (
 
 import cogtransfer
 from cogtransfer.bandit.screens.pictures import COLORS
-from cogtransfer.server import shapes
+from cogtransfer.server.screens import shapes
 
 QUICK = {"feedback_ms": 0, "gap_ms": 0, "practice_trials": 1}
 MARKUP = '=1+1 <img src=x onerror="throw 1">'

@@ -9,8 +9,14 @@ from server.served import NO_READING, own_bandit, small_bandit
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.server.script import screens_of
-from cogtransfer.server.wording import bonus_rule, fill, plain, unstated_bounds, untranslated
+from cogtransfer.server.runs.timeline import screens_of
+from cogtransfer.server.screens.wording import (
+    bonus_rule,
+    fill,
+    plain,
+    unstated_bounds,
+    untranslated,
+)
 
 RUSSIAN = "{#%s|one:# очко|few:# очка|many:# очков}"
 

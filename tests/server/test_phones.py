@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from server.browsing import Tab, eventually, phone, stored
 from server.served import NO_READING, Visitor, own_bandit, small_bandit, small_grid
 
-from cogtransfer.server.shapes import SHAPES
+from cogtransfer.server.screens.shapes import SHAPES
 
 INSTANT = NO_READING | {"feedback_ms": 0, "gap_ms": 0}
 LASTING = NO_READING | {"feedback_ms": 60_000}

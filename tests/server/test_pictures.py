@@ -12,8 +12,8 @@ from server.served import NO_READING, Visitor, own_bandit
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.files.designs import format_design
-from cogtransfer.server import pictures
-from cogtransfer.server.study import Study
+from cogtransfer.server.store import pictures
+from cogtransfer.server.store.study import Study
 
 SHADES = {"good": 0, "bad": 80, "day": 160, "night": 240}
 FILES = {"good": "good.png", "bad": "bad.jpg", "day": "day.gif", "night": "night.webp"}

@@ -13,12 +13,12 @@ from server.served import NO_READING, Visitor, own_bandit, small_bandit
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.core.experiment import Bonus
-from cogtransfer.server import schema
-from cogtransfer.server.database import Database
-from cogtransfer.server.migrations.versions.leaving_and_closing import mark_closing
-from cogtransfer.server.script import screens_of
-from cogtransfer.server.study import Study
-from cogtransfer.server.wording import plain
+from cogtransfer.server.runs.timeline import screens_of
+from cogtransfer.server.screens.wording import plain
+from cogtransfer.server.store import schema
+from cogtransfer.server.store.database import Database
+from cogtransfer.server.store.migrations.versions.leaving_and_closing import mark_closing
+from cogtransfer.server.store.study import Study
 
 ONE_TRIAL = {"shows": [{"correct": 1}], "trials": 1}
 QUIZ = [{"text": "Two and two?", "options": ["3", "4"], "answer": "4"}]

@@ -8,10 +8,10 @@ import pytest
 from server.served import NO_READING, Visitor, small_bandit, small_grid
 from sqlalchemy.exc import IntegrityError
 
-from cogtransfer.server import limits
-from cogtransfer.server.batching import Batcher
-from cogtransfer.server.schema import responses, scripts
-from cogtransfer.server.steps import Entry, Refused, Script
+from cogtransfer.server.screens.screen import Entry, Refused, Script
+from cogtransfer.server.store.schema import responses, scripts
+from cogtransfer.server.web import limits
+from cogtransfer.server.web.batching import Batcher
 
 
 def test_two_workers_store_a_response_once(host, database):

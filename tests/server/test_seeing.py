@@ -21,7 +21,7 @@ from server.served import (
 import cogtransfer
 from cogtransfer.bandit.screens.pictures import COLORS, looks
 from cogtransfer.core.experiment import Experiment
-from cogtransfer.server import shapes
+from cogtransfer.server.screens import shapes
 
 INSTANT = NO_READING | {"feedback_ms": 0, "gap_ms": 0}
 LASTING = NO_READING | {"feedback_ms": 60_000}

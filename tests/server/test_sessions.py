@@ -14,8 +14,8 @@ from server.served import NO_READING, Visitor, own_bandit
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.bandit.screens.screens import BanditScreens
-from cogtransfer.server import schema
-from cogtransfer.server.script import screens_of
+from cogtransfer.server.runs.timeline import screens_of
+from cogtransfer.server.store import schema
 
 SYMBOLS = {"symbol": ["a", "b", "c"]}
 PAYOFFS = {

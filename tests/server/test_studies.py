@@ -18,12 +18,12 @@ import cogtransfer
 from cogtransfer import InputError, load_design
 from cogtransfer.core.rule import Place
 from cogtransfer.files.designs import built_in_designs, format_design, parse_design
-from cogtransfer.server import schema
-from cogtransfer.server.revisions import VERSION_TABLE
-from cogtransfer.server.script import Course, ending_for, screens_of
-from cogtransfer.server.steps import Script, is_scored
-from cogtransfer.server.study import Study
-from cogtransfer.server.wording import plain
+from cogtransfer.server.runs.timeline import Course, ending_for, screens_of
+from cogtransfer.server.screens.screen import Script, is_scored
+from cogtransfer.server.screens.wording import plain
+from cogtransfer.server.store import schema
+from cogtransfer.server.store.revisions import VERSION_TABLE
+from cogtransfer.server.store.study import Study
 
 
 def conditions(client):

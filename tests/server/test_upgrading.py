@@ -11,8 +11,8 @@ from released import using
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.server import revisions
-from cogtransfer.server.study import Study
+from cogtransfer.server.store import revisions
+from cogtransfer.server.store.study import Study
 
 DESIGN = using.STORED / "cards.toml"
 CHOICES = len(using.rows(using.STORED / "cards-choices.csv"))
@@ -125,7 +125,7 @@ def test_without_a_backup_nothing_is_upgraded(old_sqlite, monkeypatch):
         raise sqlite3.OperationalError("database or disk is full")
 
     before = files()
-    monkeypatch.setattr("cogtransfer.server.database.copy_sqlite", fill_the_disk)
+    monkeypatch.setattr("cogtransfer.server.store.database.copy_sqlite", fill_the_disk)
     with pytest.raises(InputError, match=r"disk is full\. The database was left as it is"):
         Study.start(cogtransfer.load_design(DESIGN), old_sqlite)
     assert files() == before

@@ -11,7 +11,7 @@ from cogtransfer.core.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from cogtransfer.commands.job import Job
-    from cogtransfer.server.payments import Bonuses
+    from cogtransfer.server.export.payments import Bonuses
 
 
 def export(
@@ -49,10 +49,10 @@ def export(
     from cogtransfer.commands.job import Job
     from cogtransfer.files.designs import format_design
     from cogtransfer.files.tables.writing import write_table
-    from cogtransfer.server import tables
-    from cogtransfer.server.database import Database
-    from cogtransfer.server.payments import Bonuses
-    from cogtransfer.server.study import KINDS, PERSON, PILOT, Study
+    from cogtransfer.server.export import tables
+    from cogtransfer.server.export.payments import Bonuses
+    from cogtransfer.server.store.database import Database
+    from cogtransfer.server.store.study import KINDS, PERSON, PILOT, Study
 
     others = {"participants": participants_out, "answers": answers_out, "payments": payments_out}
     if kind not in KINDS:

@@ -24,9 +24,9 @@ def paid(
     """
     require_server()
     from cogtransfer.files.text import read_utf8
-    from cogtransfer.server.database import Database
-    from cogtransfer.server.payments import mark_paid
-    from cogtransfer.server.study import Study
+    from cogtransfer.server.export.payments import mark_paid
+    from cogtransfer.server.store.database import Database
+    from cogtransfer.server.store.study import Study
 
     path = Path(bonuses)
     lines = read_utf8(path, LARGEST_FILE)[0].decode()

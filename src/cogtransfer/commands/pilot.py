@@ -43,10 +43,10 @@ def pilot(
 
     from cogtransfer.commands.job import Job
     from cogtransfer.files.designs import parse_design
-    from cogtransfer.server.hosting import in_background
-    from cogtransfer.server.piloting import Connection, take_part
-    from cogtransfer.server.script import screens_of
-    from cogtransfer.server.study import Study
+    from cogtransfer.server.runs.timeline import screens_of
+    from cogtransfer.server.store.study import Study
+    from cogtransfer.server.web.hosting import in_background
+    from cogtransfer.server.web.piloting import Connection, take_part
 
     job = Job("pilot", seed=seed)
     options.require_range("participants", participants, 1, MOST_PILOTS)

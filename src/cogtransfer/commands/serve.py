@@ -41,10 +41,10 @@ def serve(
     """
     require_server()
     from cogtransfer.files.designs import load_design
-    from cogtransfer.server import hosting
-    from cogtransfer.server.app import build_app
-    from cogtransfer.server.study import Study
-    from cogtransfer.server.wording import bonus_rule, plain, unstated_bounds, untranslated
+    from cogtransfer.server.screens.wording import bonus_rule, plain, unstated_bounds, untranslated
+    from cogtransfer.server.store.study import Study
+    from cogtransfer.server.web import hosting
+    from cogtransfer.server.web.app import build_app
 
     options.require_seed(seed)
     given = load_design(design)

@@ -1,1 +1,5 @@
-"""The browser experiment: its routes, its store and its pages."""
+"""Run a design on people, in their browsers.
+
+Each folder imports only those after it: web, export, store, runs, screens. The files in pages are
+what the browser runs.
+"""

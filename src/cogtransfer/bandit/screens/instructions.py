@@ -7,8 +7,8 @@ import numpy as np
 from cogtransfer.bandit.design.condition_task import Version
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.task import NONE
-from cogtransfer.server.steps import Fields
-from cogtransfer.server.wording import fill
+from cogtransfer.server.screens.screen import Fields
+from cogtransfer.server.screens.wording import fill
 
 
 def topics(design: BanditDesign) -> list[str]:

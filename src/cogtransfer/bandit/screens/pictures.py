@@ -9,8 +9,8 @@ from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.task import NOT_SHOWN
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.experiment import Experiment
-from cogtransfer.server.shapes import SHAPES, TEXTURES
-from cogtransfer.server.steps import Fields
+from cogtransfer.server.screens.screen import Fields
+from cogtransfer.server.screens.shapes import SHAPES, TEXTURES
 
 MOST_WRITTEN = 6  # dimensions shown as words on one card
 SYMBOL = "symbol"  # the dimension whose labels are never shown

@@ -15,9 +15,9 @@ from cogtransfer.bandit.screens.stage_breaks import Interludes, asked_about, nam
 from cogtransfer.bandit.task import CHOSEN, FREE, Episode, new_episode
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import OUTCOMES_SHOWN
-from cogtransfer.server.keyboard import key_caps, key_codes
-from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step
-from cogtransfer.server.wording import complete, fill
+from cogtransfer.server.screens.keyboard import key_caps, key_codes
+from cogtransfer.server.screens.screen import Deal, Entry, Fields, Screens, Step
+from cogtransfer.server.screens.wording import complete, fill
 
 HOME_ROW = "asdfghjkl"
 READABLE_DECIMALS = 4

@@ -14,8 +14,8 @@ from cogtransfer.bandit.task import NONE, NOT_SHOWN, Episode
 from cogtransfer.core.arrays import Flags
 from cogtransfer.core.experiment import Experiment, Question
 from cogtransfer.core.model import OUTCOMES_SHOWN
-from cogtransfer.server.steps import Fields, Step, notice
-from cogtransfer.server.wording import fill
+from cogtransfer.server.screens.screen import Fields, Step, notice
+from cogtransfer.server.screens.wording import fill
 
 
 class Interludes:

@@ -12,10 +12,10 @@ from cogtransfer.gridworld.analysis.scoring import visits
 from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.gridworld.grid import MOVES
 from cogtransfer.gridworld.task import NO_GOAL, Episode, blank_episode
-from cogtransfer.server.keyboard import key_caps, key_codes
-from cogtransfer.server.shapes import SHAPES
-from cogtransfer.server.steps import Deal, Entry, Fields, Screens, Step
-from cogtransfer.server.wording import complete
+from cogtransfer.server.screens.keyboard import key_caps, key_codes
+from cogtransfer.server.screens.screen import Deal, Entry, Fields, Screens, Step
+from cogtransfer.server.screens.shapes import SHAPES
+from cogtransfer.server.screens.wording import complete
 
 LONGEST_SHOWN = 20  # cells along a side
 FOR_BANDITS = ("labels", "pictures", "deadline_ms", "later_sessions")

@@ -6,8 +6,8 @@ from fastapi import Response
 from jinja2 import Template
 
 from cogtransfer.core.experiment import Experiment
-from cogtransfer.server.pictures import Picture
-from cogtransfer.server.steps import Refused
+from cogtransfer.server.screens.screen import Refused
+from cogtransfer.server.store.pictures import Picture
 
 READING = ["GET", "HEAD"]  # monitors and link checkers ask with HEAD
 _TYPES = {
@@ -26,7 +26,7 @@ _HEADERS = {
 
 def page_files(family: Path | None = None) -> dict[str, bytes]:
     """The shared files by name, and those in a family's folder that draw its trials."""
-    paths = [*Path(__file__).with_name("pages").iterdir()]
+    paths = [*(Path(__file__).parents[1] / "pages").iterdir()]
     if family:
         paths += family.glob("page.*")
     return {path.name: path.read_bytes() for path in paths if path.suffix in _TYPES}

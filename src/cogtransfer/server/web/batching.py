@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from cogtransfer.server.database import UNAVAILABLE
+from cogtransfer.server.store.database import UNAVAILABLE
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

@@ -4,9 +4,9 @@ import json
 import time
 
 from cogtransfer.core.rule import next_trial
-from cogtransfer.server.markup import with_html
-from cogtransfer.server.script import Course
-from cogtransfer.server.steps import (
+from cogtransfer.server.runs.markup import with_html
+from cogtransfer.server.runs.timeline import Course
+from cogtransfer.server.screens.screen import (
     CLOSING,
     DECLINED,
     FAILED,
@@ -20,7 +20,7 @@ from cogtransfer.server.steps import (
     is_scored,
     pick,
 )
-from cogtransfer.server.wording import money, plain
+from cogtransfer.server.screens.wording import money, plain
 
 LONGEST_ANSWER = 2000  # characters
 

@@ -12,14 +12,15 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
-from cogtransfer.server import markup, recording
-from cogtransfer.server.admin import admin_routes
-from cogtransfer.server.database import UNAVAILABLE
-from cogtransfer.server.enrolling import enrol, find_run
-from cogtransfer.server.limits import Allowance, bearer, read_body
-from cogtransfer.server.static import READING, front_page, page, page_files, picture
-from cogtransfer.server.steps import Fields, Refused
-from cogtransfer.server.study import PERSON, PREVIEW, Study
+from cogtransfer.server.runs import markup
+from cogtransfer.server.screens.screen import Fields, Refused
+from cogtransfer.server.store.database import UNAVAILABLE
+from cogtransfer.server.store.enrolling import enrol, find_run
+from cogtransfer.server.store.study import PERSON, PREVIEW, Study
+from cogtransfer.server.web import recording
+from cogtransfer.server.web.admin import admin_routes
+from cogtransfer.server.web.limits import Allowance, bearer, read_body
+from cogtransfer.server.web.static import READING, front_page, page, page_files, picture
 
 NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE = 10, 1000
 FOR_THE_PAGE = {

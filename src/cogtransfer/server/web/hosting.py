@@ -17,9 +17,9 @@ from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from cogtransfer.core.errors import InputError
-from cogtransfer.server.app import build_app
-from cogtransfer.server.database import Database
-from cogtransfer.server.study import Study
+from cogtransfer.server.store.database import Database
+from cogtransfer.server.store.study import Study
+from cogtransfer.server.web.app import build_app
 
 TOKEN_VARIABLE = "COGTRANSFER_ADMIN_TOKEN"
 SHORTEST_TOKEN = 16

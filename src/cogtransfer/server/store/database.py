@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from cogtransfer.core.errors import InputError, require_extra
 from cogtransfer.files.atomic import flush_to_disk
 from cogtransfer.files.sqlite import copy_sqlite
-from cogtransfer.server import revisions
+from cogtransfer.server.store import revisions
 
 CONNECTIONS = 10  # for each worker
 UNAVAILABLE = sa.exc.OperationalError, sa.exc.TimeoutError

@@ -13,14 +13,14 @@ from typing import Annotated
 import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 
-from cogtransfer.server.batching import Batcher
-from cogtransfer.server.device import Circumstances
-from cogtransfer.server.limits import Allowance
-from cogtransfer.server.progress import advance, view
-from cogtransfer.server.schema import responses, runs, scripts
-from cogtransfer.server.script import Course
-from cogtransfer.server.steps import Entry, Fields, Refused, Script
-from cogtransfer.server.study import ENTRIES, Study
+from cogtransfer.server.runs.device import Circumstances
+from cogtransfer.server.runs.progress import advance, view
+from cogtransfer.server.runs.timeline import Course
+from cogtransfer.server.screens.screen import Entry, Fields, Refused, Script
+from cogtransfer.server.store.schema import responses, runs, scripts
+from cogtransfer.server.store.study import ENTRIES, Study
+from cogtransfer.server.web.batching import Batcher
+from cogtransfer.server.web.limits import Allowance
 
 MOST_AT_ONCE = 100  # responses in one request
 RUNS_KEPT = 2000

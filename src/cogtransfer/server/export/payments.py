@@ -11,9 +11,9 @@ from itertools import accumulate
 import polars as pl
 
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.server.schema import runs
-from cogtransfer.server.steps import CLOSING, FINISHED, Fields
-from cogtransfer.server.study import PERSON, SET_ASIDE, RunStatus, Study
+from cogtransfer.server.screens.screen import CLOSING, FINISHED, Fields
+from cogtransfer.server.store.schema import runs
+from cogtransfer.server.store.study import PERSON, SET_ASIDE, RunStatus, Study
 
 PROLIFIC_ID = re.compile(r"[0-9a-fA-F]{24}")
 # It comes from the participant's link, and names a file.

@@ -12,7 +12,7 @@ from typing import Any
 from cogtransfer.core.errors import require_known
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.family import all_families
-from cogtransfer.server.steps import Screens
+from cogtransfer.server.screens.screen import Screens
 
 # The bonus rule was once put together from these. A design that has its own keeps them.
 _PIECES = {"bonus_above": "beyond the first {points}", "bonus_most": ", up to {amount}"}

@@ -7,7 +7,7 @@ from typing import Literal
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
-from cogtransfer.server.steps import Entry, Fields
+from cogtransfer.server.screens.screen import Entry, Fields
 
 COLUMNS = {
     **dict.fromkeys(["input", "device"], pl.String),

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from cogtransfer.server.schema import runs, scripts
-from cogtransfer.server.script import CANNOT_GO_ON, PREVIEW_CODE
-from cogtransfer.server.steps import CLOSING, FINISHED, Refused, Script
-from cogtransfer.server.study import (
+from cogtransfer.server.runs.timeline import CANNOT_GO_ON, PREVIEW_CODE
+from cogtransfer.server.screens.screen import CLOSING, FINISHED, Refused, Script
+from cogtransfer.server.store.schema import runs, scripts
+from cogtransfer.server.store.study import (
     COUNTED,
     PERSON,
     PREVIEW,

@@ -15,14 +15,14 @@ from pydantic import BaseModel, Field
 from cogtransfer.core.family import find_family
 from cogtransfer.files.designs import format_design
 from cogtransfer.files.tables.writing import csv_bytes
-from cogtransfer.server import tables
-from cogtransfer.server.enrolling import enrol
-from cogtransfer.server.limits import bearer, read_body
-from cogtransfer.server.payments import Bonuses, mark_paid, payment
-from cogtransfer.server.schema import runs
-from cogtransfer.server.static import READING, page, page_files
-from cogtransfer.server.steps import Fields, Refused
-from cogtransfer.server.study import PERSON, PILOT, Study
+from cogtransfer.server.export import tables
+from cogtransfer.server.export.payments import Bonuses, mark_paid, payment
+from cogtransfer.server.screens.screen import Fields, Refused
+from cogtransfer.server.store.enrolling import enrol
+from cogtransfer.server.store.schema import runs
+from cogtransfer.server.store.study import PERSON, PILOT, Study
+from cogtransfer.server.web.limits import bearer, read_body
+from cogtransfer.server.web.static import READING, page, page_files
 
 Kind = Literal["person", "preview", "pilot"]
 

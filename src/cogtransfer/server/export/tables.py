@@ -8,11 +8,11 @@ import sqlalchemy as sa
 
 from cogtransfer.core.family import find_family
 from cogtransfer.core.rule import Stepper
-from cogtransfer.server import device
-from cogtransfer.server.payments import payments
-from cogtransfer.server.schema import responses, runs
-from cogtransfer.server.steps import FINISHED, Entry, Fields, Step, is_scored
-from cogtransfer.server.study import PERSON, PILOT, SET_ASIDE, RunStatus, Study
+from cogtransfer.server.export.payments import payments
+from cogtransfer.server.runs import device
+from cogtransfer.server.screens.screen import FINISHED, Entry, Fields, Step, is_scored
+from cogtransfer.server.store.schema import responses, runs
+from cogtransfer.server.store.study import PERSON, PILOT, SET_ASIDE, RunStatus, Study
 
 SCREENING_QUESTIONS = ("took_notes", "difficulty")  # `analyze` reads these beside the choices
 

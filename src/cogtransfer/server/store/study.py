@@ -18,12 +18,21 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.rule import count_trials
 from cogtransfer.core.seeds import Seeds, participant_seeds
 from cogtransfer.files.designs import parse_design
-from cogtransfer.server import schema
-from cogtransfer.server.database import Database
-from cogtransfer.server.pictures import Picture, read_pictures
-from cogtransfer.server.schema import responses, runs, scripts
-from cogtransfer.server.script import Course, ending_for, screens_of
-from cogtransfer.server.steps import CLOSING, FINISHED, PLAYING, Deal, Entry, Fields, Script, Step
+from cogtransfer.server.runs.timeline import Course, ending_for, screens_of
+from cogtransfer.server.screens.screen import (
+    CLOSING,
+    FINISHED,
+    PLAYING,
+    Deal,
+    Entry,
+    Fields,
+    Script,
+    Step,
+)
+from cogtransfer.server.store import schema
+from cogtransfer.server.store.database import Database
+from cogtransfer.server.store.pictures import Picture, read_pictures
+from cogtransfer.server.store.schema import responses, runs, scripts
 
 PERSON, PREVIEW, PILOT = KINDS = ("person", "preview", "pilot")
 LIVE, DROPPED, SET_ASIDE = "live", "dropped out", "set aside"

@@ -7,7 +7,7 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
-from cogtransfer.server.steps import Refused
+from cogtransfer.server.screens.screen import Refused
 
 LARGEST_BODY = 512 * 1024  # bytes; the longest form that a design can ask fits
 

@@ -9,7 +9,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.experiment import Question
 from cogtransfer.core.family import find_family
 from cogtransfer.core.rule import START, Place, Stepper
-from cogtransfer.server.steps import (
+from cogtransfer.server.screens.screen import (
     Entry,
     Fields,
     Refused,
@@ -18,7 +18,7 @@ from cogtransfer.server.steps import (
     Step,
     notice,
 )
-from cogtransfer.server.wording import bonus_rule, fill
+from cogtransfer.server.screens.wording import bonus_rule, fill
 
 MOST_TRIALS_SERVED = 5000
 READING_MINUTES = 4  # for the forms and instructions, in the time that consent states

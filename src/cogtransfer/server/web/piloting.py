@@ -16,8 +16,8 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.record import playing
 from cogtransfer.core.rule import Stepper
 from cogtransfer.core.seeds import Seeds, draw_parameters
-from cogtransfer.server.recording import MOST_AT_ONCE
-from cogtransfer.server.steps import FINISHED, Fields, Screens, Step
+from cogtransfer.server.screens.screen import FINISHED, Fields, Screens, Step
+from cogtransfer.server.web.recording import MOST_AT_ONCE
 
 PATIENCE_SECONDS = 60  # for a server that has answered before
 RETRY_SECONDS = 0.25

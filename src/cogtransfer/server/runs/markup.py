@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
 
-from cogtransfer.server.steps import Fields
+from cogtransfer.server.screens.screen import Fields
 
 # The page puts a number or a word in each placeholder, so Markdown must not take its signs for
 # punctuation, beside which ** is not always bold. They are swapped for private letters meanwhile.

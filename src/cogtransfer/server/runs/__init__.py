@@ -1,0 +1,1 @@
+"""One participant's run: the order of its screens, and what each response does."""

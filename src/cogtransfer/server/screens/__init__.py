@@ -1,0 +1,1 @@
+"""What participants are shown. Families build on this, so it does not need the server extra."""
