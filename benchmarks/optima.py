@@ -38,7 +38,7 @@ for design, players, each in SAMPLES:
     for name, model in data.family.named_models.items():
         if not model.free or (chosen and name not in chosen):
             continue
-        model = data.reward_scale.rescale(data.family.adapt(model, data.traits))
+        model = data.reward_scale.rescale(data.family.model_support.adapt(model, data.traits))
         with Runner() as runner:
             fits = Fitter(runner, 0, data.reward_scale).fit_each(model, cases, use_priors)
         pairs = zip(cases, fits, strict=True)

@@ -163,7 +163,7 @@ def cloning(family):
 
 
 def sharing(family):
-    return {"finish": lambda episode: episode}
+    return {"episodes": family.episodes._replace(finish=lambda episode: episode)}
 
 
 def misnamed(family):

@@ -17,7 +17,8 @@ from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.simulated_table import tabulate
 from cogtransfer.bandit.table import reading
 from cogtransfer.bandit.table.plausibility import TABLE_CHECK
-from cogtransfer.core.family import Analysis, Family
+from cogtransfer.core.analysis import Analysis, AnalysisHooks
+from cogtransfer.core.family import EpisodeHooks, Family, ModelHooks
 
 HERE = Path(__file__).parent
 DESIGNS = [
@@ -64,24 +65,24 @@ FAMILY = Family(
     table_check=TABLE_CHECK,
     other_columns=reading.OTHER_COLUMNS,
     measure=metrics.measure,
-    chance=chance.guess,
-    observation_space=environment.observation_space,
-    observation=environment.observation,
     vary=neighbours.vary,
-    show_design=show_design,
-    analyze=analyze,
+    observation_space=environment.observation_space,
+    starters={"design": DESIGNS[0], "model": HERE / "starter.py"},
     screens=screens,
     pages=HERE / "screens",
-    starters={"design": DESIGNS[0], "model": HERE / "starter.py"},
-    curves=curves.CURVES,
-    playable=PLAYABLE,
-    model_sets=models.MODEL_SETS,
-    scale_rewards=task.scale_rewards,
-    shift_rewards=task.shift_rewards,
-    finish=task.finish,
-    count_open=task.count_open,
-    usual_models=model_support.usual_models,
-    adapt=model_support.adapt,
-    pairs=pairs,
-    add_inputs=model_support.add_inputs,
+    analysis=AnalysisHooks(
+        analyze,
+        chance=chance.guess,
+        curves=curves.CURVES,
+        playable=PLAYABLE,
+        pairs=pairs,
+        show_design=show_design,
+    ),
+    episodes=EpisodeHooks(
+        task.finish,
+        count_open=task.count_open,
+        observation=environment.observation,
+        reward_fields=["seen"],
+    ),
+    model_support=ModelHooks(model_support.usual_models, model_support.adapt, models.MODEL_SETS),
 )

@@ -1,11 +1,6 @@
 """Which models suit which trials, and what each of them is given."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
-import polars as pl
 
 from cogtransfer.bandit.models import (
     FEATURE_MODELS,
@@ -19,7 +14,6 @@ from cogtransfer.bandit.models import (
 )
 from cogtransfer.bandit.task import CUES, ONE_DIMENSION, PAIRS
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model
 
 REMEDIES = {
@@ -28,7 +22,6 @@ REMEDIES = {
 }
 # With one dimension these are `ibl` and `cc-rl`. A twin would tie with it, and split its people.
 TWINS = c_ibl.model, cc_rl_ablations.no_composition
-OUTCOME_COLUMNS = r"reward|outcome_?\d+|(expected|chance)_reward|choice|correct(_choice)?"
 
 
 def usual_models(traits: frozenset[str]) -> Sequence[Model]:
@@ -55,20 +48,3 @@ def adapt(model: Model, traits: frozenset[str]) -> Model:
     if "all" not in traits and delta.UNCHOSEN_RATE in model.parameters:
         return model.fix(unchosen_rate=delta.UNCHOSEN_RATE.default)
     return model
-
-
-def add_inputs(data: Dataset, model: Model) -> Dataset:
-    names = [name.lower() for name in model.inputs]
-    if barred := [name for name in names if re.fullmatch(OUTCOME_COLUMNS, name)]:
-        raise InputError(
-            f"Model '{model.name}' cannot have {barred[0]} among its inputs, which it sees before "
-            "the choice. learn is given the choice, the reward and trial.outcomes."
-        )
-    data.table.require(names)
-    columns = pl.DataFrame(map(data.table.numbers, names)).filter(data.frame["choice"] > 0)
-    edges = np.cumsum([len(person.episode.choice) for person in data.people])[:-1]
-    people = [
-        person._replace(episode=person.episode._replace(inputs=np.array(own, order="C")))
-        for person, own in zip(data.people, np.split(columns.to_numpy(), edges), strict=True)
-    ]
-    return replace(data, people=people)

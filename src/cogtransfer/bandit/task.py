@@ -265,15 +265,6 @@ def join(episodes: Sequence[Episode]) -> Episode:
     return new_episode(**episodes[0]._asdict() | joined)
 
 
-def scale_rewards(episode: Episode, factor: float) -> Episode:
-    """Rounded, so that the same rewards come out of any unit to the last bit."""
-    return episode._replace(seen=(episode.seen * factor).round(8))
-
-
-def shift_rewards(episode: Episode, amount: float) -> Episode:
-    return episode._replace(seen=episode.seen + amount)
-
-
 def finish(episode: Episode) -> Episode:
     """A copy of what was played, without the trials that a criterion cut off."""
     if not episode.criterion.any():

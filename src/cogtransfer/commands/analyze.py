@@ -10,8 +10,8 @@ from cogtransfer.core.errors import InputError, require_known
 
 if TYPE_CHECKING:
     from cogtransfer.commands.job import Job
+    from cogtransfer.core.dataset import Dataset
     from cogtransfer.core.design import Design
-    from cogtransfer.core.family import Dataset
     from cogtransfer.core.table import Table
 
 
@@ -89,7 +89,7 @@ def analyze(
             raise InputError("Give one --people for each table of choices, in the same order.")
         studies = [job.design(each) for each in designs] * (len(tables) // len(designs))
         family = find_family(studies[0].family)
-        analysis = family.require(family.analyze, "`analyze`")
+        analysis = family.require(family.analysis.analyze, "`analyze`")
         if any(study.family != family.name for study in studies):
             raise InputError("Experiments of different task families cannot be analyzed together.")
         datasets = [_read(job, *pair) for pair in zip(tables, studies, strict=True)]
@@ -100,7 +100,9 @@ def analyze(
             found = analysis(study, dataset, settings | {"people": roster}, job.runner)
             analyses[name] = found = found._replace(findings=[origin(dataset), *found.findings])
         if len(analyses) > 1:
-            across = family.compare(analyses, settings) if family.compare else None
+            across = (
+                family.analysis.compare(analyses, settings) if family.analysis.compare else None
+            )
             found = combine(analyses, across)
         else:  # run.json has one table and design as they are, not as lists
             arguments |= {"data": tables[0], "design": designs[0]}

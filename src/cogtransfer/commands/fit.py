@@ -117,7 +117,7 @@ def fit(
         if holdout == "stage":
             from cogtransfer.inference.compare.anova import accuracy_tests
 
-            tables |= accuracy_tests(heldout, dataset.family.model_sets, people)
+            tables |= accuracy_tests(heldout, dataset.family.model_support.sets, people)
             if (pairs := predicted_pairs(dataset, models, heldout)) is not None:
                 tables["pairs"] = pairs
                 job.remarks[:0] = pair_findings(dataset, pairs)

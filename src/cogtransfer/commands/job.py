@@ -9,9 +9,10 @@ import polars as pl
 
 from cogtransfer.commands import Result, options
 from cogtransfer.core import VERSION
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, Family, find_family
+from cogtransfer.core.family import Family, find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running.runner import Runner
@@ -96,11 +97,14 @@ class Job:
         if isinstance(task, Family):
             return find_models(listed, task, set or {})
         family = task.family if isinstance(task, Dataset) else find_family(task.family)
-        if not listed and family.usual_models:
-            listed = [*family.usual_models(task.traits)]
+        if not listed and family.model_support.usual:
+            listed = [*family.model_support.usual(task.traits)]
             names = ", ".join(each.name for each in listed if isinstance(each, Model))
             self.remarks.append(f"With no --model, these built-in ones were used: {names}.")
-        return [family.adapt(each, task.traits) for each in find_models(listed, family, set or {})]
+        return [
+            family.model_support.adapt(each, task.traits)
+            for each in find_models(listed, family, set or {})
+        ]
 
     def parameters(self, source: options.OptionalTable) -> Table:
         if isinstance(source, Result):

@@ -45,7 +45,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
             task, stepper = self._task, self._task.stepper
             if stepper is self._last_kept:  # the agent played on after a truncation
                 self._runs.pop()
-            played = task.family.finish(stepper.episode)
+            played = task.family.episodes.finish(stepper.episode)
             self._runs.append(_Run(task.condition, played, stepper.place.row, terminated))
             self._last_kept = stepper
         return result

@@ -71,6 +71,8 @@ class TaskEnvironment(gymnasium.Env[Observation, Any]):
         episode, place = self.stepper.episode, self.stepper.place
         if self.stepper.is_over:  # there is no next trial, so the last is shown as it ended
             place = place._replace(trial=place.trial - 1, step=1)
-        if self.family.observation:
-            return self.family.observation(self.design, episode, place, self.stepper.outcome)
+        if self.family.episodes.observation:
+            return self.family.episodes.observation(
+                self.design, episode, place, self.stepper.outcome
+            )
         return dict(self.family.rule.observe(episode, place)._asdict())

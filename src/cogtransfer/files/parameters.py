@@ -11,9 +11,10 @@ import polars as pl
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import FEW_AMOUNTS, Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, Family
+from cogtransfer.core.family import Family
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model, Population
 from cogtransfer.core.parameters import RESERVED, Parameter
@@ -73,7 +74,9 @@ def read_assignments(
     participants, names, failed = _rows(table, given)
     models = _models(table, names, data.family, given)
     for model in models.values():
-        data.family.adapt(model, data.traits)  # refuses one that cannot run on these trials
+        data.family.model_support.adapt(
+            model, data.traits
+        )  # refuses one that cannot run on these trials
     find_models(list(models.values()), data.family, settings)  # refuses an unknown setting
     notes = _unread_columns(table, [*models.values(), *data.family.models])
     wanted = participants.is_in([person.name for person in data.people]) & ~failed
@@ -127,7 +130,7 @@ def read_populations(
             )
         fits = table.take(np.flatnonzero(rows))
         people = _people(fits, model, settings)
-        model = family.adapt(model, traits)
+        model = family.model_support.adapt(model, traits)
         notes += _not_their_own(fits, model, people.values, settings)
         # What the fits held, such as a switch, is held when the simulated people are fitted too.
         alike = {

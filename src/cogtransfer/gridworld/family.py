@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from cogtransfer.core.analysis import Analysis, AnalysisHooks
 from cogtransfer.core.errors import require_extra
-from cogtransfer.core.family import Analysis, Dataset, Family, Person, TableCheck
+from cogtransfer.core.family import EpisodeHooks, Family, TableCheck
 from cogtransfer.core.rule import Place
 from cogtransfer.gridworld import models, task
 from cogtransfer.gridworld.analysis import curves, scoring
@@ -24,13 +25,6 @@ DESIGNS = [
     for kind in ("structure", "walls")
     for name in ("joint", "independent", "ambiguous")
 ]
-
-
-def axis(data: Dataset, person: Person, name: str) -> list[str] | None:
-    """An agent numbers the contexts in the order in which this person met them."""
-    if name not in ("context", "partition"):
-        return None
-    return [data.labels["context"][label] for label in person.episode.label]
 
 
 def observation_space(design: GridDesign) -> Any:
@@ -103,24 +97,27 @@ FAMILY = Family(
     tabulate=reading.tabulate,
     table_check=TableCheck(reading.responses),
     other_columns=r"press|goal_.+_[xy]|walls|width|height|keys",
+    count_choices=lambda episode: int(episode.presses.sum()),
     measure=scoring.measure,
-    chance=scoring.chance,
-    observation_space=observation_space,
-    observation=observation,
     vary=neighbours.vary,
-    show_design=show_design,
-    analyze=analyze,
-    compare=compare,
-    screens=screens,
-    pages=HERE / "screens",
+    observation_space=observation_space,
     starters={
         "design": HERE / "design/built_in" / "ambiguous-structure.toml",
         "model": HERE / "starter.py",
     },
-    curves=curves.CURVES,
-    playable=curves.PLAYABLE,
-    axis=axis,
-    finish=task.finish,
-    count_choices=lambda episode: int(episode.presses.sum()),
-    count_timeouts=lambda episode: int(np.count_nonzero(episode.reached == task.NO_GOAL)),
+    screens=screens,
+    pages=HERE / "screens",
+    analysis=AnalysisHooks(
+        analyze,
+        compare,
+        chance=scoring.chance,
+        curves=curves.CURVES,
+        playable=curves.PLAYABLE,
+        show_design=show_design,
+    ),
+    episodes=EpisodeHooks(
+        task.finish,
+        count_timeouts=lambda episode: int(np.count_nonzero(episode.reached == task.NO_GOAL)),
+        observation=observation,
+    ),
 )

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.family import Person
+from cogtransfer.core.dataset import Person
 from cogtransfer.core.model import Model
 from cogtransfer.inference.fitting import (
     Case,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 
 MOST_NAMES = 10  # a longer list of models would bury the sentence
 

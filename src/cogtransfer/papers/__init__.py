@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 
 AUTHORS = {"generalization": "Franklin & Frank", "transfer": "Malloy et al."}
 FEWEST_AGENTS = {"generalization": 115, "transfer": 3}  # 115 is the largest batch of human size

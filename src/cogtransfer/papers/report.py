@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.papers import AUTHORS, Study
 from cogtransfer.papers.generalization.report import generalization_sections
 from cogtransfer.papers.generalization.simulations import GeneralizationStudy

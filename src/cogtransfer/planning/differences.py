@@ -147,7 +147,7 @@ def _play_and_fit(chunk: tuple[Cohort, Model, Model, int]) -> Floats:
     cohort, agent, fitted, guessers = chunk
     family = find_family(agent.family)
     cases = [
-        whole_case(family.name, family.finish(each.episode))
+        whole_case(family.name, family.episodes.finish(each.episode))
         for each in play(cohort, [agent, guesser(family.name)])
         if each.model == (cohort.indices[each.row] < guessers)
     ]

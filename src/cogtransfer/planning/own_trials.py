@@ -11,8 +11,9 @@ import polars as pl
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.family import Dataset, find_family
+from cogtransfer.core.family import find_family
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED, Model
 from cogtransfer.core.record import playing
@@ -45,7 +46,9 @@ class OwnTrials(Totals):
     ) -> None:
         super().__init__()
         self.data = data
-        self.hooks = data.family.require(data.family.playable, "playing a table's own trials")
+        self.hooks = data.family.require(
+            data.family.analysis.playable, "playing a table's own trials"
+        )
         self.inputs = list(dict.fromkeys(name.lower() for each in models for name in each.inputs))
         known = dict.fromkeys(person.condition for person in data.people if person.condition)
         require_known(data.table.source, "condition", conditions, list(known))
@@ -124,7 +127,7 @@ class OwnTrials(Totals):
                 table = table.filter(session[rows])
                 who["session"] = table["session"][0]
             drawn = pl.DataFrame([who | dict(zip(model.names, values.tolist(), strict=True))])
-            yield Part(table, drawn, capped, data.family.count_timeouts(episode))
+            yield Part(table, drawn, capped, data.family.episodes.count_timeouts(episode))
         self.warnings += self._column_notes(table.columns)
 
     def _task(self) -> pl.DataFrame:
@@ -162,5 +165,5 @@ def _play(players: Sequence[Player]) -> list[tuple[Episode, bool]]:
     for _, model, values, unplayed, seed, _ in players:
         episode, record = copy.deepcopy(unplayed), playing(seed)  # other models play it too
         run(model, values, episode, record)
-        played.append((find_family(model.family).finish(episode), bool(record.capped[0])))
+        played.append((find_family(model.family).episodes.finish(episode), bool(record.capped[0])))
     return played

@@ -67,7 +67,7 @@ def simulate_cases(
     family, cases, values = find_family(design.family), [], []
     for condition, size in zip(design.condition_names, allocate(design, count), strict=True):
         for played in play(Cohort(design, condition, seed, range(size)), [varied]):
-            cases.append(whole_case(family.name, family.finish(played.episode)))
+            cases.append(whole_case(family.name, family.episodes.finish(played.episode)))
             values.append(played.values)
     return cases, np.array(values)
 

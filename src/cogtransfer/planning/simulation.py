@@ -75,7 +75,10 @@ class Simulation(Totals):
 def _play(chunk: tuple[Model, Cohort]) -> Part:
     model, cohort = chunk
     family = find_family(model.family)
-    plays = [each._replace(episode=family.finish(each.episode)) for each in play(cohort, [model])]
+    plays = [
+        each._replace(episode=family.episodes.finish(each.episode))
+        for each in play(cohort, [model])
+    ]
     episodes = [each.episode for each in plays]
     prefix = "-".join(filter(None, [model.name, cohort.condition]))
     names = [f"{prefix}-{index + 1}" for index in cohort.indices]
@@ -90,5 +93,5 @@ def _play(chunk: tuple[Model, Cohort]) -> Part:
                 for each in (table, drawn):
                     cells = each["participant"].replace_strict(names, fitted)
                     each.insert_column(2, cells.alias(column))
-    timeouts = sum(map(family.count_timeouts, episodes))
+    timeouts = sum(map(family.episodes.count_timeouts, episodes))
     return Part(table, drawn, sum(each.capped for each in plays), timeouts)

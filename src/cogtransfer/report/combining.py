@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from cogtransfer.core.family import Analysis
+from cogtransfer.core.analysis import Analysis
 
 
 def combine(

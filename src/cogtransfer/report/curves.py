@@ -7,7 +7,8 @@ import polars as pl
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cogtransfer.core.family import Curves, Dataset
+from cogtransfer.core.analysis import Curves
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.inference.compare.curves import (
     OBSERVED,
     Fitted,

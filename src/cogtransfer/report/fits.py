@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.inference.estimates import Estimator
 from cogtransfer.inference.fitting import Fit
@@ -69,7 +69,7 @@ def fit_report(
     shown = fits.select("participant", "model", "log_likelihood", "n_choices", "warnings")
     estimates.append(Listing("Each fit and its warnings", shown, folded=True))
     sections = [Section("Comparison", compared), Section("Parameters", estimates)]
-    if own := data.family.curves:
+    if own := data.family.analysis.curves:
         sections.insert(1, curves_section(data, own, {each: fitted[each] for each in ranked}, seed))
     if holdout == "stage":
         from cogtransfer.report.heldout import heldout_section  # SciPy's stats is slow to import

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.inference.compare.anova import comparisons
 from cogtransfer.inference.compare.pairs import ALL, PEOPLE
 from cogtransfer.inference.means import t_margin
@@ -23,7 +23,7 @@ def heldout_section(
         "Each model was fitted to one stage of each participant, and scored on the others. "
         "Accuracy is how often its likeliest action was the one taken."
     ]
-    for name, models in comparisons(heldout, data.family.model_sets).items():
+    for name, models in comparisons(heldout, data.family.model_support.sets).items():
         caption = f"Held-out accuracy of {name}: means with 95% intervals across participants."
         figure = _accuracy(heldout, models, data.chance_accuracy)
         items.append(Picture(f"heldout-{name.partition(' (')[0].lower()}", caption, figure))

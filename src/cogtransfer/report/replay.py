@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.running.replay import hidden_axes, plan_replay, trace, traced_columns
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.parameters import Assignment

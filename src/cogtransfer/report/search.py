@@ -42,7 +42,7 @@ def search_report(
 
 
 def _show(role: str, design: Design) -> Picture | Listing:
-    show = find_family(design.family).show_design
+    show = find_family(design.family).analysis.show_design
     shown = show(design) if show else pl.DataFrame({"toml": [format_design(design)]})
     if isinstance(shown, Figure):
         return Picture(f"design-{role}", f"The {role} design.", shown)

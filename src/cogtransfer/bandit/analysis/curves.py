@@ -8,8 +8,9 @@ import polars as pl
 
 from cogtransfer.bandit.table.feedback import read_outcomes
 from cogtransfer.bandit.task import FREE, Episode, finish
+from cogtransfer.core.analysis import Curves
 from cogtransfer.core.arrays import Flags
-from cogtransfer.core.family import Curves, Dataset
+from cogtransfer.core.dataset import Dataset
 
 NEEDS_OUTCOMES = (
     "It must say what the other options would have paid, in columns outcome1, outcome2… that agree "

@@ -13,8 +13,8 @@ from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.table.feedback import read_flags
 from cogtransfer.bandit.task import THEN
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED
 from cogtransfer.core.people import codes

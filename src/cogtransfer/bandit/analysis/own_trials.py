@@ -7,8 +7,9 @@ import polars as pl
 
 from cogtransfer.bandit.analysis.curves import NEEDS_OUTCOMES, disagrees, with_outcomes
 from cogtransfer.bandit.task import FREE, NONE, Episode
+from cogtransfer.core.analysis import Playable
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.family import Dataset, Person, Playable
+from cogtransfer.core.dataset import Dataset, Person
 
 
 def _is_playable(data: Dataset, episode: Episode) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.bandit.task import FREE, PAIRS
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 
 MOST_PAIRS = 50  # more could not be read in a figure
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import FEW_AMOUNTS
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 
 ROUNDED = 0.05  # of the range of amounts: what a screen's rounding can change
 BEYOND, STRAYS = 0.1, 0.01  # noise may pass the dealt range by this much of it, or this often

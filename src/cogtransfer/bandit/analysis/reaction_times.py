@@ -3,8 +3,8 @@
 import polars as pl
 
 from cogtransfer.bandit.analysis.statistics import ALL
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 from cogtransfer.files.importing.gathering import in_seconds
 from cogtransfer.study.exclusions import Sample
 

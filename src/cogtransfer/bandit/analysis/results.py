@@ -14,9 +14,10 @@ from cogtransfer.bandit.analysis.reaction_times import reaction_times
 from cogtransfer.bandit.analysis.sessions import separate_sessions
 from cogtransfer.bandit.analysis.statistics import ALL, transfer_tests
 from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.core.analysis import Analysis
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Analysis, Dataset
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.means import by_condition, observed_contrasts
 from cogtransfer.inference.wording import beside_chance, interval, origin, p_value, verdict

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.bandit.design.design_file import BanditDesign
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.table import Table
 
 

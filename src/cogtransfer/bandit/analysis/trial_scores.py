@@ -10,7 +10,7 @@ from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.table.feedback import FLAG_WORDS
 from cogtransfer.bandit.task import NOT_SHOWN
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 
 UNKNOWN = -2  # a feature or cue that the design does not have
 

@@ -10,7 +10,8 @@ from cogtransfer.bandit.table.options import stated_arms
 from cogtransfer.bandit.table.rewards import missing_codes
 from cogtransfer.bandit.task import NONE
 from cogtransfer.core.checks.check_table import FEWEST_REPEATS
-from cogtransfer.core.family import Dataset, Doubt, TableCheck
+from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.family import Doubt, TableCheck
 
 RARE = 10  # a stray key is pressed less often than the usual arm by at least this factor
 

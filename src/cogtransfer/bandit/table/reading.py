@@ -28,7 +28,7 @@ from cogtransfer.bandit.task import (
     new_episode,
 )
 from cogtransfer.core.arrays import Integers
-from cogtransfer.core.family import Dataset, Person
+from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.core.people import (
     codes,

@@ -10,9 +10,10 @@ import polars as pl
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.choice_rules import guesser
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, Family, find_family
+from cogtransfer.core.family import Family, find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import tracing
 from cogtransfer.core.rule import Episode, Place, Stepper
@@ -36,7 +37,7 @@ def example_data(family: Family, design: Design, people: int = 1) -> tuple[Datas
     condition, names = design.condition_names[-1], [f"p{each}" for each in range(people)]
     learner = next((model for model in family.models if model.free), guesser(family.name))
     plays = play(Cohort(design, condition, 0, range(people)), [learner])
-    played = [family.finish(each.episode) for each in plays]
+    played = [family.episodes.finish(each.episode) for each in plays]
     frame = family.tabulate(design, names, condition, played)
     _require(
         family, set(family.columns) <= set(frame.columns), "writes a table without its columns"
@@ -95,7 +96,7 @@ def _check_rule(family: Family, design: Design, condition: str) -> None:
     has_steps = any(step.place.step for step in steps)
     _require(family, family.rule.has_steps or not has_steps, "needs has_steps=True in its rule")
     # Models play one episode in turn, so nothing of an earlier play may show in a later one.
-    finished = family.finish(episode)
+    finished = family.episodes.finish(episode)
     table = family.tabulate(design, ["p"], condition, [finished]).write_csv()
     fresh = _wander(family, design.draw(condition, 0), seed=1)
     _require(

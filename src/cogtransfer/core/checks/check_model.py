@@ -11,8 +11,8 @@ import numpy as np
 
 from cogtransfer.core.agent import by_name, compile_model, rule_of, run, taping
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.jit.compile_errors import explain_uncompiled
 from cogtransfer.core.loop import make_loop
 from cogtransfer.core.model import Model

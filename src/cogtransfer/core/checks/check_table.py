@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.family import Dataset, Doubt
+from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.family import Doubt
 from cogtransfer.core.rule import count_trials
 from cogtransfer.core.table import INTENDED
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.errors import unknown
-from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record, tracing
 from cogtransfer.core.rule import Episode
@@ -30,7 +30,7 @@ def hidden_axes(data: Dataset, person: Person, model: Model) -> dict[str, Sequen
     """The entries of each of a model's hidden variables, for one person."""
     axes = {}
     for name, axis in model.hidden.items():
-        entries = data.family.axis(data, person, axis) or {"one": [""], **data.labels}.get(axis)
+        entries = {"one": [""], **data.labels, **person.labels}.get(axis)
         if entries is None:
             raise unknown("axis of a hidden variable", axis, ["one", *data.labels])
         axes[name] = entries

@@ -87,7 +87,7 @@ def measure(cohort: Cohort, models: Sequence[Model]) -> Measures:
     for played in play(cohort, models):
         scores[played.model].append(score(cohort.design, cohort.condition, played.episode))
         capped[played.model] += played.capped
-        timeouts[played.model] += family.count_timeouts(played.episode)
+        timeouts[played.model] += family.episodes.count_timeouts(played.episode)
     return Measures(np.array(scores), capped, timeouts)
 
 
@@ -115,8 +115,8 @@ def measure_many(
 def guess(cohort: Cohort) -> Floats:
     """[participant, cell]: scores whose means are those of random choosers."""
     family = find_family(cohort.design.family)
-    if family.chance:
-        return family.chance(cohort.design, cohort.condition, cohort.indices)
+    if family.analysis.chance:
+        return family.analysis.chance(cohort.design, cohort.condition, cohort.indices)
     return np.asarray(measure(cohort, [guesser(family.name)]).scores[0])
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.checks.check_table import check_plausible
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, all_families, find_family
+from cogtransfer.core.family import all_families, find_family
 from cogtransfer.core.table import Table
 from cogtransfer.files.limits import MOST_BYTES, check_file
 from cogtransfer.files.tables.delimited import read_delimited

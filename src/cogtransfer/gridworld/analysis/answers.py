@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.table import MISSING_UNLESS_LABEL, Table
 
 # The optional columns, and what is analyzed from each.

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.analysis import Curves, Playable
 from cogtransfer.core.arrays import Integers
-from cogtransfer.core.family import Curves, Dataset, Person, Playable
+from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.gridworld.analysis.scoring import correct, visits
 from cogtransfer.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
 from cogtransfer.gridworld.task import NO_GOAL, Episode

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.analysis import Analysis
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.family import Analysis
 from cogtransfer.gridworld.analysis.scoring import normalised_mutual_information
 from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.inference.means import ESTIMATE_SCHEMA, sum_of_means

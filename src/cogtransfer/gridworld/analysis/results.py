@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.analysis import Analysis
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_distinct, require_known
-from cogtransfer.core.family import Analysis, Dataset
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.gridworld.analysis import contrasts, first_goals, learning, similarity
 from cogtransfer.gridworld.analysis.answers import absent, read_answers

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.jit.compiling import kernel
 from cogtransfer.gridworld.design.design_file import Context, GridDesign
 from cogtransfer.gridworld.task import NO_GOAL, Episode

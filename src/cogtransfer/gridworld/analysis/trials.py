@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 from cogtransfer.gridworld.analysis import scoring
 from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.gridworld.task import NO_GOAL, Episode

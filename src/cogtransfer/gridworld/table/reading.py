@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Flags, Integers
+from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.jit.compiling import kernel
 from cogtransfer.core.people import (
     codes,
@@ -81,7 +81,10 @@ def read(table: Table) -> Dataset:
     people = []
     for name, condition, rows in split_people(table, frame):
         own = {field: values[rows] for field, values in columns.items()}
-        people.append(_person(table, name, condition, own, paths, rows, len(keys)))
+        person = _person(table, name, condition, own, paths, rows, len(keys))
+        # An agent numbers the contexts in the order in which this person met them.
+        met = [contexts[label] for label in person.episode.label]
+        people.append(person._replace(labels={"context": met, "partition": met}))
     frame = frame.with_columns(
         stage=stage, goal=pl.Series([*paths.goals, None]).gather(paths.reached)
     )

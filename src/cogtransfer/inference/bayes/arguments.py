@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.core.table import Table
 from cogtransfer.inference.bayes import covariates

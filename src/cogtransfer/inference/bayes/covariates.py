@@ -12,8 +12,8 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.people import natural_order, refuse_two_spellings
 from cogtransfer.core.table import Table
 from cogtransfer.inference.bayes.formula_checks import MOST_TERMS, count_at_least, refuse_powers

@@ -11,8 +11,8 @@ import polars as pl
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
 from cogtransfer.inference.bayes.covariates import Terms, Visits, find_visits, name_them

@@ -9,7 +9,7 @@ import polars as pl
 from scipy import linalg, stats
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.family import Person
+from cogtransfer.core.dataset import Person
 
 ROUNDING = 1e-12  # accuracies that spread less than this do not differ
 

@@ -9,8 +9,8 @@ import polars as pl
 from scipy import special
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
 
 MOST_ROUNDS = 10_000  # of the variational updates, which usually settle in a few dozen

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.agent import run
+from cogtransfer.core.analysis import Curves
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.family import Curves, Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import playing
 from cogtransfer.core.rule import Episode
@@ -137,7 +138,7 @@ def _play(
 
     A model starts each session afresh, so the nth is taken from a play at the nth one's values.
     """
-    curves = data.family.require(data.family.curves, "learning curves")
+    curves = data.family.require(data.family.analysis.curves, "learning curves")
     values = [[each.values for each in fit.sessions] or [fit.values] for fit in fits]
     plays = []
     for nth in range(max(map(len, values))):
@@ -146,7 +147,7 @@ def _play(
             if not fit.failed and nth < len(values[index]):
                 choices = participant_seeds(seed, "", index * MOST_REPEATS + repeat).choices
                 run(model, values[index][nth], episode, playing(choices))
-            played.append(data.family.finish(episode))
+            played.append(data.family.episodes.finish(episode))
         plays.append(curves.performance(data, played))
     if len(plays) == 1:
         return plays[0]

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.inference.compare.comparison import compared_fits, criterion_column
 from cogtransfer.inference.estimates import METHODS
 from cogtransfer.inference.means import t_margin

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, Person
 from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record

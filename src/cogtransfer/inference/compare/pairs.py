@@ -7,7 +7,7 @@ import polars as pl
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import tracing
 from cogtransfer.inference.means import t_margin
@@ -20,7 +20,7 @@ def predicted_pairs(
     data: Dataset, models: Sequence[Model], heldout: pl.DataFrame
 ) -> pl.DataFrame | None:
     """The share of each pair's choices that go to its first option, in the stages held out."""
-    pairs = data.family.pairs(data)
+    pairs = data.family.analysis.pairs(data)
     if pairs is None:
         return None
     answered = np.concatenate([person.answered for person in data.people])

@@ -10,8 +10,9 @@ import numpy as np
 
 from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Dataset, find_family
+from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
 from cogtransfer.core.reward_scale import RewardScale
@@ -30,8 +31,12 @@ SAME_LIKELIHOOD = 1e-5  # relative to its logarithm
 
 
 def standard_episode(model: Model, episode: Episode, scale: RewardScale) -> Episode:
-    family = find_family(model.family)
-    return family.scale_rewards(family.shift_rewards(episode, -scale.zero), 1 / scale.unit)
+    """Rounded, so that the same rewards come out of any unit to the last bit."""
+    standard = {
+        name: ((getattr(episode, name) - scale.zero) * (1 / scale.unit)).round(8)
+        for name in find_family(model.family).episodes.reward_fields
+    }
+    return episode._replace(**standard)
 
 
 def standard_space(model: Model, space: Space, scale: RewardScale) -> Space:

@@ -10,8 +10,8 @@ from cogtransfer.bandit.analysis.metrics import metrics_table
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.family import FAMILY
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import Design
-from cogtransfer.core.family import Dataset
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running.runner import Runner
@@ -167,12 +167,14 @@ def performance_table(design: BanditDesign, scores: Mapping[str, Floats]) -> pl.
 
 def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.DataFrame]:
     """Figures 10 to 12: nine models, each fitted to each stage by maximum likelihood."""
-    names = dict.fromkeys(name for members in FAMILY.model_sets.values() for name in members)
+    names = dict.fromkeys(
+        name for members in FAMILY.model_support.sets.values() for name in members
+    )
     estimate = Estimator(Fitter(runner, seed, data.reward_scale), "ml")
     splits, groups = make_splits(data, "stage", 0), [""] * len(data.people)
     models = [data.reward_scale.rescale(FAMILY.named_models[name]) for name in names]
     heldout = stack([predict(data, model, splits, groups, estimate) for model in models])
-    return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_sets, data.people)
+    return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_support.sets, data.people)
 
 
 def _best_predictor(heldout: pl.DataFrame, chance: float, whose: str) -> str:

@@ -88,7 +88,9 @@ def _tabulate(
             # A missed trial is stepped over with any action, whose columns are emptied below.
             stepper.act(int(stepper.allowed.argmax() if entry.is_missed else entry.answer))
             seen.append(study.screens.seen(step, entry))
-    table = family.tabulate(study.design, [name], condition, [family.finish(stepper.episode)])
+    table = family.tabulate(
+        study.design, [name], condition, [family.episodes.finish(stepper.episode)]
+    )
     is_answered = pl.Series([not entry.is_missed for _, entries in played for entry in entries])
     return table.with_columns(
         *(pl.when(is_answered).then(name) for name in study.screens.chosen_columns),

@@ -77,7 +77,10 @@ def admin_routes(study: Study, token: str) -> APIRouter:
 
     @get("/overview")
     def overview(kind: Kind = "person") -> Fields:
-        bonus, curves = study.design.experiment.bonus, find_family(study.design.family).curves
+        bonus, curves = (
+            study.design.experiment.bonus,
+            find_family(study.design.family).analysis.curves,
+        )
         statuses, misses = study.statuses(kind), study.misses()
         bonuses = Bonuses(study, statuses if kind == PERSON else [])
         return {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cogtransfer.core.family import Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.messages import first_few
 from cogtransfer.files.importing.drafts import usual_names
 from cogtransfer.files.importing.drafts.usual_names import FILE, PART, ROW, TRIAL

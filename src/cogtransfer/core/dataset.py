@@ -1,0 +1,142 @@
+"""A table of choices after its family has read it: the people, and their episodes."""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.core.arrays import Flags, Integers
+from cogtransfer.core.design import Design
+from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.model import Model
+from cogtransfer.core.reward_scale import RewardScale
+from cogtransfer.core.rule import Episode
+from cogtransfer.core.table import Table
+
+if TYPE_CHECKING:
+    from cogtransfer.core.family import Family
+
+# Columns that give away a choice or its outcome, in any family's table.
+OUTCOME_COLUMNS = r"reward|outcome_?\d+|(expected|chance)_reward|choice|correct(_choice)?"
+COUNTING_COLUMNS = ("participant", "session", "block", "trial", "step")
+
+
+class Person(NamedTuple):
+    """One participant. The arrays have an entry for each of their rows, in the order played.
+
+    Attributes:
+        episode: Their trials, without the missed ones.
+        answered: False in the row of a missed trial.
+        block: From 0, and never falling.
+        stage: An index into the `stages` of the `Dataset`.
+        labels: Like the `labels` of the `Dataset`, for kinds that differ between people.
+    """
+
+    name: str
+    condition: str
+    episode: Episode
+    answered: Flags
+    block: Integers
+    stage: Integers
+    labels: Mapping[str, Sequence[str]] = {}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table that has been checked, and put in order of participant and trial.
+
+    Attributes:
+        table: Every column, as the user had it.
+        frame: The same rows, with the family's columns parsed.
+        labels: The labels behind an episode's indices, by kind, such as "cue". A model's hidden
+            variables name one of these kinds as their axis.
+        reward_unit: By how much rewards differ.
+        notes: What had to be assumed in reading it.
+        traits: What its trials have that not every model suits.
+        reward_zero: The reward that is 0 on the standard scale.
+        reward_range: The lowest and highest rewards that were shown.
+    """
+
+    family_name: str
+    table: Table
+    frame: pl.DataFrame
+    people: Sequence[Person]
+    stages: Sequence[str] = ("1",)
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    reward_unit: float = 1.0
+    notes: Sequence[str] = ()
+    traits: frozenset[str] = frozenset()
+    reward_zero: float = 0.0
+    has_two_rewards: bool = False
+    reward_range: tuple[float, float] | None = None
+
+    @property
+    def family(self) -> "Family":
+        from cogtransfer.core.family import find_family
+
+        return find_family(self.family_name)
+
+    @property
+    def reward_scale(self) -> RewardScale:
+        return RewardScale(self.reward_zero, self.reward_unit, self.has_two_rewards)
+
+    @property
+    def n_actions(self) -> int:
+        return int(self.people[0].episode.n_actions)
+
+    @functools.cached_property
+    def chance(self) -> pl.DataFrame:
+        """Each participant's free choices, and the scores that a random chooser has on them."""
+        rows = []
+        for person in self.people:
+            counts = self.family.open_actions(person.episode)
+            counts = counts[counts > 1]
+            rows.append((person.name, len(counts), -np.log(counts).sum(), (1 / counts).sum()))
+        return pl.DataFrame(
+            rows, ["participant", "choices", "log_likelihood", "hits"], orient="row"
+        )
+
+    @property
+    def chance_accuracy(self) -> float:
+        return float(self.chance["hits"].sum()) / max(int(self.chance["choices"].sum()), 1)
+
+    @functools.cached_property
+    def answered(self) -> Flags:
+        """For each row of the table, whether it has a choice."""
+        return np.concatenate([person.answered for person in self.people])
+
+    def seen_by(self, model: Model) -> "Dataset":
+        """A copy whose episodes hold the columns that the model names as `inputs`."""
+        if not model.inputs:
+            return self
+        family, names = self.family, [name.lower() for name in model.inputs]
+        family.require(getattr(family.blank_episode, "inputs", None), "a model's inputs")
+        task_columns = set(family.columns) - set(COUNTING_COLUMNS)
+        for name in names:
+            if name in task_columns or re.fullmatch(OUTCOME_COLUMNS, name):
+                raise InputError(
+                    f"Model '{model.name}' cannot have {name} among its inputs, which it sees "
+                    "before the choice. It is given the situation already, and learn is given the "
+                    "choice and its outcome."
+                )
+        self.table.require(names)
+        inputs = pl.DataFrame(map(self.table.numbers, names)).to_numpy()[self.answered]
+        ends = np.cumsum([person.answered.sum() for person in self.people])
+        people = [
+            person._replace(episode=person.episode._replace(inputs=np.array(rows, order="C")))
+            for person, rows in zip(self.people, np.split(inputs, ends[:-1]), strict=True)
+        ]
+        return replace(self, people=people)
+
+    def conditions_in(self, design: Design) -> list[str]:
+        """Each person's condition, which must be one of the design's if it has several."""
+        if len(design.condition_names) == 1:
+            return design.condition_names * len(self.people)
+        for person in self.people:
+            owner = f"{self.table.source}, participant {person.name}"
+            require_known(owner, "condition", [person.condition], design.condition_names)
+        return [person.condition for person in self.people]
