@@ -15,7 +15,12 @@ from cogtransfer.files.tables.reading import read_data
 from cogtransfer.gridworld.analysis.contrasts import regress_contrasts
 from cogtransfer.gridworld.analysis.trials import trial_table
 from cogtransfer.inference.regression import nuts
-from cogtransfer.inference.regression.mixed_effects import Sampling, collapse, find_patterns, tune
+from cogtransfer.inference.regression.mixed_effects import (
+    Sampling,
+    collapse,
+    find_patterns,
+    precondition,
+)
 from cogtransfer.inference.regression.summary import Posterior
 
 # Every sample here has 32 people in each condition, so that one compiled sampler serves all.
@@ -147,7 +152,7 @@ def test_the_sampled_density_is_that_of_the_plain_model(likelihood, n_own):
     powers = np.vander(np.arange(3.0), increasing=True)
     patterns = find_patterns(trials, ["visit"])
     data = collapse(trials.with_columns(group=0), patterns, powers[None], powers[:, :n_own])
-    tuning, n_scales = tune(likelihood, data), data.n_scales(likelihood)
+    tuning, n_scales = precondition(likelihood, data), data.n_scales(likelihood)
 
     def values_at(data, point):
         """The coefficients, scales and effects, with those of the rows of padding."""
@@ -193,7 +198,7 @@ def test_tuning_stays_finite_when_outcomes_are_certain(likelihood, most, rule):
     trials = trials.with_row_index().with_columns(group=0, outcome=most * rule.cast(pl.Int64))
     powers = np.vander(np.arange(40.0), 2, increasing=True)
     data = collapse(trials, find_patterns(trials, ["visit"]), powers[None], powers)
-    tuning = tune(likelihood, data)
+    tuning = precondition(likelihood, data)
     assert all(np.isfinite(each).all() for each in tuning)
     assert np.abs(tuning.coefficients).max() < 20
 

@@ -9,7 +9,7 @@ import pytest
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.inference.bayes.covariates import make_terms
+from cogtransfer.inference.bayes.formulas import make_terms
 
 PEOPLE = pl.DataFrame(
     {

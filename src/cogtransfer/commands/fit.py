@@ -55,96 +55,45 @@ def fit(
         With the hierarchical method also "groups". With bayes also "effects" and, if people came
         more than once, "sessions".
     """
-    import polars as pl
-
+    from cogtransfer.commands.fit_steps import compare_models, hold_out, prepare
     from cogtransfer.commands.job import Job
-    from cogtransfer.files.parameters import with_pay
-    from cogtransfer.inference.compare.comparison import compare, heldout_by_person
-    from cogtransfer.inference.compare.findings import findings
-    from cogtransfer.inference.compare.holdout import (
-        describe_splits,
-        heldout_warnings,
-        make_splits,
-        predict,
-    )
-    from cogtransfer.inference.compare.pairs import pair_findings, predicted_pairs
-    from cogtransfer.inference.estimates import METHODS, Estimator, stack
-    from cogtransfer.inference.fitting import Fitter, whole_case
-    from cogtransfer.inference.optimise.standard_rewards import coding_warnings
-    from cogtransfer.report.summaries import fit_warnings
+    from cogtransfer.inference.estimates import combined_tables
 
     method = arguments["method"] = method or ("bayes" if effect else "hierarchical")
     with Job("fit", out, seed, jobs, scheduler, report) as job:
-        if method not in METHODS:
-            raise unknown("method", method, METHODS)
-        if holdout not in (None, "block", "stage"):
-            raise unknown("holdout", str(holdout), ["block", "stage"])
-        if by_condition and method != "hierarchical":
-            raise InputError("--by-condition needs --method hierarchical.")
-        _check_bayes(arguments)
-        dataset = job.data(data)
-        models = [*map(dataset.reward_scale.rescale, job.models(model, dataset, set))]
-        fitter = Fitter(job.runner, seed, dataset.reward_scale)
-        estimate, bayes = Estimator(fitter, method), None
-        if method == "bayes":
-            from cogtransfer.inference.bayes.arguments import effect_findings, prepare
-
-            roster = None if people is None else job.table(people, "the table of people")
-            bayes, models = prepare(dataset, models, roster, fitter, arguments)
-            estimate, dataset = bayes, bayes.data
-        people = dataset.people
-        if by_condition and not any(person.condition for person in people):
-            raise InputError(f"--by-condition needs a condition column in {dataset.table.source}.")
-        splits = make_splits(dataset, holdout, folds) if holdout else []
-        groups = [person.condition if by_condition else "" for person in people]
-        fitted, parts = {}, []
-        for each in models:
-            seen = dataset.seen_by(each).people
-            episodes = [person.episode for person in seen]
-            fitted[each] = estimate(
-                each, [*map(partial(whole_case, each.family), episodes, groups)]
-            )
-            parts.append(estimate.fits_table(each, seen, fitted[each]))
-        fits = stack(parts)
-        tables = {"groups": estimate.groups_table(models)} if method == "hierarchical" else {}
+        _check_arguments(arguments)
+        plan = prepare(job, arguments)
+        fitted = list(map(plan.fit_dataset, plan.models))
+        tables = combined_tables(fitted)
+        doubts = [warning for estimates in fitted for warning in estimates.warnings]
         if holdout:
-            heldout = stack([predict(dataset, each, splits, groups, estimate) for each in models])
-            keys = ["participant", "model"]
-            fits = fits.join(heldout_by_person(heldout), keys, "left", maintain_order="left")
-            tables["heldout"] = heldout
-            job.warnings += heldout_warnings(heldout)
-            job.remarks.insert(0, describe_splits(dataset, holdout, len(splits)))
-        if holdout == "stage":
-            from cogtransfer.inference.compare.anova import accuracy_tests
+            tables, heldout_doubts = hold_out(job, plan, holdout, tables)
+            doubts += heldout_doubts
+        tables, findings = compare_models(job, plan, fitted, tables)
+        job.warnings[:0] = doubts
+        files = {}
+        if method == "bayes":
+            from cogtransfer.inference.bayes import results
 
-            tables |= accuracy_tests(heldout, dataset.family.model_support.sets, people)
-            if (pairs := predicted_pairs(dataset, models, heldout)) is not None:
-                tables["pairs"] = pairs
-                job.remarks[:0] = pair_findings(dataset, pairs)
-        comparison = compare(fits, models, dataset)
-        said, files = findings(dataset, fits, comparison, method), {}
-        if bayes:
-            error = pl.col("model").replace_strict(bayes.evidence_errors, default=0.0)
-            comparison = comparison.with_columns(log_evidence_error=error)
-            said, tables = (
-                [*bayes.distrust, *said, *effect_findings(bayes)],
-                bayes.tables() | tables,
-            )
-            files = bayes.files()
-            job.warnings[:0] = bayes.distrust
-        tables = {"fits": fits, "comparison": comparison} | tables
-        for name in tables.keys() & {"fits", "sessions"}:
-            tables[name] = with_pay(tables[name], dataset)
-        job.warnings += coding_warnings(dataset, models) + estimate.warnings
-        job.warnings += fit_warnings(len(people), comparison, estimate.warning_counts)
+            tables["comparison"] = results.with_evidence_errors(tables["comparison"], fitted)
+            findings = [*doubts, *findings, *results.effect_findings(fitted)]
+            files = results.draw_files(fitted)
         if job.wants_report:
             from cogtransfer.report.fits import fit_report
 
-            job.draw = partial(fit_report, dataset, fitted, tables, estimate, holdout, seed)
-        return job.finish(arguments, said, tables, files)
+            job.draw = partial(fit_report, plan.data, fitted, tables, method, holdout, seed)
+        return job.finish(arguments, findings, tables, files)
 
 
-def _check_bayes(given: options.Arguments) -> None:
+def _check_arguments(given: options.Arguments) -> None:
+    from cogtransfer.inference.estimates import METHODS
+
+    if given["method"] not in METHODS:
+        raise unknown("method", given["method"], METHODS)
+    if given["holdout"] not in (None, "block", "stage"):
+        raise unknown("holdout", str(given["holdout"]), ["block", "stage"])
+    if given["by_condition"] and given["method"] != "hierarchical":
+        raise InputError("--by-condition needs --method hierarchical.")
     if given["method"] == "bayes":
         require_extra("bayes", "arviz_stats")
         options.require_range("chains", given["chains"], 2, 64)

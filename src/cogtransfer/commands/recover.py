@@ -33,7 +33,6 @@ def recover(
         The tables "parameter_recovery", "model_recovery", "trade_offs" and "model_pairs".
     """
     from cogtransfer.commands.job import Job
-    from cogtransfer.inference.estimates import Estimator
     from cogtransfer.inference.fitting import Fitter
     from cogtransfer.planning import fitted_people, recovery
 
@@ -46,9 +45,10 @@ def recover(
         # People from the priors are fitted under those priors, and others as `fit` would fit them.
         if parameters is not None:
             models = fitted_people.for_planning(study, models, seed)
-        estimate = Estimator(Fitter(job.runner, seed), method)
+        fitter = Fitter(job.runner, seed)
         found = [
-            recovery.recover_model(study, each, models, participants, estimate) for each in models
+            recovery.recover_model(study, each, models, participants, fitter, method)
+            for each in models
         ]
         job.warnings += recovery.serious_warnings(found)
         if min(len(each.true) for each in found) < recovery.FEWEST_PEOPLE:

@@ -1,16 +1,16 @@
-"""Fit by any method, and put the estimates in tables."""
+"""Fit a model by maximum likelihood, MAP or EM, and put any method's estimates in tables."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.dataset import Person
+from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.model import Model
 from cogtransfer.inference.fitting import (
     Case,
@@ -21,7 +21,7 @@ from cogtransfer.inference.fitting import (
     no_effect,
     whole_case,
 )
-from cogtransfer.inference.hierarchy import fit_hierarchy
+from cogtransfer.inference.hierarchy import Hierarchy, fit_hierarchy
 from cogtransfer.inference.optimise.space import Space, values_at
 
 Method = Literal["ml", "map", "hierarchical", "bayes"]
@@ -31,110 +31,135 @@ METHODS = {
     "hierarchical": "a hierarchical model",
     "bayes": "a hierarchical Bayesian model",
 }
+GROUPS_SCHEMA: dict[str, type[pl.DataType]] = {
+    **dict.fromkeys(["model", "condition", "parameter"], pl.String),
+    **dict.fromkeys(["median", "sd", "low", "high"], pl.Float64),
+}
 
 
-@dataclass
-class Estimator:
-    """Call it to fit a model. It remembers the group distributions of each model's first fit."""
+@dataclass(frozen=True)
+class Estimates:
+    """One model, fitted to each person."""
 
-    fitter: Fitter
-    method: Method
-    groups: dict[str, dict[str, Space]] = field(default_factory=dict)
-    # A model, a group and a parameter that has an effect for somebody in it.
-    measured: set[tuple[str, str, str]] = field(default_factory=set)
-    warnings: list[str] = field(default_factory=list)
-    # By model, how many people's fits have each warning. `fits_table` counts them.
-    warning_counts: dict[str, Counter[str]] = field(default_factory=dict)
+    model: Model
+    fits: list[Fit]
+    warnings: Sequence[str] = ()  # about the model as a whole; each fit also has its own
+    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # this model's rows, by name
 
-    def __call__(self, model: Model, cases: Sequence[Case]) -> list[Fit]:
-        if self.method != "hierarchical":
-            return self.fitter.fit_each(model, cases, use_priors=self.method == "map")
-        hierarchy = fit_hierarchy(self.fitter, model, cases)
-        self.groups.setdefault(model.name, hierarchy.groups)
-        self.measured |= {
-            (model.name, case.group, parameter.name)
-            for case, fit in zip(cases, hierarchy.fits, strict=True)
-            for parameter in model.free
-            if not fit.failed and no_effect(parameter) not in fit.warnings
+
+Estimator = Callable[[Model, Sequence[Case]], Estimates]
+
+
+def estimate(fitter: Fitter, method: Method, model: Model, cases: Sequence[Case]) -> Estimates:
+    """Point estimates. The hierarchical method also gives the table "groups"."""
+    if method == "hierarchical":
+        hierarchy = fit_hierarchy(fitter, model, cases)
+        unsettled = f"{model.name}: the group distribution did not settle."
+        tables = {"groups": _groups_table(model, cases, hierarchy)}
+        return Estimates(model, hierarchy.fits, [] if hierarchy.converged else [unsettled], tables)
+    fits = fitter.fit_each(model, cases, use_priors=method == "map")
+    if method == "ml":  # with no prior, BIC stands in for the evidence
+        fits = [fit._replace(log_evidence=-bic(model, fit) / 2) for fit in fits]
+    return Estimates(model, fits)
+
+
+def fit_dataset(
+    fitter: Fitter, method: Method, data: Dataset, groups: Sequence[str], model: Model
+) -> Estimates:
+    """Estimates from all of each person's choices, with their intervals in the table "fits".
+
+    `groups` names, for each person, the group whose distribution they share.
+    """
+    cases = whole_cases(data, model, groups)
+    estimates = estimate(fitter, method, model, cases)
+    if method == "ml" or not model.free:
+        return with_fits_table(estimates, data.people, [None] * len(cases))
+    from cogtransfer.inference.intervals import posteriors  # SciPy's stats is slow to import
+
+    intervals = posteriors(fitter.runner, model, cases, estimates.fits)
+    return with_fits_table(estimates, data.people, intervals)
+
+
+def whole_cases(data: Dataset, model: Model, groups: Sequence[str]) -> list[Case]:
+    """For each person, a case that scores all of their free choices."""
+    people = data.seen_by(model).people
+    return [
+        whole_case(model.family, person.episode, group)
+        for person, group in zip(people, groups, strict=True)
+    ]
+
+
+def with_fits_table(
+    estimates: Estimates, people: Sequence[Person], intervals: Sequence[Interval | None]
+) -> Estimates:
+    """Add the model's rows of fits.csv, and a warning to each fit whose intervals are rough."""
+    model, fits, rows = estimates.model, [], []
+    for person, fit, interval in zip(people, estimates.fits, intervals, strict=True):
+        row: dict[str, Any] = {"participant": person.name, "model": model.name}
+        row |= zip(model.names, fit.values.tolist(), strict=True)
+        warnings = fit.warnings
+        if interval:
+            for axis, parameter in enumerate(model.free):
+                for part in "sd", "low", "high":
+                    row[f"{parameter.name}_{part}"] = float(getattr(interval, part)[axis])
+            if interval.is_imprecise:
+                warnings += (FitWarning("imprecise", "rough intervals"),)
+        row |= {
+            "log_likelihood": fit.log_likelihood,
+            "n_choices": fit.n_choices,
+            "warnings": "; ".join(warning.text for warning in warnings),
+            "condition": person.condition,
+            "bic": bic(model, fit),
+            "log_evidence": fit.log_evidence,
+            "starts": fit.starts,
         }
-        if not hierarchy.converged:
-            self.warnings.append(f"{model.name}: the group distribution did not settle.")
-        return hierarchy.fits
-
-    def evidence(self, model: Model, fit: Fit) -> float:
-        """The log evidence: by Laplace's approximation where there is a prior, or else by BIC."""
-        return -bic(model, fit) / 2 if self.method == "ml" else fit.log_evidence
-
-    def fits_table(
-        self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
-    ) -> pl.DataFrame:
-        """`fits` are to all of each person's choices."""
-        rows, sampled = [], self._intervals(model, people, fits)
-        counts = self.warning_counts[model.name] = Counter()
-        for person, fit, posterior in zip(people, fits, sampled, strict=True):
-            row: dict[str, Any] = {"participant": person.name, "model": model.name}
-            row |= zip(model.names, fit.values.tolist(), strict=True)
-            warnings = list(fit.warnings)
-            if posterior:
-                for axis, parameter in enumerate(model.free):
-                    for part in "sd", "low", "high":
-                        row[f"{parameter.name}_{part}"] = float(getattr(posterior, part)[axis])
-                if posterior.is_imprecise:
-                    warnings.append(FitWarning("imprecise", "rough intervals"))
-            counts.update(list(dict.fromkeys(each.summary for each in warnings)))  # once a person
-            row |= {
-                "log_likelihood": fit.log_likelihood,
-                "n_choices": fit.n_choices,
-                "warnings": "; ".join(each.text for each in warnings),
-                "condition": person.condition,
-                "bic": bic(model, fit),
-                "log_evidence": self.evidence(model, fit),
-                "starts": fit.starts,
-            }
-            rows.append(row)
-        return pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
-
-    def _intervals(
-        self, model: Model, people: Sequence[Person], fits: Sequence[Fit]
-    ) -> Sequence[Interval | None]:
-        if self.method == "ml" or not model.free:
-            return [None] * len(fits)
-        from cogtransfer.inference.intervals import posteriors  # SciPy's stats is slow to import
-
-        cases = [whole_case(model.family, person.episode) for person in people]
-        return posteriors(self.fitter.runner, model, cases, fits)
-
-    def groups_table(self, models: Sequence[Model]) -> pl.DataFrame:
-        """Each group's median, SD and central 95%, on the parameter's own scale.
-
-        A parameter that is not smooth, or has no effect for anyone in the group, is left out: its
-        row would be the prior.
-        """
-        rows = []
-        for model in models:
-            for condition, space in self.groups[model.name].items():
-                summaries = zip(model.free, *_summarise_prior(space), strict=True)
-                rows += [
-                    (model.name, condition, each.name, *rest)
-                    for each, *rest in summaries
-                    if each.smooth
-                ]
-        names = ["model", "condition", "parameter", "median", "sd", "low", "high"]
-        rows = [row for row in rows if row[:3] in self.measured]
-        return pl.DataFrame(rows, schema=names, orient="row")
+        fits.append(fit._replace(warnings=warnings))
+        rows.append(row)
+    table = pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
+    return replace(estimates, fits=fits, tables={"fits": table, **estimates.tables})
 
 
-def bic(model: Model, fit: Fit) -> float:
-    """A parameter that does nothing for this person does not count."""
-    n_parameters = len(model.free) - sum(each.kind == "idle" for each in fit.warnings)
-    return n_parameters * math.log(max(fit.n_choices, 1)) - 2 * fit.log_likelihood
+def combined_tables(fitted: Sequence[Estimates]) -> dict[str, pl.DataFrame]:
+    """Each table, with the rows of all the models."""
+    parts: dict[str, list[pl.DataFrame]] = {}
+    for estimates in fitted:
+        for name, table in estimates.tables.items():
+            parts.setdefault(name, []).append(table)
+    return {name: stack(tables) for name, tables in parts.items()}
 
 
 def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Several models' tables as one, with all their parameters ahead of the scores."""
-    table = pl.concat(tables, how="diagonal_relaxed")
-    scores = tables[0].columns[tables[0].columns.index("log_likelihood") :]
-    return table.select(pl.exclude(scores), *scores)
+    """Several models' tables as one, with all their parameters ahead of the scores and warnings."""
+    columns = tables[0].columns
+    last = list(dropwhile(lambda name: name not in ("log_likelihood", "warnings"), columns))
+    return pl.concat(tables, how="diagonal_relaxed").select(pl.exclude(last), *last)
+
+
+def bic(model: Model, fit: Fit) -> float:
+    """The Bayesian information criterion, not counting parameters that have no effect here."""
+    n_parameters = len(model.free) - sum(warning.kind == "idle" for warning in fit.warnings)
+    return n_parameters * math.log(max(fit.n_choices, 1)) - 2 * fit.log_likelihood
+
+
+def _groups_table(model: Model, cases: Sequence[Case], hierarchy: Hierarchy) -> pl.DataFrame:
+    """Each group's median, SD and central 95%, in the parameter's units.
+
+    A parameter that is not smooth, or has no effect for anyone in the group, is left out: its row
+    would be the prior.
+    """
+    measured = {
+        (case.group, parameter.name)
+        for case, fit in zip(cases, hierarchy.fits, strict=True)
+        for parameter in model.free
+        if parameter.smooth and not fit.failed and no_effect(parameter) not in fit.warnings
+    }
+    rows = [
+        (model.name, group, parameter.name, *summary)
+        for group, space in hierarchy.groups.items()
+        for parameter, *summary in zip(model.free, *_summarise_prior(space), strict=True)
+        if (group, parameter.name) in measured
+    ]
+    return pl.DataFrame(rows, GROUPS_SCHEMA, orient="row")
 
 
 def _summarise_prior(space: Space) -> tuple[Floats, Floats, Floats, Floats]:

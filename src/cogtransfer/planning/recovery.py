@@ -15,8 +15,8 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.simulation import Cohort, play
-from cogtransfer.inference.estimates import Estimator
-from cogtransfer.inference.fitting import Case, whole_case
+from cogtransfer.inference.estimates import Method, estimate
+from cogtransfer.inference.fitting import Case, Fitter, whole_case
 from cogtransfer.planning.effects import Z_95, allocate
 
 RECOVERED = 0.7  # the rank correlation from which a parameter counts as recovered
@@ -42,20 +42,24 @@ class Recovery(NamedTuple):
 
 
 def recover_model(
-    design: Design, model: Model, rivals: Sequence[Model], count: int, estimate: Estimator
+    design: Design,
+    model: Model,
+    rivals: Sequence[Model],
+    count: int,
+    fitter: Fitter,
+    method: Method,
 ) -> Recovery:
-    cases, true = simulate_cases(design, model, count, estimate.fitter.seed)
-    fits = {rival: estimate(rival, cases) for rival in rivals}
-    evidence = np.array(
-        [[estimate.evidence(rival, fit) for fit in fits[rival]] for rival in rivals]
-    )
+    """Simulate `count` people from `model`, and fit them with all the `rivals`, itself included."""
+    cases, true = simulate_cases(design, model, count, fitter.seed)
+    fits = {rival: estimate(fitter, method, rival, cases).fits for rival in rivals}
+    evidence = np.array([[fit.log_evidence for fit in fits[rival]] for rival in rivals])
     free = [not parameter.fixed for parameter in model.parameters]
     fitted = np.array([fit.values for fit in fits[model]])
     usable = np.isfinite(evidence).all(axis=0)
-    every = [each for own in fits.values() for fit in own for each in fit.warnings]
-    warnings = [each.text for each in every if each.is_serious]
+    warnings = [warning for rival in rivals for fit in fits[rival] for warning in fit.warnings]
+    serious = [warning.text for warning in warnings if warning.is_serious]
     return Recovery(
-        model, true[usable][:, free], fitted[usable][:, free], evidence.T[usable], warnings
+        model, true[usable][:, free], fitted[usable][:, free], evidence.T[usable], serious
     )
 
 

@@ -1,13 +1,14 @@
 """What `fit --method bayes` adds to its report: effects, and how far people were drawn together."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.core.arrays import Floats
-from cogtransfer.inference.bayes.posterior import GROUP_TERMS, Posterior
+from cogtransfer.inference.bayes.posterior import GROUP_TERMS, GroupPosterior
+from cogtransfer.inference.bayes.results import sampled
+from cogtransfer.inference.estimates import Estimates
 from cogtransfer.report.figures import listing
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
@@ -26,11 +27,12 @@ SHOWN = (
 )
 
 
-def effects_sections(estimator: Any) -> list[Section]:
-    """For each model of a `BayesEstimator`."""
+def bayes_sections(fitted: Sequence[Estimates]) -> list[Section]:
+    """A section for each model that has a posterior."""
     sections = []
-    for name, posterior in estimator.posteriors.items():
-        effects, (chains, draws) = estimator.effects[name], posterior.draws.scales.shape[:2]
+    for name, estimates in sampled(fitted).items():
+        posterior = estimates.posterior
+        effects, (chains, draws) = posterior.effects, posterior.draws.scales.shape[:2]
         items: list[str | Picture | Listing] = [
             f"From {chains} chains of {draws:,} draws. Estimates are on the scale where the "
             "parameter's prior is normal, with central 95% credible intervals. The columns named "
@@ -44,9 +46,7 @@ def effects_sections(estimator: Any) -> list[Section]:
             "Shrinkage: each dot is one person in one session, fitted alone by MAP and within the "
             "group. Dots on the diagonal did not move. The dotted line is the group's median."
         )
-        items.append(
-            Picture(f"shrinkage-{name}", caption, _shrinkage(posterior, estimator.alone[name]))
-        )
+        items.append(Picture(f"shrinkage-{name}", caption, _shrinkage(posterior)))
         sections.append(Section(f"The group under {name}", items))
     return sections
 
@@ -66,8 +66,9 @@ def _effects(terms: pl.DataFrame) -> Figure:
     return figure
 
 
-def _shrinkage(posterior: Posterior, alone: Floats) -> Figure:
-    free, within = posterior.choices.model.free, posterior.of_visits.mean(axis=(0, 1))
+def _shrinkage(posterior: GroupPosterior) -> Figure:
+    free = posterior.choices.model.free
+    alone, within = posterior.map_points, posterior.of_visits.mean(axis=(0, 1))
     figure, axes = panels(len(free), 3, height=2.7, width=2.9)
     for axis, (panel, parameter) in enumerate(zip(axes, free, strict=True)):
         centre = posterior.named[parameter.name, GROUP_TERMS[0]].mean()

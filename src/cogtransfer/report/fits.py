@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import Model
-from cogtransfer.inference.estimates import Estimator
-from cogtransfer.inference.fitting import Fit
+from cogtransfer.inference.estimates import Estimates
 from cogtransfer.report.curves import curves_section
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
@@ -35,17 +34,18 @@ LOG_AXIS_RATIO = 50  # of the largest estimate to the smallest, beyond which a p
 
 def fit_report(
     data: Dataset,
-    fitted: Mapping[Model, Sequence[Fit]],
+    fitted: Sequence[Estimates],
     tables: Mapping[str, pl.DataFrame],
-    estimator: Estimator,
+    method: str,
     holdout: str | None,
     seed: int,
 ) -> Report:
     comparison, fits = tables["comparison"], tables["fits"]
-    ranked = [model for name in comparison["model"] for model in fitted if model.name == name]
-    evidence = EVIDENCE.get(estimator.method, "log evidence, by Laplace's approximation")
+    by_name = {estimates.model.name: estimates for estimates in fitted}
+    ranked = {by_name[name].model: by_name[name].fits for name in comparison["model"]}
+    evidence = EVIDENCE.get(method, "log evidence, by Laplace's approximation")
     criterion = "held-out log likelihood" if holdout else evidence
-    unused = "log_evidence" if estimator.method == "ml" else "bic"  # the two can disagree
+    unused = "log_evidence" if method == "ml" else "bic"  # the two can disagree
     totals = comparison.drop(unused)
     compared: list[str | Picture | Listing] = [
         Listing(
@@ -59,27 +59,27 @@ def fit_report(
             "Each model's distance from the best, ± 2 standard errors, and its share of people."
         )
         compared.insert(0, Picture("comparison", caption, _comparison(comparison, criterion)))
-    estimates: list[str | Picture | Listing] = []
-    if measured := _measured(fits, ranked):
+    parameters: list[str | Picture | Listing] = []
+    if measured := _measured(fits, list(ranked)):
         caption = "Each dot is one participant's estimate, and each bar a median."
-        estimates.append(Picture("parameters", caption, _parameters(measured)))
+        parameters.append(Picture("parameters", caption, _parameters(measured)))
     if "groups" in tables:
         caption = "Group distributions. 95% of people lie between low and high."
-        estimates.append(Listing(caption, tables["groups"]))
+        parameters.append(Listing(caption, tables["groups"]))
     shown = fits.select("participant", "model", "log_likelihood", "n_choices", "warnings")
-    estimates.append(Listing("Each fit and its warnings", shown, folded=True))
-    sections = [Section("Comparison", compared), Section("Parameters", estimates)]
+    parameters.append(Listing("Each fit and its warnings", shown, folded=True))
+    sections = [Section("Comparison", compared), Section("Parameters", parameters)]
     if own := data.family.analysis.curves:
-        sections.insert(1, curves_section(data, own, {each: fitted[each] for each in ranked}, seed))
+        sections.insert(1, curves_section(data, own, ranked, seed))
     if holdout == "stage":
         from cogtransfer.report.heldout import heldout_section  # SciPy's stats is slow to import
 
         title, whose = "Predicting other stages", f"the participants of {data.table.source}"
         sections.insert(1, heldout_section(tables, data, title, whose))
     if "effects" in tables:
-        from cogtransfer.report.bayes import effects_sections  # it needs the extra
+        from cogtransfer.report.bayes import bayes_sections  # it needs the extra
 
-        sections[:0] = effects_sections(estimator)
+        sections[:0] = bayes_sections(fitted)
     source = f"{len(data.people):,} participants from {data.table.source}."
     if "model" in data.table:
         source += " It has a model column, so these look like simulated participants."

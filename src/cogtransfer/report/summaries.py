@@ -1,32 +1,35 @@
 """Sentences that `fit` and `import` print. They draw nothing, so they need no Matplotlib."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.rule import count_trials
+from cogtransfer.inference.estimates import Estimates
 from cogtransfer.inference.wording import counted
 
 MOST_WARNINGS = 5  # for one model; fits.csv has them all
 
 
-def fit_warnings(
-    people: int, comparison: pl.DataFrame, counts: Mapping[str, Counter[str]]
-) -> list[str]:
-    """`counts` has, for each model, how many people's fits have each warning."""
-    lines = []
-    if left := people - comparison["n_participants"][0]:
+def fit_warnings(fitted: Sequence[Estimates], comparison: pl.DataFrame) -> list[str]:
+    """Who was left out of the comparison, and the commonest warnings in each model's fits."""
+    lines, people = [], len(fitted[0].fits)
+    if left_out := people - comparison["n_participants"][0]:
         lines.append(
-            f"The comparison leaves out {counted(left, 'participant')}, since a fit failed or they "
-            "made only one choice."
+            f"The comparison leaves out {counted(left_out, 'participant')}, since a fit failed or "
+            "they made only one choice."
         )
-    for model, own in counts.items():
-        if own:
-            commonest = own.most_common(MOST_WARNINGS)
-            flags = "; ".join(f"{text} ({count} of {people} fits)" for text, count in commonest)
-            lines.append(f"{model}: {flags}.")
+    for estimates in fitted:
+        counts = Counter(
+            summary
+            for fit in estimates.fits
+            for summary in dict.fromkeys(warning.summary for warning in fit.warnings)
+        )
+        commonest = counts.most_common(MOST_WARNINGS)
+        if listed := "; ".join(f"{text} ({count} of {people} fits)" for text, count in commonest):
+            lines.append(f"{estimates.model.name}: {listed}.")
     return lines
 
 

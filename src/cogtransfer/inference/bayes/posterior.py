@@ -12,10 +12,11 @@ import xarray as xr
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.priors import unlink
-from cogtransfer.inference.bayes.covariates import Terms, Visits
+from cogtransfer.inference.bayes.formulas import Terms
 from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.run import Draws
+from cogtransfer.inference.bayes.visits import Visits
 from cogtransfer.inference.draws import DRAWS, diagnose, save_draws, split_r_hat
 
 MEAN, SD, SESSION_SD, RELIABILITY = GROUP_TERMS = "mean", "sd", "session_sd", "reliability"
@@ -31,12 +32,13 @@ GRID = 2001  # points between which a link is interpolated, for millions of draw
 
 
 @dataclass(frozen=True)
-class Posterior:
+class GroupPosterior:
     choices: Choices
     group: Group
     visits: Visits
     terms: list[Terms]  # by free parameter
     draws: Draws
+    map_points: Floats  # [visit, parameter]: the estimates without the group, on the normal scale
 
     @cached_property
     def named(self) -> dict[tuple[str, str], Floats]:
@@ -58,6 +60,7 @@ class Posterior:
             np.clip(space.offset[axis] + space.width[axis] * shares, *space.limits[axis])
         )
 
+    @cached_property
     def effects(self) -> pl.DataFrame:
         rows, model = [], self.choices.model
         axes = {parameter.name: axis for axis, parameter in enumerate(model.free)}

@@ -34,7 +34,7 @@ SHORTEST_STRETCH, LONGEST_STRETCH = 250, 1500
 PEOPLES_DRAWS = 250  # a chain keeps from this many to twice as many
 
 
-class Sampling(NamedTuple):
+class ChainSettings(NamedTuple):
     chains: int
     most_draws: int  # of each chain
     seed: int
@@ -63,17 +63,17 @@ class Draws(NamedTuple):
 
 
 def sample(
-    choices: Choices, group: Group, fits: Sequence[Fit], sampling: Sampling, runner: Runner
+    choices: Choices, group: Group, fits: Sequence[Fit], settings: ChainSettings, runner: Runner
 ) -> Draws:
     """`fits` are the MAPs of the cases. A stretch depends on its inputs alone, so it can resume."""
-    tuning, seeds = first_tuning(choices, group, fits), [*range(sampling.chains)]
-    states = [first_state(choices, group, tuning, fits, (sampling.seed, 0, each)) for each in seeds]
+    tuning, seeds = first_tuning(choices, group, fits), [*range(settings.chains)]
+    states = [first_state(choices, group, tuning, fits, (settings.seed, 0, each)) for each in seeds]
 
     name, rounds = choices.model.name, itertools.count(1)
 
     def advance(tuning: Tuning, length: int, thinning: int = 1, is_warmup: bool = False) -> Drawn:
         """Every chain's next stretch, stacked."""
-        seed = sampling.seed, next(rounds)
+        seed = settings.seed, next(rounds)
         stretches = [
             Stretch(choices, group, tuning, state, length, thinning, is_warmup, (*seed, chain))
             for chain, state in enumerate(states)
@@ -83,7 +83,7 @@ def sample(
         return Drawn(State(*map(np.array, zip(*ends, strict=True))), *map(np.array, rest))
 
     def refit(tuning: Tuning, drawn: Drawn) -> Tuning:
-        return refit_mixture(choices, group, tuning, drawn, (sampling.seed, next(rounds)), runner)
+        return refit_mixture(choices, group, tuning, drawn, (settings.seed, next(rounds)), runner)
 
     for number, length in enumerate(WARMUP, 1):
         with doing(f"Warming up {name}, round {number} of at most {len(WARMUP)}"):
@@ -93,7 +93,7 @@ def sample(
         if number < FEWEST_ROUNDS:
             continue
         is_settled = length * (1 - slowness(group, drawn).max()) > SETTLED
-        is_short = number == FEWEST_ROUNDS and (is_settled or sampling.most_draws <= FEW_DRAWS)
+        is_short = number == FEWEST_ROUNDS and (is_settled or settings.most_draws <= FEW_DRAWS)
         if is_short or number == len(WARMUP) - 1:  # the group is now near enough
             tuning = add_modes(choices, group, tuning, drawn, runner)
         tuning = refit(tuning, drawn)
@@ -103,10 +103,10 @@ def sample(
     length = int(np.clip(CHOICES_A_STRETCH // n_choices, SHORTEST_STRETCH, LONGEST_STRETCH))
     kept: list[Floats] = []
     invalid = np.zeros(len(group.terms))
-    for number, done in enumerate(range(0, sampling.most_draws, length), 1):
+    for number, done in enumerate(range(0, settings.most_draws, length), 1):
         thinning = max(1, (done + length) // PEOPLES_DRAWS)
-        with doing(f"Sampling {name}, {done:,} draws of at most {sampling.most_draws:,}"):
-            drawn = advance(tuning, min(length, sampling.most_draws - done), thinning)
+        with doing(f"Sampling {name}, {done:,} draws of at most {settings.most_draws:,}"):
+            drawn = advance(tuning, min(length, settings.most_draws - done), thinning)
         new = [drawn.coefficients, drawn.scales, drawn.points]
         kept = (
             [np.concatenate(pair, axis=1) for pair in zip(kept, new, strict=True)] if kept else new

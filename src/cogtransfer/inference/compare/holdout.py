@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +15,8 @@ from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record
 from cogtransfer.core.rule import Episode
-from cogtransfer.inference.fitting import Case, Fit, whole_case
+from cogtransfer.inference.estimates import Estimator, stack, whole_cases
+from cogtransfer.inference.fitting import Fit
 
 Holdout = Literal["block", "stage"]
 
@@ -78,39 +79,45 @@ def _kind_of_part(person: Person) -> str:
 
 def predict(
     data: Dataset,
-    model: Model,
+    models: Sequence[Model],
     splits: Sequence[Split],
     groups: Sequence[str],
-    estimate: Callable[[Model, list[Case]], list[Fit]],
-) -> pl.DataFrame:
-    """A row for each person and split: the fitted parameters, and how they did on the rest."""
-    rows, people = [], data.seen_by(model).people
-    for split in splits:
-        cases = [
-            Case(person.episode, fitted & _is_free(model, person.episode), group)
-            for person, fitted, group in zip(people, split.fitted, groups, strict=True)
-        ]
-        for person, case, fit in zip(people, cases, estimate(model, cases), strict=True):
-            rows.append(
-                {"participant": person.name, "model": model.name, "fold": split.name}
-                | dict(zip(model.names, fit.values.tolist(), strict=True))
-                | {"log_likelihood": fit.log_likelihood, "n_choices": fit.n_choices}
-                | _score(model, case, fit)
-                | {"warnings": "; ".join(each.text for each in fit.warnings)}
-            )
-    return pl.DataFrame(rows).fill_nan(None)
+    estimate: Estimator,
+) -> tuple[pl.DataFrame, list[str]]:
+    """The table "heldout", and the estimator's warnings.
+
+    A row has one person's estimates from one split, and how well those predicted the rest.
+    """
+    tables, warnings = [], list[str]()
+    for model in models:
+        rows, whole = [], whole_cases(data, model, groups)
+        for split in splits:
+            cases = [
+                case._replace(scored=case.scored & fitted)
+                for case, fitted in zip(whole, split.fitted, strict=True)
+            ]
+            estimates = estimate(model, cases)
+            warnings += estimates.warnings
+            for person, case, fitted, fit in zip(
+                data.people, whole, split.fitted, estimates.fits, strict=True
+            ):
+                rows.append(
+                    {"participant": person.name, "model": model.name, "fold": split.name}
+                    | dict(zip(model.names, fit.values.tolist(), strict=True))
+                    | {"log_likelihood": fit.log_likelihood, "n_choices": fit.n_choices}
+                    | _score(model, case.episode, case.scored & ~fitted, fit)
+                    | {"warnings": "; ".join(warning.text for warning in fit.warnings)}
+                )
+        tables.append(pl.DataFrame(rows).fill_nan(None))
+    return stack(tables), warnings
 
 
-def _is_free(model: Model, episode: Episode) -> Flags:
-    return whole_case(model.family, episode).scored
-
-
-def _score(model: Model, case: Case, fit: Fit) -> dict[str, Any]:
-    held = ~case.scored & _is_free(model, case.episode)
+def _score(model: Model, episode: Episode, held: Flags, fit: Fit) -> dict[str, Any]:
+    """How well a fit predicts the choices that were `held` out."""
     log_likelihood = math.nan if fit.failed else 0.0
     accuracy, probability, surprises = math.nan, math.nan, 0
     if held.any() and not fit.failed:
-        record = fit.trace(model, case.episode, len(held))
+        record = fit.trace(model, episode, len(held))
         p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
         log_likelihood, probability = np.log(p_choice).sum(), p_choice.mean()
         accuracy, surprises = _hits(record)[held].mean(), (p_choice < SURPRISING).sum()

@@ -20,7 +20,7 @@ SCALE_SD = 2.5  # of the half-normal prior on each standard deviation
 PADDING = 8
 FEWEST_PARTICIPANTS = 3  # with fewer, the prior alone would set how much people differ
 MOST_ENTRIES = 100_000_000  # participants × patterns × coefficients
-TUNING_STEPS = 30
+PRECONDITIONER_STEPS = 30
 
 
 class Regression(NamedTuple):
@@ -48,7 +48,7 @@ class Regression(NamedTuple):
         return min(int(self.own.shape[1]), 2) + int(likelihood == "normal")
 
 
-class Tuning(NamedTuple):
+class Preconditioner(NamedTuple):
     """Rough estimates that set the sampler's coordinates. They change its speed, not its target."""
 
     coefficients: Floats
@@ -104,13 +104,13 @@ def _padded(size: int) -> int:
     return PADDING * math.ceil(size / PADDING)
 
 
-def tune(likelihood: Likelihood, data: Regression) -> Tuning:
+def precondition(likelihood: Likelihood, data: Regression) -> Preconditioner:
     """Reweighted least squares for the coefficients and effects, and EM for the scales."""
     shared = np.tensordot(data.group, data.shared, 1)  # [person, pattern, coefficient]
     own, kind = data.own, data.spread_of
     scales = np.ones(data.n_scales(likelihood))
     linear = np.log1p(data.mean) if likelihood == "poisson" else np.zeros_like(data.mean)
-    for _ in range(TUNING_STEPS):
+    for _ in range(PRECONDITIONER_STEPS):
         weight, target = _least_squares(likelihood, data, linear, scales[-1])
         weighted = own.T * weight[:, None]
         covariance = np.linalg.inv(weighted @ own + np.diag(scales[kind] ** -2))
@@ -133,7 +133,7 @@ def tune(likelihood: Likelihood, data: Regression) -> Tuning:
         scales = np.sqrt(squares)
     root, own_root = np.linalg.cholesky(np.linalg.inv(precision)), np.linalg.cholesky(covariance)
     errors = 1 / np.sqrt(1 + 2 * counts)
-    return Tuning(coefficients, root, alone, response, own_root, centring, scales, errors)
+    return Preconditioner(coefficients, root, alone, response, own_root, centring, scales, errors)
 
 
 def _least_squares(

@@ -23,8 +23,8 @@ from cogtransfer.inference.regression.mixed_effects import (
     COEFFICIENT_SD,
     SCALE_SD,
     Likelihood,
+    Preconditioner,
     Regression,
-    Tuning,
 )
 
 # This halves the time to compile. An unknown option is an error, so it is set only where tested.
@@ -61,17 +61,17 @@ class _Bernoulli(dist.BernoulliLogits):  # type: ignore[misc]  # NumPyro is unty
         return value * self.logits - positive - jnp.log(1 + jnp.exp(self.logits - 2 * positive))
 
 
-class Chain(NamedTuple):
+class NutsChain(NamedTuple):
     likelihood: Likelihood
     data: Regression
-    tuning: Tuning
+    preconditioner: Preconditioner
     warmup: int
     draws: int
     acceptance: float  # the rate that warm-up tunes the step size for
     seed: tuple[int, ...]
 
 
-def run_chain(chain: Chain) -> dict[str, Floats]:
+def run_chain(chain: NutsChain) -> dict[str, Floats]:
     """Draws of the coefficients and scales, and whether each transition diverged."""
     random, data = np.random.default_rng(chain.seed), chain.data
     size = data.shared.shape[2] + data.n_scales(chain.likelihood) + data.n_effects
@@ -94,7 +94,7 @@ def _compiled_folder() -> Path:
 def _sample(
     likelihood: Likelihood,
     data: Regression,
-    tuning: Tuning,
+    preconditioner: Preconditioner,
     warmup: int,
     draws: int,
     acceptance: float,
@@ -103,33 +103,36 @@ def _sample(
 ) -> Any:
     """The data are arguments, so one compiled loop serves every chain and table of a size."""
     kernel = NUTS(
-        potential_fn=partial(_potential, likelihood, data, tuning),
+        potential_fn=partial(_potential, likelihood, data, preconditioner),
         target_accept_prob=acceptance,
         step_size=0.2,
     )
 
     def advance(state: Any, _: None) -> tuple[Any, Any]:
         state = kernel.sample(state, (), {})
-        sites = _sites(data, tuning, state.z)
+        sites = _sites(data, preconditioner, state.z)
         drawn = {"coefficients": sites["coefficients"], "scales": jnp.exp(sites["scales"])}
         return state, drawn | {"diverging": state.diverging, "n_steps": state.num_steps}
 
     return jax.lax.scan(advance, kernel.init(key, warmup, start), length=warmup + draws)[1]
 
 
-def _potential(likelihood: Likelihood, data: Regression, tuning: Tuning, point: Any) -> Any:
-    sites = _sites(data, tuning, point)
-    return potential_energy(model, (likelihood, data, tuning.centring), {}, sites)
+def _potential(
+    likelihood: Likelihood, data: Regression, preconditioner: Preconditioner, point: Any
+) -> Any:
+    sites = _sites(data, preconditioner, point)
+    return potential_energy(model, (likelihood, data, preconditioner.centring), {}, sites)
 
 
-def _sites(data: Regression, tuning: Tuning, point: Any) -> dict[str, Any]:
+def _sites(data: Regression, preconditioner: Preconditioner, point: Any) -> dict[str, Any]:
     """The model's unconstrained values at a point. The map is linear, so it needs no Jacobian."""
     shared, scales, own = jnp.split(point, [data.shared.shape[2], len(point) - data.n_effects])
-    coefficients = tuning.coefficients + tuning.coefficient_root @ shared
-    scatter = (tuning.effect_root * own.reshape(len(data.group), 1, -1)).sum(axis=2)
-    effects = tuning.effects + tuning.response @ coefficients + scatter
+    coefficients = preconditioner.coefficients + preconditioner.coefficient_root @ shared
+    scatter = (preconditioner.effect_root * own.reshape(len(data.group), 1, -1)).sum(axis=2)
+    effects = preconditioner.effects + preconditioner.response @ coefficients + scatter
     return {
         "coefficients": coefficients,
-        "scales": jnp.log(tuning.scales) + tuning.scale_errors * scales,
-        "effects_decentered": effects / tuning.scales[data.spread_of] ** (1 - tuning.centring),
+        "scales": jnp.log(preconditioner.scales) + preconditioner.scale_errors * scales,
+        "effects_decentered": effects
+        / preconditioner.scales[data.spread_of] ** (1 - preconditioner.centring),
     }

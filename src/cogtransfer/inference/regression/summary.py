@@ -14,8 +14,13 @@ from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.draws import DRAWS, diagnose, save_draws
 from cogtransfer.inference.means import highest_density
-from cogtransfer.inference.regression.mixed_effects import Likelihood, Regression, Sampling, tune
-from cogtransfer.inference.regression.nuts import Chain, run_chain
+from cogtransfer.inference.regression.mixed_effects import (
+    Likelihood,
+    Regression,
+    Sampling,
+    precondition,
+)
+from cogtransfer.inference.regression.nuts import NutsChain, run_chain
 
 MASS = 0.95 + 1e-9  # just over, so that an interval has the same ends as `arviz.hdi` gives
 ACCEPTANCES = (0.8, 0.98)  # the second, with its smaller steps, is tried after a divergence
@@ -81,11 +86,13 @@ def sample(
     name: str, likelihood: Likelihood, data: Regression, sampling: Sampling, runner: Runner
 ) -> dict[str, Any]:
     """`coefficients`, `scales` and `diverging`, each by chain and draw."""
-    tuning = tune(likelihood, data)
+    preconditioner = precondition(likelihood, data)
     seeds = [(sampling.seed, zlib.crc32(name.encode()), each) for each in range(sampling.chains)]
     for acceptance in ACCEPTANCES:
         chains = [
-            Chain(likelihood, data, tuning, sampling.warmup, sampling.draws, acceptance, seed)
+            NutsChain(
+                likelihood, data, preconditioner, sampling.warmup, sampling.draws, acceptance, seed
+            )
             for seed in seeds
         ]
         drawn = list(runner.map(run_chain, chains, f"Sampling {name}"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -19,7 +20,7 @@ from cogtransfer.core.running.simulation import measure_many
 from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.compare.anova import accuracy_grid, accuracy_tests
 from cogtransfer.inference.compare.holdout import heldout_warnings, make_splits, predict
-from cogtransfer.inference.estimates import Estimator, stack
+from cogtransfer.inference.estimates import estimate
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.means import t_margin
 from cogtransfer.papers import Study, warn_of_few_agents
@@ -170,10 +171,10 @@ def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.Dat
     names = dict.fromkeys(
         name for members in FAMILY.model_support.sets.values() for name in members
     )
-    estimate = Estimator(Fitter(runner, seed, data.reward_scale), "ml")
+    estimator = partial(estimate, Fitter(runner, seed, data.reward_scale), "ml")
     splits, groups = make_splits(data, "stage", 0), [""] * len(data.people)
     models = [data.reward_scale.rescale(FAMILY.named_models[name]) for name in names]
-    heldout = stack([predict(data, model, splits, groups, estimate) for model in models])
+    heldout, _ = predict(data, models, splits, groups, estimator)
     return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_support.sets, data.people)
 
 

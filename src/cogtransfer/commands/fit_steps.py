@@ -1,0 +1,101 @@
+"""The steps of `fit`. They are apart from the command so that `--help` need not import them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import polars as pl
+
+from cogtransfer.commands import options
+from cogtransfer.commands.job import Job
+from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.errors import InputError
+from cogtransfer.core.model import Model
+from cogtransfer.files.parameters import with_pay
+from cogtransfer.inference.compare.comparison import compare, heldout_by_person
+from cogtransfer.inference.compare.findings import findings
+from cogtransfer.inference.compare.holdout import (
+    Holdout,
+    Split,
+    describe_splits,
+    heldout_warnings,
+    make_splits,
+    predict,
+)
+from cogtransfer.inference.compare.pairs import pair_findings, predicted_pairs
+from cogtransfer.inference.estimates import Estimates, Estimator, Method, estimate, fit_dataset
+from cogtransfer.inference.fitting import Fitter
+from cogtransfer.inference.optimise.standard_rewards import coding_warnings
+from cogtransfer.report.summaries import fit_warnings
+
+Tables = dict[str, pl.DataFrame]
+
+
+class FitPlan(NamedTuple):
+    """What will be fitted, and how."""
+
+    data: Dataset
+    models: list[Model]  # with their priors in the units of the rewards
+    method: Method
+    groups: list[str]  # for each person, the group whose distribution they share
+    splits: list[Split]  # none without --holdout
+    fit_dataset: Callable[[Model], Estimates]  # fits all the choices, with intervals and tables
+    estimate: Estimator  # fits the choices that it is given
+
+
+def prepare(job: Job, arguments: options.Arguments) -> FitPlan:
+    """Read the inputs, and refuse what cannot work before any time is spent on fitting."""
+    data, method, holdout = job.data(arguments["data"]), arguments["method"], arguments["holdout"]
+    models = job.models(arguments["model"], data, arguments["set"])
+    models = [data.reward_scale.rescale(model) for model in models]
+    fitter = Fitter(job.runner, arguments["seed"], data.reward_scale)
+    if method == "bayes":
+        from cogtransfer.inference.bayes import estimator as bayes
+        from cogtransfer.inference.bayes.arguments import read_analysis
+
+        people = arguments["people"]
+        people = None if people is None else job.table(people, "the table of people")
+        analysis, warnings = read_analysis(data, models, people, fitter, arguments)
+        job.warnings += warnings
+        data, models = analysis.data, [analysis.hyperpriors.applied(model) for model in models]
+        groups = [""] * len(data.people)
+        fit_all, fit_part = partial(bayes.fit_dataset, analysis), partial(bayes.estimate, analysis)
+    else:
+        groups = [person.condition if arguments["by_condition"] else "" for person in data.people]
+        if arguments["by_condition"] and not any(groups):
+            raise InputError(f"--by-condition needs a condition column in {data.table.source}.")
+        fit_all = partial(fit_dataset, fitter, method, data, groups)
+        fit_part = partial(estimate, fitter, method)
+    splits = make_splits(data, holdout, arguments["folds"]) if holdout else []
+    return FitPlan(data, models, method, groups, splits, fit_all, fit_part)
+
+
+def hold_out(job: Job, plan: FitPlan, holdout: Holdout, tables: Tables) -> tuple[Tables, list[str]]:
+    """The tables with the held-out scores added, and the estimator's warnings."""
+    data, keys = plan.data, ["participant", "model"]
+    heldout, warnings = predict(data, plan.models, plan.splits, plan.groups, plan.estimate)
+    fits = tables["fits"].join(heldout_by_person(heldout), keys, "left", maintain_order="left")
+    tables = tables | {"fits": fits, "heldout": heldout}
+    job.warnings += heldout_warnings(heldout)
+    job.remarks.insert(0, describe_splits(data, holdout, len(plan.splits)))
+    if holdout == "stage":
+        from cogtransfer.inference.compare.anova import accuracy_tests  # SciPy's stats is slow
+
+        tables |= accuracy_tests(heldout, data.family.model_support.sets, data.people)
+        if (pairs := predicted_pairs(data, plan.models, heldout)) is not None:
+            tables["pairs"] = pairs
+            job.remarks[:0] = pair_findings(data, pairs)
+    return tables, warnings
+
+
+def compare_models(
+    job: Job, plan: FitPlan, fitted: Sequence[Estimates], tables: Tables
+) -> tuple[Tables, list[str]]:
+    """The tables as they are written, with "comparison" among them, and the findings."""
+    fits = tables["fits"]
+    comparison = compare(fits, plan.models, plan.data)
+    job.warnings += coding_warnings(plan.data, plan.models) + fit_warnings(fitted, comparison)
+    tables = {"fits": fits, "comparison": comparison} | tables
+    for name in tables.keys() & {"fits", "sessions"}:
+        tables[name] = with_pay(tables[name], plan.data)
+    return tables, findings(plan.data, fits, comparison, plan.method)
