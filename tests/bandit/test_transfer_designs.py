@@ -304,6 +304,20 @@ def test_a_schedule_with_misleading_outcomes_has_its_gain_in_their_unit(tmp_path
     assert set(rows) == {(1, 1, 0.75, 0.5), (2, 0, 0.25, 0.5)}
 
 
+def test_a_base_and_bonus_count_as_given_even_if_they_are_the_defaults():
+    shows = [{"correct": 1, "outcomes": [5, 7]}]
+    (episode,) = episodes(
+        ARMS | {"stages": [{"shows": shows}], "reward": {"base": 4, "bonus": 2}}, count=1
+    )
+    assert (episode.expected.tolist(), episode.outcomes.tolist()) == ([[6, 4]], [[5, 7]])
+
+
+def test_a_stage_pays_what_it_lists_and_otherwise_its_features_payoffs():
+    stages = [{"trials": 1}, {"shows": [{"expected": [7, 8]}], "payoffs": {"2": 5}}, {"trials": 1}]
+    (episode,) = episodes(ARMS | {"payoffs": {"1": 1, "2": 2}, "stages": stages}, count=1)
+    assert episode.expected.tolist() == [[1, 2], [7, 8], [1, 5]]
+
+
 def test_a_stage_has_the_length_that_is_listed_for_its_own_block():
     design = staged(
         {"trials": None, "shows": [{"times": 6, "block": 1}, {"times": 30, "block": 2}]}

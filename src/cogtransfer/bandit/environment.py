@@ -39,7 +39,7 @@ def observation(
     parts = {
         "features": _within(design.features, episode.features[trial]),
         "block": int(episode.block[trial]),
-        "stage": int(episode.told[trial]),
+        "stage": int(episode.announced_stage[trial]),
     }
     if design.cues:
         parts["cues"] = _within(design.cues, episode.cues[trial])

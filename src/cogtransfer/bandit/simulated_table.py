@@ -42,27 +42,28 @@ def tabulate(
     if not design.dimensions:
         columns["n_options"] = np.full(len(row), design.options)
     if "available" in design.uses:
-        offered = [pl.when(pl.Series(own)).then(k + 1) for k, own in enumerate(available.T)]
-        columns["available"] = pl.select(pl.concat_str(offered, separator=" ", ignore_nulls=True))[
-            :, 0
-        ]
+        offered = [pl.when(pl.Series(flags)).then(k + 1) for k, flags in enumerate(available.T)]
+        columns["available"] = pl.select(
+            pl.concat_str(offered, separator=" ", ignore_nulls=True)
+        ).to_series()
     if "forced" in design.uses:
         columns["forced"] = 1 * (joined("forced") != FREE)
     if "notice" in design.uses:
-        told = np.array([design.versions[name].plan.told for name in design.met_in(condition)])
-        columns["notice"] = 1 * (told[block // design.blocks, stage] == stage)
+        tasks = [design.tasks[name] for name in design.met_in(condition)]
+        notice = np.array([[int(planned.notice) for planned in task.stages] for task in tasks])
+        columns["notice"] = notice[block // design.blocks, stage]
     if "outcomes_shown" in design.uses:
         columns["outcomes_shown"] = pl.Series(OUTCOMES_SHOWN).gather(joined("shown"))
     columns |= {"choice": choice + 1, "reward": joined("reward")}
     columns |= {"expected_reward": expected, "chance_reward": chance}
     columns |= {
-        f"outcome{k + 1}": pl.Series(own, nan_to_null=True) for k, own in enumerate(outcomes.T)
+        f"outcome{k + 1}": pl.Series(paid, nan_to_null=True) for k, paid in enumerate(outcomes.T)
     }
     columns["correct"] = pl.Series(correct, nan_to_null=True).cast(pl.Int64)
     means = np.where(available, joined("expected"), -np.inf)
     is_tied = (means == means.max(axis=1, keepdims=True)).sum(axis=1) > 1
     columns["correct_choice"] = pl.Series(means.argmax(axis=1) + 1).set(pl.Series(is_tied), None)
-    if any(version.lengths[:, 0].sum() == 1 for version in design.versions.values()):
+    if any(task.lengths[:, 0].sum() == 1 for task in design.tasks.values()):
         columns[INTENDED] = np.ones(len(row), np.int64)  # blocks of one trial are otherwise refused
     return pl.DataFrame(columns)
 
@@ -72,10 +73,10 @@ def _labelled(
 ) -> dict[str, pl.Series]:
     """A column of labels for each dimension of `numbers`."""
     labels = pl.Series(
-        [*(label for own in dimensions.values() for label in own), None], dtype=pl.String
+        [*(label for listed in dimensions.values() for label in listed), None], dtype=pl.String
     )
     # NOT_SHOWN is −1, which picks the null at the end.
     return {
-        f"{prefix}_{name}": labels.gather(own)
-        for name, own in zip(dimensions, numbers.T, strict=False)
+        f"{prefix}_{name}": labels.gather(column)
+        for name, column in zip(dimensions, numbers.T, strict=False)
     }

@@ -1,4 +1,4 @@
-"""What a bandit model is told, and the rule of a trial."""
+"""What a bandit model sees, one participant's trials, and the rule of a trial."""
 
 import math
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ class Trial(NamedTuple):
 
     features: Integers  # [option, dimension]: an index among all features, or NOT_SHOWN
     wholes: Integers  # [option]: an index among the distinct combinations
-    stage: int  # the last that the participant was told of
+    stage: int  # the last that was announced to the participant
     ends_stage: bool  # False before the choice, like ends_block
     ends_block: bool  # after learning from this trial, a model starts its values again
     cues: Integers = np.empty(0, np.int32)  # [cue dimension]: an index among all cues, or NOT_SHOWN
@@ -64,7 +64,7 @@ class Episode(NamedTuple):
     choice_set: Integers
     block: Integers
     stage: Integers
-    told: Integers  # the last stage that began with notice
+    announced_stage: Integers  # the last stage that began with notice
     position: Integers  # within the stage, from 0, counting missed trials
     length: Integers  # of the stage
     criterion: Integers  # the correct choices in a row that end the stage, or 0
@@ -110,15 +110,15 @@ def describe(episode: Episode, record: Record) -> Task:
 
 
 def observe(episode: Episode, place: Place) -> Trial:
-    """That a stage ends is not told yet, since on a criterion only a correct choice ends it."""
+    """The trial before the choice. Under a criterion, it is not yet known to end its stage."""
     return _trial(episode, place.trial, False, False, episode.unseen)
 
 
 def show(
     episode: Episode, place: Place, after: Place, trial: Trial, reward: float
 ) -> tuple[Trial, float]:
-    """A model learns from this alone, so it never sees an outcome that the person did not."""
-    index, block, stage = place.trial, episode.block, episode.told
+    """The trial and reward that a model learns from, with only the outcomes that were shown."""
+    index, block, stage = place.trial, episode.block, episode.announced_stage
     following = min(after.trial, len(block) - 1)
     ends_block = (after.trial == len(block)) | (block[following] != block[index])
     ends_stage = ends_block | (stage[following] != stage[index])
@@ -132,7 +132,7 @@ def _trial(
     return Trial(
         read_only(episode.features[index]),
         read_only(episode.wholes[index]),
-        episode.told[index],
+        episode.announced_stage[index],
         np.bool_(ends_stage),  # type: ignore[arg-type]
         np.bool_(ends_block),  # type: ignore[arg-type]
         read_only(episode.cues[index]),
@@ -152,8 +152,8 @@ def restrict(episode: Episode, place: Place, probabilities: Floats) -> bool:
     if forced == FREE and not is_limited:
         return True
     for option in range(len(probabilities)):
-        own = probabilities[option] * episode.available[place.trial, option]
-        probabilities[option] = own if forced == FREE else option == forced
+        if_offered = probabilities[option] * episode.available[place.trial, option]
+        probabilities[option] = if_offered if forced == FREE else option == forced
         total += probabilities[option]
     for option in range(len(probabilities)):
         probabilities[option] /= total
@@ -161,6 +161,7 @@ def restrict(episode: Episode, place: Place, probabilities: Floats) -> bool:
 
 
 def act(episode: Episode, place: Place, choice: int) -> None:
+    """Record the choice, what it paid, and the outcomes that are shown."""
     index, shown = place.trial, episode.shown[place.trial]
     episode.choice[index], episode.reward[index] = choice, episode.outcomes[index, choice]
     for option in range(episode.n_actions):
@@ -170,7 +171,10 @@ def act(episode: Episode, place: Place, choice: int) -> None:
 
 
 def advance(episode: Episode, place: Place) -> tuple[int, float, Place]:
-    """The place's `position` counts correct choices in a row, among those that are scored."""
+    """The choice, its reward, and the next place, which skips what a met criterion cuts off.
+
+    The place's `position` counts correct choices in a row, among those that are scored.
+    """
     index, choice = place.trial, episode.choice[place.trial]
     following, streak = index + 1, 0
     if episode.criterion[index] > 0:
@@ -187,11 +191,11 @@ def advance(episode: Episode, place: Place) -> tuple[int, float, Place]:
 
 def accuracy(expected: Floats, available: Flags, choice: int) -> float:
     """1 if no available option pays more on average, or NaN if they all pay the same."""
-    own, any_better, any_worse = expected[choice], False, False
+    chosen, any_better, any_worse = expected[choice], False, False
     for option in range(len(expected)):
         if available[option]:
-            any_better |= expected[option] > own + SAME_PAYOFF * abs(own)
-            any_worse |= expected[option] < own - SAME_PAYOFF * abs(own)
+            any_better |= expected[option] > chosen + SAME_PAYOFF * abs(chosen)
+            any_worse |= expected[option] < chosen - SAME_PAYOFF * abs(chosen)
     return 0.0 if any_better else 1.0 if any_worse else math.nan
 
 
@@ -199,6 +203,7 @@ RULE = Rule(describe, observe, act, advance, restrict=restrict, show=show)
 
 
 def count_open(episode: Episode) -> Integers:
+    """[trial]: how many options the participant could choose among."""
     return np.where(episode.forced == FREE, np.count_nonzero(episode.available, axis=1), 1)
 
 
@@ -209,7 +214,7 @@ def has_fixed_pairs(episode: Episode) -> bool:
 
 
 def new_episode(features: Integers, **given: Any) -> Episode:
-    """Unless `given` otherwise, choices are free, have no cues, and show their own outcome."""
+    """Unless `given` otherwise, choices are free, have no cues, and show the chosen outcome."""
     n_trials, n_options, _ = features.shape
     zeros, nothing = np.zeros(n_trials, np.int32), np.empty((n_trials, 0))
     wholes, n_wholes = number_wholes(features) if n_trials else (features.reshape(0, n_options), 0)
@@ -221,12 +226,12 @@ def new_episode(features: Integers, **given: Any) -> Episode:
     choice_set, n_choice_sets = (
         number_choice_sets(wholes, available, cue_whole) if n_trials else (zeros, 0)
     )
-    usual: dict[str, Any] = {
+    defaults: dict[str, Any] = {
         **dict.fromkeys(["block", "stage", "position", "length", "criterion", "shown"], zeros),
         **dict.fromkeys(["outcomes", "expected", "inputs"], nothing),
         **dict.fromkeys(["n_features", "n_stages", "n_cues"], 0),
         "cues": cues,
-        "told": given.get("stage", zeros),
+        "announced_stage": given.get("stage", zeros),
         "available": available,
         "forced": zeros + FREE,
         "choice": zeros.copy(),
@@ -235,7 +240,7 @@ def new_episode(features: Integers, **given: Any) -> Episode:
         "targets": np.empty((0, 0, 0), np.int32),
         "session_ends": np.array([n_trials]),
     }
-    worked_out: dict[str, Any] = {
+    derived: dict[str, Any] = {
         "wholes": wholes,
         "n_wholes": n_wholes,
         "cue_whole": cue_whole,
@@ -245,7 +250,7 @@ def new_episode(features: Integers, **given: Any) -> Episode:
         "unseen": np.full(n_options, np.nan),
         "n_actions": n_options,
     }
-    return Episode(features=features, **usual | given | worked_out)
+    return Episode(features=features, **defaults | given | derived)
 
 
 def blank_episode() -> Episode:
@@ -254,12 +259,12 @@ def blank_episode() -> Episode:
 
 
 def join(episodes: Sequence[Episode]) -> Episode:
-    """Dealt episodes of equally many blocks, as one session that goes through them all."""
+    """Drawn episodes of equally many blocks, as one session that goes through them all."""
     joined = {
-        name: np.concatenate([getattr(each, name) for each in episodes])
+        name: np.concatenate([getattr(part, name) for part in episodes])
         for name in (*BY_TRIAL, "targets")
     }
-    blocks = [each.block + index * len(each.targets) for index, each in enumerate(episodes)]
+    blocks = [part.block + index * len(part.targets) for index, part in enumerate(episodes)]
     ends = np.array([len(joined["block"])])
     joined |= {"block": np.concatenate(blocks), "session_ends": ends}
     return new_episode(**episodes[0]._asdict() | joined)
@@ -268,14 +273,14 @@ def join(episodes: Sequence[Episode]) -> Episode:
 def finish(episode: Episode) -> Episode:
     """A copy of what was played, without the trials that a criterion cut off."""
     if not episode.criterion.any():
-        own = {name: getattr(episode, name).copy() for name in ("choice", "reward", "seen")}
-        return episode._replace(**own)
+        played = {name: getattr(episode, name).copy() for name in ("choice", "reward", "seen")}
+        return episode._replace(**played)
     reached = _reached(episode)
-    own = {name: getattr(episode, name)[reached] for name in BY_TRIAL}
-    lengths = np.diff(np.flatnonzero(own["position"] == 0), append=reached.sum())
-    own["length"] = np.repeat(lengths, lengths).astype(np.int32)
-    own["criterion"].fill(0)
-    return episode._replace(**own, session_ends=np.array([reached.sum()]))
+    played = {name: getattr(episode, name)[reached] for name in BY_TRIAL}
+    lengths = np.diff(np.flatnonzero(played["position"] == 0), append=reached.sum())
+    played["length"] = np.repeat(lengths, lengths).astype(np.int32)
+    played["criterion"].fill(0)
+    return episode._replace(**played, session_ends=np.array([reached.sum()]))
 
 
 @kernel

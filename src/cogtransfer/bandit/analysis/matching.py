@@ -46,7 +46,7 @@ def match(design: BanditDesign, data: Dataset) -> Matched:
             f"{data.table.source}: {len(data.people):,} participants with up to {whole.blocks:,} "
             "blocks are too many to analyze. Check the block column."
         )
-    names = list(design.versions)
+    names = list(design.tasks)
     frame = frame.with_columns(version_index=codes(frame["condition"], names))
     frame = _place(design, appraised(design, data, frame))
     scores, runs = _scores(whole, data, frame, groups), _runs(data, frame)
@@ -105,7 +105,7 @@ def _within(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arrange
 
 def _place(design: BanditDesign, frame: pl.DataFrame) -> pl.DataFrame:
     """With each row's position and length, and its stage's bounds, criterion and lowest cap."""
-    planned = np.concatenate([own.bounds for own in design.versions.values()])
+    planned = np.concatenate([own.bounds for own in design.tasks.values()])
     slot = frame["slot"].to_numpy()
     block = slot % design.blocks if design.within else slot.clip(max=design.blocks - 1)
     # Conditions and blocks with the same stages tell together how those are numbered.
@@ -200,7 +200,7 @@ def _runs(data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
 
 def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
     """A trial with no row counts as missed, if the person went on after it."""
-    through_stage = np.min([own.lengths[:, 0] for own in design.versions.values()], axis=0).cumsum()
+    through_stage = np.min([own.lengths[:, 0] for own in design.tasks.values()], axis=0).cumsum()
     planned = design.all_blocks * int(through_stage[-1])
     due = runs["block_index"].cast(pl.Int64) * int(through_stage[-1])
     runs = runs.with_columns(due=due + pl.Series(through_stage).gather(runs["stage_index"]))

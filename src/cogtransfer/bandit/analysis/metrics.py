@@ -77,7 +77,7 @@ def score(
             position, length = _renumber(episode, kept)
         place = episode.block, episode.stage, position, length
         _average(place, episode.reward, gain, correct, kept, own)
-    names = design.versions if design.within else [condition]
+    names = design.tasks if design.within else [condition]
     factors = np.repeat([design.adjustments[name] for name in names], design.blocks, axis=0)
     out[:, SCALES.index("adjusted")] *= factors[:, :, None]
     return out

@@ -21,10 +21,10 @@ REMEDY = (
 
 def _rare_amounts(design: BanditDesign) -> Iterator[float]:
     """Wins and losses that may be too rare to be among those dealt."""
-    for version in design.versions.values():
-        if version.reward.kind == "binary":
-            yield from np.unique(version.own_payoffs.amount) * version.reward.win
-            yield version.reward.loss
+    for task in design.tasks.values():
+        if task.reward.kind == "binary":
+            yield from np.unique(task.win_factors) * task.reward.win
+            yield task.reward.loss
 
 
 def require_same_pay(design: BanditDesign, data: Dataset, stage: Integers) -> None:
@@ -40,7 +40,7 @@ def require_same_pay(design: BanditDesign, data: Dataset, stage: Integers) -> No
         return
     is_stray = np.abs(rewards - rewards.clip(dealt.min(), dealt.max())) > BEYOND * span
     # The luck in listed outcomes or in a drift need not average out.
-    averages_out = not (design.lists_outcomes or any(own.drift for own in design.versions.values()))
+    averages_out = not (design.lists_outcomes or any(own.drift for own in design.tasks.values()))
     if is_stray.sum() > max(SURE, STRAYS * len(rewards)) or (
         averages_out and _is_out_of_reach(design, rewards, stage[~np.isnan(cells)])
     ):
@@ -53,10 +53,8 @@ def require_same_pay(design: BanditDesign, data: Dataset, stage: Integers) -> No
 
 def _is_out_of_reach(design: BanditDesign, rewards: Floats, stage: Integers) -> bool:
     """Whether a stage pays beyond its worst or best option, or varies less than its noise."""
-    deals = design.sample_deals()
-    noise = [
-        own.reward.noise_sd * (own.reward.kind == "normal") for own in design.versions.values()
-    ]
+    deals = design.sample_episodes()
+    noise = [own.reward.noise_sd * (own.reward.kind == "normal") for own in design.tasks.values()]
     for index in np.unique(stage):
         paid = rewards[stage == index]
         offered = [deal.available & (deal.stage == index)[:, None] for deal in deals]

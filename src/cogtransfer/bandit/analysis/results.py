@@ -117,7 +117,7 @@ def _guessed(design: BanditDesign, sample: Sample, scoring: Scoring) -> dict[str
     has_level = any(not each.minus and each.against is None for each in design.contrasts)
     is_pooled = design.within or has_level or "criterion" in design.uses
     people = len(sample.kept) if is_pooled else max(sample.sizes.values(), default=0)
-    cells = len(design.versions) * len(design.selections) * math.prod(design.score_shape)
+    cells = len(design.tasks) * len(design.selections) * math.prod(design.score_shape)
     count = min(max(GUESSERS_A_PERSON * people, FEWEST_GUESSERS), MOST_GUESSERS)
     seeds = range(max(2, min(count, MOST_SCORES // cells)))
     if design.within:

@@ -7,6 +7,7 @@ import polars as pl
 
 from cogtransfer.bandit.analysis.metrics import appraise
 from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.bandit.design.payoffs import FeaturePayoff
 from cogtransfer.bandit.table.feedback import FLAG_WORDS
 from cogtransfer.bandit.task import NOT_SHOWN
 from cogtransfer.core.arrays import Floats, Integers
@@ -33,7 +34,7 @@ def appraised(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> pl.Da
     answered = frame["choice"].is_not_null().to_numpy()
     version, stage = frame["version_index"].to_numpy(), frame["stage_index"].to_numpy()
     planned = np.full((3, len(frame)), np.nan)
-    if any(own.has_payoffs for own in design.versions.values()):
+    if any(task.has_feature_payoffs for task in design.tasks.values()):
         choice, available = (
             np.concatenate([getattr(person.episode, field) for person in data.people])
             for field in ("choice", "available")
@@ -41,7 +42,7 @@ def appraised(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> pl.Da
         expected = _expected(design, data, version[answered], stage[answered])
         is_known = ~(np.isnan(expected) & available).any(axis=1)
         planned[:, answered] = np.where(is_known, appraise(expected, available, choice), np.nan)
-    chance = np.array([own.chance for own in design.versions.values()])[version, stage]
+    chance = np.array([own.chance for own in design.tasks.values()])[version, stage]
     flags = data.table.labels("correct").str.to_lowercase()
     said = flags.replace_strict(FLAG_WORDS, default=None, return_dtype=pl.Float64)
     if said.count() < flags.count():  # the column means something else
@@ -66,11 +67,12 @@ def _expected(design: BanditDesign, data: Dataset, version: Integers, stage: Int
     shown = np.concatenate([person.episode.features for person in data.people])
     features = in_design(data.labels["feature"], design.features, shown)
     expected = np.full(features.shape[:2], np.nan)
-    for index, own in enumerate(design.versions.values()):
-        if own.has_payoffs and not own.drift:
-            rows = (version == index) & ~own.is_paid[stage]
-            cells, is_shown = (stage[rows, None, None], features[rows].clip(0)), features[rows] >= 0
-            amount = own.own_payoffs.amount[cells].prod(axis=2, where=is_shown)
-            utility = own.levels[cells].sum(axis=2, where=is_shown)
-            expected[rows] = own.reward.mean_paid(utility, amount)
+    for task_index, task in enumerate(design.tasks.values()):
+        for stage_index, payoff in enumerate(planned.payoff for planned in task.stages):
+            if isinstance(payoff, FeaturePayoff) and not task.drift:
+                rows = (version == task_index) & (stage == stage_index)
+                offered, is_shown = features[rows].clip(0), features[rows] >= 0
+                win_factor = payoff.win_factors[offered].prod(axis=2, where=is_shown)
+                utility = payoff.payoffs[offered].sum(axis=2, where=is_shown)
+                expected[rows] = task.reward.mean_paid(utility, win_factor)
     return np.where((features == UNKNOWN).any(axis=2), np.nan, expected)

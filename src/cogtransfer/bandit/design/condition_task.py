@@ -1,234 +1,194 @@
-"""The task of one condition, worked out into what dealing needs."""
+"""The task of one condition, with nothing left to work out. conditions.py makes and checks it."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 
-from cogtransfer.bandit.design import generate
-from cogtransfer.bandit.design.displays import Numbering, list_displays
-from cogtransfer.bandit.design.sections import Condition, Layout, Payoff, Stage
-from cogtransfer.bandit.task import NOT_SHOWN, Episode
+from cogtransfer.bandit.design.generate import arrays
+from cogtransfer.bandit.design.generate.episode import generate_episode
+from cogtransfer.bandit.design.label_index import LabelIndex
+from cogtransfer.bandit.design.payoffs import FeaturePayoff, ListedPayoff, StagePayoff, TargetPayoff
+from cogtransfer.bandit.design.sections import Drift, Reward
+from cogtransfer.bandit.task import Episode
 from cogtransfer.core.arrays import Flags, Floats, Integers
-from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.sections import Section
 from cogtransfer.core.seeds import new_stream
 
 NO_TARGETS = np.empty((0, 0, 0), np.int32)
 TRIALS_DRAWN = 40_000  # for a level of chance that has no formula
 
 
-def _changed(section: Any, changes: Section) -> Any:
-    given = {name: getattr(changes, name) for name in changes.model_fields_set}
-    return section.model_copy(update=given)
-
-
-class Version(Layout):
-    carry: float = 1
-
-    @classmethod
-    def of(cls, layout: Layout, condition: Condition) -> Self:
-        require_known("stages", "stage", condition.stages, layout.stage_names)
-        if any(changes.name for changes in condition.stages.values()):
-            raise InputError("stages: a stage has one name in every condition. Remove name.")
-        stages = [
-            _changed(stage, condition.stages.get(name, Stage()))
-            for name, stage in zip(layout.stage_names, layout.stages, strict=True)
-        ]
-        if hidden := [name for name in condition.payoffs if name in stages[0].payoffs]:
-            raise InputError(
-                f"payoffs: the first stage replaces that of '{hidden[0]}'. Move the stage's "
-                "payoffs to [payoffs]."
-            )
-        if not any(stage.adds for stage in stages):
-            stages[0] = stages[0].model_copy(update={"adds": list(layout.features)})
-        own = {
-            "stages": stages,
-            "reward": _changed(layout.reward, condition.reward),
-            "payoffs": layout.payoffs | condition.payoffs,
-            "drift": condition.drift or layout.drift,
-            "carry": condition.carry,
-        }
-        shared = {name: getattr(layout, name) for name in Layout.model_fields}
-        return cls.model_construct(**shared | own)
-
-    def draw(self, seed: int, kept: Integers = NO_TARGETS) -> Episode:
-        parts = self.plan, self.displays, self.targets, self.own_payoffs
-        return generate.deal_episode(*parts, kept, new_stream(seed))
-
-    @cached_property
-    def numbering(self) -> Numbering:
-        return Numbering("feature", self.features)
-
-    @cached_property
-    def displays(self) -> generate.Displays:
-        return list_displays(self, self.numbering, Numbering("cue", self.cues))
+@dataclass(frozen=True, eq=False)
+class StageTask:
+    name: str
+    notice: bool
+    lengths: tuple[int, int]  # the fewest and most trials that are drawn
+    plays_list_once: bool  # it has `shows`, and no `trials`
+    criterion: int  # or 0
+    has_shows: bool
+    order: str
+    adds: list[str]
+    in_play: Flags  # [feature]: those from which options and targets are drawn
+    in_use: Flags  # [feature]: those that some trial can show
+    targets: str | list[str]
+    shift: str | None
+    has_target: Floats  # [dimension]: the probability that it has a target
+    new_payoffs: Floats  # [feature]: those that are set as the stage begins, and NaN for the rest
+    payoff: StagePayoff
 
     @property
-    def has_payoffs(self) -> bool:
-        return bool(self.payoffs or self.drift or any(stage.payoffs for stage in self.stages))
+    def sets_payoffs(self) -> bool:
+        return not np.isnan(self.new_payoffs).all()
 
-    @cached_property
-    def is_paid(self) -> Flags:
-        """[stage]: whether its displays say themselves what they pay."""
-        return np.array([any(each.is_paid for each in stage.shows) for stage in self.stages])
+
+@dataclass(frozen=True, eq=False)
+class ConditionTask:
+    blocks: int
+    options: int
+    are_arms: bool  # the design has no dimensions, so the options keep their places
+    features: LabelIndex
+    cues: LabelIndex
+    added_in: Integers  # [dimension]: the stage that adds it
+    draws_targets_once: bool
+    reward: Reward
+    drift: Drift | None
+    stages: list[StageTask]
+    displays: arrays.Displays
+
+    def draw(self, seed: int, kept_targets: Integers = NO_TARGETS) -> Episode:
+        """One participant's trials, not yet played."""
+        return generate_episode(self._arrays, kept_targets, new_stream(seed))
+
+    @property
+    def has_feature_payoffs(self) -> bool:
+        return self.drift is not None or any(stage.sets_payoffs for stage in self.stages)
 
     @property
     def by_targets(self) -> Flags:
         """[stage]: whether targets decide what it pays."""
-        return ~self.is_paid & (not self.has_payoffs)
+        return np.array([isinstance(stage.payoff, TargetPayoff) for stage in self.stages])
+
+    @property
+    def uses_bonus(self) -> bool:
+        """Whether any stage has targets or correct options, which `reward.bonus` is for."""
+        listed = [stage.payoff for stage in self.stages if isinstance(stage.payoff, ListedPayoff)]
+        return bool(self.by_targets.any()) or any(payoff.names_correct for payoff in listed)
+
+    @cached_property
+    def target_bonus(self) -> Floats:
+        """[stage, dimension]: what the dimension's target adds, or 0 where targets do not pay."""
+        bonus = np.zeros((len(self.stages), len(self.added_in)))
+        for index, stage in enumerate(self.stages):
+            if isinstance(stage.payoff, TargetPayoff):
+                bonus[index] = stage.payoff.bonus
+        return bonus
+
+    @cached_property
+    def win_factors(self) -> Floats:
+        """[stage, feature]: what it multiplies a win by, or 1 where features do not pay."""
+        factors = np.ones((len(self.stages), len(self.features.labels)))
+        for index, stage in enumerate(self.stages):
+            if isinstance(stage.payoff, FeaturePayoff):
+                factors[index] = stage.payoff.win_factors
+        return factors
+
+    @property
+    def in_play(self) -> Flags:
+        """[stage, feature]"""
+        return np.array([stage.in_play for stage in self.stages])
+
+    @property
+    def n_in_play(self) -> Integers:
+        """[stage, dimension]: how many of its features are in play."""
+        return np.add.reduceat(self.in_play.astype(np.int64), self.features.first[:-1], axis=1)
+
+    @property
+    def has_target(self) -> Floats:
+        """[stage, dimension]: the probability that it has a target."""
+        return np.array([stage.has_target for stage in self.stages])
 
     @property
     def lengths(self) -> Integers:
-        """[stage, (fewest, most)]: the trials that may be played."""
-        fewest, most = self.plan.lengths.T
-        return np.column_stack([np.where(self.plan.criterion, self.plan.criterion, fewest), most])
+        """[stage, (fewest, most)]: the trials that are played. A criterion may end it early."""
+        return np.array(
+            [(stage.criterion or stage.lengths[0], stage.lengths[1]) for stage in self.stages]
+        )
 
     @property
     def bounds(self) -> Integers:
         """[block, stage, (fewest, most, criterion, lowest cap)]: a list may differ by block."""
-        plan, displays = self.plan, self.displays
-        dealt = np.tile(plan.lengths, (self.blocks, 1, 1))
+        stages, displays = self._arrays.stages, self.displays
+        drawn = np.tile(stages.lengths, (self.blocks, 1, 1))
         listed = np.zeros((self.blocks + 1, len(self.stages)), np.int64)
         np.add.at(listed, (displays.block, displays.stage), displays.times)  # EVERY_BLOCK is last
-        dealt[:, plan.shows_all] = (listed[:-1] + listed[-1])[:, plan.shows_all, None]
-        cap, most = dealt[:, :, 0], dealt[:, :, 1]
-        criterion = np.broadcast_to(plan.criterion, cap.shape)
+        once = stages.plays_list_once
+        drawn[:, once] = (listed[:-1] + listed[-1])[:, once, None]
+        cap, most = drawn[:, :, 0], drawn[:, :, 1]
+        criterion = np.broadcast_to(stages.criterion, cap.shape)
         return np.stack([np.where(criterion, criterion, cap), most, criterion, cap], axis=2)
-
-    @cached_property
-    def plan(self) -> generate.Plan:
-        noticed = np.array([stage.notice for stage in self.stages])
-        return generate.Plan(
-            n_blocks=self.blocks,
-            n_cues=sum(map(len, self.cues.values())),
-            first_feature=self.numbering.first,
-            in_play=self._in_play(),
-            are_arms=not self.dimensions,
-            lengths=np.array([stage.lengths for stage in self.stages]),
-            shows_all=np.array([stage.trials is None for stage in self.stages]),
-            order=np.array([generate.ORDERS.index(stage.order) for stage in self.stages]),
-            criterion=np.array([stage.criterion or 0 for stage in self.stages]),
-            told=np.maximum.accumulate(noticed * np.arange(len(noticed))),
-            base=float(self.reward.base),
-            bonus=float(self.reward.bonus),
-            noise_sd=float(self.reward.noise_sd),
-            binary=self.reward.kind == "binary",
-            win=float(self.reward.win),
-            loss=float(self.reward.loss),
-        )
-
-    def _in_play(self) -> Flags:
-        rows, dealt, owner = [], dict[str, list[str]](), self.numbering.owner
-        for name, stage in zip(self.stage_names, self.stages, strict=True):
-            dealt |= {dimension: self.features[dimension] for dimension in stage.adds}
-            where = f"Stage '{name}', features"
-            require_known(where, "shown dimension", stage.features, dealt)
-            dealt |= stage.features
-            full = [f"{dimension}:{label}" for dimension in dealt for label in dealt[dimension]]
-            rows.append(np.isin(range(len(owner)), self.numbering.find(where, full)))
-        return np.array(rows)
-
-    @cached_property
-    def introduced(self) -> Integers:
-        """[dimension]: the stage that adds it."""
-        stage_of = {name: index for index, stage in enumerate(self.stages) for name in stage.adds}
-        return np.array([stage_of[name] for name in self.features])
-
-    @cached_property
-    def has_target(self) -> Floats:
-        """[stage, dimension]: the chance that it has a target."""
-        rows, chances = [], np.zeros(len(self.features))
-        for index, stage in enumerate(self.stages):
-            shown = self.introduced <= index
-            if stage.shift is None:
-                named = stage.adds if isinstance(stage.targets, str) else stage.targets
-                added = np.isin(list(self.features), named)
-                chances = chances + added / max(len(named) if stage.targets == "one" else 1, 1)
-            elif stage.shift == "other dimension":
-                chances = shown * (1 - chances) / max(shown.sum() - 1, 1)
-            elif stage.shift == "any dimension":
-                chances = shown / shown.sum()
-            rows.append(chances)
-        return np.array(rows)
-
-    @cached_property
-    def targets(self) -> generate.Targets:
-        # A target is old once a later stage has added targets, and new again if it shifts.
-        rows = []
-        weights: Any = np.zeros(len(self.features))
-        for index, stage in enumerate(self.stages):
-            if stage.shift:
-                weights = 1.0 * (self.introduced <= index)
-            elif stage.adds and stage.targets:
-                weights = np.where(self.introduced < index, self.carry, self.introduced == index)
-            total = np.abs(weights) @ self.has_target[index] if self.bonuses == "mean" else 1
-            rows.append(weights / (total or 1))
-        is_shifted = np.array([bool(stage.shift) for stage in self.stages])
-        at_first = self.has_target[self.introduced, np.arange(len(self.features))]
-        return generate.Targets(
-            introduced=self.introduced,
-            is_eligible=(at_first > 0) & ~is_shifted[self.introduced],
-            only_one=np.array([stage.targets == "one" for stage in self.stages]),
-            shift=np.array([generate.SHIFTS.index(stage.shift) for stage in self.stages]),
-            drawn_once=self.draw_targets == "once",
-            bonus=self.reward.bonus * np.array(rows),
-        )
-
-    @cached_property
-    def own_payoffs(self) -> generate.Payoffs:
-        shape = len(self.stages), len(self.numbering.labels)
-        level, amount = np.full(shape, np.nan), np.ones(shape)
-        for index, stage in enumerate(self.stages):
-            given = stage.payoffs if index else self.payoffs | stage.payoffs
-            features = self.numbering.find("payoffs", list(given))
-            for feature, own in zip(features, given.values(), strict=True):
-                if isinstance(own, Payoff) and self.reward.kind != "binary":
-                    raise InputError('payoffs: a chance needs kind = "binary" under [reward].')
-                level[index, feature] = own.chance if isinstance(own, Payoff) else own
-                amount[index:, feature] = own.amount if isinstance(own, Payoff) else 1
-        drift = self.drift.model_dump().values() if self.drift else (0, 0, 0)
-        return generate.Payoffs(self.has_payoffs, level, amount, *map(float, drift))
-
-    @cached_property
-    def levels(self) -> Floats:
-        """[stage, feature]: the payoff that was set last, or 0."""
-        levels = np.nan_to_num(given := self.own_payoffs.level)
-        for stage in range(1, len(levels)):
-            levels[stage] = np.where(np.isnan(given[stage]), levels[stage - 1], given[stage])
-        return levels
 
     @property
     def best(self) -> Floats:
-        """[stage]: what an option with every good target pays, or 0 if no targets decide it."""
-        bonuses = (self.targets.bonus.clip(min=0) * self.has_target).sum(axis=1)
+        """[stage]: what an option with every good target pays, or 0 where targets do not pay."""
+        bonuses = (self.target_bonus.clip(min=0) * self.has_target).sum(axis=1)
         return np.where(self.by_targets, self.reward.mean_paid(self.reward.base + bonuses), 0.0)
 
     @cached_property
     def chance(self) -> Floats:
         """[stage]: the expected reward of a random choice."""
-        if self.by_targets.all() and not any(stage.shows for stage in self.stages):
-            shares = self.has_target / self.count_in_play().clip(min=1)
-            utility = self.reward.base + (self.targets.bonus * shares).sum(axis=1)
+        if self.by_targets.all() and not any(stage.has_shows for stage in self.stages):
+            hits_target = self.has_target / self.n_in_play.clip(min=1)
+            utility = self.reward.base + (self.target_bonus * hits_target).sum(axis=1)
             return np.asarray(self.reward.mean_paid(utility))
-        drawn = [
-            self.draw(seed)
-            for seed in range(1 + TRIALS_DRAWN // (self.blocks * self.lengths[:, 1].sum()))
-        ]
-        stage = np.concatenate([each.stage for each in drawn])
-        means = [np.mean(each.expected, axis=1, where=each.available) for each in drawn]
+        n_episodes = 1 + TRIALS_DRAWN // (self.blocks * self.lengths[:, 1].sum())
+        episodes = [self.draw(seed) for seed in range(n_episodes)]
+        stage = np.concatenate([episode.stage for episode in episodes])
+        means = [episode.expected.mean(axis=1, where=episode.available) for episode in episodes]
         return np.asarray(np.bincount(stage, np.concatenate(means)) / np.bincount(stage))
 
-    def count_in_play(self) -> Integers:
-        """[stage, dimension]"""
-        return np.add.reduceat(self.plan.in_play.astype(np.int64), self.numbering.first[:-1], 1)
-
     @cached_property
-    def in_use(self) -> Flags:
-        """[stage, feature]: whether it is dealt or listed."""
-        used, displays = np.zeros_like(self.plan.in_play), self.displays
-        for stage, is_listed, hands in zip(
-            displays.stage, displays.is_listed, displays.features, strict=True
-        ):
-            used[stage, hands[hands != NOT_SHOWN] if is_listed else self.plan.in_play[stage]] = True
-        return used
+    def _arrays(self) -> arrays.TaskArrays:
+        stages, reward, drift = self.stages, self.reward, self.drift
+        announced = [index if stage.notice else 0 for index, stage in enumerate(stages)]
+        is_eligible = [
+            stages[index].has_target[dimension] > 0 and not stages[index].shift
+            for dimension, index in enumerate(self.added_in)
+        ]
+        return arrays.TaskArrays(
+            n_blocks=self.blocks,
+            n_cues=len(self.cues.labels),
+            are_arms=self.are_arms,
+            first_feature=self.features.first,
+            stages=arrays.Stages(
+                lengths=np.array([stage.lengths for stage in stages]),
+                plays_list_once=np.array([stage.plays_list_once for stage in stages]),
+                order=np.array([arrays.ORDERS.index(stage.order) for stage in stages]),
+                criterion=np.array([stage.criterion for stage in stages]),
+                announced=np.maximum.accumulate(announced),
+                in_play=self.in_play,
+            ),
+            displays=self.displays,
+            targets=arrays.TargetRules(
+                drawn_once=self.draws_targets_once,
+                added_in=self.added_in,
+                is_eligible=np.array(is_eligible),
+                only_one=np.array([stage.targets == "one" for stage in stages]),
+                shift=np.array([arrays.SHIFTS.index(stage.shift) for stage in stages]),
+            ),
+            rewards=arrays.Rewards(
+                kind=np.array([stage.payoff.kind for stage in stages]),
+                target_bonus=self.target_bonus,
+                win_factors=self.win_factors,
+                new_payoffs=np.array([stage.new_payoffs for stage in stages]),
+                has_feature_payoffs=self.has_feature_payoffs,
+                is_binary=reward.kind == "binary",
+                base=float(reward.base),
+                bonus=float(reward.bonus),
+                noise_sd=float(reward.noise_sd),
+                win=float(reward.win),
+                loss=float(reward.loss),
+                drift_sd=drift.sd if drift else 0.0,
+                drift_low=drift.low if drift else 0.0,
+                drift_high=drift.high if drift else 0.0,
+            ),
+        )

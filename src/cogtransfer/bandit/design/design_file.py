@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from cogtransfer.bandit.design.condition_checks import check_version
-from cogtransfer.bandit.design.condition_task import NO_TARGETS, Version
-from cogtransfer.bandit.design.displays import Numbering, Selection
+from cogtransfer.bandit.design.condition_task import NO_TARGETS, ConditionTask
+from cogtransfer.bandit.design.conditions import condition_task
+from cogtransfer.bandit.design.label_index import LabelIndex
 from cogtransfer.bandit.design.schedule import with_schedules
 from cogtransfer.bandit.design.sections import (
     METRICS,
@@ -18,9 +18,10 @@ from cogtransfer.bandit.design.sections import (
     BanditCell,
     BanditContrast,
     Condition,
-    Layout,
     SearchBounds,
+    TaskFields,
 )
+from cogtransfer.bandit.design.selection import Selection
 from cogtransfer.bandit.task import (
     CHOSEN,
     CUES,
@@ -41,10 +42,10 @@ from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.sections import Label
 from cogtransfer.core.table import Table
 
-TRIALS_SAMPLED, FEWEST_DEALS = 2000, 10  # of each condition, to see what it pays
+TRIALS_SAMPLED, FEWEST_EPISODES = 2000, 10  # of each condition, to see what it pays
 
 
-class BanditDesign(Layout, Design):
+class BanditDesign(TaskFields, Design):
     family: Literal["bandit"]
     conditions: dict[Label, Condition] = Field(default={}, max_length=MOST_CONDITIONS)
     within: bool = False  # everyone plays `blocks` blocks of each condition
@@ -65,14 +66,14 @@ class BanditDesign(Layout, Design):
                     raise InputError(f"Dimension '{dimension}' has no {kind}s. List some.")
         require_distinct("stage", self.stage_names)
         require_distinct("contrast", self.contrast_names)
-        most = max(sum(stage.lengths[1] for stage in own.stages) for own in self.versions.values())
+        most = max(sum(stage.lengths[1] for stage in task.stages) for task in self.tasks.values())
         if self.all_blocks * most > MOST_TRIALS:
             raise InputError(f"A participant may have at most {MOST_TRIALS:,} trials.")
-        if self.cues and not any((own.displays.cues >= 0).any() for own in self.versions.values()):
+        if self.cues and not any((task.displays.cues >= 0).any() for task in self.tasks.values()):
             raise InputError("cues: no stage shows any. List its trials in shows, with their cues.")
         self._check_orders()
         for contrast in self.contrasts:
-            contrast.check(list(self.versions))
+            contrast.check(list(self.tasks))
             for cell in contrast.plus + contrast.minus:
                 self._check_cell(contrast, cell, f"Contrast '{contrast.name}'")
         return self
@@ -93,10 +94,8 @@ class BanditDesign(Layout, Design):
                 f"{where} names block {wrong[0]}, but blocks run from 1 to {self.blocks}."
             )
         selection = self._selection(cell, where)
-        for version in (
-            [self.versions[cell.condition]] if cell.condition else self.versions.values()
-        ):
-            displays = version.displays
+        for task in [self.tasks[cell.condition]] if cell.condition else self.tasks.values():
+            displays = task.displays
             is_open = ~displays.is_listed & selection._replace(features=()).of(displays)
             is_scored = (is_open | selection.of(displays)) & (displays.forced == FREE)
             for stage in self._stages_of(cell):
@@ -106,21 +105,22 @@ class BanditDesign(Layout, Design):
                         f"{where}: stage '{name}' has no free choice with these options and cues. "
                         "Name the stages that have."
                     )
-                if contrast.scale == "trials_to_criterion" and not version.stages[stage].criterion:
+                if contrast.scale == "trials_to_criterion" and not task.stages[stage].criterion:
                     raise InputError(f"{where}: stage '{name}' has no criterion. Give it one.")
 
     @cached_property
-    def versions(self) -> dict[str, Version]:
+    def tasks(self) -> dict[str, ConditionTask]:
         """The task of each condition."""
-        versions = {}
+        tasks = {}
         for name, condition in (self.conditions or {"": Condition()}).items():
             try:
-                versions[name] = Version.of(self, condition)
-                check_version(versions[name])
+                tasks[name] = condition_task(self, condition)
             except InputError as error:
-                is_own = condition.model_fields_set - {"carry"}
-                raise InputError(f"Condition '{name}': {error}" if is_own else str(error)) from None
-        return versions
+                has_changes = condition.model_fields_set - {"carry"}
+                raise InputError(
+                    f"Condition '{name}': {error}" if has_changes else str(error)
+                ) from None
+        return tasks
 
     @property
     def is_within(self) -> bool:
@@ -143,9 +143,7 @@ class BanditDesign(Layout, Design):
 
     @property
     def n_trials(self) -> int:
-        doubled = [
-            sum(sum(stage.lengths) for stage in own.stages) for own in self.versions.values()
-        ]
+        doubled = [sum(sum(stage.lengths) for stage in task.stages) for task in self.tasks.values()]
         return self.all_blocks * sum(doubled) // (2 * len(doubled))
 
     def slots(self, order: str) -> Integers:
@@ -157,8 +155,8 @@ class BanditDesign(Layout, Design):
     def uses(self) -> frozenset[str]:
         """Which of the fields that change a trial's course any condition has."""
         used = set()
-        for version in self.versions.values():
-            displays, stages = version.displays, version.stages
+        for task in self.tasks.values():
+            displays, stages = task.displays, task.stages
             has = {
                 "available": not displays.available.all(),
                 "forced": (displays.forced != FREE).any(),
@@ -171,25 +169,26 @@ class BanditDesign(Layout, Design):
 
     @property
     def has_only_targets(self) -> bool:
-        return all(version.by_targets.all() for version in self.versions.values())
+        return all(task.by_targets.all() for task in self.tasks.values())
 
     @cached_property
     def traits(self) -> frozenset[str]:
-        versions = self.versions.values()
-        kinds = {OUTCOMES_SHOWN[kind] for own in versions for kind in own.displays.shown}
+        tasks = self.tasks.values()
+        kinds = {OUTCOMES_SHOWN[kind] for task in tasks for kind in task.displays.shown}
         if self.cues:
             kinds.add(CUES)
         if len(self.dimensions) <= 1:
             kinds.add(ONE_DIMENSION)
-        is_listed = any(stage.shows for own in versions for stage in own.stages)
+        is_listed = any(stage.has_shows for task in tasks for stage in task.stages)
         if is_listed and has_fixed_pairs(self.draw(self.condition_names[0], 0)):
             kinds.add(PAIRS)
         return frozenset(kinds)
 
     def reward_scale(self) -> RewardScale:
         """With more than two amounts, simulated people count rewards from 0."""
-        drawn = [self.draw(condition, 0) for condition in self.condition_names]
-        scale = RewardScale.of(np.concatenate([each.outcomes[each.available] for each in drawn]))
+        episodes = [self.draw(condition, 0) for condition in self.condition_names]
+        outcomes = [episode.outcomes[episode.available] for episode in episodes]
+        scale = RewardScale.of(np.concatenate(outcomes))
         if scale.is_binary:
             return scale
         if self.has_only_targets and (
@@ -200,44 +199,47 @@ class BanditDesign(Layout, Design):
 
     @cached_property
     def lists_outcomes(self) -> bool:
-        return any(np.isfinite(own.displays.outcomes).any() for own in self.versions.values())
+        return any(np.isfinite(task.displays.outcomes).any() for task in self.tasks.values())
 
-    def sample_deals(self) -> list[Episode]:
-        seeds = range(max(FEWEST_DEALS, TRIALS_SAMPLED // max(self.n_trials, 1)))
-        return [version.draw(seed) for version in self.versions.values() for seed in seeds]
+    def sample_episodes(self) -> list[Episode]:
+        """Enough episodes of each condition to see what it pays."""
+        seeds = range(max(FEWEST_EPISODES, TRIALS_SAMPLED // max(self.n_trials, 1)))
+        return [task.draw(seed) for task in self.tasks.values() for seed in seeds]
 
     def dealt_rewards(self, hidden: bool = False) -> Floats:
         rewards = [
-            deal.outcomes[deal.available & (hidden | (deal.shown != NONE))[:, None]]
-            for deal in self.sample_deals()
+            episode.outcomes[episode.available & (hidden | (episode.shown != NONE))[:, None]]
+            for episode in self.sample_episodes()
         ]
-        for version in self.versions.values():
-            if version.drift and version.reward.kind == "normal":  # few deals need reach its bounds
-                bounds = np.array([version.drift.low, version.drift.high])
+        for task in self.tasks.values():
+            if task.drift and task.reward.kind == "normal":  # a sample may miss its bounds
+                bounds = np.array([task.drift.low, task.drift.high])
                 rewards.append(len(self.features) * bounds)
         return np.concatenate(rewards)
 
     def draw(self, condition: str, seed: int, kept: Integers = NO_TARGETS) -> Episode:
         """`kept` has the targets of the person's earlier session, if those still hold."""
         if not self.within:
-            return self.versions[condition].draw(seed, kept)
+            return self.tasks[condition].draw(seed, kept)
         met = self.met_in(condition)
         seeds = np.random.SeedSequence(seed).generate_state(len(met), np.uint64).tolist()
         parts = zip(met, seeds, np.split(kept, len(met)), strict=True)
-        return join([self.versions[name].draw(own, targets) for name, own, targets in parts])
+        return join(
+            [self.tasks[name].draw(part_seed, targets) for name, part_seed, targets in parts]
+        )
 
     @cached_property
     def adjustments(self) -> dict[str, Floats]:
         """The factors, by stage, that bring each condition's best option up to the highest."""
-        highest = np.max([version.best for version in self.versions.values()], axis=0)
+        highest = np.max([task.best for task in self.tasks.values()], axis=0)
         return {
-            name: np.divide(highest, own.best, out=np.ones(len(highest)), where=own.best > 0)
-            for name, own in self.versions.items()
+            name: np.divide(highest, task.best, out=np.ones(len(highest)), where=task.best > 0)
+            for name, task in self.tasks.items()
         }
 
     def chance(self, condition: str) -> Floats:
         """The expected reward of a random choice, by stage."""
-        return self.versions[condition].chance
+        return self.tasks[condition].chance
 
     @property
     def score_shape(self) -> tuple[int, int, int, int]:
@@ -251,22 +253,23 @@ class BanditDesign(Layout, Design):
         return list(dict.fromkeys([Selection(), *map(self._selection, cells)]))
 
     def _selection(self, cell: BanditCell, where: str = "") -> Selection:
-        cues = Numbering("cue", self.cues)
+        cues = LabelIndex("cue", self.cues)
         named = np.array(cues.find(where, cell.cues), np.int64)
-        groups = [tuple(named[cues.owner[named] == own]) for own in np.unique(cues.owner[named])]
-        features = Numbering("feature", self.features).find(where, cell.options)
+        dimensions = cues.dimension_of[named]
+        groups = [tuple(named[dimensions == dimension]) for dimension in np.unique(dimensions)]
+        features = LabelIndex("feature", self.features).find(where, cell.options)
         return Selection(tuple(features), tuple(groups))
 
     def _stages_of(self, cell: BanditCell) -> list[int]:
         return [self.stage_names.index(name) for name in cell.stages or self.stage_names]
 
     def cell_weights(self, contrast: BanditContrast, cell: BanditCell) -> Floats:
-        own = [block - 1 if block > 0 else self.blocks + block for block in cell.blocks]
+        named = [block - 1 if block > 0 else self.blocks + block for block in cell.blocks]
         names = list(self.conditions) if self.within else [None]
         blocks = [
             index * self.blocks + block
             for index, name in enumerate(names)
-            for block in own or range(self.blocks)
+            for block in named or range(self.blocks)
             if name is None or cell.condition in (None, name)
         ]
         weights = np.zeros((len(self.selections), *self.score_shape))

@@ -1,4 +1,4 @@
-"""The parts of a bandit's design file."""
+"""The fields of a bandit's design file, with one class for each kind of TOML table."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
@@ -19,12 +19,14 @@ Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
 Dimension = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$", to_lower=True)]
 Labels = Annotated[list[Label], Field(max_length=128)]
 # One label may stand for a list of one.
-Some = Annotated[Labels, BeforeValidator(lambda own: [own] if isinstance(own, str) else own)]
+OneOrMore = Annotated[
+    Labels, BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]
 Outcomes = Literal["chosen", "all", "none"]
 
 
-class Payoff(Section):
-    """What a feature adds to the expected reward, or to the `chance` of winning `amount`."""
+class Gamble(Section):
+    """A feature's payoff with binary rewards: a `chance` to win `amount` times the usual win."""
 
     chance: float = Field(ge=0, le=1)
     amount: Amount = 1
@@ -33,8 +35,8 @@ class Payoff(Section):
 class Display(Section):
     """One kind of trial. Numbers of options count along its `options`, or else from the left."""
 
-    options: list[Some] = []  # the features of each. They are dealt at random if left out
-    cues: Some = []
+    options: list[OneOrMore] = []  # the features of each. They are drawn at random if left out
+    cues: OneOrMore = []
     correct: int | Label | None = None  # an option or a feature, which earns the bonus
     expected: list[Amount] = []
     outcomes: list[Amount] = []
@@ -45,19 +47,21 @@ class Display(Section):
     block: Count | None = None  # every block, if left out
 
     @property
-    def is_paid(self) -> bool:
+    def lists_payoff(self) -> bool:
         """Whether it says itself what its options pay."""
         return self.correct is not None or bool(self.expected or self.outcomes)
 
 
 class Stage(Section):
+    """A part of every block."""
+
     adds: list[Dimension] = []
     trials: Count | tuple[Count, Count] | None = None  # a range is drawn anew for each block
     targets: Literal["each", "one"] | list[Dimension] = "each"  # which added dimensions have one
     name: Label | None = None
-    features: dict[Dimension, Labels] = {}  # those that are dealt, from this stage on
+    features: dict[Dimension, Labels] = {}  # those in play, from this stage on
     shift: Literal["same dimension", "other dimension", "any dimension"] | None = None
-    payoffs: dict[Label, Amount | Payoff] = {}  # from this stage on
+    payoffs: dict[Label, Amount | Gamble] = {}  # from this stage on
     shows: list[Display] = Field(default=[], max_length=MOST_TRIALS)
     order: Literal["interleaved", "blocked", "listed"] = "interleaved"
     outcomes_shown: Outcomes = "chosen"
@@ -65,8 +69,12 @@ class Stage(Section):
     notice: bool = True
 
     @property
+    def lists_payoffs(self) -> bool:
+        return any(display.lists_payoff for display in self.shows)
+
+    @property
     def lengths(self) -> tuple[int, int]:
-        """The fewest and most trials that are dealt. Without `trials`, it has all that it shows."""
+        """The fewest and most trials that are drawn. Without `trials`, it has all that it shows."""
         if self.trials is None:
             by_block: dict[int | None, int] = {}
             for display in self.shows:
@@ -93,10 +101,6 @@ class Reward(Section):
             return utility
         return self.loss + utility * (amount * self.win - self.loss)
 
-    @property
-    def has_usual_means(self) -> bool:
-        return (self.base, self.bonus) == (Reward().base, Reward().bonus)
-
 
 class Drift(Section):
     """After each trial, every payoff takes a normal step, and is reflected at the bounds."""
@@ -106,8 +110,8 @@ class Drift(Section):
     high: Amount
 
 
-class Layout(Section):
-    """The fields that say what a participant is dealt."""
+class TaskFields(Section):
+    """The design's fields that decide a participant's trials, and that conditions start from."""
 
     options: int = Field(default=3, ge=2, le=MOST_OPTIONS)
     blocks: Count
@@ -117,7 +121,7 @@ class Layout(Section):
     cues: dict[Dimension, Labels] = Field(default={}, max_length=MOST_DIMENSIONS)
     stages: list[Stage] = Field(min_length=1, max_length=MOST_STAGES)
     reward: Reward = Reward()
-    payoffs: dict[Label, Amount | Payoff] = {}
+    payoffs: dict[Label, Amount | Gamble] = {}
     drift: Drift | None = None
 
     @property
@@ -129,6 +133,12 @@ class Layout(Section):
     def stage_names(self) -> list[str]:
         return [stage.name or str(index + 1) for index, stage in enumerate(self.stages)]
 
+    @property
+    def added_in(self) -> list[int]:
+        """For each dimension, the stage that adds it."""
+        stage_of = {name: index for index, stage in enumerate(self.stages) for name in stage.adds}
+        return [stage_of[name] for name in self.features]
+
 
 class Condition(Section):
     """What differs from the rest of the design. Only the fields that are given replace its own."""
@@ -136,7 +146,7 @@ class Condition(Section):
     carry: Amount = 1  # multiplies the bonus of targets from earlier stages
     stages: dict[Label, Stage] = {}
     reward: Reward = Reward()
-    payoffs: dict[Label, Amount | Payoff] = {}
+    payoffs: dict[Label, Amount | Gamble] = {}
     drift: Drift | None = None
 
     @model_serializer(mode="wrap")
@@ -157,8 +167,8 @@ def _given(fields: dict[str, Any], section: Section) -> dict[str, Any]:
 class BanditCell(Cell):
     blocks: list[int] = []  # from 1, or from −1 for the last; empty for all
     stages: list[Label] = []
-    options: Some = []  # features that are all on offer, such as a pair
-    cues: Some = []  # for each dimension that they name, one of them is shown
+    options: OneOrMore = []  # features that are all on offer, such as a pair
+    cues: OneOrMore = []  # for each dimension that they name, one of them is shown
 
 
 class BanditContrast(Contrast[BanditCell]):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cogtransfer.bandit.design.condition_task import Version
+from cogtransfer.bandit.design.condition_task import ConditionTask
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.task import NONE
 from cogtransfer.server.screens.screen import Fields
@@ -13,9 +13,9 @@ from cogtransfer.server.screens.wording import fill
 
 def topics(design: BanditDesign) -> list[str]:
     """The tables of wording.toml that apply."""
-    versions = design.versions.values()
-    can_learn = all((own.displays.shown != NONE).any() for own in versions)
-    by_features = all(map(_only_features_matter, versions))
+    tasks = design.tasks.values()
+    can_learn = all((own.displays.shown != NONE).any() for own in tasks)
+    by_features = all(map(_only_features_matter, tasks))
     applies = {
         "task": True,
         "features": can_learn and by_features,
@@ -24,7 +24,7 @@ def topics(design: BanditDesign) -> list[str]:
         "rules": bool(_rules(design)),
         "cues": bool(design.cues),
         "stages": _every_stage_adds(design),
-        "carry": can_learn and all(map(_carries_targets, versions)),
+        "carry": can_learn and all(map(_carries_targets, tasks)),
         f"{round_kind(design)}s": design.all_blocks > 1,
     }
     return [topic for topic in applies if applies[topic]]
@@ -32,11 +32,14 @@ def topics(design: BanditDesign) -> list[str]:
 
 def facts(design: BanditDesign, words: Mapping[str, str]) -> Fields:
     """For the {names} in those tables."""
-    lengths = {tuple(own.plan.lengths.sum(axis=0)) for own in design.versions.values()}
+    lengths = {
+        tuple(np.sum([stage.lengths for stage in task.stages], axis=0))
+        for task in design.tasks.values()
+    }
     choices = fill(words["about"], {"count": design.n_trials})
     if "criterion" in design.uses or (len(lengths) > 1 and not design.within):
         most = max(
-            design.blocks * sum(design.versions[name].lengths[:, 1].sum() for name in met)
+            design.blocks * sum(design.tasks[name].lengths[:, 1].sum() for name in met)
             for met in map(design.met_in, design.condition_names)
         )
         choices = fill(words["up_to"], {"count": most})
@@ -61,41 +64,41 @@ def round_kind(design: BanditDesign) -> str:
         return "plain_round"
     if design.draw_targets == "each block":
         return "round"
-    shifts = any(stage.shift for own in design.versions.values() for stage in own.stages)
+    shifts = any(stage.shift for own in design.tasks.values() for stage in own.stages)
     return "plain_round" if shifts or design.within else "same_round"
 
 
 def _rules(design: BanditDesign) -> list[str]:
-    versions = design.versions.values()
-    later = [stage for own in versions for stage in own.stages[1:]]
+    tasks = design.tasks.values()
+    later = [stage for own in tasks for stage in own.stages[1:]]
     is_told = "notice" not in design.uses
     applies = {
         "rule_cues": bool(design.cues),
         "rule_available": "available" in design.uses,
         "rule_forced": "forced" in design.uses,
         "rule_all": "all" in design.traits,
-        "rule_drift": any(own.drift for own in versions),
-        "rule_change": not is_told or any(stage.shift or stage.payoffs for stage in later),
+        "rule_drift": any(own.drift for own in tasks),
+        "rule_change": not is_told or any(stage.shift or stage.sets_payoffs for stage in later),
         "rule_parts": bool(later) and is_told and not _every_stage_adds(design),
         "rule_criterion": "criterion" in design.uses,
     }
     return [name for name in applies if applies[name]]
 
 
-def _only_features_matter(version: Version) -> bool:
+def _only_features_matter(task: ConditionTask) -> bool:
     """Whether options are shuffled, and neither their place nor a cue decides what they pay."""
-    displays = version.displays
-    keeps_order = np.array([stage.order == "listed" for stage in version.stages])[displays.stage]
+    displays = task.displays
+    keeps_order = np.array([stage.order == "listed" for stage in task.stages])[displays.stage]
     pays_by_number = ~np.isnan(displays.expected).all(axis=1)
     by_place = np.where(displays.is_listed, keeps_order, pays_by_number)
-    return bool(version.dimensions) and not (version.cues or by_place.any())
+    return not (task.are_arms or task.cues.labels or by_place.any())
 
 
 def _every_stage_adds(design: BanditDesign) -> bool:
-    later = [stage for own in design.versions.values() for stage in own.stages[1:]]
+    later = [stage for own in design.tasks.values() for stage in own.stages[1:]]
     return bool(later) and all(stage.adds and stage.notice for stage in later)
 
 
-def _carries_targets(version: Version) -> bool:
+def _carries_targets(task: ConditionTask) -> bool:
     """Whether a later stage adds a dimension, while targets pay."""
-    return bool(version.by_targets.all()) and any(stage.adds for stage in version.stages[1:])
+    return bool(task.by_targets.all()) and any(stage.adds for stage in task.stages[1:])

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cogtransfer.bandit.design.condition_task import NO_TARGETS, Version
+from cogtransfer.bandit.design.condition_task import NO_TARGETS, ConditionTask
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.task import Episode
 from cogtransfer.core.arrays import Floats, Integers
@@ -18,20 +18,19 @@ def draw_rounded(
     """One person's trials, and the decimals that all their outcomes are shown with."""
     episode = design.draw(condition, seed, kept)
     decimals = max(
-        _decimals(design.versions[name], episode.outcomes[episode.block // design.blocks == index])
+        _decimals(design.tasks[name], episode.outcomes[episode.block // design.blocks == index])
         for index, name in enumerate(design.met_in(condition))
     )
     return episode._replace(outcomes=episode.outcomes.round(decimals) + 0.0), decimals  # never −0
 
 
-def _decimals(version: Version, outcomes: Floats) -> int:
+def _decimals(task: ConditionTask, outcomes: Floats) -> int:
     """Enough for a tenth of the noise or drift, or of the bonus. Other outcomes stay exact."""
-    reward, listed = version.reward, version.displays.outcomes
-    finest = reward.noise_sd or (version.drift.sd if version.drift else 0)
+    reward, listed = task.reward, task.displays.outcomes
+    finest = reward.noise_sd or (task.drift.sd if task.drift else 0)
     if reward.kind == "binary" or not finest or not np.isnan(listed).any():
         return _exact(outcomes)
-    has_correct = any(each.correct for stage in version.stages for each in stage.shows)
-    if reward.bonus and (has_correct or version.by_targets.any()):
+    if reward.bonus and task.uses_bonus:
         finest = min(finest, abs(reward.bonus))
     tenth = min(MOST_DECIMALS, 1 - math.floor(math.log10(finest)))
     return max(tenth, _exact(np.nan_to_num(listed)))

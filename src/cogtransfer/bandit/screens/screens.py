@@ -58,7 +58,7 @@ class BanditScreens(Screens):
         unasked = [
             f"'{name}'"
             for stage, name in enumerate(design.stage_names)
-            if not all(asked_about(own, stage) for own in design.versions.values())
+            if not all(asked_about(own, stage) for own in design.tasks.values())
         ]
         if self.experiment.ask_best_feature and unasked:
             yield (
@@ -99,7 +99,7 @@ class BanditScreens(Screens):
     def news(self, session: int) -> list[str]:
         design, pictures = self.design, self._pictures
         is_renewed = design.experiment.sessions[session - 1].new_stimuli
-        has_targets = any(own.by_targets.any() for own in design.versions.values())
+        has_targets = any(own.by_targets.any() for own in design.tasks.values())
         applies = {
             "new_symbols": is_renewed and (pictures.has_symbols or pictures.has_symbol_cues),
             "new_targets": has_targets and (is_renewed or design.draw_targets != "once"),

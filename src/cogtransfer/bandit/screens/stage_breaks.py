@@ -5,9 +5,9 @@ from itertools import compress
 
 import numpy as np
 
-from cogtransfer.bandit.design.condition_task import Version
+from cogtransfer.bandit.design.condition_task import ConditionTask
 from cogtransfer.bandit.design.design_file import BanditDesign
-from cogtransfer.bandit.design.generate import EVERY_BLOCK
+from cogtransfer.bandit.design.generate.arrays import EVERY_BLOCK
 from cogtransfer.bandit.screens.instructions import round_kind
 from cogtransfer.bandit.screens.pictures import Pictures, caption, spoken
 from cogtransfer.bandit.task import NONE, NOT_SHOWN, Episode
@@ -34,7 +34,7 @@ class Interludes:
         self._experiment, self._words = experiment, experiment.words
         self._pictures = pictures
         met = design.met_in(condition)
-        self._versions = [design.versions[name] for name in met for _ in range(design.blocks)]
+        self._tasks = [design.tasks[name] for name in met for _ in range(design.blocks)]
 
     def between(self, ended: int, coming: int) -> list[Step]:
         episode = self._episode
@@ -42,7 +42,7 @@ class Interludes:
         if not is_over and episode.position[coming] > 0:
             return []
         steps = self._ask_best(int(episode.block[ended]), int(episode.stage[ended]))
-        if not is_over and episode.told[coming] == episode.stage[coming]:
+        if not is_over and episode.announced_stage[coming] == episode.stage[coming]:
             steps.append(self._announce(ended, coming))
         return steps
 
@@ -54,7 +54,7 @@ class Interludes:
             news = [words[round_kind(design)]]
         else:
             title = words["stage_title"]
-            news = _news(self._versions[block], block % design.blocks, stage, self._experiment)
+            news = _news(self._tasks[block], block % design.blocks, stage, self._experiment)
         if (shown := self._shown(coming)) != self._shown(ended):
             news.append(words[f"now_{shown}"])
         return (
@@ -69,11 +69,11 @@ class Interludes:
         return "mixed" if others else str(OUTCOMES_SHOWN[kind])
 
     def _ask_best(self, block: int, stage: int) -> list[Step]:
-        version, experiment, words = self._versions[block], self._experiment, self._words
-        numbering, questions, targets = version.numbering, [], {}
-        owners = [numbering.dimensions[owner] for owner in numbering.owner]
-        for group in asked_about(version, stage) if experiment.ask_best_feature else ():
-            features = np.flatnonzero(np.isin(owners, group) & version.plan.in_play[stage]).tolist()
+        task, experiment, words = self._tasks[block], self._experiment, self._words
+        numbering, questions, targets = task.features, [], {}
+        owners = [numbering.dimensions[owner] for owner in numbering.dimension_of]
+        for group in asked_about(task, stage) if experiment.ask_best_feature else ():
+            features = np.flatnonzero(np.isin(owners, group) & task.in_play[stage]).tolist()
             looks = [self._looks[index] for index in features]
             labels = [
                 self._pictures.symbol_on(look) or numbering.labels[i]
@@ -91,10 +91,10 @@ class Interludes:
             questions.append(asked.model_dump() | {"pictures": looks, "captions": captions})
             is_target = np.isin(features, self._episode.targets[block, stage])
             # A target may cost points, and then all the other features are best.
-            worth = is_target * version.targets.bonus[stage, numbering.owner[features]]
+            worth = is_target * task.target_bonus[stage, numbering.dimension_of[features]]
             targets[name] = " | ".join(compress(labels, worth == worth.max()))
         shown = {"title": words["best_title"], "questions": questions}
-        hidden = {"block": block + 1, "stage": version.stage_names[stage], "targets": targets}
+        hidden = {"block": block + 1, "stage": task.stages[stage].name, "targets": targets}
         return [Step("form", shown, hidden)] if questions else []
 
 
@@ -105,15 +105,15 @@ def _told_apart(labels: list[str], dimensions: Sequence[str]) -> list[str]:
     return [own and f"{name}: {own}" for name, own in zip(dimensions, labels, strict=True)]
 
 
-def asked_about(version: Version, index: int) -> list[list[str]]:
+def asked_about(task: ConditionTask, index: int) -> list[list[str]]:
     """The dimensions of each question after this stage. Each has one target that is new in it."""
-    stage, displays = version.stages[index], version.displays
-    is_marked = all(each.notice for each in version.stages[index : index + 2])
+    stage, displays = task.stages[index], task.displays
+    is_marked = all(each.notice for each in task.stages[index : index + 2])
     is_seen = (displays.shown[displays.stage == index] != NONE).any()
-    if not (version.dimensions and version.by_targets[index] and is_marked and is_seen):
+    if task.are_arms or not (task.by_targets[index] and is_marked and is_seen):
         return []
     if stage.shift:
-        return [[name for each in version.stages[: index + 1] for name in each.adds]]
+        return [[name for each in task.stages[: index + 1] for name in each.adds]]
     if stage.targets == "each" or set(stage.targets) == set(stage.adds):
         return [[name] for name in stage.adds]
     # Asking about a target's dimension alone would tell which dimension matters.
@@ -124,43 +124,43 @@ def asked_about(version: Version, index: int) -> list[list[str]]:
 def named_dimensions(design: BanditDesign) -> set[str]:
     """Those that a notice or a question may name."""
     named: set[str] = set()
-    for version in design.versions.values():
-        for index, stage in enumerate(version.stages):
+    for task in design.tasks.values():
+        for index, stage in enumerate(task.stages):
             if index and stage.notice:
                 named.update(stage.adds)
             if design.experiment.ask_best_feature:
-                named.update(*asked_about(version, index))
+                named.update(*asked_about(task, index))
     return named
 
 
-def _news(version: Version, block: int, index: int, experiment: Experiment) -> list[str]:
+def _news(task: ConditionTask, block: int, index: int, experiment: Experiment) -> list[str]:
     """What a stage changes, without saying which option is better."""
-    stage, displays = version.stages[index], version.displays
+    stage, displays = task.stages[index], task.displays
     is_due = np.isin(displays.block, [block, EVERY_BLOCK])
     now, before = is_due & (displays.stage == index), is_due & (displays.stage < index)
-    has_new = bool(_features(version, now) - _features(version, before))
-    is_regrouped = bool(_sets(version, now) - _sets(version, before))
+    has_new = bool(_features(task, now) - _features(task, before))
+    is_regrouped = bool(_sets(task, now) - _sets(task, before))
     applies = {
         "stage": bool(stage.adds),
         "new_features": has_new and not stage.adds,
-        "new_sets": is_regrouped and not has_new and bool(_sets(version, before)),
+        "new_sets": is_regrouped and not has_new and bool(_sets(task, before)),
         "new_cues": bool(set(displays.cues[now].flat) - {NOT_SHOWN, *displays.cues[before].flat}),
         "shift": bool(stage.shift),
-        "new_payoffs": bool(stage.payoffs),
+        "new_payoffs": stage.sets_payoffs,
     }
     added = {"dimensions": ", ".join(spoken(name, experiment) for name in stage.adds)}
     return [fill(experiment.words[name], added) for name in applies if applies[name]]
 
 
-def _features(version: Version, rows: Flags) -> set[int]:
+def _features(task: ConditionTask, rows: Flags) -> set[int]:
     """Those that these displays list or deal."""
-    displays = version.displays
-    dealt = version.plan.in_play[displays.stage[rows & ~displays.is_listed]].any(axis=0)
+    displays = task.displays
+    dealt = task.in_play[displays.stage[rows & ~displays.is_listed]].any(axis=0)
     return {*np.flatnonzero(dealt), *displays.features[rows].flat} - {NOT_SHOWN}
 
 
-def _sets(version: Version, rows: Flags) -> set[frozenset[tuple[int, ...]]]:
+def _sets(task: ConditionTask, rows: Flags) -> set[frozenset[tuple[int, ...]]]:
     """The options that these displays list together."""
-    displays = version.displays
+    displays = task.displays
     listed = displays.features[rows & displays.is_listed].tolist()
     return {frozenset(map(tuple, options)) for options in listed}

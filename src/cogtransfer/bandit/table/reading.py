@@ -123,7 +123,7 @@ def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, A
         "features": options.features,
         "block": frame["block_index"].to_numpy(),
         "stage": stage.to_numpy(),
-        "told": told.to_numpy(),
+        "announced_stage": told.to_numpy(),
         "position": placed["position"].to_numpy(),
         "length": placed["length"].to_numpy(),
         "available": available,
