@@ -16,9 +16,7 @@ from cogtransfer.core.experiment import Bonus
 from cogtransfer.server.runs.timeline import screens_of
 from cogtransfer.server.screens.wording import plain
 from cogtransfer.server.store import schema
-from cogtransfer.server.store.database import Database
 from cogtransfer.server.store.migrations.versions.leaving_and_closing import mark_closing
-from cogtransfer.server.store.study import Study
 
 ONE_TRIAL = {"shows": [{"correct": 1}], "trials": 1}
 QUIZ = [{"text": "Two and two?", "options": ["3", "4"], "answer": "4"}]
@@ -258,14 +256,3 @@ def test_playing_the_last_trial_earns_the_next_session(host):
     client = host(own_bandit(NO_READING | {"later_sessions": [{}]}, stages=[ONE_TRIAL]))
     Visitor(client, "a").go_to("choice").answer(0)
     assert Visitor(client, "a", session=2).screen["kind"] == "consent"
-
-
-def test_a_study_of_the_first_release_keeps_its_quiz_and_its_keys(sqlite):
-    with closing(sqlite3.connect(sqlite)) as database:
-        database.executescript((using.STORED / "cards.sql").read_text("utf-8"))
-        own = "'$.experiment.instructions', json('[\"Play.\"]'), '$.experiment.quiz', null"
-        database.executescript(f"UPDATE study SET design = json_set(design, {own})")
-    with Study(Database(sqlite)) as study:
-        experiment = study.screens.experiment
-    assert (experiment.instructions, experiment.needs_keyboard) == (["Play."], True)
-    assert experiment.quiz

@@ -55,14 +55,6 @@ class RunStatus(NamedTuple):
     seen_at: float
 
 
-def _as_in_first_release(design: Design) -> Design:
-    """Its studies go on with keys alone, and with the default quiz after any instructions."""
-    given = design.experiment.model_dump(exclude_unset=True)
-    usual = screens_of(design.model_copy(update={"experiment": given | {"instructions": None}}))
-    kept = usual.experiment.model_dump(include={"quiz"}) | {"needs_keyboard": True}
-    return design.model_copy(update={"experiment": given | kept})
-
-
 class Study:
     def __init__(self, database: Database) -> None:
         rows = database.read(sa.select(schema.study))
@@ -74,8 +66,6 @@ class Study:
         stored = json.loads(rows[0].design)  # it has every field that its release knew
         stored["experiment"].setdefault("began_with_written_symbols", True)
         self.design = parse_design(stored, database.name)
-        if "needs_keyboard" not in stored["experiment"]:
-            self.design = _as_in_first_release(self.design)
         self.screens = screens_of(self.design)
 
     def __enter__(self) -> Self:
