@@ -58,6 +58,15 @@ class Design(Section):
     def n_trials(self) -> int:
         """The trials of one participant, on average."""
 
+    @property
+    def fewest_trials(self) -> int:
+        """The fewest trials of someone who finishes. It is `n_trials`, unless runs vary."""
+        return self.n_trials
+
+    def is_whole_run(self, trials: int, blocks: int, stages: int) -> bool:
+        """Whether a session of this size has the whole design, and not only a part of it."""
+        return trials >= self.fewest_trials
+
     @abstractmethod
     def draw(self, condition: str, seed: int) -> Episode:
         """One participant's trials, not yet played."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import Table, within_limit
 
@@ -112,6 +112,15 @@ def session_keys(table: Table) -> Floats:
         first = pl.min("count" if runs_on else "row").over("participant", "session")
         numbers = rows.select(first.rank("dense").over("participant")).to_series()
     return numbers.cast(pl.Float64).to_numpy()
+
+
+def trial_starts(table: Table) -> Flags:
+    """Which rows of a sorted table are the first of their trial."""
+    table.require(["trial"])
+    names = ("participant", "session", "block", "stage", "trial")
+    labels = pl.DataFrame([table.labels(name) for name in names if name in table])
+    changes = pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))
+    return labels.select(changes).to_series().to_numpy()
 
 
 def count_returners(table: Table) -> int:

@@ -11,15 +11,14 @@ from cogtransfer.bandit.analysis.payoff_check import require_same_pay
 from cogtransfer.bandit.analysis.trial_scores import UNKNOWN, appraised, in_design
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.table.feedback import read_flags
-from cogtransfer.bandit.task import THEN
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED
 from cogtransfer.core.people import codes
 from cogtransfer.study.exclusions import join_reasons, unfinished
 from cogtransfer.study.missed_trials import MOST_UNSEEN, counts_trials, place_trials
+from cogtransfer.study.orders import match_groups, order_warnings
 
 MOST_SCORES = 100_000_000  # 800 MB
 
@@ -57,7 +56,7 @@ def match(design: BanditDesign, data: Dataset) -> Matched:
     blocks = frame.select("participant", "condition", "session", number="block", block=own)
     is_unscored = np.isnan(scores.reshape(len(scores), -1)).all(axis=1)
     people = people.with_columns(left_at_once=pl.Series(np.asarray(is_unscored)))
-    notes += _order_notes(design, people.filter(~pl.col("left_at_once"))["condition"].to_list())
+    notes += order_warnings(design, people.filter(~pl.col("left_at_once"))["condition"].to_list())
     notes += _length_notes(design, frame, runs) + _reward_notes(frame)
     notes += _label_notes(design, data, frame)
     answered = frame.drop_nulls("choice")
@@ -85,22 +84,14 @@ def _between(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arrang
 
 def _within(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arranged:
     """Likewise, with each person's order. One that was cut short ends as the design's would."""
-    data.table.require(["condition"])
-    names, met = list(design.conditions), data.table.labels("condition", required=True)
-    require_known(data.table.source, "condition", met.unique(maintain_order=True), names)
+    whole, groups = match_groups(design, data)
+    names, met = list(design.conditions), data.table.labels("condition")
     rank = (pl.col("block_index").rank("dense") - 1).over("participant", "condition")
     block = frame.select(rank.cast(pl.Int32)).to_series()
     problem = f"the design has {design.blocks} blocks of each condition, and this is one more."
     data.table.refuse(block >= design.blocks, f"{problem} Raise blocks in the design.", "block")
-    planned, groups = [design.met_in(name) for name in design.condition_names], []
-    for person in data.people:
-        begun = design.met_in(person.condition)
-        rest = [name for name in names if name not in begun]
-        order = next((each for each in planned if each[: len(begun)] == begun), begun + rest)
-        groups.append(THEN.join(order))
-    orders = [design.met_in(name) for name in dict.fromkeys([*design.condition_names, *groups])]
     frame = frame.with_columns(slot=block + pl.Series(codes(met, names) * design.blocks))
-    return frame, design.model_copy(update={"orders": orders}), groups
+    return frame, whole, groups
 
 
 def _place(design: BanditDesign, frame: pl.DataFrame) -> pl.DataFrame:
@@ -219,20 +210,6 @@ def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
         pl.when(2 * pl.col("missed") > pl.col("trials")).then(missed),
     )
     return people.with_columns(reason=reason).drop("left")
-
-
-def _order_notes(design: BanditDesign, groups: list[str]) -> list[str]:
-    if not design.within:
-        return []
-    planned, notes = design.condition_names, []
-    doubt = "So contrasts between conditions may include an effect of order."
-    if absent := [order for order in planned if order not in groups]:
-        notes.append(f"Nobody had the order {first_few(absent)}. {doubt}")
-    if strange := sorted(set(groups) - set(planned)):
-        notes.append(
-            f"Some people had the order {first_few(strange)}, which the design lacks. {doubt}"
-        )
-    return notes
 
 
 def _length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame) -> list[str]:

@@ -29,27 +29,25 @@ from cogtransfer.bandit.task import (
     NONE,
     ONE_DIMENSION,
     PAIRS,
-    THEN,
     Episode,
     has_fixed_pairs,
     join,
 )
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.design import MOST_TRIALS, Design
+from cogtransfer.core.design import MOST_TRIALS
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.sections import Label
 from cogtransfer.core.table import Table
+from cogtransfer.study.orders import CounterbalancedDesign
 
 TRIALS_SAMPLED, FEWEST_EPISODES = 2000, 10  # of each condition, to see what it pays
 
 
-class BanditDesign(TaskFields, Design):
+class BanditDesign(TaskFields, CounterbalancedDesign):
     family: Literal["bandit"]
     conditions: dict[Label, Condition] = Field(default={}, max_length=MOST_CONDITIONS)
-    within: bool = False  # everyone plays `blocks` blocks of each condition
-    orders: list[list[Label]] = Field(default=[], max_length=1000)
     contrasts: list[BanditContrast] = Field(default=[], max_length=100)
     search: SearchBounds = SearchBounds()
 
@@ -71,21 +69,11 @@ class BanditDesign(TaskFields, Design):
             raise InputError(f"A participant may have at most {MOST_TRIALS:,} trials.")
         if self.cues and not any((task.displays.cues >= 0).any() for task in self.tasks.values()):
             raise InputError("cues: no stage shows any. List its trials in shows, with their cues.")
-        self._check_orders()
         for contrast in self.contrasts:
             contrast.check(list(self.tasks))
             for cell in contrast.plus + contrast.minus:
                 self._check_cell(contrast, cell, f"Contrast '{contrast.name}'")
         return self
-
-    def _check_orders(self) -> None:
-        if self.orders and not self.within:
-            raise InputError("orders are for people who meet every condition. Add within = true.")
-        if self.within and (len(self.conditions) < 2 or THEN in "".join(self.conditions)):
-            raise InputError(f"within needs two or more [conditions], with no '{THEN}' in a name.")
-        if any(sorted(order) != sorted(self.conditions) for order in self.orders):
-            raise InputError(f"orders: each must list {', '.join(self.conditions)}, once each.")
-        require_distinct("order", self.condition_names)
 
     def _check_cell(self, contrast: BanditContrast, cell: BanditCell, where: str) -> None:
         require_known(where, "stage", cell.stages, self.stage_names)
@@ -123,28 +111,17 @@ class BanditDesign(TaskFields, Design):
         return tasks
 
     @property
-    def is_within(self) -> bool:
-        return self.within
-
-    @property
-    def condition_names(self) -> list[str]:
-        if not self.within:
-            return list(self.conditions) or [""]
-        return [THEN.join(order) for order in self.orders or counterbalanced([*self.conditions])]
-
-    def met_in(self, group: str) -> list[str]:
-        """The conditions that one of `condition_names` goes through."""
-        return group.split(THEN) if self.within else [group]
-
-    @property
     def all_blocks(self) -> int:
-        """Of one participant."""
+        """Of one participant. Within people, they play `blocks` blocks of each condition."""
         return self.blocks * (len(self.conditions) if self.within else 1)
 
     @property
     def n_trials(self) -> int:
         doubled = [sum(sum(stage.lengths) for stage in task.stages) for task in self.tasks.values()]
         return self.all_blocks * sum(doubled) // (2 * len(doubled))
+
+    def is_whole_run(self, trials: int, blocks: int, stages: int) -> bool:
+        return blocks >= self.all_blocks and stages >= len(self.stages)
 
     def slots(self, order: str) -> Integers:
         """Where each block of this order of conditions goes in the scores."""
@@ -277,11 +254,3 @@ class BanditDesign(TaskFields, Design):
         selection = self.selections.index(self._selection(cell))
         weights[selection, scale, :, :, metric][np.ix_(blocks, self._stages_of(cell))] = 1
         return np.asarray(weights / weights.sum())
-
-
-def counterbalanced(names: list[str]) -> list[list[str]]:
-    """Williams's square: each is as often in each place, and as often right after each other."""
-    count = len(names)
-    first = [(step + 1) // 2 * (1 if step % 2 else -1) for step in range(count)]  # 0, 1, −1, 2…
-    orders = [[names[(start + step) % count] for step in first] for start in range(count)]
-    return orders + [order[::-1] for order in orders] * (count % 2)

@@ -14,16 +14,13 @@ from cogtransfer.bandit.table.options import (
     read_options,
     refuse_blank_options,
 )
-from cogtransfer.bandit.table.order import in_order
 from cogtransfer.bandit.table.rewards import reward_range, reward_scale
 from cogtransfer.bandit.task import (
     CUES,
     FREE,
-    MOST_STAGES,
     NOT_SHOWN,
     ONE_DIMENSION,
     PAIRS,
-    THEN,
     has_fixed_pairs,
     new_episode,
 )
@@ -32,16 +29,16 @@ from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.core.people import (
     codes,
-    count_returners,
     identify,
-    refuse_two_spellings,
     split_people,
 )
-from cogtransfer.core.table import Table, within_limit
+from cogtransfer.core.table import Table
 from cogtransfer.study.missed_trials import place_trials
+from cogtransfer.study.orders import group_by_order
+from cogtransfer.study.reading import read_stages, session_notes, usual_order
+from cogtransfer.study.row_order import in_order
 
 COLUMNS = ("participant", "block", "trial", "choice", "reward")
-SEVERAL = 9  # with over half this many people in several conditions, that is no slip
 OPTIONAL = ("condition", "session", "stage", "n_options", "outcomes_shown", "available", "forced")
 OTHER_COLUMNS = (
     r"option\d+_\w+|cue_\w+|n_options|outcome\d+|outcomes_shown|available|forced|notice|correct"
@@ -73,7 +70,7 @@ def read(table: Table) -> Dataset:
         "n_cues": len(cues.labels),
     }
     session, people = frame["session"].rle_id().cast(pl.Int64).to_numpy(), []
-    grouped, notes = _orders(frame)
+    grouped, notes = group_by_order(frame)
     for name, condition, rows in split_people(table, grouped):
         answered = columns["choice"][rows] >= 0
         own = {field: values[rows][answered] for field, values in columns.items()}
@@ -96,8 +93,7 @@ def read(table: Table) -> Dataset:
     shown = np.where(stayed, shown, np.nan)
     scale, doubts = reward_scale(table, shown)
     notes += [*table.misspellings(OPTIONAL), *options.notes, *cues.notes, *doubts]
-    if returners := count_returners(table):
-        notes.append(f"{returners:,} participants have several sessions. Models start each afresh.")
+    notes += session_notes(table)
     traits = _traits(columns, people)
     data = Dataset("bandit", table, frame, people, stages, labels, scale.unit, notes, traits)
     return replace(
@@ -150,24 +146,6 @@ def _mostly_pairs(people: Sequence[Person]) -> bool:
     return bool(2 * weights[has_pairs].sum() > weights.sum())
 
 
-def _orders(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """If many people meet several conditions, block by block, each one's order is their group."""
-    if frame["condition"].n_unique() == 1:
-        return frame, []
-    blocks = frame.select("participant", "block_index", "condition").unique(maintain_order=True)
-    met = blocks.group_by("participant").agg(pl.col("condition").unique(maintain_order=True))
-    is_by_block = not blocks.drop("condition").is_duplicated().any()
-    stayed = frame["participant"].unique_counts().gt(1).sum()  # for more than one trial
-    is_usual = 2 * (met["condition"].list.len() > 1).sum() > min(stayed, SEVERAL)
-    if not (is_by_block and is_usual) or frame["condition"].has_nulls():
-        return frame, []
-    order = frame["participant"].replace_strict(
-        met["participant"], met["condition"].list.join(THEN)
-    )
-    note = "Condition varies within people, so they are grouped by their order of conditions."
-    return frame.with_columns(condition=order), [note]
-
-
 def _check_choices(table: Table, frame: pl.DataFrame) -> None:
     choice, reward = frame["choice"], frame["reward"]
     table.refuse(
@@ -185,28 +163,14 @@ def _check_choices(table: Table, frame: pl.DataFrame) -> None:
 
 def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Integers, list[str]]:
     """Each row's stage, and the stages in order. Without a column, the dimensions shown tell."""
-    labels = table.labels("stage")
-    unnamed = labels.null_count() == len(labels)
-    if unnamed:
-        bits = 2 ** np.arange(len(options.dimensions))
-        shown = frame.with_columns(shown=(options.features != NOT_SHOWN).any(axis=1) @ bits)
-        # A missed trial may have been saved without its options.
-        known = pl.col("shown").replace(0, None)
-        if (shown["shown"] == 0).any():
-            known = known.forward_fill().backward_fill().over("participant", "block_index")
-        labels = shown.select(known.forward_fill().backward_fill().fill_null(0)).to_series()
-        labels = labels.cast(pl.String)
-    table.refuse(labels.is_null(), "stage is empty here but not elsewhere. Fill it in.")
-    names = labels.unique(maintain_order=True)
-    within_limit(table.source, "stages", len(names), MOST_STAGES)
-    refuse_two_spellings(table, "stage", [labels])
-    numbers = names.cast(pl.Float64, strict=False)
-    if not unnamed and not numbers.has_nulls():
-        names = names.gather(numbers.arg_sort())
-    elif len(names) > 1:  # in the order that blocks usually take, whoever comes first
-        places = frame.select(
-            label=labels, place=pl.int_range(pl.len()).over("participant", "block_index")
-        )
-        names = places.group_by("label").agg(pl.mean("place")).sort("place", "label")["label"]
-    stages = [str(index + 1) for index in range(len(names))] if unnamed else names.to_list()
-    return codes(labels, names.to_list()), stages
+    if table.labels("stage").count():
+        return read_stages(table, frame)
+    bits = 2 ** np.arange(len(options.dimensions))
+    shown = frame.with_columns(shown=(options.features != NOT_SHOWN).any(axis=1) @ bits)
+    # A missed trial may have been saved without its options.
+    known = pl.col("shown").replace(0, None)
+    if (shown["shown"] == 0).any():
+        known = known.forward_fill().backward_fill().over("participant", "block_index")
+    labels = shown.select(known.forward_fill().backward_fill().fill_null(0).cast(pl.String))[:, 0]
+    names = usual_order(table, frame, labels)
+    return codes(labels, names), [str(index + 1) for index in range(len(names))]

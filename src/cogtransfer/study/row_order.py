@@ -1,4 +1,4 @@
-"""Decide the order in which a bandit table's rows were played, and where each block begins."""
+"""Decide the order in which a table's rows were played, and where each block begins."""
 
 from dataclasses import replace
 
@@ -20,22 +20,27 @@ BY_STAGE = (
 )
 
 
-def in_order(table: Table) -> tuple[Table, Integers]:
-    """The sorted table, and each row's block, rising from 0 through a person's sessions."""
+def in_order(table: Table, step: str | None = None) -> tuple[Table, Integers]:
+    """The table in the order played, and each row's block, from 0 through a person's sessions.
+
+    It goes by participant and trial, and by session, block and stage if the table has them. If a
+    trial has several rows, `step` names the column that numbers them.
+    """
+    steps = [table.integers(step, required=True).alias("step")] if step else []
     rows = pl.DataFrame(
         {
             "participant": table.text("participant", required=True).cast(pl.Categorical),
             "session": session_keys(table),
             "stage": table.labels("stage").cast(pl.Categorical),
-            "block": table.integers("block", required=True),
+            "block": table.integers("block", required="block" in table).fill_null(1),
             "trial": table.integers("trial", required=True),
         }
-    )
+    ).with_columns(steps)
     trials_restart = rows.n_unique() > rows.drop("stage").n_unique()  # in each stage
     if played := _blocks_as_played(rows, trials_restart):
         rows = rows.with_columns(block=played[0])
         table = replace(table, notes=[*table.notes, f"{table.source}: {played[1]}"])
-    keys = [rows["session"], rows["block"], rows["trial"]]
+    keys = [rows["session"], rows["block"], rows["trial"], *steps]
     stage = rows["stage"].cast(pl.String).cast(pl.Float64, strict=False)
     if trials_restart and not stage.has_nulls():
         keys.insert(2, stage)
