@@ -1,7 +1,7 @@
-"""Take the manual's screenshots again: `python docs/screenshots.py`.
+"""Make the README's figure and the manual's screenshots again: `python docs/screenshots.py`.
 
 It needs the `dev` extra, and chromium on the PATH. The studies are served on loopback from a
-temporary folder, and the report is of simulated participants.
+temporary folder, and the figure and the report are of simulated participants.
 """
 
 import io
@@ -66,6 +66,13 @@ def tutorial_report(browser: Browser) -> None:
     save(page, "report.png")
 
 
+def readme_figure() -> None:
+    """Run the lines that the README opens with, and keep the learning curves that they draw."""
+    readme = (DOCS.parent / "README.md").read_text(encoding="utf-8")
+    exec(re.findall(r"^```python\n(.*?)^```", readme, re.M | re.S)[0], {})
+    shutil.copy("results/figures/learning-curves.svg", DOCS / "pictures")
+
+
 def main() -> None:
     program = shutil.which("chromium") or sys.exit("chromium is not on the PATH.")
     with TemporaryDirectory() as folder, chdir(folder), sync_playwright() as playwright:
@@ -73,6 +80,7 @@ def main() -> None:
         first_trial(browser, "dimensions", "bandit-trial.png")
         first_trial(browser, "independent-structure", "grid-trial.png", walls={"share": 1})
         tutorial_report(browser)
+        readme_figure()
 
 
 if __name__ == "__main__":
