@@ -37,12 +37,12 @@ def observation(
     """Features and cues count from 1 within their dimension, and are 0 if not shown."""
     trial, forced = place.trial, episode.forced[place.trial]
     parts = {
-        "features": _within(design.features, episode.features[trial]),
+        "features": _numbers_within_dimension(design.features, episode.features[trial]),
         "block": int(episode.block[trial]),
         "stage": int(episode.announced_stage[trial]),
     }
     if design.cues:
-        parts["cues"] = _within(design.cues, episode.cues[trial])
+        parts["cues"] = _numbers_within_dimension(design.cues, episode.cues[trial])
     if design.uses & {"available", "forced"}:
         allowed = (
             episode.available[trial] if forced == FREE else np.arange(design.options) == forced
@@ -56,9 +56,11 @@ def observation(
 
 
 def _sizes(dimensions: Mapping[str, Sequence[str]]) -> Integers:
-    return np.array([len(own) for own in dimensions.values()], np.int64)
+    return np.array([len(labels) for labels in dimensions.values()], np.int64)
 
 
-def _within(dimensions: Mapping[str, Sequence[str]], numbers: Integers) -> Integers:
+def _numbers_within_dimension(
+    dimensions: Mapping[str, Sequence[str]], numbers: Integers
+) -> Integers:
     sizes = _sizes(dimensions)
     return np.asarray(np.maximum(numbers - (np.cumsum(sizes) - sizes) + 1, 0))

@@ -1,4 +1,4 @@
-"""Which models suit which trials, and what each of them is given."""
+"""Which models suit which trials."""
 
 from collections.abc import Sequence
 
@@ -20,29 +20,33 @@ REMEDIES = {
     "all": "Let learn read trial.outcomes, or ignore them",
     "none": "Make learn skip its update when the reward is NaN",
 }
-# With one dimension these are `ibl` and `cc-rl`. A twin would tie with it, and split its people.
-TWINS = c_ibl.model, cc_rl_ablations.no_composition
+# With one dimension these equal `ibl` and `cc-rl`, with which they would tie in a comparison.
+NEED_SEVERAL_DIMENSIONS = c_ibl.model, cc_rl_ablations.no_composition
 
 
 def usual_models(traits: frozenset[str]) -> Sequence[Model]:
-    """No model is included that is blind to the cues, or that only adds to one of the others."""
+    """The default models: none that cannot see the cues, and none that equals another here."""
     if CUES in traits:
         return random.model, delta.model, task_sets.model
     by_pair = [range_.model] if PAIRS in traits else []
     if traits & REMEDIES.keys():
         return random.model, frl.model, delta.model, *by_pair
-    distinct = [each for each in FEATURE_MODELS if not (ONE_DIMENSION in traits and each in TWINS)]
+    redundant = NEED_SEVERAL_DIMENSIONS if ONE_DIMENSION in traits else ()
+    distinct = [model for model in FEATURE_MODELS if model not in redundant]
     return random.model, *distinct, delta.model, *by_pair
 
 
 def adapt(model: Model, traits: frozenset[str]) -> Model:
-    """Refuse a model that is not written for these trials, and hold a rate that they never use."""
+    """Refuse a model that is not written for these trials, and fix a rate that they never use."""
     require_known(f"Model '{model.name}'", "outcomes_shown", model.outcomes_shown, OUTCOMES_SHOWN)
-    if unsaid := [kind for kind in REMEDIES if kind in traits and kind not in model.outcomes_shown]:
-        kinds = [kind for kind in OUTCOMES_SHOWN if kind in (*model.outcomes_shown, *unsaid)]
+    if unsupported := [
+        kind for kind in REMEDIES if kind in traits and kind not in model.outcomes_shown
+    ]:
+        kinds = [kind for kind in OUTCOMES_SHOWN if kind in (*model.outcomes_shown, *unsupported)]
+        remedies = ". ".join(REMEDIES[kind] for kind in unsupported)
         raise InputError(
             f"Model '{model.name}' does not say how it treats trials with outcomes_shown "
-            f"{' or '.join(unsaid)}. {'. '.join(REMEDIES[kind] for kind in unsaid)}. Then add "
+            f"{' or '.join(unsupported)}. {remedies}. Then add "
             f"outcomes_shown={kinds} to its Model."
         )
     if "all" not in traits and delta.UNCHOSEN_RATE in model.parameters:

@@ -8,7 +8,10 @@ from cogtransfer.core.jit.compiling import kernel
 
 @kernel
 def number_wholes(features: Integers) -> tuple[Integers, int]:
-    """Number the distinct combinations of features, in order of appearance."""
+    """[trial, option]: a number for each combination of features, in order of appearance.
+
+    It also returns how many there are.
+    """
     n_trials, n_options, n_dimensions = features.shape
     rows = features.reshape(n_trials * n_options, n_dimensions)
     wholes = np.empty(len(rows), np.int32)

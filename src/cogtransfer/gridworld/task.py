@@ -1,4 +1,4 @@
-"""What a grid-world agent is told, and the rule of a trial."""
+"""What a grid-world agent sees, one participant's trials, and the rule of a trial."""
 
 from typing import NamedTuple
 
@@ -92,6 +92,7 @@ def observe(episode: Episode, place: Place) -> Press:
 
 
 def act(episode: Episode, place: Place, key: int) -> None:
+    """Record the press, and where it led."""
     move = episode.mapping[episode.context[place.trial], key]
     episode.key[place.row], episode.move[place.row] = key, move
     episode.cell[place.row] = cell_at(episode, place)
@@ -114,6 +115,7 @@ RULE = Rule(describe, observe, act, advance, has_steps=True)
 
 
 def finish(played: Episode) -> Episode:
+    """A copy of what was played, without the room for presses that was not used."""
     rows = played.presses.sum()
     return played._replace(
         presses=played.presses.copy(),

@@ -57,39 +57,45 @@ def _blocks_as_played(rows: pl.DataFrame, trials_restart: bool) -> tuple[pl.Seri
         for name in ("trial", "row")
     }
     block, stage = pl.col("block"), pl.col("stage")
-    apart = (pl.col("first") > pl.col("last").shift()).all()
+    do_not_overlap = (pl.col("first") > pl.col("last").shift()).all()
     next_in_stage = (stage == stage.shift()) & (block.diff() > 0)
     stage_by_stage = (stage.is_first_distinct() | next_in_stage).all()
 
-    def everyone(parts: pl.DataFrame, holds: pl.Expr) -> bool:
+    def in_every_session(parts: pl.DataFrame, holds: pl.Expr) -> bool:
         return bool(parts.group_by(SESSION).agg(holds=holds)["holds"].all())
 
-    if everyone(parts_in["trial"], apart):
+    if in_every_session(parts_in["trial"], do_not_overlap):
         ordered, note, begins = parts_in["trial"], BY_TRIAL, block.ne_missing(block.shift())
-    elif trials_restart and everyone(parts_in["row"], apart & stage_by_stage):
+    elif trials_restart and in_every_session(parts_in["row"], do_not_overlap & stage_by_stage):
         ordered, note, begins = parts_in["row"], BY_STAGE, block.is_not_null()
     else:
         return None
-    if everyone(ordered, (block.diff() >= 0).all()):
+    if in_every_session(ordered, (block.diff() >= 0).all()):
         return None
     ordered = ordered.with_columns(place=begins.cum_sum().over(SESSION).cast(pl.Int64))
     return rows.join(ordered, part, "left", nulls_equal=True, maintain_order="left")["place"], note
 
 
 def _count_blocks(rows: pl.DataFrame) -> Integers:
-    """If the table counts its blocks, a missing one leaves its gap. Other numbers are labels."""
+    """Each row's block, from 0 through all of a person's sessions.
+
+    If the table counts its blocks, as in 1, 2, 4, the missing one leaves its gap. Other numbers,
+    such as 101, 205, are only labels.
+    """
     block, lowest = pl.col("block"), pl.min("block")
     begins = pl.struct(*SESSION, "block").is_first_distinct()
     is_first = pl.col("participant").is_first_distinct()
-    most = begins.sum().over("participant").max()
+    most_blocks = begins.sum().over("participant").max()
     start_alike = (lowest <= 1) | ((block.filter(is_first) == lowest).mean() > 0.5)
-    is_count = rows.select(start_alike & (pl.max("block") - lowest < 2 * most)).item()
+    are_counted = rows.select(start_alike & (pl.max("block") - lowest < 2 * most_blocks)).item()
     # After a session whose last blocks have no rows, the next begins where it does for others.
-    lasts = rows.group_by(SESSION).agg(block.max()).group_by("session").agg(last=block.mode().max())
-    rows = rows.join(lasts, "session", "left", maintain_order="left")
+    last_blocks = (
+        rows.group_by(SESSION).agg(block.max()).group_by("session").agg(last=block.mode().max())
+    )
+    rows = rows.join(last_blocks, "session", "left", maintain_order="left")
     unplayed = pl.when(is_first).then(0).otherwise((pl.col("last") - block).clip(0).shift())
-    anew = block - lowest + 1 + unplayed
-    rise = pl.when(~is_first & (block.diff() > 0)).then(block.diff()).otherwise(anew)
-    step = pl.when(begins).then(rise if is_count else 1).otherwise(0)
+    step_into_session = block - lowest + 1 + unplayed
+    rise = pl.when(~is_first & (block.diff() > 0)).then(block.diff()).otherwise(step_into_session)
+    step = pl.when(begins).then(rise if are_counted else 1).otherwise(0)
     steps = rows.select("participant", step=step)
     return steps.select(pl.col("step").cum_sum().over("participant") - 1).to_series().to_numpy()

@@ -19,7 +19,8 @@ from cogtransfer.core.table import Table, within_limit
 
 Fields = dict[str, Any]
 PAYOFF_COLUMN = re.compile(r"(outcome|expected)_?(\d{1,2})")
-OTHERS = ("condition", "block", "stage", "trial", "correct_choice", "forced_choice", "available")
+PLACE_COLUMNS = ("condition", "block", "stage", "trial")
+OTHER_COLUMNS = (*PLACE_COLUMNS, "correct_choice", "forced_choice", "available")
 
 
 def with_schedules(fields: Fields, read: Callable[[str], Table]) -> Fields:
@@ -29,7 +30,7 @@ def with_schedules(fields: Fields, read: Callable[[str], Table]) -> Fields:
         return fields
     if not (_are_tables([*given.values(), *stages]) and all(map(_has_stages, given.values()))):
         return fields
-    fields, conditions = dict(fields), {name: dict(own) for name, own in given.items()}
+    fields, conditions = dict(fields), {name: dict(changes) for name, changes in given.items()}
     tables: dict[str | None, Table] = {}
     for condition, owner in {None: fields, **conditions}.items():
         if "schedule" in owner:
@@ -48,12 +49,12 @@ def with_schedules(fields: Fields, read: Callable[[str], Table]) -> Fields:
             "Give it one, or correct its name."
         )
     found: Fields = {"dimensions": {}, "cues": {}, "blocks": 1, "options": 2}
-    is_paid = any({"payoffs", "drift"} & set(each) for each in (fields, *conditions.values()))
-    listed = {name: _stages(table, found, is_paid) for name, table in tables.items()}
+    has_payoffs = any({"payoffs", "drift"} & set(owner) for owner in (fields, *conditions.values()))
+    listed = {name: _stages(table, found, has_payoffs) for name, table in tables.items()}
     names = list(next(iter(listed.values())))
-    own = {str(stage.get("name", number)): stage for number, stage in enumerate(stages, 1)}
-    require_known("stages", "stage of the schedule", own, names)
-    stages = [{"name": name, "order": "listed"} | own.get(name, {}) for name in names]
+    given_stages = {str(stage.get("name", number)): stage for number, stage in enumerate(stages, 1)}
+    require_known("stages", "stage of the schedule", given_stages, names)
+    stages = [{"name": name, "order": "listed"} | given_stages.get(name, {}) for name in names]
     for condition, shows in listed.items():
         if list(shows) != names:
             raise InputError(f"{tables[condition].source}: each condition needs the same stages.")
@@ -68,7 +69,7 @@ def with_schedules(fields: Fields, read: Callable[[str], Table]) -> Fields:
 
 
 def _are_tables(values: Iterable[Any]) -> bool:
-    return all(isinstance(each, dict) for each in values)
+    return all(isinstance(value, dict) for value in values)
 
 
 def _has_stages(condition: Fields) -> bool:
@@ -87,18 +88,18 @@ def _by_condition(table: Table) -> dict[str | None, Table]:
     }
 
 
-def _stages(table: Table, found: Fields, is_paid: bool) -> dict[str, list[Fields]]:
+def _stages(table: Table, found: Fields, has_payoffs: bool) -> dict[str, list[Fields]]:
     """What each stage shows. The table's sizes and labels are added to `found`."""
     if table.frame.is_empty():
         raise InputError(f"{table.source} has a header but no rows.")
     within_limit(table.source, "trials", len(table.frame), MOST_TRIALS)
     for name in table.frame.columns:
-        is_known = name in (*OTHERS, "outcomes_shown") or name.startswith("cue_")
+        is_known = name in (*OTHER_COLUMNS, "outcomes_shown") or name.startswith("cue_")
         if not (is_known or OPTION_COLUMN.fullmatch(name) or PAYOFF_COLUMN.fullmatch(name)):
             raise InputError(
                 f"{table.source}: a schedule cannot have a column '{name}'. Remove it, or use "
                 f"option1_<dimension>, cue_<dimension>, outcome1, expected1, outcomes_shown, "
-                f"{', '.join(OTHERS)}."
+                f"{', '.join(OTHER_COLUMNS)}."
             )
     places = pl.DataFrame(
         {
@@ -119,7 +120,7 @@ def _stages(table: Table, found: Fields, is_paid: bool) -> dict[str, list[Fields
     found["blocks"] = max(found["blocks"], *places["block"])
     shows: dict[str, list[Fields]] = {name: [] for name in names}
     for (block, stage, _), display in zip(places.rows(), _displays(table, found), strict=True):
-        if not (is_paid or display.keys() & {"outcomes", "expected", "correct"}):
+        if not (has_payoffs or display.keys() & {"outcomes", "expected", "correct"}):
             raise InputError(
                 f"{table.source}: say what each trial pays, in columns outcome1, outcome2…, "
                 "expected1, expected2… or correct_choice, or give the design payoffs."
@@ -148,13 +149,13 @@ def _displays(table: Table, found: Fields) -> list[Fields]:
     found["options"] = max(found["options"], n_options)
     kinds = pl.Series(OUTCOMES_SHOWN).gather(read_shown(table))
     columns |= {
-        "available": [[] if own.all() else (np.flatnonzero(own) + 1).tolist() for own in available],
+        "available": [[] if row.all() else (np.flatnonzero(row) + 1).tolist() for row in available],
         "outcomes_shown": kinds.set(table.text("outcomes_shown").is_null(), None),
         "correct": correct,
         "forced": forced,
     }
     rows = zip(*columns.values(), strict=True)
-    return [{name: own for name, own in zip(columns, row, strict=True) if own} for row in rows]
+    return [{name: cell for name, cell in zip(columns, row, strict=True) if cell} for row in rows]
 
 
 def _named(read: Any, dimensions: dict[str, list[str]]) -> list[list[list[str]]]:

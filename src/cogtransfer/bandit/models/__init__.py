@@ -27,6 +27,7 @@ FEATURE_MODELS = (
     cc_ibl.model,
     structure_rl.model,
 )
+# The other ways to read CC-RL's Eq. 6. None of them is among the default models.
 OTHER_READINGS = cc_rl.step, cc_rl.signs, cc_rl.centred
 MODELS = random.model, *FEATURE_MODELS, *OTHER_READINGS, delta.model, range_.model, task_sets.model
 

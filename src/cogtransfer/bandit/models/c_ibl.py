@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.bandit.models import ibl, memory
-from cogtransfer.bandit.models.features import count_shown
+from cogtransfer.bandit.models.feature_values import count_shown
 from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
@@ -42,6 +42,7 @@ def weighted_values(
 def store_by_dimension(
     memories: memory.Memory, parameters: Values, trial: Trial, choice: int, reward: float
 ) -> None:
+    """Store the outcome in the memory of each dimension that the chosen option shows."""
     chosen = trial.features[choice]
     for dimension in range(len(chosen)):
         if chosen[dimension] != NOT_SHOWN:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.bandit.models import c_ibl, causal, ibl, memory
+from cogtransfer.bandit.models import c_ibl, causal_links, ibl, memory
 from cogtransfer.bandit.models.parameters import (
     CAUSAL_RATE,
     INITIAL_ABOVE_NEUTRAL,
@@ -20,20 +20,24 @@ from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 
 class State(NamedTuple):
     memories: memory.Memory
-    links: causal.Links
+    links: causal_links.Links
     weights: Floats  # [option, dimension]: the Φ of each feature shown
 
 
 def start(parameters: Values, task: Task) -> State:
-    memories, links = memory.start_memory(parameters, task, 1), causal.start_links(parameters, task)
+    memories, links = (
+        memory.start_memory(parameters, task, 1),
+        causal_links.start_links(parameters, task),
+    )
     return State(memories, links, np.ones((task.n_options, task.n_dimensions)))
 
 
 def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
+    """The mean, over the dimensions shown, of Φ × blended value."""
     for option in range(len(trial.features)):
         for dimension in range(trial.features.shape[1]):
             if trial.features[option, dimension] != NOT_SHOWN:
-                link = causal.link_of(parameters, trial, option, dimension)
+                link = causal_links.link_of(parameters, trial, option, dimension)
                 state.weights[option, dimension] = state.links.weight[link]
     c_ibl.weighted_values(state.memories, state.weights, parameters, trial, out)
 
@@ -50,15 +54,17 @@ def choose(state: State, parameters: Values, trial: Trial, probabilities: Floats
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
     outcome = reward - parameters.neutral_reward
     if not math.isnan(outcome):
-        causal.observe(state.links, parameters, trial, choice, outcome)
-        causal.regression(state.links, parameters.causal_rate, trial, choice, outcome)
-    causal.end_trial(state.links, parameters, trial)
+        causal_links.observe(state.links, parameters, trial, choice, outcome)
+        causal_links.update_by_regression(
+            state.links, parameters.causal_rate, trial, choice, outcome
+        )
+    causal_links.end_trial(state.links, parameters, trial)
     c_ibl.store_by_dimension(state.memories, parameters, trial, choice, outcome)
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
     values(state, parameters, trial, out)
-    causal.reveal_links(state.links, parameters, trial, out[len(trial.features) :])
+    causal_links.reveal_links(state.links, parameters, trial, out[len(trial.features) :])
 
 
 model = Model(

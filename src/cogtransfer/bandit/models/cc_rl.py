@@ -1,7 +1,7 @@
 """Causal-compositional reinforcement learning (Malloy et al., Algorithm 1), in four readings.
 
 As printed, Eq. 5 diverges, and Eq. 6 moves Φ away from the outcome. The readings differ in Eq. 6,
-which is in causal.py.
+which is in causal_links.py.
 """
 
 import math
@@ -9,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from cogtransfer.bandit.models import causal
-from cogtransfer.bandit.models.features import (
+from cogtransfer.bandit.models import causal_links
+from cogtransfer.bandit.models.causal_links import MEAN, link_of
+from cogtransfer.bandit.models.feature_values import (
     FeatureValues,
     count_shown,
     restart,
@@ -41,12 +42,12 @@ LARGEST_VALUE = 1e200
 
 class State(NamedTuple):
     q: FeatureValues
-    links: causal.Links
+    links: causal_links.Links
 
 
 def start(parameters: Values, task: Task) -> State:
     q = start_values(task.n_features, task.n_dimensions, 0.0)
-    return State(q, causal.start_links(parameters, task))
+    return State(q, causal_links.start_links(parameters, task))
 
 
 def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
@@ -55,7 +56,7 @@ def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
         features, total = trial.features[option], 0.0
         for dimension in range(len(features)):
             if features[dimension] != NOT_SHOWN:
-                link = state.links.weight[causal.link_of(parameters, trial, option, dimension)]
+                link = state.links.weight[link_of(parameters, trial, option, dimension)]
                 total += link * state.q.value[features[dimension]]
         out[option] = min(max(total / count_shown(features), -LARGEST_VALUE), LARGEST_VALUE)
 
@@ -70,13 +71,13 @@ def update_values(
 ) -> float:
     """Q ← Q + α (Φ o − Q) for the chosen features (Eq. 5), and the others decay (Eq. 8).
 
-    It returns the mean of those errors.
+    It returns the mean of the chosen features' errors.
     """
     chosen, errors = trial.features[choice], 0.0
-    outcome = reward - state.links.stage[1] if parameters.centre_outcome else reward
+    outcome = reward - state.links.stage_outcomes[MEAN] if parameters.centre_outcome else reward
     for dimension in range(len(chosen)):
         if chosen[dimension] != NOT_SHOWN:
-            link = state.links.weight[causal.link_of(parameters, trial, choice, dimension)]
+            link = state.links.weight[link_of(parameters, trial, choice, dimension)]
             if parameters.start_at_first_outcome:
                 start_from(state.q, link * outcome)
             q = state.q.value[chosen[dimension]]
@@ -88,29 +89,29 @@ def update_values(
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
     values(state, parameters, trial, out)
-    causal.reveal_links(state.links, parameters, trial, out[len(trial.features) :])
+    causal_links.reveal_links(state.links, parameters, trial, out[len(trial.features) :])
 
 
 def reading(
     name: str, description: str, update_links: Callable[..., None], *changed: Parameter
 ) -> Model:
-    """CC-RL with one reading of Eq. 6, and any parameters that it declares otherwise."""
+    """CC-RL with one reading of Eq. 6, in which `changed` replace the usual parameters."""
 
     def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
         error = math.nan
         if not math.isnan(reward):
             outcome = reward - parameters.neutral_reward
-            causal.observe(state.links, parameters, trial, choice, outcome)
+            causal_links.observe(state.links, parameters, trial, choice, outcome)
             update_links(state.links, parameters.causal_rate, trial, choice, outcome)
             error = update_values(state, parameters, trial, choice, outcome)
-        causal.end_trial(state.links, parameters, trial)
+        causal_links.end_trial(state.links, parameters, trial)
         if trial.ends_block:
             restart(state.q, 0.0)
         return error
 
     free = LEARNING_RATE, DECAY, CAUSAL_RATE, INVERSE_TEMPERATURE, NEUTRAL_REWARD
     switches = KEEP_REVERSED_LINKS, LINK_DIMENSIONS, CENTRE_OUTCOME, START_AT_FIRST_OUTCOME
-    declared = {each.name: each for each in (*free, *switches, *changed)}
+    declared = {parameter.name: parameter for parameter in (*free, *switches, *changed)}
     return Model(
         name,
         "bandit",
@@ -127,23 +128,25 @@ def reading(
     )
 
 
-model = reading("cc-rl", "Causal-compositional reinforcement learning", causal.regression)
+model = reading(
+    "cc-rl", "Causal-compositional reinforcement learning", causal_links.update_by_regression
+)
 step = reading(
     "cc-rl-step",
     "CC-RL whose links step by each outcome's surprise",
-    causal.step,
+    causal_links.update_by_step,
     replace(CAUSAL_RATE, bounds=(0, 1e9), search=(0, 1), reward_power=-1),  # Φ has no unit
 )
 signs = reading(
     "cc-rl-signs",
     "CC-RL as printed, but for its signs",
-    causal.signs,
+    causal_links.update_by_signs,
     replace(INVERSE_TEMPERATURE, reward_power=-3),  # Φ is in rewards, and a value is Φ Φ o
 )
 centred = reading(
     "cc-rl-centred",
     "CC-RL that regresses centred outcomes on dimensions",
-    causal.centred,
+    causal_links.update_by_centred_regression,
     replace(LINK_DIMENSIONS, default=1),
     replace(CENTRE_OUTCOME, default=1),
     replace(NEUTRAL_REWARD, fixed=True),  # centring takes it out again

@@ -10,22 +10,25 @@ from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.model import Values
 
-learn_features = cc_rl.model.learn
+learn_cc_rl = cc_rl.model.learn
 
 
 class State(NamedTuple):
     learner: cc_rl.State
-    objects: Integers  # [option, stage]
+    objects: Integers  # [option, stage]: the features that the learner is shown
 
 
 def start(parameters: Values, task: Task) -> State:
     """CC-RL in a world where each stage has one dimension, whose features are whole options."""
     n_stages, n_wholes = task.n_stages, task.n_wholes
-    seen = Task(task.n_trials, task.n_options, n_stages, n_wholes, n_wholes, *task[5:])
-    return State(cc_rl.start(parameters, seen), np.empty((task.n_options, n_stages), np.int32))
+    task_of_objects = Task(task.n_trials, task.n_options, n_stages, n_wholes, n_wholes, *task[5:])
+    return State(
+        cc_rl.start(parameters, task_of_objects), np.empty((task.n_options, n_stages), np.int32)
+    )
 
 
 def as_objects(state: State, trial: Trial) -> Trial:
+    """The trial, with each whole option as the one feature of this stage's dimension."""
     for option in range(len(trial.wholes)):
         for stage in range(state.objects.shape[1]):
             state.objects[option, stage] = (
@@ -39,7 +42,7 @@ def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> Any:
-    return learn_features(state.learner, parameters, as_objects(state, trial), choice, reward)
+    return learn_cc_rl(state.learner, parameters, as_objects(state, trial), choice, reward)
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.bandit.models.features import count_shown
-from cogtransfer.bandit.models.history import (
+from cogtransfer.bandit.models.feature_values import count_shown
+from cogtransfer.bandit.models.outcome_history import (
+    COUNT,
+    TOTAL,
     History,
     excess,
     forget,
@@ -23,10 +25,10 @@ from cogtransfer.core.priors import LogNormal
 
 
 class State(NamedTuple):
-    origin: History  # the stage that introduced each dimension
-    current: History  # this stage
+    origin: History  # of the stage that introduced each dimension
+    current: History  # of this stage
     log_time: Floats  # ln t, where t is the coming trial's number in the stage
-    # Reward is regressed on each old dimension's earlier effect, within every stage so far.
+    # To infer the carry, reward is regressed on the effect that an old feature had at its origin.
     effect_sum: Floats  # [dimension], in this stage
     covariance: Floats  # [stage, dimension]
     variance: Floats  # [stage, dimension]
@@ -48,16 +50,18 @@ def start(parameters: Values, task: Task) -> State:
 
 def upper_bound(state: State, bonus: float, stage: int, dimension: int, feature: int) -> float:
     """Q + c √(ln t / N). An old feature starts with its earlier trials, signed by the carry."""
-    count = state.current.chosen[dimension, feature] + 1.0  # the 1 keeps an untried one finite
+    # The 1 keeps the bound of an untried feature finite.
+    count = state.current.times_chosen[dimension, feature] + 1.0
     total = excess(state.current, dimension, feature)
     carry = state.carry[stage, dimension]
     if carry != 0 and state.origin.introduced[dimension] != stage:
-        count += state.origin.chosen[dimension, feature]
+        count += state.origin.times_chosen[dimension, feature]
         total += carry * excess(state.origin, dimension, feature)
     return float((total + bonus * math.sqrt(state.log_time[0] * count)) / count)
 
 
 def values(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
+    """The mean, over the dimensions shown, of the upper bounds of the option's features."""
     bonus = parameters.exploration_bonus
     for option in range(len(trial.features)):
         features, total = trial.features[option], 0.0
@@ -72,40 +76,18 @@ def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats
     softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)
 
 
-def record(state: State, stage: int, chosen: Integers, reward: float) -> None:
-    remember(state.origin, chosen, stage, reward)
-    for dimension in range(len(chosen)):
-        if chosen[dimension] != NOT_SHOWN and state.origin.introduced[dimension] != stage:
-            regress(state, stage, dimension, chosen[dimension], reward)
-    remember(state.current, chosen, stage, reward)
-
-
-def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    if not math.isnan(reward):
-        record(state, trial.stage, trial.features[choice], reward)
-    trials = 0.0
-    for dimension in range(len(state.effect_sum)):
-        trials = max(trials, state.current.overall[dimension, 0])
-    state.log_time[0] = 0.0 if trial.ends_stage else math.log(trials + 1.0)
-    if trial.ends_stage:
-        infer_carry(state, trial.stage)
-        forget(state.current)
-        state.effect_sum.fill(0.0)
-    if trial.ends_block:
-        forget(state.origin)
-
-
-def regress(state: State, stage: int, dimension: int, feature: int, reward: float) -> None:
+def add_to_regression(
+    state: State, stage: int, dimension: int, feature: int, reward: float
+) -> None:
     """Add a trial to the sums of squares about this stage's means (Welford's update)."""
-    effect = excess(state.origin, dimension, feature) / (
-        state.origin.chosen[dimension, feature] + 1
-    )
-    earlier = state.current.overall[dimension, 0]
-    if earlier > 0:
-        effect_gap = effect - state.effect_sum[dimension] / earlier
-        reward_gap = reward - state.current.overall[dimension, 1] / earlier
-        state.covariance[stage, dimension] += effect_gap * reward_gap * earlier / (earlier + 1)
-        state.variance[stage, dimension] += effect_gap * effect_gap * earlier / (earlier + 1)
+    times_chosen = state.origin.times_chosen[dimension, feature]
+    effect = excess(state.origin, dimension, feature) / (times_chosen + 1)
+    n_earlier = state.current.overall[dimension, COUNT]
+    if n_earlier > 0:
+        effect_gap = effect - state.effect_sum[dimension] / n_earlier
+        reward_gap = reward - state.current.overall[dimension, TOTAL] / n_earlier
+        state.covariance[stage, dimension] += effect_gap * reward_gap * n_earlier / (n_earlier + 1)
+        state.variance[stage, dimension] += effect_gap * effect_gap * n_earlier / (n_earlier + 1)
     state.effect_sum[dimension] += effect
 
 
@@ -116,6 +98,30 @@ def infer_carry(state: State, stage: int) -> None:
         # A slope above 1e9 is rounding error: the effect never varied.
         matters = 0.5 * variance < abs(covariance) < 1e9 * variance
         state.carry[stage, dimension] = math.copysign(1.0, covariance) if matters else 0.0
+
+
+def record_outcome(state: State, stage: int, chosen: Integers, reward: float) -> None:
+    """Add an outcome to both histories, and to the regressions of the old dimensions."""
+    remember(state.origin, chosen, stage, reward)
+    for dimension in range(len(chosen)):
+        if chosen[dimension] != NOT_SHOWN and state.origin.introduced[dimension] != stage:
+            add_to_regression(state, stage, dimension, chosen[dimension], reward)
+    remember(state.current, chosen, stage, reward)
+
+
+def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
+    if not math.isnan(reward):
+        record_outcome(state, trial.stage, trial.features[choice], reward)
+    trials = 0.0
+    for dimension in range(len(state.effect_sum)):
+        trials = max(trials, state.current.overall[dimension, COUNT])
+    state.log_time[0] = 0.0 if trial.ends_stage else math.log(trials + 1.0)
+    if trial.ends_stage:
+        infer_carry(state, trial.stage)
+        forget(state.current)
+        state.effect_sum.fill(0.0)
+    if trial.ends_block:
+        forget(state.origin)
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:

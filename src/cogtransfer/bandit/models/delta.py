@@ -21,6 +21,7 @@ MOST_VALUES = 20_000_000  # 160 MB, for each likelihood
 
 
 def start(parameters: Values, task: Task) -> Floats:
+    """Q[combination of cues, option]"""
     if task.n_cue_wholes * task.n_wholes > MOST_VALUES:
         raise ValueError("there are too many combinations of cues and options")
     return np.full((task.n_cue_wholes, task.n_wholes), parameters.initial_value)
@@ -39,7 +40,11 @@ def policy(value: Floats, parameters: Values, trial: Trial, probabilities: Float
 def update(
     value: Floats, parameters: Values, trial: Trial, choice: int, low: float, scale: float
 ) -> float:
-    """Each option whose outcome was shown moves toward (outcome − low) / scale."""
+    """Q ← Q + α (r − Q) for each option whose outcome was shown.
+
+    r is (outcome − low) / scale, by which the range model rescales outcomes. The chosen option's
+    error is returned.
+    """
     chosen_error = math.nan
     for option in range(len(trial.wholes)):
         if not math.isnan(trial.outcomes[option]):

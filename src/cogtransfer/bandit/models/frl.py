@@ -2,7 +2,7 @@
 
 import math
 
-from cogtransfer.bandit.models.features import (
+from cogtransfer.bandit.models.feature_values import (
     FeatureValues,
     count_shown,
     restart,

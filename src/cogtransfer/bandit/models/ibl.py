@@ -14,6 +14,7 @@ def start(parameters: Values, task: Task) -> Memory:
 
 
 def values(state: Memory, parameters: Values, trial: Trial, out: Floats) -> None:
+    """Each option's blended value."""
     memory.recall(state, parameters, 0)
     for option in range(len(trial.features)):
         out[option] = memory.blend(state, parameters, 0, trial.features[option])
@@ -25,6 +26,7 @@ def policy(state: Memory, parameters: Values, trial: Trial, probabilities: Float
 
 
 def choose(state: Memory, parameters: Values, trial: Trial, probabilities: Floats) -> None:
+    """A softmax of the values. It stands apart so that a fit can reuse them."""
     for option in range(len(probabilities)):
         probabilities[option] = state.value[option]
     softmax(probabilities, parameters.inverse_temperature, parameters.lapse, trial.available)

@@ -12,7 +12,7 @@ LAPSE = Parameter("lapse", 0.0, (0, 1), LogitNormal(-3, 1))
 LEARNING_RATE = Parameter("learning_rate", 0.3, (0, 1), LogitNormal(-1, 1))
 DECAY = Parameter("decay", 0.05, (0, 1), LogitNormal(-2, 1.25))
 
-# Where a model's values start is an amount of reward, which a table's coding must not decide.
+# This is an amount of reward. It is fitted, so that it does not matter how a table codes rewards.
 INITIAL_VALUE = Parameter(
     "initial_value",
     0.0,
@@ -24,6 +24,7 @@ INITIAL_VALUE = Parameter(
 )
 # The reward that counts as 0, for a model whose values fade or are weighed.
 NEUTRAL_REWARD = replace(INITIAL_VALUE, name="neutral_reward")
+# Such a model's initial value counts from the neutral reward.
 INITIAL_ABOVE_NEUTRAL = Parameter("initial_value", 0.0, (-1e100, 1e100), fixed=True, reward_power=1)
 
 # Pruning makes the likelihood jump along the causal rate.

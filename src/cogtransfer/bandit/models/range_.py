@@ -1,8 +1,8 @@
 """Range adaptation (Bavard, Rustichini & Palminteri, 2021).
 
-It is the delta rule on (outcome − m) / (1 + M − m), where m and M are the bottom and the top of
-what the pair has paid. So the better of two poor options can come to be worth more than the worse
-of two rich.
+It is the delta rule on (outcome − m) / (1 + M − m), where m and M track the lowest and highest
+outcomes of the pair. So the better of two poor options can come to be worth more than the worse of
+two rich ones.
 """
 
 import math
@@ -25,7 +25,7 @@ from cogtransfer.core.priors import LogitNormal
 
 
 class State(NamedTuple):
-    value: Floats
+    value: Floats  # the delta rule's
     top: Floats  # [pair]: M
     bottom: Floats  # [pair]: m
 
@@ -44,6 +44,7 @@ def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
+    """M and m move toward any outcome beyond them, and then the rescaled outcomes are learned."""
     top, bottom = state.top[trial.choice_set], state.bottom[trial.choice_set]
     largest, smallest = top, bottom
     for option in range(len(trial.outcomes)):

@@ -2,7 +2,7 @@
 
 Three learners learn the values of features under attention. They differ only in what they take
 into a new stage: the last stage's values kept, ignored or reversed. As in Franklin & Frank's meta
-agent (Eq. 3), each gets a say in proportion to how well it has predicted rewards, over all blocks.
+agent (Eq. 3), each is weighted by how well it has predicted rewards, over all blocks.
 """
 
 import math
@@ -19,6 +19,7 @@ from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import LogitNormal, LogNormal, Normal
 
 CARRY = (1.0, 0.0, -1.0)  # kept, ignored, reversed
+COUNT, MEAN, SQUARES = range(3)
 
 # Outcomes are standardised, so nothing here is in the unit of reward.
 PARAMETERS = [
@@ -41,11 +42,11 @@ PARAMETERS = [
 class State(NamedTuple):
     value: Floats  # [learner, feature]
     log_belief: Floats  # [learner]; it lasts across blocks
-    rewards: Floats  # [stage, (count, mean, sum of squares)]; so do these
-    trace: Floats  # [feature]: how much it was chosen of late
+    rewards: Floats  # [stage, COUNT, MEAN or sum of SQUARES]; so do these
+    trace: Floats  # [feature]: a moving average of how often it was chosen
     added_in: Integers  # [dimension]: the stage of this block that first showed it
     dimension_of: Integers  # [feature], or NOT_SHOWN until this block shows it
-    attention: Floats  # [dimension]; this and the next two are room to work in
+    attention: Floats  # [dimension]; this and the next two are scratch space
     belief: Floats  # [learner]
     p_choice: Floats  # [option]
 
@@ -78,13 +79,14 @@ def attend(value: Floats, focus: float, trial: Trial, attention: Floats) -> None
     softmax(attention, 1.0)
 
 
-def believe(state: State) -> None:
+def normalise_beliefs(state: State) -> None:
+    """The posterior probability of each learner."""
     for learner in range(len(state.belief)):
         state.belief[learner] = state.log_belief[learner]
     softmax(state.belief, 1.0)
 
 
-def choose_by(
+def choose_by_dimension(
     state: State, value: Floats, parameters: Values, trial: Trial, dimension: int
 ) -> None:
     """A softmax of one dimension's features: their values, and the habit of choosing them."""
@@ -99,27 +101,28 @@ def choose_by(
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     """Draw a learner by the belief in it, a dimension by its attention, and then an option."""
-    believe(state)
+    normalise_beliefs(state)
     for learner in range(len(state.value)):
         attend(state.value[learner], parameters.focus, trial, state.attention)
         for dimension in range(len(state.attention)):
             share = state.belief[learner] * state.attention[dimension]
             if share > 0:
-                choose_by(state, state.value[learner], parameters, trial, dimension)
+                choose_by_dimension(state, state.value[learner], parameters, trial, dimension)
                 for option in range(len(probabilities)):
                     probabilities[option] += share * state.p_choice[option]
 
 
 def standardise(rewards: Floats, reward: float) -> float:
     """The reward's z score among all that this stage has paid, in any block, itself included."""
-    before = reward - rewards[1]
-    rewards[0] += 1
-    rewards[1] += before / rewards[0]
-    rewards[2] += before * (reward - rewards[1])
-    return (reward - rewards[1]) / math.sqrt(rewards[2] / rewards[0]) if rewards[2] > 0 else 0.0
+    before = reward - rewards[MEAN]
+    rewards[COUNT] += 1
+    rewards[MEAN] += before / rewards[COUNT]
+    rewards[SQUARES] += before * (reward - rewards[MEAN])
+    sd = math.sqrt(rewards[SQUARES] / rewards[COUNT])
+    return (reward - rewards[MEAN]) / sd if rewards[SQUARES] > 0 else 0.0
 
 
-def notice(state: State, trial: Trial) -> None:
+def note_shown(state: State, trial: Trial) -> None:
     """Note which features and dimensions this block has shown."""
     for option in range(len(trial.features)):
         for dimension in range(len(state.added_in)):
@@ -134,7 +137,8 @@ def is_chosen(state: State, chosen: Integers, feature: int) -> bool:
     return bool(dimension != NOT_SHOWN and chosen[dimension] == feature)
 
 
-def predicted(value: Floats, attention: Floats, features: Integers) -> float:
+def predicted_outcome(value: Floats, attention: Floats, features: Integers) -> float:
+    """Σ attention × value, over the option's features."""
     total = 0.0
     for dimension in range(len(features)):
         if features[dimension] != NOT_SHOWN:
@@ -176,17 +180,17 @@ def carry_over(state: State, value: Floats, carry: float) -> None:
                     value[feature] = total / count + carry * (value[feature] - total / count)
 
 
-def take_outcome(
+def learn_outcome(
     state: State, parameters: Values, trial: Trial, choice: int, reward: float
 ) -> float:
-    """Every learner learns. It returns their prediction errors, weighted by the belief in each."""
+    """Update each learner and the belief in it. It returns their errors, weighted by belief."""
     outcome = standardise(state.rewards[trial.stage], reward) + parameters.contentment
-    believe(state)
+    normalise_beliefs(state)
     weighted = 0.0
     for learner in range(len(state.value)):
         value = state.value[learner]
         attend(value, parameters.focus, trial, state.attention)
-        error = outcome - predicted(value, state.attention, trial.features[choice])
+        error = outcome - predicted_outcome(value, state.attention, trial.features[choice])
         state.log_belief[learner] -= error**2 / 2  # a normal likelihood, with SD 1
         update(state, value, parameters, trial, choice, outcome)
         weighted += state.belief[learner] * error
@@ -194,10 +198,10 @@ def take_outcome(
 
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
-    notice(state, trial)
+    note_shown(state, trial)
     error = math.nan
     if not math.isnan(reward):
-        error = take_outcome(state, parameters, trial, choice, reward)
+        error = learn_outcome(state, parameters, trial, choice, reward)
     for feature in range(len(state.trace)):
         was_chosen = is_chosen(state, trial.features[choice], feature)
         state.trace[feature] += parameters.decay * (was_chosen - state.trace[feature])
@@ -213,7 +217,7 @@ def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: f
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
-    believe(state)
+    normalise_beliefs(state)
     for learner in range(len(CARRY)):
         out[learner] = state.belief[learner] if learner < len(state.belief) else 0.0
 

@@ -2,7 +2,7 @@
 
 A task set says how likely each option is to pay for each stimulus. Nobody says which cue is the
 context, so there is an expert for each dimension of cues, which takes the other cues for the
-stimulus. Each expert has a say in proportion to how well it has predicted the feedback.
+stimulus. Each expert is weighted by how well it has predicted the feedback.
 """
 
 import math
@@ -24,20 +24,20 @@ from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import LogNormal
 
-UNMET = -1
-SURPRISE = 1e-6  # added to every likelihood, so that no feedback is impossible
+UNSEEN = -1
+LIKELIHOOD_FLOOR = 1e-6  # added to every likelihood, so that no feedback is impossible
 TIE = 1 + 1e-9  # beliefs in a smaller ratio differ only by rounding
 
 
 class State(NamedTuple):
     chance: Floats  # [expert, set, stimulus, option]: of a reward. Each context brings a blank set
-    belief: Floats  # [expert, context, set]
+    belief: Floats  # [expert, context, set]: the probability that the context has that set
     log_weight: Floats  # [expert]
-    met: Integers  # [expert]: how many contexts
-    context: Integers  # [expert, cue whole]: numbered as they were met, or UNMET
-    stimulus: Integers  # [expert, cue whole]: the first whole that was met with the same other cues
+    n_contexts: Integers  # [expert]: how many it has seen
+    context: Integers  # [expert, cue whole]: numbered in order of appearance, or UNSEEN
+    stimulus: Integers  # [expert, cue whole]: the first whole seen with the same other cues
     cues: Integers  # [cue whole, dimension]
-    weight: Floats  # [expert]; this and the next are room to work in
+    weight: Floats  # [expert]; this and the next are scratch space
     p_choice: Floats  # [option]
 
 
@@ -50,8 +50,8 @@ def start(parameters: Values, task: Task) -> State:
         chance=np.full((experts, sets, wholes, task.n_wholes), 1 / task.n_options),
         belief=np.zeros((experts, sets, sets)),
         log_weight=np.zeros(experts),
-        met=np.zeros(experts, np.int64),
-        context=np.full((experts, wholes), UNMET),
+        n_contexts=np.zeros(experts, np.int64),
+        context=np.full((experts, wholes), UNSEEN),
         stimulus=np.zeros((experts, wholes), np.int64),
         cues=np.zeros((wholes, experts), np.int64),
         weight=np.zeros(experts),
@@ -59,33 +59,33 @@ def start(parameters: Values, task: Task) -> State:
     )
 
 
-def meet(state: State, parameters: Values, trial: Trial) -> None:
+def classify_cues(state: State, parameters: Values, trial: Trial) -> None:
     """At the first sight of these cues, each expert works out their context and stimulus."""
-    new, experts = trial.cue_whole, len(state.met)
-    if state.context[0, new] != UNMET:
+    new, experts = trial.cue_whole, len(state.n_contexts)
+    if state.context[0, new] != UNSEEN:
         return
     for dimension in range(len(trial.cues)):
         state.cues[new, dimension] = trial.cues[dimension]
     for expert in range(experts):
-        context, state.stimulus[expert, new] = state.met[expert], new
+        context, state.stimulus[expert, new] = state.n_contexts[expert], new
         for old in range(len(state.cues)):
-            if state.context[expert, old] != UNMET:
-                others = 0
+            if state.context[expert, old] != UNSEEN:
+                other_cues_differing = 0
                 for dimension in range(experts):
                     differs = state.cues[old, dimension] != state.cues[new, dimension]
-                    others += differs and dimension != expert
-                if others == 0:
+                    other_cues_differing += differs and dimension != expert
+                if other_cues_differing == 0:
                     state.stimulus[expert, new] = state.stimulus[expert, old]
                 if state.cues[old, expert] == state.cues[new, expert]:
                     context = state.context[expert, old]
         state.context[expert, new] = context
-        if context == state.met[expert]:
-            seat(state.belief[expert], context, parameters.concentration)
-            state.met[expert] += 1
+        if context == state.n_contexts[expert]:
+            set_crp_prior(state.belief[expert], context, parameters.concentration)
+            state.n_contexts[expert] += 1
 
 
-def seat(belief: Floats, context: int, concentration: float) -> None:
-    """A new context joins each set by its popularity, or its own blank one by the concentration."""
+def set_crp_prior(belief: Floats, context: int, concentration: float) -> None:
+    """The prior of a new context: P(set) ∝ its popularity, and P(new set) ∝ concentration."""
     for task_set in range(context):
         popularity = 0.0
         for earlier in range(context):
@@ -94,13 +94,14 @@ def seat(belief: Floats, context: int, concentration: float) -> None:
     belief[context, context] = concentration / (context + concentration)
 
 
-def weigh(state: State) -> None:
+def normalise_weights(state: State) -> None:
+    """The posterior probability of each expert."""
     for expert in range(len(state.weight)):
         state.weight[expert] = state.log_weight[expert]
     softmax(state.weight, 1.0)
 
 
-def likeliest(belief: Floats) -> int:
+def most_probable(belief: Floats) -> int:
     """The most probable set, or the oldest of a tie."""
     best = 0
     for task_set in range(len(belief)):
@@ -110,10 +111,10 @@ def likeliest(belief: Floats) -> int:
 
 def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats) -> None:
     """Draw an expert, and then an option by a softmax of its likeliest set's chances."""
-    meet(state, parameters, trial)
-    weigh(state)
-    for expert in range(len(state.met)):
-        task_set = likeliest(state.belief[expert, state.context[expert, trial.cue_whole]])
+    classify_cues(state, parameters, trial)
+    normalise_weights(state)
+    for expert in range(len(state.n_contexts)):
+        task_set = most_probable(state.belief[expert, state.context[expert, trial.cue_whole]])
         chance = state.chance[expert, task_set, state.stimulus[expert, trial.cue_whole]]
         for option in range(len(probabilities)):
             state.p_choice[option] = chance[trial.wholes[option]]
@@ -123,18 +124,21 @@ def policy(state: State, parameters: Values, trial: Trial, probabilities: Floats
 
 
 def update(state: State, rate: float, expert: int, trial: Trial, choice: int, won: bool) -> float:
-    """Bayes' rule for the context's set. The set that is then the likeliest learns."""
+    """Bayes' rule for the context's set, after which the most probable set learns.
+
+    It returns the expert's prediction error.
+    """
     belief = state.belief[expert, state.context[expert, trial.cue_whole]]
     stimulus, whole = state.stimulus[expert, trial.cue_whole], trial.wholes[choice]
     evidence, expected = 0.0, 0.0
-    for task_set in range(state.met[expert]):
+    for task_set in range(state.n_contexts[expert]):
         chance = state.chance[expert, task_set, stimulus, whole]
         expected += belief[task_set] * chance
-        belief[task_set] *= (chance if won else 1.0 - chance) + SURPRISE
+        belief[task_set] *= (chance if won else 1.0 - chance) + LIKELIHOOD_FLOOR
         evidence += belief[task_set]
-    for task_set in range(state.met[expert]):
+    for task_set in range(state.n_contexts[expert]):
         belief[task_set] /= evidence
-    chances = state.chance[expert, likeliest(belief), stimulus]
+    chances = state.chance[expert, most_probable(belief), stimulus]
     chances[whole] += rate * (won - chances[whole])
     state.log_weight[expert] += math.log(evidence)
     return won - expected
@@ -142,24 +146,24 @@ def update(state: State, rate: float, expert: int, trial: Trial, choice: int, wo
 
 def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: float) -> float:
     """Any reward above `neutral_reward` counts as a win."""
-    meet(state, parameters, trial)
+    classify_cues(state, parameters, trial)
     error = math.nan
     if not math.isnan(reward):
-        weigh(state)
+        normalise_weights(state)
         error, won = 0.0, reward > parameters.neutral_reward
-        for expert in range(len(state.met)):
-            own = update(state, parameters.learning_rate, expert, trial, choice, won)
-            error += state.weight[expert] * own
+        for expert in range(len(state.n_contexts)):
+            expert_error = update(state, parameters.learning_rate, expert, trial, choice, won)
+            error += state.weight[expert] * expert_error
     if trial.ends_block:  # which cue is the context is remembered
         state.chance.fill(1 / len(trial.wholes))
         state.belief.fill(0.0)
-        state.met.fill(0)
-        state.context.fill(UNMET)
+        state.n_contexts.fill(0)
+        state.context.fill(UNSEEN)
     return error
 
 
 def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
-    weigh(state)
+    normalise_weights(state)
     for dimension in range(len(trial.cues)):
         out[dimension] = state.weight[dimension]
 

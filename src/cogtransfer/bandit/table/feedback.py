@@ -49,8 +49,8 @@ def read_available(table: Table, n_options: int) -> Flags:
         f"options count from 1 to {n_options}. List the available ones with spaces, as in 1 3.",
         "available",
     )
-    each = [listed.list.contains(option + 1).fill_null(True) for option in range(n_options)]
-    return np.column_stack(each)
+    columns = [listed.list.contains(option + 1).fill_null(True) for option in range(n_options)]
+    return np.column_stack(columns)
 
 
 def read_outcomes(table: Table, n_options: int, prefix: str = "outcome") -> Floats:
@@ -72,12 +72,12 @@ def read_seen(table: Table, frame: pl.DataFrame, shown: Integers, available: Fla
         "choice",
     )
     seen = np.full(available.shape, np.nan)
-    if (is_full := answered & (shown == ALL)).any():
-        wanted = is_full[:, None] & available
+    if (saw_all := answered & (shown == ALL)).any():
+        wanted = saw_all[:, None] & available
         seen[wanted] = read_outcomes(table, available.shape[1])[wanted]
-        own = seen[rows, choice]
+        chosen_outcome = seen[rows, choice]
         table.refuse(
-            np.abs(own - reward) > SAME_OUTCOME * np.abs(reward),
+            np.abs(chosen_outcome - reward) > SAME_OUTCOME * np.abs(reward),
             "the reward differs from the chosen option's outcome. Columns outcome1, outcome2… go "
             "by the options' numbers, in the unit of reward.",
             "reward",
@@ -88,8 +88,8 @@ def read_seen(table: Table, frame: pl.DataFrame, shown: Integers, available: Fla
             "outcomes_shown is all, but an option's outcome is missing. Give each in the columns "
             "outcome1, outcome2…",
         )
-    is_told = answered & (shown != NONE)
-    seen[rows[is_told], choice[is_told]] = reward[is_told]
+    saw_reward = answered & (shown != NONE)
+    seen[rows[saw_reward], choice[saw_reward]] = reward[saw_reward]
     table.refuse(
         (np.abs(seen) > LARGEST_REWARD).any(axis=1), f"rewards stop at {LARGEST_REWARD:g}."
     )

@@ -27,6 +27,7 @@ class Options(NamedTuple):
 
 
 def read_options(table: Table, choice: pl.Series) -> Options:
+    """The features of each row's options. `choice` tells how many arms there are, if need be."""
     matches = filter(None, map(OPTION_COLUMN.fullmatch, table.frame.columns))
     columns = {(int(match[1]), match[2]): match[0] for match in matches}
     unread = [name for name in table.frame.columns if re.fullmatch(r"option_?\d[^_]*", name)]
@@ -49,7 +50,7 @@ def read_options(table: Table, choice: pl.Series) -> Options:
         [columns.get((k, dimension), f"option{k}_{dimension}") for k in range(1, n_options + 1)]
         for dimension in dimensions
     ]
-    table.require([name for own in names for name in own])
+    table.require([name for of_dimension in names for name in of_dimension])
     features = np.empty((len(table.frame), n_options, len(dimensions)), np.int32)
     labels: list[tuple[str, str]] = []
     notes = [f"Column '{name}' names no dimension, and was not read." for name in unread[:1]]
@@ -64,7 +65,9 @@ def read_options(table: Table, choice: pl.Series) -> Options:
             features[:, option, index] = np.where(places < 0, NOT_SHOWN, places + len(labels))
         labels += [(dimension, label) for label in known]
         notes += _doubtful_blanks(table, dimension, known, cells)
-    return Options(features, dimensions, labels, notes + _strays(table, features, labels))
+    return Options(
+        features, dimensions, labels, notes + _rare_feature_notes(table, features, labels)
+    )
 
 
 def read_cues(table: Table) -> Options:
@@ -91,7 +94,10 @@ def read_cues(table: Table) -> Options:
     if "cue" in table:
         notes.append("Column 'cue' names no dimension, and was not read. Try 'cue_stimulus'.")
     return Options(
-        cues, dimensions, labels, notes + (_strays(table, cues, labels) if labels else [])
+        cues,
+        dimensions,
+        labels,
+        notes + (_rare_feature_notes(table, cues, labels) if labels else []),
     )
 
 
@@ -136,7 +142,9 @@ def _doubtful_blanks(
     return notes
 
 
-def _strays(table: Table, features: Integers, labels: list[tuple[str, str]]) -> list[str]:
+def _rare_feature_notes(
+    table: Table, features: Integers, labels: list[tuple[str, str]]
+) -> list[str]:
     """A note on a feature that is shown once, where most are shown often."""
     counts = pl.Series(features.reshape(-1)).value_counts()
     counts = counts.filter(counts.to_series() != NOT_SHOWN)

@@ -61,7 +61,9 @@ def _one_trial_blocks(frame: pl.DataFrame) -> Iterator[Doubt]:
 
 def _identical_options(data: Dataset) -> Iterator[Doubt]:
     wholes = [person.episode.wholes for person in data.people]
-    if sum(map(len, wholes)) > FEWEST_REPEATS and all((own == own[:, :1]).all() for own in wholes):
+    if sum(map(len, wholes)) > FEWEST_REPEATS and all(
+        (rows == rows[:, :1]).all() for rows in wholes
+    ):
         yield Doubt(
             data.frame["choice"].is_not_null().to_numpy(),
             "the options of each trial have the same features, so no model can tell them apart. "
@@ -88,7 +90,7 @@ def _stray_arms(data: Dataset) -> Iterator[Doubt]:
         usual = counts[1:arm].mean()
         if RARE * counts[arm:].max() < usual:
             reason = f"it is {counts[arm:].sum():,} of {counts[1:].sum():,} choices"
-        elif counts[arm:].max() < usual and _pays_a_code(frame, arm):
+        elif counts[arm:].max() < usual and _pays_like_a_miss(frame, arm):
             reason = "it always has the same reward, which is below any other"
         else:
             continue
@@ -96,7 +98,7 @@ def _stray_arms(data: Dataset) -> Iterator[Doubt]:
         yield Doubt(choice >= arm, problem, "choice")
 
 
-def _pays_a_code(frame: pl.DataFrame, arm: int) -> bool:
+def _pays_like_a_miss(frame: pl.DataFrame, arm: int) -> bool:
     """Whether `arm` pays one amount, below all others. A safe option's lies among them."""
     paid = frame.filter(choice=arm)["reward"].drop_nulls().unique().to_numpy()
     others = frame.filter(pl.col("choice") < arm)["reward"].drop_nulls().to_numpy()

@@ -73,9 +73,9 @@ def read(table: Table) -> Dataset:
     grouped, notes = group_by_order(frame)
     for name, condition, rows in split_people(table, grouped):
         answered = columns["choice"][rows] >= 0
-        own = {field: values[rows][answered] for field, values in columns.items()}
+        played = {field: values[rows][answered] for field, values in columns.items()}
         ends = np.flatnonzero(np.diff(session[rows][answered], append=-1)) + 1
-        episode = new_episode(**own, **sizes, session_ends=ends)
+        episode = new_episode(**played, **sizes, session_ends=ends)
         people.append(
             Person(name, condition, episode, answered, columns["block"][rows], stage[rows])
         )
@@ -110,16 +110,17 @@ def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, A
     choice = frame["choice"].fill_null(0).cast(pl.Int32).to_numpy() - 1
     available = read_available(table, options.features.shape[1])
     refuse_blank_options(table, options.features, available & (choice >= 0)[:, None])
-    stage = told = frame["stage_index"]
+    stage = announced = frame["stage_index"]
     if "notice" in table:
         known = pl.when(read_flags(table, "notice").fill_null(True)).then("stage_index")
         last = pl.col("known").forward_fill().fill_null(pl.first("stage_index"))
-        told = frame.with_columns(known=known).select(last.over("participant", "block_index"))[:, 0]
+        last = last.over("participant", "block_index")
+        announced = frame.with_columns(known=known).select(last).to_series()
     return {
         "features": options.features,
         "block": frame["block_index"].to_numpy(),
         "stage": stage.to_numpy(),
-        "announced_stage": told.to_numpy(),
+        "announced_stage": announced.to_numpy(),
         "position": placed["position"].to_numpy(),
         "length": placed["length"].to_numpy(),
         "available": available,

@@ -1,4 +1,4 @@
-"""The scale of a table's rewards, which a few wild values must not decide."""
+"""The scale of a table's rewards, which a few outliers must not decide."""
 
 import numpy as np
 
@@ -16,19 +16,20 @@ def reward_scale(table: Table, rewards: Floats) -> tuple[RewardScale, list[str]]
 
     `rewards` has one for each row of the table, with NaN for a missed trial.
     """
-    wild = _wild(rewards)
-    scale = RewardScale.of(rewards[~np.isnan(rewards) & ~wild])
-    if not wild.any():
+    is_outlier = _outliers(rewards)
+    scale = RewardScale.of(rewards[~np.isnan(rewards) & ~is_outlier])
+    if not is_outlier.any():
         return scale, []
+    place, first = table.place(np.sort(table.lines[is_outlier])), rewards[is_outlier][0]
     return scale, [
-        f"{table.place(np.sort(table.lines[wild]))}: a reward of {rewards[wild][0]:g} is far from "
-        "all the others, and was used as it is. If it marks a missed trial, empty that row's "
-        "choice and reward."
+        f"{place}: a reward of {first:g} is far from all the others, and was used as it is. If it "
+        "marks a missed trial, empty that row's choice and reward."
     ]
 
 
 def reward_range(rewards: Floats) -> tuple[float, float] | None:
-    usual = rewards[~np.isnan(rewards) & ~_wild(rewards)]
+    """The lowest and highest reward, without outliers."""
+    usual = rewards[~np.isnan(rewards) & ~_outliers(rewards)]
     return (float(usual.min()), float(usual.max())) if len(usual) else None
 
 
@@ -42,7 +43,7 @@ def missing_codes(rewards: Floats) -> Flags:
     return np.asarray(is_code & (beyond > FAR_FOR_A_CODE * np.ptp(others)))
 
 
-def _wild(rewards: Floats) -> Flags:
+def _outliers(rewards: Floats) -> Flags:
     known = rewards[~np.isnan(rewards)]
     if not len(known):
         return np.zeros(len(rewards), np.bool_)

@@ -24,6 +24,7 @@ def start(parameters: Values, task: Task) -> State:
 
 
 def expect_goals(state: State, context: int) -> None:
+    """p is each goal's share of this context's own counts."""
     state.plan.p_goal.fill(0.0)
     goals.add_goal_probabilities(state.goals, alone(context), 1.0, state.plan.p_goal)
 

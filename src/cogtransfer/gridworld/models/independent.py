@@ -61,6 +61,6 @@ model = Model(
     reveal=reveal,
     fast=True,
     learning_ignores=joint.model.learning_ignores,
-    beliefs=joint.planned,
+    beliefs=joint.plan_arrays,
     choose=joint.choose,
 )

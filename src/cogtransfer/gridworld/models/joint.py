@@ -38,10 +38,11 @@ def policy(beliefs: Beliefs, parameters: Values, press: Press, probabilities: Fl
 
 
 def choose(state: HasPlan, parameters: Values, press: Press, probabilities: Floats) -> None:
+    """The last step of `policy`. It stands apart so that a fit can reuse the plan."""
     choose_key(state.plan, parameters, probabilities)
 
 
-def planned(state: HasPlan) -> tuple[Floats, Floats]:
+def plan_arrays(state: HasPlan) -> tuple[Floats, Floats]:
     """All that `choose` reads."""
     return state.plan.value, state.plan.p_key.ravel()
 
@@ -67,7 +68,7 @@ model = Model(
     hidden={"p_goal": "goal", "partition": "partition"},
     reveal=reveal,
     fast=True,
-    learning_ignores=[each.name for each in ACTING],
-    beliefs=planned,
+    learning_ignores=[parameter.name for parameter in ACTING],
+    beliefs=plan_arrays,
     choose=choose,
 )

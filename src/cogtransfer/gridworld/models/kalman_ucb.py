@@ -36,7 +36,7 @@ def expect_goals(state: State, parameters: Values, context: int) -> None:
 
 
 def filter_reward(state: State, parameters: Values, context: int, outcome: Outcome) -> None:
-    """Every goal drifts, and the chosen one is measured. Eq. 12 prints μ for the variance."""
+    """Every goal drifts, and the chosen one is measured. Eq. 12 misprints v as μ."""
     for goal in range(len(state.plan.p_goal)):
         state.variance[context, goal] += parameters.drift_variance
     uncertainty = state.variance[context, outcome.goal] + parameters.drift_variance

@@ -25,7 +25,9 @@ from cogtransfer.gridworld.parts.parameters import ACTING, CLUSTERING
 from cogtransfer.gridworld.parts.planning import Plan, choose_key, value_moves
 from cogtransfer.gridworld.task import NO_GOAL, Outcome, Press, Task
 
-DOUBT = 0.001  # no prediction is certain, or one surprise would rule a strategy out for good
+# No prediction is closer than this to 0 or 1, or one surprise would rule a strategy out for good.
+MARGIN = 0.001
+JOINT, INDEPENDENT = range(2)
 
 
 class State(NamedTuple):
@@ -33,7 +35,7 @@ class State(NamedTuple):
     independent: independent.State
     evidence: Floats  # one entry: the log Bayes factor of the rewards, for joint clustering
     last_key: Floats  # one entry
-    acting: Floats  # the chance that this trial's strategy is joint, and that it is independent
+    p_strategy: Floats  # [strategy]: the probability that it is this trial's, given the keys so far
     p_key: Floats  # [strategy, key]
 
 
@@ -43,6 +45,7 @@ def start(parameters: Values, task: Task) -> State:
 
 
 def log_odds(state: State, parameters: Values) -> float:
+    """Of joint over independent clustering, given the rewards so far."""
     prior = np.log(parameters.joint_prior) - np.log1p(-parameters.joint_prior)
     return float(prior + state.evidence[0])
 
@@ -61,31 +64,32 @@ def policy(state: State, parameters: Values, press: Press, probabilities: Floats
 
 
 def choose(state: State, parameters: Values, press: Press, probabilities: Floats) -> None:
+    """Mix the strategies' keys: by Eq. 3 as a trial starts, and then by Bayes' rule on each key."""
+    p_strategy, p_key = state.p_strategy, state.p_key
     if press.starts_trial:
         odds = log_odds(state, parameters)
-        state.acting[0], state.acting[1] = logistic(odds), logistic(-odds)
+        p_strategy[JOINT], p_strategy[INDEPENDENT] = logistic(odds), logistic(-odds)
     else:
-        by_joint = state.acting[0] * state.p_key[0, int(state.last_key[0])]
-        by_independent = state.acting[1] * state.p_key[1, int(state.last_key[0])]
+        by_joint = p_strategy[JOINT] * p_key[JOINT, int(state.last_key[0])]
+        by_independent = p_strategy[INDEPENDENT] * p_key[INDEPENDENT, int(state.last_key[0])]
         scale = 1.0 / (by_joint + by_independent)
-        state.acting[0], state.acting[1] = by_joint * scale, by_independent * scale
-    choose_key(state.joint.plan, parameters, state.p_key[0])
-    choose_key(state.independent.plan, parameters, state.p_key[1])
+        p_strategy[JOINT], p_strategy[INDEPENDENT] = by_joint * scale, by_independent * scale
+    choose_key(state.joint.plan, parameters, p_key[JOINT])
+    choose_key(state.independent.plan, parameters, p_key[INDEPENDENT])
     for key in range(len(probabilities)):
-        probabilities[key] = (
-            state.acting[0] * state.p_key[0, key] + state.acting[1] * state.p_key[1, key]
-        )
+        by_joint = p_strategy[JOINT] * p_key[JOINT, key]
+        probabilities[key] = by_joint + p_strategy[INDEPENDENT] * p_key[INDEPENDENT, key]
 
 
-def planned(state: State) -> tuple[Floats, ...]:
+def plan_arrays(state: State) -> tuple[Floats, ...]:
     """All that `choose` reads of what was learned."""
-    plans = joint.planned(state.joint) + joint.planned(state.independent)
+    plans = joint.plan_arrays(state.joint) + joint.plan_arrays(state.independent)
     return (*plans, state.evidence, state.last_key)
 
 
 def likelihood(plan: Plan, outcome: Outcome) -> float:
     """How well a strategy predicted the reward."""
-    predicted = max((1 - DOUBT) * plan.p_goal[outcome.goal], DOUBT)
+    predicted = max((1 - MARGIN) * plan.p_goal[outcome.goal], MARGIN)
     return float(predicted if outcome.reward else 1.0 - predicted)
 
 
@@ -124,6 +128,6 @@ model = Model(
     reveal=reveal,
     fast=True,
     learning_ignores=[*joint.model.learning_ignores, "joint_prior"],
-    beliefs=planned,
+    beliefs=plan_arrays,
     choose=choose,
 )

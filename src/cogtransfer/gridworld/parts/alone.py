@@ -12,20 +12,21 @@ from cogtransfer.gridworld.task import Outcome, Press
 
 
 def recall_mapping(counts: MappingCounts, plan: Plan, press: Press) -> None:
-    """Call this before acting."""
+    """Put this context's mapping into the plan. Call this before acting."""
     if press.starts_trial:
         for move in range(N_DIRECTIONS):
-            _refresh(counts, plan, press.context, move)
+            _update_plan(counts, plan, press.context, move)
 
 
 def learn_mapping(
     counts: MappingCounts, plan: Plan, press: Press, key: int, outcome: Outcome
 ) -> None:
+    """Count what the key did in this context, and bring the plan up to date."""
     count_press(counts, press.context, key, outcome.move)
     if outcome.move < N_DIRECTIONS:
-        _refresh(counts, plan, press.context, outcome.move)
+        _update_plan(counts, plan, press.context, outcome.move)
 
 
-def _refresh(counts: MappingCounts, plan: Plan, context: int, move: int) -> None:
+def _update_plan(counts: MappingCounts, plan: Plan, context: int, move: int) -> None:
     plan.p_key[move].fill(0.0)
     add_key_probabilities(counts, alone(context), move, 1.0, plan.p_key[move])

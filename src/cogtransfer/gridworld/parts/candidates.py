@@ -12,42 +12,48 @@ import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.jit.compiling import not_inlined
-from cogtransfer.gridworld.parts import partitions as parts
-from cogtransfer.gridworld.parts.partitions import PRUNING_GAP, TIE, Partitions
+from cogtransfer.gridworld.parts.partitions import (
+    PRUNING_GAP,
+    TIE,
+    Partitions,
+    extend,
+    narrow_to_beam,
+    prune,
+)
 
 EMPTY = -1
 
 
 class Candidates(NamedTuple):
-    size: Integers  # one entry
+    size: Integers  # one entry: how many there are
     best: Integers  # one entry: the candidate in the most probable partition
-    companions: Integers  # one entry: the contexts that are in any candidate
+    contexts: Integers  # one entry: the contexts that are in any candidate
     extended: Flags  # one entry: this trial's context is new
-    cluster: Integers
-    leader: Integers  # its best partition
+    cluster: Integers  # [candidate], like the next five
+    best_partition: Integers  # of those that hold this cluster
     score: Floats  # that partition's, when the trial began
     mass: Floats  # the probability of all its partitions, relative to that one's
     evidence: Floats  # the change in its log likelihood since the trial began
     weight: Floats  # its posterior probability, if partitions are averaged
-    of_partition: Integers
+    of_partition: Integers  # [partition]: its candidate
     slots: Integers  # a hash table from cluster to candidate
 
 
 def start_candidates(partitions: Partitions) -> Candidates:
-    room = len(partitions.score)
+    capacity = len(partitions.score)
     candidates = Candidates(
-        np.ones(1, np.int64),
-        np.zeros(1, np.int64),
-        np.zeros(1, np.int64),
-        np.zeros(1, np.bool_),
-        np.empty(room, np.int64),
-        np.empty(room, np.int64),
-        np.empty(room),
-        np.empty(room),
-        np.empty(room),
-        np.empty(room),
-        np.empty(room, np.uint32),
-        np.empty(2 * room + 64, np.int32),
+        size=np.ones(1, np.int64),
+        best=np.zeros(1, np.int64),
+        contexts=np.zeros(1, np.int64),
+        extended=np.zeros(1, np.bool_),
+        cluster=np.empty(capacity, np.int64),
+        best_partition=np.empty(capacity, np.int64),
+        score=np.empty(capacity),
+        mass=np.empty(capacity),
+        evidence=np.empty(capacity),
+        weight=np.empty(capacity),
+        of_partition=np.empty(capacity, np.uint32),
+        slots=np.empty(2 * capacity + 64, np.int32),
     )
     candidates.score[0], candidates.evidence[0], candidates.of_partition[0] = 0.0, 0.0, 0
     return candidates
@@ -61,40 +67,42 @@ def begin_trial(
     concentration: float,
     average: bool,
 ) -> None:
-    """Credit the last trial's evidence, prune, extend for a new context, and group afresh."""
+    """Add the last trial's evidence, extend for a new context, and find its candidates."""
     changed = candidates.extended[0]
     for candidate in range(candidates.size[0]):
         changed |= candidates.evidence[candidate] != 0
     if changed:
-        _credit_and_prune(candidates, partitions)
+        _add_evidence_and_prune(candidates, partitions)
     candidates.extended[0] = context == partitions.n_contexts[0]
     if candidates.extended[0]:
         if partitions.size[0] > partitions.beam:
-            parts.narrow_to_beam(partitions, 0.0)
-        parts.extend(partitions, concentration)
+            narrow_to_beam(partitions, 0.0)
+        extend(partitions, concentration)
     _group(candidates, partitions, context)
     if average:
         _sum_masses(candidates, partitions)
 
 
-def _credit_and_prune(candidates: Candidates, partitions: Partitions) -> None:
-    """Afterwards the best partition scores 0."""
+def _add_evidence_and_prune(candidates: Candidates, partitions: Partitions) -> None:
+    """Each partition gains its candidate's evidence. Scores are shifted so that the best is 0."""
     best = candidates.score[candidates.best[0]] + candidates.evidence[candidates.best[0]]
-    doomed = 0
+    n_to_prune = 0
     for index in range(partitions.size[0]):
         partitions.score[index] += candidates.evidence[candidates.of_partition[index]] - best
-        doomed += partitions.score[index] <= -PRUNING_GAP
-    if doomed:
-        parts.prune(partitions, -PRUNING_GAP)
+        n_to_prune += partitions.score[index] <= -PRUNING_GAP
+    if n_to_prune:
+        prune(partitions, -PRUNING_GAP)
 
 
 def _group(candidates: Candidates, partitions: Partitions, context: int) -> None:
+    """One candidate for each distinct cluster that holds the context."""
     most = min(partitions.size[0], 1 << partitions.n_contexts[0])
-    size, count, companions = 2 * most + 64, 0, 0
+    size, count, contexts = 2 * most + 64, 0, 0
     for slot in range(size):
         candidates.slots[slot] = EMPTY
     for index in range(partitions.size[0]):
         cluster, score = partitions.clusters[index, context], partitions.score[index]
+        # Fibonacci hashing, and then linear probing.
         code = np.uint64(cluster) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
         slot = int(np.int64(code)) * size >> 32
         found = candidates.slots[np.uintp(slot)]
@@ -104,15 +112,16 @@ def _group(candidates: Candidates, partitions: Partitions, context: int) -> None
         if found == EMPTY:
             found = candidates.slots[np.uintp(slot)] = count
             candidates.cluster[found], candidates.evidence[found] = cluster, 0.0
-            candidates.leader[found], candidates.score[found] = index, score
-            count, companions = count + 1, companions | cluster
+            candidates.best_partition[found], candidates.score[found] = index, score
+            count, contexts = count + 1, contexts | cluster
         elif score > candidates.score[np.uintp(found)] + TIE:
-            candidates.leader[found], candidates.score[found] = index, score
+            candidates.best_partition[found], candidates.score[found] = index, score
         candidates.of_partition[index] = found
-    candidates.size[0], candidates.companions[0] = count, companions
+    candidates.size[0], candidates.contexts[0] = count, contexts
 
 
 def _sum_masses(candidates: Candidates, partitions: Partitions) -> None:
+    """Add up the probabilities of each candidate's partitions."""
     for candidate in range(candidates.size[0]):
         candidates.mass[candidate] = 0.0
     for index in range(partitions.size[0]):
@@ -129,7 +138,8 @@ def rank(candidates: Candidates, average: bool) -> None:
     for candidate in range(1, candidates.size[0]):
         score = candidates.score[candidate] + candidates.evidence[candidate]
         if score >= top - TIE and (
-            score > top + TIE or candidates.leader[candidate] < candidates.leader[best]
+            score > top + TIE
+            or candidates.best_partition[candidate] < candidates.best_partition[best]
         ):
             best, top = candidate, score
     candidates.best[0] = best

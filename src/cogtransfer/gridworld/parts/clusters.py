@@ -15,6 +15,7 @@ _LOG = np.log(np.maximum(np.arange(2048), 1))
 
 
 def alone(context: int) -> int:
+    """The cluster that holds only this context."""
     return 1 << int(context)
 
 
@@ -33,6 +34,7 @@ def without_oldest(cluster: int) -> int:
 
 
 def size_of(cluster: int) -> int:
+    """The number of contexts in the cluster."""
     size = 0
     while cluster:
         cluster, size = without_oldest(cluster), size + 1

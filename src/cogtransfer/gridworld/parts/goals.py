@@ -23,7 +23,7 @@ LOSS, WIN = 0, 1
 
 class GoalCounts(NamedTuple):
     outcomes: Integers  # [context, goal, LOSS or WIN]
-    doubters: Integers  # [goal]: the cluster of contexts that saw anything but wins at this goal
+    conflicting: Integers  # [goal]: the contexts with any outcome but a win at this goal, as bits
     pooled: Integers  # [goal, LOSS or WIN]: scratch
 
 
@@ -34,27 +34,29 @@ def start_goals(task: Task) -> GoalCounts:
 
 
 def count_outcome(counts: GoalCounts, context: int, goal: int, won: bool) -> None:
+    """Count a visit to a goal in this context."""
     counts.outcomes[context, goal, int(won)] += 1
-    for other in range(len(counts.doubters)):
+    for other in range(len(counts.conflicting)):
         if other != goal or not won:
-            counts.doubters[other] |= alone(context)
+            counts.conflicting[other] |= alone(context)
 
 
 def _pool(counts: GoalCounts, cluster: int) -> tuple[int, int]:
     """Pool the cluster's outcomes, and return its visits and its losses."""
     wins, losses = 0, 0
     for goal in range(len(counts.pooled)):
-        own_wins, own_losses, rest = 0, 0, cluster
+        goal_wins, goal_losses, rest = 0, 0, cluster
         while rest:
             context, rest = oldest(rest), without_oldest(rest)
-            own_wins += counts.outcomes[context, goal, WIN]
-            own_losses += counts.outcomes[context, goal, LOSS]
-        counts.pooled[goal, WIN], counts.pooled[goal, LOSS] = own_wins, own_losses
-        wins, losses = wins + own_wins, losses + own_losses
+            goal_wins += counts.outcomes[context, goal, WIN]
+            goal_losses += counts.outcomes[context, goal, LOSS]
+        counts.pooled[goal, WIN], counts.pooled[goal, LOSS] = goal_wins, goal_losses
+        wins, losses = wins + goal_wins, losses + goal_losses
     return wins + losses, losses
 
 
 def _shares(pooled: Integers, goal: int, losses: int) -> int:
+    """The goal's count, times G − 1."""
     return int((len(pooled) - 1) * pooled[goal, WIN] + losses - pooled[goal, LOSS])
 
 
@@ -69,20 +71,19 @@ def add_goal_probabilities(counts: GoalCounts, cluster: int, weight: float, p_go
 
 def _log_likelihood(pooled: Integers, visits: int, losses: int) -> float:
     """Σ wins × ln p + losses × ln(1 − p). ε would only change it in the tenth place."""
-    whole = (len(pooled) - 1) * visits
-    total = -visits * log_count(whole)
+    all_shares = (len(pooled) - 1) * visits
+    total = -visits * log_count(all_shares)
     for goal in range(len(pooled)):
         shares = _shares(pooled, goal, losses)
-        total += pooled[goal, WIN] * log_count(shares) + pooled[goal, LOSS] * log_count(
-            whole - shares
-        )
+        log_win, log_loss = log_count(shares), log_count(all_shares - shares)
+        total += pooled[goal, WIN] * log_win + pooled[goal, LOSS] * log_loss
     return total
 
 
 def outcome_evidence(counts: GoalCounts, cluster: int, goal: int, won: bool) -> float:
     """How one more outcome would change the cluster's log likelihood."""
-    if won and not cluster & counts.doubters[goal]:
-        return 0.0
+    if won and not cluster & counts.conflicting[goal]:
+        return 0.0  # this goal has always paid, so the likelihood stays 1
     visits, losses = _pool(counts, cluster)
     before = _log_likelihood(counts.pooled, visits, losses)
     counts.pooled[goal, int(won)] += 1

@@ -20,19 +20,19 @@ N_MOVES = N_DIRECTIONS + 1  # doing nothing is the fifth
 
 class MappingCounts(NamedTuple):
     presses: Integers  # [context, move, key]
-    witnesses: Integers  # [key, move]: the cluster of contexts in which the key made the move
+    seen_in: Integers  # [key, move]: the contexts in which the key made the move, as bits
     pooled: Integers  # [key]: scratch
 
 
 def start_mappings(task: Task) -> MappingCounts:
     presses = np.zeros((task.n_contexts, N_MOVES, task.n_keys), np.int64)
-    witnesses = np.zeros((task.n_keys, N_MOVES), np.int64)
-    return MappingCounts(presses, witnesses, np.zeros(task.n_keys, np.int64))
+    seen_in = np.zeros((task.n_keys, N_MOVES), np.int64)
+    return MappingCounts(presses, seen_in, np.zeros(task.n_keys, np.int64))
 
 
 def count_press(counts: MappingCounts, context: int, key: int, move: int) -> None:
     counts.presses[context, move, key] += 1
-    counts.witnesses[key, move] |= alone(context)
+    counts.seen_in[key, move] |= alone(context)
 
 
 def add_key_probabilities(
@@ -52,11 +52,11 @@ def add_key_probabilities(
         p_key[key] += (counts.pooled[key] + EPSILON) * scale
 
 
-def dissenters(counts: MappingCounts, key: int, move: int) -> int:
-    """The contexts in which this key did something else. Only their clusters can be surprised."""
+def conflicting_contexts(counts: MappingCounts, key: int, move: int) -> int:
+    """The contexts in which this key did something else."""
     contexts = 0
     for other in range(N_MOVES):
-        contexts |= counts.witnesses[key, other] * (other != move)
+        contexts |= counts.seen_in[key, other] * (other != move)
     return contexts
 
 

@@ -27,17 +27,17 @@ TIE = 1e-6  # scores this close differ only by rounding
 class Partitions(NamedTuple):
     clusters: Integers  # [partition, context]: the cluster that holds the context
     score: Floats  # [partition]: the log posterior, up to a constant
-    size: Integers  # one entry: how many are alive
-    n_contexts: Integers  # one entry: how many have been met
-    beam: int
-    capped: Flags
+    size: Integers  # one entry: how many there are
+    n_contexts: Integers  # one entry: how many have been seen
+    beam: int  # the most that are extended for a new context
+    capped: Flags  # one entry: the beam has had to drop some
 
 
 def start_partitions(task: Task, beam: int) -> Partitions:
-    room = 1
+    capacity = 1
     for context in range(task.n_contexts):
-        room = min(room, beam) * (context + 1)
-    clusters, score = np.empty((room, task.n_contexts), np.int64), np.empty(room)
+        capacity = min(capacity, beam) * (context + 1)
+    clusters, score = np.empty((capacity, task.n_contexts), np.int64), np.empty(capacity)
     score[0] = 0.0
     return Partitions(
         clusters, score, np.ones(1, np.int64), np.zeros(1, np.int64), beam, task.capped
@@ -60,6 +60,7 @@ def prune(partitions: Partitions, cutoff: float) -> None:
 def narrow_to_beam(partitions: Partitions, best: float) -> None:
     """Keep the `beam` best, and the earliest of those that tie for the last places."""
     partitions.capped[0] = True
+    # Bisect for the score that `beam` of them exceed, since sorting would need new arrays.
     low, high, above = best - PRUNING_GAP, best + TIE, 0
     while high - low > TIE:
         middle, count = (low + high) / 2, 0
@@ -87,27 +88,29 @@ def extend(partitions: Partitions, concentration: float) -> None:
     new, log_concentration = partitions.n_contexts[0], math.log(concentration)
     child = parents = partitions.size[0]
     for parent in range(parents):
-        own = partitions.clusters[parent]
+        cluster_of = partitions.clusters[parent]
         for context in range(new):
-            child += is_oldest(context, own[context])
+            child += is_oldest(context, cluster_of[context])
     partitions.size[0] = child
     for parent in range(parents - 1, -1, -1):
-        own, score = partitions.clusters[parent], partitions.score[parent]
-        for founder in range(new, -1, -1):
-            joined = own[founder] if founder < new else 0
-            if is_oldest(founder, joined):
+        cluster_of, score = partitions.clusters[parent], partitions.score[parent]
+        for first in range(new, -1, -1):  # a cluster is known by its oldest context
+            joined = cluster_of[first] if first < new else 0
+            if is_oldest(first, joined):
                 child -= 1
                 prior = log_count(size_of(joined)) - log_concentration if joined else 0.0
                 partitions.score[child], target = score + prior, partitions.clusters[child]
                 for context in range(new):
                     target[context] = (
-                        joined | alone(new) if own[context] == joined else own[context]
+                        joined | alone(new)
+                        if cluster_of[context] == joined
+                        else cluster_of[context]
                     )
                 target[new] = joined | alone(new)
     partitions.n_contexts[0] += 1
 
 
 def reveal_partition(partitions: Partitions, index: int, out: Floats) -> None:
-    """Label each context met so far by the oldest context of its cluster."""
+    """Label each context seen so far by the oldest context of its cluster."""
     for context in range(partitions.n_contexts[0]):
         out[context] = oldest(partitions.clusters[index, context])

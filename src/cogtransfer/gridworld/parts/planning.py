@@ -13,7 +13,7 @@ from cogtransfer.gridworld.task import Press, Task
 DISCOUNT = 0.8  # γ
 WRONG_GOAL_COST = 0.1
 
-_WORTH = np.append(DISCOUNT ** np.arange(UNREACHABLE), 0.0) / (1 - DISCOUNT)  # γ^d / (1 − γ)
+_DISCOUNTED = np.append(DISCOUNT ** np.arange(UNREACHABLE), 0.0) / (1 - DISCOUNT)  # γ^d / (1 − γ)
 
 
 class Plan(NamedTuple):
@@ -21,7 +21,7 @@ class Plan(NamedTuple):
 
     p_goal: Floats  # [goal]: the chance that it pays
     p_key: Floats  # [move, key]: P(key | move)
-    p_move: Floats
+    p_move: Floats  # [move]: scratch space
     value: Floats  # [move]: Q, from where the agent stands
 
 
@@ -37,8 +37,8 @@ def move_value(p_goal: Floats, press: Press, move: int) -> float:
         reward = p_goal[goal] - WRONG_GOAL_COST * (1.0 - p_goal[goal])
         distance = press.distance[goal, cell]
         if distance == 0:
-            return float(reward * _WORTH[0])
-        best = max(best, reward * _WORTH[np.uintp(distance)])
+            return float(reward * _DISCOUNTED[0])
+        best = max(best, reward * _DISCOUNTED[np.uintp(distance)])
     return best
 
 
@@ -67,5 +67,6 @@ def choose_key(plan: Plan, parameters: Values, probabilities: Floats) -> None:
 
 
 def reveal_goals(plan: Plan, out: Floats) -> None:
+    """The probability of each goal, as a hidden variable along the axis `goal`."""
     for goal in range(len(plan.p_goal)):
         out[goal] = plan.p_goal[goal]

@@ -1,13 +1,14 @@
 """Causal links Φ, which weigh features (Malloy et al., Eqs. 6 and 7).
 
-Eq. 6 as printed contradicts the paper's ablation. Each way to read it is a function here.
+Eq. 6 as printed contradicts the paper's ablation. Each way to read it is one of the functions
+`update_by_…`, and cc_rl.py makes a model of each.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.bandit.models.history import (
+from cogtransfer.bandit.models.outcome_history import (
     History,
     advantage,
     forget,
@@ -19,6 +20,8 @@ from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.model import Values
 
 RELEVANCE_THRESHOLD = 1e-6  # τ
+COUNT, MEAN = range(2)  # the entries of a running mean
+LOWEST, HIGHEST = range(2)
 
 
 class Links(NamedTuple):
@@ -26,11 +29,11 @@ class Links(NamedTuple):
     pruned: Flags  # [link]; a pruned link stays at 0
     threshold: Floats  # one entry: τ, in the unit of Φ
     chosen: Integers  # [dimension]: this trial's links that are free to change, or NOT_SHOWN
-    historic: Floats  # [feature, (count, Φ̄)]: the mean of all outcomes from choosing it
-    extremes: Floats  # the lowest and the highest outcome so far
-    stage: Floats  # the count and the mean of this stage's outcomes
-    history: History  # for the regressions alone
-    evidence: Floats  # likewise: m[dimension] on this trial
+    historic: Floats  # [feature, COUNT or MEAN]: of all outcomes from choosing it. The mean is Φ̄
+    extremes: Floats  # [LOWEST or HIGHEST]: of the outcomes so far
+    stage_outcomes: Floats  # [COUNT or MEAN]
+    history: History  # used only by the two regressions
+    advantages: Floats  # [dimension]: their m, on this trial
 
 
 def start_links(parameters: Values, task: Task) -> Links:
@@ -42,9 +45,9 @@ def start_links(parameters: Values, task: Task) -> Links:
         chosen=np.zeros(task.n_dimensions, np.int64),
         historic=np.zeros((task.n_features, 2)),
         extremes=np.array([np.inf, -np.inf]),
-        stage=np.zeros(2),
+        stage_outcomes=np.zeros(2),
         history=start_history(task.n_dimensions, task.n_features),
-        evidence=np.zeros(task.n_dimensions),
+        advantages=np.zeros(task.n_dimensions),
     )
 
 
@@ -56,15 +59,15 @@ def link_of(parameters: Values, trial: Trial, option: int, dimension: int) -> in
 
 
 def add_to_mean(running: Floats, value: float) -> None:
-    running[0] += 1
-    running[1] += (value - running[1]) / running[0]
+    running[COUNT] += 1
+    running[MEAN] += (value - running[MEAN]) / running[COUNT]
 
 
 def observe(links: Links, parameters: Values, trial: Trial, choice: int, reward: float) -> None:
-    """Bring the summaries up to date, so that each includes this outcome."""
-    links.extremes[0] = min(links.extremes[0], reward)
-    links.extremes[1] = max(links.extremes[1], reward)
-    add_to_mean(links.stage, reward)
+    """Add this outcome to the running means and extremes, and note which links it may change."""
+    links.extremes[LOWEST] = min(links.extremes[LOWEST], reward)
+    links.extremes[HIGHEST] = max(links.extremes[HIGHEST], reward)
+    add_to_mean(links.stage_outcomes, reward)
     for dimension in range(len(links.chosen)):
         feature = trial.features[choice, dimension]
         links.chosen[dimension] = NOT_SHOWN
@@ -74,30 +77,35 @@ def observe(links: Links, parameters: Values, trial: Trial, choice: int, reward:
             links.chosen[dimension] = NOT_SHOWN if links.pruned[link] else link
 
 
-def signs(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
+def update_by_signs(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
     """Φ ← Φ̄ + ω (o − Φ̄): Eq. 6 with only its sign mended. Φ and τ are in rewards."""
-    links.threshold[0] = RELEVANCE_THRESHOLD * (links.extremes[1] - links.extremes[0])
+    links.threshold[0] = RELEVANCE_THRESHOLD * (links.extremes[HIGHEST] - links.extremes[LOWEST])
     for dimension in range(len(links.chosen)):
         if links.chosen[dimension] != NOT_SHOWN:
-            mean = links.historic[trial.features[choice, dimension], 1]
+            mean = links.historic[trial.features[choice, dimension], MEAN]
             links.weight[links.chosen[dimension]] = mean + rate * (reward - mean)
 
 
-def step(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
+def update_by_step(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
     """Φ ← Φ + ω (o − Φ̄)."""
     for dimension in range(len(links.chosen)):
         if links.chosen[dimension] != NOT_SHOWN:
-            mean = links.historic[trial.features[choice, dimension], 1]
+            mean = links.historic[trial.features[choice, dimension], MEAN]
             links.weight[links.chosen[dimension]] += rate * (reward - mean)
 
 
-def regression(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
+def update_by_regression(
+    links: Links, rate: float, trial: Trial, choice: int, reward: float
+) -> None:
     """Regress outcomes on features, with the range of the outcomes so far as their unit."""
-    _regress(links, rate, links.extremes[1] - links.extremes[0], trial, choice, reward)
+    unit = links.extremes[HIGHEST] - links.extremes[LOWEST]
+    _regress(links, rate, unit, trial, choice, reward)
 
 
-def centred(links: Links, rate: float, trial: Trial, choice: int, reward: float) -> None:
-    """The same with a unit of 1, whatever the rewards are."""
+def update_by_centred_regression(
+    links: Links, rate: float, trial: Trial, choice: int, reward: float
+) -> None:
+    """The same regression with a unit of 1, whatever the rewards are."""
     _regress(links, rate, 1.0, trial, choice, reward)
 
 
@@ -108,17 +116,18 @@ def _regress(
 
     c is the outcome less the stage's mean, and m is how much more a feature paid than the others.
     """
-    features, predicted, size = trial.features[choice], 0.0, unit * unit
+    features, predicted, norm = trial.features[choice], 0.0, unit * unit
     for dimension in range(len(features)):
         if links.chosen[dimension] != NOT_SHOWN:
-            m = links.evidence[dimension] = advantage(links.history, dimension, features[dimension])
+            m = advantage(links.history, dimension, features[dimension])
+            links.advantages[dimension] = m
             predicted += links.weight[links.chosen[dimension]] * m
-            size += m * m
-    change = rate * (reward - links.stage[1] - predicted) / size if unit > 0 else 0.0
+            norm += m * m
+    change = rate * (reward - links.stage_outcomes[MEAN] - predicted) / norm if unit > 0 else 0.0
     for dimension in range(len(features)):
         link = links.chosen[dimension]
         if link != NOT_SHOWN:
-            moved = links.weight[link] + change * links.evidence[dimension]
+            moved = links.weight[link] + change * links.advantages[dimension]
             links.weight[link] = min(max(moved, -1.0), 1.0)
     remember(links.history, features, trial.stage, reward)
 
@@ -126,7 +135,7 @@ def _regress(
 def end_trial(links: Links, parameters: Values, trial: Trial) -> None:
     """At the end of a block, prune the links with Φ < τ (Eq. 7)."""
     if trial.ends_stage:
-        links.stage.fill(0.0)
+        links.stage_outcomes.fill(0.0)
     if trial.ends_block:
         forget(links.history)
         for link in range(len(links.weight)):

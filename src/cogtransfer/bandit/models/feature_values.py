@@ -10,8 +10,8 @@ from cogtransfer.core.arrays import Flags, Floats, Integers
 
 class FeatureValues(NamedTuple):
     value: Floats  # [feature]
-    updated: Floats  # [dimension]: the chosen features' new values, on their way in
-    is_fresh: Flags  # one entry: whether the block's first outcome is still to come
+    updated: Floats  # [dimension]: the chosen features' new values, which `update_and_decay` stores
+    awaits_first_outcome: Flags  # one entry: the block has shown no outcome yet
 
 
 def start_values(n_features: int, n_dimensions: int, initial: float) -> FeatureValues:
@@ -19,19 +19,20 @@ def start_values(n_features: int, n_dimensions: int, initial: float) -> FeatureV
 
 
 def restart(values: FeatureValues, initial: float) -> None:
+    """Start the values again, as at the end of a block."""
     values.value.fill(initial)
-    values.is_fresh[0] = True
+    values.awaits_first_outcome[0] = True
 
 
 def start_from(values: FeatureValues, first: float) -> None:
     """At a block's first outcome, give every feature this value. Later calls do nothing."""
-    if values.is_fresh[0]:
+    if values.awaits_first_outcome[0]:
         values.value.fill(first)
-        values.is_fresh[0] = False
+        values.awaits_first_outcome[0] = False
 
 
 def update_and_decay(values: FeatureValues, chosen: Integers, decay: float) -> None:
-    """The chosen features take their updated values, and all others lose a share (Eq. 8)."""
+    """The chosen features take their updated values. For all others, W ← (1 − decay) W (Eq. 8)."""
     for feature in range(len(values.value)):
         values.value[feature] *= 1.0 - decay
     for dimension in range(len(chosen)):
