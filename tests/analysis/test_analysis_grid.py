@@ -145,7 +145,7 @@ def test_rewards_that_contradict_the_design_are_warned_of():
         ("independent-structure", {}, "has the goals A, B, but"),
         (JOINT, {"draws": 0}, "--draws must be from"),
         (JOINT, {"chains": 1000}, "--chains must be from"),
-        (JOINT, {"keep": "all"}, "Unknown rule"),
+        (JOINT, {"keep": "all"}, "Unknown choice 'all'"),
         (JOINT, {"contrast": ["A>B", "B>C"]}, "Unknown contrast 'B>C'"),
         (JOINT, {"contrast": ["A>B"]}, "two contrasts or more"),
         (JOINT, {"exclude": True}, "would drop all 2 participants"),

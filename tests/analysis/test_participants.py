@@ -6,41 +6,31 @@ from server.served import small_bandit
 
 import cogtransfer
 from cogtransfer.bandit.analysis.statistics import ALL
-from cogtransfer.files.tables.reading import read_table
-from cogtransfer.study.demographics import demographics
-from cogtransfer.study.exclusions import choose_sample
-
-DESIGN = cogtransfer.load_design("dimensions")
 
 
-def described(**columns):
-    """Of participants p0, p1…, whose choices have these columns."""
-    names = [f"p{index}" for index in range(len(next(iter(columns.values()))))]
-    who = pl.DataFrame({"participant": names}).with_columns(
-        condition=pl.lit(""), reason=pl.lit(None, pl.String)
-    )
-    choices = read_table(pl.DataFrame({"participant": names} | columns))
-    return demographics(
-        choices, None, choose_sample(DESIGN, who, False, who["reason"].is_not_null())
-    )
+def described(design, choices, **columns):
+    """Of participants p0, p1…, who made the same choices and have these columns."""
+    people = pl.DataFrame(columns).with_columns(participant=pl.format("p{}", pl.row_index()))
+    table = choices.filter(participant="a").drop("participant").join(people, how="cross")
+    return cogtransfer.analyze(table, design, jobs=1)
 
 
-def counts(table, measure):
-    return dict(table.filter(measure=measure)["level", "participants"].rows())
+def counts(result, measure):
+    return dict(result["demographics"].filter(measure=measure)["level", "participants"].rows())
 
 
-def test_typed_ages_are_read_or_else_counted_and_named():
+def test_typed_ages_are_read_or_else_counted_and_named(design, choices):
     wrong = ["1998", "-99", "0", "18-24", "65+", "18 months", "twenty"]
-    table, findings, warnings = described(age=["20", " 25 Years", "30,0 y", "", "NA", *wrong])
-    assert counts(table, "age") == {"years": 3, "(not an age)": 7, "(not given)": 2}
-    assert "mean 25.00, SD 5.00, 20 to 30 (n = 3)" in findings[1]
-    assert all(f"'{age}' of p{index}" in warnings[0] for index, age in enumerate(wrong, 5))
-    assert "An age of 99" in described(age=[20, 99])[2][0]
+    result = described(design, choices, age=["20", " 25 Years", "30,0 y", "", "NA", *wrong])
+    assert counts(result, "age") == {"years": 3, "(not an age)": 7, "(not given)": 2}
+    assert "mean 25.00, SD 5.00, 20 to 30 (n = 3)" in str(result)
+    assert all(f"'{age}' of p{index}" in str(result) for index, age in enumerate(wrong, 5))
+    assert "An age of 99" in str(described(design, choices, age=[20, 99]))
 
 
-def test_genders_merge_only_in_letter_case():
-    table, *_ = described(gender=["F", "female", None, "Female ", "None"])
-    assert counts(table, "gender") == {"female": 2, "F": 1, "None": 1, "(not given)": 1}
+def test_genders_merge_only_in_letter_case(design, choices):
+    result = described(design, choices, gender=["F", "female", None, "Female ", "None"])
+    assert counts(result, "gender") == {"female": 2, "F": 1, "None": 1, "(not given)": 1}
 
 
 @pytest.fixture(scope="module")
@@ -102,5 +92,5 @@ def test_a_table_of_people_that_lacks_some_or_disagrees_with_itself(design, choi
     assert "'25 / 52' of b" in str(result)
     with pytest.raises(cogtransfer.InputError, match="has none of the participants"):
         cogtransfer.analyze(choices, design, people=people.tail(1))
-    with pytest.raises(cogtransfer.InputError, match="--mark-notes is for grid worlds"):
+    with pytest.raises(cogtransfer.InputError, match="--mark-notes needs a column took_notes"):
         cogtransfer.analyze(choices, design, mark_notes=True)

@@ -3,6 +3,7 @@
 The analysis, the screens and Gymnasium are imported only when they are used.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.simulated_table import tabulate
 from cogtransfer.bandit.table import reading
 from cogtransfer.bandit.table.plausibility import TABLE_CHECK
-from cogtransfer.core.analysis import Analysis, AnalysisHooks
+from cogtransfer.core.analysis import AnalysisHooks
 from cogtransfer.core.family import EpisodeHooks, Family, ModelHooks
+from cogtransfer.study.analysis.interface import FamilyAnalysis, Study
 
 HERE = Path(__file__).parent
 DESIGNS = [
@@ -34,16 +36,22 @@ DESIGNS = [
 ]
 
 
+def spell_column(name: str) -> str | None:
+    """Option_01_Color is option1_color."""
+    option = re.fullmatch(r"option_?0*(\d.*)", name.lower())
+    return f"option{option[1]}" if option else None
+
+
 def show_design(design: BanditDesign) -> pl.DataFrame:
     lengths = ", ".join(str(stage.trials) for stage in design.stages)
     fields = {"blocks": design.blocks, "trials_by_stage": lengths, **design.reward.model_dump()}
     return pl.DataFrame([fields])
 
 
-def analyze(*arguments: Any) -> Analysis:
+def analyze(study: Study) -> FamilyAnalysis:
     from cogtransfer.bandit.analysis.results import analyze
 
-    return analyze(*arguments)
+    return analyze(study)
 
 
 def screens(design: BanditDesign) -> Any:
@@ -62,6 +70,7 @@ FAMILY = Family(
     columns=reading.COLUMNS,
     read=reading.read,
     tabulate=tabulate,
+    spell_column=spell_column,
     table_check=TABLE_CHECK,
     other_columns=reading.OTHER_COLUMNS,
     measure=metrics.measure,

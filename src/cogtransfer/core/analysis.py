@@ -58,7 +58,7 @@ class Playable(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """What a family's `analyze` found."""
+    """All that `analyze` found in a table, or across several."""
 
     findings: list[str]
     tables: dict[str, pl.DataFrame]
@@ -72,9 +72,13 @@ class AnalysisHooks(NamedTuple):
     """A family's own analyses. Each is optional.
 
     Attributes:
-        analyze: For `analyze`. `analyze(design, data, options, runner)` returns an `Analysis`.
-        compare: For `analyze` of several experiments. `compare(analyses, options)` takes each
-            one's `Analysis` by name, and returns another. Without it, they are only listed.
+        analyze: For `analyze`. `analyze(study)` takes a `Study`, and returns a `FamilyAnalysis`.
+            Without it, `analyze_contrasts` is used.
+        compare: For `analyze` of several experiments. `compare(analyses, seed)` takes each one's
+            `Analysis` by name, and returns another. Without it, they are only listed.
+        takes_models: Whether its `analyze` uses the models of `--model` and `--set`.
+        renumber: For `analyze_contrasts`. `renumber(design, data, episode)` returns a person's
+            episode with its labels numbered as the design numbers them, for `measure`.
         chance: `chance(design, condition, seeds)` has a row of the family's scores for each seed,
             whose mean is that of random choosers. Without it, random choosers are simulated.
         curves: For the learning curves of `fit`.
@@ -84,8 +88,10 @@ class AnalysisHooks(NamedTuple):
         show_design: For the report of `search`. `show_design(design)` is a figure or a table.
     """
 
-    analyze: Callable[..., Analysis] | None = None
-    compare: Callable[..., Analysis] | None = None
+    analyze: Callable[[Any], Any] | None = None
+    compare: Callable[[Mapping[str, Analysis], int], Analysis] | None = None
+    takes_models: bool = False
+    renumber: Callable[[Any, Dataset, Any], Episode] = lambda design, data, episode: episode
     chance: Callable[[Any, str, range], Floats] | None = None
     curves: Curves | None = None
     playable: Playable | None = None

@@ -19,6 +19,13 @@ class Cell(Section):
 
     condition: Label | None = None
 
+    @property
+    def title(self) -> str:
+        """What the design file says of it, as in "gain, go-to-win"."""
+        fields = self.model_dump(exclude_defaults=True).values()
+        listed = [field if isinstance(field, list) else [field] for field in fields]
+        return ", ".join(" + ".join(map(str, field)) for field in listed) or "all trials"
+
 
 AnyCell = TypeVar("AnyCell", bound=Cell)
 

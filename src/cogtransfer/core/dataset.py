@@ -13,8 +13,9 @@ from cogtransfer.core.arrays import Flags, Integers
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import Model
+from cogtransfer.core.people import trial_starts
 from cogtransfer.core.reward_scale import RewardScale
-from cogtransfer.core.rule import Episode
+from cogtransfer.core.rule import Episode, count_trials
 from cogtransfer.core.table import Table
 
 if TYPE_CHECKING:
@@ -109,8 +110,30 @@ class Dataset:
         """For each row of the table, whether it has a choice."""
         return np.concatenate([person.answered for person in self.people])
 
+    @functools.cached_property
+    def starts_trial(self) -> Flags:
+        """For each row of the table, whether it is the first of its trial."""
+        if not self.family.rule.has_steps:
+            return np.ones(len(self.frame), np.bool_)
+        return trial_starts(self.table)
+
+    def renumber(self, kind: str, indices: Integers, known: Sequence[str]) -> Integers:
+        """Indices into its `labels` of this kind, as indices into a design's `known` ones."""
+        places = {name.casefold(): place for place, name in enumerate(known)}
+        for name in self.labels[kind]:
+            if name.casefold() not in places:
+                raise InputError(
+                    f"{self.table.source} has the {kind} '{name}', but the design has only "
+                    f"{', '.join(known)}. Rename it, or give the design that was run."
+                )
+        renumbered = [places[name.casefold()] for name in self.labels[kind]]
+        return np.array(renumbered, indices.dtype)[indices]
+
     def seen_by(self, model: Model) -> "Dataset":
-        """A copy whose episodes hold the columns that the model names as `inputs`."""
+        """A copy whose episodes hold the columns that the model names as `inputs`.
+
+        They have a row for each trial, which is the first if the trial has several.
+        """
         if not model.inputs:
             return self
         family, names = self.family, [name.lower() for name in model.inputs]
@@ -124,8 +147,9 @@ class Dataset:
                     "choice and its outcome."
                 )
         self.table.require(names)
-        inputs = pl.DataFrame(map(self.table.numbers, names)).to_numpy()[self.answered]
-        ends = np.cumsum([person.answered.sum() for person in self.people])
+        inputs = pl.DataFrame(map(self.table.numbers, names)).to_numpy()
+        inputs = inputs[self.answered & self.starts_trial]
+        ends = np.cumsum([count_trials(person.episode) for person in self.people])
         people = [
             person._replace(episode=person.episode._replace(inputs=np.array(rows, order="C")))
             for person, rows in zip(self.people, np.split(inputs, ends[:-1]), strict=True)

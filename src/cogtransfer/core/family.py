@@ -101,6 +101,8 @@ class Family:
         tabulate: `tabulate(design, names, condition, episodes)` makes a table, a row an action.
         other_columns: For the drafts of `import`. A regular expression for the names of the other
             columns that `read` takes, apart from session, condition, stage and rt_ms.
+        spell_column: `spell_column(name)` gives its own spelling of a column's title, or None.
+            Titles are otherwise put in lower case, with _ between words.
         table_check: For the check that a table can come from a learning task.
         count_choices: `count_choices(episode)` counts the actions in a played episode. A rule with
             steps needs it.
@@ -126,6 +128,7 @@ class Family:
     read: Callable[[Table], Dataset]
     tabulate: Callable[[Any, Sequence[str], str, Sequence[Episode]], pl.DataFrame]
     other_columns: str | None = None
+    spell_column: Callable[[str], str | None] = lambda name: None
     table_check: TableCheck = field(default_factory=TableCheck)
     count_choices: Callable[[Episode], int] = count_trials
     measure: Callable[[Any, str, Episode], Floats] | None = None

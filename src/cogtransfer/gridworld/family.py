@@ -3,6 +3,7 @@
 The analysis, the screens, the figures and Gymnasium are imported only when they are used.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from cogtransfer.gridworld.analysis import curves, scoring
 from cogtransfer.gridworld.design import neighbours
 from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
-from cogtransfer.gridworld.table import reading
+from cogtransfer.gridworld.table import paths, reading
+from cogtransfer.study.analysis.interface import FamilyAnalysis, Study
 
 HERE = Path(__file__).parent
 DESIGNS = [
@@ -66,17 +68,17 @@ def show_design(design: GridDesign) -> Any:
     return design_figure(design)
 
 
-def analyze(*arguments: Any) -> Analysis:
+def analyze(study: Study) -> FamilyAnalysis:
     require_extra("bayes", "numpyro", "arviz_stats")
     from cogtransfer.gridworld.analysis.results import analyze
 
-    return analyze(*arguments)
+    return analyze(study)
 
 
-def compare(*arguments: Any) -> Analysis:
+def compare(analyses: Mapping[str, Analysis], seed: int) -> Analysis:
     from cogtransfer.gridworld.analysis.experiments import compare
 
-    return compare(*arguments)
+    return compare(analyses, seed)
 
 
 def screens(design: GridDesign) -> Any:
@@ -97,6 +99,7 @@ FAMILY = Family(
     tabulate=reading.tabulate,
     table_check=TableCheck(reading.responses),
     other_columns=r"press|goal_.+_[xy]|walls|width|height|keys",
+    spell_column=paths.spell_column,
     count_choices=lambda episode: int(episode.presses.sum()),
     measure=scoring.measure,
     vary=neighbours.vary,
@@ -110,6 +113,7 @@ FAMILY = Family(
     analysis=AnalysisHooks(
         analyze,
         compare,
+        takes_models=True,
         chance=scoring.chance,
         curves=curves.CURVES,
         playable=curves.PLAYABLE,

@@ -30,7 +30,7 @@ def demographics(
     """
     warnings: list[str] = []
     rows = [] if people is None else _recruited(people, sample)
-    unfinished = sample.people["reason"].str.starts_with("unfinished").sum()
+    unfinished = sample.people["reason"].str.contains("unfinished").sum()
     counts = {
         "with choices": len(sample.people),
         "finished the task": len(sample.people) - int(unfinished),
@@ -119,8 +119,8 @@ def _findings(table: pl.DataFrame, has_people: bool) -> Iterator[str]:
         return f"mean {row['mean']:.2f}{sd}, {row['lowest']:g} to {row['highest']:g} (n = {count})"
 
     titles = {"sample": "Participants", "status": "Status of those recruited"}
-    for (measure,), own in table.group_by("measure", maintain_order=True):
-        levels = _some([described(row) for row in own.rows(named=True)])
+    for (measure,), rows in table.group_by("measure", maintain_order=True):
+        levels = _some([described(row) for row in rows.rows(named=True)])
         yield f"{titles.get(measure, f'{measure.title()} of those analyzed')}: {levels}."
     known = {
         "the number recruited": "recruited" in table.filter(measure="sample")["level"],

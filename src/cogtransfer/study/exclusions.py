@@ -1,21 +1,25 @@
 """Which participants are analyzed, and why the others are not."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import polars as pl
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
+from cogtransfer.study.answers import NoteTaking
 
 FEW_PARTICIPANTS = 10  # a condition with fewer is warned of
 TOO_FEW = "too few trials to analyze"
 
 
 class Sample(NamedTuple):
-    people: pl.DataFrame  # everyone, with `reason` and `dropped`
+    """Who is analyzed. `people` has everyone, and `kept` those who were not dropped."""
+
+    people: pl.DataFrame  # with `reason` and `dropped`
     sizes: dict[str, int]  # of the conditions that have anyone left
-    finding: str
+    findings: list[str]
     warnings: list[str]
 
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -27,42 +31,59 @@ class Sample(NamedTuple):
 
 
 def choose_sample(
-    design: Design, people: pl.DataFrame, exclude: bool, left_at_once: pl.Series
+    design: Design, people: pl.DataFrame, note_taking: NoteTaking, exclude: bool
 ) -> Sample:
-    """Drop those who `left_at_once`, and others who have a `reason` only if asked to."""
-    first = ["participant", "condition", "reason", "dropped"]
+    """Drop those who `left_at_once`, and others who have a `reason` only if asked to.
+
+    Taking notes, and missing over half the trials, are added to the reasons that `people` has.
+    """
+    took_notes = pl.when(note_taking.marked).then(pl.lit("took notes"))
+    missed = pl.format("missed {} of {} trials", "missed", "trials")
+    mostly_missed = pl.when(2 * pl.col("missed") > pl.col("trials")).then(missed)
+    reason = join_reasons(took_notes, pl.col("reason"), mostly_missed)
     people = people.with_columns(
-        reason=pl.coalesce("reason", pl.when(left_at_once).then(pl.lit(TOO_FEW))),
-        dropped=(pl.col("reason").is_not_null() & exclude) | left_at_once,
+        reason=pl.coalesce(reason, pl.when("left_at_once").then(pl.lit(TOO_FEW))),
+        dropped=(reason.is_not_null() & exclude) | pl.col("left_at_once"),
     )
-    people = people.select(*first, pl.exclude(first))
+    if note_taking.took_notes.count():
+        people = people.with_columns(note_taking.took_notes)
     if exclude and people["dropped"].all():
         raise InputError(
             f"--exclude would drop all {len(people)} participants (the first is "
             f"{people['reason'][0]}). Run without it, and read exclusions.csv."
         )
-    marked, unscored = people["reason"].count(), left_at_once.sum()
-    if not marked:
-        finding = "Nobody is marked for exclusion."
-    elif exclude or marked == unscored:
-        finding = f"Dropped {marked} of {len(people)} participants; exclusions.csv says why."
-    else:
-        finding = (
-            f"exclusions.csv marks {marked} of {len(people)} participants. "
-            + (f"{unscored} had {TOO_FEW}, and the others" if unscored else "They")
-            + " are still in every result: --exclude drops them."
-        )
     counts = Counter(people.filter(~pl.col("dropped"))["condition"])
-    sizes = {name: counts[name] for name in design.condition_names if counts[name]}
-    warnings = []
+    sizes = {name: counts[name] for name in [*design.condition_names, *counts] if counts[name]}
+    first = ["participant", "condition", "reason", "dropped"]
+    return Sample(
+        people.select(*first, pl.exclude(*first, "left_at_once")),
+        sizes,
+        [*note_taking.findings(), _finding(people, exclude)],
+        [*_small_groups(design, counts), *note_taking.warnings],
+    )
+
+
+def _finding(people: pl.DataFrame, exclude: bool) -> str:
+    marked, unscored = people["reason"].count(), people["left_at_once"].sum()
+    if not marked:
+        return "Nobody is marked for exclusion."
+    if exclude or marked == unscored:
+        return f"Dropped {marked} of {len(people)} participants; exclusions.csv says why."
+    others = f"{unscored} had {TOO_FEW}, and the others" if unscored else "They"
+    return (
+        f"exclusions.csv marks {marked} of {len(people)} participants. {others} are still in "
+        "every result: --exclude drops them."
+    )
+
+
+def _small_groups(design: Design, counts: Counter[str]) -> Iterator[str]:
     groups = {name: counts[name] for name in design.condition_names}
     for name, count in ({"": counts.total()} if design.is_within else groups).items():
         where = f"The condition {name}" if name else "The sample"
         if not count:
-            warnings.append(f"{where} has no participants.")
+            yield f"{where} has no participants."
         elif count < FEW_PARTICIPANTS:
-            warnings.append(f"{where} has only {count}: too few participants to conclude much.")
-    return Sample(people, sizes, finding, warnings)
+            yield f"{where} has only {count}: too few participants to conclude much."
 
 
 def unfinished(n_trials: int) -> pl.Expr:

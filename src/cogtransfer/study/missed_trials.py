@@ -1,13 +1,57 @@
-"""Place each trial within its stage, whether the missed ones have empty rows or none."""
+"""Count and place people's trials, whether the missed ones have empty rows or no rows."""
 
 import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Integers
+from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.design import Design
+from cogtransfer.study.exclusions import unfinished
 
 MOST_UNSEEN = 3  # absent trials at the very start or end that are taken to be missed
 FEWEST_TO_TELL = 3  # runs of a stage that show how it is usually numbered, and how long it is
 LONGEST = 2**31 - 1
+
+
+def attendance(design: Design, data: Dataset) -> pl.DataFrame:
+    """Each participant's `trials`, how many they `missed`, and a `reason` if they stopped early."""
+    people = count_attended(design, data, data.frame.select("participant"))
+    stopped = pl.when(pl.col("trials") < design.fewest_trials)
+    reason = stopped.then(unfinished(design.fewest_trials))
+    return people.select("participant", "trials", "missed", reason=reason)
+
+
+def count_attended(design: Design, data: Dataset, groups: pl.DataFrame) -> pl.DataFrame:
+    """The trials, blocks, stages and missed trials in each of the `groups` of the table's rows.
+
+    A skipped trial number is a missed trial. Where a table has those, a few more may have been
+    missed at the ends of blocks and stages, where they leave no gap.
+    """
+    table = data.table
+    rows = groups.with_columns(
+        block=np.concatenate([person.block for person in data.people]),
+        stage=np.concatenate([person.stage for person in data.people]),
+        trial=table.labels("trial").cast(pl.Int64, strict=False),
+        run=pl.struct(*map(table.labels, ["participant", "session", "block", "stage"])).rle_id(),
+        is_missed=~data.answered,
+    )
+    rise = pl.when(pl.col("run").diff() == 0).then(pl.col("trial").diff())
+    rises = rows.select(rise.filter(rise > 0)).to_series()
+    skips_trials = rises.mode().min() == 1 and (rises > 1).any()
+    rows = rows.with_columns(
+        starts_trial=data.starts_trial, skipped=(rise - 1).clip(0) if skips_trials else 0
+    )
+    counts = rows.group_by(groups.columns, maintain_order=True).agg(
+        trials=pl.sum("starts_trial").cast(pl.Int64) + pl.sum("skipped"),
+        missed=pl.sum("is_missed").cast(pl.Int64) + pl.sum("skipped"),
+        blocks=pl.n_unique("block"),
+        stages=pl.n_unique("stage"),
+        runs=pl.n_unique("run"),
+    )
+    shortfall = design.fewest_trials - pl.col("trials")
+    is_unseen = shortfall.is_between(1, MOST_UNSEEN + pl.col("runs") - 1) & skips_trials
+    unseen = pl.when(is_unseen).then(shortfall).otherwise(0)
+    return counts.with_columns(pl.col("trials", "missed") + unseen).drop("runs")
 
 
 def counts_trials(frame: pl.DataFrame) -> bool:
@@ -45,8 +89,8 @@ def place_trials(frame: pl.DataFrame, lengths: Integers | None = None) -> pl.Dat
     room = pl.when(pl.col("goes_on").shift(-1)).then(start.shift(-1) - start)
     # A stage of varying length ends at its last answer, since a later miss may have left no trace.
     length = pl.max_horizontal(pl.col("answered") - start + 1, pl.min_horizontal("fewest", room))
-    own = runs.with_columns(start=_starts(runs)).select(start, length=length)[rows["run"]]
-    placed = own.select(position=rows["trial"] - start, length="length")
+    by_row = runs.with_columns(start=_starts(runs)).select(start, length=length)[rows["run"]]
+    placed = by_row.select(position=rows["trial"] - start, length="length")
     return placed.select(pl.all().clip(upper_bound=LONGEST).cast(pl.Int32))
 
 

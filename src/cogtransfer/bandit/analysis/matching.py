@@ -16,7 +16,7 @@ from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import FITTED
 from cogtransfer.core.people import codes
-from cogtransfer.study.exclusions import join_reasons, unfinished
+from cogtransfer.study.exclusions import unfinished
 from cogtransfer.study.missed_trials import MOST_UNSEEN, counts_trials, place_trials
 from cogtransfer.study.orders import match_groups, order_warnings
 
@@ -24,9 +24,9 @@ MOST_SCORES = 100_000_000  # 800 MB
 
 
 class Matched(NamedTuple):
-    whole: BanditDesign  # with as many blocks as anyone played, in the orders that they had
+    as_played: BanditDesign  # with as many blocks as anyone played, in the orders that they had
     scores: Floats  # [person, selection, scale, block, stage, metric]
-    people: pl.DataFrame  # participant, condition, trials, missed, and any reason to exclude
+    people: pl.DataFrame  # as `Study.choose_sample` takes them
     blocks: pl.DataFrame  # participant, condition and block, and the table's `number` and session
     notes: list[str]
     scoring: Scoring
@@ -201,13 +201,11 @@ def _attendance(design: BanditDesign, runs: pl.DataFrame) -> pl.DataFrame:
         missed=pl.sum("trials") + skipped - pl.sum("answers"),
         left=(pl.max("due") < planned) | ((pl.max("due") == planned) & pl.col("abandoned").any()),
     )
-    missed = pl.format("missed {} of {} trials", "missed", "trials")
-    reason = join_reasons(
+    reason = (
         pl.when(pl.col("left") & (pl.col("trials") >= planned))  # stages can run beyond the fewest
         .then(pl.format("unfinished: stopped after {} trials", "trials"))
         .when("left")
-        .then(unfinished(planned)),
-        pl.when(2 * pl.col("missed") > pl.col("trials")).then(missed),
+        .then(unfinished(planned))
     )
     return people.with_columns(reason=reason).drop("left")
 

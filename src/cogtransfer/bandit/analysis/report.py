@@ -1,4 +1,4 @@
-"""The report of `analyze` for a bandit."""
+"""A bandit's sections in the report of `analyze`."""
 
 from collections.abc import Mapping
 
@@ -7,49 +7,32 @@ import polars as pl
 from cogtransfer.bandit.analysis.figures import block_figure, metric_figure
 from cogtransfer.bandit.analysis.statistics import ALL, ONE_BLOCK
 from cogtransfer.bandit.design.design_file import BanditDesign
-from cogtransfer.report.figures import forest_figure, listing
-from cogtransfer.report.page import Listing, Picture, Report, Section
+from cogtransfer.report.figures import listing
+from cogtransfer.report.page import Listing, Picture, Section
+from cogtransfer.study.analysis.report import contrasts_section
 
 ADJUSTED = (
     "Adjusted reward scales each condition so that its best option pays as much as the highest."
 )
 
 
-def bandit_report(
+def bandit_sections(
     design: BanditDesign,
-    source: str,
     tables: Mapping[str, pl.DataFrame],
     metrics: pl.DataFrame,
     chance: pl.DataFrame,
-) -> Report:
+) -> list[Section]:
     """`metrics` has the design's blocks, under the design's numbers. `chance` is like it."""
-    sections = [
-        _contrasts(tables["effects"], design.within),
+    named = tables["effects"].with_columns(effect=pl.format("{} ({})", "effect", "metric"))
+    by_axis = {
+        f"Contrast in {scale.replace('_', ' ')}": rows
+        for (scale,), rows in named.group_by("scale", maintain_order=True)
+    }
+    return [
+        contrasts_section(design, tables["effects"], by_axis),
         _transfer(design, metrics, chance),
         _tests(tables["tests"], design.within),
-        _participants(tables["demographics"]),
     ]
-    if "reaction_times" in tables:
-        sections.append(_reaction_times(tables["reaction_times"]))
-    if len(marked := tables["exclusions"]):
-        sections.append(Section("Exclusions", [listing("Who is marked (exclusions.csv)", marked)]))
-    return Report(f"Analysis of {design.name}", source, sections)
-
-
-def _contrasts(effects: pl.DataFrame, is_within: bool) -> Section:
-    groups = "orders of conditions" if is_within else "conditions"
-    items: list[str | Picture | Listing] = [
-        f"Each contrast is worked out for each participant and averaged within {groups}. The "
-        "intervals are Welch's, at 95%, and are not corrected for the number of contrasts. Unless "
-        "a contrast states a value to test against, chance has been subtracted from it: its value "
-        "for random choosers in this design."
-    ]
-    for number, own in enumerate(effects.drop_nulls("mean").partition_by("scale"), 1):
-        named = own.with_columns(effect=pl.format("{} ({})", "effect", "metric"))
-        figure = forest_figure(named, "effect", f"Contrast in {own['scale'][0].replace('_', ' ')}")
-        name = f"effects-{number}" if number > 1 else "effects"
-        items.append(Picture(name, "The design's contrasts, with 95% intervals.", figure))
-    return Section("Contrasts", [*items, listing("The contrasts (effects.csv)", effects)])
 
 
 def _transfer(design: BanditDesign, metrics: pl.DataFrame, chance: pl.DataFrame) -> Section:
@@ -98,23 +81,3 @@ def _tests(tests: pl.DataFrame, is_within: bool) -> Section:
     if len(stages := episodic.remove(stage=ALL)):
         items.append(listing("Each stage alone", stages, folded=True))
     return Section("Tests of condition and block", items)
-
-
-def _participants(demographics: pl.DataFrame) -> Section:
-    text = (
-        "Those recruited are everyone in the table of people, if one was given. Age and gender "
-        "are of those analyzed, and the mean age is of those who gave one."
-    )
-    return Section(
-        "Participants", [text, listing("Who took part (demographics.csv)", demographics)]
-    )
-
-
-def _reaction_times(times: pl.DataFrame) -> Section:
-    text = (
-        "The mean, SD and median are over all choices, with no slow ones trimmed. The last two "
-        "columns are over participants' own means, so that everyone counts equally. Malloy et al. "
-        "published a mean of 1,173 ms and an SD of 2,121 ms for their participants."
-    )
-    caption = "By condition and by stage (reaction_times.csv)"
-    return Section("Reaction time", [text, listing(caption, times)])

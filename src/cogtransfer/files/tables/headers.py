@@ -11,6 +11,7 @@ from pydantic import Field
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.family import all_families
 from cogtransfer.core.sections import Section
 from cogtransfer.core.table import MISSING, MISSING_UNLESS_LABEL, Table
 
@@ -41,11 +42,10 @@ class Layout(Section):
 
 
 def column_name(title: str) -> str:
-    """Our spelling of a title: "Option 1 Color" is option1_color. A goal's label keeps its case."""
+    """Our spelling of a title: "Trial Type" is trial_type, unless a family spells it otherwise."""
     name = "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", title)))
-    if goal := re.fullmatch(r"goal_(.+)_([xy])", name, re.IGNORECASE):
-        return f"goal_{goal[1]}_{goal[2].lower()}"
-    return re.sub(r"^option_?0*(?=\d)", "option", name.lower())
+    spellings = (family.spell_column(name) for family in all_families())
+    return next(filter(None, spellings), name.lower())
 
 
 def named_header(rows: Rows) -> int | None:

@@ -2,7 +2,7 @@
 
 import warnings
 from itertools import product
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,10 +12,9 @@ from sklearn.mixture import GaussianMixture
 
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.inference.means import ESTIMATE_SCHEMA, sum_of_means
+from cogtransfer.study.analysis.interface import Study
 from cogtransfer.study.exclusions import join_reasons, unfinished
-
-Screen = Literal["accuracy", "binomial"]
-Keep = Literal["attentive", "largest"]
+from cogtransfer.study.missed_trials import attendance
 
 SECOND_MEASURES = {"accuracy": "other_accuracy", "binomial": "chance_probability"}
 COVARIANCES = ("spherical", "diag", "tied", "full")
@@ -43,27 +42,24 @@ class Screening(NamedTuple):
     warnings: list[str]
 
 
-def screen_people(
-    trials: pl.DataFrame,
-    answers: pl.DataFrame,
-    n_trials: int,
-    chance: float,
-    screen: Screen,
-    keep: Keep,
-    seed: int,
-    mark_notes: bool,
-) -> Screening:
-    people = _measure(trials, chance).join(answers, "participant", "left", maintain_order="left")
-    took_notes = pl.col("took_notes").fill_null(False) & mark_notes
-    # As in the paper, note-takers go first, so their scores do not shape the clusters.
-    measured = people.filter(~took_notes, ~left_at_once(trials, n_trials)).drop_nulls(
-        "other_accuracy"
+def screen_people(study: Study, trials: pl.DataFrame, answers: pl.DataFrame) -> Screening:
+    chance, screen, keep = (
+        1 / len(study.design.goals),
+        study.options["screen"],
+        study.options["keep"],
     )
+    people = _attendance(study, trials).join(
+        _measure(trials, chance), "participant", "left", maintain_order="left"
+    )
+    people = people.hstack(answers)
+    # As in the paper, note-takers go first, so their scores do not shape the clusters.
+    measured = people.filter(~study.note_taking.marked, ~pl.col("left_at_once"))
+    measured = measured.drop_nulls("other_accuracy")
     # Someone who was never right twice running has only their other trials to be judged by.
     points = measured.select(
         pl.col("repeat_accuracy").fill_null(pl.col("other_accuracy")), SECOND_MEASURES[screen]
     ).to_numpy()
-    cluster, mixtures = _cluster(points, seed)
+    cluster, mixtures = _cluster(points, study.seed)
     measured = measured.with_columns(cluster=cluster)
     marked, finding, cautions = _mark_clusters(measured, chance, keep)
     people = people.join(
@@ -71,33 +67,30 @@ def screen_people(
     )
     suspect = pl.col("cluster").is_in(marked).fill_null(False)
     why = "in a cluster near chance" if keep == "attentive" else "outside the largest cluster"
-    stopped = pl.when(pl.col("trials") < n_trials).then(unfinished(n_trials))
-    noted = pl.when(took_notes).then(pl.lit("took notes"))
-    reason = join_reasons(noted, pl.when(suspect).then(pl.lit(why)), stopped)
+    reason = join_reasons(pl.when(suspect).then(pl.lit(why)), pl.col("reason"))
     people = people.with_columns(reason=reason, suspect=suspect)
-    people = people.select(pl.exclude(answers.columns[1:]), *answers.columns[1:])
-    if people["took_notes"].count():
-        finding = f"{_note_takers(people['took_notes'], mark_notes)} {finding}"
+    people = people.select(pl.exclude(answers.columns), *answers.columns)
+    if study.note_taking.marked.any():
+        finding += " Note-takers are left out of it."
     return Screening(people, mixtures, _checks(people.drop_nulls("cluster")), finding, cautions)
 
 
-def left_at_once(trials: pl.DataFrame, n_trials: int) -> pl.Series:
-    """For each person: whether they stopped before any context came again, if others went on."""
-    people = trials.group_by("participant", maintain_order=True).agg(
-        left=(pl.max("visit") == 1) & (pl.len() < n_trials)
+def _attendance(study: Study, trials: pl.DataFrame) -> pl.DataFrame:
+    """A trial is missed if it has no rows, or reached no goal.
+
+    Someone `left_at_once` if they stopped before any context came again, and others went on.
+    """
+    planned = study.design.n_trials
+    rowless = attendance(study.design, study.data)["missed"]
+    people = trials.group_by("participant", "condition", maintain_order=True).agg(
+        trials=pl.len(),
+        missed=pl.col("goal").null_count(),
+        left_at_once=(pl.max("visit") == 1) & (pl.len() < planned),
     )
-    return people["left"] & (not people["left"].all())
-
-
-def _note_takers(took_notes: pl.Series, are_marked: bool) -> str:
-    found = f"{took_notes.sum()} of {len(took_notes)} participants took notes"
-    if took_notes.has_nulls():
-        found += f", and there is no answer from {took_notes.null_count()}"
-    if not took_notes.any():
-        return f"{found}."
-    if are_marked:
-        return f"{found}. Note-takers are marked, and left out of the mixture."
-    return f"{found}. The paper excludes note-takers: --mark-notes marks them."
+    people = people.with_columns(
+        pl.col("trials", "missed") + rowless, pl.col("left_at_once") & ~pl.all("left_at_once")
+    )
+    return people.with_columns(reason=pl.when(pl.col("trials") < planned).then(unfinished(planned)))
 
 
 def _checks(people: pl.DataFrame) -> pl.DataFrame:
@@ -122,8 +115,7 @@ def _measure(trials: pl.DataFrame, chance: float) -> pl.DataFrame:
     """Only training counts, so that exclusion cannot depend on the effects under test."""
     training, correct = pl.col("stage") == "train", pl.col("correct")
     other = correct.filter(training & ~pl.col("after_correct"))
-    people = trials.group_by("participant", "condition", maintain_order=True).agg(
-        trials=pl.len(),
+    people = trials.group_by("participant", maintain_order=True).agg(
         training_accuracy=correct.filter(training).mean(),
         repeat_accuracy=correct.filter(training & pl.col("after_correct")).mean(),
         other_accuracy=other.mean(),
@@ -165,7 +157,7 @@ def _cluster(points: Floats, seed: int) -> tuple[Integers, pl.DataFrame]:
 
 
 def _mark_clusters(
-    people: pl.DataFrame, chance: float, keep: Keep
+    people: pl.DataFrame, chance: float, keep: str
 ) -> tuple[list[int], str, list[str]]:
     """The clusters that would go, a sentence on them, and warnings."""
     if len(people) < FEWEST_TO_CLUSTER:

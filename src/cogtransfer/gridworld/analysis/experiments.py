@@ -45,7 +45,7 @@ class Experiment(NamedTuple):
         return {name: each["correct"].to_numpy() for name, each in means.items()}
 
 
-def compare(analyses: Mapping[str, Analysis], options: Mapping[str, Any]) -> Analysis:
+def compare(analyses: Mapping[str, Analysis], seed: int) -> Analysis:
     experiments = {name: each.details for name, each in analyses.items()}
     designs = pl.DataFrame(
         {
@@ -57,7 +57,7 @@ def compare(analyses: Mapping[str, Analysis], options: Mapping[str, Any]) -> Ana
         }
         for name, each in experiments.items()
     ).fill_nan(None)
-    table = pl.DataFrame(list(differences(experiments, options["seed"])), SCHEMA)
+    table = pl.DataFrame(list(differences(experiments, seed)), SCHEMA)
     findings = [
         f"{row['first']} minus {row['second']}, {row['measure']}: {welch(row)}."
         for row in table.filter(measure="accuracy in training").drop_nulls("p").rows(named=True)

@@ -1,4 +1,4 @@
-"""The report of `analyze` for a grid world."""
+"""A grid world's sections in the report of `analyze`."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,18 +29,17 @@ class Results(NamedTuple):
     directions: Sequence[str]  # the contrasts on which people are compared with the models
 
 
-def grid_report(design: GridDesign, source: str, results: Results) -> Report:
+def grid_sections(design: GridDesign, results: Results) -> list[Section]:
     sections = {
         "Contrasts": _contrasts(design, results),
         "Goals in training": _popularity(design, results),
         "First goals": _first_goals(design, results),
         "Similarity to the models": _similarity(results),
         "Learning": _learning(results),
-        "Exclusions": _exclusions(design, results),
+        "Finding guessers": _guessers(design, results),
         "Regressions and their checks": _regressions(results),
     }
-    filled = [Section(title, list(items)) for title, items in sections.items()]
-    return Report(f"Analysis of {design.name}", source, [each for each in filled if each.items])
+    return [Section(title, list(items)) for title, items in sections.items()]
 
 
 def comparison_report(
@@ -163,7 +162,7 @@ def _learning(results: Results) -> Items:
         yield Picture("training", caption, figures.training_figure(curves))
 
 
-def _exclusions(design: GridDesign, results: Results) -> Items:
+def _guessers(design: GridDesign, results: Results) -> Items:
     screening = results.screening
     yield screening.finding
     if len(screening.mixtures):
@@ -179,9 +178,6 @@ def _exclusions(design: GridDesign, results: Results) -> Items:
         )
         yield listing(caption, screening.tests)
         yield listing("The mixtures that were tried, best first", screening.mixtures, folded=True)
-    if len(marked := results.tables["exclusions"]):
-        shown = marked.select(pl.nth(range(4)), "repeat_accuracy", "other_accuracy", "closest_goal")
-        yield listing("Who is marked, and why (exclusions.csv)", shown, folded=len(marked) > 15)
 
 
 def _regressions(results: Results) -> Items:

@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.analysis import Analysis
-from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_distinct, require_known
-from cogtransfer.core.running.runner import Runner
 from cogtransfer.gridworld.analysis import contrasts, first_goals, learning, similarity
-from cogtransfer.gridworld.analysis.answers import absent, read_answers
-from cogtransfer.gridworld.analysis.exclusion import CHECKS, left_at_once, screen_people
+from cogtransfer.gridworld.analysis.answers import absent_columns, read_answers
+from cogtransfer.gridworld.analysis.exclusion import CHECKS, screen_people
 from cogtransfer.gridworld.analysis.experiments import Experiment, welch
 from cogtransfer.gridworld.analysis.scoring import chance as guess
 from cogtransfer.gridworld.analysis.scoring import goal_popularity
@@ -22,30 +19,34 @@ from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.inference.means import by_condition, observed_contrasts
 from cogtransfer.inference.regression.mixed_effects import Sampling
 from cogtransfer.inference.regression.summary import TABLE_SCHEMA
-from cogtransfer.inference.wording import interval, origin, p_value, verdict
-from cogtransfer.study.exclusions import Sample, choose_sample
+from cogtransfer.inference.wording import interval, p_value, verdict
+from cogtransfer.study.analysis.contrasts import contrast_warnings
+from cogtransfer.study.analysis.interface import FamilyAnalysis, Study
+from cogtransfer.study.exclusions import Sample
 
 
-def analyze(
-    design: GridDesign, data: Dataset, options: Mapping[str, Any], runner: Runner
-) -> Analysis:
-    """`options` are the arguments of the command, with the `models` that they name."""
-    sampling = Sampling(*(options[name] for name in Sampling._fields))
-    models = options["models"] if options["similarity"] else []
+def analyze(study: Study) -> FamilyAnalysis:
+    """Its `options` are declared in gridworld/analyze.toml."""
+    design, data, options, seed, runner = (
+        study.design,
+        study.data,
+        study.options,
+        study.seed,
+        study.runner,
+    )
+    sampling = Sampling(*({**options, "seed": seed}[name] for name in Sampling._fields))
+    models = study.models if options["similarity"] else []
     directions = _directions(design, options["contrast"]) if models else []
-    seed, chance = sampling.seed, 1 / len(design.goals)
     trials, warnings = trial_table(design, data)
-    answers, unclear = read_answers(data, options["people"], options["mark_notes"])
-    rules = options["screen"], options["keep"], seed, options["mark_notes"]
-    screening = screen_people(trials, answers, design.n_trials, chance, *rules)
-    left = left_at_once(trials, design.n_trials)
-    sample = choose_sample(design, screening.people, options["exclude"], left)
+    answers, unclear = read_answers(study)
+    screening = screen_people(study, trials, answers)
+    sample = study.choose_sample(screening.people)
     trials = trials.join(sample.kept, "participant", "semi", maintain_order="left")
     main, notes = contrasts.regress_contrasts(design, trials, sampling, runner)
     posteriors, skipped = [main] if main else [], {}
     for name in learning.MEASURES if options["learning"] else ():
         if name == "speed" and data.table.text("rt_ms").is_null().all():
-            continue  # `absent` says so
+            continue  # `absent_columns` says so
         found = learning.regress_learning(name, trials, sampling, runner)
         if isinstance(found, str):
             skipped[f"Learning in {name}"] = found
@@ -57,7 +58,7 @@ def analyze(
     training = training_trials(design, trials)
     tables = {
         "effects": _effects(design, trials, sample, regressions, notes),
-        "accuracy": learning.against_chance(trials, chance),
+        "accuracy": learning.against_chance(trials, 1 / len(design.goals)),
         "regressions": regressions,
         "training": training_curves(training),
         "popularity": goal_popularity(design),
@@ -79,43 +80,40 @@ def analyze(
             design, effects, sample.sizes, models, seed, runner
         )
         warnings += troubles
-    warnings += [
-        f"{name}: {note}" for name, note in tables["effects"]["effect", "note"].rows() if note
-    ]
+    warnings += contrast_warnings(tables["effects"])
     warnings += [warning for each in posteriors for warning in each.warnings()]
     if posteriors and not sampling.slopes:
         warnings.append(
             "With --no-slopes, repeated visits count as independent evidence, so the intervals "
             "can be much too narrow. Use it only to compare sizes with the published ones."
         )
-    findings = [*_findings(tables), f"{screening.finding} {sample.finding}"]
+    findings = [*_findings(tables), screening.finding]
     findings += [
         f"Those whom the mixture marks minus the rest, {CHECKS[row['measure']]}: {welch(row)}."
         for row in screening.tests.drop_nulls("p").rows(named=True)
     ]
-    warnings = sample.warnings + unclear + screening.warnings + warnings
-    tables |= sample.tables()
+    warnings = unclear + screening.warnings + warnings
     findings += [f"{name} was not analyzed: {why}." for name, why in skipped.items()]
-    findings += absent(data, answers)
+    findings += absent_columns(study, answers)
     files = {f"posterior-{each.name.replace(' ', '-')}.nc": each.save for each in posteriors}
 
-    def draw() -> Any:
-        from cogtransfer.gridworld.analysis.report import Results, grid_report
+    def draw() -> list[Any]:
+        from cogtransfer.gridworld.analysis.report import Results, grid_sections
 
         results = Results(tables, trials, screening, options["screen"], sampling, directions)
-        return grid_report(design, origin(data), results)
+        return grid_sections(design, results)
 
     intercept = next(
         (each.terms["intercept"] for each in posteriors if each.name == "accuracy"), None
     )
     details = Experiment(design, training, trials.filter(stage="test"), intercept)
-    return Analysis(findings, tables, warnings, draw, files, details)
+    return FamilyAnalysis(sample, findings, tables, warnings, draw, files, details)
 
 
-def _directions(design: GridDesign, given: Sequence[str] | None) -> Sequence[str]:
-    if not given:
+def _directions(design: GridDesign, names: Sequence[str]) -> Sequence[str]:
+    """The contrasts on which people are compared with the models."""
+    if not names:
         return design.contrast_names[:2]  # in the paper's designs, its contrasts of interest
-    names = [given] if isinstance(given, str) else given
     require_known("--contrast", "contrast", names, design.contrast_names)
     require_distinct("contrast", names)
     if len(names) < 2:

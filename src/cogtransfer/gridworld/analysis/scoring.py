@@ -7,8 +7,6 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
-from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.errors import InputError
 from cogtransfer.core.jit.compiling import kernel
 from cogtransfer.gridworld.design.design_file import Context, GridDesign
 from cogtransfer.gridworld.task import NO_GOAL, Episode
@@ -49,18 +47,6 @@ def measure(design: GridDesign, condition: str, played: Episode) -> Floats:
 def chance(design: GridDesign, condition: str, seeds: range) -> Floats:
     """Goals are shuffled over their places, so a random choice is any of them alike."""
     return np.full((len(seeds), len(design.contexts)), 1 / len(design.goals))
-
-
-def match_contexts(design: GridDesign, data: Dataset) -> Integers:
-    """The place in the design of each of the table's contexts."""
-    known = {name.casefold(): place for place, name in enumerate(design.contexts)}
-    for name in data.labels["context"]:
-        if name.casefold() not in known:
-            raise InputError(
-                f"{data.table.source} has the context '{name}', but design '{design.name}' has "
-                f"only {', '.join(design.contexts)}. Rename the contexts, or give the right design."
-            )
-    return np.array([known[name.casefold()] for name in data.labels["context"]], np.int32)
 
 
 def goal_popularity(design: GridDesign) -> pl.DataFrame:

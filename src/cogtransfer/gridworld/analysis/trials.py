@@ -55,12 +55,12 @@ def contradictions(design: GridDesign, trials: pl.DataFrame) -> int:
 
 
 def _measure(design: GridDesign, data: Dataset) -> pl.DataFrame:
-    places = scoring.match_contexts(design, data)
     parts = [_measure_person(person.episode) for person in data.people]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     person = np.repeat(np.arange(len(parts)), [len(part["visit"]) for part in parts])
     first_rows = np.cumsum(columns["presses"]) - columns["presses"]
-    context = pl.Series(list(design.contexts)).gather(places[columns["label"]])
+    names = list(design.contexts)
+    context = pl.Series(names).gather(data.renumber("context", columns["label"], names))
     stage = data.frame["stage"].gather(first_rows).str.to_lowercase()
     if not stage.is_in(["train", "test"]).all():
         stage = context.replace_strict(design.context_stages)

@@ -30,6 +30,12 @@ class Paths(NamedTuple):
     notes: list[str]
 
 
+def spell_column(name: str) -> str | None:
+    """A goal's label keeps its letter case, as in goal_A_x."""
+    goal = GOAL_COLUMN.fullmatch(name)
+    return f"goal_{goal[1]}_{goal[2].lower()}" if goal else None
+
+
 def read_paths(table: Table, starts: Flags, move: Integers) -> Paths:
     goals, columns = _goal_columns(table)
     xs, width = _coordinates(table, ["x", *columns["x"]], "width")

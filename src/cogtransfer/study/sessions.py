@@ -3,23 +3,20 @@
 import numpy as np
 import polars as pl
 
-from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.design import Design
 from cogtransfer.core.table import Table
+from cogtransfer.study.missed_trials import count_attended
 
 
-def separate_sessions(design: BanditDesign, data: Dataset) -> dict[str, Table]:
+def separate_sessions(design: Design, data: Dataset) -> dict[str, Table]:
     """Each session's rows, in the order played. It is empty if the table is one run a person."""
-    if data.frame["session"].n_unique() < 2:
+    sessions = data.table.labels("session")
+    if sessions.n_unique() < 2:
         return {}
-    rows = data.frame.select(
-        "participant",
-        "session",
-        "block_index",
-        "stage_index",
-        visit=pl.col("session").rle_id().over("participant") + 1,
-    )
-    if not (design.experiment.later_sessions or _repeats_design(design, rows)):
+    rows = pl.DataFrame([data.frame["participant"], sessions])
+    rows = rows.with_columns(visit=pl.col("session").rle_id().over("participant") + 1)
+    if not (design.experiment.later_sessions or _repeats_design(design, data, rows)):
         return {}
     # Labels that are people's own, such as dates, give way to first, second and so on.
     is_shared = rows["session"].n_unique() <= 2 * rows.select(pl.max("visit")).item()
@@ -33,12 +30,13 @@ def separate_sessions(design: BanditDesign, data: Dataset) -> dict[str, Table]:
     }
 
 
-def _repeats_design(design: BanditDesign, rows: pl.DataFrame) -> bool:
+def _repeats_design(design: Design, data: Dataset, rows: pl.DataFrame) -> bool:
     """Whether most of those who came back have the whole design within one session."""
-    sessions = rows.group_by("participant", "visit").agg(
-        is_whole=(pl.n_unique("block_index") >= design.all_blocks)
-        & (pl.n_unique("stage_index") >= len(design.stages))
-    )
+    sessions = count_attended(design, data, rows["participant", "visit"])
+    is_whole = [
+        design.is_whole_run(*size) for size in sessions["trials", "blocks", "stages"].rows()
+    ]
+    sessions = sessions.with_columns(is_whole=pl.Series(is_whole))
     people = sessions.group_by("participant").agg(pl.any("is_whole"), pl.len())
     returners = people.filter(pl.col("len") > 1)
     return 2 * returners["is_whole"].sum() >= len(returners) > 0

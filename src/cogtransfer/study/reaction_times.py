@@ -1,23 +1,29 @@
 """How long people took to choose."""
 
+import numpy as np
 import polars as pl
 
-from cogtransfer.bandit.analysis.statistics import ALL
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.files.importing.gathering import in_seconds
 from cogtransfer.study.exclusions import Sample
 
+ALL = "(all)"
+
 
 def reaction_times(data: Dataset, sample: Sample) -> tuple[pl.DataFrame | None, str, list[str]]:
-    """The table of all choices, of each condition and of each stage; its finding; and warnings."""
+    """The table of all choices, of each condition and of each stage; its finding; and warnings.
+
+    In a trial of several steps, only the first choice counts, since it holds the decision.
+    """
     try:
         times = data.table.numbers("rt_ms")
     except InputError as error:  # nothing else depends on them, so the analysis goes on
         return None, "Reaction time: not summarised, as rt_ms could not be read.", [str(error)]
+    stage = pl.Series(data.stages).gather(np.concatenate([person.stage for person in data.people]))
     choices = (
-        data.frame.select("participant", "stage", "choice", rt_ms=times)
-        .drop_nulls("choice")  # the time of a missed trial is its deadline
+        data.frame.select("participant", stage=stage, rt_ms=times)
+        .filter(data.answered & data.starts_trial)  # the time of a missed trial is its deadline
         .join(sample.kept["participant", "condition"], "participant", maintain_order="left")
     )
     timed, warnings = choices.filter(pl.col("rt_ms") > 0), []
@@ -47,7 +53,7 @@ def reaction_times(data: Dataset, sample: Sample) -> tuple[pl.DataFrame | None, 
 
 def _summary(condition: str, stage: str, timed: pl.DataFrame) -> pl.DataFrame:
     time = pl.col("rt_ms")
-    own_mean = time.mean().over("participant").filter(pl.col("participant").is_first_distinct())
+    person_mean = time.mean().over("participant").filter(pl.col("participant").is_first_distinct())
     return timed.select(
         condition=pl.lit(condition),
         stage=pl.lit(stage),
@@ -57,6 +63,6 @@ def _summary(condition: str, stage: str, timed: pl.DataFrame) -> pl.DataFrame:
         sd_ms=time.std(),
         median_ms=time.median(),
         longest_ms=time.max(),
-        mean_of_means_ms=own_mean.mean(),
-        sd_of_means_ms=own_mean.std(),
+        mean_of_means_ms=person_mean.mean(),
+        sd_of_means_ms=person_mean.std(),
     )

@@ -1,0 +1,1 @@
+"""The steps of `analyze` that every task family shares."""
