@@ -9,7 +9,7 @@ from analysis.planting import by_name, covers
 from scipy import stats
 
 import cogtransfer
-from cogtransfer.bandit.analysis.statistics import ALL
+from cogtransfer.bandit.analysis.condition_tests import ALL
 from cogtransfer.inference.means import by_condition, observed_contrasts
 
 DESIGN = cogtransfer.load_design("feature-transfer")

@@ -5,7 +5,7 @@ import pytest
 from server.served import small_bandit
 
 import cogtransfer
-from cogtransfer.bandit.analysis.statistics import ALL
+from cogtransfer.bandit.analysis.condition_tests import ALL
 
 
 def described(design, choices, **columns):

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from cogtransfer.bandit.analysis.condition_tests import ALL, ONE_BLOCK
 from cogtransfer.bandit.analysis.figures import block_figure, metric_figure
-from cogtransfer.bandit.analysis.statistics import ALL, ONE_BLOCK
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.report.figures import listing
 from cogtransfer.report.page import Listing, Picture, Section

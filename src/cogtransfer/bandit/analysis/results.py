@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.bandit.analysis.chance import Scoring, guess
+from cogtransfer.bandit.analysis.condition_tests import ALL, transfer_tests
 from cogtransfer.bandit.analysis.matching import MOST_SCORES, match
 from cogtransfer.bandit.analysis.metrics import metrics_table
-from cogtransfer.bandit.analysis.statistics import ALL, transfer_tests
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.core.arrays import Floats
 from cogtransfer.inference.wording import interval, p_value, verdict

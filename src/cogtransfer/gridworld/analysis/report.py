@@ -8,7 +8,7 @@ import polars as pl
 
 from cogtransfer.gridworld.analysis import figures
 from cogtransfer.gridworld.analysis.design_figures import popularity_figure
-from cogtransfer.gridworld.analysis.exclusion import SECOND_MEASURES, Screening
+from cogtransfer.gridworld.analysis.guessers import SECOND_MEASURES, Screening
 from cogtransfer.gridworld.analysis.scoring import normalised_mutual_information
 from cogtransfer.gridworld.analysis.similarity import AGENTS
 from cogtransfer.gridworld.design.design_file import GridDesign

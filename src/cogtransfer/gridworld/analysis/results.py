@@ -9,8 +9,8 @@ import polars as pl
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.gridworld.analysis import contrasts, first_goals, learning, similarity
 from cogtransfer.gridworld.analysis.answers import absent_columns, read_answers
-from cogtransfer.gridworld.analysis.exclusion import CHECKS, screen_people
 from cogtransfer.gridworld.analysis.experiments import Experiment, welch
+from cogtransfer.gridworld.analysis.guessers import CHECKS, screen_people
 from cogtransfer.gridworld.analysis.scoring import chance as guess
 from cogtransfer.gridworld.analysis.scoring import goal_popularity
 from cogtransfer.gridworld.analysis.training import training_curves, training_trials
