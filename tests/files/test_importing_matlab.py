@@ -1,6 +1,7 @@
 """MATLAB files as labs save them: nested, with strings and tables, in versions 7 and 7.3."""
 
 import subprocess
+import sys
 
 import matio
 import numpy as np
@@ -11,7 +12,6 @@ from scipy.io import savemat
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.files.isolation import one_reader
 
 KEYS, WINS = np.array([2, np.nan, 1]), np.array([0.5, np.nan, 7])
 STRING = np.dtypes.StringDType(na_object=np.nan)
@@ -123,26 +123,29 @@ def test_trials_of_two_lengths_are_not_chosen_between_but_can_be_joined(tmp_path
     assert run(tmp_path, path, layouts).table["choice"].to_list() == [*"12" * 6, *"2" * 9]
 
 
-def test_many_files_are_read_by_one_process_and_a_bad_mapping_by_none(tmp_path, monkeypatch):
+def test_a_bad_mapping_is_refused_before_any_file_is_read(tmp_path):
     (tmp_path / "raw").mkdir()
-    for person in range(5):
-        savemat(tmp_path / f"raw/{person}.mat", {"id": person, "key": KEYS, "won": WINS})
-    started, start = [], subprocess.Popen
-
-    def counted(*args, **options):
-        started.append(start(*args, **options))
-        return started[-1]
-
-    monkeypatch.setattr(subprocess, "Popen", counted)
+    (tmp_path / "raw/damaged.mat").write_bytes(b"MATLAB 5.0 MAT-file")
     for before, message in [("derive.x = 'won +'", "not an SQL"), ("kep.x = 1", "Unknown field")]:
         with pytest.raises(InputError, match=message):
             run(tmp_path, tmp_path / "raw", before)
     (tmp_path / "short.toml").write_text('[columns]\nparticipant = "id"\nchoice = "key"')
     with pytest.raises(InputError, match="missing column 'block', 'trial', 'reward'"):
         cogtransfer.import_(tmp_path / "raw", tmp_path / "short.toml")
-    assert not started
-    assert run(tmp_path, tmp_path / "raw").table["participant"].n_unique() == 5
-    assert [process.poll() is None for process in started] == [False]
+
+
+def test_a_script_runs_once_and_reads_from_whichever_folder_it_is_in(tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        savemat(tmp_path / name / "s.mat", {name: KEYS})
+    (tmp_path / "script.py").write_text(
+        "import os, cogtransfer\n"
+        "for folder in ('first', '../second'):\n"
+        "    os.chdir(folder)\n"
+        "    print(*cogtransfer.import_('s.mat')['fields']['field'])\n"
+    )
+    printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
+    assert printed.split() == ["first", "second"]
 
 
 def test_the_limits_hold_inside_cells_and_a_damaged_file_is_named(tmp_path):
@@ -150,15 +153,14 @@ def test_the_limits_hold_inside_cells_and_a_damaged_file_is_named(tmp_path):
     for _ in range(40):
         deep = {"inner": deep}
     savemat(tmp_path / "a.mat", {"id": 4, "key": KEYS, "won": WINS})
-    with one_reader():
-        savemat(path, {"cells": objects(np.zeros(10_000_001, np.int8), 1)}, do_compression=True)
-        with pytest.raises(InputError, match="the limit is 10,000,000"):
-            cogtransfer.import_(path)
-        savemat(path, {"outer": deep})
-        with pytest.raises(InputError, match="the limit is 32"):
-            cogtransfer.import_(path)
-        for version in ("v7", "v7.3"):
-            matio.save_to_mat(path, {"id": "b", "key": KEYS, "won": WINS}, version=version)
-            path.write_bytes(path.read_bytes()[:-20])
-            with pytest.raises(InputError, match=r"s.mat is (not a readable|damaged)"):
-                run(tmp_path, [tmp_path / "a.mat", path])
+    savemat(path, {"cells": objects(np.zeros(10_000_001, np.int8), 1)}, do_compression=True)
+    with pytest.raises(InputError, match="the limit is 10,000,000"):
+        cogtransfer.import_(path)
+    savemat(path, {"outer": deep})
+    with pytest.raises(InputError, match="the limit is 32"):
+        cogtransfer.import_(path)
+    for version in ("v7", "v7.3"):
+        matio.save_to_mat(path, {"id": "b", "key": KEYS, "won": WINS}, version=version)
+        path.write_bytes(path.read_bytes()[:-20])
+        with pytest.raises(InputError, match=r"s.mat is (not a readable|damaged)"):
+            run(tmp_path, [tmp_path / "a.mat", path])

@@ -9,7 +9,6 @@ from files.exports import HABITS, PLATFORMS, Study
 from files.samples import save
 
 import cogtransfer
-from cogtransfer.files.isolation import one_reader
 
 ROUNDS = int(os.environ.get("DRAFT_ROUNDS", 4))
 
@@ -45,10 +44,9 @@ def questions(folder, platform, study):
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_a_draft_gives_the_true_table_or_asks(tmp_path, platform):
-    with one_reader():
-        plain = Study(random.Random(platform), set())
-        assert not questions(tmp_path / "plain", platform, plain)  # so asking always would fail
-        for seed in range(ROUNDS):
-            chance = random.Random(f"{platform} {seed}")
-            habits = set(chance.sample(HABITS, chance.randint(1, 3)))
-            questions(tmp_path / str(seed), platform, Study(chance, habits))
+    plain = Study(random.Random(platform), set())
+    assert not questions(tmp_path / "plain", platform, plain)  # so asking always would fail
+    for seed in range(ROUNDS):
+        chance = random.Random(f"{platform} {seed}")
+        habits = set(chance.sample(HABITS, chance.randint(1, 3)))
+        questions(tmp_path / str(seed), platform, Study(chance, habits))

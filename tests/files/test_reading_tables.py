@@ -112,6 +112,17 @@ def test_grid_trials_may_be_numbered_anew_in_each_block(tmp_path):
     assert meaning(save(tmp_path, text.replace(",test", ",1,test"))) == GRID_MEANS
 
 
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("赤", "utf-8"), ("ÅÄÖ", "utf-8"), ("★", "utf-8"), ("赤", "utf-16"), ("学習,テスト", "cp932")],
+)
+def test_labels_keep_their_letters(tmp_path, label, encoding):
+    text = "participant,label\n" + f'p,"{label}"\n' * 20
+    table = read_table(save(tmp_path, text.encode(encoding)))
+    assert set(table.frame["label"]) == {label}
+    assert bool(table.notes) == (encoding == "cp932")
+
+
 def test_goals_keep_their_case(tmp_path):
     assert read_data(save(tmp_path, GRID)).labels["goal"] == ["A", "b"]
 

@@ -72,12 +72,14 @@ def test_without_usable_conditions_it_is_statsmodels_repeated_measures(condition
     assert anova["effect", "note"].rows() == [(effect, note) for effect in WITHIN]
 
 
-def test_the_pooled_tukey_test_is_scipys():
+def test_the_pooled_tukey_test_follows_from_the_error_and_degrees_of_freedom_beside_it():
     grid = unequal_groups()[:, :3]
-    theirs, pairs = stats.tukey_hsd(*grid.mean(axis=2).T), np.triu_indices(3, 1)
+    means, (first, second) = grid.mean(axis=(0, 2)), np.triu_indices(3, 1)
     tukey = tables(grid, CONDITIONS)["tukey"]
-    assert tukey["difference"].to_numpy() == pytest.approx(theirs.statistic[pairs])
-    assert tukey["p_pooled"].to_numpy() == pytest.approx(theirs.pvalue[pairs])
+    assert tukey["difference"].to_numpy() == pytest.approx(means[first] - means[second])
+    q = np.sqrt(2) * tukey["difference"].abs() / tukey["standard_error_pooled"]
+    expected = stats.studentized_range.sf(q.to_numpy(), 3, tukey["df_pooled"].to_numpy())
+    assert tukey["p_pooled"].to_numpy() == pytest.approx(expected)
 
 
 def test_with_two_models_they_are_t_tests_and_only_the_paired_one_finds_a_small_steady_lead():

@@ -35,13 +35,12 @@ def import_(
     from cogtransfer.files.importing.formats.records import Source, find_files
     from cogtransfer.files.importing.gathering import gather, gather_mapped, read_each
     from cogtransfer.files.importing.mapping import read_mapping
-    from cogtransfer.files.isolation import one_reader
     from cogtransfer.files.tables.reading import check_table
     from cogtransfer.files.tables.writing import check_table_name
     from cogtransfer.papers.generalization import psiturk
     from cogtransfer.report.summaries import import_findings
 
-    with Job("import", out) as job, one_reader(), doing("Importing the files"):
+    with Job("import", out) as job, doing("Importing the files"):
         own = None
         if mapping is not None and str(mapping) != psiturk.NAME:
             if not Path(mapping).suffix and not Path(mapping).exists():

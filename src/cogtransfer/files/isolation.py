@@ -1,92 +1,49 @@
 """Call a library's reader in another process, for formats where a bad file can crash it."""
 
 import os
-import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from cogtransfer.core.errors import InputError
 
 MOST_MEMORY = 4_000_000_000  # bytes; about twice what the largest file within our limits needs
+# Each thread of OpenBLAS would count against that cap, and a user's own random.py must not load.
+ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
 
 Content = TypeVar("Content")
 
 
-class _Reader:
-    """A process that starts with the first file, and reads one file after another."""
-
-    process: Any = None
-
-    def read(self, read: Callable[[Path], Any], path: Path) -> Any:
-        if self.process is None:
-            # Each thread of OpenBLAS would count against the cap on memory.
-            paths = os.pathsep.join(map(str, sys.path))
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=os.environ | {"PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"},
-            )
-        pickle.dump((read, path), self.process.stdin)
-        self.process.stdin.flush()
-        return pickle.load(self.process.stdout)
-
-    def close(self) -> None:
-        if self.process:
-            self.process.kill()
-            self.process.communicate()
-            self.process = None
-
-
-_shared: ContextVar[_Reader | None] = ContextVar("reader", default=None)
-
-
-@contextmanager
-def one_reader() -> Iterator[_Reader]:
-    """Files that are read inside this block share a process, which takes a second to start."""
-    if reader := _shared.get():
-        yield reader
-        return
-    token = _shared.set(reader := _Reader())
-    try:
-        yield reader
-    finally:
-        _shared.reset(token)
-        reader.close()
-
-
 def read_isolated(read: Callable[[Path], Content], path: Path, if_crashed: str) -> Content:
     """Return `read(path)`. An error comes back as a ValueError, and a crash is refused."""
-    with one_reader() as reader:
-        try:
-            answer: Content | ValueError = reader.read(read, path)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            reader.close()
-            raise InputError(if_crashed) from None
-    if isinstance(answer, ValueError):
-        raise answer
-    return answer
+    # Python's own pool would run the user's script again. This one also serves file after file.
+    from loky import get_reusable_executor
+
+    pool = get_reusable_executor(max_workers=1, initializer=_start_worker, env=ENVIRONMENT)
+    try:
+        content: Content = pool.submit(_read, read, path, Path.cwd()).result()
+    except BrokenProcessPool:
+        raise InputError(if_crashed) from None
+    return content
 
 
-if __name__ == "__main__":
+def _start_worker() -> None:
+    """Cap the memory, and hide what a library prints as it reads or crashes."""
     with suppress(ImportError, ValueError):  # Windows has no cap, or there is a lower one already
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
-    answers, sys.stdout = sys.stdout.buffer, sys.stderr  # a library may print
-    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        read, path = pickle.load(sys.stdin.buffer)
-        try:
-            answer = read(path)
-        except InputError as error:
-            answer = error
-        except BaseException as error:  # a panic in Rust is not an Exception
-            answer = ValueError(str(error) or repr(error))
-        pickle.dump(answer, answers)
-        answers.flush()
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+
+
+def _read(read: Callable[[Path], Content], path: Path, folder: Path) -> Content:
+    os.chdir(folder)  # the caller may have moved since this process started
+    try:
+        return read(path)
+    except InputError:
+        raise
+    except BaseException as error:  # a panic in Rust is not an Exception
+        raise ValueError(str(error) or repr(error)) from None

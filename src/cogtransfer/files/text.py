@@ -1,31 +1,24 @@
 """Turn a file into text."""
 
-from codecs import BOM_UTF8
+import logging
 from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
 
 from cogtransfer.core.errors import InputError
 from cogtransfer.files.limits import check_file
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it warns of any empty file
 
 
 def read_utf8(path: Path, most_bytes: int) -> tuple[bytes, list[str]]:
     """The text as UTF-8 with plain line ends, and a note if its encoding was guessed."""
     check_file(path, most_bytes)
-    raw, notes = path.read_bytes(), []
-    if not _is_utf8(raw):
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(raw).best()
-        if match is None:
-            raise InputError(f"{path} is not text in any known encoding. Save it as UTF-8.")
-        if not match.bom:
-            notes = [f"{path} was read as {match.encoding}. If that is wrong, save it as UTF-8."]
-        raw = str(match).encode(errors="replace")
-    return raw.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n"), notes
-
-
-def _is_utf8(raw: bytes) -> bool:
-    """UTF-16 can pass for it, but has a zero byte in its first letter."""
-    try:
-        return b"\0" not in raw[:2] and (raw.isascii() or bool(raw.decode()))
-    except UnicodeDecodeError:
-        return False
+    # charset_normalizer by itself takes some valid UTF-8, such as a column of 赤, for a code page.
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8"])
+    encoding = decoded.original_encoding or "utf-8"
+    note = f"{path} was read as {encoding}. If that is wrong, save it as UTF-8."
+    text = (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
+    if text and decoded.contains_replacement_characters:
+        raise InputError(f"{path} is not text in any known encoding. Save it as UTF-8.")
+    return text.encode(errors="replace"), [] if encoding.startswith("utf-") else [note]

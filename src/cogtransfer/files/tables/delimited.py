@@ -3,10 +3,10 @@
 import csv
 import io
 import re
+from array import array
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
@@ -46,6 +46,8 @@ def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> 
     raw = SEAM.sub(b"", raw) if layout else raw
     n_lines = raw.count(b"\n") + (not raw.endswith(b"\n"))
     within_limit(path, "rows", n_lines - 1, limits.MOST_ROWS)
+    if max(map(len, io.BytesIO(raw)), default=0) > limits.LONGEST_LINE:
+        raise InputError(f"{path} has a line past the limit of {limits.LONGEST_LINE:,} bytes.")
     separator, titles, sample, skipped = _layout(path, raw, layout or headers.Layout(), notes)
     limits.check_shape(path, n_lines - skipped, len(titles))
     has_commas = any(re.match(DECIMAL_COMMA, cell) for row in sample for cell in row if "," in cell)
@@ -55,7 +57,8 @@ def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> 
         rows = _rows(path, raw, separator, strict=True)
         return ((line, cells) for line, cells in rows if line > skipped and cells)
 
-    def table_of(titles: list[str], frame: pl.DataFrame, lines: Integers) -> Table:
+    def table_of(titles: list[str], rows: Iterable[Row], schema: pl.Schema) -> Table:
+        frame, lines = _make_frame(path, rows, separator, schema, notes)
         columns = frame.get_columns()
         if has_guards:
             titles, columns = unguard(pl.Series(titles)).to_list(), list(map(unguard, columns))
@@ -64,18 +67,16 @@ def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> 
 
     later_headers = {line: cells for line, cells in body() if is_header(cells)} if layout else {}
     if later_headers:
-        starts, exports, tables = list(later_headers), [titles, *later_headers.values()], []
+        starts, exports = list(later_headers), [titles, *later_headers.values()]
         limits.check_shape(path, n_lines, max(map(len, exports)))
         rows = ((line, cells) for line, cells in body() if line not in later_headers)
-        for export, own in groupby(rows, lambda row: bisect(starts, row[0])):
-            frame, lines = _read_any(path, own, separator, _schema(exports[export]), notes)
-            tables.append(table_of(exports[export], frame, lines))
-        return tables or [table_of(titles, *_read_any(path, [], separator, _schema(titles), notes))]
+        tables = [
+            table_of(exports[export], export_rows, _schema(exports[export]))
+            for export, export_rows in groupby(rows, lambda row: bisect(starts, row[0]))
+        ]
+        return tables or [table_of(titles, [], _schema(titles))]
     schema = _schema(titles, sample if compact and n_lines * len(titles) > COMPACT_FROM else [])
-    regular = _read_regular(raw, separator, skipped, n_lines, schema)
-    if regular is None:
-        return [table_of(titles, *_read_any(path, body(), separator, schema, notes))]
-    return [table_of(titles, regular, np.arange(skipped, n_lines, dtype=np.int32) + 1)]
+    return [table_of(titles, body(), schema)]
 
 
 def _schema(titles: list[str], sample: Sequence[list[str]] = ()) -> pl.Schema:
@@ -89,19 +90,11 @@ def _schema(titles: list[str], sample: Sequence[list[str]] = ()) -> pl.Schema:
 
 def _rows(path: Path, raw: bytes, separator: str, strict: bool) -> Iterator[Row]:
     """Split the text into rows. If `strict`, a quote that does not close is refused."""
-
-    def lines() -> Iterator[str]:
-        file = io.BytesIO(raw)
-        while line := file.readline(longest + 1):
-            if len(line) > longest:
-                raise InputError(f"{path} has a line past the limit of {longest:,} bytes.")
-            yield line.decode()
-
-    longest = limits.LONGEST_LINE
-    csv.field_size_limit(max(longest, csv.field_size_limit()))
+    lines = map(bytes.decode, io.BytesIO(raw))
+    csv.field_size_limit(max(limits.LONGEST_LINE, csv.field_size_limit()))
     # A cell of one space may be the space bar, so spaces are skipped only where they must be.
     padded = separator == " " or not strict or _quotes_after_spaces(raw, separator)
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=padded, strict=strict)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
     first = 1
     try:
         for cells in reader:
@@ -160,39 +153,22 @@ def _separator(path: Path, tried: dict[str, list[Row]], notes: list[str]) -> str
     return best
 
 
-def _read_regular(
-    raw: bytes, separator: str, skipped: int, n_lines: int, schema: pl.Schema
-) -> pl.DataFrame | None:
-    """Read with Polars, which is fast, if each line is one whole row with no quotes."""
-    start = sum(map(len, islice(io.BytesIO(raw), skipped)))
-    is_whole = raw.count(separator.encode(), start) == (n_lines - skipped) * (len(schema) - 1)
-    if separator == " " or raw.find(b'"', start) >= 0 or not is_whole:
-        return None
-    with suppress(pl.exceptions.PolarsError, OSError):
-        frame = pl.read_csv(
-            raw,
-            has_header=False,
-            separator=separator,
-            skip_lines=skipped,
-            schema=schema,
-            quote_char=None,
-        )
-        if len(frame) == n_lines - skipped:
-            return frame
-    return None
-
-
-def _read_any(
-    path: Path, given: Iterable[Row], separator: str, schema: pl.Schema, notes: list[str]
+def _make_frame(
+    path: Path, rows: Iterable[Row], separator: str, schema: pl.Schema, notes: list[str]
 ) -> tuple[pl.DataFrame, Integers]:
     """The rows as a frame, with their lines. A row with too few cells is filled, with a note."""
     width, short = len(schema), []
-    parts, lines = [pl.DataFrame(schema=schema)], [np.empty(0, np.int32)]
-    rows = iter(given)
-    while batch := list(islice(rows, 1 + BATCH_CELLS // width)):
-        for line, cells in batch:
-            if len(cells) == width:
-                continue
+    parts, lines = [], array("i")
+    batch: list[str] = []  # row after row
+
+    def store_batch() -> None:
+        columns = {name: batch[index::width] for index, name in enumerate(schema)}
+        part = pl.DataFrame(columns, dict.fromkeys(schema, pl.String))
+        parts.append(part.select(pl.all().replace("", None)).cast(schema))
+        batch.clear()
+
+    for line, cells in rows:
+        if len(cells) != width:
             if "".join(cells[width:]).strip():
                 raise InputError(
                     f"{path}, row {line}: {len(cells)} cells under a header of {width}. Put "
@@ -201,15 +177,14 @@ def _read_any(
             if len(cells) < width and "".join(cells).strip():
                 short.append(line)
             cells[:] = cells[:width] + [""] * (width - len(cells))
-        columns = zip(*(cells for _, cells in batch), strict=True)
-        part = pl.DataFrame(
-            [list(each) for each in columns], dict.fromkeys(schema, pl.String), orient="col"
-        )
-        parts.append(part.select(pl.all().replace("", None)).cast(schema))
-        lines.append(np.array([line for line, _ in batch], np.int32))
+        lines.append(line)
+        batch.extend(cells)
+        if len(batch) >= BATCH_CELLS:
+            store_batch()
+    store_batch()
     if short:
         notes.append(
             f"{path}, {list_rows(np.array(short))}: fewer cells than the header has. The last "
             "ones were taken as empty; check that none is missing from the middle."
         )
-    return pl.concat(parts), np.concatenate(lines)
+    return pl.concat(parts), np.array(lines)

@@ -133,17 +133,23 @@ def tukey_tests(grid: Floats, models: Sequence[str]) -> pl.DataFrame:
     """
     accuracy, rows = grid.mean(axis=2), []
     n_people, n_models = accuracy.shape
-    pooled = np.sqrt(2 * accuracy.var(axis=0, ddof=1).mean() / n_people)
-
-    def test(difference: float, error: float, df: int) -> tuple[float, float, int]:
-        q = np.sqrt(2) * abs(difference) / error if error > ROUNDING else np.nan
-        return error, float(stats.studentized_range.sf(q, n_models, df)), df
-
+    pooled_error = np.sqrt(2 * accuracy.var(axis=0, ddof=1).mean() / n_people)
+    hsd = stats.tukey_hsd(*accuracy.T) if pooled_error > ROUNDING else None
     for first, second in combinations(range(n_models), 2):
         differences = accuracy[:, first] - accuracy[:, second]
-        mean, paired = differences.mean(), differences.std(ddof=1) / np.sqrt(n_people)
-        tests = *test(mean, paired, n_people - 1), *test(mean, pooled, n_models * (n_people - 1))
-        rows.append((models[first], models[second], mean, *tests))
-    columns = ["standard_error", "p", "df"]
-    names = ["model", "other", "difference", *columns, *(f"{each}_pooled" for each in columns)]
-    return pl.DataFrame(rows, schema=names, orient="row").fill_nan(None)
+        mean, error = differences.mean(), differences.std(ddof=1) / np.sqrt(n_people)
+        q = np.sqrt(2) * abs(mean) / error if error > ROUNDING else np.nan
+        rows.append(
+            {
+                "model": models[first],
+                "other": models[second],
+                "difference": mean,
+                "standard_error": error,
+                "p": stats.studentized_range.sf(q, n_models, n_people - 1),
+                "df": n_people - 1,
+                "standard_error_pooled": pooled_error,
+                "p_pooled": hsd.pvalue[first, second] if hsd else np.nan,
+                "df_pooled": n_models * (n_people - 1),
+            }
+        )
+    return pl.DataFrame(rows).fill_nan(None)
