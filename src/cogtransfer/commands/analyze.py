@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @options.recorded
 def analyze(
     arguments: options.Arguments,
+    /,
     data: Annotated[Any, Option(list[Path])],
     design: Annotated["options.Design | Sequence[options.Design]", Option(list[str], kind=BY_NAME)],
     *,

@@ -36,12 +36,14 @@ def check(
         own = find_family(chosen.family)
     given = [model] if isinstance(model, str | Model) else model or ()
     built_in = own.models if own else [each for kind in all_families() for each in kind.models]
-    if chosen and own and own.usual_models:
-        built_in = own.usual_models(chosen.traits)
+    if chosen and own and own.model_support.usual:
+        built_in = own.model_support.usual(chosen.traits)
     for each in [find_model(each, own) for each in given] or built_in:
         kind = find_family(each.family)
         if chosen:
-            kind.adapt(each, chosen.traits)  # it refuses a model that is not written for them
+            kind.model_support.adapt(
+                each, chosen.traits
+            )  # it refuses a model that is not written for them
         check_contract(each, *example_task(each, chosen or load_design(kind.designs[0])))
         findings.append(f"{each.name} keeps the contract.")
     return Result(findings)

@@ -45,9 +45,9 @@ class Contrast(Section, Generic[AnyCell]):
             raise InputError(f"Contrast '{self.name}' compares a thing with itself.")
 
     def weights(
-        self, condition: str | None, n_conditions: int, within: Callable[[AnyCell], Floats]
+        self, condition: str | None, n_conditions: int, cell_weights: Callable[[AnyCell], Floats]
     ) -> Floats:
-        """This condition's part of the contrast, given the weights `within` each cell.
+        """This condition's part of the contrast, given the weights of the scores in each cell.
 
         The condition is None for a group of people who meet every condition.
         """
@@ -58,7 +58,7 @@ class Contrast(Section, Generic[AnyCell]):
                     share = 1 / n_conditions
                 else:
                     share = 1.0 if cell.condition == condition else 0.0
-                parts.append(sign / len(cells) * share * within(cell))
+                parts.append(sign / len(cells) * share * cell_weights(cell))
         return np.asarray(np.sum(parts, axis=0)).ravel()
 
 

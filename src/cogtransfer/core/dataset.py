@@ -4,10 +4,11 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from cogtransfer.core.arrays import Flags, Integers
 from cogtransfer.core.design import Design
@@ -117,6 +118,15 @@ class Dataset:
             return np.ones(len(self.frame), np.bool_)
         return trial_starts(self.table)
 
+    def joined(self, field: str) -> Any:
+        """A field of everyone's episodes, end to end."""
+        return np.concatenate([getattr(person.episode, field) for person in self.people])
+
+    def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
+        """Values for each trial of everyone's episodes, as an array for each person."""
+        ends = np.cumsum([count_trials(person.episode) for person in self.people])
+        return [values[start:end].copy() for start, end in zip([0, *ends], ends, strict=False)]
+
     def renumber(self, kind: str, indices: Integers, known: Sequence[str]) -> Integers:
         """Indices into its `labels` of this kind, as indices into a design's `known` ones."""
         places = {name.casefold(): place for place, name in enumerate(known)}
@@ -148,11 +158,10 @@ class Dataset:
                 )
         self.table.require(names)
         inputs = pl.DataFrame(map(self.table.numbers, names)).to_numpy()
-        inputs = inputs[self.answered & self.starts_trial]
-        ends = np.cumsum([count_trials(person.episode) for person in self.people])
+        by_person = self.split(inputs[self.answered & self.starts_trial])
         people = [
-            person._replace(episode=person.episode._replace(inputs=np.array(rows, order="C")))
-            for person, rows in zip(self.people, np.split(inputs, ends[:-1]), strict=True)
+            person._replace(episode=person.episode._replace(inputs=rows))
+            for person, rows in zip(self.people, by_person, strict=True)
         ]
         return replace(self, people=people)
 

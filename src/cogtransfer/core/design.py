@@ -50,7 +50,10 @@ class Design(Section):
 
     @classmethod
     def with_tables(cls, fields: dict[str, Any], read: Callable[[str], Table]) -> dict[str, Any]:
-        """A file's fields, with the tables that they name written into them."""
+        """A design file's fields, with any table that they name, such as a schedule, filled in.
+
+        `read(name)` reads a table from beside the file. The design then needs no other file.
+        """
         return fields
 
     @property
@@ -76,16 +79,19 @@ class Design(Section):
         raise InputError(f"The task family '{self.family}' has contrasts, but no cell_weights.")
 
     def contrast_weights(self, condition: str) -> Floats:
-        """[contrast, score]. A contrast is the sum over conditions of the mean weighted score."""
-        own, count = None if self.is_within else condition, len(self.condition_names)
+        """The weight of each score in each contrast, as [contrast, score], for one condition.
+
+        A contrast is the sum over conditions of people's mean weighted score.
+        """
+        only, count = None if self.is_within else condition, len(self.condition_names)
         weights = [
-            each.weights(own, count, partial(self.cell_weights, each))
-            for each in getattr(self, "contrasts", ())
+            contrast.weights(only, count, partial(self.cell_weights, contrast))
+            for contrast in getattr(self, "contrasts", ())
         ]
         return np.array(weights)
 
     def contrast_scores(self, condition: str, scores: Floats) -> Floats:
-        """[…, contrast], from simulated participants' […, score]."""
+        """Simulated participants' contrasts, as […, contrast], from their […, score]."""
         weights, is_lacking = self.contrast_weights(condition), np.isnan(scores)
         lacked = is_lacking.reshape(-1, scores.shape[-1]).any(axis=0)
         if len(empty := np.flatnonzero(weights[:, lacked].any(axis=1))):
@@ -98,18 +104,18 @@ class Design(Section):
     @property
     def baselines(self) -> list[float | None]:
         """The value that each contrast is tested against, or None if that is chance."""
-        return [each.against for each in getattr(self, "contrasts", ())]
+        return [contrast.against for contrast in getattr(self, "contrasts", ())]
 
     def reward_scale(self) -> RewardScale:
         """The scale that the priors of simulated people follow."""
         return RewardScale()
 
-    def dealt_rewards(self) -> Floats:
+    def sample_rewards(self) -> Floats:
         """A sample of the rewards that it shows, to compare with fits. Empty allows any."""
         return np.empty(0)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Checked afresh. Pydantic's own would keep what was worked out from the old fields."""
+        """A copy that is validated again. Pydantic's would keep the old cached properties."""
         return self.model_validate(self.model_dump(exclude_unset=True) | dict(update or {}))
 
     def shares(self) -> Floats:
@@ -117,6 +123,7 @@ class Design(Section):
         return np.full(len(self.condition_names), 1 / len(self.condition_names))
 
     def pick_conditions(self, wanted: Sequence[str]) -> list[str]:
+        """The `wanted` conditions, or all of them if none is named."""
         for name in wanted:
             if name not in self.condition_names:
                 raise unknown("condition", name, filter(None, self.condition_names))

@@ -38,7 +38,7 @@ class TableCheck(NamedTuple):
     Attributes:
         responses: `responses(data)` has each row's "choice" and "reward", or null where there is
             none. By default they are the columns of `data.frame` with those names, if it has them.
-        doubts: `doubts(data)` gives the family's own.
+        doubts: `doubts(data)` gives a `Doubt` for each problem that only this family can have.
         is_confirmed: `is_confirmed(data)` tells whether choices or rewards that never change can
             be believed. By default they can if the table is simulated, and so names a model.
     """
@@ -96,7 +96,7 @@ class Family:
         models: Its built-in models.
         design: Its subclass of `Design`.
         designs: The files of its built-in designs. `check` plays the first.
-        columns: Those that each of its tables has. A table with all of them is this family's.
+        columns: The columns that its tables must have. A table with all of them is this family's.
         read: `read(table)` checks a table, and returns its `Dataset`.
         tabulate: `tabulate(design, names, condition, episodes)` makes a table, a row an action.
         other_columns: For the drafts of `import`. A regular expression for the names of the other
@@ -106,7 +106,8 @@ class Family:
         table_check: For the check that a table can come from a learning task.
         count_choices: `count_choices(episode)` counts the actions in a played episode. A rule with
             steps needs it.
-        measure: For `power`. `measure(design, condition, episode)` scores each cell of contrasts.
+        measure: For `power` and `analyze`. `measure(design, condition, episode)` gives one
+            participant's scores, from which the contrasts are made.
         vary: For `search`. `vary(design, original, random)` gives a neighbour's fields, or None.
         observation_space: For Gymnasium. `observation_space(design)` returns the space.
         starters: For `new`. The file to copy for a "design", and for a "model".

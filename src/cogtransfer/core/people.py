@@ -68,8 +68,8 @@ def sort_rows(
     names = natural_order(participant)
     _refuse_split_people(table, participant, names, within)
     for name in names:
-        if name.lower().rstrip("s:") in TOTALS and (own := participant == name).sum() == 1:
-            table.refuse(own, "this looks like a row of totals. Remove it.", "participant")
+        if name.lower().rstrip("s:") in TOTALS and (is_theirs := participant == name).sum() == 1:
+            table.refuse(is_theirs, "this looks like a row of totals. Remove it.", "participant")
     keys = [codes(participant, names), *within]
     order = np.lexsort(keys[::-1])
     if duplicate:
@@ -124,7 +124,7 @@ def trial_starts(table: Table) -> Flags:
 
 
 def count_returners(table: Table) -> int:
-    """How many participants have more than one session."""
+    """How many participants came back for another session."""
     if "session" not in table:
         return 0
     pairs = pl.DataFrame([table.text("participant"), table.labels("session")]).unique()
@@ -153,7 +153,9 @@ def _refuse_split_people(
     for alike in _lookalikes(names):
         rows = {name: (participant == name).to_numpy() for name in alike}
         rare, *_, usual = sorted(rows, key=lambda name: rows[name].sum())
-        firsts = {min(zip(*(key[own] for key in within), strict=True)) for own in rows.values()}
+        firsts = {
+            min(zip(*(key[theirs] for key in within), strict=True)) for theirs in rows.values()
+        }
         if len(firsts) > 1:
             table.refuse(rows[rare], _two_spellings("participant", rare, usual))
 

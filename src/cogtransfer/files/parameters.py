@@ -158,7 +158,7 @@ def require_same_pay(fits: Table, task: Design | Dataset) -> None:
         name, rewards = task.table.source, np.array(task.reward_range or ())
         pays_amounts = task.has_two_rewards
     else:
-        name, rewards = f"design '{task.name}'", task.dealt_rewards()
+        name, rewards = f"design '{task.name}'", task.sample_rewards()
         pays_amounts = len(np.unique(rewards)) <= FEW_AMOUNTS
     if not (len(rewards) and np.ptp(rewards)):
         return

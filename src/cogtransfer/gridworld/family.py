@@ -12,13 +12,11 @@ import numpy as np
 from cogtransfer.core.analysis import Analysis, AnalysisHooks
 from cogtransfer.core.errors import require_extra
 from cogtransfer.core.family import EpisodeHooks, Family, TableCheck
-from cogtransfer.core.rule import Place
-from cogtransfer.gridworld import models, task
+from cogtransfer.gridworld import environment, models, task
 from cogtransfer.gridworld.analysis import curves, scoring
 from cogtransfer.gridworld.design import neighbours
 from cogtransfer.gridworld.design.design_file import GridDesign
-from cogtransfer.gridworld.grid import MOVES, N_DIRECTIONS, NO_MOVE
-from cogtransfer.gridworld.table import paths, reading
+from cogtransfer.gridworld.table import paths, reading, writing
 from cogtransfer.study.analysis.interface import FamilyAnalysis, Study
 
 HERE = Path(__file__).parent
@@ -27,39 +25,6 @@ DESIGNS = [
     for kind in ("structure", "walls")
     for name in ("joint", "independent", "ambiguous")
 ]
-
-
-def observation_space(design: GridDesign) -> Any:
-    from gymnasium import spaces
-
-    sides, n_goals = (design.width, design.height), len(design.goals)
-    return spaces.Dict(
-        trial=spaces.Discrete(design.n_trials),
-        context=spaces.Discrete(len(design.contexts)),
-        position=spaces.MultiDiscrete(np.array(sides)),
-        goals=spaces.MultiDiscrete(np.tile(sides, (n_goals, 1))),
-        blocked=spaces.MultiBinary([design.height, design.width, N_DIRECTIONS]),
-        move=spaces.Discrete(len(MOVES)),
-        reached=spaces.Discrete(n_goals + 1),  # from 1, or 0 for none
-    )
-
-
-def observation(
-    design: GridDesign, episode: task.Episode, place: Place, outcome: task.Outcome | None
-) -> dict[str, Any]:
-    """`move` and `reached` tell what the last key did, as people see it."""
-    press = task.observe(episode, place)
-    y, x = np.divmod([press.cell, *episode.goal_cells[place.trial].tolist()], design.width)
-    blocked = press.blocked.reshape(-1, design.width, 1) >> np.arange(N_DIRECTIONS) & 1
-    return {
-        "trial": place.trial,
-        "context": int(press.context),
-        "position": np.array([x[0], y[0]]),
-        "goals": np.column_stack([x[1:], y[1:]]),
-        "blocked": blocked.astype(np.int8),
-        "move": int(outcome.move) if outcome else NO_MOVE,
-        "reached": outcome.goal + 1 if outcome else 0,
-    }
 
 
 def show_design(design: GridDesign) -> Any:
@@ -96,14 +61,14 @@ FAMILY = Family(
     designs=DESIGNS,
     columns=reading.COLUMNS,
     read=reading.read,
-    tabulate=reading.tabulate,
+    tabulate=writing.tabulate,
     table_check=TableCheck(reading.responses),
     other_columns=r"press|goal_.+_[xy]|walls|width|height|keys",
     spell_column=paths.spell_column,
     count_choices=lambda episode: int(episode.presses.sum()),
     measure=scoring.measure,
     vary=neighbours.vary,
-    observation_space=observation_space,
+    observation_space=environment.observation_space,
     starters={
         "design": HERE / "design/built_in" / "ambiguous-structure.toml",
         "model": HERE / "starter.py",
@@ -122,6 +87,6 @@ FAMILY = Family(
     episodes=EpisodeHooks(
         task.finish,
         count_timeouts=lambda episode: int(np.count_nonzero(episode.reached == task.NO_GOAL)),
-        observation=observation,
+        observation=environment.observation,
     ),
 )

@@ -25,7 +25,10 @@ class Scoring(NamedTuple):
 def guess(
     design: BanditDesign, condition: str, seeds: range, scoring: Scoring | None = None
 ) -> Floats:
-    """[seed, cell]. All conditions share their luck, so that like cells differ by exactly 0."""
+    """A random chooser's scores for each seed.
+
+    Conditions use the same seeds, so that cells which are alike differ by exactly 0.
+    """
     scoring, met = scoring or Scoring(), design.met_in(condition)
     has_criterion = "criterion" in design.uses
     stage_chance = np.full((len(met), len(design.stages)), np.nan)
@@ -57,7 +60,7 @@ def _mean(weights: Floats, values: Floats) -> Floats:
 
 
 def _choose(episode: Episode, seed: int) -> Integers:
-    """By rank, so that a seed makes the same errors however the options are dealt."""
+    """Random choices by rank, so that a seed makes the same errors wherever the options stand."""
     ranked = np.where(episode.available, episode.expected, np.inf).argsort(axis=1)
     rank = np.random.default_rng(seed).random(len(ranked)) * episode.available.sum(axis=1)
     choice = ranked[np.arange(len(ranked)), rank.astype(int)]

@@ -35,16 +35,16 @@ def transfer_tests(design: BanditDesign, conditions: list[str], scores: Floats) 
     for (row, scale), (column, metric), stage in product(
         enumerate(SCALES), enumerate(METRICS), stages
     ):
-        own = stages[stage][:, row, :, column]
+        by_block = stages[stage][:, row, :, column]
         if scale == "trials_to_criterion" and (
             "criterion" not in design.uses or metric != "episodic"
         ):
             continue
         if scale == "accuracy" and np.isnan(scores[:, row]).all():
             continue
-        groups = by_condition(design, conditions, own)
+        groups = by_condition(design, conditions, by_block)
         if design.within:
-            parts = np.split(own, len(design.conditions), axis=1)
+            parts = np.split(by_block, len(design.conditions), axis=1)
             found = _paired_tests(dict(zip(design.conditions, parts, strict=True)), groups, scale)
         else:
             found = _tests(groups, scale)
@@ -55,37 +55,41 @@ def transfer_tests(design: BanditDesign, conditions: list[str], scores: Floats) 
 
 
 def _tests(blocks: Mapping[str, Floats], scale: str) -> Iterator[dict[str, Any]]:
-    """From each condition's [person, block] scores."""
+    """The tests for conditions between people, from each condition's [person, block] scores."""
     # Performance changes over blocks, so someone who did only a few is not comparable.
-    blocks = {name: own[np.isnan(own).mean(axis=1) <= 0.5] for name, own in blocks.items()}
-    levels = {name: np.nanmean(own, axis=1) for name, own in blocks.items()}
-    slopes = {name: _slopes(own) for name, own in blocks.items()}
+    blocks = {name: scores[np.isnan(scores).mean(axis=1) <= 0.5] for name, scores in blocks.items()}
+    levels = {name: np.nanmean(scores, axis=1) for name, scores in blocks.items()}
+    slopes = {name: _slopes(scores) for name, scores in blocks.items()}
     if len(blocks) > 1:
         yield {"test": "condition"} | _welch_anova(levels)
         yield from _pairs({(a, b): [levels[a], -levels[b]] for a, b in combinations(levels, 2)})
         yield {"test": "condition × block"} | _welch_anova(slopes)
-        overall = sum_of_means([own / len(slopes) for own in slopes.values()])
+        overall = sum_of_means([scores / len(slopes) for scores in slopes.values()])
         yield {"test": "block", "condition": ALL} | overall._asdict()
-    for name, own in slopes.items():
-        yield {"test": "block", "condition": name or ALL} | sum_of_means([own])._asdict()
+    for name, scores in slopes.items():
+        yield {"test": "block", "condition": name or ALL} | sum_of_means([scores])._asdict()
     if scale == "gain":
-        for name, own in levels.items():
-            yield {"test": "over chance", "condition": name or ALL} | sum_of_means([own])._asdict()
+        for name, scores in levels.items():
+            yield {"test": "over chance", "condition": name or ALL} | sum_of_means(
+                [scores]
+            )._asdict()
 
 
 def _paired_tests(
     blocks: Mapping[str, Floats], orders: Mapping[str, Floats], scale: str
 ) -> Iterator[dict[str, Any]]:
-    """From everyone's [person, block] scores in each condition, and from each order's."""
+    """The tests within people, from everyone's [person, block] scores by condition and by order."""
 
     def known(scores: Floats) -> Floats:
         means = scores.mean(axis=1)
         return np.asarray(means[~np.isnan(means)])
 
-    yield {"test": "order"} | _welch_anova({name: known(own) for name, own in orders.items()})
+    yield {"test": "order"} | _welch_anova(
+        {name: known(by_block) for name, by_block in orders.items()}
+    )
     yield from _pairs({(a, b): [known(blocks[a] - blocks[b])] for a, b in combinations(blocks, 2)})
-    for name, own in blocks.items():
-        yield from _tests({name: own}, scale)
+    for name, by_block in blocks.items():
+        yield from _tests({name: by_block}, scale)
 
 
 def _slopes(scores: Floats) -> Floats:
@@ -113,8 +117,8 @@ def _welch_anova(groups: Mapping[str, Floats]) -> dict[str, Any]:
 def _pairs(parts: Mapping[tuple[str, str], list[Floats]]) -> list[dict[str, Any]]:
     """A t test of each pair of conditions, from its signed parts, with p by Holm's correction."""
     rows: list[dict[str, Any]] = [
-        {"test": "pair", "condition": f"{first} − {second}"} | sum_of_means(own)._asdict()
-        for (first, second), own in parts.items()
+        {"test": "pair", "condition": f"{first} − {second}"} | sum_of_means(signed)._asdict()
+        for (first, second), signed in parts.items()
     ]
     if tested := [row for row in rows if row["p"] is not None]:
         gc.freeze()  # or statsmodels spends a tenth of a second a call on collecting garbage

@@ -1,4 +1,4 @@
-"""The figures of Malloy et al., from tables made by `bandit.metrics.metrics_table`."""
+"""The figures of Malloy et al., from tables made by `metrics_table`."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -65,8 +65,10 @@ def _by_stage(
             axes.set_visible(index < len(stages))
             axes.set_ylabel("" if column else TITLES[scale])
             if index < len(stages):
-                own, guessed = (each.filter(stage=stages[index]) for each in (metrics, chance))
-                _panel(axes, own, guessed, scale, conditions)
+                observed, guessed = (
+                    table.filter(stage=stages[index]) for table in (metrics, chance)
+                )
+                _panel(axes, observed, guessed, scale, conditions)
                 label(axes)
         pair[0].set(title=f"Stage {stages[index]}" if index < len(stages) else "", xlabel="")
     grid[0].plot([], [], "--", color=DARK, linewidth=1, label="random model (simulated)")
@@ -85,14 +87,14 @@ def _panel(
 ) -> None:
     for index, condition in enumerate(conditions):
         style: dict[str, Any] = series(index) | {"label": condition or "participants"}
-        guessed, own = (
-            intervals(each.filter(pl.col("condition") == condition), scale)
-            for each in (chance, metrics)
+        guessed, observed = (
+            intervals(table.filter(pl.col("condition") == condition), scale)
+            for table in (chance, metrics)
         )
         lone = "_" if len(guessed) == 1 else ""
         axes.plot(guessed["place"], guessed["mean"], f"--{lone}", color=style["color"], linewidth=1)
-        place, mean, margin = (own[name].to_numpy() for name in ("place", "mean", "margin"))
-        if len(own) > MOST_ERROR_BARS:
+        place, mean, margin = (observed[name].to_numpy() for name in ("place", "mean", "margin"))
+        if len(observed) > MOST_ERROR_BARS:
             band(axes, place, mean, margin, style | {"markersize": 2.5})
         else:
             shift = 0.2 * (index - (len(conditions) - 1) / 2) / len(conditions)

@@ -15,17 +15,17 @@ from cogtransfer.core.jit.compiling import kernel
 
 @kernel
 def appraise(expected: Floats, available: Flags, choice: Integers) -> Floats:
-    """[3, trial]: what the choice and a random one pay on average, and whether it was the best.
+    """For each trial, the choice's expected reward, a random choice's, and the choice's accuracy.
 
-    The last is NaN where no option is better than another.
+    Accuracy is NaN where no option is better than another.
     """
     out = np.empty((3, len(choice)))
     for trial in range(len(choice)):
-        own, total, count = expected[trial, choice[trial]], 0.0, 0
+        chosen, total, count = expected[trial, choice[trial]], 0.0, 0
         for option in range(expected.shape[1]):
             if available[trial, option]:
                 total, count = total + expected[trial, option], count + 1
-        out[0, trial], out[1, trial] = own, total / count
+        out[0, trial], out[1, trial] = chosen, total / count
         out[2, trial] = accuracy(expected[trial], available[trial], choice[trial])
     return out
 
@@ -57,7 +57,7 @@ def _average(
 
 
 def measure(design: BanditDesign, condition: str, played: Episode) -> Floats:
-    """[selection, scale, block, stage, metric] of an episode that the design drew, flattened."""
+    """The scores of an episode that the design drew: those of `score`, flattened."""
     played = finish(played) if "criterion" in design.uses else played
     expected, chance, correct = appraise(played.expected, played.available, played.choice)
     if design.within:
@@ -68,15 +68,15 @@ def measure(design: BanditDesign, condition: str, played: Episode) -> Floats:
 def score(
     design: BanditDesign, condition: str, episode: Episode, gain: Floats, correct: Floats
 ) -> Floats:
-    """The same, unflattened, with NaN where nothing is known. Forced choices are not scored."""
+    """Mean scores by [selection, scale, block, stage, metric]. Forced choices are not scored."""
     out, is_free = np.zeros((len(design.selections), *design.score_shape)), episode.forced == FREE
-    for selection, own in zip(design.selections, out, strict=True):
+    for selection, selected_scores in zip(design.selections, out, strict=True):
         kept, position, length = is_free, episode.position, episode.length
         if any(selection):  # its thirds are of its own trials
             kept = is_free & selection.of(episode)
             position, length = _renumber(episode, kept)
         place = episode.block, episode.stage, position, length
-        _average(place, episode.reward, gain, correct, kept, own)
+        _average(place, episode.reward, gain, correct, kept, selected_scores)
     names = design.tasks if design.within else [condition]
     factors = np.repeat([design.adjustments[name] for name in names], design.blocks, axis=0)
     out[:, SCALES.index("adjusted")] *= factors[:, :, None]

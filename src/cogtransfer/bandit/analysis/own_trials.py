@@ -13,7 +13,7 @@ from cogtransfer.core.dataset import Dataset, Person
 
 
 def _is_playable(data: Dataset, episode: Episode) -> bool:
-    """Settle its outcomes, and say whether it has each one that a model could come to see."""
+    """Whether it has every outcome that a model could see. Those that were shown are filled in."""
     outcomes, is_shown = episode.outcomes, episode.shown != NONE
     agrees = not disagrees(data, episode)[is_shown].any()
     np.copyto(outcomes, episode.seen, where=~np.isnan(episode.seen))
@@ -25,8 +25,8 @@ def _is_playable(data: Dataset, episode: Episode) -> bool:
 
 
 def own_trials(data: Dataset, seed: int) -> tuple[list[Episode | None], str]:
-    """Unlike a curve, a table can do without the outcomes that are never shown."""
-    episodes = [each if _is_playable(data, each) else None for each in with_outcomes(data)]
+    """Each person's episode for a model to play. Outcomes that are never shown may be unknown."""
+    episodes = [episode if _is_playable(data, episode) else None for episode in with_outcomes(data)]
     return episodes, (
         "Models played each person's own trials, for the table's outcomes. Missed trials stay "
         "missed, and a stage ends where it did for that person, even if it had a criterion."
@@ -34,6 +34,8 @@ def own_trials(data: Dataset, seed: int) -> tuple[list[Episode | None], str]:
 
 
 def rewrite(data: Dataset, person: Person, played: Episode) -> tuple[Integers, dict[str, Any]]:
+    """The person's rows, with the choices and rewards of the model that played them."""
+
     def spread(values: Floats | Integers) -> pl.Series:
         cells = np.full(len(person.answered), np.nan)
         cells[person.answered] = values
@@ -44,7 +46,10 @@ def rewrite(data: Dataset, person: Person, played: Episode) -> tuple[Integers, d
     columns: dict[str, Any] = {"n_options": data.n_actions} if is_bare else {}
     columns["choice"] = spread(played.choice + 1).cast(pl.Int64)
     columns["reward"] = spread(played.reward)
-    columns |= {f"outcome{k + 1}": spread(own) for k, own in enumerate(played.outcomes.T)}
+    columns |= {
+        f"outcome{option + 1}": spread(outcomes)
+        for option, outcomes in enumerate(played.outcomes.T)
+    }
     return np.arange(len(person.answered)), columns
 
 

@@ -13,14 +13,13 @@ def pairs(data: Dataset) -> pl.DataFrame | None:
     """A choice that was forced, or was among more than two options, has no pair."""
     if PAIRS not in data.traits:
         return None
-    features, available, forced, choice = (
-        np.concatenate([getattr(person.episode, field) for person in data.people])
-        for field in ("features", "available", "forced", "choice")
+    features, available, forced, choice = map(
+        data.joined, ("features", "available", "forced", "choice")
     )
     offered = np.ma.masked_array(features[:, :, 0], ~available)
     first = offered.argmin(axis=1)
     labels = pl.Series(data.labels["feature"]).str.strip_prefix(f"{data.labels['dimension'][0]}_")
-    lower, higher = (labels.gather(own.data) for own in (offered.min(1), offered.max(1)))
+    lower, higher = (labels.gather(feature.data) for feature in (offered.min(1), offered.max(1)))
     is_pair = pl.Series((available.sum(axis=1) == 2) & (forced == FREE)) & (lower != higher)
     names = (lower + " over " + higher).set(~is_pair, None)
     table = pl.DataFrame({"pair": names, "first": first, "is_taken": choice == first})

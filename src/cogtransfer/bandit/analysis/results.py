@@ -30,7 +30,7 @@ def analyze(study: Study) -> FamilyAnalysis:
     matched = match(study.design, study.data)
     design = matched.as_played if study.design.within else study.design
     sample = study.choose_sample(matched.people)
-    guessed = _guessed(design, sample, matched.scoring)
+    guessed = _guessers_scores(design, sample, matched.scoring)
     scores = matched.scores[~sample.people["dropped"].to_numpy()]
     names, conditions = (sample.kept[column].to_list() for column in ("participant", "condition"))
     planned = scores[:, :, :, : design.all_blocks]
@@ -44,7 +44,11 @@ def analyze(study: Study) -> FamilyAnalysis:
     over_chance = planned - chance[[[*guessed].index(name) for name in conditions]]
     tests = transfer_tests(design, conditions, over_chance[:, 0])
     metrics = metrics_table(matched.as_played, names, conditions, scores)
-    tables = {"effects": effects, "tests": tests, "metrics": _numbered(metrics, matched.blocks)}
+    tables = {
+        "effects": effects,
+        "tests": tests,
+        "metrics": _with_table_blocks(metrics, matched.blocks),
+    }
 
     def draw() -> list[Any]:
         from cogtransfer.bandit.analysis.report import bandit_sections
@@ -62,11 +66,13 @@ def analyze(study: Study) -> FamilyAnalysis:
     return FamilyAnalysis(sample, findings, tables, warnings, draw)
 
 
-def _guessed(design: BanditDesign, sample: Sample, scoring: Scoring) -> dict[str, Floats]:
-    """[guesser, cell] for each condition. Orders share theirs, since a guesser learns nothing."""
+def _guessers_scores(design: BanditDesign, sample: Sample, scoring: Scoring) -> dict[str, Floats]:
+    """Random choosers' scores in each condition. Orders share them, as a guesser learns nothing."""
     names = design.condition_names
     # Conditions share their luck, so its noise does not average out in a test that pools them.
-    has_level = any(not each.minus and each.against is None for each in design.contrasts)
+    has_level = any(
+        not contrast.minus and contrast.against is None for contrast in design.contrasts
+    )
     is_pooled = design.within or has_level or "criterion" in design.uses
     people = len(sample.kept) if is_pooled else max(sample.sizes.values(), default=0)
     cells = len(design.tasks) * len(design.selections) * math.prod(design.score_shape)
@@ -87,7 +93,7 @@ def _unit(row: Mapping[str, Any]) -> str:
     return f"{row['metric']} {SCALE_NAMES.get(row['scale'], row['scale'])}"
 
 
-def _numbered(metrics: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
+def _with_table_blocks(metrics: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
     """With the table's own block numbers, and its sessions if it has any."""
     joined = metrics.join(
         blocks, ["participant", "condition", "block"], "left", maintain_order="left"
@@ -100,8 +106,8 @@ def _test_findings(tests: pl.DataFrame, scales: list[str]) -> Iterator[str]:
     overall = tests.filter(stage=ALL, metric="episodic").drop_nulls("p")
     gain = overall.filter(scale="gain")
     if levels := gain.filter(test="over chance").rows(named=True):
-        each = (f"{row['condition']} {interval(row)}".removeprefix(f"{ALL} ") for row in levels)
-        yield f"Gain over chance: {'; '.join(each)}."
+        gains = (f"{row['condition']} {interval(row)}".removeprefix(f"{ALL} ") for row in levels)
+        yield f"Gain over chance: {'; '.join(gains)}."
     for row in gain.filter(test="block", condition=ALL).iter_rows(named=True):
         yield f"Change in that gain with each block: {verdict(row)}."
     between = overall.filter(

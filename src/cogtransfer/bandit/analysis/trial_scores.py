@@ -20,29 +20,26 @@ def in_design(
     labels: Sequence[str], dimensions: Mapping[str, Sequence[str]], numbers: Integers
 ) -> Integers:
     """A table's features or cues, under the design's numbers."""
-    names = [f"{name}_{label}".casefold() for name, own in dimensions.items() for label in own]
+    names = [f"{name}_{label}".casefold() for name in dimensions for label in dimensions[name]]
     known = {name: number for number, name in enumerate(names)}
-    own = [known.get(label.casefold(), UNKNOWN) for label in labels]
-    return np.array([*own, NOT_SHOWN], np.int32)[numbers]
+    renumbered = [known.get(label.casefold(), UNKNOWN) for label in labels]
+    return np.array([*renumbered, NOT_SHOWN], np.int32)[numbers]
 
 
 def appraised(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
     """With each choice's `gain` and whether it was `correct`, from the first source that tells.
 
-    `frame` has the design's numbers in version_index and stage_index.
+    `frame` has the design's numbers in condition_index and stage_index.
     """
-    answered = frame["choice"].is_not_null().to_numpy()
-    version, stage = frame["version_index"].to_numpy(), frame["stage_index"].to_numpy()
+    answered = data.answered
+    condition, stage = frame["condition_index"].to_numpy(), frame["stage_index"].to_numpy()
     planned = np.full((3, len(frame)), np.nan)
     if any(task.has_feature_payoffs for task in design.tasks.values()):
-        choice, available = (
-            np.concatenate([getattr(person.episode, field) for person in data.people])
-            for field in ("choice", "available")
-        )
-        expected = _expected(design, data, version[answered], stage[answered])
+        choice, available = data.joined("choice"), data.joined("available")
+        expected = _expected(design, data, condition[answered], stage[answered])
         is_known = ~(np.isnan(expected) & available).any(axis=1)
         planned[:, answered] = np.where(is_known, appraise(expected, available, choice), np.nan)
-    chance = np.array([own.chance for own in design.tasks.values()])[version, stage]
+    chance = np.array([task.chance for task in design.tasks.values()])[condition, stage]
     flags = data.table.labels("correct").str.to_lowercase()
     said = flags.replace_strict(FLAG_WORDS, default=None, return_dtype=pl.Float64)
     if said.count() < flags.count():  # the column means something else
@@ -62,15 +59,15 @@ def appraised(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> pl.Da
     )
 
 
-def _expected(design: BanditDesign, data: Dataset, version: Integers, stage: Integers) -> Floats:
-    """[choice, option], where the design gives every feature a fixed payoff. Otherwise NaN."""
-    shown = np.concatenate([person.episode.features for person in data.people])
+def _expected(design: BanditDesign, data: Dataset, condition: Integers, stage: Integers) -> Floats:
+    """The expected reward by [choice, option], or NaN where features have no fixed payoffs."""
+    shown = data.joined("features")
     features = in_design(data.labels["feature"], design.features, shown)
     expected = np.full(features.shape[:2], np.nan)
     for task_index, task in enumerate(design.tasks.values()):
         for stage_index, payoff in enumerate(planned.payoff for planned in task.stages):
             if isinstance(payoff, FeaturePayoff) and not task.drift:
-                rows = (version == task_index) & (stage == stage_index)
+                rows = (condition == task_index) & (stage == stage_index)
                 offered, is_shown = features[rows].clip(0), features[rows] >= 0
                 win_factor = payoff.win_factors[offered].prod(axis=2, where=is_shown)
                 utility = payoff.payoffs[offered].sum(axis=2, where=is_shown)

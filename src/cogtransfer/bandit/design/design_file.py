@@ -183,7 +183,7 @@ class BanditDesign(TaskFields, CounterbalancedDesign):
         seeds = range(max(FEWEST_EPISODES, TRIALS_SAMPLED // max(self.n_trials, 1)))
         return [task.draw(seed) for task in self.tasks.values() for seed in seeds]
 
-    def dealt_rewards(self, hidden: bool = False) -> Floats:
+    def sample_rewards(self, hidden: bool = False) -> Floats:
         rewards = [
             episode.outcomes[episode.available & (hidden | (episode.shown != NONE))[:, None]]
             for episode in self.sample_episodes()

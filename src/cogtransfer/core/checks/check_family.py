@@ -34,10 +34,10 @@ class Step(NamedTuple):
 
 def example_data(family: Family, design: Design, people: int = 1) -> tuple[Dataset, list[Episode]]:
     """A model's plays of the design, as they are read back from a table, and as played."""
-    condition, names = design.condition_names[-1], [f"p{each}" for each in range(people)]
+    condition, names = design.condition_names[-1], [f"p{number}" for number in range(people)]
     learner = next((model for model in family.models if model.free), guesser(family.name))
     plays = play(Cohort(design, condition, 0, range(people)), [learner])
-    played = [family.episodes.finish(each.episode) for each in plays]
+    played = [family.episodes.finish(agent.episode) for agent in plays]
     frame = family.tabulate(design, names, condition, played)
     _require(
         family, set(family.columns) <= set(frame.columns), "writes a table without its columns"
@@ -90,17 +90,19 @@ def check_family(family: Family, design: Design) -> None:
 def _check_rule(family: Family, design: Design, condition: str) -> None:
     episode = design.draw(condition, 0)
     _check_type(family, episode, "draws")
-    steps = _wander(family, episode, seed=0)
-    again = _wander(family, design.draw(condition, 0), seed=0)
+    steps = _play_at_random(family, episode, seed=0)
+    again = _play_at_random(family, design.draw(condition, 0), seed=0)
     _require(family, steps == again, "draws other trials from the same seed")
     has_steps = any(step.place.step for step in steps)
     _require(family, family.rule.has_steps or not has_steps, "needs has_steps=True in its rule")
     # Models play one episode in turn, so nothing of an earlier play may show in a later one.
     finished = family.episodes.finish(episode)
     table = family.tabulate(design, ["p"], condition, [finished]).write_csv()
-    fresh = _wander(family, design.draw(condition, 0), seed=1)
+    fresh = _play_at_random(family, design.draw(condition, 0), seed=1)
     _require(
-        family, _wander(family, episode, seed=1) == fresh, "has a rule that sees earlier plays"
+        family,
+        _play_at_random(family, episode, seed=1) == fresh,
+        "has a rule that sees earlier plays",
     )
     is_kept = table == family.tabulate(design, ["p"], condition, [finished]).write_csv()
     _require(family, is_kept, "has a finish that does not copy the actions")
@@ -113,7 +115,7 @@ def _check_rule(family: Family, design: Design, condition: str) -> None:
         _require(family, retaken == step, "has a rule that remembers more than the place")
 
 
-def _wander(family: Family, episode: Episode, seed: int) -> Sequence[Step]:
+def _play_at_random(family: Family, episode: Episode, seed: int) -> Sequence[Step]:
     """Act at random until the episode is over."""
     stepper, random, steps = Stepper(family.rule, episode), np.random.default_rng(seed), []
     while not stepper.is_over:
@@ -125,7 +127,9 @@ def _wander(family: Family, episode: Episode, seed: int) -> Sequence[Step]:
 
 def _take(family: Family, stepper: Stepper, action: int) -> Step:
     place = stepper.place
-    situation = [np.asarray(each).tolist() for each in family.rule.observe(stepper.episode, place)]
+    situation = [
+        np.asarray(field).tolist() for field in family.rule.observe(stepper.episode, place)
+    ]
     family.rule.act(stepper.episode, place, action)
     taken, reward = stepper.follow()
     _require(family, taken == action, "has a rule that advances by another action than was taken")

@@ -20,7 +20,7 @@ FIRST_ROWS = 100  # the header is among these
 INDEX_TITLE = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 LONGEST_NUMBER = 40  # characters; the pattern is slow on a long run of digits
-NOTHING = {each.lower() for each in MISSING + MISSING_UNLESS_LABEL}
+NOTHING = {word.lower() for word in MISSING + MISSING_UNLESS_LABEL}
 HEADER_REMEDY = (
     "A mapping for `import` can give the header's row under [file], or header = 0 for none."
 )
@@ -66,7 +66,7 @@ def find_header(
     full = _full(rows)
     if not full:
         raise EmptyFileError(f"{source} is empty.")
-    untitled: list[str | None] = [f"column_{each + 1}" for each in range(max(map(len, rows)))]
+    untitled: list[str | None] = [f"column_{index + 1}" for index in range(max(map(len, rows)))]
     if stated == 0:
         return untitled, 0
     if stated is not None:
@@ -87,12 +87,12 @@ def find_header(
     numbers = _numbers(row)
     like_data = bool(numbers) and not _heads_numbers(row, rows[header + 1 :])
     # Columns are sometimes titled 0, 1, 2 or 1, 2, 3.
-    counting = [[str(start + each) for each in range(max(3, len(numbers)))] for start in (0, 1)]
+    counting = [[str(start + step) for step in range(max(3, len(numbers)))] for start in (0, 1)]
     place = f"{source}, row {lines[header]}"
     if like_data and numbers not in counting:
         notes.append(f"{place} looks like data, so fields are column_1, column_2… {HEADER_REMEDY}")
         return untitled, header
-    if like_data or above or sum(bool(_numbers(each)) for each in rows[:header]) > 2:
+    if like_data or above or sum(bool(_numbers(earlier)) for earlier in rows[:header]) > 2:
         notes.append(f"{place} was taken as the header, which may be wrong. {HEADER_REMEDY}")
     return list(row), header + 1
 
@@ -160,8 +160,8 @@ def _heads_numbers(row: Cells, below: Rows) -> bool:
     """Whether a word in this row stands above a column of numbers, as a title does."""
     for place, cell in enumerate(row):
         if (cell or "").strip().lower() not in NOTHING and not _numbers([cell]):
-            column = _texts([each[place] for each in below if len(each) > place])
-            if 2 * len(_numbers(column)) > sum(each.lower() not in NOTHING for each in column):
+            column = _texts([cells[place] for cells in below if len(cells) > place])
+            if 2 * len(_numbers(column)) > sum(text.lower() not in NOTHING for text in column):
                 return True
     return False
 

@@ -64,7 +64,7 @@ def regress_contrasts(
     drawn = sample(NAME, "logistic", data, sampling, runner)
     cells, rest = np.split(drawn["coefficients"], [len(present) * len(contexts)], axis=-1)
     drawn_terms = {
-        name: cells @ each.ravel() - offsets.get(name, 0) for name, each in effects.items()
+        name: cells @ effect.ravel() - offsets.get(name, 0) for name, effect in effects.items()
     }
     drawn_terms |= named([f"nuisance: {name}" for name in nuisance], rest)
     spreads = ["sd of participants", "sd of contexts within a participant"][: data.own.shape[1]]
@@ -121,5 +121,7 @@ def _regression(
     shared = np.array([np.c_[np.kron(group, context), values[:, 1:]] for group in np.eye(n_groups)])
     # Finding a context's goal early is luck that lasts for all its visits. Without an effect for
     # each participant in each context, those visits would count as independent evidence.
-    own = np.c_[np.ones(len(patterns)), context @ helmert(n_contexts).T]
-    return collapse(scored, patterns, shared, own if slopes else own[:, :1]), nuisance
+    random_effects = np.c_[np.ones(len(patterns)), context @ helmert(n_contexts).T]
+    return collapse(
+        scored, patterns, shared, random_effects if slopes else random_effects[:, :1]
+    ), nuisance

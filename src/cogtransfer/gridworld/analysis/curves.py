@@ -18,6 +18,7 @@ MAX_PRESSES = 2000  # in a trial, since a table does not say when its trials tim
 
 
 def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str]:
+    """People's trials for a model to play, and a sentence on how they were worked out."""
     random = np.random.default_rng(seed)
     episodes = []
     for person in data.people:
@@ -41,6 +42,7 @@ def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str]:
 
 
 def _goals(episode: Episode, random: np.random.Generator) -> Integers:
+    """Each context's goal: the one that paid, or else a guess among those that never failed."""
     evidence = random.random((len(episode.label), episode.goal_cells.shape[1]))
     ended = episode.reached != NO_GOAL
     signs = np.where(episode.rewarded == NO_GOAL, -1, 1)
@@ -49,43 +51,45 @@ def _goals(episode: Episode, random: np.random.Generator) -> Integers:
 
 
 def _mappings(episode: Episode) -> Integers:
+    """Each context's move for each key. Untried keys are filled in from contexts that agree."""
     seen = np.full((len(episode.label), episode.n_actions), UNSEEN, np.int8)
     seen[np.repeat(episode.context, episode.presses), episode.key] = episode.move
     mappings = seen.copy()
-    for own in mappings:
+    for mapping in mappings:
         for other in seen:
-            both = (own != UNSEEN) & (other != UNSEEN)
-            if (own[both] == other[both]).all() and (own[both] != NO_MOVE).any():
-                own[own == UNSEEN] = other[own == UNSEEN]
-        missing = np.setdiff1d(np.arange(N_DIRECTIONS), own)
-        spare = np.flatnonzero(own == UNSEEN)[: len(missing)]
-        own[spare] = missing[: len(spare)]
-        own[own == UNSEEN] = NO_MOVE
+            both = (mapping != UNSEEN) & (other != UNSEEN)
+            if (mapping[both] == other[both]).all() and (mapping[both] != NO_MOVE).any():
+                mapping[mapping == UNSEEN] = other[mapping == UNSEEN]
+        missing = np.setdiff1d(np.arange(N_DIRECTIONS), mapping)
+        spare = np.flatnonzero(mapping == UNSEEN)[: len(missing)]
+        mapping[spare] = missing[: len(spare)]
+        mapping[mapping == UNSEEN] = NO_MOVE
     return mappings
 
 
 def press_steps(data: Dataset) -> pl.DataFrame:
     """The person, stage and visit to the context, for each press."""
     people = data.people
-    visit = [np.repeat(visits(each.episode.context), each.episode.presses) for each in people]
+    visit = [np.repeat(visits(person.episode.context), person.episode.presses) for person in people]
     return pl.DataFrame(
         {
-            "person": np.repeat(np.arange(len(people)), [len(each.stage) for each in people]),
-            "stage": np.concatenate([each.stage for each in people]),
+            "person": np.repeat(np.arange(len(people)), [len(person.stage) for person in people]),
+            "stage": np.concatenate([person.stage for person in people]),
             "step": np.concatenate(visit),
         }
     )
 
 
 def accuracy_over_chance(data: Dataset, episodes: Sequence[Episode]) -> pl.DataFrame:
-    """The same for each trial, with whether it was correct, less the chance of that."""
-    presses = np.concatenate([person.episode.presses for person in data.people])
+    """The person, stage and visit of each trial, and whether it was correct, minus chance."""
+    presses = data.joined("presses")
     won = np.concatenate([correct(episode) for episode in episodes])
     trials: pl.DataFrame = press_steps(data)[np.cumsum(presses) - presses]
     return trials.with_columns(value=won - 1 / len(data.labels["goal"]))
 
 
 def rewrite(data: Dataset, person: Person, played: Episode) -> tuple[Integers, dict[str, Any]]:
+    """For each of the model's presses, the person's first row of that trial, and its columns."""
     presses, width, theirs = played.presses, played.width, person.episode.presses
     trial = np.repeat(np.arange(len(presses)), presses)
     press = np.arange(len(trial)) - (np.cumsum(presses) - presses)[trial] + 1

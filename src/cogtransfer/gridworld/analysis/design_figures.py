@@ -86,9 +86,9 @@ def popularity_figure(popularity: pl.DataFrame) -> Figure:
     groups = [group for row in rows for group in row.partition_by("mapping")][:MOST_PANELS]
     columns = min(len(groups) // len(rows), 4)
     figure, grid = panels(len(groups), columns, height=1.8, width=2.4, sharey=True)
-    for axes, own in zip(grid, groups, strict=True):
-        condition, mapping = own["condition", "mapping"].row(0)
-        axes.bar(own["goal"], own["contexts"], color=GREY if mapping == ALL else COLOURS[4])
+    for axes, goals in zip(grid, groups, strict=True):
+        condition, mapping = goals["condition", "mapping"].row(0)
+        axes.bar(goals["goal"], goals["contexts"], color=GREY if mapping == ALL else COLOURS[4])
         title = "All mappings" if mapping == ALL else f"Mapping {mapping}"
         axes.set(title=", ".join(filter(None, [condition, title])), xlabel="Rewarded goal")
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))

@@ -42,20 +42,20 @@ class Experiment(NamedTuple):
             name: trials.group_by("participant", maintain_order=True).agg(pl.mean("correct"))
             for name, trials in measures.items()
         }
-        return {name: each["correct"].to_numpy() for name, each in means.items()}
+        return {name: people["correct"].to_numpy() for name, people in means.items()}
 
 
 def compare(analyses: Mapping[str, Analysis], seed: int) -> Analysis:
-    experiments = {name: each.details for name, each in analyses.items()}
+    experiments = {name: analysis.details for name, analysis in analyses.items()}
     designs = pl.DataFrame(
         {
             "experiment": name,
-            "design": each.design.name,
+            "design": experiment.design.name,
             "participants": (~analyses[name].tables["participants"]["dropped"]).sum(),
-            "chance": 1 / len(each.design.goals),
-            "mutual_information": normalised_mutual_information(each.design),
+            "chance": 1 / len(experiment.design.goals),
+            "mutual_information": normalised_mutual_information(experiment.design),
         }
-        for name, each in experiments.items()
+        for name, experiment in experiments.items()
     ).fill_nan(None)
     table = pl.DataFrame(list(differences(experiments, seed)), SCHEMA)
     findings = [
@@ -69,7 +69,9 @@ def compare(analyses: Mapping[str, Analysis], seed: int) -> Analysis:
     def draw() -> Any:
         from cogtransfer.gridworld.analysis.report import comparison_report
 
-        return comparison_report(tables, {name: each.tables for name, each in analyses.items()})
+        return comparison_report(
+            tables, {name: analysis.tables for name, analysis in analyses.items()}
+        )
 
     return Analysis(findings, tables, [], draw)
 
@@ -83,9 +85,13 @@ def differences(experiments: Mapping[str, Experiment], seed: int) -> Iterator[di
     """The first minus the second of each pair, whose participants are taken to be other people."""
     random = np.random.default_rng(seed)
     for (name, first), (other, second) in combinations(experiments.items(), 2):
-        pair, theirs = {"first": name, "second": other}, second.accuracies()
-        for measure, own in first.accuracies().items():
-            yield pair | {"measure": measure} | sum_of_means([own, -theirs[measure]])._asdict()
+        pair, second_scores = {"first": name, "second": other}, second.accuracies()
+        for measure, first_scores in first.accuracies().items():
+            yield (
+                pair
+                | {"measure": measure}
+                | sum_of_means([first_scores, -second_scores[measure]])._asdict()
+            )
         if first.intercept is None or second.intercept is None:
             yield pair | {"measure": INTERCEPT, "note": "It needs both regressions of learning."}
             continue

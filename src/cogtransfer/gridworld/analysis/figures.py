@@ -54,9 +54,9 @@ def training_figure(curves: pl.DataFrame) -> Figure:
 def experiments_figure(curves: Mapping[str, pl.DataFrame], chances: pl.Series) -> Figure:
     """Figure S4: each experiment's accuracy, from the start of training and to its end."""
     figure, grid = panels(2, height=2.8, width=4.2, sharey=True)
-    for index, (name, own) in enumerate(curves.items()):
+    for index, (name, training) in enumerate(curves.items()):
         for axes, by in zip(grid, ("visit", "remaining"), strict=True):
-            _curve(axes, own.filter(measure="accuracy", by=by), index, name)
+            _curve(axes, training.filter(measure="accuracy", by=by), index, name)
             axes.axhline(chances[index], color=series(index)["color"], linestyle=":", linewidth=1)
     grid[0].set(xlabel=VISIT, ylabel="Accuracy in training", ylim=(-0.03, 1.03))
     grid[1].set(xlabel="Visits to the context that remain")
@@ -78,11 +78,11 @@ def similarity_figure(table: pl.DataFrame) -> Figure:
     order = table.unique("experiment", maintain_order=True)
     order = order.sort("mutual_information", maintain_order=True)
     models = table.partition_by("model")
-    for index, own in enumerate(models):
-        places = np.array([order["experiment"].index_of(name) for name in own["experiment"]])
+    for index, cosines in enumerate(models):
+        places = np.array([order["experiment"].index_of(name) for name in cosines["experiment"]])
         places = places + 0.5 * (index - (len(models) - 1) / 2) / len(models)
-        axes.vlines(places, own["low"], own["high"], color=series(index)["color"])
-        axes.plot(places, own["mean"], ls="", ms=6, label=own["model"][0], **series(index))
+        axes.vlines(places, cosines["low"], cosines["high"], color=series(index)["color"])
+        axes.plot(places, cosines["mean"], ls="", ms=6, label=cosines["model"][0], **series(index))
     labels = [
         name if information is None else f"{name}\nNMI {information:.2f}"
         for name, information in order["experiment", "mutual_information"].rows()
@@ -103,15 +103,17 @@ def exclusion_figure(
     measures = [name for name in tests["measure"] if measured[name].count()]
     figure, (mixture, *checks) = panels(1 + len(measures), 2, height=2.8, width=4.2)
     random = np.random.default_rng(0)
-    for (cluster,), own in measured.group_by("cluster", maintain_order=True):
-        is_marked = own["suspect"].all()
-        label = f"cluster {cluster} ({len(own)}{', marked' if is_marked else ''})"
+    for (cluster,), members in measured.group_by("cluster", maintain_order=True):
+        is_marked = members["suspect"].all()
+        label = f"cluster {cluster} ({len(members)}{', marked' if is_marked else ''})"
         style = series(cluster - 1)
         style.update(label=label, s=18, alpha=0.6, linewidths=0)
-        repeats = own["repeat_accuracy"].fill_null(own["other_accuracy"])
-        mixture.scatter(own[second], repeats, **style)
+        repeats = members["repeat_accuracy"].fill_null(members["other_accuracy"])
+        mixture.scatter(members[second], repeats, **style)
         for axes, name in zip(checks, measures, strict=True):
-            axes.scatter(is_marked + random.uniform(-0.2, 0.2, len(own)), own[name], **style)
+            axes.scatter(
+                is_marked + random.uniform(-0.2, 0.2, len(members)), members[name], **style
+            )
     across = "Accuracy on" if second == "other_accuracy" else "Chance probability of"
     mixture.set(xlabel=f"{across} the other trials", ylabel="Accuracy after a correct trial")
     mixture.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
@@ -129,11 +131,11 @@ def first_goal_figure(shares: pl.DataFrame) -> Figure:
     """A panel for each condition and group of contexts, as in Figure 7."""
     groups = shares.partition_by("condition", "contexts", maintain_order=True)[:MOST_PANELS]
     figure, grid = panels(len(groups), height=2.2, sharey=True)
-    for axes, own in zip(grid, groups, strict=True):
-        places = np.arange(len(own))
-        axes.bar(places, own["mean"], color=COLOURS[4], tick_label=own["goal"].to_list())
-        axes.vlines(places, own["low"], own["high"], color=COLOURS[-1], linewidth=1)
-        axes.axhline(own["chance"][0], color=GREY, linestyle=":")
-        axes.set_title(", ".join(filter(None, [own["condition"][0], own["contexts"][0]])))
+    for axes, goals in zip(grid, groups, strict=True):
+        places = np.arange(len(goals))
+        axes.bar(places, goals["mean"], color=COLOURS[4], tick_label=goals["goal"].to_list())
+        axes.vlines(places, goals["low"], goals["high"], color=COLOURS[-1], linewidth=1)
+        axes.axhline(goals["chance"][0], color=GREY, linestyle=":")
+        axes.set_title(", ".join(filter(None, [goals["condition"][0], goals["contexts"][0]])))
     figure.supylabel("Chance of being tried first", fontsize="medium")
     return figure

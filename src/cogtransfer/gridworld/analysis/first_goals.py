@@ -32,7 +32,7 @@ def first_goals(design: GridDesign, trials: pl.DataFrame, seed: int) -> pl.DataF
             people = (
                 firsts.filter(pl.col("condition") == condition, pl.col("context").is_in(contexts))
                 .group_by("participant", maintain_order=True)
-                .agg(each.sum().alias(f"goal {index}") for index, each in enumerate(chosen))
+                .agg(is_goal.sum().alias(f"goal {index}") for index, is_goal in enumerate(chosen))
             )
             if len(people) < FEWEST_PARTICIPANTS:
                 continue

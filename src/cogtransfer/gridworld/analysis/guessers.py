@@ -147,11 +147,13 @@ def _cluster(points: Floats, seed: int) -> tuple[Integers, pl.DataFrame]:
             ).fit(points)
             for count, kind in product(range(1, most + 1), COVARIANCES)
         ]
-    fitted.sort(key=lambda each: each.bic(points))
+    fitted.sort(key=lambda mixture: mixture.bic(points))
     _, cluster, sizes = np.unique(
         fitted[0].predict(points), return_inverse=True, return_counts=True
     )
-    rows = [(each.n_components, each.covariance_type, each.bic(points)) for each in fitted]
+    rows = [
+        (mixture.n_components, mixture.covariance_type, mixture.bic(points)) for mixture in fitted
+    ]
     rank = np.argsort(np.argsort(-sizes, kind="stable"))
     return rank[cluster] + 1, pl.DataFrame(rows, schema, orient="row")
 

@@ -33,8 +33,8 @@ MEASURES = {
 def against_chance(trials: pl.DataFrame, chance: float) -> pl.DataFrame:
     """Accuracy in each stage, with the paper's one-sided t test."""
     rows = []
-    for (stage,), own in trials.group_by("stage", maintain_order=True):
-        people = own.group_by("participant", maintain_order=True).agg(pl.mean("correct"))
+    for (stage,), in_stage in trials.group_by("stage", maintain_order=True):
+        people = in_stage.group_by("participant", maintain_order=True).agg(pl.mean("correct"))
         rows.append((stage, chance, *sum_of_means([people["correct"].to_numpy() - chance])))
     schema: dict[str, type[pl.DataType]] = {"stage": pl.String, "chance": pl.Float64}
     half = pl.col("p") / 2
@@ -76,15 +76,17 @@ def regress_learning(
     training = training.with_columns(
         pl.col("visit") - 1, group=0, outcome=(outcome - centre) / unit / dispersion
     )
-    predictors = [each for each in ("visit", "after_correct") if training[each].n_unique() > 1]
+    predictors = [
+        predictor for predictor in ("visit", "after_correct") if training[predictor].n_unique() > 1
+    ]
     patterns = find_patterns(training, predictors)
     shared = np.c_[np.ones(len(patterns)), patterns.cast(pl.Float64).to_numpy()]
-    own = shared[:, :2] if sampling.slopes else shared[:, :1]
-    data = collapse(training, patterns, shared[None], own)
+    random_effects = shared[:, :2] if sampling.slopes else shared[:, :1]
+    data = collapse(training, patterns, shared[None], random_effects)
     drawn = sample(name, likelihood, data, sampling, runner)
     terms = named(["intercept", *predictors], drawn["coefficients"] * unit)
     terms["intercept"] += centre + np.log(dispersion)
-    scales = ["sd of participants", "sd of their slopes"][: own.shape[1]]
+    scales = ["sd of participants", "sd of their slopes"][: random_effects.shape[1]]
     if likelihood == "normal":
         scales.append("sd of trials")
     return Posterior(name, terms, named(scales, drawn["scales"] * unit), drawn["diverging"])

@@ -49,11 +49,11 @@ def comparison_report(
     designs = tables["experiments"]
     items: list[str | Picture | Listing] = [listing("The experiments (experiments.csv)", designs)]
     cosines = [
-        own["similarity"]
+        results["similarity"]
         .select("model", "mean", "low", "high")
         .with_columns(experiment=pl.lit(name))
-        for name, own in experiments.items()
-        if "similarity" in own
+        for name, results in experiments.items()
+        if "similarity" in results
     ]
     if cosines and len(
         known := pl.concat(cosines).drop_nulls().join(designs, "experiment", maintain_order="left")
@@ -63,7 +63,7 @@ def comparison_report(
             "in order of the normalised mutual information (NMI) of goals and mappings."
         )
         items.append(Picture("similarity", caption, figures.similarity_figure(known)))
-    curves = {name: own["training"] for name, own in experiments.items()}
+    curves = {name: results["training"] for name, results in experiments.items()}
     caption = (
         f"Accuracy in training. {BANDS} The dotted lines are chance. On the right, a curve drops "
         "where contexts with fewer trials have their first visit."
@@ -82,13 +82,13 @@ def comparison_report(
 def _contrasts(design: GridDesign, results: Results) -> Items:
     effects = results.tables["effects"]
     visits = f"first {design.scored_visits} visits" if design.scored_visits else "visits"
-    own = (
+    random_effects = (
         "an intercept and an effect in each context" if results.sampling.slopes else "an intercept"
     )
     yield (
         f"A hierarchical logistic regression of accuracy on each context's {visits}, controlling "
-        f"for the visit and for repeats of a context. Each participant has {own}. A contrast is "
-        "coded ±1, so its coefficient is half the difference in log odds."
+        f"for the visit and for repeats of a context. Each participant has {random_effects}. "
+        "A contrast is coded ±1, so its coefficient is half the difference in log odds."
     )
     if len(known := effects.drop_nulls("mean")):
         figure = forest_figure(known, "effect", "Coefficient (log odds, coded ±1)")

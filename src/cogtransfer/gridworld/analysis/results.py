@@ -53,7 +53,7 @@ def analyze(study: Study) -> FamilyAnalysis:
         else:
             posteriors.append(found)
     regressions = pl.concat(
-        [pl.DataFrame(schema=TABLE_SCHEMA), *(each.table() for each in posteriors)]
+        [pl.DataFrame(schema=TABLE_SCHEMA), *(posterior.table() for posterior in posteriors)]
     )
     training = training_trials(design, trials)
     tables = {
@@ -81,7 +81,7 @@ def analyze(study: Study) -> FamilyAnalysis:
         )
         warnings += troubles
     warnings += contrast_warnings(tables["effects"])
-    warnings += [warning for each in posteriors for warning in each.warnings()]
+    warnings += [warning for posterior in posteriors for warning in posterior.warnings()]
     if posteriors and not sampling.slopes:
         warnings.append(
             "With --no-slopes, repeated visits count as independent evidence, so the intervals "
@@ -95,7 +95,10 @@ def analyze(study: Study) -> FamilyAnalysis:
     warnings = unclear + screening.warnings + warnings
     findings += [f"{name} was not analyzed: {why}." for name, why in skipped.items()]
     findings += absent_columns(study, answers)
-    files = {f"posterior-{each.name.replace(' ', '-')}.nc": each.save for each in posteriors}
+    files = {
+        f"posterior-{posterior.name.replace(' ', '-')}.nc": posterior.save
+        for posterior in posteriors
+    }
 
     def draw() -> list[Any]:
         from cogtransfer.gridworld.analysis.report import Results, grid_sections
@@ -104,7 +107,8 @@ def analyze(study: Study) -> FamilyAnalysis:
         return grid_sections(design, results)
 
     intercept = next(
-        (each.terms["intercept"] for each in posteriors if each.name == "accuracy"), None
+        (posterior.terms["intercept"] for posterior in posteriors if posterior.name == "accuracy"),
+        None,
     )
     details = Experiment(design, training, trials.filter(stage="test"), intercept)
     return FamilyAnalysis(sample, findings, tables, warnings, draw, files, details)

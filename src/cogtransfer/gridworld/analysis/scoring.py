@@ -15,6 +15,7 @@ ALL = "(all)"
 
 
 def correct(episode: Episode) -> Flags:
+    """For each trial, whether it ended at the goal that pays."""
     return np.asarray((episode.reached == episode.rewarded) & (episode.reached != NO_GOAL))
 
 
@@ -55,7 +56,9 @@ def goal_popularity(design: GridDesign) -> pl.DataFrame:
     for condition in design.condition_names:
         trained = _trained(design, condition)
         for mapping in [*design.mappings, ALL]:
-            paying = Counter(each.goal for each in trained if mapping in (each.mapping, ALL))
+            paying = Counter(
+                context.goal for context in trained if mapping in (context.mapping, ALL)
+            )
             rows += [(condition, mapping, goal, paying[goal]) for goal in design.goals]
     table = pl.DataFrame(rows, ["condition", "mapping", "goal", "contexts"], orient="row")
     share = pl.col("contexts") / pl.sum("contexts").over("condition", "mapping")
@@ -72,15 +75,18 @@ def normalised_mutual_information(design: GridDesign) -> float:
     def information(trained: list[Context]) -> float:
         names = sorted({context.mapping for context in trained})
         overall = entropy(context.goal for context in trained)
-        given = [entropy(each.goal for each in trained if each.mapping == name) for name in names]
+        given = [
+            entropy(context.goal for context in trained if context.mapping == name)
+            for name in names
+        ]
         return 1 - float(np.mean(given)) / overall if overall else float("nan")
 
-    return float(np.mean([information(_trained(design, each)) for each in design.condition_names]))
+    return float(np.mean([information(_trained(design, name)) for name in design.condition_names]))
 
 
 def _trained(design: GridDesign, condition: str) -> list[Context]:
     contexts = design.contexts_in(condition)
-    return [each for name, each in contexts.items() if design.context_stages[name] == "train"]
+    return [context for name, context in contexts.items() if design.context_stages[name] == "train"]
 
 
 def cosine(first: Floats, second: Floats) -> Floats:

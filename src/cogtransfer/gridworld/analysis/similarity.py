@@ -47,8 +47,10 @@ def compare_with_models(
     scores = np.concatenate([part.scores for part in parts], axis=1)
     people = np.stack([draws.ravel() for draws in effects.values()], axis=1)
     rows = []
-    for model, own in zip(models, scores.reshape(len(models), len(sizes), AGENTS, -1), strict=True):
-        contrasts = own @ weights.swapaxes(1, 2)  # [condition, agent, contrast]
+    for model, model_scores in zip(
+        models, scores.reshape(len(models), len(sizes), AGENTS, -1), strict=True
+    ):
+        contrasts = model_scores @ weights.swapaxes(1, 2)  # [condition, agent, contrast]
         mean = contrasts.mean(axis=1).sum(axis=0) - [
             levels(design).get(name, 0) for name in effects
         ]
@@ -65,7 +67,9 @@ def compare_with_models(
         rows.append(row | summarise(cosine(people, batches)))
     schema = SCHEMA | {f"predicted {name}": pl.Float64 for name in effects}
     troubles = trouble(*np.sum([(part.capped.sum(), part.timeouts.sum()) for part in parts], 0))
-    return pl.DataFrame(rows, schema), [f"In the models' predictions, {each}" for each in troubles]
+    return pl.DataFrame(rows, schema), [
+        f"In the models' predictions, {warning}" for warning in troubles
+    ]
 
 
 def _measure(chunk: tuple[Cohort, Sequence[Model]]) -> Measures:

@@ -40,8 +40,8 @@ def training_curves(training: pl.DataFrame) -> pl.DataFrame:
     rows = []
     for name, by in [*((name, "visit") for name in MEASURES), ("accuracy", "remaining")]:
         is_median = name.startswith("median")
-        own = MEASURES[name].median() if is_median else MEASURES[name].mean()
-        people = training.group_by(by, "participant").agg(value=own).drop_nulls()
+        summary = MEASURES[name].median() if is_median else MEASURES[name].mean()
+        people = training.group_by(by, "participant").agg(value=summary).drop_nulls()
         for (place,), group in people.sort(by, "participant").group_by(by, maintain_order=True):
             values = group["value"].to_numpy()
             found = _median(values) if is_median else sum_of_means([values])[:3]

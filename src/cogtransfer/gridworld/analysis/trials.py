@@ -68,7 +68,7 @@ def _measure(design: GridDesign, data: Dataset) -> pl.DataFrame:
     reached = pl.col("goal").is_not_null()
     return pl.DataFrame(
         {
-            "participant": pl.Series([each.name for each in data.people]).gather(person),
+            "participant": data.frame["participant"].unique(maintain_order=True).gather(person),
             "condition": pl.Series(conditions).gather(person),
             "stage": stage,
             "context": context,

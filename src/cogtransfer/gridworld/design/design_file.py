@@ -14,7 +14,7 @@ from cogtransfer.core.design import MOST_TRIALS, Design
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.sections import Count, Label, Section
 from cogtransfer.core.seeds import new_stream
-from cogtransfer.gridworld.design.generate import MOST_ATTEMPTS, World, deal_episode
+from cogtransfer.gridworld.design.generate import MOST_ATTEMPTS, World, generate_episode
 from cogtransfer.gridworld.grid import (
     LONGEST_SIDE,
     MOVES,
@@ -119,8 +119,10 @@ class GridDesign(Design):
 
     def sample_sizes(self) -> list[int]:
         """Participants in each condition, as stated; otherwise 100 shared among them."""
-        each = math.ceil((self.participants or 100) / len(self.condition_names))
-        return [condition.participants or each for condition in self.conditions.values()] or [each]
+        usual = math.ceil((self.participants or 100) / len(self.condition_names))
+        return [condition.participants or usual for condition in self.conditions.values()] or [
+            usual
+        ]
 
     def shares(self) -> Floats:
         return np.divide(self.sample_sizes(), sum(self.sample_sizes()))
@@ -139,7 +141,9 @@ class GridDesign(Design):
 
     @cached_property
     def _worlds(self) -> dict[str, World]:
-        moves = [[each.get(key, "none") for key in self.keys] for each in self.mappings.values()]
+        moves = [
+            [mapping.get(key, "none") for key in self.keys] for mapping in self.mappings.values()
+        ]
         mappings = np.array([[MOVES.index(move) for move in row] for row in moves], np.int8)
         used = mappings != NO_MOVE
         separate = (used.sum(axis=0) <= 1).all() and (used.sum(axis=1) == N_DIRECTIONS).all()
@@ -159,7 +163,7 @@ class GridDesign(Design):
                 shuffle_mappings=self.shuffle_mappings,
                 separate_hands=bool(separate),
                 goal=np.array([self.goals.index(context.goal) for context in contexts]),
-                mapping=np.array([[*self.mappings].index(each.mapping) for each in contexts]),
+                mapping=np.array([[*self.mappings].index(context.mapping) for context in contexts]),
                 trials=np.array(trials),
                 repeat=np.array([part.repeat for part in self.parts], dtype=np.float64),
             )
@@ -168,7 +172,7 @@ class GridDesign(Design):
         }
 
     def draw(self, condition: str, seed: int) -> Episode:
-        episode, laid_out = deal_episode(self._worlds[condition], new_stream(seed))
+        episode, laid_out = generate_episode(self._worlds[condition], new_stream(seed))
         if not laid_out:
             raise InputError(
                 f"Design '{self.name}': {MOST_ATTEMPTS:,} layouts in a row had an unreachable goal "

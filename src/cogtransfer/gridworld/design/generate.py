@@ -1,4 +1,4 @@
-"""Deal one participant's grid-world trials."""
+"""Generate one participant's grid-world trials."""
 
 from typing import NamedTuple
 
@@ -41,9 +41,9 @@ class World(NamedTuple):
 
 
 @kernel
-def deal_episode(world: World, stream: Stream) -> tuple[Episode, bool]:
+def generate_episode(world: World, stream: Stream) -> tuple[Episode, bool]:
     """The episode, and whether every trial could be laid out."""
-    labels = _schedule(world, stream)
+    labels = _context_sequence(world, stream)
     n_trials, n_cells = len(labels), len(world.blocked)
     n_contexts, n_keys = len(world.goal), world.mappings.shape[1]
     room = n_trials * world.max_presses  # untouched memory costs nothing
@@ -66,7 +66,7 @@ def deal_episode(world: World, stream: Stream) -> tuple[Episode, bool]:
         max_presses=world.max_presses,
         n_actions=n_keys,
     )
-    mappings = _own_mappings(world, stream)
+    mappings = _shuffled_mappings(world, stream)
     first_trial, n_seen = np.full(n_contexts, -1), 0
     candidates = np.empty(len(world.regions), np.int64)
     scratch = np.empty(n_cells + 1, np.int64)
@@ -85,7 +85,7 @@ def deal_episode(world: World, stream: Stream) -> tuple[Episode, bool]:
     return episode, True
 
 
-def _schedule(world: World, stream: Stream) -> Integers:
+def _context_sequence(world: World, stream: Stream) -> Integers:
     """Draw a context from the bag of remaining trials, and perhaps repeat it."""
     labels, trial = np.empty(world.trials.sum(), np.int64), 0
     for part in range(len(world.trials)):
@@ -103,10 +103,10 @@ def _schedule(world: World, stream: Stream) -> Integers:
     return labels
 
 
-def _own_mappings(world: World, stream: Stream) -> Integers:
+def _shuffled_mappings(world: World, stream: Stream) -> Integers:
     """Shuffle keys and directions, in ways that keep how the mappings overlap."""
     n_mappings, n_keys = world.mappings.shape
-    own = world.mappings.copy()
+    shuffled = world.mappings.copy()
     if world.shuffle_mappings and world.separate_hands:
         hands, patterns = np.arange(n_mappings), np.arange(n_mappings)
         shuffle(stream, hands)
@@ -114,19 +114,19 @@ def _own_mappings(world: World, stream: Stream) -> Integers:
         for mapping in range(n_mappings):
             source = 0
             for key in range(n_keys):
-                own[mapping, key] = NO_MOVE
+                shuffled[mapping, key] = NO_MOVE
                 if world.mappings[hands[mapping], key] != NO_MOVE:
                     while world.mappings[patterns[mapping], source] == NO_MOVE:
                         source += 1
-                    own[mapping, key] = world.mappings[patterns[mapping], source]
+                    shuffled[mapping, key] = world.mappings[patterns[mapping], source]
                     source += 1
     elif world.shuffle_mappings:
         directions = np.arange(N_DIRECTIONS + 1)
         shuffle(stream, directions[:N_DIRECTIONS])
         for mapping in range(n_mappings):
             for key in range(n_keys):
-                own[mapping, key] = directions[world.mappings[mapping, key]]
-    return own
+                shuffled[mapping, key] = directions[world.mappings[mapping, key]]
+    return shuffled
 
 
 def _lay_out(
@@ -148,7 +148,7 @@ def _lay_out(
             )
         if has_walls:
             _add_walls(world, stream, blocked)
-        start = _place(world, stream, candidates, scratch)
+        start = _place_goals_and_start(world, stream, candidates, scratch)
         if start < 0:
             continue
         shuffle(stream, candidates)
@@ -173,7 +173,9 @@ def _add_walls(world: World, stream: Stream, blocked: Integers) -> None:
             added += 1
 
 
-def _place(world: World, stream: Stream, candidates: Integers, nearest: Integers) -> int:
+def _place_goals_and_start(
+    world: World, stream: Stream, candidates: Integers, nearest: Integers
+) -> int:
     """Draw a cell in each region, and return a start far enough from them all, or −1."""
     width, n_cells = world.width, len(world.blocked)
     for cell in range(n_cells):

@@ -23,11 +23,13 @@ def vary(
     """
     fields = design.model_dump(exclude_unset=True)
     shared = fields["contexts"]
-    overrides = [each.get("contexts", {}) for each in fields.get("conditions", {}).values()]
+    overrides = [changes.get("contexts", {}) for changes in fields.get("conditions", {}).values()]
     choices = {"goal": design.goals, "mapping": list(design.mappings)}
     if random.random() > UNCHANGED:
         _reassign(
-            [each for table in [shared, *overrides] for each in table.values()], choices, random
+            [context for table in [shared, *overrides] for context in table.values()],
+            choices,
+            random,
         )
     conditions = [shared | table for table in overrides] or [shared]
     for stage, total in _budgets(design, original, random).items():
@@ -40,10 +42,10 @@ def vary(
         scored = design.scored_visits if stage == "test" else None
         fewest = max(FEWEST_VISITS, len(parts), scored or 0)
         groups = [
-            ([condition[name][field] == choice for name in names], total // len(own))
+            ([condition[name][field] == choice for name in names], total // len(values))
             for condition in conditions
-            for field, own in choices.items()
-            for choice in own
+            for field, values in choices.items()
+            for choice in values
         ]
         counts = _balance(wanted * total / wanted.sum(), groups, fewest)
         if counts is None:

@@ -1,7 +1,4 @@
-"""The grid world's table, one row a key press: read into episodes, and written from them."""
-
-from collections.abc import Sequence
-from typing import Any
+"""The grid world's table, one row a key press: read into episodes."""
 
 import numpy as np
 import polars as pl
@@ -21,8 +18,7 @@ from cogtransfer.core.people import (
     split_people,
 )
 from cogtransfer.core.table import Table, within_limit
-from cogtransfer.gridworld.design.design_file import GridDesign
-from cogtransfer.gridworld.grid import MOVES, format_walls, measure_distances
+from cogtransfer.gridworld.grid import MOVES, measure_distances
 from cogtransfer.gridworld.table.paths import Paths, read_paths
 from cogtransfer.gridworld.task import (
     MOST_CONTEXTS,
@@ -30,8 +26,6 @@ from cogtransfer.gridworld.task import (
     MOST_KEYS,
     NO_GOAL,
     PAPER_KEYS,
-    PAPER_SIDE,
-    Episode,
     blank_episode,
 )
 
@@ -80,8 +74,8 @@ def read(table: Table) -> Dataset:
     within_limit(table.source, "trials × goals × cells", size, MOST_TABLE_DISTANCES)
     people = []
     for name, condition, rows in split_people(table, frame):
-        own = {field: values[rows] for field, values in columns.items()}
-        person = _person(table, name, condition, own, paths, rows, len(keys))
+        person_columns = {field: values[rows] for field, values in columns.items()}
+        person = _person(table, name, condition, person_columns, paths, rows, len(keys))
         # An agent numbers the contexts in the order in which this person met them.
         met = [contexts[label] for label in person.episode.label]
         people.append(person._replace(labels={"context": met, "partition": met}))
@@ -95,7 +89,7 @@ def read(table: Table) -> Dataset:
 
 def responses(data: Dataset) -> pl.DataFrame:
     """The key of each press, and on a trial's last press its reward, which is 0 for a timeout."""
-    lasts = np.concatenate([person.episode.presses for person in data.people]).cumsum() - 1
+    lasts = data.joined("presses").cumsum() - 1
     is_last = pl.int_range(pl.len()).is_in(lasts)
     return data.frame.select(
         choice="key", reward=pl.when(is_last).then(pl.col("reward").fill_null(0))
@@ -197,15 +191,15 @@ def _person(
     table: Table,
     name: str,
     condition: str,
-    own: dict[str, Integers],
+    columns: dict[str, Integers],
     paths: Paths,
     rows: slice,
     n_keys: int,
 ) -> Person:
     firsts = np.flatnonzero(paths.starts[rows])
-    presses = np.diff(firsts, append=len(own["key"])).astype(np.int32)
+    presses = np.diff(firsts, append=len(columns["key"])).astype(np.int32)
     lasts = firsts + presses - 1
-    labels, met = np.unique(own["context"][firsts], return_index=True)
+    labels, met = np.unique(columns["context"][firsts], return_index=True)
     label = labels[np.argsort(met)]
     goal_cells, blocked = paths.goal_cells[rows][firsts], paths.layouts[paths.layout[rows][firsts]]
     if len(label) > MOST_CONTEXTS or goal_cells.size * blocked.shape[1] > MOST_DISTANCES:
@@ -215,26 +209,28 @@ def _person(
             "× goals × cells."
         )
     episode = blank_episode()._replace(
-        context=np.argsort(label)[np.searchsorted(labels, own["context"][firsts])].astype(np.int32),
+        context=np.argsort(label)[np.searchsorted(labels, columns["context"][firsts])].astype(
+            np.int32
+        ),
         start=paths.cell[rows][firsts].astype(np.int32),
         goal_cells=goal_cells,
-        rewarded=own["rewarded"][lasts],
+        rewarded=columns["rewarded"][lasts],
         blocked=blocked,
         distance=_distances(blocked, paths.width, goal_cells),
         label=label,
         presses=presses,
         reached=paths.reached[rows][lasts],
-        key=own["key"],
-        move=own["move"],
+        key=columns["key"],
+        move=columns["move"],
         cell=paths.cell[rows],
         session_ends=np.array([len(firsts)]),
         width=paths.width,
         n_actions=n_keys,
     )
     runs = np.repeat(np.arange(len(firsts)) * BLOCKS // len(firsts), presses)
-    block = own.get("block", runs)
+    block = columns.get("block", runs)
     block = np.cumsum(np.diff(block, prepend=block[0]) != 0)
-    return Person(name, condition, episode, np.ones(len(block), np.bool_), block, own["stage"])
+    return Person(name, condition, episode, np.ones(len(block), np.bool_), block, columns["stage"])
 
 
 @kernel
@@ -245,47 +241,3 @@ def _distances(blocked: Integers, width: int, goal_cells: Integers) -> Integers:
     for trial in range(n_trials):
         measure_distances(blocked[trial], width, goal_cells[trial], distance[trial], queue)
     return distance
-
-
-def tabulate(
-    design: GridDesign, names: Sequence[str], condition: str, played: Sequence[Episode]
-) -> pl.DataFrame:
-    def joined(field: str) -> Any:
-        return np.concatenate([getattr(episode, field) for episode in played])
-
-    presses, reached, width = joined("presses"), joined("reached"), design.width
-    trial = np.repeat(np.arange(len(presses)), presses)  # of each press, over all participants
-    person, number = np.divmod(trial, design.n_trials)
-    ended = np.diff(trial, append=len(presses)) != 0
-    goal = np.where(ended, reached[trial], NO_GOAL)
-    context = np.concatenate([episode.label[episode.context] for episode in played])
-    cell, goal_cells = joined("cell"), joined("goal_cells")[trial]
-    table = pl.DataFrame(
-        {
-            "participant": pl.Series(names, dtype=pl.String).gather(person),
-            "condition": pl.repeat(condition or None, len(trial), dtype=pl.String, eager=True),
-            "stage": pl.Series(design.trial_stages).gather(number),
-            "trial": number + 1,
-            "press": np.arange(len(trial)) - (np.cumsum(presses) - presses)[trial] + 1,
-            "context": pl.Series(list(design.contexts)).gather(context[trial]),
-            "x": cell % width,
-            "y": cell // width,
-            **{
-                f"goal_{label}_{axis}": place
-                for label, cells in zip(design.goals, goal_cells.T, strict=True)
-                for axis, place in (("x", cells % width), ("y", cells // width))
-            },
-            "key": pl.Series(design.keys).gather(joined("key")),
-            "move": pl.Series(MOVES).gather(joined("move")),
-            "goal": pl.Series([*design.goals, None]).gather(goal),  # NO_GOAL picks the null
-            "reward": (goal == joined("rewarded")[trial]).astype(np.int8),
-        }
-    ).with_columns(reward=pl.when(pl.col("goal").is_not_null()).then("reward"))
-    if design.walls.share or design.walls.fixed:
-        walls = [format_walls(blocked, width) or None for blocked in joined("blocked")]
-        table = table.with_columns(walls=pl.Series(walls, dtype=pl.String).gather(trial))
-    if (width, design.height) != (PAPER_SIDE, PAPER_SIDE):
-        table = table.with_columns(width=width, height=design.height)
-    if set(design.keys) != set(PAPER_KEYS):
-        table = table.with_columns(keys=pl.lit(" ".join(design.keys)))
-    return table

@@ -35,7 +35,7 @@ def analyze_contrasts(study: Study) -> FamilyAnalysis:
     design, groups = match_groups(study.design, data)
     scores = _measure(design, data, groups)
     people = attendance(design, data).with_columns(
-        condition=pl.Series(groups), left_at_once=np.isnan(scores).all(axis=1)
+        condition=pl.Series(groups), left_at_once=np.asarray(np.isnan(scores).all(axis=1))
     )
     sample = study.choose_sample(people)
     scores, groups = scores[~sample.people["dropped"].to_numpy()], [*sample.kept["condition"]]
