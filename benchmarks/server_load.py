@@ -26,7 +26,7 @@ import sqlalchemy as sa
 from cogtransfer import load_design
 from cogtransfer.core.family import find_family
 from cogtransfer.server.runs.progress import advance, view
-from cogtransfer.server.screens.screen import FINISHED, Entry
+from cogtransfer.server.runs.responses import FINISHED, StoredResponse
 from cogtransfer.server.store.schema import runs, scripts
 from cogtransfer.server.store.study import Study
 from cogtransfer.server.web.piloting import Player
@@ -77,12 +77,12 @@ def answers_of(study, model, enrolled):
     (row,) = study.database.read(
         runs.join(scripts).select().where(runs.c.token == enrolled["token"])
     )
-    course, script, last = study.course(row._asdict()), study.opening(row.id), Entry()
+    timeline, issued, last = study.timeline(row._asdict()), study.opening(row.id), StoredResponse()
     player = Player(study.screens, model, enrolled)
     while last.status != FINISHED:
-        for answer in player.turn(view(course, script, last, row.steps)["screen"]).answers:
-            last = advance(course, script, last, answer, None)
-            script = script.extended(last.issued)
+        for answer in player.turn(view(timeline, issued, last, row.steps)["screen"]).answers:
+            last = advance(timeline, issued, last, answer, None)
+            issued = issued.extended(last.issued)
             yield answer
 
 
@@ -112,12 +112,12 @@ async def load(study, command, port, count, seconds):
             times[path].append(1000 * latency)
 
     async def play(line, participant, answers):
-        own = acknowledged[participant] = []
+        sent = acknowledged[participant] = []
         await asyncio.sleep(random.uniform(0, pace))
         for number, answer in enumerate(answers, 1):
             body = {"responses": [{"number": number, "answer": answer}]}
             await timed(line, "/api/responses", body)
-            own.append((number, answer))
+            sent.append((number, answer))
             if is_over:
                 return
 
@@ -161,12 +161,12 @@ def measure(label, database, options):
             load(study, command, port, options.participants, options.seconds)
         )
         lost = extra = 0
-        for each in study.statuses("pilot"):
-            stored = [(one.number, json.loads(one.answer)) for one in study.entries(each.run.id)]
-            sent = acknowledged[each.run.pseudonym]
+        for state in study.statuses("pilot"):
+            stored = [(one.number, json.loads(one.answer)) for one in study.responses(state.run.id)]
+            sent = acknowledged[state.run.pseudonym]
             lost += sum(response not in stored for response in sent)
             extra += max(0, len(stored) - len(sent))
-    response, empty = (np.percentile(each, [50, 95]) for each in times.values())
+    response, empty = (np.percentile(ms, [50, 95]) for ms in times.values())
     print(
         f"{label}: {sum(map(len, acknowledged.values())):,} responses acknowledged, {resent} of "
         f"them sent again after the kill; {lost} lost, {extra} doubled.\n"

@@ -44,6 +44,10 @@ METHODS = {
     "Model": ["fix", "ablate"],
     "Recorder": ["table", "contrasts"],
     "Design": ["draw", "cell_weights"],
+    "Screens": [
+        *("keys", "stimuli", "trial", "restore", "after_trial", "practice", "topics"),
+        *("placeholders", "underway", "feedback", "extra_columns"),
+    ],
     "Table": ["require", "refuse", "labels", "integers", "numbers"],
 }
 
@@ -73,7 +77,7 @@ def shared_help(thing):
 def entry(name, thing):
     text = docstring_parser.parse(inspect.getdoc(thing), docstring_parser.DocstringStyle.GOOGLE)
     parts = [f"### {name}"]
-    if name not in ("InputError", "Design", "Table", "Cell", "Contrast"):  # not called by users
+    if name not in ("InputError", "Design", "Table", "Cell", "Contrast", "Experiment", "Screens"):
         parts.append(call(name, thing))
     parts += filter(None, [text.short_description, text.long_description])
     if rows := [f"| `{each.arg_name}` | {one_line(each.description)} |" for each in text.params]:

@@ -74,8 +74,6 @@ def test_it_is_an_environment_whose_right_actions_pay_as_designed():
     [
         "analyze people.csv --design go-to-win --out analysis",
         "search go-to-win --model pavlovian",
-        "serve go-to-win --port 0",
-        "pilot go-to-win",
         "new model mine --family gonogo",
     ],
 )

@@ -26,7 +26,7 @@ def eventually(holds, seconds=30):
 
 def stored(client):
     (state,) = client.study.statuses("person")
-    return client.study.entries(state.run.id)
+    return client.study.responses(state.run.id)
 
 
 class Tab:

@@ -1,5 +1,7 @@
 """Small designs, and a participant who speaks the HTTP interface."""
 
+import re
+
 from cogtransfer import load_design
 from cogtransfer.files.designs import parse_design
 
@@ -26,7 +28,7 @@ def small_grid(**experiment):
     )
 
 
-def own_bandit(experiment=NO_READING, **fields):
+def custom_bandit(experiment=NO_READING, **fields):
     return parse_design(
         {"family": "bandit", "blocks": 1, "experiment": experiment, **fields}, "own"
     )
@@ -46,7 +48,23 @@ def every_kind_of_trial(**experiment):
         {"shows": shows[3:], "outcomes_shown": "none"},
     ]
     cues = {"color": ["red", "blue"], "shape": ["circle", "star"]}
-    return own_bandit(experiment, cues=cues, stages=stages)
+    return custom_bandit(experiment, cues=cues, stages=stages)
+
+
+def small_gonogo(**experiment):
+    return changed("go-to-win", repeats=2, experiment=experiment)
+
+
+def in_english(text):
+    """A stored text with its numbers written, about as the page does it."""
+
+    def written(match):
+        sign, digits, forms = match.groups("")
+        by_count = dict(form.partition(":")[::2] for form in forms.split("|"))
+        form = by_count.get("one" if digits == "1" else "other", "#")
+        return f"${float(digits):.2f}" if sign == "¤" else form.replace("#", digits)
+
+    return re.sub(r"\{([#¤])([\d.]+)(\|[^{}]*)?\}", written, text)
 
 
 def destination(screen, cell, key):
@@ -113,6 +131,8 @@ class Visitor:
             elif self.screen["kind"] == "choice":
                 first = self.screen.get("available", [True]).index(True)
                 self.answer(self.screen.get("forced", first))
+            elif self.screen["kind"] == "trial":
+                self.answer(self.view["stored"] % 2)
             else:
                 self.answer(True)
         return self

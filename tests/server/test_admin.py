@@ -3,7 +3,7 @@
 import polars as pl
 from playwright.sync_api import expect
 from server.browsing import Tab
-from server.served import NO_READING, Visitor, own_bandit, small_bandit
+from server.served import NO_READING, Visitor, custom_bandit, small_bandit
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
@@ -35,14 +35,14 @@ def test_setting_aside_names_the_person_and_says_whether_it_worked(host, context
     buttons.last.click()
     expect(page.locator("#changed")).to_contain_text("failed. Open the admin link")
     expect(page.locator("#updated")).to_contain_text("Not up to date. Open the admin link")
-    assert [each.status for each in client.study.statuses("person")] == ["set aside", "live"]
+    assert [state.status for state in client.study.statuses("person")] == ["set aside", "live"]
     assert tab.problems == []
 
 
 def test_downloads_refreshes_and_a_silent_server_leave_the_page_as_it_is(host, context, tmp_path):
     stages = [{"shows": [{"outcomes": [25, 0, 0]}], "trials": 2}]
     settings = {"bonus": {"per_point": 0.01}, "deadline_ms": 1000, "practice_trials": 1}
-    client, name = host(own_bandit(NO_READING | settings, stages=stages)), "a" * 24
+    client, name = host(custom_bandit(NO_READING | settings, stages=stages)), "a" * 24
     visitor = Visitor(client, name).go_to("choice")
     visitor.answer(None)  # in practice, which does not count
     context.clock.install()

@@ -5,15 +5,23 @@ import json
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from server.served import NO_READING, Visitor, changed, every_kind_of_trial, own_bandit
+from server.served import (
+    NO_READING,
+    Visitor,
+    changed,
+    custom_bandit,
+    every_kind_of_trial,
+    in_english,
+)
 
 import cogtransfer
 from cogtransfer import InputError, load_design
-from cogtransfer.server.runs import progress
-from cogtransfer.server.runs.timeline import screens_of
+from cogtransfer.server.runs.timeline import placeholders
+from cogtransfer.server.screens.base import screens_of
 from cogtransfer.server.screens.shapes import SHAPES as ALL_SHAPES
-from cogtransfer.server.screens.wording import fill, plain
+from cogtransfer.server.screens.wording import fill
 from cogtransfer.server.store.study import Study
+from cogtransfer.server.web import recording
 
 SHAPES = {"shape": ["square", "circle", "triangle"]}
 SCHEDULE = """\
@@ -37,7 +45,7 @@ def shortened(name, **fields):
 def drifting(_):
     drift = {"sd": 0.05, "low": 0, "high": 1}
     stages = [{"trials": 5, "outcomes_shown": "all"}]
-    return own_bandit({}, blocks=2, drift=drift, reward={"noise_sd": 0}, stages=stages)
+    return custom_bandit({}, blocks=2, drift=drift, reward={"noise_sd": 0}, stages=stages)
 
 
 def within(_):
@@ -46,7 +54,7 @@ def within(_):
         "blind": {"stages": {"2": {"outcomes_shown": "none"}}},
     }
     stages = [{"trials": 4, "criterion": 2}, {"trials": 2}]
-    return own_bandit(
+    return custom_bandit(
         blocks=2, dimensions=SHAPES, stages=stages, conditions=conditions, within=True
     )
 
@@ -91,7 +99,9 @@ def test_a_pilot_of_an_own_design_gives_it_too(make, rounding, sqlite, tmp_path)
 def test_a_condition_that_comes_to_set_a_default_is_a_changed_design(sqlite):
     def design(**changes):
         conditions = {"only": {"stages": {"1": changes}}}
-        return own_bandit(stages=[{"trials": 2, "outcomes_shown": "none"}], conditions=conditions)
+        return custom_bandit(
+            stages=[{"trials": 2, "outcomes_shown": "none"}], conditions=conditions
+        )
 
     with Study.start(design(), sqlite) as study:
         assert study.design.traits & {"chosen", "none"} == {"none"}
@@ -100,8 +110,8 @@ def test_a_condition_that_comes_to_set_a_default_is_a_changed_design(sqlite):
 
 
 def test_a_pilot_notices_a_wrong_payment_that_is_hidden(sqlite, monkeypatch):
-    act = progress._act
-    monkeypatch.setattr(progress, "_act", lambda *given: act(*given)._replace(points=-1.0))
+    advance = recording.advance
+    monkeypatch.setattr(recording, "advance", lambda *given: advance(*given)._replace(points=-1.0))
     with pytest.raises(InputError, match=r"The server paid -1\.0"):
         cogtransfer.pilot(every_kind_of_trial(), "random", participants=1, database=sqlite)
 
@@ -112,7 +122,7 @@ def test_hidden_outcomes_reach_the_browser_only_in_the_final_total(host):
     amounts = set()
     json.loads(json.dumps(visitor.seen[:-1]), parse_float=lambda text: amounts.add(float(text)))
     assert {each for each in amounts if abs(each) > 1} == {12.25, 22.25, 31.25, -33.25}
-    assert (visitor.view["points"], visitor.screen["bonus"]) == (107, "$107.00")
+    assert (visitor.view["points"], visitor.screen["bonus"]) == (107, 107)
 
 
 def test_a_choice_that_is_not_allowed_is_refused_and_an_unfinished_run_is_exported(host, sqlite):
@@ -133,7 +143,7 @@ def test_a_criterion_is_not_betrayed_and_progress_still_ends_at_one(host):
         {"shows": [{"correct": correct}], "trials": 20, "criterion": 2, "notice": correct == 1}
         for correct in (1, 2)
     ]
-    design = own_bandit(stages=stages)
+    design = custom_bandit(stages=stages)
     visitor = Visitor(host(design), "a").go_to("choice")
     views = [visitor.view, visitor.answer(0), visitor.answer(0)]
     assert [view["screen"] for view in views] == [views[0]["screen"]] * 3
@@ -153,8 +163,10 @@ def test_symbols_are_shapes_that_differ_between_people_and_from_practice():
     for seed in range(40):
         drawn = {
             (feature, *look.items())
-            for step in map(screens.deal("experiment-1", seed).trial, range(120))
-            for (feature,), look in zip(step.hidden["features"], step.shown["options"], strict=True)
+            for screen in map(screens.draw("experiment-1", seed).trial, range(120))
+            for (feature,), look in zip(
+                screen.hidden["features"], screen.shown["options"], strict=True
+            )
         }
         shapes = {feature: shape for feature, (_, shape) in drawn}
         assert len(drawn) == len(set(shapes.values()) - practice) == 8
@@ -162,34 +174,32 @@ def test_symbols_are_shapes_that_differ_between_people_and_from_practice():
     assert len(firsts) == 8
     many = {"symbol": list("abcdefghijklmno")}
     with pytest.raises(InputError, match="needs 15 shapes"):
-        screens_of(own_bandit(dimensions=many, stages=[{"trials": 2}]))
+        screens_of(custom_bandit(dimensions=many, stages=[{"trials": 2}]))
 
 
-def interludes(design, condition):
-    deal = screens_of(design).deal(condition, 0)
-    steps = [
-        step for trial in range(len(deal.episode.block)) for step in deal.between(trial, trial + 1)
-    ]
+def stage_breaks(design, condition):
+    screens = screens_of(design).draw(condition, 0).screens()
     return [
-        step.shown["questions"][0]["options"]
-        if step.kind == "form"
-        else f"{plain(step.shown['title'])}: {step.shown['pages'][0]}"
-        for step in steps
+        screen.shown["questions"][0]["options"]
+        if screen.kind == "form"
+        else f"{in_english(screen.shown['title'])}: {screen.shown['pages'][0]}"
+        for screen in screens
+        if screen.kind != "choice"
     ]
 
 
 def test_the_screens_between_stages_are_those_of_the_persons_condition():
     reversal, pairs = shortened("reversal"), shortened("range-adaptation")
-    assert interludes(reversal, "silent") == []
+    assert stage_breaks(reversal, "silent") == []
     asked, told = SHAPES["shape"], "Something new: **The best option has changed.**"
-    assert interludes(reversal, "announced") == [asked, told, asked, told, asked]
-    (blind,), (same,), (full,) = (interludes(pairs, f"experiment-{n}") for n in (1, 2, 4))
+    assert stage_breaks(reversal, "announced") == [asked, told, asked, told, asked]
+    (blind,), (same,), (full,) = (stage_breaks(pairs, f"experiment-{n}") for n in (1, 2, 4))
     assert same == full == "Something new: The options now come in new combinations."
     assert blind.startswith(same) and "not see your points" in blind
     shift = shortened("dimension-shift")
-    assert interludes(shift, "intradimensional") == interludes(shift, "extradimensional")
-    assert interludes(shift, "intradimensional")[0] == ["square", "circle", "red", "blue"]
-    rounds = [own for own in interludes(within(None), "blind > sure") if "Round" in own]
+    assert stage_breaks(shift, "intradimensional") == stage_breaks(shift, "extradimensional")
+    assert stage_breaks(shift, "intradimensional")[0] == ["square", "circle", "red", "blue"]
+    rounds = [own for own in stage_breaks(within(None), "blind > sure") if "Round" in own]
     assert [own[:12] for own in rounds] == [f"Round {number} of 4" for number in (2, 3, 4)]
     assert ["now see the points" in own for own in rounds] == [True, True, False]
 
@@ -207,14 +217,16 @@ def test_the_screens_between_stages_are_those_of_the_persons_condition():
 def test_the_default_texts_are_true_of_the_design(name, said, unsaid):
     screens = screens_of(load_design(name))
     asked = screens.experiment.model_dump_json(include={"quiz", "questions"})
-    text = asked + "".join(fill(page, screens.facts) for page in screens.experiment.instructions)
-    assert [each for each in said + unsaid if each in plain(text)] == said
+    text = asked + "".join(
+        fill(page, placeholders(screens)) for page in screens.experiment.instructions
+    )
+    assert [each for each in said + unsaid if each in in_english(text)] == said
 
 
 @pytest.mark.parametrize(("bonus", "count"), [(1, 1), (-1, 2)])
 def test_the_key_to_the_best_feature_is_what_paid_most(bonus, count, host, sqlite):
     stages, reward = [{"adds": ["shape"], "trials": 1}], {"bonus": bonus, "noise_sd": 0}
-    Visitor(host(own_bandit(dimensions=SHAPES, stages=stages, reward=reward)), "a").go_to("end")
+    Visitor(host(custom_bandit(dimensions=SHAPES, stages=stages, reward=reward)), "a").go_to("end")
     result = cogtransfer.export(database=sqlite)
     row = result.table.row(0, named=True)
     paid = {row[f"option{k}_shape"]: row[f"outcome{k}"] for k in (1, 2, 3)}
@@ -227,17 +239,17 @@ def test_the_key_to_the_best_feature_is_what_paid_most(bonus, count, host, sqlit
     "dimensions", [{"pet": ["cat", "dog", "eel"]}, {"shape": list(ALL_SHAPES)}]
 )
 def test_practice_is_in_words_if_the_task_is_or_if_no_shape_is_spare(dimensions):
-    design = own_bandit(dimensions=dimensions, stages=[{"adds": [*dimensions], "trials": 1}])
+    design = custom_bandit(dimensions=dimensions, stages=[{"adds": [*dimensions], "trials": 1}])
     options = screens_of(design).practice(1, 0)[0].shown["options"]
     assert sorted(own["words"] for own in options) == [[["", f"Sample {n}"]] for n in (1, 2, 3)]
 
 
 def test_a_missed_trial_needs_a_deadline_and_breaks_a_streak(host, sqlite, tmp_path):
     stages = [{"shows": [{"correct": 1}], "trials": 9, "criterion": 2}]
-    untimed = Visitor(host(own_bandit(stages=stages), tmp_path / "untimed.sqlite"), "a")
+    untimed = Visitor(host(custom_bandit(stages=stages), tmp_path / "untimed.sqlite"), "a")
     assert untimed.go_to("choice").post(3, None).status_code == 422
-    design = own_bandit(NO_READING | {"deadline_ms": 1500}, stages=stages)
-    assert "**1.5 seconds**" in plain(screens_of(design).facts["time"])
+    design = custom_bandit(NO_READING | {"deadline_ms": 1500}, stages=stages)
+    assert "**1.5 seconds**" in in_english(placeholders(screens_of(design))["time"])
     visitor = Visitor(host(design), "a").go_to("choice")
     assert visitor.answer(0, None, 0)["screen"]["kind"] == "choice"
     assert visitor.answer(0)["screen"]["kind"] == "form"

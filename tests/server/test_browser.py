@@ -21,7 +21,7 @@ from server.served import (
 )
 
 import cogtransfer
-from cogtransfer.bandit.screens.pictures import COLORS
+from cogtransfer.bandit.screens.cards import COLORS
 from cogtransfer.server.screens import shapes
 
 QUICK = {"feedback_ms": 0, "gap_ms": 0, "practice_trials": 1}
@@ -91,7 +91,7 @@ def test_a_grid_world_survives_a_reload_and_an_offline_spell_and_is_fitted(
 ):
     design = small_grid(**QUICK)
     client = host(design)
-    tab = Tab(context, client, "?workerId=A1B2&assignmentId=3X&hitId=9").go_to("walk")
+    tab = Tab(context, client, "?participant=A1B2").go_to("walk")
     tab.respond()
     screen = tab.go_to("walk").view["screen"]
     keys, marker = route(screen), tab.page.locator(".marker")
@@ -108,7 +108,7 @@ def test_a_grid_world_survives_a_reload_and_an_offline_spell_and_is_fitted(
     tab.page.goto("about:blank")
     assert len(stored(client)) == count
     tab.page.unroute("**/api/responses")
-    tab.page.goto(f"{client.base_url}/?workerId=A1B2")
+    tab.page.goto(f"{client.base_url}/?participant=A1B2")
     assert tab.kind == "walk"
     assert marker.get_attribute("style") == place(cell)
     assert len(stored(client)) == count + 2
@@ -231,8 +231,6 @@ def test_a_reward_is_still_shown_if_its_reply_was_lost(host, context):
 
 def test_links_without_a_real_id_start_no_run(host, context):
     client = host(small_bandit())
-    preview = Tab(context, client, "?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE")
-    assert preview.kind == "accept"
     tab = Tab(context, client, "?PROLIFIC_PID={{%PROLIFIC_PID%}}")
     assert tab.kind == "identify"
     assert client.study.statuses("person") == []

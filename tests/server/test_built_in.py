@@ -13,7 +13,7 @@ from server.firefox import FirefoxTab
 from server.served import Visitor, changed, route
 
 import cogtransfer
-from cogtransfer.bandit.screens.pictures import COLORS
+from cogtransfer.bandit.screens.cards import COLORS
 from cogtransfer.files.designs import built_in_designs
 
 WINDOWS = [{"width": 390, "height": 720}, {"width": 1280, "height": 600}]

@@ -5,15 +5,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 from server.browsing import Tab
-from server.served import NO_READING, own_bandit, small_bandit
+from server.served import NO_READING, custom_bandit, in_english, small_bandit
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.server.runs.timeline import screens_of
+from cogtransfer.server.screens.base import screens_of
 from cogtransfer.server.screens.wording import (
     bonus_rule,
     fill,
-    plain,
     unstated_bounds,
     untranslated,
 )
@@ -30,7 +29,7 @@ def test_a_german_study_writes_its_own_numbers_and_labels(host, context, sqlite)
         "bonus": {"per_point": 0.001, "above": 1000, "currency": "€"},
         "words": {"best": "Welche {dimension}?"},
     }
-    design = own_bandit(
+    design = custom_bandit(
         experiment,
         dimensions={"Tier": ["cat", "Hund", "Maus"], "color": ["red", "blue", "#112233"]},
         stages=[{"adds": ["tier", "color"], "trials": 1}],
@@ -87,7 +86,7 @@ def test_the_page_follows_each_languages_rules(host, context):
         (
             {"per_point": 0.0005, "above": 1000, "most": 2},
             {},
-            "$0.50 for every 1,000 points that you score above 1,000, up to $2.00.",
+            "$0.50 for every 1000 points that you score above 1000, up to $2.00.",
         ),
         (
             {"per_point": 0.01, "above": 5, "most": 2},
@@ -109,7 +108,7 @@ def test_the_page_follows_each_languages_rules(host, context):
 )
 def test_the_bonus_rule_is_one_true_sentence(bonus, words, rule):
     experiment = screens_of(small_bandit(bonus=bonus, words=words)).experiment
-    assert plain(bonus_rule(experiment), "$").removeprefix("You earn a bonus of ") == rule
+    assert in_english(bonus_rule(experiment)).removeprefix("You earn a bonus of ") == rule
     assert unstated_bounds(experiment) == []
 
 
@@ -119,8 +118,13 @@ def test_a_translated_bonus_rule_that_leaves_out_a_bound_is_found():
     assert unstated_bounds(experiment) == ["bonus.above with {threshold}"]
 
 
+def left_to_translate(design):
+    screens = screens_of(design)
+    return untranslated(design.experiment, screens.experiment, screens.unlabelled)
+
+
 def test_the_researcher_reads_what_is_left_to_translate():
-    design = own_bandit(
+    design = custom_bandit(
         {
             "language": "de",
             "title": "Spiel",
@@ -132,7 +136,7 @@ def test_the_researcher_reads_what_is_left_to_translate():
         dimensions={"shape": ["star", "moon"], "color": ["red", "blue"], "pet": ["cat", "dog"]},
         stages=[{"adds": ["shape", "pet"], "trials": 1}, {"adds": ["color"], "trials": 1}],
     )
-    left = untranslated(design.experiment, screens_of(design))
+    left = left_to_translate(design)
     assert {*left} & {"title", "consent", "words.next", "words.back"} == {"consent", "words.back"}
     assert [name for name in left if "labels" in name] == [
         "labels.color",
@@ -147,7 +151,7 @@ def test_a_study_with_nothing_left_to_translate_shows_no_english(host, context):
         return small_bandit(**fields, bonus={"per_point": 1}, feedback_ms=0, gap_ms=0, **given)
 
     given = {"words": {}, "labels": {}, "practice_trials": 1}
-    for name in untranslated(design().experiment, screens_of(design())):
+    for name in left_to_translate(design()):
         table, _, key = name.rpartition(".")
         if table:
             given[table][key] = "я {keys}" if key == "start" else "я"
@@ -195,9 +199,15 @@ Text with *stress*, <b>tags</b>, ![a](https://a.example/b.png) and [a link](http
 def test_two_features_cannot_share_a_label():
     fields = {"dimensions": {"pet": ["a", "b", "c"]}, "stages": [{"adds": ["pet"], "trials": 1}]}
     with pytest.raises(InputError, match="pet label 'b' is listed twice"):
-        screens_of(own_bandit({"labels": {"a": "B"}}, **fields))
+        screens_of(custom_bandit({"labels": {"a": "B"}}, **fields))
 
 
 def test_a_count_in_words_takes_the_plural_and_an_unknown_name_stays():
     text = "{offered|one:# card|other:# cards} {own|other:#}"
     assert fill(text, {"offered": "up to 3"}) == "up to 3 cards {own|other:#}"
+
+
+def test_a_stored_design_keeps_its_translation_of_words_that_are_gone():
+    words = {"practice_bandit": "Zuerst eine Übung.", "accept_first": "Vorschau", "won_one": "Eins"}
+    screens = screens_of(small_bandit(words=words))
+    assert screens.experiment.words[screens.practice_word] == "Zuerst eine Übung."

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 from server.browsing import Tab, eventually, phone, stored
-from server.served import NO_READING, Visitor, own_bandit, small_bandit, small_grid
+from server.served import NO_READING, Visitor, custom_bandit, small_bandit, small_grid
 
 from cogtransfer.server.screens.shapes import SHAPES
 
@@ -91,7 +91,7 @@ def cards(options, dimensions, **more):
     stages = [{"shows": [cue], "trials": 2, "outcomes_shown": "all"}]
     reward = {"base": 88_888 if options == 4 else 888, "bonus": 1, "noise_sd": 0}
     experiment = LASTING | {"language": "de", "words": {"points": "Gesamtpunktzahl"}}
-    return own_bandit(
+    return custom_bandit(
         experiment, options=options, dimensions=dimensions, stages=stages, reward=reward, **more
     )
 
@@ -137,7 +137,7 @@ def test_cards_are_laid_out_from_the_room_there_is(name, host, glass):
 
 @pytest.mark.parametrize("dimensions", [{"shape": SHAPES[:9]}, {"pet": list("abcdefghi")}])
 def test_the_example_in_the_instructions_keeps_to_its_place(dimensions, host, glass):
-    design = own_bandit(
+    design = custom_bandit(
         {"demographics": []}, options=9, dimensions=dimensions, stages=[{"trials": 1}]
     )
     Visitor(client := host(design), "a").answer(True)
@@ -178,7 +178,7 @@ def test_a_study_runs_without_what_safari_15_lacks(host, context):
         """delete AbortSignal.timeout; delete Array.prototype.at; delete Object.hasOwn;
         delete window.structuredClone; delete Array.prototype.findLast;"""
     )
-    client = host(own_bandit(INSTANT, stages=[{"trials": 1}]))
+    client = host(custom_bandit(INSTANT, stages=[{"trials": 1}]))
     assert Tab(context, client, "?participant=a").go_to("end").problems == []
 
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from server.browsing import Tab
-from server.served import NO_READING, Visitor, own_bandit
+from server.served import NO_READING, Visitor, custom_bandit
 
 import cogtransfer
 from cogtransfer import InputError
@@ -31,7 +31,7 @@ def folder(tmp_path):
 
 def pictured(dimension="thing", files=FILES):
     shows = [{"cues": [cue], "correct": "good"} for cue in ("day", "night")]
-    return own_bandit(
+    return custom_bandit(
         NO_READING | {"pictures": files, "feedback_ms": 0, "gap_ms": 0},
         options=2,
         dimensions={dimension: ["good", "bad"]},

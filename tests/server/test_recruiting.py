@@ -8,13 +8,12 @@ import pytest
 from playwright.sync_api import expect
 from released import using
 from server.browsing import Tab, eventually
-from server.served import NO_READING, Visitor, own_bandit, small_bandit
+from server.served import NO_READING, Visitor, custom_bandit, in_english, small_bandit
 
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.core.experiment import Bonus
-from cogtransfer.server.runs.timeline import screens_of
-from cogtransfer.server.screens.wording import plain
+from cogtransfer.server.screens.base import screens_of
 from cogtransfer.server.store import schema
 from cogtransfer.server.store.migrations.versions.leaving_and_closing import mark_closing
 
@@ -63,7 +62,7 @@ def test_only_a_link_that_asks_for_a_preview_starts_one(host, context):
     client = host(small_bandit())
     for value in ("no", "False", "off", "0", "1", "Yes"):
         assert Tab(context, client, f"?participant={value}&preview={value}").kind == "consent"
-    assert [each.run.participant for each in client.study.statuses("preview")] == ["1", "Yes"]
+    assert [state.run.participant for state in client.study.statuses("preview")] == ["1", "Yes"]
 
 
 def test_an_address_with_the_completion_code_is_kept_for_the_end(host):
@@ -97,7 +96,7 @@ def test_closing_the_page_frees_the_place_until_the_person_is_back(host, context
     eventually(lambda: client.study.statuses("person")[0].status == "dropped out")
     Visitor(client, "replacement")
     assert Visitor(client, "leaver").view["stored"] == 1
-    assert [each.status for each in client.study.statuses("person")] == ["live", "live"]
+    assert [state.status for state in client.study.statuses("person")] == ["live", "live"]
 
 
 def test_half_a_cent_always_goes_to_the_participant():
@@ -109,7 +108,9 @@ def test_the_bonus_is_owed_from_the_last_trial_and_written_as_prolific_takes_it(
     host, database, tmp_path
 ):
     stages = [{"shows": [{"outcomes": [25, 0, 0]}], "trials": 2}]
-    client = host(own_bandit(NO_READING | {"bonus": {"per_point": 0.01}}, stages=stages), database)
+    client = host(
+        custom_bandit(NO_READING | {"bonus": {"per_point": 0.01}}, stages=stages), database
+    )
     ids = [letter * 24 for letter in "abcde"]
     choices = [(0, 0), (0, 1), (0,), (1, 1), (0, 0), (0, 0)]
     visitors = [Visitor(client, name).go_to("choice") for name in [*ids, "x,9\N{EURO SIGN}"]]
@@ -128,7 +129,7 @@ def test_the_bonus_is_owed_from_the_last_trial_and_written_as_prolific_takes_it(
         assert (tmp_path / "bonuses.txt").read_text() == served == f"{ids[0]},0.50\n{ids[1]},0.25"
 
     check()
-    with client.study.database.alone() as connection:  # as an earlier release stored them
+    with client.study.database.exclusive() as connection:  # as an earlier release stored them
         is_marked = schema.responses.c.status == "closing"
         connection.execute(schema.responses.update().where(is_marked).values(status="playing"))
         mark_closing(connection)
@@ -140,7 +141,7 @@ def test_each_prolific_study_has_a_bonus_file_and_a_paid_one_is_not_paid_again(
 ):
     stages = [{"shows": [{"outcomes": [25, 50, 0]}], "trials": 1}]
     settings = {"bonus": {"per_point": 0.01}, "later_sessions": [{}, {}]}
-    client = host(own_bandit(NO_READING | settings, stages=stages), database)
+    client = host(custom_bandit(NO_READING | settings, stages=stages), database)
     ann, bob, out = "a" * 24, "b" * 24, tmp_path / "bonuses.txt"
 
     def play(name, session, choice, **recruitment):
@@ -177,7 +178,7 @@ def test_each_prolific_study_has_a_bonus_file_and_a_paid_one_is_not_paid_again(
 
 def test_a_file_can_be_marked_as_paid_after_one_of_its_runs_is_set_aside(host, sqlite, tmp_path):
     stages = [{"shows": [{"outcomes": [25, 50, 0]}], "trials": 1}]
-    client = host(own_bandit(NO_READING | {"bonus": {"per_point": 0.01}}, stages=stages))
+    client = host(custom_bandit(NO_READING | {"bonus": {"per_point": 0.01}}, stages=stages))
     for name in "ab":
         Visitor(client, name * 24).go_to("choice").answer(0)
     result = cogtransfer.export(database=sqlite, bonuses_out=(out := tmp_path / "bonuses.txt"))
@@ -216,7 +217,7 @@ def test_a_second_session_is_for_the_same_person_once_it_is_due(host, context, d
     first = Visitor(client, name).go_to("choice")
     assert (refusal(name, 2), refusal("stranger", 2)) == ("not_due", "not_due")
     assert first.go_to("end").screen["code"] == "ONE"
-    assert "2 such sessions" in plain(first.seen[0]["screen"]["text"])
+    assert "2 such sessions" in in_english(first.seen[0]["screen"]["text"])
     assert not re.search("transfer of learning|aware_", str(first.seen))
     assert refusal(name, 2) == "too_early"
     tab = Tab(context, client, f"?participant={name}&session=2")
@@ -253,6 +254,6 @@ def test_a_session_in_a_link_means_nothing_to_a_study_of_one(host):
 
 
 def test_playing_the_last_trial_earns_the_next_session(host):
-    client = host(own_bandit(NO_READING | {"later_sessions": [{}]}, stages=[ONE_TRIAL]))
+    client = host(custom_bandit(NO_READING | {"later_sessions": [{}]}, stages=[ONE_TRIAL]))
     Visitor(client, "a").go_to("choice").answer(0)
     assert Visitor(client, "a", session=2).screen["kind"] == "consent"

@@ -8,7 +8,8 @@ import pytest
 from server.served import NO_READING, Visitor, small_bandit, small_grid
 from sqlalchemy.exc import IntegrityError
 
-from cogtransfer.server.screens.screen import Entry, Refused, Script
+from cogtransfer.server.runs.responses import Refused, StoredResponse
+from cogtransfer.server.screens.screen import ScreenList
 from cogtransfer.server.store.schema import responses, scripts
 from cogtransfer.server.web import limits
 from cogtransfer.server.web.batching import Batcher
@@ -24,7 +25,7 @@ def test_two_workers_store_a_response_once(host, database):
     assert visitor.post(4, 0).status_code == 409  # the first worker has not heard of number 4
     assert visitor.post(6, 0).status_code == 409
     assert visitor.post(5, 0).json()["screen"]["kind"] == "form"
-    assert [entry.answer for entry in first.study.entries(1)[2:]] == ["1", "2", "0"]
+    assert [entry.answer for entry in first.study.responses(1)[2:]] == ["1", "2", "0"]
 
 
 def test_a_new_server_resumes_in_the_middle_of_a_walk(host, database):
@@ -67,7 +68,7 @@ def test_bad_requests_are_refused_and_store_nothing(host):
     for content, status in (("{", 422), ("[" * 5000, 422), (" " * (limits.LARGEST_BODY + 1), 413)):
         reply = client.post("/api/responses", content=content, headers=visitor.headers)
         assert reply.status_code == status
-    assert len(client.study.entries(1)) == count
+    assert len(client.study.responses(1)) == count
 
 
 def test_each_token_opens_only_its_own_door(host):
@@ -83,21 +84,21 @@ def test_each_token_opens_only_its_own_door(host):
     assert client.put("/admin/runs/x").status_code == 401
 
 
-def test_an_allowance_runs_out_and_refills(monkeypatch):
+def test_a_rate_limit_runs_out_and_refills(monkeypatch):
     monkeypatch.setattr(limits.time, "monotonic", lambda: 0)
-    allowance = limits.Allowance(rate=2, burst=3)
+    limit = limits.RateLimit(rate=2, burst=3)
     for now, granted in ((0, 3), (1, 2), (100, 3)):
         monkeypatch.setattr(limits.time, "monotonic", lambda now=now: now)
         for _ in range(granted):
-            allowance.spend()
+            limit.spend()
         with pytest.raises(Refused, match="2 a second"):
-            allowance.spend()
+            limit.spend()
 
 
 def test_a_duplicate_fails_its_whole_request_and_no_other_in_its_batch(host, database):
     client, sizes = host(small_bandit(), database), []
     Visitor(client, "a")
-    odd = Entry(
+    odd = StoredResponse(
         answer=json.dumps("it's %s \0 é"), rt_ms=0.1 + 0.2, reward=-1e-300, panel="%(a)s 形"
     )
 
@@ -115,7 +116,7 @@ def test_a_duplicate_fails_its_whole_request_and_no_other_in_its_batch(host, dat
     with ThreadPoolExecutor(1) as pool:  # the browser's driver may hold this thread's event loop
         first, refused, last = pool.submit(asyncio.run, crowd()).result()
     assert (first, type(refused), last, sizes[0]) == ([1], IntegrityError, [2], 3)
-    assert client.study.entries(1) == [odd._replace(number=1), odd._replace(number=2)]
+    assert client.study.responses(1) == [odd._replace(number=1), odd._replace(number=2)]
 
 
 def test_a_crowd_that_meets_a_new_server_each_go_on_from_their_own_place(host, database):
@@ -134,15 +135,15 @@ def test_a_trials_screen_is_stored_with_the_response_that_led_to_it(host, databa
     client = host(small_bandit(**NO_READING), database)
     visitor = Visitor(client, "a").go_to("choice")
     opening = client.study.opening(1)
-    kinds = [opening.step(index).kind for index in range(len(opening.lines))]
+    kinds = [opening.at(index).kind for index in range(len(opening.lines))]
     assert kinds == ["consent", "pages", "choice"]
     shown = visitor.answer(0)["screen"]
-    (issued,) = Script().extended(client.study.entries(1)[-1].issued).lines
+    (issued,) = ScreenList().extended(client.study.responses(1)[-1].issued).lines
     assert {"kind": "choice", **json.loads(issued)[1]} == shown
     assert visitor.go_to("end").view["progress"] == 1
 
 
-def deal_otherwise(monkeypatch, design):
+def draw_otherwise(monkeypatch, design):
     """As a later release might."""
     draw = type(design).draw
     monkeypatch.setattr(
@@ -150,34 +151,34 @@ def deal_otherwise(monkeypatch, design):
     )
 
 
-def as_before_deals_were_stored(client):
+def as_before_tasks_were_stored(client):
     client.study.database.write(scripts.update().values(dealt=None, lasting=None))
 
 
 @pytest.mark.parametrize(("design", "kind"), [(small_bandit, "choice"), (small_grid, "walk")])
-def test_a_run_keeps_its_trials_when_new_code_deals_others(
+def test_a_run_keeps_its_trials_when_new_code_draws_others(
     host, monkeypatch, tmp_path, design, kind
 ):
     design, paths = design(**NO_READING), [tmp_path / f"{n}.sqlite" for n in range(3)]
     undisturbed, begun, older = (Visitor(host(design, path), "a").go_to(kind) for path in paths)
     undisturbed.go_to("end")
-    as_before_deals_were_stored(older.client)
-    host(design, paths[2])  # which stores its deal
-    deal_otherwise(monkeypatch, design)
+    as_before_tasks_were_stored(older.client)
+    host(design, paths[2])  # which stores its task
+    draw_otherwise(monkeypatch, design)
     for visitor, path in ((begun, paths[1]), (older, paths[2])):
         visitor.client = host(design, path)
         assert visitor.go_to("end").seen[:-1] == undisturbed.seen[:-1]
 
 
-def test_a_run_stops_if_its_deal_was_not_stored_and_cannot_be_had_again(host, monkeypatch):
+def test_a_run_stops_if_its_task_was_not_stored_and_cannot_be_had_again(host, monkeypatch):
     design = small_bandit(**NO_READING, later_sessions=[{}])
     visitor = Visitor(client := host(design), "a").go_to("choice")
     Visitor(client, "b").go_to("end")
-    as_before_deals_were_stored(client)
-    deal_otherwise(monkeypatch, design)
+    as_before_tasks_were_stored(client)
+    draw_otherwise(monkeypatch, design)
     upgraded, number = host(design), visitor.view["stored"] + 1
     assert visitor.post(number, 0, client=upgraded).status_code == 410
-    assert len(upgraded.study.entries(1)) == number - 1
+    assert len(upgraded.study.responses(1)) == number - 1
     assert upgraded.post("/api/join", json={"participant": "b", "session": 2}).status_code == 410
 
 

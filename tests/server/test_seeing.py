@@ -12,14 +12,14 @@ from server.browsing import Tab, phone, stored
 from server.served import (
     NO_READING,
     Visitor,
+    custom_bandit,
     every_kind_of_trial,
-    own_bandit,
     small_bandit,
     small_grid,
 )
 
 import cogtransfer
-from cogtransfer.bandit.screens.pictures import COLORS, looks
+from cogtransfer.bandit.screens.cards import COLORS, feature_looks
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.server.screens import shapes
 
@@ -29,7 +29,7 @@ LASTING = NO_READING | {"feedback_ms": 60_000}
 
 def six_words(**experiment):
     dimensions = {f"trait_{number}": ["first", "second", "third"] for number in range(6)}
-    return own_bandit(
+    return custom_bandit(
         experiment, dimensions=dimensions, stages=[{"adds": [*dimensions], "trials": 2}]
     )
 
@@ -144,7 +144,7 @@ def test_no_two_colours_look_alike_under_any_texture(host, context):
 
 
 def test_one_colour_under_two_names_is_written_out():
-    assert looks({"color": ["red", COLORS["red"]]}, Experiment())[1] == ["color"]
+    assert feature_looks({"color": ["red", COLORS["red"]]}, Experiment())[1] == ["color"]
 
 
 def test_the_export_says_how_each_choice_was_given(host, browser, context, sqlite):

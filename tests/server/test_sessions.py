@@ -9,12 +9,12 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 from server.browsing import Tab
-from server.served import NO_READING, Visitor, own_bandit
+from server.served import NO_READING, Visitor, custom_bandit
 
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.bandit.screens.screens import BanditScreens
-from cogtransfer.server.runs.timeline import screens_of
+from cogtransfer.server.screens.base import screens_of
 from cogtransfer.server.store import schema
 
 SYMBOLS = {"symbol": ["a", "b", "c"]}
@@ -30,7 +30,7 @@ WITHIN = TARGETS | {"within": True, "conditions": {"one": {}, "two": {"reward": 
 def study(fields, *later, **experiment):
     stage = {"shows": [{"cues": "x"}]} if "cues" in fields else {}
     settings = NO_READING | {"later_sessions": list(later), "ask_best_feature": False} | experiment
-    return own_bandit(settings, **fields, stages=[stage | {"trials": 1}])
+    return custom_bandit(settings, **fields, stages=[stage | {"trials": 1}])
 
 
 def played(client, name, session):
@@ -96,7 +96,7 @@ def test_new_stimuli_that_cannot_be_had_are_refused(fields, pictures, cause):
 
 
 def only_adding(dimensions):
-    return own_bandit(dimensions=dimensions, stages=[{"adds": [*dimensions], "trials": 2}])
+    return custom_bandit(dimensions=dimensions, stages=[{"adds": [*dimensions], "trials": 2}])
 
 
 def test_symbols_are_shapes_in_the_simplest_design_too(host):

@@ -12,22 +12,22 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from server.served import NO_READING, Visitor, changed, small_bandit, small_grid
+from server.served import NO_READING, Visitor, changed, in_english, small_bandit, small_grid
 
 import cogtransfer
 from cogtransfer import InputError, load_design
 from cogtransfer.core.rule import Place
 from cogtransfer.files.designs import built_in_designs, format_design, parse_design
-from cogtransfer.server.runs.timeline import Course, ending_for, screens_of
-from cogtransfer.server.screens.screen import Script, is_scored
-from cogtransfer.server.screens.wording import plain
+from cogtransfer.server.runs.timeline import Timeline, ending_for
+from cogtransfer.server.screens.base import screens_of
+from cogtransfer.server.screens.screen import ScreenList
 from cogtransfer.server.store import schema
 from cogtransfer.server.store.revisions import VERSION_TABLE
 from cogtransfer.server.store.study import Study
 
 
 def conditions(client):
-    return [each.run.condition for each in client.study.statuses("person")]
+    return [state.run.condition for state in client.study.statuses("person")]
 
 
 def test_a_crowd_on_two_workers_is_balanced(host, database):
@@ -60,7 +60,10 @@ def test_shares_can_decide_the_allocation(host):
 
 
 def test_the_migrations_make_the_schema_and_a_changed_design_is_refused(database):
-    with Study.start(small_bandit(), database, 5) as study, study.database.alone() as connection:
+    with (
+        Study.start(small_bandit(), database, 5) as study,
+        study.database.exclusive() as connection,
+    ):
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, schema.metadata) == []
     with pytest.raises(InputError, match=r"'feature-transfer'.* in experiment.feedback_ms\."):
@@ -114,25 +117,28 @@ def test_other_files_are_not_taken_for_studies(cli, tmp_path):
 def test_every_built_in_design_is_laid_out_with_its_texts_filled_in(name):
     design = load_design(name)
     condition = design.condition_names[0]
-    screens, ending = screens_of(design), ending_for(design, "a", "CODE")
-    course = Course(design, screens, Script.write(screens.deal(condition, 3).steps()), ending)
-    steps, n_trials = course.opening(3), len(design.draw(condition, 3)[0])
-    planned = len(steps) + course.count_later()
+    screens, ending = screens_of(design), ending_for(design.experiment, "a", "CODE")
+    timeline = Timeline(screens, ScreenList.write(screens.draw(condition, 3).screens()), ending)
+    shown_screens, n_trials = timeline.opening(3), len(design.draw(condition, 3)[0])
+    planned = len(shown_screens) + timeline.count_after_opening()
     for trial in range(n_trials):
-        steps += course.leading_to(Place(0, trial + 1, 0, 0))
-    assert (sum(map(is_scored, steps)), len(steps)) == (n_trials, planned)
-    texts = [text for step in steps for text in step.shown.get("pages", ())]
-    assert "{" not in plain("".join([steps[0].shown["text"], *texts]))
-    assert len(Script().extended(Script.write(steps)).lines) == len(steps)
+        shown_screens += timeline.leading_to(Place(0, trial + 1, 0, 0))
+    assert (sum(screen.is_scored for screen in shown_screens), len(shown_screens)) == (
+        n_trials,
+        planned,
+    )
+    texts = [text for screen in shown_screens for text in screen.shown.get("pages", ())]
+    assert "{" not in in_english("".join([shown_screens[0].shown["text"], *texts]))
+    assert len(ScreenList().extended(ScreenList.write(shown_screens)).lines) == len(shown_screens)
 
 
 def test_letters_are_shuffled_and_each_room_has_a_look_of_its_own():
     task, letters = screens_of(load_design("independent-structure")), set()
     for seed in range(30):
-        steps = list(map(task.deal("", seed).trial, range(task.design.n_trials)))
-        first = steps[0]
+        shown_screens = list(map(task.draw("", seed).trial, range(task.design.n_trials)))
+        first = shown_screens[0]
         letters |= {a for a, cell in first.shown["goals"] if cell == first.hidden["goal_cells"][0]}
-        rooms = {(s.hidden["context"], s.shown["color"], s.shown["marker"]) for s in steps}
+        rooms = {(s.hidden["context"], s.shown["color"], s.shown["marker"]) for s in shown_screens}
         assert [len(set(column)) for column in zip(*rooms, strict=True)] == [len(rooms)] * 3
     assert letters == set("ABCD")
 
@@ -144,7 +150,7 @@ def test_practice_shares_no_move_with_a_tested_mapping_and_shows_walls(name):
         (room,) = task.practice(1, seed)
         patterns.add(tuple(room.shown["moves"]))
         assert sum(map(int.bit_count, room.shown["blocked"])) == 4 * 6 + 2 * 6  # edges and walls
-        for mapping in task.deal(task.design.condition_names[0], seed).episode.mapping:
+        for mapping in task.draw(task.design.condition_names[0], seed).episode.mapping:
             assert not (mapping[mapping < 4] == room.shown["moves"]).any()
     assert len(patterns) == 4
 
@@ -154,8 +160,8 @@ def test_practice_shares_no_move_with_a_tested_mapping_and_shows_walls(name):
 )
 def test_the_instructions_say_whether_walls_change(name, do_change):
     screens = screens_of(load_design(name))
-    steps = screens.deal(screens.design.condition_names[0], 0).steps()
-    walls = {(step.hidden["context"], *step.shown["blocked"]) for step in steps}
+    shown_screens = screens.draw(screens.design.condition_names[0], 0).screens()
+    walls = {(screen.hidden["context"], *screen.shown["blocked"]) for screen in shown_screens}
     assert (len(walls) > len({room[0] for room in walls})) == do_change
     assert ("change from one visit" in screens.experiment.instructions[-1]) == do_change
 
@@ -179,7 +185,17 @@ def test_the_instructions_say_whether_walls_change(name, do_change):
         ),
         ("dimensions", {"experiment": {"language": "German"}}, "experiment.language"),
         ("dimensions", {"experiment": {"labels": {"cirle": "Kreis"}}}, "Did you mean 'circle'"),
-        ("joint-structure", {"experiment": {"labels": {"A": "B"}}}, "only for bandits"),
+        ("joint-structure", {"experiment": {"labels": {"A": "Z"}}}, "'B' needs a label"),
+        (
+            "joint-structure",
+            {"experiment": {"labels": {"A": "One", "B": "2"}}},
+            "fit a cell",
+        ),
+        (
+            "joint-structure",
+            {"experiment": {"later_sessions": [{"new_stimuli": True}]}},
+            "Remove new_stimuli",
+        ),
         ("dimensions", {"blocks": 400}, "8,000 trials"),
         ("joint-structure", {"width": 21}, "21×6"),
     ],

@@ -73,8 +73,14 @@ class Cell(plugin.Cell):
     cue: str
 
 
+class Experiment(plugin.Experiment):
+    deadline_ms: int = Field(default=1500, ge=100, le=60_000)  # holding back needs one
+    key: str = "space"
+
+
 class Design(plugin.Design):
     family: Literal["gonogo"]
+    experiment: Experiment = Experiment()
     cues: dict[str, Cue] = Field(min_length=1, max_length=100)
     repeats: int = Field(ge=1, le=1000)
     validity: float = Field(ge=0.5, le=1)  # the chance that the right action has the better outcome
@@ -185,6 +191,29 @@ PAVLOVIAN = Model(
 )
 
 
+# The screen in a browser, with page.js and wording.toml
+
+
+class Screens(plugin.Screens):
+    def keys(self):
+        return [self.design.experiment.key]
+
+    def stimuli(self):
+        return {"cue": list(self.design.cues)}
+
+    def trial(self, episode, index, looks):
+        shown = {"look": looks["cue"][episode.cue[index]]}
+        hidden = {"cue": episode.cue[index], "outcomes": episode.outcomes[index]}
+        return shown, hidden
+
+    def restore(self, trials):
+        cue, outcomes = ([trial.hidden[name] for trial in trials] for name in ("cue", "outcomes"))
+        return new_episode(cue, outcomes, len(self.design.cues))
+
+    def extra_columns(self, trial, action, position):
+        return {"shown_cue": self.symbols.name_of(trial.shown["look"])}
+
+
 # The family
 
 
@@ -207,4 +236,5 @@ FAMILY = plugin.Family(
     table_check=plugin.TableCheck(lambda data: data.frame.select("reward", choice="go")),
     measure=accuracy,
     observation_space=observation_space,
+    screens=Screens,
 )

@@ -1,11 +1,10 @@
 """The feature bandit, as the rest of the package sees it.
 
-The analysis, the screens and Gymnasium are imported only when they are used.
+The analysis and Gymnasium are imported only when they are used.
 """
 
 import re
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -15,6 +14,7 @@ from cogtransfer.bandit.analysis.own_trials import PLAYABLE
 from cogtransfer.bandit.analysis.pairs import pairs
 from cogtransfer.bandit.design import neighbours
 from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.bandit.screens.screens import BanditScreens
 from cogtransfer.bandit.simulated_table import tabulate
 from cogtransfer.bandit.table import reading
 from cogtransfer.bandit.table.plausibility import TABLE_CHECK
@@ -54,12 +54,6 @@ def analyze(study: Study) -> FamilyAnalysis:
     return analyze(study)
 
 
-def screens(design: BanditDesign) -> Any:
-    from cogtransfer.bandit.screens.screens import BanditScreens
-
-    return BanditScreens(design)
-
-
 FAMILY = Family(
     "bandit",
     rule=task.RULE,
@@ -77,8 +71,7 @@ FAMILY = Family(
     vary=neighbours.vary,
     observation_space=environment.observation_space,
     starters={"design": DESIGNS[0], "model": HERE / "starter.py"},
-    screens=screens,
-    pages=HERE / "screens",
+    screens=BanditScreens,
     analysis=AnalysisHooks(
         analyze,
         chance=chance.guess,

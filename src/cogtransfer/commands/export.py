@@ -63,22 +63,22 @@ def export(
         job.note_input(study.database.file)
         drafts = {name: job.table_draft(path) for name, path in others.items() if path}
         statuses = study.statuses(kind)
-        wanted = tables.chosen(statuses, unfinished)
+        wanted = tables.runs_to_export(statuses, unfinished)
         parts = tables.choices(study, wanted)
         first = next(parts, None)
         if first is None and (out or not any([design_out, bonuses_out, *others.values()])):
-            held = ", ".join(f"{len(study.statuses(each))} {each}" for each in KINDS)
+            held = ", ".join(f"{len(study.statuses(name))} {name}" for name in KINDS)
             raise InputError(
                 f"{study.database.name} has no {'' if unfinished else 'finished '}{kind} runs "
                 f"with choices. Runs begun: {held}. --unfinished and --kind export the others."
             )
         exported = []
 
-        def counted(part: pl.DataFrame) -> pl.DataFrame:
+        def note_exported(part: pl.DataFrame) -> pl.DataFrame:
             exported.append(part.select("^(participant|session)$").row(0))
             return part
 
-        made = {} if first is None else job.stream(map(counted, chain([first], parts)))
+        made = {} if first is None else job.stream(map(note_exported, chain([first], parts)))
         for name in others:
             made[name] = tables.OTHER_TABLES[name](study, statuses)
             if name in drafts:
@@ -94,11 +94,11 @@ def export(
                     job.outputs.draft(path).write_bytes(content)
     runs = "simulated pilot runs" if kind == PILOT else f"{kind} runs"
     findings = [f"Exported {len(exported):,} of {len(statuses):,} {runs} of {study.design.name}."]
-    chosen, kept = {each.run.id for each in wanted}, set(exported)
+    wanted_ids, with_rows = {state.run.id for state in wanted}, set(exported)
     left = Counter(
-        "with no trial yet" if each.run.id in chosen else each.status
-        for each in statuses
-        if tuple(study.who(each.run).values()) not in kept
+        "with no trial yet" if state.run.id in wanted_ids else state.status
+        for state in statuses
+        if tuple(study.naming_columns(state.run).values()) not in with_rows
     )
     if left:
         counts = ", ".join(f"{count:,} {status}" for status, count in left.items())
@@ -107,7 +107,7 @@ def export(
 
 
 def _write_bonuses(bonuses: "Bonuses", path: Path, job: "Job") -> list[str]:
-    """A file for each Prolific study, and a sentence on each."""
+    """A file for each Prolific study, and a sentence on state."""
     files = {path.with_stem(bonuses.file_name(name, path.stem)): name for name in bonuses.owed}
     if not files or (path.exists() and path not in files):  # its old lines must not be paid again
         job.outputs.draft(path).write_text("")

@@ -43,7 +43,7 @@ def pilot(
 
     from cogtransfer.commands.job import Job
     from cogtransfer.files.designs import parse_design
-    from cogtransfer.server.runs.timeline import screens_of
+    from cogtransfer.server.screens.base import screens_of
     from cogtransfer.server.store.study import Study
     from cogtransfer.server.web.hosting import in_background
     from cogtransfer.server.web.piloting import Connection, take_part
@@ -63,10 +63,10 @@ def pilot(
             screens_of(design)  # these two refuse before a file is made
             job.models(model, design, set)
             place = database or PILOT_DATABASE
-            own = stack.enter_context(Study.start(design, place, seed, folder_of(study)))
-            link, token = stack.enter_context(in_background(own)), own.token
-            job.warnings += own.database.notes
-            flag = f" --database {own.database.name}"
+            local = stack.enter_context(Study.start(design, place, seed, folder_of(study)))
+            link, token = stack.enter_context(in_background(local)), local.token
+            job.warnings += local.database.notes
+            flag = f" --database {local.database.name}"
         limits = httpx.Limits(max_connections=participants)
         try:
             client = httpx.Client(base_url=link, timeout=30, limits=limits, trust_env=is_running)
@@ -77,7 +77,7 @@ def pilot(
         screens, models = screens_of(design), job.agents(model, design, set)
         pool = stack.enter_context(ThreadPoolExecutor(participants))
         stack.callback(setattr, connection, "is_cancelled", True)
-        agents = [each for each in models for _ in range(participants)]
+        agents = [agent for agent in models for _ in range(participants)]
         finished = pool.map(lambda agent: take_part(connection, screens, agent, pace), agents)
         runs = pl.DataFrame(list(finished))
     findings = [

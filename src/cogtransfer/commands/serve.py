@@ -1,9 +1,13 @@
 """`serve`: put a design in front of participants."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cogtransfer.commands import Result, options
 from cogtransfer.core.errors import require_extra
+
+if TYPE_CHECKING:
+    from cogtransfer.server.store.study import Study
 
 DEFAULT_DATABASE = "study.sqlite"
 MOST_WORKERS = 8  # with ten connections each, within PostgreSQL's default of 100
@@ -41,7 +45,6 @@ def serve(
     """
     require_server()
     from cogtransfer.files.designs import load_design
-    from cogtransfer.server.screens.wording import bonus_rule, plain, unstated_bounds, untranslated
     from cogtransfer.server.store.study import Study
     from cogtransfer.server.web import hosting
     from cogtransfer.server.web.app import build_app
@@ -54,24 +57,14 @@ def serve(
         Study.start(given, database, seed, folder_of(design)) as study,
     ):
         token, link = hosting.admin_token(study), hosting.address(listener)
-        app, notes = build_app(study, token), [*study.database.notes, *study.screens.notes]
-        experiment = study.screens.experiment
-        if experiment.bonus:
-            rule = plain(bonus_rule(experiment), experiment.bonus.currency)
-            notes.append(f"The design promises a bonus. {rule}")
-        if bounds := unstated_bounds(experiment):
-            notes.append(f"words.bonus_rule should state {' and '.join(bounds)}.")
-        if english := untranslated(given.experiment, study.screens):
-            notes.append(f"Wherever these are shown, they are untranslated: {', '.join(english)}.")
-        if given.experiment.consent is None:
-            notes.append("The consent form is a generic one. Put yours in experiment.consent.")
+        app = build_app(study, token)
         lines = [
             f"Serving {given.name} from {study.database.name}, with seed {study.seed}.",
-            *(f"Note: {note}" for note in notes),
+            *(f"Note: {note}" for note in _notes(study)),
             f"Participants: {link}/?participant=ID",
             *(
                 f"{f'Session {number}:':14}{link}/?participant=ID&session={number}"
-                for number in range(2, len(experiment.sessions) + 1)
+                for number in range(2, len(given.experiment.sessions) + 1)
             ),
             f"Preview:      {link}/?preview=1",
             f"Admin:        {link}/admin?token={token}",
@@ -79,3 +72,25 @@ def serve(
         print("\n".join(lines), flush=True)
         hosting.run(app, study, listener, workers)
     return Result(["Stopped. The same command goes on with this study."])
+
+
+def _notes(study: "Study") -> list[str]:
+    """What the researcher should know before anyone takes part."""
+    from cogtransfer.server.screens.wording import unstated_bounds, untranslated
+
+    given, experiment = study.written.experiment, study.screens.experiment
+    notes = [*study.database.notes, *study.screens.notes]
+    if bonus := experiment.bonus:
+        above = f" above {bonus.above:,.15g}" if bonus.above else ""
+        most = f", up to {bonus.most:,.2f}" if bonus.most else ""
+        notes.append(
+            f"The design promises a bonus, in {bonus.currency}, of {bonus.per_point:,.15g} for "
+            f"each point{above}{most}."
+        )
+    if bounds := unstated_bounds(experiment):
+        notes.append(f"words.bonus_rule should state {' and '.join(bounds)}.")
+    if english := untranslated(given, experiment, study.screens.unlabelled):
+        notes.append(f"Wherever these are shown, they are untranslated: {', '.join(english)}.")
+    if given.consent is None:
+        notes.append("The consent form is a generic one. Put yours in experiment.consent.")
+    return notes

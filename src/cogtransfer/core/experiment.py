@@ -72,15 +72,18 @@ class Session(Section):
 
     after_hours: float = Field(default=0, ge=0, le=100_000)  # from the end of the one before
     completion_code: Label | None = None  # left out, each person gets their own
-    new_stimuli: bool = False  # otherwise a person keeps their symbols, and targets drawn once
+    new_stimuli: bool = False  # otherwise a person keeps their stimuli
 
     def opens_at(self, before_ended_at: float) -> float:
-        """In seconds since 1970."""
+        """When it opens. Both times are in seconds since 1970."""
         return before_ended_at + 3600 * self.after_hours
 
 
 class Experiment(Section):
-    """Texts and settings of the browser experiment. A text left out is written for the design."""
+    """Texts and settings of the browser experiment. A text left out is written for the design.
+
+    A family with settings of its own, or other defaults, gives its design a subclass of this.
+    """
 
     title: Line | None = None
     consent: Text | None = None
@@ -91,20 +94,15 @@ class Experiment(Section):
     debrief: Text | None = None
     words: dict[Name, Line] = {}  # buttons, notices and other short texts
     language: Language = "en"
-    labels: dict[AnyCase, Label] = Field(default={}, max_length=5000)  # of dimensions and features
-    pictures: dict[AnyCase, Line] = Field(default={}, max_length=200)  # each feature's file
+    labels: dict[AnyCase, Label] = Field(default={}, max_length=5000)  # by stimulus
+    pictures: dict[AnyCase, Line] = Field(default={}, max_length=200)  # each stimulus's file
 
     quiz_attempts: int = Field(default=10, ge=1, le=100)
     practice_trials: int = Field(default=4, ge=0, le=100)
     feedback_ms: int = Field(default=1000, ge=0, le=60_000)
     gap_ms: int = Field(default=250, ge=0, le=60_000)  # the blank between trials
-    deadline_ms: int | None = Field(default=None, ge=100, le=600_000)  # for a choice
+    deadline_ms: int | None = Field(default=None, ge=100, le=600_000)  # for each action
     needs_keyboard: bool = False  # otherwise touch and the mouse work too
-
-    keys: list[Label] | None = None  # one for each option, where there are options
-    ask_best_feature: bool = True  # after each stage, where options have features
-    room_numbers: bool = False  # where there are rooms
-    began_with_written_symbols: bool = False  # set in stored studies, whose stimuli must not change
 
     bonus: Bonus | None = None
     completion_code: Label | None = None  # left out, each person gets their own
@@ -121,13 +119,16 @@ class Experiment(Section):
         return [Session(completion_code=self.completion_code), *self.later_sessions]
 
     @property
+    def all_questions(self) -> list[Question]:
+        return [*(self.demographics or ()), *(self.questions or ())]
+
+    @property
     def is_english(self) -> bool:
         return self.language.partition("-")[0] == "en"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        asked = [*(self.demographics or ()), *(self.questions or ())]
-        require_distinct("question", [question.name for question in asked])
+        require_distinct("question", [question.name for question in self.all_questions])
         for session in self.sessions:
             if session.completion_code in self.exit_codes.values():
                 raise InputError(

@@ -111,8 +111,7 @@ class Family:
         vary: For `search`. `vary(design, original, random)` gives a neighbour's fields, or None.
         observation_space: For Gymnasium. `observation_space(design)` returns the space.
         starters: For `new`. The file to copy for a "design", and for a "model".
-        screens: For `serve`. `screens(design)` returns its `Screens`.
-        pages: For `serve`. The folder of its page.js, page.css and wording.toml.
+        screens: For `serve` and `pilot`. Its subclass of `Screens`.
         analysis: Its own analyses and learning curves.
         episodes: What shared code cannot tell from its episodes.
         model_support: Which of its models suit which tables and designs.
@@ -136,8 +135,7 @@ class Family:
     vary: Callable[..., dict[str, Any] | None] | None = None
     observation_space: Callable[[Any], Any] | None = None
     starters: Mapping[str, Path] | None = None
-    screens: Callable[[Any], Any] | None = None
-    pages: Path | None = None
+    screens: type[Any] | None = None
     analysis: AnalysisHooks = field(default_factory=AnalysisHooks)
     episodes: EpisodeHooks = field(default_factory=EpisodeHooks)
     model_support: ModelHooks = field(default_factory=ModelHooks)

@@ -1,6 +1,6 @@
 """The grid worlds, as the rest of the package sees them.
 
-The analysis, the screens, the figures and Gymnasium are imported only when they are used.
+The analysis, the figures and Gymnasium are imported only when they are used.
 """
 
 from collections.abc import Mapping
@@ -16,6 +16,7 @@ from cogtransfer.gridworld import environment, models, task
 from cogtransfer.gridworld.analysis import curves, scoring
 from cogtransfer.gridworld.design import neighbours
 from cogtransfer.gridworld.design.design_file import GridDesign
+from cogtransfer.gridworld.screens.screens import GridScreens
 from cogtransfer.gridworld.table import paths, reading, writing
 from cogtransfer.study.analysis.interface import FamilyAnalysis, Study
 
@@ -46,12 +47,6 @@ def compare(analyses: Mapping[str, Analysis], seed: int) -> Analysis:
     return compare(analyses, seed)
 
 
-def screens(design: GridDesign) -> Any:
-    from cogtransfer.gridworld.screens.screens import GridScreens
-
-    return GridScreens(design)
-
-
 FAMILY = Family(
     "gridworld",
     rule=task.RULE,
@@ -73,8 +68,7 @@ FAMILY = Family(
         "design": HERE / "design/built_in" / "ambiguous-structure.toml",
         "model": HERE / "starter.py",
     },
-    screens=screens,
-    pages=HERE / "screens",
+    screens=GridScreens,
     analysis=AnalysisHooks(
         analyze,
         compare,

@@ -17,6 +17,7 @@ from cogtransfer.bandit.design.sections import (
     SCALES,
     BanditCell,
     BanditContrast,
+    BanditExperiment,
     Condition,
     SearchBounds,
     TaskFields,
@@ -47,6 +48,7 @@ TRIALS_SAMPLED, FEWEST_EPISODES = 2000, 10  # of each condition, to see what it 
 
 class BanditDesign(TaskFields, CounterbalancedDesign):
     family: Literal["bandit"]
+    experiment: BanditExperiment = BanditExperiment()
     conditions: dict[Label, Condition] = Field(default={}, max_length=MOST_CONDITIONS)
     contrasts: list[BanditContrast] = Field(default=[], max_length=100)
     search: SearchBounds = SearchBounds()

@@ -9,6 +9,7 @@ from cogtransfer.bandit.task import MOST_DIMENSIONS, MOST_OPTIONS
 from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.design import MOST_TRIALS
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.sections import Count, Label, Section
 from cogtransfer.study.reading import MOST_STAGES
 
@@ -175,6 +176,13 @@ class BanditCell(Cell):
 class BanditContrast(Contrast[BanditCell]):
     metric: Literal["jumpstart", "episodic", "asymptotic"] = "episodic"
     scale: Literal["reward", "adjusted", "gain", "accuracy", "trials_to_criterion"] = "gain"
+
+
+class BanditExperiment(Experiment):
+    keys: list[Label] | None = None  # one for each option
+    ask_best_feature: bool = True  # after each stage
+    began_with_written_symbols: bool = False  # set in stored studies, whose stimuli must not change
+    room_numbers: bool = False  # it does nothing, but stored designs and studies have it
 
 
 class SearchBounds(Section):

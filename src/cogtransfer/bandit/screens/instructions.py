@@ -14,7 +14,7 @@ from cogtransfer.server.screens.wording import fill
 def topics(design: BanditDesign) -> list[str]:
     """The tables of wording.toml that apply."""
     tasks = design.tasks.values()
-    can_learn = all((own.displays.shown != NONE).any() for own in tasks)
+    can_learn = all((task.displays.shown != NONE).any() for task in tasks)
     by_features = all(map(_only_features_matter, tasks))
     applies = {
         "task": True,
@@ -30,8 +30,8 @@ def topics(design: BanditDesign) -> list[str]:
     return [topic for topic in applies if applies[topic]]
 
 
-def facts(design: BanditDesign, words: Mapping[str, str]) -> Fields:
-    """For the {names} in those tables."""
+def placeholders(design: BanditDesign, words: Mapping[str, str]) -> Fields:
+    """Values for the {names} in those tables."""
     lengths = {
         tuple(np.sum([stage.lengths for stage in task.stages], axis=0))
         for task in design.tasks.values()
@@ -44,9 +44,7 @@ def facts(design: BanditDesign, words: Mapping[str, str]) -> Fields:
         )
         choices = fill(words["up_to"], {"count": most})
     up_to = fill(words["up_to"], {"count": design.options})
-    seconds = (design.experiment.deadline_ms or 0) / 1000
     return {
-        "time": fill(words["time_limit" if seconds else "no_time_limit"], {"seconds": seconds}),
         "options": design.options,
         "offered": up_to if "available" in design.uses else design.options,
         "then": words["then_maybe" if "none" in design.traits else "then_points"],
@@ -64,22 +62,23 @@ def round_kind(design: BanditDesign) -> str:
         return "plain_round"
     if design.draw_targets == "each block":
         return "round"
-    shifts = any(stage.shift for own in design.tasks.values() for stage in own.stages)
+    shifts = any(stage.shift for task in design.tasks.values() for stage in task.stages)
     return "plain_round" if shifts or design.within else "same_round"
 
 
 def _rules(design: BanditDesign) -> list[str]:
+    """The names of the sentences that apply, for {rules}."""
     tasks = design.tasks.values()
-    later = [stage for own in tasks for stage in own.stages[1:]]
-    is_told = "notice" not in design.uses
+    later = [stage for task in tasks for stage in task.stages[1:]]
+    has_notices = "notice" not in design.uses
     applies = {
         "rule_cues": bool(design.cues),
         "rule_available": "available" in design.uses,
         "rule_forced": "forced" in design.uses,
         "rule_all": "all" in design.traits,
-        "rule_drift": any(own.drift for own in tasks),
-        "rule_change": not is_told or any(stage.shift or stage.sets_payoffs for stage in later),
-        "rule_parts": bool(later) and is_told and not _every_stage_adds(design),
+        "rule_drift": any(task.drift for task in tasks),
+        "rule_change": not has_notices or any(stage.shift or stage.sets_payoffs for stage in later),
+        "rule_parts": bool(later) and has_notices and not _every_stage_adds(design),
         "rule_criterion": "criterion" in design.uses,
     }
     return [name for name in applies if applies[name]]
@@ -95,7 +94,7 @@ def _only_features_matter(task: ConditionTask) -> bool:
 
 
 def _every_stage_adds(design: BanditDesign) -> bool:
-    later = [stage for own in design.tasks.values() for stage in own.stages[1:]]
+    later = [stage for task in design.tasks.values() for stage in task.stages[1:]]
     return bool(later) and all(stage.adds and stage.notice for stage in later)
 
 

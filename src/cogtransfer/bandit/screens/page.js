@@ -7,8 +7,6 @@ import { arranged, columnsFor } from "./layout.js";
 import { pictures } from "./shapes.js";
 import { signed, study, winnings, words } from "./stage.js";
 
-export const kind = "choice";
-
 // Of one picture on a card, in CSS pixels. A long word may be wider.
 const SIZES = { least: 32, ample: 72, most: 176 };
 const EXAMPLE_SIZES = { least: 16, ample: 48, most: 88 };

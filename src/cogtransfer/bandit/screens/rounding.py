@@ -1,4 +1,4 @@
-"""What is stored, learned from and paid is the number that the person saw."""
+"""Round outcomes, so that what is stored, learned from and paid is the number that was shown."""
 
 import math
 
@@ -37,5 +37,6 @@ def _decimals(task: ConditionTask, outcomes: Floats) -> int:
 
 
 def _exact(amounts: Floats) -> int:
+    """The fewest decimals that show these amounts exactly."""
     fitting = (n for n in range(MOST_DECIMALS) if np.allclose(amounts.round(n), amounts, 1e-12, 0))
     return next(fitting, MOST_DECIMALS)

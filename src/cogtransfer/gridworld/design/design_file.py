@@ -12,6 +12,7 @@ from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.design import MOST_TRIALS, Design
 from cogtransfer.core.errors import InputError, require_distinct, require_known
+from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.sections import Count, Label, Section
 from cogtransfer.core.seeds import new_stream
 from cogtransfer.gridworld.design.generate import MOST_ATTEMPTS, World, generate_episode
@@ -72,8 +73,17 @@ class GridCell(Cell):
         return {"contexts": [given]} if isinstance(given, str) else given
 
 
+class GridExperiment(Experiment):
+    room_numbers: bool = False
+    # These do nothing, but stored designs and studies have them.
+    keys: list[Label] | None = None
+    ask_best_feature: bool = True
+    began_with_written_symbols: bool = False
+
+
 class GridDesign(Design):
     family: Literal["gridworld"]
+    experiment: GridExperiment = GridExperiment()
     width: int = Field(default=PAPER_SIDE, ge=2, le=LONGEST_SIDE)
     height: int = Field(default=PAPER_SIDE, ge=2, le=LONGEST_SIDE)
     goals: list[Goal] = Field(min_length=2, max_length=MOST_GOALS)
@@ -171,8 +181,12 @@ class GridDesign(Design):
             for contexts in [self.contexts_in(condition).values()]
         }
 
-    def draw(self, condition: str, seed: int) -> Episode:
-        episode, laid_out = generate_episode(self._worlds[condition], new_stream(seed))
+    def draw(self, condition: str, seed: int, walls: Integers | None = None) -> Episode:
+        """With `walls`, every trial has just those blocked moves. The order of contexts stays."""
+        world = self._worlds[condition]
+        if walls is not None:
+            world = world._replace(blocked=walls.astype(world.blocked.dtype), wall_share=0.0)
+        episode, laid_out = generate_episode(world, new_stream(seed))
         if not laid_out:
             raise InputError(
                 f"Design '{self.name}': {MOST_ATTEMPTS:,} layouts in a row had an unreachable goal "

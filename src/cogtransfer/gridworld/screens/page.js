@@ -5,21 +5,20 @@ import { listen } from "./input.js";
 import { keyCap } from "./keys.js";
 import { fill } from "./language.js";
 import { arranged, columnsFor } from "./layout.js";
-import { figure, inkOn } from "./shapes.js";
+import { figure, inkOn, pictures } from "./shapes.js";
 import { winnings, words } from "./stage.js";
 
 const CELL = 100;
 const FRAME = 26;
+const PICTURE = 72; // of a goal
 const NORTH = 0;
 const EAST = 2;
 const STEPS = [[0, 1], [0, -1], [1, 0], [-1, 0]]; // north, south, east, west; north is +y
 
 const SMALLEST_CELL = 11; // CSS pixels
 
-export const kind = "walk";
-
 export function draw(screen) {
-  const { width, blocked, color, goals } = screen;
+  const { width, blocked, color, goals, goal_looks: looks } = screen;
   const height = blocked.length / width;
   const centre = (cell) => [
     ((cell % width) + 0.5) * CELL,
@@ -45,8 +44,8 @@ export function draw(screen) {
     svg(
       "g",
       { class: "goal", transform: `translate(${centre(cell)})` },
-      svg("rect", { x: -42, y: -42, width: 84, height: 84, rx: 10, fill: color }),
-      svg("text", { fill: inkOn(color) }, label),
+      svg("rect", { x: -42, y: -42, width: 84, height: 84, rx: 10, fill: looks ? "#fff" : color }),
+      !looks && svg("text", { fill: inkOn(color) }, label),
     ),
   );
   const body = svg("g", {}, svg("g", { transform: "scale(.72)" }, figure({ shape: screen.marker, color }, 6)));
@@ -64,8 +63,19 @@ export function draw(screen) {
     hit,
     marker,
   );
+  // Pictures are canvases, which lie over the board because an SVG cannot hold them.
+  const goalPictures = goals.flatMap(([label, cell]) =>
+    pictures(looks?.[label] ?? {}).map((picture) => {
+      const [x, y] = centre(cell);
+      picture.style.left = `${(100 * (x + FRAME)) / outer.width}%`;
+      picture.style.top = `${(100 * (y + FRAME)) / outer.height}%`;
+      picture.style.width = `${(100 * PICTURE) / outer.width}%`;
+      return picture;
+    }),
+  );
   const outcome = html("p", { class: "outcome", "aria-live": "polite" }, words.find_goal);
-  const room = screen.room ? html("h1", {}, fill(words.room, { number: screen.room })) : null;
+  const name = screen.room_label ?? (screen.room && fill(words.room, { number: screen.room }));
+  const room = (name || screen.room_look) && html("div", { class: "room" }, pictures(screen.room_look ?? {}), name && html("h1", { dir: "auto" }, name));
   const caps = screen.keys.map(keyCap);
 
   const panel = html("div", { class: "panel" }, room, outcome, html("p", { class: "caps", dir: "ltr" }, caps));
@@ -102,9 +112,13 @@ export function draw(screen) {
 
   return {
     example: () => arranged(html("div", {}, board), { ...layout, least: 64, arrangements: [shape] }),
-    element: arranged(html("div", { class: "trial" }, board, panel), layout),
+    element: arranged(html("div", { class: "trial" }, html("div", { class: "floor" }, board, goalPictures), panel), layout),
     play: (connection, signal) =>
       listen({ keys: screen.keys, targets: caps }, connection, signal, (key, ms) => {
+        if (key === null) { // the deadline has passed
+          connection.send(null, null);
+          return true;
+        }
         caps[key].animate({ background: ["#b9c7d8", "#fff"] }, 250);
         if (STEPS[screen.moves[key]]) go(screen.moves[key]);
         connection.send(key, ms);
@@ -112,11 +126,12 @@ export function draw(screen) {
         if (hasEnded) arrive();
         return hasEnded;
       }),
-    reveal({ reward }) {
+    reveal({ answer, reward }) {
       arrive();
       outcome.classList.add("revealed", reward ? "paid" : "unpaid");
       const goal = goals[goalHere()];
-      outcome.textContent = goal ? `${goal[0]}: ${winnings(reward)}` : words.timed_out;
+      if (!goal) outcome.textContent = answer === null ? words.too_slow : words.timed_out;
+      else outcome.textContent = looks ? winnings(reward) : `${goal[0]}: ${winnings(reward)}`;
     },
   };
 }

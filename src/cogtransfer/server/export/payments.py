@@ -11,7 +11,8 @@ from itertools import accumulate
 import polars as pl
 
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.server.screens.screen import CLOSING, FINISHED, Fields
+from cogtransfer.server.runs.responses import CLOSING, FINISHED
+from cogtransfer.server.screens.screen import Fields
 from cogtransfer.server.store.schema import runs
 from cogtransfer.server.store.study import PERSON, SET_ASIDE, RunStatus, Study
 
@@ -21,27 +22,27 @@ STUDY_ID = re.compile(r"[0-9A-Za-z]{1,64}")
 
 
 def payment(study: Study, state: RunStatus) -> Fields:
-    """The bonus is owed once the last trial is played, even if the run is set aside."""
+    """A run's row of the payments. The bonus is owed once the last trial is played."""
     run, bonus = state.run, study.design.experiment.bonus
-    is_owed = run.status in (CLOSING, FINISHED)
+    is_owed = run.status in (CLOSING, FINISHED)  # even if the run is set aside
     return {
         "id": run.participant,
         "bonus": bonus.amount(state.points) if bonus and is_owed else 0.0,
         "status": state.status,
         "code": run.code if run.status == FINISHED else None,
-        **study.who(run),
-        "started": _written(run.started_at),
-        "paid": run.paid_at and _written(run.paid_at),
+        **study.naming_columns(run),
+        "started": _timestamp(run.started_at),
+        "paid": run.paid_at and _timestamp(run.paid_at),
         **json.loads(run.recruitment),
     }
 
 
-def _written(seconds: float) -> str:
+def _timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 def payments(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
-    rows = [payment(study, each) for each in statuses]
+    rows = [payment(study, state) for state in statuses]
     return pl.DataFrame(rows or {"id": [], "bonus": []}, infer_schema_length=None)
 
 
@@ -76,8 +77,8 @@ class Bonuses:
         )
         self.warnings = [warning] if left_out else []
 
-    def which(self, prolific_study: str | None) -> str:
-        """It need not be named if there is only one."""
+    def choose_study(self, prolific_study: str | None) -> str:
+        """The Prolific study that is meant. It need not be named if there is only one."""
         if prolific_study is None and len(self.owed) > 1:
             raise InputError(f"Name the Prolific study: {', '.join(map(repr, self.owed))}.")
         if prolific_study is not None:
@@ -92,26 +93,26 @@ class Bonuses:
         return sum(sum(cents.values()) for cents in self.owed[prolific_study].values()) / 100
 
     def file_name(self, prolific_study: str, stem: str = "bonuses") -> str:
-        """Without its suffix."""
+        """The name of a Prolific study's bonus file, without its suffix."""
         return f"{stem}-{prolific_study}" if prolific_study and len(self.owed) > 1 else stem
 
 
 def mark_paid(study: Study, lines: str, file_stem: str, prolific_study: str | None) -> int:
     """Keep a bonus file's lines out of later files: all or none. Returns how many it has."""
-    with study.database.alone() as connection:
+    with study.database.exclusive() as connection:
         bonuses = Bonuses(study, study.statuses(PERSON, connection))
         if prolific_study is None:
             prolific_study = next(
                 (name for name in bonuses.owed if name and name in file_stem), None
             )
-        name = bonuses.which(prolific_study)
+        name = bonuses.choose_study(prolific_study)
         people, paid, count = bonuses.owed.get(name, {}), [], 0
         for number, line in enumerate(lines.splitlines(), 1):
             if not line.strip():
                 continue
             person, _, amount = (part.strip() for part in line.partition(","))
             owed, unpaid = people.pop(person, {}), bonuses.unpaid.pop((name, person), {})
-            if not (covered := _covered(owed, amount) or _covered(unpaid, amount)):
+            if not (covered := _runs_paid_by(owed, amount) or _runs_paid_by(unpaid, amount)):
                 raise InputError(
                     f"Line {number}, '{line[:60]}', is not a bonus that is still owed, so nothing "
                     "was marked. Give the bonus file as it was written, and only once."
@@ -124,7 +125,7 @@ def mark_paid(study: Study, lines: str, file_stem: str, prolific_study: str | No
     return count
 
 
-def _covered(cents: Mapping[int, int], amount: str) -> list[int]:
+def _runs_paid_by(cents: Mapping[int, int], amount: str) -> list[int]:
     """The first runs, whose bonuses add up to this amount. Others may have been played since."""
     sums = [total / 100 for total in accumulate(cents.values())]
     if not re.fullmatch(r"\d+(\.\d+)?", amount) or float(amount) not in sums:

@@ -10,152 +10,168 @@ from cogtransfer.core.family import find_family
 from cogtransfer.core.rule import Stepper
 from cogtransfer.server.export.payments import payments
 from cogtransfer.server.runs import device
-from cogtransfer.server.screens.screen import FINISHED, Entry, Fields, Step, is_scored
-from cogtransfer.server.store.schema import responses, runs
+from cogtransfer.server.runs.responses import FINISHED, StoredResponse
+from cogtransfer.server.screens.screen import Fields, Screen
+from cogtransfer.server.store import schema
 from cogtransfer.server.store.study import PERSON, PILOT, SET_ASIDE, RunStatus, Study
 
 SCREENING_QUESTIONS = ("took_notes", "difficulty")  # `analyze` reads these beside the choices
 
+Answered = Sequence[tuple[Screen, Sequence[StoredResponse]]]
 
-def chosen(statuses: Sequence[RunStatus], unfinished: bool) -> list[RunStatus]:
+
+def runs_to_export(statuses: Sequence[RunStatus], unfinished: bool) -> list[RunStatus]:
     """The runs that go in the table of choices."""
     return [
-        each
-        for each in statuses
-        if each.status == FINISHED or (unfinished and each.status != SET_ASIDE)
+        state
+        for state in statuses
+        if state.status == FINISHED or (unfinished and state.status != SET_ASIDE)
     ]
 
 
 def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFrame]:
     """The family's table, without practice, for each run that has reached the task."""
     asked = [name for name in SCREENING_QUESTIONS if name in _question_names(study)]
-    for each in statuses:
-        run, answered = each.run, study.answered(each.run.id)
-        played = [(step, entries) for step, entries in answered if is_scored(step)]
-        if not played:
+    for state in statuses:
+        run, answered = state.run, study.answered(state.run.id)
+        trials = [(screen, responses) for screen, responses in answered if screen.is_scored]
+        if not trials:
             continue
-        given = [entry for _, entries in played for entry in entries]
-        how = device.by_response(given)
+        responses = [response for _, trial_responses in trials for response in trial_responses]
+        devices = device.by_response(responses)
         # A time is too short after a reload, and too long after a hidden tab.
         times = [
-            None if shown_again else entry.rt_ms
-            for entry, shown_again in zip(given, how["shown_again"], strict=True)
+            None if shown_again else response.rt_ms
+            for response, shown_again in zip(responses, devices["shown_again"], strict=True)
         ]
-        who = study.who(run)
-        table = _tabulate(study, who["participant"], run.condition, played).with_columns(
-            rt_ms=pl.Series(times, dtype=pl.Float64), finished=each.status == FINISHED
+        names, form_answers = study.naming_columns(run), _form_answers(answered)
+        table = _tabulate(study, names["participant"], run.condition, trials).with_columns(
+            pl.Series("rt_ms", times, pl.Float64),
+            pl.lit(state.status == FINISHED).alias("finished"),
+            *(pl.lit(form_answers.get(name)).cast(pl.String).alias(name) for name in asked),
+            instructions_ms=pl.lit(_instructions_ms(answered), pl.Float64),
+            **devices.to_dict(),
         )
-        said, reading = _said_and_reading(answered)
-        table = table.with_columns(
-            *(pl.lit(said.get(name)).cast(pl.String).alias(name) for name in asked),
-            instructions_ms=pl.lit(reading, pl.Float64),
-            **how.to_dict(),
-        )
-        if "session" in who:
-            table = table.insert_column(1, pl.lit(run.session, pl.Int64).alias("session"))
+        if "session" in names:
+            session = pl.lit(run.session, pl.Int64).alias("session")
+            table = table.drop("session", strict=False).insert_column(1, session)
         if run.kind != PERSON:  # a table that names no model is taken for people's
             table = table.insert_column(1, pl.lit(run.model or run.kind).alias("model"))
-        yield table
+        table = _without_missed_choices(table, responses, study.screens.choice_columns)
+        if len(table):
+            yield table
+
+
+def _tabulate(study: Study, name: str, condition: str, trials: Answered) -> pl.DataFrame:
+    """Take the stored actions again, in the stored trials. The table has a row a response."""
+    family, extras = find_family(study.design.family), []
+    stepper = Stepper(family.rule, study.screens.restore([screen for screen, _ in trials]))
+    for index, (screen, responses) in enumerate(trials):
+        for response in responses:
+            if response.action is not None:
+                stepper.act(response.action)
+            else:  # any action gives a miss its row, and is taken out of the table later
+                stepper.act(int(stepper.allowed.argmax()))
+                stepper.place = stepper.place._replace(trial=index + 1, step=0, position=0)
+            extras.append(study.screens.extra_columns(screen, response.action, response.cell))
+    played = family.episodes.finish(stepper.episode)
+    table = family.tabulate(study.design, [name], condition, [played])
+    return table.with_columns(
+        pl.Series(column, [row[column] for row in extras], pl.String) for column in extras[0]
+    )
+
+
+def _without_missed_choices(
+    table: pl.DataFrame, responses: Sequence[StoredResponse], choice_columns: Sequence[str]
+) -> pl.DataFrame:
+    """A miss has its choice emptied, or has no row if the family's table cannot say so."""
+    is_answered = pl.Series([not response.is_missed for response in responses])
+    if not choice_columns:
+        return table.filter(is_answered)
+    return table.with_columns(pl.when(is_answered).then(name) for name in choice_columns)
 
 
 def _question_names(study: Study) -> list[str]:
-    experiment = study.screens.experiment
-    return [each.name for each in [*(experiment.demographics or ()), *(experiment.questions or ())]]
+    return [question.name for question in study.screens.experiment.all_questions]
 
 
-def _said_and_reading(
-    answered: Sequence[tuple[Step, Sequence[Entry]]],
-) -> tuple[Fields, float | None]:
-    """A run's answers on the two forms, and its time on the instructions if that was measured."""
-    said: Fields = {}
-    times = []
-    for step, entries in answered:
-        if "example" in step.shown:
-            times += [entry.rt_ms for entry in entries if entry.rt_ms is not None]
-        elif step.kind == "form" and not step.hidden:
-            said |= json.loads(entries[-1].answer)
-    return said, sum(times) if times else None
+def _form_answers(answered: Answered) -> Fields:
+    """A run's demographics and closing answers. Forms between trials have hidden fields."""
+    form_answers: Fields = {}
+    for screen, responses in answered:
+        if screen.kind == "form" and not screen.hidden:
+            form_answers |= json.loads(responses[-1].answer)
+    return form_answers
 
 
-def _tabulate(
-    study: Study, name: str, condition: str, played: Sequence[tuple[Step, Sequence[Entry]]]
-) -> pl.DataFrame:
-    """Take the stored actions again, in the stored trials."""
-    family, seen = find_family(study.design.family), []
-    stepper = Stepper(family.rule, study.screens.restore([step for step, _ in played]))
-    for step, entries in played:
-        for entry in entries:
-            # A missed trial is stepped over with any action, whose columns are emptied below.
-            stepper.act(int(stepper.allowed.argmax() if entry.is_missed else entry.answer))
-            seen.append(study.screens.seen(step, entry))
-    table = family.tabulate(
-        study.design, [name], condition, [family.episodes.finish(stepper.episode)]
-    )
-    is_answered = pl.Series([not entry.is_missed for _, entries in played for entry in entries])
-    return table.with_columns(
-        *(pl.when(is_answered).then(name) for name in study.screens.chosen_columns),
-        *(pl.Series(column, [row[column] for row in seen], pl.String) for column in seen[0]),
-    )
-
-
-def _pages(study: Study, run: int) -> list[tuple[Step, Entry]]:
-    """A run's responses to everything but trials."""
-    pages = [each for each in study.answered(run) if each[0].kind != study.screens.kind]
-    return [(step, entry) for step, entries in pages for entry in entries]
+def _instructions_ms(answered: Answered) -> float | None:
+    """The time on the instructions, which are the pages with an example, if it was measured."""
+    times = [
+        response.rt_ms
+        for screen, responses in answered
+        if screen.kind == "pages" and "example" in screen.shown
+        for response in responses
+        if response.rt_ms is not None
+    ]
+    return sum(times) if times else None
 
 
 def answers(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each answer to a question, with the target where there is one."""
-    rows = []
-    for each in statuses:
-        for step, entry in _pages(study, each.run.id):
-            given = json.loads(entry.answer)  # False, if the person went back from the quiz
-            for question in step.shown.get("questions", ()) if given is not False else ():
-                name = question["name"]
-                rows.append(
-                    {
-                        **study.who(each.run),
-                        "block": step.hidden.get("block"),
-                        "stage": step.hidden.get("stage"),
-                        "question": name,
-                        "answer": None if given.get(name) is None else str(given[name]),
-                        "target": step.hidden.get("targets", {}).get(name),
-                        "rt_ms": entry.rt_ms,
-                        "status": each.status,
-                    }
-                )
-    texts = dict.fromkeys(["stage", "question", "answer", "target"], pl.String)
+    rows = [
+        {**study.naming_columns(state.run), **row, "status": state.status}
+        for state in statuses
+        for screen, responses in study.answered(state.run.id)
+        if screen.kind in ("form", "quiz")
+        for response in responses
+        for row in _answer_rows(screen, response)
+    ]
     numbers = ["session", "block"] if study.design.experiment.later_sessions else ["block"]
-    kinds = {
+    types = {
         "participant": pl.String,
         **dict.fromkeys(numbers, pl.Int64),
-        **texts,
+        **dict.fromkeys(["stage", "question", "answer", "target"], pl.String),
         "rt_ms": pl.Float64,
         "status": pl.String,
     }
-    return pl.DataFrame(rows, kinds)
+    return pl.DataFrame(rows, types)
+
+
+def _answer_rows(form: Screen, response: StoredResponse) -> Iterator[Fields]:
+    given = json.loads(response.answer)
+    if given is False:  # the person went back from the quiz
+        return
+    for name in (question["name"] for question in form.shown["questions"]):
+        yield {
+            "block": form.hidden.get("block"),
+            "stage": form.hidden.get("stage"),
+            "question": name,
+            "answer": None if given.get(name) is None else str(given[name]),
+            "target": form.hidden.get("targets", {}).get(name),
+            "rt_ms": response.rt_ms,
+        }
 
 
 def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each run, with its demographics and closing answers."""
     rows, names, misses = [], _question_names(study), study.misses()
-    for each in statuses:
-        answered = study.answered(each.run.id)
-        said, reading = _said_and_reading(answered)
-        row = summary(study, each) | {"instructions_ms": reading or 0.0}
+    for state in statuses:
+        answered = study.answered(state.run.id)
+        given = _form_answers(answered)
+        row = summary(study, state) | {"instructions_ms": _instructions_ms(answered) or 0.0}
         # A question that is named like one of these columns must not replace it.
-        row |= {f"{name}_answer" if name in row else name: said.get(name) for name in names}
-        played = [entry for step, entries in answered if is_scored(step) for entry in entries]
-        task = device.overall(played)
-        task["misses"] = misses[each.run.id]
+        row |= {f"{name}_answer" if name in row else name: given.get(name) for name in names}
+        in_task = [response for screen, group in answered if screen.is_scored for response in group]
+        task = device.overall(in_task) | {"misses": misses[state.run.id]}
         rows.append(row | {f"task_{name}": value for name, value in task.items()} | row)
     return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)
 
 
 def summary(study: Study, state: RunStatus) -> Fields:
+    """How far a run has come, for the admin page and the table of participants."""
     run = state.run
     return {
-        **study.who(run),
+        **study.naming_columns(run),
         **({"model": run.model} if run.kind == PILOT else {}),
         "condition": run.condition or None,
         "status": state.status,
@@ -169,6 +185,7 @@ def summary(study: Study, state: RunStatus) -> Fields:
 
 def curves(study: Study, kind: str) -> list[Fields]:
     """Mean reward by condition, stage and step along the learning curve."""
+    runs, responses = schema.runs, schema.responses
     groups = runs.c.condition, responses.c.panel, responses.c.visit
     query = (
         sa.select(

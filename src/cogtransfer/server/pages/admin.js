@@ -58,10 +58,10 @@ function panel(study, name, low, high) {
     text(PLOT.left - 5, y(level) + 4, "end", short(level)),
   ]);
   const lines = study.conditions.flatMap((condition, index) => {
-    const own = points.filter((point) => point.condition === condition).sort((a, b) => a.visit - b.visit);
+    const curve = points.filter((point) => point.condition === condition).sort((a, b) => a.visit - b.visit);
     return [
-      svg("polyline", { ...pen(index), points: own.map((p) => `${x(p.visit)},${y(p.mean)}`).join(" ") }),
-      ...own.map((p) =>
+      svg("polyline", { ...pen(index), points: curve.map((p) => `${x(p.visit)},${y(p.mean)}`).join(" ") }),
+      ...curve.map((p) =>
         svg("circle", { cx: x(p.visit), cy: y(p.mean), r: 2, fill: pen(index).stroke },
           svg("title", {}, `${short(p.mean)}, over ${p.n} trials`))),
     ];

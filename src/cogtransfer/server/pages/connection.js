@@ -2,7 +2,7 @@
 // acknowledged.
 
 import { sleep, timeout } from "./dom.js";
-import { circumstances } from "./input.js";
+import { deviceReport } from "./input.js";
 import { announce, words } from "./stage.js";
 
 const MOST_AT_ONCE = 100;
@@ -54,12 +54,12 @@ export class Connection {
     this.token = token;
     this.view = view;
     this.key = `cogtransfer-${token}`;
-    this.pending = this.kept((storage) => JSON.parse(storage.getItem(this.key))) ?? [];
+    this.pending = this.withStorage((storage) => JSON.parse(storage.getItem(this.key))) ?? [];
     this.last = this.pending.slice(-1)[0]?.number ?? view.stored;
   }
 
   // A private window or a frame may refuse storage. Responses are then kept in memory alone.
-  kept(use, storage = "localStorage") {
+  withStorage(use, storage = "localStorage") {
     try {
       return use(window[storage]);
     } catch {
@@ -67,9 +67,9 @@ export class Connection {
     }
   }
 
-  keep(pending) {
+  setPending(pending) {
     this.pending = pending;
-    this.kept((storage) =>
+    this.withStorage((storage) =>
       pending.length
         ? storage.setItem(this.key, JSON.stringify(pending))
         : storage.removeItem(this.key),
@@ -78,41 +78,41 @@ export class Connection {
 
   // A reload or another tab can come between a choice and the end of its reward.
   get owesFeedback() {
-    const seen = Math.max(this.seen, this.kept((storage) => storage.getItem(`${this.key}-seen`)));
+    const seen = Math.max(this.seen, this.withStorage((storage) => storage.getItem(`${this.key}-seen`)));
     return Boolean(this.view.feedback) && this.view.stored > seen;
   }
 
   markSeen(number) {
     this.seen = number;
-    this.kept((storage) => storage.setItem(`${this.key}-seen`, number));
+    this.withStorage((storage) => storage.setItem(`${this.key}-seen`, number));
   }
 
   // What was read or typed on this screen before a reload. It goes when the tab does.
   get draft() {
-    const draft = this.kept((storage) => JSON.parse(storage.getItem(this.key)), "sessionStorage");
+    const draft = this.withStorage((storage) => JSON.parse(storage.getItem(this.key)), "sessionStorage");
     return draft?.after === this.last ? draft : { after: this.last, page: 0, values: {}, ms: 0 };
   }
 
   set draft(draft) {
-    this.kept((storage) => storage.setItem(this.key, JSON.stringify(draft)), "sessionStorage");
+    this.withStorage((storage) => storage.setItem(this.key, JSON.stringify(draft)), "sessionStorage");
   }
 
   // If the last response was not given in this browser, what followed it was shown elsewhere.
   get timesShown() {
-    const showings = this.kept((storage) => JSON.parse(storage.getItem(`${this.key}-shown`))) ?? this.showings;
+    const showings = this.withStorage((storage) => JSON.parse(storage.getItem(`${this.key}-shown`))) ?? this.showings;
     return showings?.after === this.last ? showings.times : 1;
   }
 
   set timesShown(times) {
     this.showings = { after: this.last, times };
-    this.kept((storage) => storage.setItem(`${this.key}-shown`, JSON.stringify(this.showings)));
+    this.withStorage((storage) => storage.setItem(`${this.key}-shown`, JSON.stringify(this.showings)));
   }
 
   send(answer, ms) {
-    const how = { ...circumstances(), shown_again: Math.max(0, this.timesShown - 1) };
-    const response = { number: ++this.last, answer, rt_ms: ms && Math.round(ms * 10) / 10, circumstances: how };
+    const circumstances = { ...deviceReport(), shown_again: Math.max(0, this.timesShown - 1) };
+    const response = { number: ++this.last, answer, rt_ms: ms && Math.round(ms * 10) / 10, circumstances };
     this.timesShown = 0;
-    this.keep([...this.pending, response]);
+    this.setPending([...this.pending, response]);
     this.settled().catch(() => this.onjump(words.lost));
   }
 
@@ -134,7 +134,7 @@ export class Connection {
       const view = await ask("api/run", undefined, this.token);
       return this.jump(view, error.status === 409 ? words.dropped : words.refused);
     }
-    this.keep(this.pending.slice(responses.length));
+    this.setPending(this.pending.slice(responses.length));
     if (this.view.stored > this.last) this.jump(this.view, words.moved);
   }
 
@@ -152,7 +152,7 @@ export class Connection {
   }
 
   jump(view, reason) {
-    this.keep([]);
+    this.setPending([]);
     this.view = view;
     this.last = view.stored;
     this.onjump(reason);

@@ -7,7 +7,6 @@ import { pictures } from "./shapes.js";
 import { prose, say, show, study, words } from "./stage.js";
 
 const LONGEST_ANSWER = 2000;
-const EXIT_WORDS = { failed_quiz: "quiz_failed", not_due: "not_invited" }; // the rest have one name
 
 const button = (text, click, kind = "primary") =>
   html("button", { type: "button", class: kind, click }, text);
@@ -22,27 +21,27 @@ function sheet(kind, title, ...children) {
 export const message = (kind, ...content) => sheet(kind, null, ...content);
 
 // A code, and the one thing to do with it. A link waits for a press, so that the code can be read.
-const handover = (label, { code, redirect }, ...buttons) => [
+const codeAndButtons = (label, { code, redirect }, ...buttons) => [
   code && html("div", { class: "code" }, html("span", { class: "quiet" }, label), html("b", { id: "code", class: "verbatim" }, code)),
   redirect ? say("leave_notice") : code && study.isRecruited && say("enter_code"),
   actions(...buttons, redirect && html("a", { class: "primary", href: redirect, target: "_top" }, words.leave)),
 ];
 
 // A mistyped ID is another person, so it is shown, with any way to correct it.
-const identity = () =>
+const idNotice = () =>
   html("div", { class: "identity verbatim" }, say("your_id", { id: study.participant }), study.correctId && button(words.change_id, study.correctId, "plain"));
 
 // Before a typed ID goes on with a run that has begun, which may be someone else's.
 export const confirmId = () =>
-  new Promise((resolve) => sheet("resume", null, identity(), actions(button(words.next, resolve))));
+  new Promise((resolve) => sheet("resume", null, idNotice(), actions(button(words.next, resolve))));
 
 // The last screen of someone who does not finish. One who was not let in has a `refusal`.
 export function exit(name, refusal, ...buttons) {
   const code = study.exit_codes[name];
   const values = { code: encodeURIComponent(code), participant: encodeURIComponent(study.participant ?? "") };
   const redirect = code && study.exit_link && fill(study.exit_link, values);
-  const reason = say(EXIT_WORDS[name] ?? name, refusal?.opens_at && { hours: refusal.hours, time: dateAndTime(refusal.opens_at) });
-  sheet(name, null, reason, refusal && identity(), handover(words.exit_code, { code, redirect }, ...buttons));
+  const reason = say(study.exit_words[name] ?? name, refusal?.opens_at && { hours: refusal.hours, time: dateAndTime(refusal.opens_at) });
+  sheet(name, null, reason, refusal && idNotice(), codeAndButtons(words.exit_code, { code, redirect }, ...buttons));
 }
 
 // Resolves at any key. No browser tells whether there is a keyboard, but few with a mouse lack one.
@@ -56,7 +55,7 @@ export async function requireKeyboard() {
 export function consent({ screen, status }) {
   return new Promise((resolve) => {
     const offer = () =>
-      sheet("consent", screen.title, study.wasTyped && identity(), prose(screen.html), actions(
+      sheet("consent", screen.title, study.wasTyped && idNotice(), prose(screen.html), actions(
         button(words.decline, () => resolve(false), "plain"),
         button(words.agree, () => resolve(true)),
       ));
@@ -93,13 +92,13 @@ function field({ name, options, range, required, pictures: looks, captions = opt
   const input = (event) => (values[name] = event.target.value);
   const id = `question-${name}`;
   const legend = html("legend", { id }, prose(text), !required && html("span", { class: "quiet" }, ` (${words.optional})`));
-  const own = { name, required, input, "aria-labelledby": id };
+  const attributes = { name, required, input, "aria-labelledby": id };
   if (range) {
-    return html("fieldset", {}, legend, html("input", { ...own, type: "number", value: given, min: range[0], max: range[1] }));
+    return html("fieldset", {}, legend, html("input", { ...attributes, type: "number", value: given, min: range[0], max: range[1] }));
   }
   if (!options.length) {
     const change = (event) => (event.target.value = event.target.value.trim()); // spaces are no answer
-    return html("fieldset", {}, legend, html("textarea", { ...own, change, rows: 3, maxlength: LONGEST_ANSWER }, given?.trim()));
+    return html("fieldset", {}, legend, html("textarea", { ...attributes, change, rows: 3, maxlength: LONGEST_ANSWER }, given?.trim()));
   }
   const choices = options.map((option, index) =>
     html(
@@ -153,7 +152,7 @@ export async function askId(problem, value) {
 }
 
 // When the next session opens, and where to find it.
-function comingBack({ number, count, opens_at }) {
+function nextSession({ number, count, opens_at }) {
   const link = new URL(location);
   link.searchParams.set("session", number);
   return html(
@@ -170,8 +169,8 @@ export function end({ screen, points }) {
     "end",
     words.finished_title,
     say("finished", { points }),
-    screen.bonus && say("bonus", { amount: money(screen.amount) }),
-    screen.next_session && comingBack(screen.next_session),
-    handover(words.code, screen),
+    "bonus" in screen && say("bonus", { amount: money(screen.bonus) }),
+    screen.next_session && nextSession(screen.next_session),
+    codeAndButtons(words.code, screen),
   );
 }

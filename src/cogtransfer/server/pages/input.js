@@ -2,7 +2,7 @@
 
 import { keyIndex } from "./keys.js";
 import { study } from "./stage.js";
-import { canSee, onReturn, takeAwayMs, until, watched } from "./watching.js";
+import { canSee, inViewFor, onReturn, takeAwayMs, untilVisible } from "./visibility.js";
 
 const NARROWEST_TABLET = 600; // CSS pixels
 const SLIP = 16; // CSS pixels that a pointer may move within one tap, or between those of a double
@@ -18,8 +18,8 @@ function device() {
   return Math.min(screen.width, screen.height) < NARROWEST_TABLET ? "phone" : "tablet";
 }
 
-// Of a response that is being given now.
-export const circumstances = () => ({
+// How the response that is being sent now was given.
+export const deviceReport = () => ({
   input,
   device: device(),
   window_width: innerWidth,
@@ -68,24 +68,24 @@ addEventListener("touchend", (event) => {
 
 // Calls pressed(index, ms) until it returns true. The time runs from the frame that shows the
 // trial, and then from the press before. Each of the `keys` has an element among the `targets`.
-// If the trial is in view for all of the study's deadline first, both arguments are null.
+// If the trial is in view for all of the study's deadline with no press, both arguments are null.
 export async function listen({ keys, targets, isAllowed = () => true }, connection, signal, pressed) {
-  await until(true);
+  await untilVisible(true);
   if (signal.aborted) return;
   return new Promise((resolve) => {
-    let since = Infinity;
-    let deadline = study.deadline_ms ?? Infinity;
+    let since = Infinity; // when the wait for this press began, or Infinity if none is awaited
+    let deadline = Infinity;
     const countShowing = () => connection.timesShown++;
     countShowing();
     onReturn(countShowing, signal);
-    requestAnimationFrame(() => {
-      since = performance.now();
-      if (!study.deadline_ms) return;
-      watched(deadline).then(miss);
-      until(false).then(() => (deadline = Infinity)); // a press's time then includes the time away
-    });
+    onReturn(() => (deadline = Infinity), signal); // a press's time then includes the time away
+    requestAnimationFrame(() => awaitPress(performance.now()));
+    function awaitPress(from) {
+      [since, deadline] = [from, study.deadline_ms ?? Infinity];
+      if (study.deadline_ms) inViewFor(deadline).then(() => since === from && miss());
+    }
     function miss() {
-      if (since === Infinity || signal.aborted) return;
+      if (signal.aborted) return;
       [since, input] = [Infinity, null];
       resolve(pressed(null, null));
     }
@@ -93,10 +93,13 @@ export async function listen({ keys, targets, isAllowed = () => true }, connecti
       // A press can be handled after the trial appears, and yet have been made before.
       const ms = event.timeStamp - since;
       if (ms < 0 || ms > deadline || !isAllowed(index) || !canSee()) return;
-      since = event.timeStamp;
-      if (!pressed(index, ms)) return countShowing();
-      since = Infinity;
-      resolve();
+      if (pressed(index, ms)) {
+        since = Infinity;
+        resolve();
+      } else {
+        awaitPress(event.timeStamp);
+        countShowing();
+      }
     }
     addEventListener("keydown", (event) => {
       const index = event.ctrlKey || event.metaKey || event.altKey ? -1 : keyIndex(keys, event);

@@ -4,13 +4,14 @@ const RIGHT_TO_LEFT = ["Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Syrc", "
 const root = document.documentElement;
 let currency = "";
 
-export function useLanguage(language, ownCurrency) {
+export function useLanguage(language, studyCurrency) {
   root.lang = language;
   root.dir = RIGHT_TO_LEFT.includes(new Intl.Locale(language).maximize().script) ? "rtl" : "ltr";
-  currency = ownCurrency;
+  currency = studyCurrency;
 }
 
-export const decimals = (count = 0) => ({ minimumFractionDigits: count, maximumFractionDigits: count });
+// A format with exactly this many decimals, or else with as many as the number needs, up to 2.
+export const decimals = (count) => ({ minimumFractionDigits: count ?? 0, maximumFractionDigits: count ?? 2 });
 
 export const number = (value, format) => value.toLocaleString(root.lang, format).replace("-", "−");
 

@@ -7,19 +7,18 @@ import { loadImages } from "./images.js";
 import { nameSpaceBar } from "./keys.js";
 import { decimals, number, useLanguage } from "./language.js";
 import * as task from "./page.js"; // the server gives that of the study's family
-import { announce, say, show, study, words } from "./stage.js";
-import { watched } from "./watching.js";
+import { announce, show, study, words } from "./stage.js";
+import { inViewFor } from "./visibility.js";
 
 const FORMS = { consent: forms.consent, pages: forms.pages, form: forms.form, quiz: forms.form };
-const RECRUITERS_IDS = ["PROLIFIC_PID", "workerId"];
-const RECRUITMENT = ["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"];
+const RECRUITMENT = ["STUDY_ID", "SESSION_ID"];
 
 const query = new URLSearchParams(location.search);
 const preview = /^(1|true|yes|on|)$/i.test(query.get("preview") ?? "no");
 const NO_SUCH_SESSION = 1000;
 const session = Number((query.get("session") || "1").match(/^0*[1-9]\d?$/) ?? NO_SUCH_SESSION);
 
-// By loading the page again, which frees the place of any run that the wrong ID began.
+// Asks for the ID again. It reloads the page, which frees the place of any run that the wrong ID began.
 function correctId() {
   query.delete("participant");
   query.set("mistyped", study.participant);
@@ -29,15 +28,15 @@ function correctId() {
 async function join() {
   const given = RECRUITMENT.map((name) => [name, query.get(name)?.trim().slice(0, 128)]);
   const recruitment = Object.fromEntries(given.filter(([, value]) => value));
-  let participant = ["participant", ...RECRUITERS_IDS].map((name) => query.get(name)?.trim()).find(Boolean);
-  study.isRecruited = RECRUITERS_IDS.some((name) => query.has(name));
+  let participant = ["participant", "PROLIFIC_PID"].map((name) => query.get(name)?.trim()).find(Boolean);
+  study.isRecruited = query.has("PROLIFIC_PID");
   if (preview) participant ??= `preview-${Math.random().toString(36).slice(2)}`;
   for (let problem = null; ; participant = null) {
     study.wasTyped = !participant;
     participant ??= await forms.askId(problem, query.get("mistyped"));
     query.delete("mistyped");
     study.participant = participant;
-    if (!RECRUITERS_IDS.some((name) => query.get(name)?.trim() === participant)) study.correctId = correctId;
+    if (query.get("PROLIFIC_PID")?.trim() !== participant) study.correctId = correctId;
     query.set("participant", participant); // so that a reload resumes
     history.replaceState(null, "", `?${query}`);
     if (study.needs_keyboard) await forms.requireKeyboard(); // before a place is taken
@@ -57,17 +56,17 @@ function showStatus(view, screen) {
   byId("mode").hidden = !tags.length;
   byId("progress").hidden = false;
   byId("progress").value = view.progress;
-  byId("score").hidden = screen.kind !== task.kind || Boolean(screen.practice) || view.points === null;
+  byId("score").hidden = screen.kind !== study.trial_kind || Boolean(screen.practice) || view.points === null;
   byId("points").textContent = view.points === null ? "" : number(view.points, decimals(screen.decimals));
 }
 
-function present(screen) {
+function showTrial(screen) {
   const trial = task.draw(screen);
   show(screen.kind, trial.element);
   return trial;
 }
 
-async function answer(view, connection, signal) {
+async function answerForm(view, connection, signal) {
   const { kind, example } = view.screen;
   const { draft } = connection;
   const began = performance.now() - draft.ms;
@@ -81,9 +80,9 @@ async function answer(view, connection, signal) {
 async function giveFeedback(connection, trial) {
   const { view } = connection;
   showStatus(view, view.feedback.screen);
-  (trial ?? present(view.feedback.screen)).reveal(view.feedback);
+  (trial ?? showTrial(view.feedback.screen)).reveal(view.feedback);
   byId("stage").dataset.screen = "feedback";
-  await watched(study.feedback_ms);
+  await inViewFor(study.feedback_ms);
   connection.markSeen(view.stored);
   show("gap");
   await sleep(study.gap_ms);
@@ -110,8 +109,8 @@ async function takePart(connection) {
     if (view.screen.kind === "end") return forms.end(view);
     const screen = new AbortController();
     const interrupted = new Promise((resolve) => (interrupt = resolve));
-    trial = view.screen.kind === task.kind ? present(view.screen) : null;
-    const answered = trial ? trial.play(connection, screen.signal) : answer(view, connection, screen.signal);
+    trial = view.screen.kind === study.trial_kind ? showTrial(view.screen) : null;
+    const answered = trial ? trial.play(connection, screen.signal) : answerForm(view, connection, screen.signal);
     await Promise.race([answered, interrupted]);
     screen.abort();
     byId("stage").dataset.screen = "waiting";
@@ -128,14 +127,10 @@ try {
   byId("points-label").textContent = words.points;
   byId("cramped").textContent = words.cramped;
   byId("progress").setAttribute("aria-label", words.progress);
-  if (query.get("assignmentId") === "ASSIGNMENT_ID_NOT_AVAILABLE") {
-    forms.message("accept", say("accept_first"));
-  } else {
-    const connection = await join();
-    if (study.wasTyped && connection.view.stored) await forms.confirmId();
-    await loadImages(study.pictures);
-    await takePart(connection);
-  }
+  const connection = await join();
+  if (study.wasTyped && connection.view.stored) await forms.confirmId();
+  await loadImages(study.pictures);
+  await takePart(connection);
 } catch (error) {
   if (error instanceof Refusal && error.exit) {
     forms.exit(error.exit, error);

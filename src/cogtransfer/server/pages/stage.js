@@ -3,7 +3,7 @@
 import { byId, html } from "./dom.js";
 import { letterKeys } from "./keys.js";
 import { decimals, fill, number } from "./language.js";
-import { fit } from "./watching.js";
+import { fit } from "./visibility.js";
 
 export const words = { ...document.body.dataset }; // those that are needed before the rest have come
 
@@ -22,12 +22,13 @@ export function announce(text) {
   byId("banner").hidden = !text;
 }
 
-const reward = (digits) => ({ ...decimals(digits), signDisplay: "exceptZero" });
+const rewardFormat = (digits) => ({ ...decimals(digits), signDisplay: "exceptZero" });
 
-export const signed = (points, digits) => number(points, reward(digits));
+export const signed = (points, digits) => number(points, rewardFormat(digits));
 
+// As in "+3 points".
 export const winnings = (points, digits) =>
-  fill((points === 1 && !digits && words.won_one) || words.won, { points }, reward(digits));
+  fill((points === 1 && !digits && words.won_one) || words.won, { points }, rewardFormat(digits));
 
 const escape = (text) => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 

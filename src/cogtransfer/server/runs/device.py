@@ -7,7 +7,8 @@ from typing import Literal
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
-from cogtransfer.server.screens.screen import Entry, Fields
+from cogtransfer.server.runs.responses import StoredResponse
+from cogtransfer.server.screens.screen import Fields
 
 COLUMNS = {
     **dict.fromkeys(["input", "device"], pl.String),
@@ -15,7 +16,9 @@ COLUMNS = {
 }
 
 
-class Circumstances(BaseModel):
+class Device(BaseModel):
+    """What the page reports with each response."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
 
     input: Literal["key", "mouse", "touch", "pen"] | None
@@ -26,14 +29,15 @@ class Circumstances(BaseModel):
     shown_again: int | None = Field(default=None, ge=0, lt=2**31)  # times, likewise
 
 
-def by_response(entries: Sequence[Entry]) -> pl.DataFrame:
-    """Empty for pilots, and for responses to an earlier release."""
-    return pl.DataFrame([json.loads(entry.circumstances or "{}") for entry in entries], COLUMNS)
+def by_response(responses: Sequence[StoredResponse]) -> pl.DataFrame:
+    """A row for each. It is empty for pilots, and for responses to the first release."""
+    reports = [json.loads(response.circumstances or "{}") for response in responses]
+    return pl.DataFrame(reports, COLUMNS)
 
 
-def overall(entries: Sequence[Entry]) -> Fields:
+def overall(responses: Sequence[StoredResponse]) -> Fields:
     """All the inputs and devices that were used, the smallest window, and the sums of the rest."""
-    table = by_response(entries).filter(pl.col("device").is_not_null())
+    table = by_response(responses).filter(pl.col("device").is_not_null())
     if table.is_empty():
         return dict.fromkeys(COLUMNS)
     return table.select(

@@ -1,26 +1,17 @@
-"""One participant's path, from the consent form to the completion code."""
+"""The order of one participant's screens, from the consent form to the completion code."""
 
 import math
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from cogtransfer.core.design import Design
-from cogtransfer.core.errors import InputError
-from cogtransfer.core.experiment import Question
+from cogtransfer.core.experiment import Experiment, Question
 from cogtransfer.core.family import find_family
 from cogtransfer.core.rule import START, Place, Stepper
-from cogtransfer.server.screens.screen import (
-    Entry,
-    Fields,
-    Refused,
-    Screens,
-    Script,
-    Step,
-    notice,
-)
+from cogtransfer.server.runs.responses import Refused, StoredResponse
+from cogtransfer.server.screens.base import BaseScreens
+from cogtransfer.server.screens.screen import Fields, Screen, ScreenList, notice
 from cogtransfer.server.screens.wording import bonus_rule, fill
 
-MOST_TRIALS_SERVED = 5000
 READING_MINUTES = 4  # for the forms and instructions, in the time that consent states
 PRACTICE, EXAMPLE = 1, 2  # each changes the seed, so that its trials are not the task's
 PREVIEW_CODE = "PREVIEW"
@@ -28,130 +19,128 @@ CANNOT_GO_ON = "The study's software has changed, so this run cannot go on."
 NEUTRAL_QUESTIONS = ("difficulty", "took_notes", "comments")  # they tell nothing of the task
 
 
-def screens_of(design: Design) -> Screens:
-    """Refuses, by name, a design that a page cannot show."""
-    family = find_family(design.family)
-    make = family.require(family.screens, "running in a browser")
-    try:
-        if design.n_trials > MOST_TRIALS_SERVED:
-            raise InputError(
-                f"It has {design.n_trials:,} trials, and the limit is {MOST_TRIALS_SERVED:,}."
-            )
-        screens: Screens = make(design)
-    except InputError as error:
-        raise InputError(f"Design '{design.name}' cannot be served. {error}") from None
-    return screens
+class Timeline:
+    """Issues one participant's screens from the task that was `drawn` for them at enrolment.
 
-
-class Course:
-    """Issues one participant's screens from those that were `dealt` to them at enrolment.
-
-    Each trial's is issued once the task has stepped to it.
+    A trial's screen is issued only when the rule has come to it, since a rule may skip trials.
     """
 
     def __init__(
-        self, design: Design, screens: Screens, dealt: str | None, ending: Step, session: int = 1
+        self, screens: BaseScreens, drawn: str | None, ending: Screen, session: int = 1
     ) -> None:
-        self.screens, self.session, self._design, self._ending = screens, session, design, ending
-        self._dealt = Script().extended(dealt)
-        self._trial_lines = [*self._dealt.find(screens.kind), len(self._dealt.lines)]
+        self.screens, self.session, self._ending = screens, session, ending
+        self._drawn = ScreenList().extended(drawn)
+        self._trial_lines = [*self._drawn.indices_of(screens.kind), len(self._drawn.lines)]
 
-    def opening(self, seed: int) -> list[Step]:
+    def opening(self, seed: int) -> list[Screen]:
         """The screens that depend on no choice, up to the first trial."""
-        return [*_introduction(self._design, self.screens, seed, self.session), self._trial(START)]
+        return [*_introduction(self.screens, seed, self.session), self._trial(START)]
 
-    def leading_to(self, place: Place) -> list[Step]:
-        """The screens that follow a trial, when the task has come to `place`."""
+    def leading_to(self, place: Place) -> list[Screen]:
+        """The screens that follow a trial, when the rule has come to `place`."""
         before, coming = self._trial_lines[place.trial - 1 : place.trial + 1]
-        between = map(self._dealt.step, range(before + 1, coming))
-        is_over = coming == len(self._dealt.lines)
+        between = map(self._drawn.at, range(before + 1, coming))
+        is_over = coming == len(self._drawn.lines)
         return [*between, *(self._closing() if is_over else [self._trial(place)])]
 
-    def count_later(self) -> int:
+    def count_after_opening(self) -> int:
         """How many screens follow the opening, if every trial is played."""
-        return len(self._dealt.lines) - 1 + len(self._closing())
+        return len(self._drawn.lines) - 1 + len(self._closing())
 
-    def stepper(self, trial: Step, last: Entry) -> Stepper:
-        """This trial alone, as number 0, after the response `last`."""
-        position = 0
+    def stepper(self, trial: Screen, last: StoredResponse) -> Stepper:
+        """The rule, in an episode of this trial alone, after the response `last`."""
+        place = Place(0, 0, last.presses, position_in(trial, last))
         if "place" in trial.hidden:  # practice has none, nor have the first release's trials
-            if not self._dealt.lines:
+            if not self._drawn.lines:
                 raise Refused(410, CANNOT_GO_ON)
-            index, position = trial.hidden["place"]
-            trial = self._dealt.step(self._trial_lines[index])
-        if last.presses and last.cell is not None:
-            position = last.cell
-        rule = find_family(self._design.family).rule
-        return Stepper(rule, self.screens.resume(trial), Place(0, 0, last.presses, position))
+            trial = self._drawn.at(self._trial_lines[trial.hidden["place"][0]])
+        rule = find_family(self.screens.design.family).rule
+        return Stepper(rule, self.screens.resume(trial), place)
 
-    def _trial(self, place: Place) -> Step:
-        step = self._dealt.step(self._trial_lines[place.trial])
-        return step._replace(hidden=step.hidden | {"place": [place.trial, int(place.position)]})
+    def _trial(self, place: Place) -> Screen:
+        trial = self._drawn.at(self._trial_lines[place.trial])
+        return trial._replace(hidden=trial.hidden | {"place": [place.trial, int(place.position)]})
 
-    def _closing(self) -> list[Step]:
-        experiment, facts = self.screens.experiment, _facts(self._design, self.screens)
-        words, questions = experiment.words, experiment.questions
-        last = notice(words["debrief_title"], fill(experiment.debrief or "", facts))
+    def _closing(self) -> list[Screen]:
+        experiment = self.screens.experiment
+        words, questions = experiment.words, experiment.questions or []
+        debrief = fill(experiment.debrief or "", placeholders(self.screens))
         if self.session < len(experiment.sessions):  # nothing may give the study away yet
-            last = notice(words["debrief_title"], words["more_sessions"])
-            if self._design.experiment.questions is None:
-                questions = [each for each in questions or () if each.name in NEUTRAL_QUESTIONS]
-        return [*_form(words["questions_title"], questions), last, self._ending]
+            debrief = words["more_sessions"]
+            if self.screens.design.experiment.questions is None:
+                questions = [asked for asked in questions if asked.name in NEUTRAL_QUESTIONS]
+        form = _form(words["questions_title"], questions)
+        return [*form, notice(words["debrief_title"], debrief), self._ending]
 
 
-def _facts(design: Design, screens: Screens) -> Fields:
+def position_in(trial: Screen, last: StoredResponse) -> int:
+    """The position of the rule's place in this trial, after the response `last`."""
+    if last.presses and last.cell is not None:
+        return last.cell
+    return int(trial.hidden["place"][1]) if "place" in trial.hidden else 0
+
+
+def placeholders(screens: BaseScreens) -> Fields:
+    """Values for the {names} in a study's texts."""
     experiment, words = screens.experiment, screens.experiment.words
-    seconds = screens.seconds_a_trial + (experiment.feedback_ms + experiment.gap_ms) / 1000
+    n_trials, deadline = screens.design.n_trials, {"seconds": (experiment.deadline_ms or 0) / 1000}
+    per_trial = screens.seconds_per_trial + (experiment.feedback_ms + experiment.gap_ms) / 1000
     sessions = fill(words["sessions"], {"count": len(experiment.sessions)})
-    return screens.facts | {
+    shared = {
         "sessions": f"{sessions} " if experiment.later_sessions else "",
-        "trials": design.n_trials,
-        "minutes": 5 * math.ceil((READING_MINUTES + design.n_trials * seconds / 60) / 5),
+        "trials": n_trials,
+        "minutes": 5 * math.ceil((READING_MINUTES + n_trials * per_trial / 60) / 5),
+        "time": fill(words["time_limit" if experiment.deadline_ms else "no_time_limit"], deadline),
         "bonus": bonus_rule(experiment),
         "equipment": words["keyboard_needed"] if experiment.needs_keyboard else "",
         "pointing": "" if experiment.needs_keyboard else words["pointing"],
     }
+    return shared | (deadline if experiment.deadline_ms else {}) | screens.placeholders()
 
 
-def _introduction(design: Design, screens: Screens, seed: int, session: int) -> list[Step]:
+def _introduction(screens: BaseScreens, seed: int, session: int) -> list[Screen]:
     """Consent, demographics, instructions, the quiz and practice."""
-    experiment, words, facts = screens.experiment, screens.experiment.words, _facts(design, screens)
-    consent = {"title": words["consent_title"], "text": fill(experiment.consent or "", facts)}
-    steps = [Step("consent", consent, {})]
-    steps += _form(words["demographics_title"], experiment.demographics if session == 1 else ())
-    reading = len(steps)
+    experiment, words, values = screens.experiment, screens.experiment.words, placeholders(screens)
+    consent = {"title": words["consent_title"], "text": fill(experiment.consent or "", values)}
+    opening = [Screen("consent", consent, {})]
+    if session == 1:
+        opening += _form(words["demographics_title"], experiment.demographics or [])
+    instructions_index = len(opening)
     if experiment.instructions:
-        pages = [fill(page, facts) for page in experiment.instructions]
-        (picture,) = screens.practice(1, seed ^ EXAMPLE)
-        example = {"kind": picture.kind, **picture.shown}
-        shown = {"title": words["instructions_title"], "pages": pages, "example": example}
-        steps.append(Step("pages", shown, {}))
+        pages = [fill(page, values) for page in experiment.instructions]
+        (example,) = screens.practice(1, seed ^ EXAMPLE)
+        shown: Fields = {"title": words["instructions_title"], "pages": pages}
+        shown["example"] = {"kind": example.kind, **example.shown}
+        opening.append(Screen("pages", shown, {}))
     if experiment.quiz:
-        items = {f"quiz_{number}": item for number, item in enumerate(experiment.quiz, 1)}
-        asked = [Question(name=name, text=i.text, options=i.options) for name, i in items.items()]
-        hidden = {
-            "targets": {name: item.answer for name, item in items.items()},
-            "back_to": reading,
-            "attempts": experiment.quiz_attempts,
-        }
-        steps.append(Step("quiz", _form(words["quiz_title"], asked)[0].shown, hidden))
+        opening.append(_quiz(experiment, back_to=instructions_index))
     if experiment.practice_trials:
-        steps.append(notice(words["practice_title"], fill(words[screens.practice_word], facts)))
-        for step in screens.practice(experiment.practice_trials, seed ^ PRACTICE):
-            steps.append(step._replace(shown=step.shown | {"practice": True}))
-    start = "\n\n".join([*screens.news(session), fill(words["start"], facts)])
-    return [*steps, notice(words["start_title"], start)]
+        opening.append(notice(words["practice_title"], fill(words[screens.practice_word], values)))
+        for trial in screens.practice(experiment.practice_trials, seed ^ PRACTICE):
+            opening.append(trial._replace(shown=trial.shown | {"practice": True}))
+    start = "\n\n".join([*screens.session_news(session), fill(words["start"], values)])
+    return [*opening, notice(words["start_title"], start)]
 
 
-def _form(title: str, questions: Sequence[Question] | None) -> list[Step]:
-    asked = [question.model_dump() for question in questions or ()]
-    return [Step("form", {"title": title, "questions": asked}, {})] if asked else []
+def _quiz(experiment: Experiment, back_to: int) -> Screen:
+    """A wrong answer leads to the screen with the index `back_to`."""
+    items = {f"quiz_{number}": item for number, item in enumerate(experiment.quiz or (), 1)}
+    asked = [Question(name=name, text=i.text, options=i.options) for name, i in items.items()]
+    (form,) = _form(experiment.words["quiz_title"], asked)
+    targets = {name: item.answer for name, item in items.items()}
+    hidden = {"targets": targets, "back_to": back_to, "attempts": experiment.quiz_attempts}
+    return Screen("quiz", form.shown, hidden)
 
 
-def ending_for(design: Design, participant: str, code: str | None) -> Step:
+def _form(title: str, questions: Sequence[Question]) -> list[Screen]:
+    asked = [question.model_dump() for question in questions]
+    return [Screen("form", {"title": title, "questions": asked}, {})] if asked else []
+
+
+def ending_for(experiment: Experiment, participant: str, code: str | None) -> Screen:
     """The last screen. Anyone may open a preview, so that has no code and no link."""
     if code is None:
-        return Step("end", {"code": PREVIEW_CODE, "redirect": None}, {})
-    link, values = design.experiment.redirect, {"code": code, "participant": participant}
-    redirect = link and fill(link, {name: quote(value, "") for name, value in values.items()})
-    return Step("end", {"code": code, "redirect": redirect}, {})
+        return Screen("end", {"code": PREVIEW_CODE, "redirect": None}, {})
+    values = {"code": quote(code, ""), "participant": quote(participant, "")}
+    redirect = experiment.redirect and fill(experiment.redirect, values)
+    return Screen("end", {"code": code, "redirect": redirect}, {})

@@ -1,4 +1,4 @@
-"""The shapes and textures that pages/shapes.js can draw."""
+"""The shapes and textures that the page's shapes.js can draw."""
 
 SHAPES = (
     "circle", "square", "triangle", "star", "diamond", "cross",

@@ -23,14 +23,14 @@ _WRITERS_LOCK = 0x636F67  # any number, if all workers agree on it
 
 
 class Database:
-    """`given` is a URL, or the path of an SQLite file.
+    """An open database. `given` is its URL, or the path of an SQLite file.
 
     An older one is backed up and then upgraded. With `reading`, nothing is written to it, and a
     temporary copy is upgraded instead.
     """
 
     def __init__(self, given: str | Path, create: bool = False, reading: bool = False) -> None:
-        self.url = _parse(str(given))
+        self.url = _parse_url(str(given))
         self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
         self.name = str(self.file or self.url.set(drivername="postgresql", query={}))
         if self.file and not self.file.is_file():
@@ -40,7 +40,7 @@ class Database:
             self.file.touch(0o600)  # it will hold participants' IDs
         self.backup: Path | None = None  # made just now, before an upgrade
         # SQLite's own writers wait by sleeping, which is far slower than a queue.
-        self._turn: AbstractContextManager[Any] = Lock() if self.file else nullcontext()
+        self._writers_queue: AbstractContextManager[Any] = Lock() if self.file else nullcontext()
         self._opened = ExitStack()
         try:
             self._connect(self.url)
@@ -67,13 +67,13 @@ class Database:
 
     def write(self, statement: sa.Executable, values: Any = None) -> None:
         """Returns once the change is on disk."""
-        with self._turn, self.engine.connect() as connection:
+        with self._writers_queue, self.engine.connect() as connection:
             connection.execute(statement, values)
 
     def insert(self, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
         """All the rows or none, each with every column. Returns once they are on disk."""
         if self._is_sqlite:
-            with self.alone() as connection:
+            with self.exclusive() as connection:
                 connection.execute(table.insert(), rows)
         else:  # one statement that is the same for any number of rows, so it is prepared once
             source = f"json_populate_recordset(NULL::{table.name}, %s)"
@@ -82,9 +82,9 @@ class Database:
                 connection.exec_driver_sql(statement, (json.dumps(rows),))
 
     @contextmanager
-    def alone(self) -> Iterator[sa.Connection]:
+    def exclusive(self) -> Iterator[sa.Connection]:
         """A transaction that no other such one overlaps, in any worker."""
-        with self._turn, self._transaction() as connection:
+        with self._writers_queue, self._transaction() as connection:
             yield connection
 
     @contextmanager
@@ -125,7 +125,7 @@ class Database:
         self._migrate(create=False, backs_up=False)
 
     def _migrate(self, create: bool, backs_up: bool) -> None:
-        with self.alone() as connection:
+        with self.exclusive() as connection:
             is_new = create and not sa.inspect(connection).get_table_names()
             is_older = not is_new and self._revision(connection) != revisions.known_revisions()[0]
             if is_older and backs_up:
@@ -174,11 +174,11 @@ class Database:
 
     @property
     def notes(self) -> list[str]:
-        said = f"{self.name} was upgraded. {self.backup} is a backup of it as it was."
-        return [said] if self.backup else []
+        note = f"{self.name} was upgraded. {self.backup} is a backup of it as it was."
+        return [note] if self.backup else []
 
 
-def _parse(given: str) -> sa.URL:
+def _parse_url(given: str) -> sa.URL:
     try:
         url = sa.make_url(given) if "://" in given else sa.URL.create("sqlite", database=given)
     except (sa.exc.ArgumentError, ValueError):

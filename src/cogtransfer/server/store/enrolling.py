@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from cogtransfer.server.runs.responses import CLOSING, FINISHED, Refused
 from cogtransfer.server.runs.timeline import CANNOT_GO_ON, PREVIEW_CODE
-from cogtransfer.server.screens.screen import CLOSING, FINISHED, Refused, Script
+from cogtransfer.server.screens.screen import ScreenList
 from cogtransfer.server.store.schema import runs, scripts
 from cogtransfer.server.store.study import (
     COUNTED,
@@ -21,7 +22,7 @@ from cogtransfer.server.store.study import (
     SET_ASIDE,
     RunStatus,
     Study,
-    stored_deal,
+    task_columns,
 )
 
 MOST_RUNS = 20_000  # of each kind
@@ -30,12 +31,14 @@ MOST_PREVIEWS = 500
 
 def find_run(study: Study, kind: str, participant: str, session: int) -> Any:
     """The row of a run that is being opened again, or None."""
-    own = (runs.c.kind == kind) & (runs.c.participant == participant) & (runs.c.session == session)
-    rows = study.database.read(sa.select(runs).where(own))
-    if rows:
-        again = sa.update(runs).where(own).values(loads=runs.c.loads + 1, loaded_at=time.time())
-        study.database.write(again)
-    return rows[0] if rows else None
+    rows = study.database.read(
+        sa.select(runs).filter_by(kind=kind, participant=participant, session=session)
+    )
+    if not rows:
+        return None
+    count_load = sa.update(runs).values(loads=runs.c.loads + 1, loaded_at=time.time())
+    study.database.write(count_load.filter_by(id=rows[0].id))
+    return rows[0]
 
 
 def enrol(
@@ -47,25 +50,27 @@ def enrol(
     session: int = 1,
 ) -> Any:
     """The row of a new run. One worker enrols at a time, so a crowd is balanced too."""
-    with study.database.alone() as connection:
+    with study.database.exclusive() as connection:
         statuses = study.statuses(kind, connection)
-        own = {each.run.session: each for each in statuses if each.run.participant == participant}
-        if session in own:  # another tab came first
-            return own[session].run
+        sessions = {
+            state.run.session: state for state in statuses if state.run.participant == participant
+        }
+        if session in sessions:  # another tab came first
+            return sessions[session].run
         if session == 1:
-            firsts = [each for each in statuses if each.run.session == 1]
-            _check_room(study, kind, firsts)
-            peers = [each for each in firsts if each.run.model == model]
-            condition = _neediest(study, peers)
-            place = sum(each.run.condition == condition for each in peers)
+            first_sessions = [state for state in statuses if state.run.session == 1]
+            _check_room(study, kind, first_sessions)
+            peers = [state for state in first_sessions if state.run.model == model]
+            condition = _emptiest_condition(study, peers)
+            place = sum(state.run.condition == condition for state in peers)
             pseudonym = f"{'p' if kind == PERSON else kind}-{secrets.token_hex(5)}"
-            lasting = None
+            kept = None
         else:
-            before = _check_due(study, own.get(session - 1), session)
+            before = _check_due(study, sessions.get(session - 1), session)
             condition, place = before.condition, before.place
-            pseudonym = f"{own[1].run.pseudonym}.{session}"
-            lasting = connection.scalar(sa.select(scripts.c.lasting).filter_by(run=before.id))
-            if lasting is None:
+            pseudonym = f"{sessions[1].run.pseudonym}.{session}"
+            kept = connection.scalar(sa.select(scripts.c.lasting).filter_by(run=before.id))
+            if kept is None:
                 raise Refused(410, CANNOT_GO_ON)
         shared_code = study.design.experiment.sessions[session - 1].completion_code
         code = shared_code or secrets.token_hex(4).upper()
@@ -88,20 +93,20 @@ def enrol(
             "loaded_at": now,
         }
         seed = study.seeds(kind, condition, place, session).task
-        script = stored_deal(
-            study.screens.deal(condition, seed, session, lasting and json.loads(lasting))
-        )
-        course = study.course(row | script)
-        steps = course.opening(seed)
-        connection.execute(sa.insert(runs), row | {"steps": len(steps) + course.count_later()})
-        script |= {"run": row["id"], "text": Script.write(steps)}
+        task = study.screens.draw(condition, seed, session, kept and json.loads(kept))
+        script = task_columns(task)
+        timeline = study.timeline(row | script)
+        opening = timeline.opening(seed)
+        n_screens = len(opening) + timeline.count_after_opening()
+        connection.execute(sa.insert(runs), row | {"steps": n_screens})
+        script |= {"run": row["id"], "text": ScreenList.write(opening)}
         connection.execute(sa.insert(scripts), script)
         return connection.execute(sa.select(runs).where(runs.c.id == row["id"])).one()
 
 
 def _check_room(study: Study, kind: str, statuses: Sequence[RunStatus]) -> None:
     wanted = study.design.experiment.most_participants if kind == PERSON else None
-    counted = sum(each.status in COUNTED for each in statuses)
+    counted = sum(state.status in COUNTED for state in statuses)
     most = MOST_PREVIEWS if kind == PREVIEW else MOST_RUNS
     if len(statuses) >= most or (wanted and counted >= wanted):
         raise Refused(403, study.screens.experiment.words["full"], "full")
@@ -121,10 +126,10 @@ def _check_due(study: Study, before: RunStatus | None, session: int) -> Any:
     return before.run
 
 
-def _neediest(study: Study, peers: Sequence[RunStatus]) -> str:
+def _emptiest_condition(study: Study, peers: Sequence[RunStatus]) -> str:
     """The condition furthest below its share, with ties drawn by lot."""
     names = study.design.condition_names
-    counts = Counter(each.run.condition for each in peers if each.status in COUNTED)
+    counts = Counter(state.run.condition for state in peers if state.status in COUNTED)
     fullness = np.array([counts[name] + 0.5 for name in names])
     if study.design.experiment.allocation == "shares":
         fullness /= study.design.shares()

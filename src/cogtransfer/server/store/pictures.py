@@ -32,7 +32,7 @@ def read_pictures(design: Design, folder: Path) -> tuple[Design, set[Picture]]:
             raise InputError(f"{folder / file}, in experiment.pictures.{name}: {error}") from None
         addresses[name] = picture.address
         pictures.add(picture)
-        if sum(len(each.content) for each in pictures) > MOST_BYTES_IN_ALL:
+        if sum(len(picture.content) for picture in pictures) > MOST_BYTES_IN_ALL:
             raise InputError(
                 f"experiment.pictures has more than {MOST_BYTES_IN_ALL / 1e6:g} MB, and everyone "
                 "must load them all. Make them smaller."

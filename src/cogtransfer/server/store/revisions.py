@@ -14,7 +14,7 @@ ROWS_AT_ONCE = 5000
 
 
 def known_revisions() -> list[str]:
-    """The newest first."""
+    """Every revision that this release has a migration for, with the newest first."""
     return [script.revision for script in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
 
 
@@ -30,7 +30,7 @@ def upgrade(connection: sa.Connection, revision: str = "head") -> None:
 
 
 def copy_postgres(engine: sa.Engine, revision: str, copy: Path) -> None:
-    """As it stands at one moment, into an SQLite file of the same revision."""
+    """Copy a snapshot of the database into an SQLite file of the same revision."""
     snapshot = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
     sqlite = sa.create_engine(sa.URL.create("sqlite", database=str(copy)), poolclass=sa.NullPool)
     with engine.connect().execution_options(**snapshot) as source, sqlite.begin() as target:

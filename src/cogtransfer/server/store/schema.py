@@ -36,7 +36,7 @@ runs = sa.Table(
     sa.Column("condition", sa.Text, nullable=False),
     sa.Column("place", sa.Integer, nullable=False),  # within the condition, which gives the seeds
     sa.Column("code", sa.Text, nullable=False),
-    sa.Column("steps", sa.Integer, nullable=False),
+    sa.Column("steps", sa.Integer, nullable=False),  # its screens, if no trial is skipped
     sa.Column("set_aside", sa.Boolean, nullable=False),
     sa.Column("loads", sa.Integer, nullable=False),
     sa.Column("started_at", sa.Double, nullable=False),  # seconds since 1970
@@ -56,6 +56,7 @@ scripts = sa.Table(
     sa.Column("lasting", sa.Text),  # what the person keeps for their next session, as JSON
 )
 
+# `StoredResponse` explains the columns.
 # Rows are only ever added. The key is what stores a response once, however often it is sent.
 responses = sa.Table(
     "responses",

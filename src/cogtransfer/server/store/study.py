@@ -4,7 +4,7 @@ import json
 import secrets
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
@@ -18,17 +18,10 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.rule import count_trials
 from cogtransfer.core.seeds import Seeds, participant_seeds
 from cogtransfer.files.designs import parse_design
-from cogtransfer.server.runs.timeline import Course, ending_for, screens_of
-from cogtransfer.server.screens.screen import (
-    CLOSING,
-    FINISHED,
-    PLAYING,
-    Deal,
-    Entry,
-    Fields,
-    Script,
-    Step,
-)
+from cogtransfer.server.runs.responses import CLOSING, FINISHED, PLAYING, StoredResponse
+from cogtransfer.server.runs.timeline import Timeline, ending_for
+from cogtransfer.server.screens.base import DrawnTask, screens_class, screens_of
+from cogtransfer.server.screens.screen import Fields, Screen, ScreenList
 from cogtransfer.server.store import schema
 from cogtransfer.server.store.database import Database
 from cogtransfer.server.store.pictures import Picture, read_pictures
@@ -38,8 +31,8 @@ PERSON, PREVIEW, PILOT = KINDS = ("person", "preview", "pilot")
 LIVE, DROPPED, SET_ASIDE = "live", "dropped out", "set aside"
 COUNTED = (FINISHED, LIVE)  # toward the balance of conditions
 
-ENTRIES = sa.select(*(responses.c[name] for name in Entry._fields))
-_LATER = ENTRIES.where(
+RESPONSES = sa.select(*(responses.c[name] for name in StoredResponse._fields))
+_RESPONSES_AFTER = RESPONSES.where(
     responses.c.run == sa.bindparam("run"), responses.c.number > sa.bindparam("after")
 ).order_by(responses.c.number)
 
@@ -56,6 +49,8 @@ class RunStatus(NamedTuple):
 
 
 class Study:
+    """A study that has begun. `written` is its design as given, and `design` as it is served."""
+
     def __init__(self, database: Database) -> None:
         rows = database.read(sa.select(schema.study))
         if not rows:
@@ -63,9 +58,9 @@ class Study:
         self.database = database
         self.seed, self.token = int(rows[0].seed), str(rows[0].token)
         self.written = parse_design(json.loads(rows[0].written), database.name)
-        stored = json.loads(rows[0].design)  # it has every field that its release knew
-        stored["experiment"].setdefault("began_with_written_symbols", True)
-        self.design = parse_design(stored, database.name)
+        # With every default that its release had, and with addresses in place of picture files.
+        served = parse_design(json.loads(rows[0].design), database.name)
+        self.design: Design = screens_class(served).upgrade_stored(served)
         self.screens = screens_of(self.design)
 
     def __enter__(self) -> Self:
@@ -76,17 +71,17 @@ class Study:
 
     @classmethod
     def start(
-        cls, design: Design, place: str | Path, seed: int | None = None, folder: Path = Path()
+        cls, design: Design, location: str | Path, seed: int | None = None, folder: Path = Path()
     ) -> Self:
         """Begin a study, or go on with one that has this very design. `folder` has its pictures."""
         served, pictures = read_pictures(design, folder)
         try:
-            screens_of(served).check_new_study()  # these two refuse before anything is created
+            screens_of(served).check_new_study()  # it refuses before anything is created
         except InputError:
-            if not _holds_study(place):  # one that has begun goes on as it was first served
+            if not _holds_study(location):  # one that has begun goes on as it was first served
                 raise
-        database = Database(place, create=True)
-        with database.alone() as connection:
+        database = Database(location, create=True)
+        with database.exclusive() as connection:
             if connection.execute(sa.select(schema.study.c.id)).first() is None:
                 first = {
                     "id": 1,
@@ -113,28 +108,28 @@ class Study:
                 f"differs from it in {', '.join(changed[:8])}. Give a new --database, or serve "
                 "the stored design, which `cogtransfer export --design-out FILE` writes."
             )
-        study._store_earlier_deals()
+        study._store_missing_tasks()
         return study
 
-    def _store_earlier_deals(self) -> None:
-        """Deal again the runs that began before deals were stored, while their seeds still can."""
+    def _store_missing_tasks(self) -> None:
+        """Runs from before revision 7 have no stored task. Draw it while their seeds still can."""
         lacking = sa.select(scripts.c.run).where(scripts.c.dealt.is_(None))
         for run in self.database.read(_STATUSES.where(runs.c.id.in_(lacking))):
             if run.status in (CLOSING, FINISHED) and not self.design.experiment.later_sessions:
                 continue
             seed = self.seeds(run.kind, run.condition, run.place, run.session).task
-            deal = self.screens.deal(run.condition, seed)
-            issued = self.opening(run.id).extended(*(each.issued for each in self.entries(run.id)))
-            if _agrees(deal, issued):  # or else two tasks would be spliced into one run
+            task = self.screens.draw(run.condition, seed)
+            issued = self._issued(run.id, self.responses(run.id))
+            if _agrees(task, issued):  # or else two tasks would be spliced into one run
                 update = scripts.update().where(scripts.c.run == run.id)
-                self.database.write(update, stored_deal(deal))
+                self.database.write(update, task_columns(task))
 
     def pictures(self) -> list[Picture]:
         return [Picture(*row) for row in self.database.read(sa.select(schema.pictures))]
 
     def picture_files(self) -> dict[Path, bytes]:
-        """By their places in the design's folder."""
-        content = {each.address: each.content for each in self.pictures()}
+        """The content of each picture, by its path from the design's folder."""
+        content = {picture.address: picture.content for picture in self.pictures()}
         files, addresses = self.written.experiment.pictures, self.design.experiment.pictures
         return {Path(file): content[addresses[name]] for name, file in files.items()}
 
@@ -144,31 +139,35 @@ class Study:
         stream = stream if session == 1 else f"session {session} of {stream}"
         return participant_seeds(self.seed, stream, place)
 
-    def course(self, run: Mapping[str, Any]) -> Course:
-        """From the run's row, joined with that of its script."""
+    def timeline(self, run: Mapping[str, Any]) -> Timeline:
+        """From the run's row, joined with its row in the table of scripts."""
         code = None if run["kind"] == PREVIEW else run["code"]
-        ending = ending_for(self.design, run["participant"], code)
-        return Course(self.design, self.screens, run["dealt"], ending, run["session"])
+        ending = ending_for(self.design.experiment, run["participant"], code)
+        return Timeline(self.screens, run["dealt"], ending, run["session"])
 
-    def who(self, run: Any) -> Fields:
+    def naming_columns(self, run: Any) -> Fields:
         """The columns that name a run. A person has one pseudonym through all their sessions."""
         session = {"session": run.session} if self.design.experiment.later_sessions else {}
         return {"participant": run.pseudonym.partition(".")[0], **session}
 
-    def opening(self, run: int) -> Script:
+    def opening(self, run: int) -> ScreenList:
         """The screens that were stored at enrolment. Later ones are with the responses."""
         query = sa.select(scripts.c.text).where(scripts.c.run == run)
-        return Script().extended(self.database.read(query)[0].text)
+        return ScreenList().extended(self.database.read(query)[0].text)
 
-    def answered(self, run: int) -> list[tuple[Step, list[Entry]]]:
+    def _issued(self, run: int, stored: Sequence[StoredResponse]) -> ScreenList:
+        return self.opening(run).extended(*(response.issued for response in stored))
+
+    def answered(self, run: int) -> list[tuple[Screen, list[StoredResponse]]]:
         """Each screen that was answered, in order, with its responses."""
-        entries = self.entries(run)
-        script = self.opening(run).extended(*(entry.issued for entry in entries))
-        by_step = groupby(entries, lambda entry: entry.step)
-        return [(script.step(index), list(own)) for index, own in by_step]
+        stored = self.responses(run)
+        issued = self._issued(run, stored)
+        by_screen = groupby(stored, lambda response: response.step)
+        return [(issued.at(index), list(group)) for index, group in by_screen]
 
-    def entries(self, run: int, after: int = 0) -> list[Entry]:
-        return [Entry(*row) for row in self.database.read(_LATER, {"run": run, "after": after})]
+    def responses(self, run: int, after: int = 0) -> list[StoredResponse]:
+        rows = self.database.read(_RESPONSES_AFTER, {"run": run, "after": after})
+        return [StoredResponse(*row) for row in rows]
 
     def misses(self) -> Counter[int]:
         """Each run's missed trials. Those of practice issue no screen, and do not count."""
@@ -195,34 +194,35 @@ class Study:
         return statuses
 
 
-def stored_deal(deal: Deal) -> Fields:
-    """Its columns in the table of scripts."""
-    return {"dealt": Script.write(deal.steps()), "lasting": json.dumps(deal.lasting)}
+def task_columns(task: DrawnTask) -> Fields:
+    """How a task is stored in the table of scripts."""
+    return {"dealt": ScreenList.write(task.screens()), "lasting": json.dumps(task.kept)}
 
 
-def _agrees(deal: Deal, issued: Script) -> bool:
-    """Whether the trials that a run has been shown so far are those of this deal."""
-    for step in map(issued.step, range(len(issued.lines))):
-        if place := step.hidden.pop("place", None):
-            if place[0] >= count_trials(deal.episode):
+def _agrees(task: DrawnTask, issued: ScreenList) -> bool:
+    """Whether the trials that a run has been shown so far are those of this task."""
+    for screen in map(issued.at, range(len(issued.lines))):
+        if place := screen.hidden.pop("place", None):
+            if place[0] >= count_trials(task.episode):
                 return False
-            _, shown, hidden = json.loads(Script.write([deal.trial(place[0])]))
-            if not (step.shown | step.hidden).items() <= (shown | hidden).items():
+            _, shown, hidden = json.loads(ScreenList.write([task.trial(place[0])]))
+            if not (screen.shown | screen.hidden).items() <= (shown | hidden).items():
                 return False
     return True
 
 
-def _holds_study(place: str | Path) -> bool:
+def _holds_study(location: str | Path) -> bool:
     try:
-        with closing(Database(place, reading=True)) as database:
+        with closing(Database(location, reading=True)) as database:
             return bool(database.read(sa.select(schema.study.c.id)))
     except InputError:
         return False
 
 
 def _statuses_query() -> "sa.Select[Any]":
-    own = responses.alias()
-    newest = sa.select(sa.func.max(own.c.number)).where(own.c.run == runs.c.id).correlate(runs)
+    """Each run, with how far its last response took it."""
+    inner = responses.alias()
+    newest = sa.select(sa.func.max(inner.c.number)).where(inner.c.run == runs.c.id).correlate(runs)
     is_last = (responses.c.run == runs.c.id) & (responses.c.number == newest.scalar_subquery())
     place = responses.c["status", "next_step", "points", "failures", "stored_at"]
     return sa.select(runs, *place).outerjoin_from(runs, responses, is_last).order_by(runs.c.id)

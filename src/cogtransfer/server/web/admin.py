@@ -17,26 +17,27 @@ from cogtransfer.files.designs import format_design
 from cogtransfer.files.tables.writing import csv_bytes
 from cogtransfer.server.export import tables
 from cogtransfer.server.export.payments import Bonuses, mark_paid, payment
-from cogtransfer.server.screens.screen import Fields, Refused
+from cogtransfer.server.runs.responses import Refused
+from cogtransfer.server.screens.screen import Fields
 from cogtransfer.server.store.enrolling import enrol
 from cogtransfer.server.store.schema import runs
 from cogtransfer.server.store.study import PERSON, PILOT, Study
 from cogtransfer.server.web.limits import bearer, read_body
-from cogtransfer.server.web.static import READING, page, page_files
+from cogtransfer.server.web.static import GET_OR_HEAD, file_response, page_files
 
 Kind = Literal["person", "preview", "pilot"]
 
 
-class Pilot(BaseModel):
+class NewPilot(BaseModel):
     participant: str = Field(pattern=r"^\w{1,64}$")
     model: str = Field(pattern=r"^[^\x00-\x1f]{1,200}$")
 
 
-class Change(BaseModel):
+class RunChange(BaseModel):
     set_aside: bool
 
 
-class Paid(BaseModel):
+class PaidFile(BaseModel):
     prolific_study: str
     lines: str
 
@@ -54,16 +55,16 @@ def admin_routes(study: Study, token: str) -> APIRouter:
         response.headers["Cache-Control"] = "no-store"
 
     router = APIRouter(prefix="/admin", dependencies=[Depends(authorise)])
-    get = partial(router.api_route, methods=READING)
+    get = partial(router.api_route, methods=GET_OR_HEAD)
 
     @get("")
     async def front() -> Response:
-        response = page(page_files(), "admin.html")
+        response = file_response(page_files(), "admin.html")
         response.headers["X-Frame-Options"] = "DENY"
         return response
 
     @router.post("/cookie")
-    async def remember(request: Request, response: Response) -> Fields:
+    async def set_cookie(request: Request, response: Response) -> Fields:
         # With no path, a browser keeps it for this address's folder, whatever prefix a proxy adds.
         is_secure = request.url.scheme == "https"
         response.set_cookie(
@@ -89,10 +90,10 @@ def admin_routes(study: Study, token: str) -> APIRouter:
             "currency": bonus and bonus.currency,
             "axes": [curves.step_name, curves.reward_name] if curves else ["Step", "Reward"],
             "runs": [
-                tables.summary(study, each)
-                | payment(study, each)
-                | {"pseudonym": each.run.pseudonym, "misses": misses[each.run.id]}
-                for each in statuses
+                tables.summary(study, state)
+                | payment(study, state)
+                | {"pseudonym": state.run.pseudonym, "misses": misses[state.run.id]}
+                for state in statuses
             ],
             "has_deadline": bool(study.design.experiment.deadline_ms),
             "owed": [
@@ -110,14 +111,14 @@ def admin_routes(study: Study, token: str) -> APIRouter:
     @get("/bonuses.txt")
     def bonus_file(prolific_study: str | None = None) -> Response:
         bonuses = Bonuses(study, study.statuses(PERSON))
-        name = bonuses.which(prolific_study)
+        name = bonuses.choose_study(prolific_study)
         if not (lines := bonuses.lines(name)):
             raise Refused(404, "Nobody with a Prolific ID is owed a bonus.")
         return _download(f"{bonuses.file_name(name)}.txt", lines.encode(), "text/plain")
 
     @router.post("/paid")
     async def note_paid(request: Request) -> Fields:
-        paid = await read_body(request, Paid)
+        paid = await read_body(request, PaidFile)
         count = await run_in_threadpool(mark_paid, study, paid.lines, "", paid.prolific_study)
         return {"people": count}
 
@@ -128,7 +129,7 @@ def admin_routes(study: Study, token: str) -> APIRouter:
             frame = tables.OTHER_TABLES[name](study, statuses)
         elif name != "choices":
             raise Refused(404, "There is no such table.")
-        elif parts := list(tables.choices(study, tables.chosen(statuses, unfinished))):
+        elif parts := list(tables.choices(study, tables.runs_to_export(statuses, unfinished))):
             frame = pl.concat(parts)
         else:
             raise Refused(404, "There are no choices to download yet.")
@@ -137,7 +138,7 @@ def admin_routes(study: Study, token: str) -> APIRouter:
 
     @router.put("/runs/{pseudonym}")
     async def change(pseudonym: str, request: Request) -> Fields:
-        wanted = await read_body(request, Change)
+        wanted = await read_body(request, RunChange)
         return await run_in_threadpool(_set_aside, study, pseudonym, wanted.set_aside)
 
     @get("/study")
@@ -146,29 +147,29 @@ def admin_routes(study: Study, token: str) -> APIRouter:
 
     @router.post("/pilots")
     async def add_pilot(request: Request) -> Fields:
-        return await run_in_threadpool(_add_pilot, study, await read_body(request, Pilot))
+        return await run_in_threadpool(_add_pilot, study, await read_body(request, NewPilot))
 
     return router
 
 
 def _set_aside(study: Study, pseudonym: str, wanted: bool) -> Fields:
-    own = runs.c.pseudonym == pseudonym
-    if not pseudonym.isprintable() or not study.database.read(sa.select(runs.c.id).where(own)):
+    is_run = runs.c.pseudonym == pseudonym
+    if not pseudonym.isprintable() or not study.database.read(sa.select(runs.c.id).where(is_run)):
         raise Refused(404, "There is no such run.")
-    study.database.write(sa.update(runs).where(own).values(set_aside=wanted))
+    study.database.write(sa.update(runs).where(is_run).values(set_aside=wanted))
     return {"set_aside": wanted}
 
 
-def _add_pilot(study: Study, pilot: Pilot) -> Fields:
+def _add_pilot(study: Study, pilot: NewPilot) -> Fields:
     """A model plays its trials in compiled code, so it is given their seeds."""
     run = enrol(study, PILOT, pilot.participant, {}, pilot.model)
-    script = study.opening(run.id)
+    opening = study.opening(run.id)
     return {
         "token": run.token,
         "participant": run.pseudonym,
         "condition": run.condition,
         "seeds": study.seeds(PILOT, run.condition, run.place),
-        "steps": [script.step(index) for index in range(len(script.lines))],
+        "opening": [opening.at(index) for index in range(len(opening.lines))],
     }
 
 

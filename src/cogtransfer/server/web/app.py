@@ -11,19 +11,26 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import find_family
 from cogtransfer.server.runs import markup
-from cogtransfer.server.screens.screen import Fields, Refused
+from cogtransfer.server.runs.responses import Refused
+from cogtransfer.server.screens.screen import Fields
+from cogtransfer.server.screens.wording import EXIT_WORDS
 from cogtransfer.server.store.database import UNAVAILABLE
 from cogtransfer.server.store.enrolling import enrol, find_run
 from cogtransfer.server.store.study import PERSON, PREVIEW, Study
 from cogtransfer.server.web import recording
 from cogtransfer.server.web.admin import admin_routes
-from cogtransfer.server.web.limits import Allowance, bearer, read_body
-from cogtransfer.server.web.static import READING, front_page, page, page_files, picture
+from cogtransfer.server.web.limits import RateLimit, bearer, read_body
+from cogtransfer.server.web.static import (
+    GET_OR_HEAD,
+    file_response,
+    front_page,
+    page_files,
+    picture_response,
+)
 
 NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE = 10, 1000
-FOR_THE_PAGE = {
+PAGE_FIELDS = {
     "title", "words", "language", "exit_codes", "needs_keyboard",
     "feedback_ms", "gap_ms", "deadline_ms",
 }  # fmt: skip
@@ -37,18 +44,19 @@ class Arrival(BaseModel):
     participant: Identifier
     preview: bool = False
     session: int = Field(default=1, ge=1, le=1000)
-    recruitment: dict[Literal["STUDY_ID", "SESSION_ID", "assignmentId", "hitId"], Identifier] = {}
+    recruitment: dict[Literal["STUDY_ID", "SESSION_ID"], Identifier] = {}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         # Otherwise everyone who came by a broken link would share one run.
-        if not self.participant.isprintable() or any(x in self.participant for x in ("{{", "${")):
+        is_template = "{{" in self.participant or "${" in self.participant
+        if is_template or not self.participant.isprintable():
             raise ValueError("The link did not fill in your participant ID.")
         return self
 
 
 class Batch(BaseModel):
-    responses: list[recording.Response] = Field(min_length=1, max_length=recording.MOST_AT_ONCE)
+    responses: list[recording.SentResponse] = Field(min_length=1, max_length=recording.MOST_AT_ONCE)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -59,19 +67,21 @@ class Batch(BaseModel):
 
 def build_app(study: Study, admin_token: str) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    get = partial(app.api_route, methods=READING)
+    get = partial(app.api_route, methods=GET_OR_HEAD)
     recorder = recording.Recorder(study)
     newcomers = {
-        kind: Allowance(NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE) for kind in (PERSON, PREVIEW)
+        kind: RateLimit(NEWCOMERS_A_SECOND, NEWCOMERS_AT_ONCE) for kind in (PERSON, PREVIEW)
     }
     # Drawing compiles at its first use, which the first participant should not wait for.
     design, experiment = study.design, study.screens.experiment
-    study.screens.deal(design.condition_names[0], 0)
-    files = page_files(find_family(design.family).pages)
+    study.screens.draw(design.condition_names[0], 0)
+    files = page_files(study.screens.folder())
     files["index.html"] = front_page(files["index.html"], experiment)
-    pictures = {each.address: each for each in study.pictures()}
-    description = experiment.model_dump(include=FOR_THE_PAGE) | {
-        **study.screens.for_the_page,
+    pictures = {picture.address: picture for picture in study.pictures()}
+    description = experiment.model_dump(include=PAGE_FIELDS) | {
+        **study.screens.page_settings,
+        "trial_kind": study.screens.kind,
+        "exit_words": EXIT_WORDS,
         "html": {name: markup.html(text) for name, text in experiment.words.items()},
         "pictures": sorted(pictures),  # the design's own order could tell which is which
         "currency": experiment.bonus and experiment.bonus.currency,
@@ -118,15 +128,15 @@ def build_app(study: Study, admin_token: str) -> FastAPI:
 
     @get("/")
     async def front() -> Response:
-        return page(files, "index.html")
+        return file_response(files, "index.html")
 
     @get("/static/{name}")
     async def static(name: str) -> Response:
-        return page(files, "" if name.endswith(".html") else name)
+        return file_response(files, "" if name.endswith(".html") else name)
 
     @get("/pictures/{address}")
-    async def own_picture(address: str) -> Response:
-        return picture(pictures.get(address))
+    async def picture(address: str) -> Response:
+        return picture_response(pictures.get(address))
 
     app.include_router(admin_routes(study, admin_token))
     app.add_exception_handler(Refused, _refuse)
@@ -150,7 +160,7 @@ def _json(content: Fields, status: int = 200) -> Response:
 async def _refuse(request: Request, error: Exception) -> Response:
     if not isinstance(error, Refused):
         error = Refused(422, str(error))
-    response = _json(error.for_the_page, error.status)
+    response = _json(error.body, error.status)
     if "text/html" in request.headers.get("accept", ""):  # a person has followed a link
         response = PlainTextResponse(str(error), error.status, {"Cache-Control": "no-store"})
     response.headers.update(

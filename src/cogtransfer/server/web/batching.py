@@ -14,7 +14,7 @@ LARGEST_BATCH = 100
 
 
 class Batcher(Generic[Item, Answer]):
-    """`work` runs in one thread. It answers every item that it is given, or changes nothing."""
+    """Calls `work` in one thread, on all waiting items. It must answer all, or change nothing."""
 
     def __init__(self, work: Callable[[Sequence[Item]], Sequence[Answer]]) -> None:
         self._work, self._thread = work, ThreadPoolExecutor(1)

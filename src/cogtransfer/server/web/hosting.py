@@ -24,7 +24,7 @@ from cogtransfer.server.web.app import build_app
 TOKEN_VARIABLE = "COGTRANSFER_ADMIN_TOKEN"
 SHORTEST_TOKEN = 16
 # In seconds. A write gives up its turn at each call to the database, and must soon get it back.
-THREADS_TURN = 0.0005
+SWITCH_INTERVAL = 0.0005
 LONGEST_WAIT = 5  # seconds, of one worker for the others to start
 
 # The access log would hold addresses and participants' IDs.
@@ -99,7 +99,7 @@ def worker_app(database: str, starting: Any) -> FastAPI:
 def _shorten_pauses() -> None:
     """Two settings of the interpreter, for a process that does nothing but serve."""
     gc.freeze()  # or each full collection walks all of Numba, while everyone waits
-    sys.setswitchinterval(THREADS_TURN)
+    sys.setswitchinterval(SWITCH_INTERVAL)
 
 
 @contextmanager

@@ -7,15 +7,15 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 from starlette.requests import ClientDisconnect
 
-from cogtransfer.server.screens.screen import Refused
+from cogtransfer.server.runs.responses import Refused
 
 LARGEST_BODY = 512 * 1024  # bytes; the longest form that a design can ask fits
 
 Body = TypeVar("Body", bound=BaseModel)
 
 
-class Allowance:
-    """A bucket that holds `burst` requests, and refills at `rate` a second."""
+class RateLimit:
+    """A limit on rate: a token bucket that holds `burst` and refills at `rate` a second."""
 
     def __init__(self, rate: float, burst: float) -> None:
         self._rate, self._burst = rate, burst
@@ -31,6 +31,7 @@ class Allowance:
 
 
 async def read_body(request: Request, shape: type[Body]) -> Body:
+    """A request's JSON, checked. Reading stops as soon as it is too large."""
     body = bytearray()
     try:
         async for chunk in request.stream():

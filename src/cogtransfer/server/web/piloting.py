@@ -16,7 +16,9 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.record import playing
 from cogtransfer.core.rule import Stepper
 from cogtransfer.core.seeds import Seeds, draw_parameters
-from cogtransfer.server.screens.screen import FINISHED, Fields, Screens, Step
+from cogtransfer.server.runs.responses import FINISHED
+from cogtransfer.server.screens.base import BaseScreens
+from cogtransfer.server.screens.screen import Fields, Screen
 from cogtransfer.server.web.recording import MOST_AT_ONCE
 
 PATIENCE_SECONDS = 60  # for a server that has answered before
@@ -33,47 +35,52 @@ class Turn(NamedTuple):
 class Player:
     """A model plays its whole task at once, and then gives its answers screen by screen."""
 
-    def __init__(self, screens: Screens, model: Model, enrolled: Fields) -> None:
+    def __init__(self, screens: BaseScreens, model: Model, enrolled: Fields) -> None:
         """`enrolled` is the server's reply to a new pilot."""
         seeds, self._rule = Seeds(*enrolled["seeds"]), find_family(model.family).rule
-        episode = screens.deal(enrolled["condition"], seeds.task).episode
+        episode = screens.draw(enrolled["condition"], seeds.task).episode
         run(model, draw_parameters(model, [seeds.parameters])[0], episode, playing(seeds.choices))
         self._screens, self._played = screens, Stepper(self._rule, episode)
         self._random = np.random.default_rng(seeds.choices)
+        self._opening = (Screen(*fields) for fields in enrolled["opening"])
         self.points = 0.0
-        self._opening = (Step(*step) for step in enrolled["steps"])
 
-    def turn(self, screen: Fields) -> Turn:
-        """Screens must come in order, since the opening's have the quiz's answers."""
-        step = next(self._opening, Step(screen["kind"], screen, {}))
-        if step.kind == "quiz":
-            return Turn([step.hidden["targets"]])
-        if step.kind == "form":
-            asked = [each for each in screen["questions"] if each["required"]]
-            return Turn([{each["name"]: _first(each) for each in asked}])
-        if step.kind != self._screens.kind:
+    def turn(self, shown: Fields) -> Turn:
+        """Screens must come in order, since those of the opening have the quiz's answers."""
+        screen = next(self._opening, Screen(shown["kind"], shown, {}))
+        if screen.kind == "quiz":
+            return Turn([screen.hidden["targets"]])
+        if screen.kind == "form":
+            required = [question for question in shown["questions"] if question["required"]]
+            return Turn([{question["name"]: _first_answer(question) for question in required}])
+        if screen.kind != self._screens.kind:
             return Turn([True])
-        is_practice = screen.get("practice")
-        stepper = (
-            Stepper(self._rule, self._screens.restore([step])) if is_practice else self._played
-        )
-        trial, actions = stepper.place.trial, []
-        while stepper.place.trial == trial:
-            if is_practice:  # a model learns nothing from it, and acts at random
-                action = int(self._random.integers(len(screen["keys"])))
-                reward = stepper.act(action)
-            else:
-                action, reward = stepper.follow()
-                self.points += reward
+        return self._practise(screen) if shown.get("practice") else self._next_trial()
+
+    def _practise(self, trial: Screen) -> Turn:
+        """A model learns nothing from practice, and acts at random."""
+        stepper, actions = Stepper(self._rule, self._screens.restore([trial])), []
+        while not stepper.place.trial:
+            actions.append(int(self._random.choice(np.flatnonzero(stepper.allowed))))
+            reward = stepper.act(actions[-1])
+        return Turn(actions, reward)
+
+    def _next_trial(self) -> Turn:
+        trial, actions = self._played.place.trial, []
+        while self._played.place.trial == trial:
+            action, reward = self._played.follow()
             actions.append(action)
+            self.points += reward
         return Turn(actions, reward)
 
 
-def _first(question: Fields) -> object:
+def _first_answer(question: Fields) -> object:
     return (question["options"] or question["range"] or ["A model has no answer."])[0]
 
 
 class Connection:
+    """To a running server, as its admin unless a request gives the token of a run."""
+
     def __init__(self, client: httpx.Client, admin_token: str) -> None:
         self._client, self._admin_token = client, admin_token
         self._patience = 0
@@ -90,10 +97,10 @@ class Connection:
                     self._patience = PATIENCE_SECONDS
                     return reply.json()
                 trouble = f"{reply.status_code} {reply.text[:200]}"
-                is_passing = reply.status_code in (429, 502, 503, 504)
+                is_temporary = reply.status_code in (429, 502, 503, 504)
             except httpx.TransportError as error:
-                trouble, is_passing = str(error), True
-            if not is_passing or time.monotonic() > deadline:
+                trouble, is_temporary = str(error), True
+            if not is_temporary or time.monotonic() > deadline:
                 raise InputError(
                     f"{self._client.base_url.join(path)} failed: {trouble}. Check the address and "
                     "--token that `cogtransfer serve` printed."
@@ -110,15 +117,13 @@ def _require_paid(paid: float | None, due: float, rounding: float = 0) -> None:
         )
 
 
-def take_part(connection: Connection, screens: Screens, model: Model, pace: float) -> Fields:
+def take_part(connection: Connection, screens: BaseScreens, model: Model, pace: float) -> Fields:
     """Play one run to its end. With no `pace`, each screen's responses go in one request."""
     newcomer = {"participant": secrets.token_hex(8), "model": model.name}
     enrolled = connection.ask("admin/pilots", newcomer)
     stored, size = 0, 1 if pace else MOST_AT_ONCE
-    player, view = (
-        Player(screens, model, enrolled),
-        connection.ask("api/run", None, enrolled["token"]),
-    )
+    player = Player(screens, model, enrolled)
+    view = connection.ask("api/run", None, enrolled["token"])
     while view["status"] != FINISHED:
         turn = player.turn(view["screen"])
         for first in range(0, len(turn.answers), size):

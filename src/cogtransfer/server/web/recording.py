@@ -13,14 +13,15 @@ from typing import Annotated
 import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 
-from cogtransfer.server.runs.device import Circumstances
+from cogtransfer.server.runs.device import Device
 from cogtransfer.server.runs.progress import advance, view
-from cogtransfer.server.runs.timeline import Course
-from cogtransfer.server.screens.screen import Entry, Fields, Refused, Script
+from cogtransfer.server.runs.responses import Refused, StoredResponse
+from cogtransfer.server.runs.timeline import Timeline
+from cogtransfer.server.screens.screen import Fields, ScreenList
 from cogtransfer.server.store.schema import responses, runs, scripts
-from cogtransfer.server.store.study import ENTRIES, Study
+from cogtransfer.server.store.study import RESPONSES, Study
 from cogtransfer.server.web.batching import Batcher
-from cogtransfer.server.web.limits import Allowance
+from cogtransfer.server.web.limits import RateLimit
 
 MOST_AT_ONCE = 100  # responses in one request
 RUNS_KEPT = 2000
@@ -31,47 +32,47 @@ _OPENINGS = (
     .join(scripts)
     .where(runs.c.token.in_(sa.bindparam("tokens")))
 )
-_ENTRIES = (
-    ENTRIES.add_columns(responses.c.run)
+_RESPONSES = (
+    RESPONSES.add_columns(responses.c.run)
     .where(responses.c.run.in_(sa.bindparam("runs")))
     .order_by(responses.c.number)
 )
 
 
-class Response(BaseModel):
+class SentResponse(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
     number: int = Field(ge=1, lt=2**31)
     answer: bool | int | Annotated[dict[str, str | int | None], Field(max_length=100)] | None
     rt_ms: float | None = Field(default=None, ge=0, le=1e12)
-    circumstances: Circumstances | None = None
+    circumstances: Device | None = None
 
 
 @dataclass
 class Run:
-    """Entries never change, so this may be behind the database but is never wrong."""
+    """A run in memory. Stored responses never change, so it may be behind but is never wrong."""
 
     id: int
-    n_steps: int
-    course: Course
-    script: Script
-    last: Entry = field(default_factory=Entry)
+    n_screens: int
+    timeline: Timeline
+    issued: ScreenList
+    last: StoredResponse = field(default_factory=StoredResponse)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)  # one request steps it at a time
-    allowance: Allowance = field(default_factory=lambda: Allowance(REQUESTS_A_SECOND, BURST))
+    rate_limit: RateLimit = field(default_factory=lambda: RateLimit(REQUESTS_A_SECOND, BURST))
 
-    def take_in(self, entries: Sequence[Entry]) -> None:
-        self.script = self.script.extended(*(entry.issued for entry in entries))
-        self.last = entries[-1] if entries else self.last
+    def extend(self, stored: Sequence[StoredResponse]) -> None:
+        self.issued = self.issued.extended(*(response.issued for response in stored))
+        self.last = stored[-1] if stored else self.last
 
 
 class Recorder:
-    """It runs on the event loop: a step takes less time than handing it to a thread."""
+    """Steps runs on the event loop, since a step takes less time than handing it to a thread."""
 
     def __init__(self, study: Study) -> None:
         self._study, self._runs = study, OrderedDict[str, Run]()
         self._read, self._store = Batcher(self._read_all), Batcher(self._store_all)
 
-    async def record(self, token: str, sent: Sequence[Response] = ()) -> Fields:
+    async def record(self, token: str, sent: Sequence[SentResponse] = ()) -> Fields:
         """What to show next. It is returned only once every response sent is on disk."""
         run = await self._find(token)
         async with run.lock:
@@ -80,15 +81,15 @@ class Recorder:
             while True:
                 try:
                     await self._append(run, await self._unstored(run, sent))
-                    return view(run.course, run.script, run.last, run.n_steps)
+                    return view(run.timeline, run.issued, run.last, run.n_screens)
                 except (sa.exc.IntegrityError, Refused):
                     if not await self._catch_up(run):  # or else another worker was ahead
                         raise
 
     async def leave(self, token: str) -> None:
         """The page is closing. Its place is free until the person comes back."""
-        own = runs.update().where(runs.c.id == (await self._find(token)).id)
-        await asyncio.to_thread(self._study.database.write, own, {"left_at": time.time()})
+        update = runs.update().where(runs.c.id == (await self._find(token)).id)
+        await asyncio.to_thread(self._study.database.write, update, {"left_at": time.time()})
 
     async def _find(self, token: str) -> Run:
         if (run := self._runs.get(token) or await self._read(token)) is None:
@@ -97,19 +98,19 @@ class Recorder:
         self._runs.move_to_end(token)
         if len(self._runs) > RUNS_KEPT:
             self._runs.popitem(last=False)
-        run.allowance.spend()
+        run.rate_limit.spend()
         return run
 
     def _read_all(self, tokens: Sequence[str]) -> list[Run | None]:
-        study, entries = self._study, defaultdict(list)
+        study, by_run = self._study, defaultdict(list)
         rows = study.database.read(_OPENINGS, {"tokens": tokens})
-        for *entry, run in study.database.read(_ENTRIES, {"runs": [row.id for row in rows]}):
-            entries[run].append(Entry(*entry))
+        for *columns, run in study.database.read(_RESPONSES, {"runs": [row.id for row in rows]}):
+            by_run[run].append(StoredResponse(*columns))
         found = {}
         for row in rows:
-            course = study.course(row._asdict())
-            found[row.token] = Run(row.id, row.steps, course, Script().extended(row.text))
-            found[row.token].take_in(entries[row.id])
+            timeline = study.timeline(row._asdict())
+            found[row.token] = Run(row.id, row.steps, timeline, ScreenList().extended(row.text))
+            found[row.token].extend(by_run[row.id])
         return [found.get(token) for token in tokens]
 
     def _store_all(self, requests: Sequence[list[Fields]]) -> list[None]:
@@ -120,31 +121,31 @@ class Recorder:
 
     async def _catch_up(self, run: Run) -> bool:
         """Take in what other workers have stored, and say whether there was any."""
-        run.take_in(
-            entries := await asyncio.to_thread(self._study.entries, run.id, run.last.number)
-        )
-        return bool(entries)
+        stored = await asyncio.to_thread(self._study.responses, run.id, run.last.number)
+        run.extend(stored)
+        return bool(stored)
 
-    async def _unstored(self, run: Run, sent: Sequence[Response]) -> Sequence[Response]:
-        repeats = [each for each in sent if each.number <= run.last.number]
+    async def _unstored(self, run: Run, sent: Sequence[SentResponse]) -> Sequence[SentResponse]:
+        """Those that are new. One that is sent again must be as it was stored."""
+        repeats = [response for response in sent if response.number <= run.last.number]
         if repeats:
-            stored = await asyncio.to_thread(self._study.entries, run.id, repeats[0].number - 1)
-            for again, entry in zip(repeats, stored, strict=False):
-                if (again.answer, again.rt_ms) != (json.loads(entry.answer), entry.rt_ms):
+            stored = await asyncio.to_thread(self._study.responses, run.id, repeats[0].number - 1)
+            for again, first in zip(repeats, stored, strict=False):
+                if (again.answer, again.rt_ms) != (json.loads(first.answer), first.rt_ms):
                     raise Refused(409, f"Response {again.number} is stored with another answer.")
         return sent[len(repeats) :]
 
-    async def _append(self, run: Run, fresh: Sequence[Response]) -> None:
-        rows, now, script, last = [], time.time(), run.script, run.last
-        for each in fresh:
-            if each.number != last.number + 1:
-                raise Refused(409, f"Response {last.number + 1} must come before {each.number}.")
-            last = advance(run.course, script, last, each.answer, each.rt_ms)
+    async def _append(self, run: Run, fresh: Sequence[SentResponse]) -> None:
+        rows, now, issued, last = [], time.time(), run.issued, run.last
+        for sent in fresh:
+            if sent.number != last.number + 1:
+                raise Refused(409, f"Response {last.number + 1} must come before {sent.number}.")
+            last = advance(run.timeline, issued, last, sent.answer, sent.rt_ms)
             last = last._replace(stored_at=now)
-            if each.circumstances:
-                last = last._replace(circumstances=each.circumstances.model_dump_json())
-            script = script.extended(last.issued)
+            if sent.circumstances:
+                last = last._replace(circumstances=sent.circumstances.model_dump_json())
+            issued = issued.extended(last.issued)
             rows.append(last._asdict() | {"run": run.id})
         if rows:
             await self._store(rows)
-        run.script, run.last = script, last
+        run.issued, run.last = issued, last

@@ -6,10 +6,10 @@ from fastapi import Response
 from jinja2 import Template
 
 from cogtransfer.core.experiment import Experiment
-from cogtransfer.server.screens.screen import Refused
+from cogtransfer.server.runs.responses import Refused
 from cogtransfer.server.store.pictures import Picture
 
-READING = ["GET", "HEAD"]  # monitors and link checkers ask with HEAD
+GET_OR_HEAD = ["GET", "HEAD"]  # monitors and link checkers ask with HEAD
 _TYPES = {
     ".html": "text/html",
     ".js": "text/javascript",
@@ -24,27 +24,28 @@ _HEADERS = {
 }
 
 
-def page_files(family: Path | None = None) -> dict[str, bytes]:
+def page_files(family_folder: Path | None = None) -> dict[str, bytes]:
     """The shared files by name, and those in a family's folder that draw its trials."""
     paths = [*(Path(__file__).parents[1] / "pages").iterdir()]
-    if family:
-        paths += family.glob("page.*")
-    return {path.name: path.read_bytes() for path in paths if path.suffix in _TYPES}
+    if family_folder:
+        paths += family_folder.glob("page.*")
+    files = {path.name: path.read_bytes() for path in paths if path.suffix in _TYPES}
+    return {"page.css": b""} | files  # a family need not have one
 
 
 def front_page(template: bytes, experiment: Experiment) -> bytes:
-    """With the words that the page needs before it has reached the server, or if it cannot run."""
+    """index.html, with the words that it needs if it cannot run, or cannot reach the server."""
     text: str = Template(template.decode(), autoescape=True).render(experiment.model_dump())
     return text.encode()
 
 
-def page(files: dict[str, bytes], name: str) -> Response:
+def file_response(files: dict[str, bytes], name: str) -> Response:
     if name not in files:
         raise Refused(404, "There is no such file.")
     return Response(files[name], headers=_HEADERS, media_type=_TYPES[Path(name).suffix])
 
 
-def picture(found: Picture | None) -> Response:
+def picture_response(found: Picture | None) -> Response:
     if found is None:
         raise Refused(404, "There is no such picture.")
     headers = _HEADERS | {"Cache-Control": "max-age=31536000, immutable"}

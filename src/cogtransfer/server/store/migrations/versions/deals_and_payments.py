@@ -1,4 +1,4 @@
-"""Store each run's trials when they are dealt, and when its bonus was paid."""
+"""Store each run's trials when they are drawn, and when its bonus was paid."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -34,17 +34,17 @@ export function takeAwayMs() {
   return ms;
 }
 
-export async function until(isSeen) {
+export async function untilVisible(isSeen) {
   while (canSee() !== isSeen) await changed();
 }
 
-// Each time that the screen comes back into view.
+// Calls `call` each time that the screen comes back into view.
 export const onReturn = (call, signal) => changes.addEventListener("change", () => canSee() && call(), { signal });
 
 // Resolves once the screen has been in view for this long without a break.
-export async function watched(ms) {
-  do await until(true);
-  while (!(await Promise.race([sleep(ms).then(canSee), until(false)])));
+export async function inViewFor(ms) {
+  do await untilVisible(true);
+  while (!(await Promise.race([sleep(ms).then(canSee), untilVisible(false)])));
 }
 
 addEventListener("resize", fit);
