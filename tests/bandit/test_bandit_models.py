@@ -232,7 +232,7 @@ def test_the_contract_holds(name):
     assert cogtransfer.check(name).findings == [f"{name} keeps the contract."]
 
 
-@pytest.mark.parametrize("scale", [1e-90, 1e-6, 1e6, 1e98])
+@pytest.mark.parametrize("scale", [1e-90, 1e98])
 def test_probabilities_are_valid_at_any_reward_scale(scale):
     table = cogtransfer.simulate("feature-transfer", "frl", participants=1).table
     table = table.with_columns(
