@@ -13,7 +13,7 @@ import cogtransfer
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.fitting import Fitter, whole_case
-from cogtransfer.inference.optimise.search import find_optimum
+from cogtransfer.inference.optimise.search import costs_at, find_optimum
 from cogtransfer.inference.optimise.space import make_space, screening_points
 
 MISS, DESCENTS, FLAGS = 0.05, 60, ("unrepeated", "rival")
@@ -27,7 +27,7 @@ def shortfall(model, case, fit, use_priors):
     points = np.vstack([screening_points(model, use_priors, seed) for seed in (1, 2, 3)])
     starts = np.random.default_rng(SEED).permutation(points)[:DESCENTS]
     ends = [find_optimum(model, problem, start[None], 1).point for start in starts]
-    costs = find_optimum(model, problem, np.array([fit.point, *ends]), 0).costs
+    costs = costs_at(model, problem, np.array([fit.point, *ends]))
     return costs[0] - costs.min()
 
 

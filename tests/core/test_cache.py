@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numba.core import event
-from numba.core.registry import cpu_target
 
 from cogtransfer.core.cache import KEPT_FOR_SECONDS
 from cogtransfer.core.jit.compiling import kernel
@@ -67,14 +66,14 @@ def test_a_full_disk_leaves_no_part_of_a_file(folder):
     assert list(folder.glob("compiled/*")) == []
 
 
-def test_each_processor_and_each_type_has_its_own_file(folder, monkeypatch):
+def test_each_type_and_each_processor_has_its_own_code(folder):
     assert [compiles(), compiles(np.array([2])), compiles()] == [True, True, False]
-    with monkeypatch.context() as elsewhere:
-        other = ("x86_64-unknown-linux-gnu", "another", "+avx512f")
-        elsewhere.setattr(cpu_target.target_context.codegen(), "magic_tuple", lambda: other)
-        assert compiles()
+    script = "import test_cache; print(test_cache.compiles(), test_cache.compiles())"
+    elsewhere = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    here = Path(__file__).parent
+    printed = subprocess.check_output([sys.executable, "-c", script], env=elsewhere, cwd=here)
+    assert printed == b"True False\n"
     assert not compiles()
-    assert len(list(folder.glob("compiled/*"))) == 3
 
 
 def test_code_that_is_not_used_for_a_month_is_removed(folder):

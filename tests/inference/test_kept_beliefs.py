@@ -7,7 +7,7 @@ import pytest
 
 import cogtransfer
 from cogtransfer import InputError, Model, Normal, Parameter, softmax
-from cogtransfer.core.agent import run, taping
+from cogtransfer.core.agent import run, with_belief_cache
 from cogtransfer.core.family import find_family
 from cogtransfer.core.record import scoring
 from cogtransfer.core.seeds import draw_parameters
@@ -43,14 +43,16 @@ def test_any_sequence_of_runs_gives_the_likelihoods_of_learning_afresh(model):
     table = cogtransfer.simulate(DESIGNS[model.family], model.name, participants=1).table
     person, random = read_data(table).people[0], np.random.default_rng(0)
     scored = random.random(len(person.answered)) < 0.7
-    record = taping(model, person.episode, scoring(scored), len(scored))
+    record = with_belief_cache(model, person.episode, scoring(scored), len(scored))
     values, *others = draw_parameters(model, list(range(30)))
     for other in others:
         values = np.where(random.random(len(values)) < 0.3, other, values)
         values[model.names.index("lapse")] = random.choice([0, 0.1])
         afresh = run(model, values, person.episode, scoring(scored))
         assert run(model, values, person.episode, record) == afresh
-    record.tape.rows[:] = record.tape.rows[::-1]  # so the tape is really what is read
+    record.belief_cache.rows[:] = record.belief_cache.rows[
+        ::-1
+    ]  # so the cache is really what is read
     assert run(model, values, person.episode, record) != afresh
 
 

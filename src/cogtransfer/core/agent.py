@@ -1,6 +1,5 @@
 """A model joined to its family's rule, and compiled."""
 
-import functools
 import math
 import weakref
 from collections.abc import Iterator
@@ -13,11 +12,10 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError, cause_of, unknown
 from cogtransfer.core.family import find_family
-from cogtransfer.core.jit.belief_cache import Tape, rewind, seal
+from cogtransfer.core.jit.belief_cache import BeliefCache, begin_run, finish_run
 from cogtransfer.core.jit.compile_errors import explain, locate
-from cogtransfer.core.jit.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler
+from cogtransfer.core.jit.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler, types_of
 from cogtransfer.core.jit.fingerprints import digest
-from cogtransfer.core.jit.tailoring import SCORING, general, shared_by
 from cogtransfer.core.loop import make_loop
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
@@ -26,9 +24,6 @@ from cogtransfer.core.rule import START, Episode, Rule
 
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
-_known_episode: Any = None
-_known_record: Any = None
-_zeros: Any = None
 _describe: Any = None
 _start: Any = None
 _beliefs: Any = None
@@ -38,21 +33,20 @@ _compiled: dict[str, Any] = {}
 _of_model: "weakref.WeakKeyDictionary[Model, Any]" = weakref.WeakKeyDictionary()
 
 
-def _run(values: Floats, any_episode: Episode, any_record: Record) -> float:
-    episode, record = _known_episode(any_episode), _known_record(any_record)
+def _run(values: Floats, episode: Episode, record: Record) -> float:
     named = np.zeros(len(values) + 1)  # a spare field, since a record cannot be empty
-    parameters, probabilities = named.view(_FIELDS), _zeros(episode.n_actions)
-    log_likelihood, place, recalls = 0.0, START, rewind(record.tape, values)
+    parameters, probabilities = named.view(_FIELDS), np.zeros(episode.n_actions)
+    log_likelihood, place, reuses = 0.0, START, begin_run(record.belief_cache, values)
     for end in episode.session_ends:  # a model starts afresh in each session
         for index in range(len(values)):
             named[index] = values[index]
         state = _start(parameters[0], _describe(episode, record))
         part, place = _loop(
-            state, parameters, episode, record, probabilities, place, end, _beliefs(state), recalls
+            state, parameters, episode, record, probabilities, place, end, _beliefs(state), reuses
         )
         log_likelihood += part
     if not math.isnan(log_likelihood):
-        seal(record.tape, values)
+        finish_run(record.belief_cache, values)
     return log_likelihood
 
 
@@ -64,18 +58,8 @@ def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
     """Changes whenever the model's compiled code would."""
     compiler, rule = compiler or Compiler(), rule_of(model)
     functions = _run, rule.describe, model.start, model.beliefs, make_loop(rule, model)
-    keys = [compiler.key(each, TRUSTED) for each in functions]
-    return digest(model.family, model.names, model.fast, keys, shared_by(model))
-
-
-def signature(family: str) -> Any:
-    """The type of every compiled model of a family."""
-    import numba
-
-    from cogtransfer.core.jit.references import Reference
-
-    episode, record = map(numba.typeof, (find_family(family).blank_episode, scoring()))
-    return numba.float64(numba.float64[::1], Reference(episode), Reference(record))
+    keys = [compiler.key(function, TRUSTED) for function in functions]
+    return digest(model.family, model.names, model.fast, keys)
 
 
 def compile_model(model: Model) -> Any:
@@ -91,27 +75,13 @@ def compile_model(model: Model) -> Any:
         return _of_model[model]
 
 
-@functools.cache
-def address_of(compiled: Any) -> int:
-    """Of a compiled model, for `references.function_at`."""
-    [only] = compiled.overloads.values()
-    return int(only.library.get_pointer_to_function(only.fndesc.llvm_func_name))
-
-
 def _compile(model: Model, compiler: Compiler, key: str) -> Any:
-    from cogtransfer.core.jit.references import assuming, on_stack
-
-    rule, shared = rule_of(model), shared_by(model)
-    n_actions = dict(shared).get("n_actions")
+    rule = rule_of(model)
     try:
         return compiler.entry(
             _run,
             key,
-            signature(model.family),
-            unrolls=bool(shared),
-            _known_episode=assuming(shared),
-            _known_record=assuming(SCORING if shared else ()),
-            _zeros=on_stack(n_actions) if isinstance(n_actions, int) else np.zeros,
+            types_of(model.defaults(), find_family(model.family).blank_episode, scoring()),
             _FIELDS=np.dtype([(name, np.float64) for name in [*model.names, "_spare"]]),
             _describe=compiler.helper(rule.describe, TRUSTED),
             _start=compiler.helper(model.start, TRUSTED if model.fast else CHECKED),
@@ -121,8 +91,6 @@ def _compile(model: Model, compiler: Compiler, key: str) -> Any:
     except OSError:
         raise
     except Exception as error:  # Numba raises many kinds, and all mean the same to the user
-        if shared:  # it may reshape an array that is now a constant
-            return compile_model(general(model))
         if model.fast:
             compile_model(replace(model, fast=False))  # any other fault is explained there
             raise InputError(
@@ -159,7 +127,7 @@ def running(model: Model) -> Iterator[None]:
 
 def run(model: Model, values: Floats, episode: Episode, record: Record) -> float:
     """Run one participant, and return the log likelihood of the scored choices."""
-    compiled = compile_model(general(model))
+    compiled = compile_model(model)
     # Compiled code would read past the end of the array.
     if model.inputs and episode.inputs.shape[1] != len(model.inputs):
         raise InputError(
@@ -182,14 +150,14 @@ def by_name(model: Model, values: Floats) -> Any:
     return np.rec.fromrecords([(*values, 0.0)], names=[*model.names, "_spare"])  # type: ignore[call-overload]
 
 
-def taping(model: Model, episode: Episode, record: Record, rows: int) -> Record:
-    """The record with an empty tape, if the model can use one."""
+def with_belief_cache(model: Model, episode: Episode, record: Record, rows: int) -> Record:
+    """The record with an empty cache of beliefs, if the model can use one."""
     if not model.learning_ignores:
         return record
     with np.errstate(all="ignore"):
         task = rule_of(model).describe(episode, record)
         state = model.start(by_name(model, model.defaults())[0], task)
     width = sum(map(len, model.beliefs(state)))
-    heeded = [at for at, name in enumerate(model.names) if name not in model.learning_ignores]
-    unmade = np.full(len(model.names), np.nan)
-    return record._replace(tape=Tape(np.zeros((rows, width)), np.array(heeded, np.int64), unmade))
+    learning = np.flatnonzero([name not in model.learning_ignores for name in model.names]).copy()
+    cache = BeliefCache(np.zeros((rows, width)), learning, np.full(len(model.names), np.nan))
+    return record._replace(belief_cache=cache)

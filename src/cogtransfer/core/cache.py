@@ -6,7 +6,6 @@ import os
 import pickle
 import time
 import uuid
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +34,9 @@ def load(path: Path) -> Any:
         return None
 
 
-def save(path: Path, thing: object, dumps: Callable[[Any], bytes] = pickle.dumps) -> None:
+def save(path: Path, thing: object) -> None:
     """The whole file, or none if there is no room or no permission."""
-    content, partial = dumps(thing), path.with_suffix(f".{uuid.uuid4().hex}")
+    content, partial = pickle.dumps(thing), path.with_suffix(f".{uuid.uuid4().hex}")
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         try:

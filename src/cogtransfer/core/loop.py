@@ -23,7 +23,7 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
     take_result = write_error if model.returns_error else write_nothing
     reveal, always_asks = model.reveal, has_steps or not model.fast
     choose: Any = model.choose or model.policy
-    is_taped = bool(model.learning_ignores)
+    caches_beliefs = bool(model.learning_ignores)
 
     def run_session(
         state: Any,
@@ -34,7 +34,7 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
         place: Place,
         end: int,
         beliefs: tuple[Floats, ...] = (),
-        recalls: bool = False,
+        reuses_beliefs: bool = False,
     ) -> tuple[float, Place]:
         parameters, is_playing = values[0], len(record.stream) > 0
         # Logarithms are slow, so probabilities are multiplied for as long as that is safe.
@@ -45,13 +45,13 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
             is_scored = len(record.scored) == 0 or record.scored[place.row]
             if is_scored or always_asks:
                 probabilities.fill(0.0)
-                if is_taped and recalls:
-                    recall(beliefs, record.tape.rows[place.row])
+                if caches_beliefs and reuses_beliefs:
+                    recall(beliefs, record.belief_cache.rows[place.row])
                     expect_nothing(choose(state, parameters, situation, probabilities))
                 else:
                     expect_nothing(policy(state, parameters, situation, probabilities))
-                    if is_taped and len(record.tape.rows):
-                        keep(beliefs, record.tape.rows[place.row])
+                    if caches_beliefs and len(record.belief_cache.rows):
+                        keep(beliefs, record.belief_cache.rows[place.row])
                 if not (
                     are_probabilities(probabilities) and restrict(episode, place, probabilities)
                 ):
@@ -69,7 +69,7 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
             row = place.trial if is_playing else place.row
             if reveals and not has_steps:
                 reveal(state, parameters, situation, record.hidden[row])
-            if not (is_taped and recalls):
+            if not (caches_beliefs and reuses_beliefs):
                 shown, seen = show(episode, place, after, situation, outcome)
                 take_result(record, place.row, learn(state, parameters, shown, action, seen))
             if reveals and has_steps:

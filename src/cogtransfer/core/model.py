@@ -119,8 +119,8 @@ class Model:
     def ablate(self, name: str, description: str = "", **values: float) -> "Model":
         """A new model, defined by holding these parameters. `--set` leaves them alone."""
         parameters = [
-            replace(each, locked=True) if each.name in values else each
-            for each in self.fix(**values).parameters
+            replace(parameter, locked=True) if parameter.name in values else parameter
+            for parameter in self.fix(**values).parameters
         ]
         return replace(self, name=name, description=description, parameters=parameters)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.jit.belief_cache import NO_TAPE, Tape
+from cogtransfer.core.jit.belief_cache import NO_CACHE, BeliefCache
 from cogtransfer.core.seeds import Stream, new_stream
 
 
@@ -19,7 +19,7 @@ class Record(NamedTuple):
     hidden: Floats  # [row, variable]
     capped: Flags  # set by a model that had to drop hypotheses to stay within its cap
     errors: Floats  # the prediction errors of a model that returns them
-    tape: Tape
+    belief_cache: BeliefCache
 
 
 _NO_STREAM, _NO_FLAGS = np.empty(0, np.uint64), np.empty(0, np.bool_)
@@ -34,7 +34,7 @@ def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
 def scoring(scored: Flags = _NO_FLAGS, p_choice: Floats = _NO_VALUES) -> Record:
     """For the likelihood of recorded choices."""
     capped = np.zeros(1, np.bool_)
-    return Record(_NO_STREAM, scored, p_choice, _NO_TABLE, _NO_TABLE, capped, _NO_VALUES, NO_TAPE)
+    return Record(_NO_STREAM, scored, p_choice, _NO_TABLE, _NO_TABLE, capped, _NO_VALUES, NO_CACHE)
 
 
 def tracing(rows: int, hidden_width: int = 0, n_actions: int = 0) -> Record:

@@ -77,7 +77,9 @@ class Table:
     def labels(self, column: str, required: bool = False) -> pl.Series:
         """Text in which a whole number written as 2.0 is 2."""
         whole = r"^(-?\d+)(\.0+|,00?)$"
-        return self._cleaned(column, required, lambda each: _trim(each).str.replace(whole, "${1}"))
+        return self._cleaned(
+            column, required, lambda cells: _trim(cells).str.replace(whole, "${1}")
+        )
 
     def numbers(self, column: str, required: bool = False) -> pl.Series:
         """Finite numbers, with null for a missing cell, which `required` refuses."""

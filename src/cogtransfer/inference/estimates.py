@@ -137,7 +137,7 @@ def stack(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 def bic(model: Model, fit: Fit) -> float:
     """The Bayesian information criterion, not counting parameters that have no effect here."""
-    n_parameters = len(model.free) - sum(warning.kind == "idle" for warning in fit.warnings)
+    n_parameters = len(model.free) - sum(warning.kind == "inactive" for warning in fit.warnings)
     return n_parameters * math.log(max(fit.n_choices, 1)) - 2 * fit.log_likelihood
 
 

@@ -8,24 +8,25 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 from scipy import special
 
-from cogtransfer.core.agent import compile_model, run, taping
+from cogtransfer.core.agent import compile_model, run, with_belief_cache
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.checks.check_model import FalsePromise, check_tape
+from cogtransfer.core.checks.check_model import BeliefCacheError, check_belief_cache
 from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
-from cogtransfer.core.jit.tailoring import tailor
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.record import Record, scoring, tracing
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.inference.optimise.descent import Problem
-from cogtransfer.inference.optimise.inactive_parameters import find_without_idle, idle_axes
+from cogtransfer.inference.laplace import laplace
+from cogtransfer.inference.optimise.inactive_parameters import inactive_axes, search_active
+from cogtransfer.inference.optimise.objective import Problem
 from cogtransfer.inference.optimise.profile import profile, profiled_axis
-from cogtransfer.inference.optimise.search import MOST_STARTS, SAME_COST, Optimum, find_optimum
+from cogtransfer.inference.optimise.search import MOST_STARTS, Optimum, costs_at
 from cogtransfer.inference.optimise.space import (
     GENERIC,
+    SAME_COST,
     Space,
     make_space,
     screening_points,
@@ -38,14 +39,10 @@ from cogtransfer.inference.optimise.standard_rewards import (
 )
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
-USUAL_RUNS = 500  # of a person's likelihood, in a search
-WORTH_TAILORING = 50_000_000  # choices × likelihoods, at which it saves a second or more
 POINTS_COMPARED = 8  # a dependence on a parameter or on the coding shows at almost any
 # In log units. Where two optima are this close, there is often a third that the search missed.
 DISTINCT, NEARLY_AS_GOOD = 0.05, 3.0
 AT_BOUND = 1e-3  # in search coordinates
-# The steps that measure a posterior's curvature. A wide one spans a likelihood's jumps.
-SMOOTH_STEP, DISCONTINUOUS_STEP = 0.05, 0.5
 
 
 class Case(NamedTuple):
@@ -57,7 +54,7 @@ class Case(NamedTuple):
 
     def problem(self, model: Model, space: Space) -> Problem:
         rows = len(self.scored)
-        record = taping(model, self.episode, scoring(self.scored, np.ones(rows)), rows)
+        record = with_belief_cache(model, self.episode, scoring(self.scored, np.ones(rows)), rows)
         return Problem(space, self.episode, record, space.defaults.copy())
 
 
@@ -67,7 +64,7 @@ class FitWarning(NamedTuple):
         "invalid",
         "capped",
         "bound",
-        "idle",
+        "inactive",
         "chance",
         "unrepeated",
         "rival",
@@ -92,7 +89,7 @@ CAPPED = FitWarning("capped", "reached the cap on partitions")
 
 
 def no_effect(parameter: Parameter) -> FitWarning:
-    return FitWarning("idle", f"{parameter.name} has no effect")
+    return FitWarning("inactive", f"{parameter.name} has no effect")
 
 
 class Session(NamedTuple):
@@ -123,7 +120,7 @@ class Fit(NamedTuple):
     def at_draw(self, draw: int) -> "Fit":
         if self.draws is None:
             return self
-        sessions = [each._replace(values=each.draws[draw]) for each in self.sessions]
+        sessions = [session._replace(values=session.draws[draw]) for session in self.sessions]
         return self._replace(values=self.draws[draw], sessions=sessions)
 
     def trace(self, model: Model, episode: Episode, n_choices: int) -> Record:
@@ -172,15 +169,8 @@ class Fitter(NamedTuple):
         return self.solve(model, [Request(case, space, points) for case in cases])
 
     def solve(self, model: Model, requests: Sequence[Request]) -> list[Fit]:
-        model = tailor_to(model, [each.case for each in requests], USUAL_RUNS)
-        requests = [each._replace(reward_scale=self.reward_scale) for each in requests]
+        requests = [request._replace(reward_scale=self.reward_scale) for request in requests]
         return map_people(self.runner, _fit_or_fail, model, requests, f"Fitting {model.name}")
-
-
-def tailor_to(model: Model, cases: Sequence[Case], runs: int) -> Model:
-    """The model for so many likelihoods of each case: tailored, if that repays its compiling."""
-    is_large = runs * sum(len(case.scored) for case in cases) >= WORTH_TAILORING
-    return tailor(model, [case.episode for case in cases]) if is_large else model
 
 
 Work = TypeVar("Work", Request, tuple[Case, Fit])
@@ -204,13 +194,13 @@ def map_people(
 def _do_chunk(chunk: tuple[Callable[[Model, Any], Any], Model, Sequence[Any]]) -> list[Any]:
     task, model, work = chunk
     compile_model(model)  # a model that does not compile is everyone's failure
-    return [task(model, each) for each in work]
+    return [task(model, person) for person in work]
 
 
 def _fit_or_fail(model: Model, request: Request) -> Fit:
     try:
         return _fit(model, request)
-    except (FalsePromise, OSError, MemoryError):  # these are not about this person
+    except (BeliefCacheError, OSError, MemoryError):  # these are not about this person
         raise
     except Exception as error:  # a model may raise any kind
         values, point = np.full(len(model.names), np.nan), np.full(len(model.free), np.nan)
@@ -225,15 +215,18 @@ def _fit(model: Model, request: Request) -> Fit:
     if not n_choices:
         raise InputError("no choices to fit")
     problem = _standard_problem(model, request)
-    point, gaps, costs, idle = _search(model, problem, points, most_starts)
-    if space.precision.all() and most_starts > 1:  # its estimate is then the prior's alone
+    point, gaps, costs, inactive = _search(model, problem, points, most_starts)
+    if space.precision.all() and most_starts > 1:  # with priors, the search kept inactive ones in
         tried = np.vstack([point, points[:POINTS_COMPARED]])
-        idle = [*idle, *np.flatnonzero(idle_axes(model, problem, ~space.discontinuous, tried))]
+        inactive = [
+            *inactive,
+            *np.flatnonzero(inactive_axes(model, problem, ~space.discontinuous, tried)),
+        ]
     values, record = values_at(space, point), scoring(scored)
     log_likelihood = run(model, values, episode, record)
     warnings = _bounds_reached(model, space, point)
-    warnings += [no_effect(model.free[axis]) for axis in idle]
-    if len(point) and _at_chance(model, request.case, log_likelihood, len(point) - len(idle)):
+    warnings += [no_effect(model.free[axis]) for axis in inactive]
+    if len(point) and _at_chance(model, request.case, log_likelihood, len(point) - len(inactive)):
         warnings.append(FitWarning("chance", "no better than chance"))
     if most_starts > 1 and (gaps <= SAME_COST).sum() == 1:
         warnings.append(FitWarning("unrepeated", "the best fit did not repeat"))
@@ -244,21 +237,25 @@ def _fit(model: Model, request: Request) -> Fit:
     if record.capped[0]:
         warnings.append(CAPPED)
     fit = Fit(values, point, log_likelihood, n_choices, len(gaps), tuple(warnings))
-    return (
-        _with_laplace(model, problem, fit)._replace(prior=space) if space.precision.all() else fit
-    )
+    if not space.precision.all():
+        return fit
+    covariance, log_occam_factor = laplace(model, problem, point)
+    log_evidence = log_likelihood + log_occam_factor
+    return fit._replace(covariance=covariance, log_evidence=log_evidence, prior=space)
 
 
 def _search(model: Model, problem: Problem, points: Floats, most_starts: int) -> Optimum:
     if not model.learning_ignores or most_starts == 1:
-        return find_without_idle(model, problem, points, most_starts)
-    one, other = (values_at(problem.space, each) for each in points[GENERIC : GENERIC + 2])
-    check_tape(model, problem.episode, problem.record, one, other)
+        return search_active(model, problem, points, most_starts)
+    one, other = (values_at(problem.space, point) for point in points[GENERIC : GENERIC + 2])
+    check_belief_cache(model, problem.episode, problem.record, one, other)
     if (axis := profiled_axis(model)) is None:
-        found = find_without_idle(model, problem, points, most_starts)
+        found = search_active(model, problem, points, most_starts)
     else:
         found = profile(model, problem, axis, points, most_starts)
-    check_tape(model, problem.episode, problem.record, values_at(problem.space, found.point), other)
+    check_belief_cache(
+        model, problem.episode, problem.record, values_at(problem.space, found.point), other
+    )
     return found
 
 
@@ -271,7 +268,7 @@ def _standard_problem(model: Model, request: Request) -> Problem:
         return standard
     problem = case.problem(model, space)
     costs, same = (
-        find_optimum(model, each, points[:POINTS_COMPARED], 0).costs for each in (problem, standard)
+        costs_at(model, version, points[:POINTS_COMPARED]) for version in (problem, standard)
     )
     return standard if np.allclose(costs, same, rtol=SAME_LIKELIHOOD) else problem
 
@@ -289,40 +286,6 @@ def _at_chance(model: Model, case: Case, log_likelihood: float, n_parameters: in
     counts = find_family(model.family).open_actions(case.episode)[case.scored]
     statistic = 2 * (log_likelihood + np.log(counts).sum())
     return bool(statistic < special.chdtri(max(n_parameters, 1), 0.05))
-
-
-def _with_laplace(model: Model, problem: Problem, fit: Fit) -> Fit:
-    """Add the normal approximation to the posterior, and the evidence that it implies."""
-    space = problem.space
-    # Where the likelihood is flat or convex, the prior alone sets the width.
-    curvatures, directions = np.linalg.eigh(_hessian(model, problem, fit.point))
-    precision = directions * curvatures.clip(min=0) @ directions.T + np.diag(space.precision)
-    squares = space.precision * (fit.point - space.mean) ** 2
-    log_prior = (np.log(space.precision) - squares).sum() / 2
-    log_evidence = fit.log_likelihood + log_prior - np.linalg.slogdet(precision)[1] / 2
-    covariance = np.linalg.inv(precision)
-    return fit._replace(covariance=covariance, log_evidence=float(log_evidence))
-
-
-def _hessian(model: Model, problem: Problem, point: Floats) -> Floats:
-    """Of the negative log likelihood, by central differences along each axis and pair of axes."""
-    space, size = problem.space, len(point)
-    steps = np.where(space.discontinuous, DISCONTINUOUS_STEP, SMOOTH_STEP)
-    along, (first, second) = np.diag(steps), np.triu_indices(size)
-    moves = along[first] + along[second] * (first != second)[:, None]
-    points = point + np.vstack([np.zeros(size), moves, -moves])
-    legal = np.array([each.bounds for each in model.free], dtype=np.float64).reshape(-1, 2)
-    no_prior = problem._replace(space=space._replace(precision=np.zeros(size), limits=legal))
-    # In this order, points that differ only in what learning ignores share their beliefs.
-    order, costs = np.lexsort(points.T[space.order]) if size else [0], np.empty(len(points))
-    costs[order] = find_optimum(model, no_prior, points[order], most_starts=0).costs
-    rises = np.zeros((size, size))
-    with np.errstate(invalid="ignore"):  # a cost is infinite where the model fails
-        rises[first, second] = (costs[1:].reshape(2, -1) - costs[0]).sum(axis=0)
-        rises[second, first] = rises[first, second]
-        mixed = (rises - rises.diagonal() - rises.diagonal()[:, None]) / 2
-    differences = np.where(np.eye(size, dtype=bool), rises, mixed)
-    return np.asarray(np.nan_to_num(differences / np.outer(steps, steps), posinf=0, neginf=0))
 
 
 def whole_case(family: str, episode: Episode, group: str = "") -> Case:

@@ -16,7 +16,7 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.priors import unlink
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.fitting import Case, Fit, Interval, map_people
-from cogtransfer.inference.optimise.search import find_optimum
+from cogtransfer.inference.optimise.search import costs_at
 
 ROUNDS, DRAWS = 8, 128  # Sobol points are evenly spread only in powers of two
 PROPOSAL_DF = 4  # heavy tails, so that no draw gets a huge weight
@@ -47,8 +47,8 @@ def _sample(model: Model, person: tuple[Case, Fit]) -> Interval | None:
         proposals.append((centre, root))
         fresh = centre + standard @ root.T
         points = np.vstack([points, fresh])
-        costs = np.append(costs, find_optimum(model, problem, fresh, most_starts=0).costs)
-        proposed = np.logaddexp.reduce([_log_t(points, *each) for each in proposals])
+        costs = np.append(costs, costs_at(model, problem, fresh))
+        proposed = np.logaddexp.reduce([_log_t(points, *proposal) for proposal in proposals])
         weights = special.softmax(-costs - proposed)
         effective = float(1 / (weights**2).sum())
         if effective >= ENOUGH_DRAWS and len(points) * len(case.scored) >= LEAST_WORK:

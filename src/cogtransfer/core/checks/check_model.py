@@ -9,7 +9,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from cogtransfer.core.agent import by_name, compile_model, rule_of, run, taping
+from cogtransfer.core.agent import by_name, compile_model, rule_of, run, with_belief_cache
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
@@ -24,7 +24,7 @@ from cogtransfer.core.seeds import draw_parameters
 MOST_CORNERS = 256  # all those of eight free parameters
 
 
-class FalsePromise(InputError):
+class BeliefCacheError(InputError):
     """A model's `learning_ignores`, `beliefs` and `choose` do not give what its `policy` does."""
 
 
@@ -73,27 +73,27 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
     part = run(model, draws[0], episode, scoring(scored))
     require(math.isclose(part, whole, rel_tol=1e-9), "has fast=True, but learn needs policy")
     if model.learning_ignores:
-        record = taping(model, episode, scoring(), replay.n_choices)
+        record = with_belief_cache(model, episode, scoring(), replay.n_choices)
         for values in _corners(model):  # a drawn value may be the default, as a lapse's is
-            check_tape(model, episode, record, draws[0], values)
-            check_tape(model, episode, record, values, draws[0])
+            check_belief_cache(model, episode, record, draws[0], values)
+            check_belief_cache(model, episode, record, values, draws[0])
     for seed, values in enumerate(draws):
         run(model, values, unplayed, playing(seed))
     for values in _corners(model):
         run(model, values, episode, scoring())  # it raises at an invalid probability
 
 
-def check_tape(
+def check_belief_cache(
     model: Model, episode: Episode, record: Record, values: Floats, other: Floats
 ) -> None:
-    """Test the run at `values` from a tape that was made with `other` values of those ignored."""
+    """Fill the cache with the `other` values of what learning ignores, and reuse it at `values`."""
     mixed = np.where([name in model.learning_ignores for name in model.names], other, values)
-    compiled, untaped = compile_model(model), scoring(record.scored)
-    record.tape.values.fill(np.nan)
+    compiled, uncached = compile_model(model), scoring(record.scored)
+    record.belief_cache.values.fill(np.nan)
     compiled(mixed, episode, record)
-    recalled, learned = (compiled(values, episode, each) for each in (record, untaped))
+    recalled, learned = (compiled(values, episode, kind) for kind in (record, uncached))
     if not np.isclose(recalled, learned, rtol=1e-9, equal_nan=True):
-        raise FalsePromise(
+        raise BeliefCacheError(
             f"Model '{model.name}' gives other probabilities from its kept beliefs than by "
             "learning again. Check that its learning reads none of "
             f"{', '.join(model.learning_ignores)}; that `beliefs` returns all the arrays that the "
@@ -106,10 +106,10 @@ def _corners(model: Model) -> Iterator[Floats]:
     """The defaults, and the free parameters at every mix of their finite bounds."""
     yield model.defaults()
     choices = [
-        [each.default]
-        if each.fixed
-        else [b if math.isfinite(b) else each.default for b in each.bounds]
-        for each in model.parameters
+        [parameter.default]
+        if parameter.fixed
+        else [b if math.isfinite(b) else parameter.default for b in parameter.bounds]
+        for parameter in model.parameters
     ]
     for corner in islice(product(*choices), MOST_CORNERS):
         yield np.array(corner, dtype=np.float64)

@@ -1,4 +1,4 @@
-"""Keep what a model believed at each recorded choice, to reuse if its learning would be the same.
+"""Keep a model's beliefs at each recorded choice, to reuse when its learning would be the same.
 
 Given the choices, beliefs do not depend on the parameters that `Model.learning_ignores` names.
 So a run that changes only those reads the beliefs back, and works out just the choice rule.
@@ -12,29 +12,32 @@ import numpy as np
 from cogtransfer.core.arrays import Floats, Integers
 
 
-class Tape(NamedTuple):
-    rows: Floats  # [row, number]; with none, nothing is kept
-    heeded: Integers  # the parameters that learning depends on
-    values: Floats  # of all the parameters, when it was made; NaN unless it is whole
+class BeliefCache(NamedTuple):
+    rows: Floats  # [choice, number]. With no rows, nothing is kept
+    learning_parameters: Integers  # the positions of those that learning depends on
+    values: Floats  # of all the parameters, in the run that filled it; NaN if none has
 
 
-NO_TAPE = Tape(np.empty((0, 0)), np.empty(0, np.int64), np.empty(0))
+NO_CACHE = BeliefCache(np.empty((0, 0)), np.empty(0, np.int64), np.empty(0))
 
 
-def rewind(tape: Tape, values: Floats) -> bool:
-    """Whether the tape holds for these values. Until `seal`, it holds for no later run."""
-    if len(tape.rows) == 0:
+def begin_run(cache: BeliefCache, values: Floats) -> bool:
+    """Whether a run at these values can reuse the cached beliefs.
+
+    The cache is marked invalid until `finish_run`, in case this run fails while overwriting it.
+    """
+    if len(cache.rows) == 0:
         return False
-    holds = not math.isnan(tape.values[0])
-    for parameter in tape.heeded:
-        holds &= tape.values[parameter] == values[parameter]
-    tape.values[0] = math.nan
-    return holds
+    is_reusable = not math.isnan(cache.values[0])
+    for parameter in cache.learning_parameters:
+        is_reusable &= cache.values[parameter] == values[parameter]
+    cache.values[0] = math.nan
+    return is_reusable
 
 
-def seal(tape: Tape, values: Floats) -> None:
-    for parameter in range(len(tape.values)):
-        tape.values[parameter] = values[parameter]
+def finish_run(cache: BeliefCache, values: Floats) -> None:
+    for parameter in range(len(cache.values)):
+        cache.values[parameter] = values[parameter]
 
 
 def keep(beliefs: tuple[Floats, ...], row: Floats) -> None:

@@ -6,12 +6,14 @@ and need no decorator. Every copy is named after its fingerprint, which keys the
 
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
-from cogtransfer.core.arrays import compiled_read_only, read_only
+import numpy as np
+
+from cogtransfer.core import arrays
 from cogtransfer.core.jit.fingerprints import (
     Fingerprints,
     digest,
@@ -35,6 +37,10 @@ class Mode(NamedTuple):
     boundscheck: bool
     allocates: bool
 
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"boundscheck": self.boundscheck, "_nrt": self.allocates, "error_model": "numpy"}
+
 
 CHECKED = Mode(boundscheck=True, allocates=True)
 TRUSTED = Mode(boundscheck=False, allocates=True)
@@ -53,39 +59,31 @@ class Compiler:
 
     def helper(self, function: Any, mode: Mode) -> Any:
         """A version that only other compiled code can call."""
+        import numba
+
         function = plain(function)
         key = self.key(function, mode)
         # The place is no part of the code, but messages must point at the right file and line.
         place = f"{key}{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
         if place not in _helpers:
-            _helpers[place] = _jit(
+            _helpers[place] = numba.njit(
                 self._copy(function, mode, key, {}),
-                mode,
+                **mode.options,
                 forceinline=not mode.allocates and not hasattr(function, "not_inlined"),
                 no_cpython_wrapper=True,
                 no_cfunc_wrapper=True,
             )
         return _helpers[place]
 
-    def entry(
-        self, function: Any, key: str, signature: Any = None, unrolls: bool = False, **given: Any
-    ) -> Any:
-        """A version that Python can call, cached on disk. `given` replaces globals, under `key`."""
-        from cogtransfer.core.jit.linking import Cache, Pipeline, Unrolling
+    def entry(self, function: Any, key: str, types: Sequence[Any], **given: Any) -> Any:
+        """A version that Python can call with arguments of these types, cached on disk.
 
-        copy = self._copy(function, TRUSTED, digest(key, str(signature), _settings()), given)
-        compiled = _jit(
-            copy,
-            TRUSTED,
-            nogil=True,
-            no_cfunc_wrapper=True,
-            pipeline_class=Unrolling if unrolls else Pipeline,
-        )
-        compiled._cache = Cache(copy.__qualname__)
-        if signature is not None:
-            compiled.compile(signature)
-            compiled.disable_compile()
-        return compiled
+        `given` replaces some of its globals, and `key` must then cover those too.
+        """
+        from cogtransfer.core.jit.machine_code import compile_cached
+
+        copy = self._copy(function, TRUSTED, digest(key, _settings()), given)
+        return compile_cached(copy, tuple(types), nogil=True, **TRUSTED.options)
 
     def _copy(self, function: FunctionType, mode: Mode, key: str, given: dict[str, Any]) -> Any:
         code = function.__code__
@@ -105,8 +103,8 @@ class Compiler:
 
     def _swap(self, value: Any, mode: Mode, user: CodeType, inside: tuple[Any, ...] = ()) -> Any:
         value = plain(value)
-        if value is read_only:
-            return compiled_read_only()
+        if value is arrays.read_only:
+            return arrays.compiled_read_only()
         if isinstance(value, FunctionType) and not is_library(value):
             return self.helper(value, mode)
         if isinstance(value, ModuleType) and not is_library(value) and value not in inside:
@@ -117,19 +115,26 @@ class Compiler:
         return value
 
 
-def _jit(function: FunctionType, mode: Mode, **options: Any) -> Any:
+def types_of(*examples: Any) -> list[Any]:
     import numba
 
-    return numba.njit(
-        function, boundscheck=mode.boundscheck, _nrt=mode.allocates, error_model="numpy", **options
-    )
+    return [numba.typeof(example) for example in examples]
+
+
+def _type_key(value: Any) -> Hashable:
+    """It differs whenever Numba's type would, and is far quicker to work out."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        return value.dtype, value.ndim, flags.writeable, flags.c_contiguous or -flags.f_contiguous
+    if isinstance(value, tuple):
+        return type(value), *map(_type_key, value)
+    return type(value) if np.isscalar(value) else types_of(value)[0]
 
 
 @functools.cache
 def _settings() -> str:
     """These files decide how code is compiled, so they are part of every key."""
-    names = "../arrays.py", "compiling.py", "linking.py", "references.py", "tailoring.py"
-    return digest([(Path(__file__).parent / name).read_bytes() for name in names])
+    return digest([Path(file).read_bytes() for file in (__file__, arrays.__file__)])
 
 
 def not_inlined(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -141,19 +146,18 @@ def not_inlined(function: Callable[Arguments, Returned]) -> Callable[Arguments, 
 def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     """Compile a function of the package at its first call. Numba is not imported before that."""
 
-    @functools.cache
-    def compiled() -> Any:
-        compiler = Compiler()
-        return compiler.entry(function, compiler.key(function, TRUSTED))
+    compiled: dict[Hashable, Any] = {}
 
     @functools.wraps(function)
-    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
+    def call(*arguments: Any) -> Any:
+        types = _type_key(arguments)
         with LOCK:
-            target = compiled()
-        if target.overloads:
-            return cast(Returned, target(*arguments, **keywords))
-        with doing("Compiling or loading shared code"):
-            return cast(Returned, target(*arguments, **keywords))
+            if types not in compiled:
+                with doing("Compiling or loading shared code"):
+                    compiler = Compiler()
+                    key = compiler.key(function, TRUSTED)
+                    compiled[types] = compiler.entry(function, key, types_of(*arguments))
+        return compiled[types](*arguments)
 
     call.py_func = function  # type: ignore[attr-defined]
-    return call
+    return cast(Callable[Arguments, Returned], call)

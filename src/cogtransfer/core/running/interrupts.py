@@ -27,6 +27,6 @@ def safe_interrupts() -> Iterator[None]:
 
 
 def _interrupt(_number: int, frame: FrameType | None) -> None:
-    if all(each.f_code.co_name != "_numba_unpickle" for each, _ in traceback.walk_stack(frame)):
+    if all(caller.f_code.co_name != "_numba_unpickle" for caller, _ in traceback.walk_stack(frame)):
         raise KeyboardInterrupt
     threading.Timer(0.01, _thread.interrupt_main).start()

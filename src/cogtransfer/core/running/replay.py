@@ -85,7 +85,9 @@ def _spell_partitions(labels: Floats, members: Sequence[str]) -> pl.Series:
     changes = np.r_[True, (np.diff(np.nan_to_num(labels, nan=-1), axis=0) != 0).any(axis=1)]
     spelled = [
         " | ".join(
-            " + ".join(member for member, own in zip(members, row, strict=True) if own == label)
+            " + ".join(
+                member for member, cluster in zip(members, row, strict=True) if cluster == label
+            )
             for label in np.unique(row[~np.isnan(row)])
         )
         for row in labels[changes]

@@ -67,13 +67,13 @@ def play(cohort: Cohort, models: Sequence[Model], hidden: Sequence[Floats] = ())
     values = [
         model.population.values[cohort.among(model.population)]
         if model.population
-        else draw_parameters(model, [each.parameters for each in seeds])
+        else draw_parameters(model, [streams.parameters for streams in seeds])
         for model in models
     ]
-    for row, own in enumerate(seeds):
-        episode = cohort.design.draw(cohort.condition, own.task)
+    for row, streams in enumerate(seeds):
+        episode = cohort.design.draw(cohort.condition, streams.task)
         for index, model in enumerate(models):
-            record = playing(own.choices, *hidden[index : index + 1])
+            record = playing(streams.choices, *hidden[index : index + 1])
             run(model, values[index][row], episode, record)
             yield Play(index, row, values[index][row], episode, bool(record.capped[0]))
 
@@ -143,5 +143,5 @@ def trouble(capped: float, timeouts: float) -> list[str]:
 
 
 def trouble_in(measures: Sequence[Measures]) -> list[str]:
-    capped = sum(each.capped.sum() for each in measures)
-    return trouble(capped, sum(each.timeouts.sum() for each in measures))
+    capped = sum(part.capped.sum() for part in measures)
+    return trouble(capped, sum(part.timeouts.sum() for part in measures))

@@ -31,7 +31,6 @@ from cogtransfer.inference.fitting import (
     FitWarning,
     Interval,
     Session,
-    tailor_to,
 )
 from cogtransfer.inference.optimise.space import Space, make_space, values_at
 
@@ -40,7 +39,6 @@ MOST_ENTRIES = 200_000_000  # in one of the sampler's arrays, which is 1.6 GB
 DRAWS_HELD = 1000  # of each person in each chain, at most
 PERSONS_R_HAT = 1.1  # a person's R-hat comes from few draws, and would pass 1.01 by chance
 PREDICTIVE_DRAWS = 40  # kept with each fit, to simulate from
-USUAL_SWEEPS = 5000  # of everyone's likelihood, over all the chains
 OFTEN_INVALID = 0.01  # of proposals. Rarer failures are far out in their tails
 UNMIXED = FitWarning("unmixed", "the chains disagree about this person")
 
@@ -113,7 +111,6 @@ def sample_posterior(
     bounds = np.array([parameter.bounds for parameter in model.free], np.float64)
     space = prior._replace(precision=np.zeros(len(bounds)), limits=bounds)
     slots = (used["person"] * group.n_sessions + used["order"]).cast(pl.Int64)
-    model = tailor_to(model, used_cases, USUAL_SWEEPS)
     choices = Choices(model, space, used_cases, slots.to_numpy(writable=True))
     map_fits = analysis.fitter.fit_each(model, used_cases, use_priors=True)
     if failed := [index for index, fit in enumerate(map_fits) if fit.failed]:

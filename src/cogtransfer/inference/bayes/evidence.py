@@ -15,8 +15,8 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.inference.bayes.approximation import Approximation
 from cogtransfer.inference.bayes.group import Group
-from cogtransfer.inference.bayes.importance import batches, integrate
 from cogtransfer.inference.bayes.likelihoods import Choices
+from cogtransfer.inference.bayes.mixture_sampling import batches, integrate
 from cogtransfer.inference.bayes.run import Draws
 
 WINDOW = 0.1  # of the draws on each side of a median, whose width gives the density there

@@ -1,24 +1,20 @@
 """Everyone's log likelihood, in one call of compiled code."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.typed import List
 
-from cogtransfer.core.agent import address_of, compile_model, running, signature
+from cogtransfer.core.agent import compile_model, running
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.jit.compiling import LOCK, TRUSTED, Compiler, kernel
-from cogtransfer.core.jit.fingerprints import digest
-from cogtransfer.core.jit.references import function_at
+from cogtransfer.core.jit.callbacks import callback
+from cogtransfer.core.jit.compiling import kernel
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
 from cogtransfer.inference.fitting import Case
-from cogtransfer.inference.optimise.descent import Problem, cost_at
+from cogtransfer.inference.optimise.objective import Problem, cost_at
 from cogtransfer.inference.optimise.space import Space
-
-_model_at: Any = None  # each family's copy of `_sweep` has its own
 
 
 class Choices(NamedTuple):
@@ -44,9 +40,7 @@ class Likelihoods:
                 self._problems = _new_list(problem)
             else:
                 _append(self._problems, problem)
-        self._address = address_of(compile_model(choices.model))
-        with LOCK:
-            self._sweep = _compile(choices.model.family)
+        self._callback = callback(compile_model(choices.model))
 
     def __call__(self, points: Floats) -> Floats:
         """It is −∞ where the model gives no probabilities."""
@@ -55,24 +49,17 @@ class Likelihoods:
         out = np.zeros(len(by_session))
         if len(slots):
             with running(model):
-                self._sweep(self._address, self._problems, slots, by_session, out)
+                _sweep(self._callback, self._problems, slots, by_session, out)
         by_person = out.reshape(len(points), -1)
         self.calls, self.invalid = self.calls + 1, self.invalid + np.isinf(by_person).any(axis=1)
         return by_person
 
 
-def _sweep(address: int, problems: Any, slots: Integers, points: Floats, out: Floats) -> None:
-    likelihood = _model_at(address)
+@kernel
+def _sweep(callback: Any, problems: Any, slots: Integers, points: Floats, out: Floats) -> None:
+    likelihood = callback[0]
     for case in range(len(slots)):
         out[slots[case]] = -cost_at(likelihood, problems[case], points[slots[case]])
-
-
-@functools.cache
-def _compile(family: str) -> Any:
-    """`_sweep`, for any compiled model of a family."""
-    compiler, kind = Compiler(), signature(family)
-    key = digest(compiler.key(_sweep, TRUSTED), str(kind))
-    return compiler.entry(_sweep, key, _model_at=function_at(kind))
 
 
 # Called from Python, a typed list's own methods would be compiled anew in every process.

@@ -16,9 +16,9 @@ from cogtransfer.inference.bayes.chain import (
     Tuning,
 )
 from cogtransfer.inference.bayes.group import Group
-from cogtransfer.inference.bayes.importance import batches, explore
 from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
 from cogtransfer.inference.bayes.mixture import Mixture, single
+from cogtransfer.inference.bayes.mixture_sampling import batches, explore
 from cogtransfer.inference.bayes.modes import find_modes
 from cogtransfer.inference.fitting import Fit
 

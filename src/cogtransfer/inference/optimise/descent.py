@@ -5,15 +5,13 @@ the interpreter's lock. The tests check this against it.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.loop import SMALLEST_PROBABILITY
-from cogtransfer.core.record import Record
-from cogtransfer.inference.optimise.space import Space, place_values
-from cogtransfer.inference.optimise.visited_points import Trail, close, end_from, visit
+from cogtransfer.inference.optimise.objective import Problem, cost_at
 
 # Costs are in log units, and steps and distances in search coordinates.
 DIFFERENCE_STEP = 1e-6  # near the square root of a likelihood's rounding error
@@ -22,70 +20,47 @@ FAR = 0.3  # while a step gains more than this, the optimum is still far
 DAMPING = 0.3  # keeps a step short where the gradient is steep but the curvature is slight
 LONGEST_STEP = 2.0  # the curvature says little about points further off
 MOST_STEPS = 200
-BEHIND = 0.2  # a descent this much above the best cost needs only a tenth of the precision
+ARRIVED = 0.15  # a descent this near the best optimum yet would only find it again
 LINEAR = 0.75  # a step that gains this share of what the slope alone promised was too short
 STRETCH = 4.0  # and the next is this many times as long
 SUFFICIENT_DECREASE = 1e-4  # the usual constant of Armijo's rule
 LEAST_CURVATURE = 0.2  # the usual constant of Powell's damping
 
 
-class Problem(NamedTuple):
-    """One person under one model."""
-
-    space: Space
-    episode: Any
-    record: Record
-    values: Floats  # overwritten with the parameter values of each point
-
-
-def cost_at(likelihood: Any, problem: Problem, point: Floats) -> float:
-    """The negative log posterior, up to a constant; infinite where the model fails."""
-    space = problem.space
-    place_values(space, point, problem.values)
-    total: float = -likelihood(problem.values, problem.episode, problem.record)
-    for axis in range(len(point)):
-        total += 0.5 * space.precision[axis] * (point[axis] - space.mean[axis]) ** 2
-    return math.inf if math.isnan(total) else total
-
-
 def descend(
-    likelihood: Any, problem: Problem, point: Floats, cost: float, best_cost: float, trail: Trail
+    likelihood: Any, problem: Problem, point: Floats, cost: float, best: Floats, best_cost: float
 ) -> float:
     """Move `point` to a minimum, by scoring while far away and then by BFGS. Returns its cost.
 
-    `cost` is that of `point`, and must be the last one worked out. On joining the trail of an
-    earlier descent, it stops there and returns the cost at which that one ended.
+    `cost` is that of `point`, and must be the last one worked out. A descent that arrives at the
+    known optimum `best` stops early, and returns `best_cost`.
     """
-    size, box = len(point), problem.space.box
+    size, gained, stretch = len(point), math.inf, 1.0
     gradient, step, trial = np.zeros(size), np.zeros(size), point.copy()
     change, at_bound, hessian = np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, size))
     scores = np.empty((size + 1, len(problem.record.p_choice)))
-    # A prior keeps descents short, so that short cuts would save little, and miss some modes.
-    gained, stretch, cuts_short = math.inf, 1.0, problem.space.precision[0] == 0
-    for steps in range(MOST_STEPS):
-        if cuts_short or steps == 0:  # the start is always kept, so that it is not tried again
-            visit(trail, point, cost)
+    for _ in range(MOST_STEPS):
         for axis in range(size):
             change[axis] = -gradient[axis]
         _differentiate(likelihood, problem, point, cost, gradient, scores)
         for axis in range(size):
             change[axis] += gradient[axis]
         if gained > FAR:
-            _information(problem.space, scores, gradient, hessian)
+            _information(problem.space.precision, scores, gradient, hessian)
         else:
             _update(hessian, step, change)
-        predicted_gain = _direction(hessian, gradient, point, box, at_bound, step)
-        tolerance = CONVERGED * (10 if cost > best_cost + BEHIND else 1)
-        if predicted_gain < tolerance and gained < 10 * tolerance:
+        predicted_gain = _direction(hessian, gradient, point, problem.space.box, at_bound, step)
+        if predicted_gain < CONVERGED and gained < 10 * CONVERGED:
             break
-        # Where the model fits badly, the scores overstate the curvature many times over.
-        if gained > FAR and cuts_short:
+        # Where the model fits badly, the scores overstate the curvature many times over. With a
+        # prior, descents are short anyway, and long steps would skip some modes.
+        if gained > FAR and problem.space.precision[0] == 0:
             for axis in range(size):
                 step[axis] *= stretch
         reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
-        if reached >= cost:
-            _information(problem.space, np.empty((size, 0)), gradient, hessian)  # steepest descent
-            _direction(hessian, gradient, point, box, at_bound, step)
+        if reached >= cost:  # try the steepest descent
+            _information(problem.space.precision, np.empty((size, 0)), gradient, hessian)
+            _direction(hessian, gradient, point, problem.space.box, at_bound, step)
             reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
             if reached >= cost - CONVERGED:
                 break
@@ -95,13 +70,17 @@ def descend(
             promised -= gradient[axis] * step[axis]
         cost, gained = reached, cost - reached
         stretch = stretch * STRETCH if gained > LINEAR * promised else max(stretch / STRETCH, 1.0)
-        known = end_from(trail, point, cost)
-        if not math.isnan(known):
-            close(trail, known)
-            return known
-    visit(trail, point, cost)
-    close(trail, cost)
+        if best_cost <= cost < best_cost + 1 and distance(point, best) < ARRIVED:
+            return best_cost
     return cost
+
+
+def distance(first: Floats, second: Floats) -> float:
+    """The largest difference along any axis."""
+    largest = 0.0
+    for axis in range(len(first)):
+        largest = max(largest, abs(first[axis] - second[axis]))
+    return largest
 
 
 def _differentiate(
@@ -114,7 +93,7 @@ def _differentiate(
     p_choice, size = problem.record.p_choice, len(point)
     for row in range(len(p_choice)):
         scores[size, row] = p_choice[row]
-    for axis in problem.space.order:  # first those that can reuse the tape of `point`
+    for axis in problem.space.order:  # first those that can reuse the cached beliefs of `point`
         original = point[axis]
         delta = (
             DIFFERENCE_STEP
@@ -131,7 +110,7 @@ def _differentiate(
             scores[axis, row] = (p_choice[row] - before) / (delta * (before + SMALLEST_PROBABILITY))
 
 
-def _information(space: Space, scores: Floats, gradient: Floats, hessian: Floats) -> None:
+def _information(precision: Floats, scores: Floats, gradient: Floats, hessian: Floats) -> None:
     """The curvature as the scores estimate it (Berndt et al., 1974), damped to limit the step."""
     for row in range(len(gradient)):
         for column in range(row + 1):
@@ -139,7 +118,7 @@ def _information(space: Space, scores: Floats, gradient: Floats, hessian: Floats
             for choice in range(scores.shape[1]):
                 total += scores[row, choice] * scores[column, choice]
             hessian[row, column] = hessian[column, row] = total
-        hessian[row, row] += space.precision[row] + abs(gradient[row]) * DAMPING + 1e-9
+        hessian[row, row] += precision[row] + abs(gradient[row]) * DAMPING + 1e-9
 
 
 def _direction(
@@ -191,7 +170,7 @@ def _line_search(
     step: Floats,
     trial: Floats,
 ) -> float:
-    """Shorten the step until it gains tolerance (Armijo's rule). `trial` holds where it led."""
+    """Shorten the step until it gains enough (Armijo's rule). `trial` holds where it led."""
     box, longest = problem.space.box, 0.0
     for axis in range(len(point)):
         longest = max(longest, abs(step[axis]))

@@ -1,7 +1,7 @@
 """Find the best fit when learning depends on one free parameter, and jumps as that changes.
 
 Each value of it costs one run of learning, after which the other parameters are fitted on the
-tape. Gradients say nothing of jumps, so a grid is halved wherever a better fit could still lie.
+cached beliefs. Gradients say nothing of jumps, so a grid is halved where a better fit could lie.
 """
 
 import math
@@ -13,9 +13,9 @@ import numpy as np
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model
-from cogtransfer.inference.optimise.descent import Problem
-from cogtransfer.inference.optimise.search import APART, SAME_COST, Optimum, find_optimum
-from cogtransfer.inference.optimise.space import GENERIC, values_at, without
+from cogtransfer.inference.optimise.objective import Problem
+from cogtransfer.inference.optimise.search import Optimum, find_optimum
+from cogtransfer.inference.optimise.space import APART, GENERIC, SAME_COST, values_at, without
 
 GRID, MOST_HALVINGS = 12, 120
 # In an interval, a cost may dip by this or the largest jump seen, times the root of its width.
@@ -23,12 +23,12 @@ ROUGHNESS = 60.0
 NARROWEST = 0.01  # of an interval that is halved
 WIDEST = 0.15  # of one that is not: a good fit can lie in a narrow well, with no slope toward it
 REFITTED = 3.0  # the others are fitted again at a value that comes this near the best without that
-UNSUITED = 10  # or so many times as far, if the best's values of them suit it badly
+UNSUITED = 10  # that margin is this many times wider where the best's values fit badly
 SCREENED = 16  # points for the last search, of the others alone
 
 
-class Others(NamedTuple):
-    """The best values yet of the parameters that learning ignores, for one tape."""
+class ChoiceFit(NamedTuple):
+    """The best values yet of the parameters that learning ignores, for one set of beliefs."""
 
     cost: float
     point: Floats
@@ -37,9 +37,13 @@ class Others(NamedTuple):
 
 def profiled_axis(model: Model) -> int | None:
     """The axis along which `profile` can search, if there is one."""
-    heeded = [at for at, each in enumerate(model.free) if each.name not in model.learning_ignores]
-    suits = len(heeded) == 1 < len(model.free) and not model.free[heeded[0]].smooth
-    return heeded[0] if suits else None
+    learning = [
+        at
+        for at, parameter in enumerate(model.free)
+        if parameter.name not in model.learning_ignores
+    ]
+    suits = len(learning) == 1 < len(model.free) and not model.free[learning[0]].smooth
+    return learning[0] if suits else None
 
 
 def profile(model: Model, problem: Problem, axis: int, points: Floats, most_starts: int) -> Optimum:
@@ -56,13 +60,16 @@ def profile(model: Model, problem: Problem, axis: int, points: Floats, most_star
         if hope >= tried.cost(tried.best):
             break
         tried.add(middle, tried.others_at(tried.best), REFITTED)
-    best, costs = tried.best, np.array([tried.cost(each) for each in sorted(tried.beliefs)])
+    best, costs = (
+        tried.best,
+        np.array([tried.cost(coordinate) for coordinate in sorted(tried.beliefs)]),
+    )
     last = tried.fit(best, np.vstack([tried.others_at(best), starts[:SCREENED]]), most_starts)
     is_far = np.abs(np.array(sorted(tried.beliefs)) - best) > APART
     is_dip = (costs < np.r_[math.inf, costs[:-1]]) & (costs <= np.r_[costs[1:], math.inf])
     gaps = np.append(last.gaps, costs[is_far & is_dip] - tried.cost(best))
-    idle = [axis] if len(set(tried.beliefs.values())) == 1 else []
-    return Optimum(np.insert(last.point, axis, best), gaps, np.append(last.costs, costs), idle)
+    inactive = [axis] if len(set(tried.beliefs.values())) == 1 else []
+    return Optimum(np.insert(last.point, axis, best), gaps, np.append(last.costs, costs), inactive)
 
 
 class Profile:
@@ -74,31 +81,37 @@ class Profile:
         self.held = problem._replace(
             space=without(problem.space, np.arange(len(model.free)) == axis)
         )
-        self.beliefs: dict[float, tuple[int, float]] = {}  # by coordinate, a checksum of the tape
-        self.fits: dict[tuple[int, float], Others] = {}
+        self.beliefs: dict[float, tuple[int, float]] = {}  # by coordinate, their checksum
+        self.fits: dict[tuple[int, float], ChoiceFit] = {}
 
     def fit(self, coordinate: float, starts: Floats, most_starts: int) -> Optimum:
         """Search the other parameters alone."""
         self.held.values[:] = values_at(self.space, np.insert(starts[0], self.axis, coordinate))
         return find_optimum(self.model, self.held, starts, most_starts)
 
+    def costs(self, coordinate: float, others: Floats) -> Floats:
+        return self.fit(coordinate, others, most_starts=0).costs
+
     def add(self, coordinate: float, others: Floats, margin: float) -> None:
         """Try it, and fit the others again if it comes within `margin` of the best without that."""
-        # An estimate at a bound can suit one tape and ruin the next, so each is also tried central.
+        # A value at a bound can suit one coordinate and ruin the next, so try central ones too.
         nearby = np.vstack([others, np.where(np.eye(len(others)), self.centre, others), self.probe])
-        costs = self.fit(coordinate, nearby, 0).costs
+        costs = self.costs(coordinate, nearby)
         cost, others = costs.min(), nearby[costs.argmin()]
         if costs[0] > cost + REFITTED:
             margin *= UNSUITED
         # The choice rule may read this parameter too, which the cost at the probe would show.
-        beliefs = self.beliefs[coordinate] = zlib.crc32(self.held.record.tape.rows.data), costs[-1]
+        beliefs = self.beliefs[coordinate] = (
+            zlib.crc32(self.held.record.belief_cache.rows.data),
+            costs[-1],
+        )
         if beliefs not in self.fits or cost < self.fits[beliefs].cost - SAME_COST:
-            self.fits[beliefs] = Others(cost, others, is_fitted=False)
-        own = self.fits[beliefs]
-        if not own.is_fitted and self.cost(coordinate) < self.cost(self.best) + margin:
-            others = self.fit(coordinate, own.point[None], 1).point
-            cost = self.fit(coordinate, others[None], 0).costs[0]
-            self.fits[beliefs] = Others(cost, others, is_fitted=True)
+            self.fits[beliefs] = ChoiceFit(cost, others, is_fitted=False)
+        known = self.fits[beliefs]
+        if not known.is_fitted and self.cost(coordinate) < self.cost(self.best) + margin:
+            others = self.fit(coordinate, known.point[None], 1).point
+            cost = self.costs(coordinate, others[None])[0]
+            self.fits[beliefs] = ChoiceFit(cost, others, is_fitted=True)
 
     def cost(self, coordinate: float) -> float:
         mean, precision = self.space.mean[self.axis], self.space.precision[self.axis]
@@ -114,7 +127,10 @@ class Profile:
 
     def most_hopeful(self) -> tuple[float, float]:
         """The lowest cost that an interval could hide, and the middle of that interval."""
-        hopes, costs = [], {each: self.cost(each) for each in sorted(self.beliefs)}
+        hopes, costs = (
+            [],
+            {coordinate: self.cost(coordinate) for coordinate in sorted(self.beliefs)},
+        )
         jumps = [abs(high - low) for low, high in pairwise(costs.values())]
         roughness = max([ROUGHNESS, *filter(math.isfinite, jumps)])
         for low, high in pairwise(costs):

@@ -15,6 +15,8 @@ PRIOR_SDS = 8.0  # with no bound, the search stops this many prior SDs out
 LEAST_SHIFT = 1e-4  # of a parameter's range: a logarithmic axis does not resolve finer than this
 GENERIC = 2  # the screened points from here on have no special values, such as a median of 0
 DECIMALS = 10  # kept of what the scale of rewards could change by rounding alone
+SAME_COST = 0.01  # two optima this close, in log units, are one
+APART = 1.0  # points closer than this, in search coordinates, lead to the same optimum
 WIDENING = 1.5  # of the priors for screening, since some people lie outside them
 
 
@@ -83,7 +85,7 @@ def make_space(model: Model, use_priors: bool) -> Space:
     axes = [_axis(parameter, use_priors) for parameter in model.free]
     limits = [_limits(parameter) for parameter in model.free]
     box = np.reshape(
-        [[*map(axis.linked, own)] for axis, own in zip(axes, limits, strict=True)], (-1, 2)
+        [[*map(axis.linked, ends)] for axis, ends in zip(axes, limits, strict=True)], (-1, 2)
     )
     mean, sd = np.array([axis.mean for axis in axes], float), np.array([axis.sd for axis in axes])
     box = np.where(np.isfinite(box), box, mean[:, None] + np.outer(sd, [-PRIOR_SDS, PRIOR_SDS]))
@@ -99,7 +101,7 @@ def make_space(model: Model, use_priors: bool) -> Space:
         precision=1 / sd**2 if use_priors else np.zeros(len(axes)),
         discontinuous=np.array([not parameter.smooth for parameter in model.free], np.bool_),
         order=np.argsort(
-            [each.name not in model.learning_ignores for each in model.free], stable=True
+            [parameter.name not in model.learning_ignores for parameter in model.free], stable=True
         ),
     )
 
@@ -122,5 +124,5 @@ def screening_points(model: Model, use_priors: bool, seed: int) -> Floats:
         widened = map(
             NormalDist(prior.mean, WIDENING * prior.sd).inv_cdf, shares[:from_prior, column]
         )
-        points[:from_prior, column] = [axis.linked(prior.value(each)) for each in widened]
+        points[:from_prior, column] = [axis.linked(prior.value(linked)) for linked in widened]
     return np.asarray(points.round(DECIMALS).clip(box[:, 0], box[:, 1]))

@@ -42,7 +42,9 @@ def standard_episode(model: Model, episode: Episode, scale: RewardScale) -> Epis
 def standard_space(model: Model, space: Space, scale: RewardScale) -> Space:
     """The same coordinates, leading to the values that suit standard rewards."""
     shift, factor = np.reshape([*map(scale.conversion, model.parameters)], (-1, 2)).T
-    converts = np.array([each.reward_level or each.reward_power != 0 for each in model.parameters])
+    converts = np.array(
+        [parameter.reward_level or parameter.reward_power != 0 for parameter in model.parameters]
+    )
 
     def standard(values: Floats, index: Integers, is_difference: bool = False) -> Floats:
         converted = (values - (0 if is_difference else shift[index])) / factor[index]
@@ -73,7 +75,7 @@ def _depends_on_coding(data: Dataset, model: Model) -> bool:
         return False
     point = screening_points(model, True, seed=0)[GENERIC]
     values, standard = (
-        values_at(each, point) for each in (space, standard_space(model, space, scale))
+        values_at(version, point) for version in (space, standard_space(model, space, scale))
     )
     longest = sorted(data.seen_by(model).people, key=lambda person: -person.answered.sum())
     for person in longest[:PEOPLE_TRIED]:
