@@ -11,7 +11,7 @@ from cogtransfer.commands.job import Job
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
-from cogtransfer.files.parameters import with_pay
+from cogtransfer.files.parameters.reward_range import with_reward_range
 from cogtransfer.inference.compare.comparison import compare, heldout_by_person
 from cogtransfer.inference.compare.findings import findings
 from cogtransfer.inference.compare.holdout import (
@@ -97,5 +97,5 @@ def compare_models(
     job.warnings += coding_warnings(plan.data, plan.models) + fit_warnings(fitted, comparison)
     tables = {"fits": fits, "comparison": comparison} | tables
     for name in tables.keys() & {"fits", "sessions"}:
-        tables[name] = with_pay(tables[name], plan.data)
+        tables[name] = with_reward_range(tables[name], plan.data)
     return tables, findings(plan.data, fits, comparison, plan.method)

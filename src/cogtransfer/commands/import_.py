@@ -33,7 +33,7 @@ def import_(
     from cogtransfer.core.progress import doing
     from cogtransfer.files.designs import load_design
     from cogtransfer.files.importing.formats.records import Source, find_files
-    from cogtransfer.files.importing.gathering import gather, gather_mapped, read_each
+    from cogtransfer.files.importing.gathering import gather, gather_mapped, read_files
     from cogtransfer.files.importing.mapping import read_mapping
     from cogtransfer.files.tables.reading import check_table
     from cogtransfer.files.tables.writing import check_table_name
@@ -41,34 +41,34 @@ def import_(
     from cogtransfer.report.summaries import import_findings
 
     with Job("import", out) as job, doing("Importing the files"):
-        own = None
+        rules = None
         if mapping is not None and str(mapping) != psiturk.NAME:
             if not Path(mapping).suffix and not Path(mapping).exists():
                 error = unknown("mapping", str(mapping), [psiturk.NAME])
                 raise InputError(f"{error} Or give a TOML file.")
-            own = read_mapping(Path(mapping))
+            rules = read_mapping(Path(mapping))
             job.note_input(mapping)
         listed = [sources] if isinstance(sources, str | Path) else sources
-        files, passed = find_files([Path(each) for each in listed])
+        files, skipped = find_files([Path(source) for source in listed])
         for file in files:
             job.note_input(file)
-        if passed:
-            job.warnings.append(f"These are not tables, and were left out: {first_few(passed)}.")
+        if skipped:
+            job.warnings.append(f"These are not tables, and were left out: {first_few(skipped)}.")
         saved = job.out if job.out and job.out.suffix.lower() == ".toml" else None
         if mapping is None:
             return draft_mapping(files, Source(), saved, job.warnings)
-        if own and not own.columns and not own.files:
+        if rules and not rules.columns and not rules.files:
             if job.out and not saved:
                 raise InputError(f"{mapping} has no [columns]. For a draft, use --out NAME.toml")
-            return draft_mapping(files, own.file, saved, job.warnings)
+            return draft_mapping(files, rules.file, saved, job.warnings)
         if job.out:
             check_table_name(job.out)
         dropped: Counter[str] = Counter()
         matches: list[str] = []
-        if own:
-            table = gather_mapped(files, own, dropped, job.warnings)
+        if rules:
+            table = gather_mapped(files, rules, dropped, job.warnings)
         else:
-            tables = read_each(files, Source(), job.warnings)
+            tables = read_files(files, Source(), job.warnings)
             table = gather(tables, psiturk.read_presses, dropped, job.warnings)
             designs: list[Any] = [load_design(name) for name in psiturk.DESIGNS]
             table, matches, doubts = psiturk.name_contexts(table, designs)
@@ -77,5 +77,7 @@ def import_(
         findings = [*import_findings(data, len(files), dropped), *matches]
         unused = [reason for reason, count in dropped.items() if not count]
         job.warnings += [f"No row was there to drop where {reason}." for reason in unused]
-        held = job.stream([data.table.frame])
-        return Result(findings, held, list(dict.fromkeys([*job.warnings, *data.notes])), job.out)
+        imported = job.stream([data.table.frame])
+        return Result(
+            findings, imported, list(dict.fromkeys([*job.warnings, *data.notes])), job.out
+        )

@@ -20,7 +20,8 @@ from cogtransfer.core.table import Table
 from cogtransfer.files.designs import design_file, open_design
 from cogtransfer.files.models import find_models, model_file
 from cogtransfer.files.outputs import Outputs, sha256
-from cogtransfer.files.parameters import read_populations, require_same_pay
+from cogtransfer.files.parameters.populations import read_populations
+from cogtransfer.files.parameters.reward_range import require_same_rewards
 from cogtransfer.files.tables.reading import read_data, read_table
 from cogtransfer.files.tables.writing import check_table_name, write_table
 
@@ -144,7 +145,7 @@ class Job:
         named = self.models(given, family, None) if given else []
         table = self.parameters(parameters)
         models, notes = read_populations(table, family, task.traits, named, set or {})
-        require_same_pay(table, task)
+        require_same_rewards(table, task)
         self.warnings += notes
         if not given:
             names = ", ".join(each.name for each in models)

@@ -27,7 +27,7 @@ def replay(
     """
     from cogtransfer.commands.job import Job
     from cogtransfer.core.running.simulation import trouble
-    from cogtransfer.files.parameters import Assignment, read_assignments
+    from cogtransfer.files.parameters.assignments import Assignment, read_assignments
     from cogtransfer.files.tables.writing import check_table_name
     from cogtransfer.report.replay import Replayed
 

@@ -15,8 +15,8 @@ from cogtransfer.core.table import Table
 from cogtransfer.files.tables.reading import read_table
 from cogtransfer.files.toml_files import read_toml, validate
 
-Given = str | Path | Design | Mapping[str, Any]
-Listener = Callable[[Path], None]
+DesignSource = str | Path | Design | Mapping[str, Any]
+OnRead = Callable[[Path], None]
 
 
 def _ignore(path: Path) -> None:
@@ -24,7 +24,7 @@ def _ignore(path: Path) -> None:
 
 
 def built_in_designs() -> dict[str, Path]:
-    """By name. If two families have one name, it stays with the first."""
+    """Each built-in design's file, by name. If two families share a name, the first keeps it."""
     designs: dict[str, Path] = {}
     for family in all_families():
         for path in family.designs:
@@ -43,29 +43,29 @@ def design_file(given: str | Path) -> Path:
     raise InputError(f"{unknown('design', str(given), built_in_designs())} Or give a TOML file.")
 
 
-def load_design(given: Given) -> Design:
+def load_design(given: DesignSource) -> Design:
     """A design, from its built-in name, its TOML file, or a dict of that file's fields."""
     return open_design(given, _ignore)
 
 
-def open_design(given: Given, on_read: Listener) -> Design:
-    """`on_read` is told of each table that the design names."""
+def open_design(given: DesignSource, on_read: OnRead) -> Design:
+    """As `load_design`, but `on_read` is called with each table that the design names."""
     if isinstance(given, Design):
         return given
     if isinstance(given, Mapping):
-        return parse_design(dict(given), "The design", "", _reader(Path(), on_read))
+        return parse_design(dict(given), "The design", "", _table_reader(Path(), on_read))
     if isinstance(given, str | PathLike):
         return read_design(design_file(given), on_read)
     raise InputError(f"A design is a name, a TOML file or a dict, not a {type(given).__name__}.")
 
 
-def read_design(path: Path, on_read: Listener = _ignore) -> Design:
+def read_design(path: Path, on_read: OnRead = _ignore) -> Design:
     fields, text = read_toml(path)
     fields = {"name": path.stem[:80].strip() or "study"} | fields
-    return parse_design(fields, str(path), text, _reader(path.parent, on_read))
+    return parse_design(fields, str(path), text, _table_reader(path.parent, on_read))
 
 
-def _reader(folder: Path, on_read: Listener) -> Callable[[str], Table]:
+def _table_reader(folder: Path, on_read: OnRead) -> Callable[[str], Table]:
     def read(name: str) -> Table:
         on_read(folder / name)
         return read_table(folder / name)
@@ -74,6 +74,7 @@ def _reader(folder: Path, on_read: Listener) -> Callable[[str], Table]:
 
 
 def format_design(design: Design) -> str:
+    """The design as TOML, with only the fields that were set."""
     return tomli_w.dumps(design.model_dump(mode="json", exclude_unset=True, exclude_none=True))
 
 
@@ -96,21 +97,21 @@ def parse_design(
 
 
 def _with_base(fields: dict[str, Any], source: str) -> dict[str, Any]:
-    """Fields replace those of the built-in design, but [experiment] only adds to its own."""
-    own = dict(fields)
-    name, known = str(own.pop("based_on")).strip().lower(), built_in_designs()
+    """Apply `based_on`. Fields replace the base design's, but [experiment] is merged with it."""
+    overrides = dict(fields)
+    name, known = str(overrides.pop("based_on")).strip().lower(), built_in_designs()
     if name not in known:
         raise InputError(f"{source}, based_on: {unknown('built-in design', name[:80], known)}")
     base = read_design(known[name]).model_dump(mode="json", exclude_unset=True)
-    if isinstance(own.get("experiment"), dict):
-        own["experiment"] = base.get("experiment", {}) | own["experiment"]
-    return base | own
+    if isinstance(overrides.get("experiment"), dict):
+        overrides["experiment"] = base.get("experiment", {}) | overrides["experiment"]
+    return base | overrides
 
 
 def _spell_flags(value: Any) -> Any:
     """Make "true" of true, so that Pydantic accepts it as a flag but not as the number 1."""
     if isinstance(value, dict):
-        return {name: _spell_flags(each) for name, each in value.items()}
+        return {name: _spell_flags(item) for name, item in value.items()}
     if isinstance(value, list):
         return list(map(_spell_flags, value))
     return str(value).lower() if isinstance(value, bool) else value

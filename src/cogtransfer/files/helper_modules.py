@@ -13,13 +13,13 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-STANDARD_LIBRARY, OWN_PACKAGE = Path(inspect.__file__).parent, Path(__file__).parents[1]
+STANDARD_LIBRARY, THIS_PACKAGE = Path(inspect.__file__).parent, Path(__file__).parents[1]
 
 
 @contextmanager
 def fresh_helpers(folder: Path) -> Iterator[None]:
     """Within the block, helpers are read again. The caller's own imports come back after it."""
-    callers = _remove_helpers(folder)
+    callers_modules = _remove_helpers(folder)
     sys.path.insert(0, str(folder))
     sys.meta_path.insert(sys.meta_path.index(PathFinder), _SourceFinder)
     importlib.invalidate_caches()
@@ -31,7 +31,7 @@ def fresh_helpers(folder: Path) -> Iterator[None]:
             module.__name__ = f"user_helper_{name}"
         sys.meta_path.remove(_SourceFinder)
         sys.path.remove(str(folder))
-        sys.modules.update(callers)
+        sys.modules.update(callers_modules)
 
 
 def _remove_helpers(folder: Path) -> dict[str, ModuleType]:
@@ -47,7 +47,7 @@ def _remove_helpers(folder: Path) -> dict[str, ModuleType]:
 
 
 def _is_helper(name: str, spec: object, folder: Path) -> bool:
-    """A file that is not installed, or a package named like something beside the model."""
+    """Whether a module is a file that is not installed, or a package beside the model."""
     if not isinstance(spec, ModuleSpec) or name in ("__main__", "__mp_main__", "cogtransfer"):
         return False
     if spec.submodule_search_locations is None:
@@ -60,11 +60,11 @@ def _is_helper(name: str, spec: object, folder: Path) -> bool:
 
 def _is_installed(path: Path) -> bool:
     in_packages = "site-packages" in path.parts or "dist-packages" in path.parts
-    return in_packages or path.is_relative_to(STANDARD_LIBRARY) or path.is_relative_to(OWN_PACKAGE)
+    return in_packages or path.is_relative_to(STANDARD_LIBRARY) or path.is_relative_to(THIS_PACKAGE)
 
 
 class _SourceFinder:
-    """Has each module that is not installed compiled from its source."""
+    """An import hook that compiles modules from their source, unless they are installed."""
 
     @staticmethod
     def find_spec(name: str, path: Any, target: Any = None) -> ModuleSpec | None:

@@ -46,8 +46,8 @@ def too_deep(parsed: object, levels: int = DEEPEST) -> bool:
     """Whether lists and dicts are nested in `parsed` past this many levels."""
     level: list[Any] = [parsed]
     for _ in range(levels):
-        inside = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [each for own in inside for each in own if isinstance(each, dict | list)]
+        children = (node.values() if isinstance(node, dict) else node for node in level)
+        level = [node for nodes in children for node in nodes if isinstance(node, dict | list)]
     return bool(level)
 
 

@@ -20,6 +20,7 @@ def model_file(name: str) -> Path | None:
 
 
 def find_model(given: str | Model, family: Family | None = None) -> Model:
+    """A model by name or file. With a `family`, a model of any other is refused."""
     # A copy is fingerprinted afresh, in case a notebook has since redefined one of its helpers.
     model = replace(given) if isinstance(given, Model) else _by_name(given, family)
     if family and model.family != family.name:
@@ -34,7 +35,7 @@ def find_models(
     given: Sequence[str | Model], family: Family, settings: Mapping[str, float]
 ) -> list[Model]:
     """The named models, or all of the family's, with `settings` fixed in each that has them."""
-    models = [find_model(each, family) for each in dict.fromkeys(given)] or [*family.models]
+    models = [find_model(source, family) for source in dict.fromkeys(given)] or [*family.models]
     names = [model.name for model in models]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two models are named '{twice[0]}'. Give each a name of its own.")
@@ -42,31 +43,37 @@ def find_models(
     for name in settings:
         if name not in known:
             raise unknown("parameter", name, known)
-        owners = [each for model in models for each in model.parameters if each.name == name]
-        if all(each.locked for each in owners):
-            owners[0].check(settings[name])
-    return [_apply(settings, model) for model in models]
+        matching = [
+            parameter
+            for model in models
+            for parameter in model.parameters
+            if parameter.name == name
+        ]
+        if all(parameter.locked for parameter in matching):
+            matching[0].check(settings[name])
+    return [_with_settings(settings, model) for model in models]
 
 
-def _apply(settings: Mapping[str, float], model: Model) -> Model:
-    settable = [each.name for each in model.parameters if not each.locked]
-    own = {name: value for name, value in settings.items() if name in settable}
-    return model.fix(**own) if own else model
+def _with_settings(settings: Mapping[str, float], model: Model) -> Model:
+    settable = [parameter.name for parameter in model.parameters if not parameter.locked]
+    fixed = {name: value for name, value in settings.items() if name in settable}
+    return model.fix(**fixed) if fixed else model
 
 
 def _by_name(name: str, family: Family | None) -> Model:
     if path := model_file(name):
         return _from_file(path, "" if name.endswith(".py") else name.rpartition(":")[2])
-    # The last family with a name wins. The others' names serve only to say whose they are.
+    # The task's family wins. Other families' models are found so that the error can say whose.
     families = [*reversed(all_families()), *([family] if family else [])]
-    every = {model.name.lower(): model for each in families for model in each.models}
-    if name.strip().lower() not in every:
-        error = unknown("model", name, family.named_models if family else every)
+    built_in = {model.name.lower(): model for owner in families for model in owner.models}
+    if name.strip().lower() not in built_in:
+        error = unknown("model", name, family.named_models if family else built_in)
         raise InputError(f"{error} For your own, write file.py:name.")
-    return every[name.strip().lower()]
+    return built_in[name.strip().lower()]
 
 
 def _from_file(path: Path, name: str) -> Model:
+    """Run a user's file, and take its model of this name, or else its only one."""
     if not path.is_file():
         raise InputError(f"{path}: no such model file.")
     module = ModuleType(f"user_model_{path.stem}")

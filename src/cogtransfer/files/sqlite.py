@@ -12,12 +12,12 @@ def connect_to_read(file: Path) -> sqlite3.Connection:
     file = file.resolve()
     # In WAL mode even a reader makes a log. With none there, nobody is changing the file.
     with file.open("rb") as opened:
-        is_still = opened.read(20)[18:] == WAL_MODE and not Path(f"{file}-wal").exists()
-    return sqlite3.connect(f"{file.as_uri()}?mode=ro&immutable={is_still:d}", 30, uri=True)
+        is_immutable = opened.read(20)[18:] == WAL_MODE and not Path(f"{file}-wal").exists()
+    return sqlite3.connect(f"{file.as_uri()}?mode=ro&immutable={is_immutable:d}", 30, uri=True)
 
 
 def copy_sqlite(file: Path, copy: Path) -> None:
-    """As it stands at one moment, even while a server writes to it."""
+    """Copy the database as it stands at one moment, even while a server writes to it."""
     try:
         with closing(connect_to_read(file)) as source, closing(sqlite3.connect(copy)) as target:
             source.execute("BEGIN")  # `backup` would wait for its own lock without end

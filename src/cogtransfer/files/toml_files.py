@@ -21,7 +21,7 @@ LONG_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){{{DEEPEST}}}"""
 )
 # Common mistakes in typing TOML, and the hint for a line that has one.
-SLIPS = {
+TYPING_HINTS = {
     "[\u2018\u2019\u201c\u201d]": "Use straight quotes (\"), not a word processor's.",
     "[\xa0\u202f]": "It has a no-break space. Type a plain one.",
     "^```": "Remove the code fence.",
@@ -43,24 +43,28 @@ def read_toml(path: Path) -> tuple[dict[str, Any], str]:
     except ValueError as error:
         number = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().split("\n")[-1]
-        hint = next((hint for slip, hint in SLIPS.items() if re.search(slip, line)), "")
+        hint = next(
+            (hint for pattern, hint in TYPING_HINTS.items() if re.search(pattern, line)), ""
+        )
         raise InputError(f"{path}: {error}, in {line[:80]!r}. {hint}".strip()) from error
     raise InputError(f"{path} is nested past the limit of {DEEPEST} levels.")
 
 
 def validate(kind: type[Settings], fields: Mapping[str, Any], source: str, text: str) -> Settings:
+    """Check the fields, and explain each problem with its line in `text`."""
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
         # A mistyped field is also a missing one, and the typing is the cause.
-        problems = sorted(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        said = dict.fromkeys(
-            _explain(kind, each, source, text) for each in problems[:MOST_PROBLEMS]
+        problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        messages = dict.fromkeys(
+            _explain(kind, problem, source, text) for problem in problems[:MOST_PROBLEMS]
         )
-        raise InputError("\n".join(said)) from error
+        raise InputError("\n".join(messages)) from error
 
 
 def _explain(kind: type[BaseModel], problem: Mapping[str, Any], source: str, text: str) -> str:
+    """One of Pydantic's errors, as a message in the words of the user's file."""
     # Pydantic's own steps, such as the branches of a union, are not the user's.
     path = [step for step in problem["loc"] if not re.search(r"\[|^constrained-", str(step))]
     given, message = problem["input"], problem["msg"].removeprefix("Value error, ")
@@ -83,7 +87,9 @@ def _explain(kind: type[BaseModel], problem: Mapping[str, Any], source: str, tex
 def _fields(kind: Any, path: Sequence[str | int]) -> list[str]:
     """The fields that the section at `path` may have."""
     if isinstance(kind, type) and issubclass(kind, BaseModel):
-        fields = {each.alias or name: each.annotation for name, each in kind.model_fields.items()}
+        fields = {
+            field.alias or name: field.annotation for name, field in kind.model_fields.items()
+        }
         return _fields(fields.get(str(path[0])), path[1:]) if path else list(fields)
     rest = path[1:] if get_origin(kind) in (list, dict) else path
     return [name for inner in get_args(kind) for name in _fields(inner, rest)]

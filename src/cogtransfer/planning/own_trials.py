@@ -22,7 +22,7 @@ from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK
 from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.core.table import Table
-from cogtransfer.files.parameters import assign
+from cogtransfer.files.parameters.assignments import assign
 from cogtransfer.planning.simulation import Part, Totals
 
 PLACES = "session|condition|block|stage|trial|intended"  # columns of the task, in any family

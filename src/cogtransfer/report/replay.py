@@ -9,7 +9,7 @@ import polars as pl
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.running.replay import hidden_axes, plan_replay, trace, traced_columns
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.files.parameters import Assignment
+from cogtransfer.files.parameters.assignments import Assignment
 from cogtransfer.files.tables.headers import column_name
 
 ROWS_A_CHUNK = 50_000

@@ -13,13 +13,14 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.sections import Section
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import SPACE_BAR, among, comparable
-from cogtransfer.files.importing.formats.records import parse_json, spell
+from cogtransfer.files.importing.formats.records import as_cell, parse_json
 
 LONGEST_LITERAL = 10_000  # characters; Python's parser is not made for large data
 NOT_PARSED = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError)
 
 Value = Annotated[
-    str, BeforeValidator(lambda each: json.dumps(each) if isinstance(each, int | float) else each)
+    str,
+    BeforeValidator(lambda value: json.dumps(value) if isinstance(value, int | float) else value),
 ]
 
 
@@ -50,7 +51,7 @@ class Column(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         sources = [self.field, self.value, self.file, self.count or None]
-        if sum(each is not None for each in sources) != 1:
+        if sum(source is not None for source in sources) != 1:
             raise InputError("Give exactly one of from, value, file and count.")
         if self.split is not None and not isinstance(self.item, int):
             raise InputError("With split, say which item to take, counting from 1.")
@@ -62,24 +63,24 @@ class Column(Section):
         return self
 
     def change(self, table: Table, cells: pl.Series) -> pl.Series:
-        """The `cells` of a table's rows after each step."""
+        """Apply the steps to `cells`. `table` has their rows, so that an error can name one."""
 
-        def holding(cells: pl.Series) -> Table:  # whose messages name the file's rows
+        def as_table(cells: pl.Series) -> Table:  # whose messages name the file's rows
             return replace(table, frame=cells.to_frame(), twice=frozenset())
 
         name = cells.name
         if self.item is not None:
             empty = ["", "None", "[]"] if self.split is None else [""]
             cells = cells.set(among(cells, empty), None)
-            whole = cells.drop_nulls().unique().to_list()
-            items = {each: find_item(each, self.split, self.item) for each in whole}
-            lacking = [each for each, item in items.items() if item is None]
+            distinct = cells.drop_nulls().unique().to_list()
+            items = {cell: find_item(cell, self.split, self.item) for cell in distinct}
+            lacking = [cell for cell, item in items.items() if item is None]
             problem = f"this cell has no item {self.item!r}. Check item and split in the mapping."
-            holding(cells).refuse(cells.is_in(lacking), problem, name)
+            as_table(cells).refuse(cells.is_in(lacking), problem, name)
             cells = cells.replace(items).replace("", None)
         if self.pattern is not None:
             problem = f"the pattern {self.pattern!r} does not match this."
-            holding(cells).refuse(~cells.str.contains(self.pattern), problem, name)
+            as_table(cells).refuse(~cells.str.contains(self.pattern), problem, name)
             cells = cells.str.extract(self.pattern, 1).fill_null(cells.str.extract(self.pattern, 0))
         if self.recode:
             old = comparable(pl.Series(list(self.recode)))
@@ -90,12 +91,12 @@ class Column(Section):
                     'recode does not list this value. Add it, or add others = "keep". If it marks '
                     "a miss, list it under [missed]."
                 )
-                holding(cells).refuse(~listed & (keys != ""), problem, name)
+                as_table(cells).refuse(~listed & (keys != ""), problem, name)
             cells = keys.replace(codes).replace("", None).zip_with(listed | (keys == ""), cells)
         if self.add:
-            cells = (holding(cells).integers(name) + self.add).cast(pl.String)
+            cells = (as_table(cells).integers(name) + self.add).cast(pl.String)
         if self.times != 1:
-            cells = (holding(cells).numbers(name) * self.times).round_sig_figs(12).cast(pl.String)
+            cells = (as_table(cells).numbers(name) * self.times).round_sig_figs(12).cast(pl.String)
         return cells
 
 
@@ -104,7 +105,7 @@ def find_item(cell: str, split: str | None, item: int | str) -> str | None:
     try:
         parts = parse_cell(cell) if split is None else _pieces(cell, split)
         is_list = isinstance(parts, list | tuple) and isinstance(item, int)
-        found = spell(parts[int(item) - 1] if is_list else parts[str(item)]) or ""
+        found = as_cell(parts[int(item) - 1] if is_list else parts[str(item)]) or ""
     except (LookupError, *NOT_PARSED):
         return None
     return SPACE_BAR if found == " " and split is None else found.strip()

@@ -18,6 +18,7 @@ FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
 def _checked(text: str) -> str:
+    """The expression, unless it is not SQL, reads a file, or gives other than one value."""
     if found := READS_A_TABLE.search(text):
         raise InputError(
             "An expression works on fields, and cannot read a table or a file, so it may not have "
@@ -41,12 +42,12 @@ Expression = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_
 
 
 def inputs(expression: str) -> list[str]:
-    """The fields that it reads."""
+    """The fields that an expression reads."""
     return list(dict.fromkeys(pl.sql_expr(expression).meta.root_names()))
 
 
 def evaluate(table: Table, expression: str, cells: Mapping[str, pl.Series]) -> pl.Series:
-    """Its value in each of a table's rows, as text. `cells` has those of its inputs."""
+    """An expression's value in each row, as text. `cells` has the fields that it reads."""
     typed, why_text = dict(cells), []
     for field, column in cells.items():
         try:

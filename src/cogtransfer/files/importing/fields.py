@@ -23,7 +23,7 @@ def find_field(table: Table, field: str) -> str | None:
 
 
 def unknown_field(table: Table, field: str) -> InputError:
-    """The error, with the notes on how the file was read, since those may tell the cause."""
+    """An error for a field that is absent, with the reader's notes, which may show why."""
     problem = unknown("field", field, [*table.titles.values()][:60])
     return InputError("\n".join([f"{table.source}: {problem}", *table.notes]))
 
@@ -45,8 +45,8 @@ def field_cells(table: Records, field: str) -> pl.Series:
     cells = replace(table, twice=frozenset()).text(name)
     for other in spellings(table, field) if table.twice and len(table.starts) > 1 else ():
         rows = pl.DataFrame({"cells": cells, "part": table.parts()})
-        has_own = rows.select(pl.col("cells").count().over("part") > 0).to_series()
-        cells = cells.zip_with(has_own, other)
+        has_exact_title = rows.select(pl.col("cells").count().over("part") > 0).to_series()
+        cells = cells.zip_with(has_exact_title, other)
     return cells
 
 
@@ -59,6 +59,7 @@ def comparable(cells: pl.Series) -> pl.Series:
 
 
 def among(cells: pl.Series, values: Sequence[str]) -> pl.Series:
+    """Whether each cell is one of the values, however either is spelled."""
     return comparable(cells).is_in(comparable(pl.Series(values, dtype=pl.String)).to_list())
 
 
@@ -74,6 +75,7 @@ def with_field(table: Records, title: str, cells: pl.Series) -> Records:
 
 
 def drop_rows(table: Records, dropped: pl.Series, reason: str, tally: Counter[str]) -> Records:
+    """The table without these rows, which are counted in `tally` under the reason."""
     tally[reason] += int(dropped.sum())
     return without(table, dropped)
 

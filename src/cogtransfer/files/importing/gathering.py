@@ -15,7 +15,7 @@ from cogtransfer.core.messages import first_few
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing import fields
 from cogtransfer.files.importing.formats.records import Records, Source, read_records
-from cogtransfer.files.importing.mapping import STRIDE, Mapping, Rules
+from cogtransfer.files.importing.mapping import LINES_A_FILE, Mapping, Rules
 from cogtransfer.files.importing.nesting import unfold
 from cogtransfer.files.limits import check_shape
 from cogtransfer.files.tables.headers import EmptyFileError, column_name
@@ -30,15 +30,15 @@ class Gathered(Table):
     parts: Sequence[Table] = ()
 
     def place(self, lines: Integers) -> str:
-        part, line = np.divmod(lines, STRIDE)
+        part, line = np.divmod(lines, LINES_A_FILE)
         involved = np.unique(part)
-        places = [self.parts[each].place(line[part == each]) for each in involved[:2]]
+        places = [self.parts[index].place(line[part == index]) for index in involved[:2]]
         more = [f"and {len(involved) - 2:,} more files"] if len(involved) > 2 else []
         return "; ".join(places + more)
 
 
-def read_each(files: Sequence[Path], layout: Source, warnings: list[str]) -> Iterator[Records]:
-    """The files that hold anything. PsychoPy leaves an empty one for each false start."""
+def read_files(files: Sequence[Path], layout: Source, warnings: list[str]) -> Iterator[Records]:
+    """Read each file, and leave out empty ones, as PsychoPy saves for each false start."""
     empty, widest, unseen = [], None, list(layout.unfold)
     for file in files:
         try:
@@ -81,7 +81,7 @@ def gather(
         source="The imported table",
         frame=pl.concat([part.frame for part in parts], how="diagonal", rechunk=True),
         lines=np.concatenate(
-            [part.lines.astype(np.int64) + index * STRIDE for index, part in enumerate(parts)]
+            [part.lines.astype(np.int64) + index * LINES_A_FILE for index, part in enumerate(parts)]
         ),
         continental=any(part.continental for part in parts),
         parts=parts,
@@ -107,8 +107,8 @@ def gather_mapped(
         warnings.append(f"These match no [[files]], and were left out: {first_few(unmatched)}.")
     whole = None
     for rules, matched in layouts:
-        table = apply_rules(read_each(matched, rules.file, warnings), rules, tally, warnings)
-        whole = _followed(whole, table, rules.numbered) if whole else table
+        table = apply_rules(read_files(matched, rules.file, warnings), rules, tally, warnings)
+        whole = _append_layout(whole, table, rules.numbered) if whole else table
     assert whole
     if "reward" not in whole and "outcomes_shown" in whole:  # as in a test without feedback
         whole = replace(whole, frame=whole.frame.with_columns(whole.text("reward")))
@@ -122,7 +122,7 @@ def apply_rules(
     lacking: Counter[str] = Counter()
     used = rules.used_fields
 
-    def checked() -> Iterator[Records]:
+    def requiring_fields() -> Iterator[Records]:
         count, widest = 0, None
         for table in tables:
             count += 1
@@ -140,7 +140,7 @@ def apply_rules(
         for field in absent:
             table = fields.with_field(table, field, nothing)
         # That a field was never saved does not make every trial a miss.
-        missed = {field: each for field, each in rules.missed.items() if field not in absent}
+        missed = {field: values for field, values in rules.missed.items() if field not in absent}
         part = rules.model_copy(update={"missed": missed}).apply(table, tally)
         if absent and len(part.frame):
             if not any(part.text(name).count() for name in ("choice", "reward", "key")):
@@ -151,8 +151,8 @@ def apply_rules(
             return replace(part, notes=[*part.notes, note])
         return part
 
-    table = gather(checked(), apply, tally, warnings)
-    rules.check_numbering(table, table.lines // STRIDE)
+    table = gather(requiring_fields(), apply, tally, warnings)
+    rules.check_numbering(table, table.lines // LINES_A_FILE)
     rules.check_blocks(table)
     if in_seconds(table.text("rt_ms")):
         warnings.append("rt_ms seems to be in seconds. If so, add times = 1000 to it.")
@@ -160,11 +160,11 @@ def apply_rules(
 
 
 def _require_columns(mapping: Mapping) -> None:
-    """Each layout needs the columns of the family that has most of them."""
+    """Refuse a layout that lacks a column of the family that it most resembles."""
     for rules in mapping.layouts:
         names = set(map(column_name, rules.columns))
         names |= {"reward"} if "outcomes_shown" in names else set()
-        family = max(all_families(), key=lambda each: np.isin(each.columns, list(names)).mean())
+        family = max(all_families(), key=lambda family: np.isin(family.columns, list(names)).mean())
         source = f"The mapping of {rules.match}" if mapping.files else "The mapping"
         if missing := [name for name in family.columns if name not in names]:
             raise InputError(
@@ -172,8 +172,8 @@ def _require_columns(mapping: Mapping) -> None:
             )
 
 
-def _followed(earlier: Gathered, later: Gathered, numbered: Sequence[str]) -> Gathered:
-    """Files of two layouts as one table. Blocks and trials that are `numbered` carry on."""
+def _append_layout(earlier: Gathered, later: Gathered, numbered: Sequence[str]) -> Gathered:
+    """Join the tables of two layouts. Blocks and trials that are `numbered` count on."""
     for name in numbered:
         keys = ["participant", "session", *(["block"] if name == "trial" else [])]
         before, after = (
@@ -188,13 +188,14 @@ def _followed(earlier: Gathered, later: Gathered, numbered: Sequence[str]) -> Ga
     return replace(
         earlier,
         frame=pl.concat([earlier.frame, later.frame], how="diagonal", rechunk=True),
-        lines=np.concatenate([earlier.lines, later.lines + len(earlier.parts) * STRIDE]),
+        lines=np.concatenate([earlier.lines, later.lines + len(earlier.parts) * LINES_A_FILE]),
         continental=earlier.continental or later.continental,
         parts=[*earlier.parts, *later.parts],
     )
 
 
 def in_seconds(times: pl.Series) -> bool:
+    """Whether most of these response times are too short to be in milliseconds."""
     numbers = times.str.replace(",", ".").cast(pl.Float64, strict=False)
     numbers = numbers.filter(numbers > 0)
     return 2 * (numbers < FASTEST_MS).sum() > len(numbers)

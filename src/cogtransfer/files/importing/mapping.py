@@ -17,12 +17,12 @@ from cogtransfer.core.table import Table
 from cogtransfer.files.importing import expressions, fields
 from cogtransfer.files.importing.columns import Column, Value
 from cogtransfer.files.importing.formats.matlab import dotted
-from cogtransfer.files.importing.formats.records import Records, Source, listed, spell
+from cogtransfer.files.importing.formats.records import Records, Source, as_cell, listed
 from cogtransfer.files.limits import MOST_COLUMNS, check_shape
 from cogtransfer.files.tables.headers import column_name
 from cogtransfer.files.toml_files import read_toml, validate
 
-STRIDE = 2**32  # among many files, a line is its file's number times this, plus its line there
+LINES_A_FILE = 2**32  # among many files, a row's line is file number × this + line in the file
 MOST_NAMED = 10  # of the values that [keep] drops; more are counted together
 
 Values = Annotated[list[Value], BeforeValidator(listed)]
@@ -46,27 +46,30 @@ class Rules(Section):
         require_distinct("column", map(column_name, self.columns))
         if not all(map(column_name, self.columns)):
             raise InputError("A column's name needs a letter or a digit.")
-        if any(each.again != "refuse" for name, each in self._named.items() if name != "block"):
+        if any(column.again != "refuse" for name, column in self._named.items() if name != "block"):
             raise InputError("Only block takes the step again.")
         return self
 
     @property
     def _named(self) -> dict[str, Column]:
+        """The columns, by their names in our spelling."""
         return {column_name(title): column for title, column in self.columns.items()}
 
     @property
     def used_fields(self) -> list[str]:
         """The fields that any section reads."""
-        used = [each.field for each in self.columns.values() if each.field is not None]
+        used = [column.field for column in self.columns.values() if column.field is not None]
         used = [*self.keep, *self.drop, *self.missed, *used]
         for field, expression in reversed(self.derive.items()):
-            used = [each for each in used if each != field] + expressions.inputs(expression)
+            used = [name for name in used if name != field] + expressions.inputs(expression)
         return list(dict.fromkeys([*self.fill, *used]))
 
     @property
     def numbered(self) -> list[str]:
         """Of block and trial, those that are numbered by counting."""
-        counted = [name for name, each in self._named.items() if each.count or each.again == "new"]
+        counted = [
+            name for name, column in self._named.items() if column.count or column.again == "new"
+        ]
         return [name for name in ("block", "trial") if name in counted]
 
     def apply(self, table: Records, tally: Counter[str]) -> Records:
@@ -103,7 +106,8 @@ class Rules(Section):
     def check_blocks(self, table: Table, in_order: bool = False) -> None:
         """Refuse blocks that sorting would merge: one that comes back, or two with one number.
 
-        It can tell the first only if the rows are known to be `in_order`, or trial numbers rise.
+        A block that comes back shows only if the rows are known to be `in_order`, or if the trial
+        numbers rise throughout.
         """
         if not {"block", "trial", "choice"} <= self._named.keys() or "participant" not in table:
             return
@@ -123,7 +127,7 @@ class Rules(Section):
             "block",
         )
         again = (trial.diff() < 0) & ~trial.is_first_distinct()
-        rows = rows.with_columns(file=table.lines.astype(np.int64) // STRIDE)
+        rows = rows.with_columns(file=table.lines.astype(np.int64) // LINES_A_FILE)
         table.refuse(
             rows.select(again.over(rows.drop("trial").columns)).to_series(),
             "the trial numbers start again, which would give duplicate trials. If a new block "
@@ -145,7 +149,9 @@ class Rules(Section):
     def _with_space_bars(self, table: Records) -> Records:
         """A cell of one space is empty, unless the mapping names that value for its field."""
         listed = [*self.keep.items(), *self.drop.items(), *self.missed.items()]
-        listed += [(each.field, [*each.recode]) for each in self.columns.values() if each.field]
+        listed += [
+            (column.field, [*column.recode]) for column in self.columns.values() if column.field
+        ]
         for field, values in listed:
             if {" ", fields.SPACE_BAR} & set(values) and (name := fields.find_field(table, field)):
                 cells = table.frame[name].cast(pl.String)
@@ -155,11 +161,11 @@ class Rules(Section):
 
     def _filled(self, table: Records) -> Records:
         """Apply [fill]. Values move only within one part of the file, and one person's session."""
-        owners = [
-            self._named[each].field for each in ("participant", "session") if each in self._named
+        id_fields = [
+            self._named[name].field for name in ("participant", "session") if name in self._named
         ]
         run = table.parts()
-        for field in dict.fromkeys([*filter(None, owners), *self.fill]) if self.fill else ():
+        for field in dict.fromkeys([*filter(None, id_fields), *self.fill]) if self.fill else ():
             rows = pl.DataFrame({"cell": fields.field_cells(table, field), "run": run})
             cell = pl.col("cell")
             rows = rows.with_columns(
@@ -169,9 +175,9 @@ class Rules(Section):
                 table = fields.with_cells(
                     table, str(fields.find_field(table, field)), rows[self.fill[field]]
                 )
-            if field in owners:
-                owner = "next" if self.fill.get(field) == "next" else "down"
-                run = rows.select(pl.struct("run", owner).rle_id()).to_series()
+            if field in id_fields:
+                filled = "next" if self.fill.get(field) == "next" else "down"
+                run = rows.select(pl.struct("run", filled).rle_id()).to_series()
         return table
 
     def _make_columns(self, table: Records) -> Records:
@@ -180,8 +186,8 @@ class Rules(Section):
         for field, values in self.missed.items():
             missed |= fields.among(fields.field_cells(table, field), values)
         made: dict[str, pl.Series] = {}
-        for name, column in sorted(self._named.items(), key=_when_made):
-            cells = self._count(table, made, name) if column.count else _source(table, column)
+        for name, column in sorted(self._named.items(), key=_making_order):
+            cells = self._count(table, made, name) if column.count else _source_cells(table, column)
             if name in ("choice", "reward"):
                 cells = cells.set(missed, None)
             made[name] = column.change(table, cells.alias(name))
@@ -191,12 +197,13 @@ class Rules(Section):
         result = replace(table, frame=frame, twice=frozenset())
         # With a session field that is not mapped, blocks that come back are those of another visit.
         has_sessions = "session" not in made and any(
-            each.n_unique() > 1 for each in fields.spellings(table, "session")
+            sessions.n_unique() > 1 for sessions in fields.spellings(table, "session")
         )
         self.check_blocks(result, has_sessions or ("trial" in made and self._named["trial"].count))
         return result
 
     def _count(self, table: Table, made: dict[str, pl.Series], name: str) -> pl.Series:
+        """The numbers for a column with `count = true`. `made` has the columns made so far."""
         number = pl.int_range(pl.len()) + 1
         if name == "block" and "trial" in made and "trial" not in self.numbered:
             trial = pl.col("trial").cast(pl.Float64, strict=False)
@@ -217,7 +224,7 @@ class Mapping(Rules):
 
     @model_validator(mode="after")
     def _has_columns(self) -> Self:
-        if not all(each.columns for each in self.layouts) and self.model_fields_set != {"file"}:
+        if not all(layout.columns for layout in self.layouts) and self.model_fields_set != {"file"}:
             raise InputError("The mapping needs [columns]. Run without --mapping for a draft.")
         return self
 
@@ -252,7 +259,7 @@ def _keep(table: Records, field: str, values: list[str], tally: Counter[str]) ->
     found = fields.comparable(cells.filter(dropped)).alias("value").value_counts()
     wanted = set(map(column_name, values)) - {""}
     words = found["value"].filter(found["value"].cast(pl.Float64, strict=False).is_null())
-    if alike := sorted(_shown(each) for each in words if column_name(each) in wanted):
+    if alike := sorted(_shown(word) for word in words if column_name(word) in wanted):
         note = (
             f"{table.source}: rows where {field} is {first_few(alike)} were dropped. If that is "
             "another spelling of a value under [keep], list it too."
@@ -268,24 +275,24 @@ def _shown(value: str) -> str:
     return repr(value[:60]) if value else "empty"
 
 
-def _when_made(named: tuple[str, Column]) -> tuple[bool, bool, bool]:
+def _making_order(named: tuple[str, Column]) -> tuple[bool, bool, bool]:
     """A key for sorting: a column that is numbered within others is made after them."""
     name, column = named
     return column.count, name == "press", column.again == "new"
 
 
-def _source(table: Records, column: Column) -> pl.Series:
+def _source_cells(table: Records, column: Column) -> pl.Series:
     if column.field is not None:
         return fields.field_cells(table, column.field)
     path = Path(table.source).absolute()
     if column.file == "part":
-        return f"{spell(path.stem)}-" + table.parts().cast(pl.String)
+        return f"{as_cell(path.stem)}-" + table.parts().cast(pl.String)
     constant = {"name": path.stem, "folder": path.parent.name, None: column.value}[column.file]
-    return pl.repeat(spell(constant), len(table.frame), dtype=pl.String, eager=True)
+    return pl.repeat(as_cell(constant), len(table.frame), dtype=pl.String, eager=True)
 
 
 def _within(made: dict[str, pl.Series], number: pl.Expr, *outer: str) -> pl.Series:
     """A number that starts anew for each value of those `outer` columns that there are."""
-    within = [each for each in outer if each in made]
+    within = [name for name in outer if name in made]
     numbers = pl.DataFrame(made).select(number.over(within) if within else number)
     return numbers.to_series().cast(pl.String)

@@ -29,12 +29,12 @@ def unfold(table: Records, fields: Sequence[str]) -> tuple[Records, Sequence[str
     inner: list[Record] = []
     outer_rows: list[int] = []
     depth = max(len(nesting(table)), 1)
-    for row, cells in enumerate(zip(*(field_cells(table, each) for each in present), strict=True)):
+    for row, cells in enumerate(zip(*(field_cells(table, name) for name in present), strict=True)):
         lists = cells_as_lists(
             {field: cell for field, cell in zip(present, cells, strict=True) if cell}
         )
         if len(set(map(len, lists.values()))) > 1:
-            lengths = ", ".join(f"{field} has {len(each):,}" for field, each in lists.items())
+            lengths = ", ".join(f"{field} has {len(found):,}" for field, found in lists.items())
             raise InputError(
                 f"{table.place(table.lines[row : row + 1])}: lists that unfold together need as "
                 f"many items each, but {lengths}. Take out of unfold what is not one item a trial."
@@ -83,7 +83,7 @@ def items(cell: str) -> list[Any] | None:
 
 
 def cells_as_lists(cells: dict[str, str]) -> dict[str, list[Any]]:
-    """MATLAB holds a list of keys as one text, and a list of one as its item."""
+    """Each cell as a list. MATLAB holds a list of keys as one text, and one item bare."""
     lists = {field: items(cell) for field, cell in cells.items()}
     has_several = any(found and len(found) > 1 for found in lists.values())
     plain = {field: list(cell) if has_several else [cell] for field, cell in cells.items()}
@@ -91,8 +91,9 @@ def cells_as_lists(cells: dict[str, str]) -> dict[str, list[Any]]:
 
 
 def _spread(field: str, value: Any) -> Record:
+    """One item of an unfolded list, as fields."""
     if isinstance(value, dict):
         return dict(dotted(value))
     if isinstance(value, list):
-        return {f"{field}_{place}": each for place, each in enumerate(value, 1)}
+        return {f"{field}_{place}": item for place, item in enumerate(value, 1)}
     return {field: value}

@@ -22,7 +22,7 @@ from cogtransfer.files.tables import headers
 from cogtransfer.files.tables.formula_guard import unguard
 from cogtransfer.files.text import read_utf8
 
-MARKS = ",\t;|"  # the separators other than a space
+SEPARATORS = ",\t;|"  # the separators other than a space
 COMPACT_FROM = 5_000_000  # cells; past this, a column that repeats itself is kept as codes
 BATCH_CELLS = 200_000  # held as Python's strings at one time, which take much more room
 PSITURK_START = re.compile(rb'[^,\n]{1,300},\d+,(\d+,"?\{|\d{13},("?\[|"""|[^,\n]*\n[^,\n]*:))')
@@ -34,7 +34,10 @@ Row = tuple[int, list[str]]  # its first line, and its cells
 
 
 def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> list[Table]:
-    """One table or, for a lab's file with its `layout`, one for each header in it."""
+    """One table or, for a lab's file with its `layout`, one for each header in it.
+
+    With `compact`, the repetitive columns of a large table are kept as codes, to save memory.
+    """
     raw, notes = read_utf8(path, limits.MOST_BYTES)
     if raw[:1000].count(b"\0") > 10:
         raise InputError(f"{path} is not a table. Save it as CSV, TSV, xlsx or Parquet.")
@@ -48,13 +51,13 @@ def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> 
     within_limit(path, "rows", n_lines - 1, limits.MOST_ROWS)
     if max(map(len, io.BytesIO(raw)), default=0) > limits.LONGEST_LINE:
         raise InputError(f"{path} has a line past the limit of {limits.LONGEST_LINE:,} bytes.")
-    separator, titles, sample, skipped = _layout(path, raw, layout or headers.Layout(), notes)
+    separator, titles, sample, skipped = _find_layout(path, raw, layout or headers.Layout(), notes)
     limits.check_shape(path, n_lines - skipped, len(titles))
     has_commas = any(re.match(DECIMAL_COMMA, cell) for row in sample for cell in row if "," in cell)
     has_guards, is_header = b"'" in raw, headers.like_header(titles)
 
     def body() -> Iterator[Row]:
-        rows = _rows(path, raw, separator, strict=True)
+        rows = _split_rows(path, raw, separator, strict=True)
         return ((line, cells) for line, cells in rows if line > skipped and cells)
 
     def table_of(titles: list[str], rows: Iterable[Row], schema: pl.Schema) -> Table:
@@ -80,7 +83,7 @@ def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> 
 
 
 def _schema(titles: list[str], sample: Sequence[list[str]] = ()) -> pl.Schema:
-    """Text, or codes for a column in which under a quarter of the `sample` is distinct."""
+    """Each column as text, or as codes if under a quarter of its `sample` is distinct."""
     schema = pl.Schema()
     for index in range(len(titles)):
         distinct = {row[index] for row in sample if index < len(row)}
@@ -88,7 +91,7 @@ def _schema(titles: list[str], sample: Sequence[list[str]] = ()) -> pl.Schema:
     return schema
 
 
-def _rows(path: Path, raw: bytes, separator: str, strict: bool) -> Iterator[Row]:
+def _split_rows(path: Path, raw: bytes, separator: str, strict: bool) -> Iterator[Row]:
     """Split the text into rows. If `strict`, a quote that does not close is refused."""
     lines = map(bytes.decode, io.BytesIO(raw))
     csv.field_size_limit(max(limits.LONGEST_LINE, csv.field_size_limit()))
@@ -111,20 +114,21 @@ def _quotes_after_spaces(raw: bytes, separator: str) -> bool:
     return b' "' in raw and bool(re.search(f'[\n{re.escape(separator)}] +"'.encode(), raw))
 
 
-def _layout(
+def _find_layout(
     path: Path, raw: bytes, stated: headers.Layout, notes: list[str]
 ) -> tuple[str, list[str], list[list[str]], int]:
     """The separator, the column titles, the first rows of data, and the lines before those."""
     if PSITURK_START.match(raw) and not stated.header:
         return ",", PSITURK_HEADER, [], 0
-    tried = {
-        each: list(islice(_rows(path, raw, each, strict=False), headers.FIRST_ROWS))
-        for each in stated.separator or f"{MARKS} "
+    rows_by_separator = {
+        candidate: list(islice(_split_rows(path, raw, candidate, strict=False), headers.FIRST_ROWS))
+        for candidate in stated.separator or f"{SEPARATORS} "
     }
-    separator = stated.separator or _separator(path, tried, notes)
-    lines, rows = [line for line, _ in tried[separator]], [row for _, row in tried[separator]]
-    found, first = headers.find_header(path, rows, lines, stated.header, notes)
-    titles, sample = [title or "" for title in found], [row for row in rows[first:] if row]
+    separator = stated.separator or _guess_separator(path, rows_by_separator, notes)
+    lines = [line for line, _ in rows_by_separator[separator]]
+    rows = [row for _, row in rows_by_separator[separator]]
+    header, first = headers.find_header(path, rows, lines, stated.header, notes)
+    titles, sample = [title or "" for title in header], [row for row in rows[first:] if row]
     numbered = {row[0] for row in sample if len(row) == len(titles) + 1 and row[0].isdigit()}
     if len(numbered) == len(sample) > 1 and any(row[-1] for row in sample):
         titles = ["", *titles]  # R's write.table gives its row names no title
@@ -132,20 +136,22 @@ def _layout(
     return separator, titles, sample, skipped
 
 
-def _separator(path: Path, tried: dict[str, list[Row]], notes: list[str]) -> str:
+def _guess_separator(path: Path, rows_by_separator: dict[str, list[Row]], notes: list[str]) -> str:
     """The true separator gives many rows the same width. (csv.Sniffer fails below a title.)"""
-    split = {each: [row for _, row in rows if len(row) > 1] for each, rows in tried.items()}
+    split = {
+        mark: [row for _, row in rows if len(row) > 1] for mark, rows in rows_by_separator.items()
+    }
     count, width = {}, {}
-    for each, rows in split.items():
-        [(width[each], count[each])] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
-    named = {each: headers.named_header(split[each]) is not None for each in MARKS}
+    for mark, rows in split.items():
+        [(width[mark], count[mark])] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
+    has_header = {mark: headers.named_header(split[mark]) is not None for mark in SEPARATORS}
     best, rival, *_ = sorted(
-        MARKS, key=lambda each: (named[each], count[each], width[each]), reverse=True
+        SEPARATORS, key=lambda mark: (has_header[mark], count[mark], width[mark]), reverse=True
     )
     # Titles and text have spaces in them, so a space has to do better in every way.
-    if not named[best] and count[" "] > len(split[best]) and width[" "] > width[best]:
+    if not has_header[best] and count[" "] > len(split[best]) and width[" "] > width[best]:
         return " "
-    if not named[best] and count[rival] == count[best] > 0:
+    if not has_header[best] and count[rival] == count[best] > 0:
         notes.append(
             f"{path} was split at {best!r}, though {rival!r} would do too. A mapping for `import` "
             "can give the separator under [file]."

@@ -16,12 +16,12 @@ def read_frame(frame: Any, source: object = "the data frame") -> Table:
         frame = frame.collect()
     limits.check_shape(source, *frame.shape)
     if isinstance(frame, pl.DataFrame):
-        titles, columns = frame.columns, [each.alias("") for each in frame]
+        titles, columns = frame.columns, [column.alias("") for column in frame]
     else:
         if levels := [name for name in frame.index.names if name and name not in frame.columns]:
             frame = frame.reset_index(levels)
         titles = [str(title) for title in frame.columns]
-        columns = [_from_pandas(each) for _, each in frame.items()]
+        columns = [_from_pandas(column) for _, column in frame.items()]
     within_limit(source, "bytes of text", sum(map(_text_bytes, columns)), limits.MOST_BYTES)
     return name_columns(source, titles, list(map(_flat, columns)), np.arange(len(frame)) + 1)
 
@@ -55,6 +55,7 @@ def read_parquet(path: Path) -> Table:
 
 
 def _check_footer(path: Path, footer: Any) -> None:
+    """Refuse a Parquet file whose metadata show that it is past a limit."""
     groups = [footer.row_group(index) for index in range(footer.num_row_groups)]
     chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
     limits.check_shape(path, sum(group.num_rows for group in groups), footer.num_columns)

@@ -40,32 +40,34 @@ def read_data(source: Any) -> Dataset:
 
 def read_exports(path: Path, layout: Layout) -> list[Table]:
     """A lab's file, in which several exports may have been joined, each with its header."""
-    return list(map(_whole_ids, _read_file(path, False, layout)))
+    return list(map(_restore_integer_ids, _read_file(path, False, layout)))
 
 
 def check_table(table: Table) -> Dataset:
-    """Read a table as the family that finds the largest share of its columns there, and refuse it
-    if it cannot come from a learning task.
+    """Read a table as its family's, and refuse it if it cannot come from a learning task.
+
+    Its family is the one that finds the largest share of its columns there.
     """
     shares = {
-        each.name: np.isin(each.columns, table.frame.columns).mean() for each in all_families()
+        family.name: np.isin(family.columns, table.frame.columns).mean()
+        for family in all_families()
     }
-    if len(claims := [name for name, share in shares.items() if share == 1]) > 1:
+    if len(complete := [name for name, share in shares.items() if share == 1]) > 1:
         raise InputError(
-            f"{table.source} has the columns of the task families {' and '.join(claims)}. Remove "
+            f"{table.source} has the columns of the task families {' and '.join(complete)}. Remove "
             "or rename those that are not its own."
         )
-    handed = [table]
+    only_reference = [table]
     del table  # so that the unsorted rows are freed as soon as they have been sorted
-    data = find_family(max(shares, key=shares.__getitem__)).read(handed.pop())
+    data = find_family(max(shares, key=shares.__getitem__)).read(only_reference.pop())
     return replace(data, notes=[*data.table.notes, *data.notes, *check_plausible(data)])
 
 
 def _read(source: Any, compact: bool) -> Table:
     if isinstance(source, str | os.PathLike):
-        return _whole_ids(_read_file(Path(source), compact, None)[0])
+        return _restore_integer_ids(_read_file(Path(source), compact, None)[0])
     if isinstance(source, pl.DataFrame | pl.LazyFrame) or hasattr(source, "reset_index"):
-        return _whole_ids(read_frame(source))
+        return _restore_integer_ids(read_frame(source))
     raise InputError(f"Give a file or a Polars or pandas data frame, not {type(source).__name__}.")
 
 
@@ -91,8 +93,8 @@ def _read_file(path: Path, compact: bool, layout: Layout | None) -> list[Table]:
     return read_delimited(path, compact, layout)
 
 
-def _whole_ids(table: Table) -> Table:
-    """Ids are text, but a program that held them all as numbers writes 7 as 7.0."""
+def _restore_integer_ids(table: Table) -> Table:
+    """Make 7 of the id 7.0, which a program writes if it held all the ids as numbers."""
     if "participant" not in table:
         return table
     cells = table.frame["participant"]

@@ -89,7 +89,7 @@ def _read_sheets(path: Path) -> dict[str, pl.DataFrame]:
 
 
 def _refuse_error(path: Path, error: fastexcel.CellError, first_column: int) -> None:
-    """An error's cell is read as empty, which would be a missed trial. Only #N/A means that."""
+    """Refuse a cell like #REF!, which would be read as a missed trial. #N/A is allowed."""
     kind = re.sub(r".*Error\((\w+)\).*", r"\1", error.detail)
     if kind != "NA":
         row, column = error.position
@@ -101,6 +101,6 @@ def _refuse_error(path: Path, error: fastexcel.CellError, first_column: int) -> 
 
 
 def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
-    """fastexcel rounds a number as it makes text of it, so those get their digits back."""
+    """The cells as text, with the digits that fastexcel rounds off restored from `numbers`."""
     is_rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     return numbers.cast(pl.String).zip_with(is_rounded, texts)

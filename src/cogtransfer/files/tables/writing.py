@@ -99,8 +99,8 @@ def _sheet_rows(parts: Parts) -> Iterator[Iterable[object]]:
     count = 1
     for index, part in enumerate(parts):
         count += len(part)
-        lengths = [each.alias("").str.len_chars() for each in part if each.dtype == pl.String]
-        too_long = any((each > SHEET_CELL).any() for each in lengths)
+        lengths = [column.alias("").str.len_chars() for column in part if column.dtype == pl.String]
+        too_long = any((length > SHEET_CELL).any() for length in lengths)
         if count > SHEET_ROWS or part.width > SHEET_COLUMNS or too_long:
             raise InputError(
                 f"An .xlsx sheet holds {SHEET_ROWS:,} rows, {SHEET_COLUMNS:,} columns and "

@@ -11,7 +11,7 @@ import polars as pl
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.table import Table, within_limit
 from cogtransfer.files.importing.fields import drop_rows, field_cells, find_field, spellings
-from cogtransfer.files.importing.formats.records import Records, spell
+from cogtransfer.files.importing.formats.records import Records, as_cell
 from cogtransfer.files.importing.mapping import Mapping
 from cogtransfer.files.tables.headers import column_name
 from cogtransfer.gridworld.design.design_file import GridDesign
@@ -209,7 +209,7 @@ def _goal_places(places: Any) -> dict[str, str]:
     return {
         column_name(f"goal_{label}_{axis}"): value
         for place, label in places.items()
-        for axis, value in zip("xy", str(spell(place)).split(","), strict=True)
+        for axis, value in zip("xy", str(as_cell(place)).split(","), strict=True)
     }
 
 

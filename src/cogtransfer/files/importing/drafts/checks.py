@@ -9,8 +9,20 @@ import polars as pl
 
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.messages import first_few
-from cogtransfer.files.importing.drafts import usual_names
-from cogtransfer.files.importing.drafts.usual_names import FILE, PART, ROW, TRIAL
+from cogtransfer.files.importing.drafts.usual_names import (
+    FILE,
+    PART,
+    PRACTICE,
+    ROW,
+    SCORING,
+    TRIAL,
+    candidates,
+    first_items,
+    is_filled,
+    likeliest,
+    means_missed,
+    plain_name,
+)
 from cogtransfer.files.importing.fields import comparable
 from cogtransfer.files.importing.formats.records import Records
 from cogtransfer.files.importing.gathering import apply_rules
@@ -22,13 +34,15 @@ FEWEST_TRIALS = 8  # a person's; fewer rows may be a consent form or an abandone
 ANSWERED, PERSON, BLOCK, RESULT = " answered", " person", " block", " result"
 
 
-class Tried(NamedTuple):
+class DraftTable(NamedTuple):
+    """The table that a draft gives, and the questions that it raises."""
+
     data: Dataset
     dropped: Counter[str]  # rows, by reason
     questions: dict[str, str]
 
 
-def try_draft(text: str, tables: Sequence[Records], rows: pl.DataFrame) -> Tried:
+def try_draft(text: str, tables: Sequence[Records], rows: pl.DataFrame) -> DraftTable:
     """`rows` has all the rows of the `tables`. A table that fails the check is an InputError."""
     sections = tomllib.loads(text)
     sections.pop("questions", None)
@@ -52,13 +66,14 @@ def try_draft(text: str, tables: Sequence[Records], rows: pl.DataFrame) -> Tried
         kept = rows.drop_nulls(PERSON)
         questions += [*_lost_responses(rows), *_lost_outcomes(kept, rules)]
         mapped = {column.field for column in rules.columns.values()}
-        unused = [each for each in kept.columns if each[0] not in " ^" and each not in mapped]
+        unused = [title for title in kept.columns if title[0] not in " ^" and title not in mapped]
         questions += [*_practice(kept), *_unmapped_parts(kept, unused)]
         questions += [*_unmapped_stimuli(kept, unused, data), *_doubtful_options(data, rules)]
-    return Tried(data, dropped, dict(questions))
+    return DraftTable(data, dropped, dict(questions))
 
 
 def _files_left_out(rows: pl.DataFrame, tables: Sequence[Records]) -> Iterator[tuple[str, str]]:
+    """Ask about files from which no row is kept."""
     is_lost = (pl.count(PERSON) == 0) & (pl.len() >= FEWEST_TRIALS)
     if lost := rows.filter(is_lost.over(FILE))[FILE].unique().sort().to_list():
         question = (
@@ -69,14 +84,14 @@ def _files_left_out(rows: pl.DataFrame, tables: Sequence[Records]) -> Iterator[t
 
 
 def _lost_responses(rows: pl.DataFrame) -> Iterator[tuple[str, str]]:
-    """Rows that give no choice, though they hold a trial's response, or a series of others."""
+    """Ask about rows that give no choice, though they seem to hold responses."""
     answered = rows[ANSWERED].fill_null(False)
     is_lost = ~answered
-    if flag := usual_names.usual("timed_out", rows):
+    if flag := likeliest("timed_out", rows):
         is_lost &= ~comparable(rows[flag]).is_in(["1", "true"])
-    for title in usual_names.matching("choice", rows):
-        cells = comparable(usual_names.first_items(rows[title])[0])
-        responses = [each for each in cells.unique() if not usual_names.means_missed(each)]
+    for title in candidates("choice", rows):
+        cells = comparable(first_items(rows[title])[0])
+        responses = [cell for cell in cells.unique() if not means_missed(cell)]
         options = set(cells.filter(answered).unique()) & set(responses)
         is_option = pl.col(title).is_in(list(options)) if len(options) > 1 else pl.lit(False)
         distinct = pl.n_unique(title)
@@ -92,7 +107,7 @@ def _lost_responses(rows: pl.DataFrame) -> Iterator[tuple[str, str]]:
 
 
 def _lost_outcomes(kept: pl.DataFrame, rules: Rules) -> Iterator[tuple[str, str]]:
-    """Rewards that are not each trial's own, and misses that may be no trials at all."""
+    """Ask about rewards that look like running totals, and misses that may not be trials."""
     field = rules.columns["reward"].field if "reward" in rules.columns else None
     if field and field in kept:
         # Von Neumann's ratio of the two is about 2 for outcomes, and near 0 for a total.
@@ -115,7 +130,7 @@ def _lost_outcomes(kept: pl.DataFrame, rules: Rules) -> Iterator[tuple[str, str]
 
 
 def _doubtful_options(data: Dataset, rules: Rules) -> Iterator[tuple[str, str]]:
-    """Choices that may not point to the option that was chosen."""
+    """Ask about choices that may not point to the option that was chosen."""
     choices = data.table.labels("choice")
     n_chosen = choices.drop_nulls().n_unique()
     if n_chosen < data.n_actions and choices.count() >= FEWEST_TRIALS:
@@ -125,9 +140,9 @@ def _doubtful_options(data: Dataset, rules: Rules) -> Iterator[tuple[str, str]]:
         )
         yield "options", question
     options = [data.table.labels(name) for name in rules.columns if name.startswith("option")]
-    positions = [str(each + 1 - rules.columns["choice"].add) for each in range(data.n_actions)]
+    positions = [str(index + 1 - rules.columns["choice"].add) for index in range(data.n_actions)]
     are_numbered_alike = all(
-        each.is_in(positions).all() and each.n_unique() > 1 for each in options
+        option.is_in(positions).all() and option.n_unique() > 1 for option in options
     )
     if len(options) == data.n_actions and are_numbered_alike:
         question = (
@@ -138,10 +153,11 @@ def _doubtful_options(data: Dataset, rules: Rules) -> Iterator[tuple[str, str]]:
 
 
 def _practice(kept: pl.DataFrame) -> Iterator[tuple[str, str]]:
-    for title in (each for each in kept.columns if each[0] not in " ^"):
+    """Ask about fields that may mark practice trials."""
+    for title in (name for name in kept.columns if name[0] not in " ^"):
         values = comparable(kept[title].unique()).unique()
-        words = pl.Series([usual_names.plain_name(title)]).append(values)
-        if len(values) > 1 and words.str.contains(usual_names.PRACTICE).any():
+        words = pl.Series([plain_name(title)]).append(values)
+        if len(values) > 1 and words.str.contains(PRACTICE).any():
             question = f"{title!r} may mark practice, which is kept. If so, add it to [drop]."
             yield "practice", question
 
@@ -149,14 +165,12 @@ def _practice(kept: pl.DataFrame) -> Iterator[tuple[str, str]]:
 def _unmapped_stimuli(
     kept: pl.DataFrame, unused: list[str], data: Dataset
 ) -> Iterator[tuple[str, str]]:
-    """Fields that may say what was shown, in a table that takes each position as one arm."""
+    """Ask about fields that may say what was shown, if each position is taken as one arm."""
     if any(name.startswith(("option", "cue_")) for name in data.table.frame.columns):
         return
     changing = []
-    for title in (
-        each for each in unused if not usual_names.SCORING.search(usual_names.plain_name(each))
-    ):
-        trials = kept.select(PERSON, BLOCK, RESULT, title).filter(usual_names.given(kept[title]))
+    for title in (name for name in unused if not SCORING.search(plain_name(name))):
+        trials = kept.select(PERSON, BLOCK, RESULT, title).filter(is_filled(kept[title]))
         trials, field = trials.drop_nulls(RESULT), pl.col(title)
         # As the key pressed or the feedback's text does.
         follows_from_result = trials.n_unique([RESULT, title]) == trials.n_unique([RESULT])
@@ -173,8 +187,8 @@ def _unmapped_stimuli(
 
 
 def _unmapped_parts(kept: pl.DataFrame, unused: list[str]) -> Iterator[tuple[str, str]]:
-    """Fields that divide what the draft has put together, such as people or blocks."""
-    kinds, dividing = usual_names.matching("kind", kept), []
+    """Ask about fields that divide what the draft has joined, such as people or blocks."""
+    kinds, dividing = candidates("kind", kept), []
     for title in unused:
         groups = kept.drop_nulls(title).group_by(PERSON, *([] if title in kinds else [BLOCK]))
         if _divides(groups.agg(pl.col(title).rle())[title]):

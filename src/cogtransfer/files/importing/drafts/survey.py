@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from cogtransfer.files.importing.drafts.usual_names import rank, usual
+from cogtransfer.files.importing.drafts.usual_names import (
+    likeliest,
+    rank,
+)
 from cogtransfer.files.importing.formats.records import Records
 from cogtransfer.files.importing.nesting import cells_as_lists
 
@@ -17,7 +20,7 @@ MOST_KEYS = 4  # a longer list is one of trials, and not the presses or outcomes
 
 
 class Survey:
-    """The values of each field."""
+    """Counts of the values in each field."""
 
     def __init__(self) -> None:
         self.rows = 0
@@ -25,8 +28,8 @@ class Survey:
         self.filled: Counter[str] = Counter()
         self.values: dict[str, Counter[str]] = defaultdict(Counter)
 
-    def passing(self, tables: Iterable[Records], notes: list[str]) -> Iterator[Records]:
-        """Survey each table on its way."""
+    def observe(self, tables: Iterable[Records], notes: list[str]) -> Iterator[Records]:
+        """Pass the tables on one by one, counting their values on the way."""
         for table in tables:
             notes += table.notes
             self.nested = self.nested or _lists_of_trials(table)
@@ -64,20 +67,22 @@ class Survey:
 def _lists_of_trials(table: Records) -> list[str]:
     """For a draft: the fields to unfold next, if each cell seems to hold several trials."""
     texts = {title: table.frame[name].cast(pl.String) for name, title in table.titles.items()}
-    cells = pl.DataFrame({title: each for title, each in texts.items() if title[0] != "^"})
-    choice, reward = usual("choice", cells), usual("reward", cells)
+    cells = pl.DataFrame({title: text for title, text in texts.items() if title[0] != "^"})
+    choice, reward = likeliest("choice", cells), likeliest("reward", cells)
     if not reward:  # it may be inside a list of records
         for column in cells:
             keys = column.filter(column.str.starts_with("[{")).head(1).str.extract_all(r'"\w+":')
             if any(rank("reward", key[1:-2]) is not None for found in keys for key in found):
                 return [column.name]
     with_lists = (
-        each for each in (reward, choice) if each and cells[each].str.starts_with("[").any()
+        name for name in (reward, choice) if name and cells[name].str.starts_with("[").any()
     )
     if not (title := next(with_lists, None)):
         return []
     rows = cells.drop_nulls(title).head(ROWS_COMPARED)
-    fields = [each.name for each in rows if each.name == choice or each.str.starts_with("[").any()]
+    fields = [
+        column.name for column in rows if column.name == choice or column.str.starts_with("[").any()
+    ]
     lists = [cells_as_lists(row) for row in rows[fields].fill_null("[]").iter_rows(named=True)]
     if np.median([len(row[title]) for row in lists]) <= MOST_KEYS:
         return []

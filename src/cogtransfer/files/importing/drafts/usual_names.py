@@ -47,7 +47,7 @@ def plain_name(title: str) -> str:
 
 @functools.lru_cache(maxsize=100_000)
 def rank(name: str, title: str) -> int | None:
-    """How likely a title is for one of the usual names, from 0. Any struct's field comes last."""
+    """How well a title matches one of the usual names: 0 is best, and None no match."""
     title = title.removesuffix(LETTER) if name == "choice" else title
     inner = column_name(title.rpartition(".")[2])
     spellings = [plain_name(title), *([inner] if inner != "id" else [])]
@@ -59,21 +59,22 @@ def is_usual(title: str) -> bool:
     return any(rank(name, title) is not None for name in USUAL_NAMES)
 
 
-def matching(name: str, rows: pl.DataFrame) -> list[str]:
+def candidates(name: str, rows: pl.DataFrame) -> list[str]:
     """The fields that may hold one of our columns. Of equally likely names, the fullest first."""
     found = [
         (place, cells.null_count(), cells.name)
         for cells in rows
         if cells.name[0] != " " and cells.count() and (place := rank(name, cells.name)) is not None
     ]
-    return [title for *_, title in sorted(found, key=lambda each: each[:2])]
+    return [title for *_, title in sorted(found, key=lambda match: match[:2])]
 
 
-def usual(name: str, rows: pl.DataFrame) -> str | None:
-    return next(iter(matching(name, rows)), None)
+def likeliest(name: str, rows: pl.DataFrame) -> str | None:
+    """The field that most likely holds one of our columns, if any may."""
+    return next(iter(candidates(name, rows)), None)
 
 
-def given(cells: pl.Series) -> pl.Series:
+def is_filled(cells: pl.Series) -> pl.Series:
     return comparable(cells) != ""
 
 
@@ -82,8 +83,8 @@ def means_missed(value: str) -> bool:
 
 
 def first_items(cells: pl.Series) -> tuple[pl.Series, list[str]]:
-    """The first item of each cell and the step for it, if they are lists, as PsychoPy saves."""
-    values = [each for each in cells.drop_nulls().unique() if each.lower() not in {*NOTHING, "[]"}]
-    if not values or not all(each.startswith("[") for each in values):
+    """If the cells are lists, as PsychoPy saves: their first items, and a mapping's step."""
+    values = [cell for cell in cells.drop_nulls().unique() if cell.lower() not in {*NOTHING, "[]"}]
+    if not values or not all(cell.startswith("[") for cell in values):
         return cells, []
-    return cells.replace({each: find_item(each, None, 1) for each in values}), ["item = 1"]
+    return cells.replace({cell: find_item(cell, None, 1) for cell in values}), ["item = 1"]

@@ -33,14 +33,14 @@ def read_matlab(
     crashed = f"{path} is damaged, or does not fit in memory. {remedy}"
     with limits.refusing_damage(path, "MATLAB file", remedy):
         loaded = read_isolated(_read_variables, path, crashed)
-    variables = dotted({name: _as_array(each, unfolded) for name, each in loaded.items()})
-    arrays = {name: each for name, each in variables.items() if isinstance(each, list)}
-    shared = {name: each for name, each in variables.items() if name not in arrays}
+    variables = dotted({name: _as_array(value, unfolded) for name, value in loaded.items()})
+    arrays = {name: value for name, value in variables.items() if isinstance(value, list)}
+    shared = {name: value for name, value in variables.items() if name not in arrays}
     if not arrays and not wanted:
         return [shared], []
     length = _length(path, arrays, wanted)
-    others = [name for name, each in arrays.items() if len(each) != length]
-    arrays = {name: each for name, each in arrays.items() if len(each) == length}
+    others = [name for name, rows in arrays.items() if len(rows) != length]
+    arrays = {name: rows for name, rows in arrays.items() if len(rows) == length}
     limits.check_shape(path, length, len(shared), limits.MOST_MATLAB_VALUES)
     records = [
         shared | _record(dict(zip(arrays, row, strict=True)))
@@ -59,22 +59,22 @@ def dotted(nested: Any, prefix: str = "") -> Any:
     if not isinstance(nested, dict):
         return nested
     flat: Record = {}
-    for name, each in nested.items():
+    for name, value in nested.items():
         flat |= (
-            dotted(each, f"{prefix}{name}.")
-            if isinstance(each, dict)
-            else {f"{prefix}{name}": each}
+            dotted(value, f"{prefix}{name}.")
+            if isinstance(value, dict)
+            else {f"{prefix}{name}": value}
         )
     return flat
 
 
 def _as_array(value: Any, unfolded: Sequence[str]) -> Any:
-    """A person who stopped after one block has a struct where the others have a struct array."""
+    """Make a lone struct an array of one, as for a person who stopped after one block."""
     if not isinstance(value, dict) or not unfolded:
         return value
     if dotted(value).keys() >= set(unfolded):
         return [dotted(value)]
-    return {name: _as_array(each, unfolded) for name, each in value.items()}
+    return {name: _as_array(inner, unfolded) for name, inner in value.items()}
 
 
 def _length(path: Path, arrays: dict[str, list[Any]], wanted: str | None) -> int:
@@ -89,7 +89,7 @@ def _length(path: Path, arrays: dict[str, list[Any]], wanted: str | None) -> int
         names = [name for name in likely if name in long] or likely or long or list(arrays)
     lengths = {len(arrays[name]) for name in names}
     if len(lengths) != 1:
-        sizes = ", ".join(f"{name} ({len(each):,} rows)" for name, each in arrays.items())
+        sizes = ", ".join(f"{name} ({len(rows):,} rows)" for name, rows in arrays.items())
         raise InputError(
             f"{path} has {sizes[:500] or 'no matrix, vector, struct array or table'}. Name a "
             'variable with one row a trial in a mapping, under [file], as table = "…".'
@@ -108,7 +108,7 @@ def _record(row: Record) -> Record:
             record |= {f"{name}.{key}" if uses[key] > 1 else key: value[key] for key in value}
         elif isinstance(value, list):
             stem = name if len(row) > 1 else "column"
-            record |= {f"{stem}_{place}": each for place, each in enumerate(value, 1)}
+            record |= {f"{stem}_{place}": item for place, item in enumerate(value, 1)}
             if len(row) > 1 or isinstance(value[0], list):
                 record[name] = value  # for a mapping to unfold
         else:
@@ -117,7 +117,7 @@ def _record(row: Record) -> Record:
 
 
 def _load(path: Path) -> Any:
-    """Only mat-io reads version 7.3 and objects such as tables. Only SciPy reads UTF-8 text."""
+    """The file's variables. mat-io reads version 7.3 and objects, but only SciPy reads UTF-8."""
     from scipy.io import matlab
 
     with path.open("rb") as file:
@@ -137,7 +137,7 @@ def _load(path: Path) -> Any:
 
 
 def _read_variables(path: Path) -> Record:
-    """Each variable as JSON would hold it. MATLAB has whole doubles, and no value as [] or NaN."""
+    """Each variable as JSON would hold it: whole doubles as integers, [] and NaN as None."""
     import pandas
 
     count = 0
@@ -151,7 +151,7 @@ def _read_variables(path: Path) -> Record:
         elif isinstance(value, pandas.Categorical | tuple):
             value = np.asarray(value)
         if isinstance(value, Mapping):
-            return {str(name): plain(each, depth + 1) for name, each in value.items()}
+            return {str(name): plain(inner, depth + 1) for name, inner in value.items()}
         if not isinstance(value, np.ndarray):
             return _scalar(value)
         if not (value.dtype.names or value.dtype == object):
@@ -160,26 +160,26 @@ def _read_variables(path: Path) -> Record:
         value = np.asarray(value).squeeze()
         cells = value.ravel().tolist()
         if names := value.dtype.names:
-            items = [plain(dict(zip(names, each, strict=True)), depth) for each in cells]
+            items = [plain(dict(zip(names, cell, strict=True)), depth) for cell in cells]
         elif value.dtype == object:
-            items = [plain(each, depth + 1) for each in cells]
+            items = [plain(cell, depth + 1) for cell in cells]
         else:
             items = list(map(_scalar, cells))
         return _shaped(items, value.shape)
 
     variables = _load(path).items()
-    return {name: plain(each, 0) for name, each in variables if not name.startswith("__")}
+    return {name: plain(variable, 0) for name, variable in variables if not name.startswith("__")}
 
 
 def _shaped(items: list[Any], shape: tuple[int, ...]) -> Any:
     """An array's items as nested lists. Structs are one list, and each knows its subscripts."""
     if not items or not shape:
         return items[0] if items else None
-    if len(shape) > 1 and any(isinstance(each, dict) for each in items):
+    if len(shape) > 1 and any(isinstance(item, dict) for item in items):
         return [
-            dotted(each) | {NESTED.format(axis): at + 1 for axis, at in enumerate(place, 1)}
-            for each, place in zip(items, np.ndindex(shape), strict=True)
-            if isinstance(each, dict)
+            dotted(item) | {NESTED.format(axis): at + 1 for axis, at in enumerate(place, 1)}
+            for item, place in zip(items, np.ndindex(shape), strict=True)
+            if isinstance(item, dict)
         ]
     items = list(map(dotted, items))
     for size in shape[:0:-1]:

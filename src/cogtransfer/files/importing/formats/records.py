@@ -45,7 +45,7 @@ class Source(Layout):
 
 @dataclass(frozen=True)
 class Records(Table):
-    """A file's records. A part of it is one export, session or run, and so at most one person's."""
+    """A file's records, in parts. A part is one export, session or run of one person."""
 
     unit: str = "row"  # or "record": what messages count
     starts: Integers = field(default_factory=lambda: np.zeros(1, np.int64))  # each part's line
@@ -59,16 +59,16 @@ class Records(Table):
 
 
 def find_files(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    """The files to read, and those in the folders that are of no kind that we read."""
+    """The files to read, and the other files in the folders, which are skipped."""
     found: dict[Path, Path] = {}  # each once, however it was named
-    passed: list[Path] = []
+    skipped: list[Path] = []
     for source in sources:
         if not source.is_dir():
             found[source.resolve()] = source
             continue
         inside: list[Path] = []
         for path in source.rglob("*"):
-            count = len(found) + len(passed) + len(inside)
+            count = len(found) + len(skipped) + len(inside)
             within_limit(source, "files or more", count, limits.MOST_FILES)
             hidden = any(part.startswith((".", "~$")) for part in path.relative_to(source).parts)
             if not hidden and path.is_file():
@@ -76,12 +76,12 @@ def find_files(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
         has_tables = any(path.suffix.lower() in SUFFIXES for path in inside)
         wanted = SUFFIXES if has_tables else OTHER_SUFFIXES
         found |= {path.resolve(): path for path in inside if path.suffix.lower() in wanted}
-        passed += [path for path in inside if path.suffix.lower() not in wanted]
+        skipped += [path for path in inside if path.suffix.lower() not in wanted]
     if not found:
         kinds = ", ".join(SUFFIXES + OTHER_SUFFIXES)
         raise InputError(f"Nothing to import. Give files, or a folder of {kinds}.")
     by_name = {str(path).encode(errors="replace").decode(): path for path in found.values()}
-    return [by_name[name] for name in natural_order(pl.Series(list(by_name)))], sorted(passed)
+    return [by_name[name] for name in natural_order(pl.Series(list(by_name)))], sorted(skipped)
 
 
 def read_records(path: Path, layout: Source) -> Records:
@@ -100,7 +100,7 @@ def read_records(path: Path, layout: Source) -> Records:
         table = replace(table, notes=notes)
     else:
         table = _unpacked(path, _joined(read_exports(path, layout)))
-    return replace(table, starts=np.union1d(table.starts, table.lines[_restarts(table)]))
+    return replace(table, starts=np.union1d(table.starts, table.lines[_new_runs(table)]))
 
 
 def parse_json(source: object, text: str) -> list[Any]:
@@ -120,7 +120,7 @@ def parse_json(source: object, text: str) -> list[Any]:
     raise InputError(f"{source} is nested past the limit of {limits.DEEPEST} levels.")
 
 
-def spell(value: Any) -> str | None:
+def as_cell(value: Any) -> str | None:
     """A value from JSON or TOML as the text of a cell."""
     if value is None:
         return None
@@ -132,7 +132,8 @@ def spell(value: Any) -> str | None:
 
 def _joined(exports: Sequence[Table]) -> Records:
     """The exports as one table. Columns are matched by title, since their order may differ."""
-    table, starts = exports[0], [0, *(each.lines[0] for each in exports[1:] if len(each.lines))]
+    table = exports[0]
+    starts = [0, *(export.lines[0] for export in exports[1:] if len(export.lines))]
     if len(exports) > 1:
         keys: dict[tuple[str, int], str] = {}  # by title, and which column of that title
         frames = []
@@ -162,7 +163,7 @@ def _unpacked(path: Path, table: Records) -> Records:
         place, text = f"{path}, row {line}", str(row.pop(table.titles[packed]) or "").strip()
         values = [] if text in NO_DATA else parse_json(place, text)
         if packed == "trialdata":
-            values = [each if _holds_records(each) else {packed: each} for each in values]
+            values = [value if _holds_records(value) else {packed: value} for value in values]
         inside = [row | record for part in _parts(place, values) for record in part]
         if not inside:
             unsaved.append(line)
@@ -186,7 +187,7 @@ def _numbered(path: Path, parts: Sequence[Sequence[Record]]) -> Records:
     return Records(**vars(table), unit="record", starts=starts)
 
 
-def _restarts(table: Table) -> Flags:
+def _new_runs(table: Table) -> Flags:
     """The rows where another run begins: psiTurk's id changes, or jsPsych's clock starts anew."""
     new = pl.lit(False)
     if "uniqueid" in table and "current_trial" in table:
@@ -199,7 +200,7 @@ def _restarts(table: Table) -> Flags:
 
 def _parts(source: object, values: list[Any]) -> Iterator[list[Record]]:
     """Each list of records, as JATOS saves one for each person."""
-    for key, group in groupby(values, lambda each: isinstance(each, list) or _records_key(each)):
+    for key, group in groupby(values, lambda item: isinstance(item, list) or _records_key(item)):
         if not key:
             yield [record for value in group for record in _records(source, value)]
             continue
@@ -208,8 +209,10 @@ def _parts(source: object, values: list[Any]) -> Iterator[list[Record]]:
                 yield from _parts(source, value)
                 continue
             context = value.get("context")  # where OpenSesame keeps JATOS's ids
-            own = (context if isinstance(context, dict) else {}) | value
-            shared = {name: own[name] for name in own if not isinstance(own[name], dict | list)}
+            fields = (context if isinstance(context, dict) else {}) | value
+            shared = {
+                name: fields[name] for name in fields if not isinstance(fields[name], dict | list)
+            }
             limits.check_shape(source, len(value[key]), len(shared), limits.MOST_RECORD_CELLS)
             for part in _parts(source, value[key]):
                 yield [shared | record for record in part]
@@ -226,14 +229,14 @@ def _records(source: object, value: Any) -> list[Record]:
     if inside is None:
         return [value]
     if _holds_records(inside):
-        own = {key: each for key, each in value.items() if key != "trialdata"}
-        return [own | record for part in _parts(source, [inside]) for record in part]
+        outer = {key: item for key, item in value.items() if key != "trialdata"}
+        return [outer | record for part in _parts(source, [inside]) for record in part]
     items = inside if isinstance(inside, list) else [inside]
     return [value | {f"column_{place}": item for place, item in enumerate(items, 1)}]
 
 
 def _holds_records(value: Any) -> bool:
-    return all(isinstance(each, dict) for each in (value if isinstance(value, list) else [value]))
+    return all(isinstance(item, dict) for item in (value if isinstance(value, list) else [value]))
 
 
 def _records_key(value: Any) -> str | None:
@@ -245,13 +248,15 @@ def _records_key(value: Any) -> str | None:
 
 
 def tabulate(path: object, records: Sequence[Record], lines: Integers) -> Table:
+    """Records as a table of text, with a column for each field that any of them has."""
     fields = list(dict.fromkeys(key for record in records for key in record))
     limits.check_shape(path, len(records), len(fields), limits.MOST_RECORD_CELLS)
-    size = sum(len(each) for record in records for each in record.values() if isinstance(each, str))
-    within_limit(
-        path, "bytes of text", size, limits.MOST_BYTES
-    )  # a session's fields are in each row
+    size = sum(
+        len(value) for record in records for value in record.values() if isinstance(value, str)
+    )
+    within_limit(path, "bytes of text", size, limits.MOST_BYTES)  # shared fields count in each row
     columns = [
-        pl.Series([spell(each.get(key)) for each in records], dtype=pl.String) for key in fields
+        pl.Series([as_cell(record.get(key)) for record in records], dtype=pl.String)
+        for key in fields
     ]
-    return name_columns(path, list(map(spell, fields)), columns, lines)
+    return name_columns(path, list(map(as_cell, fields)), columns, lines)

@@ -1,0 +1,1 @@
+"""Tables of each participant's model and parameters, such as fits.csv."""
