@@ -73,7 +73,7 @@ def _command(function: Callable[..., Result]) -> Callable[..., None]:
 
     run.__doc__ = function.__doc__
     run.__signature__ = signature  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
 
 

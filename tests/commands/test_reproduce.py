@@ -169,7 +169,7 @@ def test_tuning_finds_more_reward_than_any_step_away_from_it():
     design, model = cogtransfer.load_design("feature-transfer"), FAMILY.named_models["frl"]
     (chosen,) = transfer_tuning.tune(design, [model], seed=0)
     assert chosen.keys() == {each.name for each in model.free} > {"neutral_reward"}
-    agents = transfer_tuning.deal(design, range(100), seed=1)
+    agents = transfer_tuning.draw_agents(design, range(100), seed=1)
     best = transfer_tuning.mean_reward(model, chosen, agents)
     for name, factor in product(("learning_rate", "neutral_reward"), (0.5, 2)):
         moved = chosen | {name: factor * chosen[name]}

@@ -20,34 +20,53 @@ from cogtransfer.planning.recovery import (
     trade_off_table,
 )
 
-STUDIES = {"bandit": ("feature-transfer", 8), "gridworld": ("joint-structure", 5)}
-MODELS = [model for name in STUDIES for model in find_family(name).models if model.free]
+# A design, and people for each of its conditions: 90 and 40 in all for each model.
+STUDIES = {"bandit": ("feature-transfer", 30), "gridworld": ("joint-structure", 20)}
+NOMINAL = 0.95
+RISK = 0.01  # that one of the two checks of coverage fails for a family whose intervals are exact
 
 
-@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.name)
-def test_people_from_the_priors_are_recovered_as_bayes_rule_promises(model):
-    """Their 95% intervals hold the truth 95% of the time, and estimates beat the prior's guess."""
+def recover_from_the_priors(model, seed):
+    """As [person, parameter]: whether the interval holds the truth, the estimate's error, and
+    the error of the prior's mean. Errors are in the prior's SDs.
+    """
     design, count = STUDIES[model.family]
     if "unchosen_rate" in model.names:  # it is held unless every outcome is shown
         design = cogtransfer.load_design(design).model_dump(exclude_unset=True)
         design["stages"] = [stage | {"outcomes_shown": "all"} for stage in design["stages"]]
     # The priors that fit will use follow the table's rewards.
-    scale = read_data(cogtransfer.simulate(design, model, participants=count).table).reward_scale
-    drawn = replace(model, parameters=[replace(each, drawn=True) for each in model.parameters])
-    drawn = scale.rescale(drawn)
-    people = cogtransfer.simulate(design, drawn, participants=count)
+    pilot = cogtransfer.simulate(design, model, participants=count, seed=seed)
+    parameters = [replace(parameter, drawn=True) for parameter in model.parameters]
+    drawn = read_data(pilot.table).reward_scale.rescale(replace(model, parameters=parameters))
+    people = cogtransfer.simulate(design, drawn, participants=count, seed=seed)
     fits = cogtransfer.fit(people, model, method="map")["fits"]
     both = fits.join(people["parameters"], "participant", suffix="_true")
-    errors, guesses = 0, 0
+    covered, errors, guesses = [], [], []
     for parameter in drawn.free:
         name, prior = parameter.name, parameter.distribution
-        covered = both[f"{name}_true"].is_between(both[f"{name}_low"], both[f"{name}_high"])
-        # There are under 100 parameters, so this fails by chance less than once in 100 runs.
-        assert covered.sum() >= stats.binom.ppf(1e-4, len(both), 0.95), name
-        true, fitted = (np.vectorize(prior.linked)(both[each]) for each in (f"{name}_true", name))
-        errors += (((fitted - true) / prior.sd) ** 2).sum()
-        guesses += (((prior.mean - true) / prior.sd) ** 2).sum()
-    assert errors < guesses
+        covered.append(both[f"{name}_true"].is_between(both[f"{name}_low"], both[f"{name}_high"]))
+        true, fitted = np.vectorize(prior.linked)(both[f"{name}_true", name].to_numpy().T)
+        errors.append((fitted - true) / prior.sd)
+        guesses.append((prior.mean - true) / prior.sd)
+    return np.transpose(covered), np.transpose(errors), np.transpose(guesses)
+
+
+@pytest.mark.parametrize("family", STUDIES)
+def test_people_from_the_priors_are_recovered_as_bayes_rule_promises(family):
+    """Their 95% intervals hold the truth 95% of the time, and estimates beat the prior's guess."""
+    models = [model for model in find_family(family).models if model.free]
+    n_parameters, shares = sum(len(model.free) for model in models), []
+    for seed, model in enumerate(models):  # so that no two models share their people
+        covered, errors, guesses = recover_from_the_priors(model, seed)
+        # A parameter's count is binomial over people, and all parameters share the risk.
+        fewest = stats.binom.ppf(RISK / n_parameters, len(covered), NOMINAL)
+        assert covered.sum(axis=0).min() >= fewest, (model.name, covered.sum(axis=0))
+        assert (errors**2).sum() < (guesses**2).sum(), model.name
+        shares += covered.mean(axis=1).tolist()
+    # People are independent, but one person's intervals are not. Their share varies most if all
+    # hit or miss together, so the binomial limits hold. Intervals that are too wide fail here too.
+    low, high = stats.binom.interval(1 - RISK, len(shares), NOMINAL)
+    assert low <= sum(shares) <= high
 
 
 def _start(parameters, task):
@@ -128,8 +147,8 @@ def test_the_confusion_matrix_and_its_inverse_by_hand():
     evidence = [[1, 0], [1, 0], [1, 0], [0, 1]], [[1, 0], [0, 1], [0, 1], [1, 0]]
     models = frl.model, random.model
     found = [
-        Recovery(model, None, None, np.array(own), [])
-        for model, own in zip(models, evidence, strict=True)
+        Recovery(model, None, None, np.array(scores), [])
+        for model, scores in zip(models, evidence, strict=True)
     ]
     assert confusion_table(found).select("share", "inverse").to_numpy() == pytest.approx(
         np.array([[3 / 4, 3 / 5], [1 / 4, 1 / 3], [1 / 2, 2 / 5], [1 / 2, 2 / 3]])

@@ -25,25 +25,24 @@ def check(
     from cogtransfer.files.designs import load_design
     from cogtransfer.files.models import find_model
 
-    chosen = None if design is None else load_design(design)
-    own = find_family(family) if family else None
+    study = None if design is None else load_design(design)
+    task_family = find_family(family) if family else None
     findings = []
-    if own:
-        for path in own.designs:
-            check_family(own, load_design(path))
-        findings.append(f"The task family {own.name} keeps the contract.")
-    if chosen:
-        own = find_family(chosen.family)
+    if task_family:
+        for path in task_family.designs:
+            check_family(task_family, load_design(path))
+        findings.append(f"The task family {task_family.name} keeps the contract.")
+    if study:
+        task_family = find_family(study.family)
     given = [model] if isinstance(model, str | Model) else model or ()
-    built_in = own.models if own else [each for kind in all_families() for each in kind.models]
-    if chosen and own and own.model_support.usual:
-        built_in = own.model_support.usual(chosen.traits)
-    for each in [find_model(each, own) for each in given] or built_in:
-        kind = find_family(each.family)
-        if chosen:
-            kind.model_support.adapt(
-                each, chosen.traits
-            )  # it refuses a model that is not written for them
-        check_contract(each, *example_task(each, chosen or load_design(kind.designs[0])))
-        findings.append(f"{each.name} keeps the contract.")
+    families = [task_family] if task_family else all_families()
+    built_in = [known for owner in families for known in owner.models]
+    if study and task_family and task_family.model_support.usual:
+        built_in = list(task_family.model_support.usual(study.traits))
+    for tested in [find_model(source, task_family) for source in given] or built_in:
+        owner = find_family(tested.family)
+        if study:
+            owner.model_support.adapt(tested, study.traits)  # refuses one that does not suit
+        check_contract(tested, *example_task(tested, study or load_design(owner.designs[0])))
+        findings.append(f"{tested.name} keeps the contract.")
     return Result(findings)

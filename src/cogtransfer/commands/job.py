@@ -76,6 +76,7 @@ class Job:
                 raise InputError(f"--out would overwrite the input {source}. Choose another name.")
 
     def data(self, source: options.Data) -> Dataset:
+        """Read a table of choices, from a file, a frame or another command's result."""
         if isinstance(source, Result):
             source = source.tables.get("table", source.path)
         self.note_input(source)
@@ -93,21 +94,22 @@ class Job:
     ) -> list[Model]:
         """The named models, or else the built-in ones that suit the task."""
         listed = [given] if isinstance(given, str | Model) else list(given or ())
-        for each in listed:
-            self.note_input(model_file(each) if isinstance(each, str) else None)
+        for model in listed:
+            self.note_input(model_file(model) if isinstance(model, str) else None)
         if isinstance(task, Family):
             return find_models(listed, task, set or {})
         family = task.family if isinstance(task, Dataset) else find_family(task.family)
         if not listed and family.model_support.usual:
             listed = [*family.model_support.usual(task.traits)]
-            names = ", ".join(each.name for each in listed if isinstance(each, Model))
+            names = ", ".join(model.name for model in listed if isinstance(model, Model))
             self.remarks.append(f"With no --model, these built-in ones were used: {names}.")
         return [
-            family.model_support.adapt(each, task.traits)
-            for each in find_models(listed, family, set or {})
+            family.model_support.adapt(model, task.traits)
+            for model in find_models(listed, family, set or {})
         ]
 
     def parameters(self, source: options.OptionalTable) -> Table:
+        """Read a table of parameters. For a fit with sessions, that is its sessions.csv."""
         if isinstance(source, Result):
             if not source.tables.keys() & {"fits", "parameters"}:
                 raise InputError("As parameters, give the result of fit or simulate, or a table.")
@@ -127,7 +129,7 @@ class Job:
         )
 
     def table(self, source: options.OptionalTable, name: str) -> Table:
-        """`name` is what messages call it, if it is no file."""
+        """Read any other table. `name` is what messages call it, if it is not a file."""
         self.note_input(source)
         table = read_table(source)
         self.warnings += table.notes
@@ -148,7 +150,7 @@ class Job:
         require_same_rewards(table, task)
         self.warnings += notes
         if not given:
-            names = ", ".join(each.name for each in models)
+            names = ", ".join(model.name for model in models)
             self.remarks.append(f"With no --model, those in {table.source} were used: {names}.")
         return models
 
@@ -218,9 +220,9 @@ class Job:
 def _as_json(value: Any) -> Any:
     """An argument as run.json records it."""
     if isinstance(value, list | tuple):
-        return [_as_json(each) for each in value]
+        return [_as_json(item) for item in value]
     if isinstance(value, Mapping):
-        return [f"{name}={each}" for name, each in value.items()]
+        return [f"{name}={item}" for name, item in value.items()]
     if value is None or isinstance(value, bool | int | float):
         return value
     if isinstance(value, str | Path):

@@ -24,14 +24,20 @@ def list() -> Result:
         for model in family.models:
             lines.append(f"  {model.name:23}{model.description}")
             models.append((model.name, model.family, model.description))
-            free = [each.name for each in model.free]
-            fixed = [f"{each.name}={each.default:g}" for each in model.parameters if each.fixed]
+            free = [parameter.name for parameter in model.free]
+            fixed = [
+                f"{parameter.name}={parameter.default:g}"
+                for parameter in model.parameters
+                if parameter.fixed
+            ]
             kinds = {"free": free, "fixed": fixed}
-            lines += [f"{'':27}{kind}: {', '.join(own)}" for kind, own in kinds.items() if own]
-            for each in model.parameters:
-                numbers = map(float, [each.default, *each.bounds])
-                prior = None if each.fixed else str(each.distribution)
-                parameters.append((model.name, each.name, *numbers, prior))
+            lines += [
+                f"{'':27}{kind}: {', '.join(names)}" for kind, names in kinds.items() if names
+            ]
+            for parameter in model.parameters:
+                numbers = map(float, [parameter.default, *parameter.bounds])
+                prior = None if parameter.fixed else str(parameter.distribution)
+                parameters.append((model.name, parameter.name, *numbers, prior))
     columns = ["model", "parameter", "default", "low", "high", "prior"]
     tables = {
         "designs": pl.DataFrame(designs, ["name", "family", "description"], orient="row"),

@@ -29,8 +29,8 @@ def new(
 
     if kind not in ("design", "model"):
         raise unknown("kind of file", kind, ["design", "model"])
-    own = find_family(family)
-    starters = own.require(own.starters, "`new`")
+    task_family = find_family(family)
+    starters = task_family.require(task_family.starters, "`new`")
     example, suffix = starters["design"].stem, starters[kind].suffix
     path = Path(str(name).removesuffix(suffix) + suffix)
     if not re.fullmatch(r"\w[\w .-]{0,59}", path.stem):
@@ -42,7 +42,7 @@ def new(
     else:
         placeholder, usage = "starter", f"{example} --model {path}:model"
     text = starters[kind].read_text(encoding="utf-8")
-    with atomic(path) as partial:
+    with atomic(path) as draft:
         named = text.replace(f'"{placeholder}"', json.dumps(path.stem, ensure_ascii=False))
-        partial.write_text(named, encoding="utf-8")
+        draft.write_text(named, encoding="utf-8")
     return Result([f"Try it: cogtransfer simulate {usage} --out simulated.csv"], path=path)

@@ -29,7 +29,7 @@ class Option(NamedTuple):
 
 
 class Default(int):
-    """A default that a command can tell from the same number given by the user."""
+    """A default number, which a command can tell from the same number given by the user."""
 
 
 _DESIGN = Option(str, "A built-in design, or a TOML file.")

@@ -61,7 +61,7 @@ def power(
         if differences:
             if not model and parameters is None:
                 raise InputError("--difference needs a --model, or --parameters from a fit.")
-            names = list(dict.fromkeys(each.name for each in differences))
+            names = list(dict.fromkeys(planned.name for planned in differences))
             tested = TwoGroups(family=study.family, name=study.name, differences=names)
         else:
             require_contrasts(study, "`power`")

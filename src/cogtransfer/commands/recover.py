@@ -47,11 +47,11 @@ def recover(
             models = fitted_people.for_planning(study, models, seed)
         fitter = Fitter(job.runner, seed)
         found = [
-            recovery.recover_model(study, each, models, participants, fitter, method)
-            for each in models
+            recovery.recover_model(study, agent, models, participants, fitter, method)
+            for agent in models
         ]
         job.warnings += recovery.serious_warnings(found)
-        if min(len(each.true) for each in found) < recovery.FEWEST_PEOPLE:
+        if min(len(recovered.true) for recovered in found) < recovery.FEWEST_PEOPLE:
             raise InputError(f"Too few fits succeeded to measure recovery. {job.warnings[0]}")
         tables = {
             "parameter_recovery": recovery.parameter_table(found),

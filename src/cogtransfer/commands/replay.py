@@ -38,15 +38,15 @@ def replay(
         if parameters is None:
             models = job.models(model, dataset, set)
             is_suited = SUITED_UNITS[0] <= dataset.reward_unit <= SUITED_UNITS[1]
-            if not is_suited and any(each.free for each in models):
+            if not is_suited and any(agent.free for agent in models):
                 job.warnings.append(
                     f"Rewards differ by about {dataset.reward_unit:.2g}, but the default "
                     "parameters suit rewards that differ by 1, and were used as they are. Give "
                     "--parameters from a fit, or --set."
                 )
             assignments = [
-                Assignment(person, each, each.defaults())
-                for each in models
+                Assignment(person, agent, agent.defaults())
+                for agent in models
                 for person in range(len(dataset.people))
             ]
         else:

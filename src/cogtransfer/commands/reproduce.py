@@ -45,12 +45,12 @@ def reproduce(
         if participants is not None:
             fewest = papers.FEWEST_AGENTS[paper or "generalization"]
             options.require_range("participants", participants, fewest)
-        if data is not None:
-            papers.require_use_of_data(paper)
+        if data is not None and paper == "generalization":
+            raise InputError("--data is for `reproduce transfer`. For grid worlds, use `analyze`.")
         if all_readings and paper == "generalization":
             raise InputError("--all-readings is for `reproduce transfer`.")
-        people = None if data is None else papers.with_stages(job.data(data))
-        studies: list[papers.Study] = []
+        people = None if data is None else papers.require_stages(job.data(data))
+        studies: list[papers.Reproduction] = []
         if paper != "transfer":
             from cogtransfer.papers.generalization import simulations as generalization
 
@@ -70,4 +70,4 @@ def reproduce(
             from cogtransfer.papers.report import reproduction_report
 
             job.draw = partial(reproduction_report, paper, studies, people)
-        return job.finish(arguments, [line for each in studies for line in each.findings], tables)
+        return job.finish(arguments, [line for study in studies for line in study.findings], tables)

@@ -46,14 +46,14 @@ def simulate(
     with Job("simulate", out, seed, jobs, scheduler) as job:
         options.require_range("participants", participants, 1)
         wanted = [condition] if isinstance(condition, str) else condition or ()
-        once_each = parameters is not None and participants is USUAL_PARTICIPANTS
+        one_per_person = parameters is not None and participants is USUAL_PARTICIPANTS
         run: Simulation | OwnTrials
         if not _is_table(design):
             study = job.design(design)
             models, task = job.agents(model, study, set, parameters), study.name
-            count = None if once_each else participants
+            count = None if one_per_person else participants
             run = Simulation(study, models, study.pick_conditions(wanted), count, seed)
-        elif once_each:
+        elif one_per_person:
             data = job.data(design)
             models = job.fitted(model, data, set, parameters)
             run, task = OwnTrials(data, models, wanted, seed), f"the trials of {data.table.source}"

@@ -74,12 +74,16 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCons
         measure = self._task.family.require(self._task.family.measure, "contrasts")
         means, variances = [], []
         for condition in design.condition_names:
-            own = [measure(design, condition, r.episode) for r in runs if r.condition == condition]
-            if len(own) < 2:
+            measured = [
+                measure(design, condition, run.episode)
+                for run in runs
+                if run.condition == condition
+            ]
+            if len(measured) < 2:
                 raise InputError("Contrasts need two finished episodes in every condition.")
-            scores = design.contrast_scores(condition, np.array(own))
+            scores = design.contrast_scores(condition, np.array(measured))
             means.append(scores.mean(axis=0))
-            variances.append(scores.var(axis=0, ddof=1) / len(own))
+            variances.append(scores.var(axis=0, ddof=1) / len(measured))
         mean, error = np.sum(means, axis=0), np.sqrt(np.sum(variances, axis=0))
         guessed = guess_many(Runner(), design, GUESSERS)
         weights = np.array([design.contrast_weights(name) for name in design.condition_names])

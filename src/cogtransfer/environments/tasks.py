@@ -1,4 +1,7 @@
-"""One episode is one participant's whole run, since transfer happens across its blocks."""
+"""A design as a Gymnasium environment.
+
+One episode is one participant's whole run, since transfer happens across its blocks.
+"""
 
 import math
 from collections.abc import Mapping

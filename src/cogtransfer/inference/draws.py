@@ -14,7 +14,7 @@ TAILS = (0.05, 0.95)
 
 
 def diagnose(draws: Floats) -> dict[str, float]:
-    """Of [chain, draw]. One chain has no R-hat."""
+    """R-hat and the bulk and tail effective sizes of [chain, draw]. One chain has no R-hat."""
     with np.errstate(all="ignore"):
         return {
             "r_hat": float(array_stats.rhat(draws)),
@@ -24,12 +24,12 @@ def diagnose(draws: Floats) -> dict[str, float]:
 
 
 def split_r_hat(draws: Floats) -> Floats:
-    """Of each quantity in [chain, draw, …]. It is far quicker than that of the ranks."""
+    """The split R-hat of each quantity in [chain, draw, …], far quicker than that of ranks."""
     return np.asarray(array_stats.rhat(draws, chain_axis=0, draw_axis=1, method="split"))
 
 
 def save_draws(path: Path, groups: Mapping[str, xr.Dataset]) -> None:
-    """As NetCDF, for `arviz.from_netcdf`. Each variable's first dimensions are `DRAWS`."""
+    """Write NetCDF for `arviz.from_netcdf`. Each variable's first dimensions are `DRAWS`."""
     numbered = {
         name: group.assign_coords({axis: np.arange(group.sizes[axis]) for axis in DRAWS})
         for name, group in groups.items()

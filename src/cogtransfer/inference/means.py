@@ -1,4 +1,4 @@
-"""Estimates that take one number from each participant, so that they assume little."""
+"""Means, intervals and t tests that take one number from each participant."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -47,6 +47,7 @@ def highest_density(values: Floats, mass: float = 0.95) -> tuple[float, float]:
 
 
 def varies(scores: Floats) -> bool:
+    """Whether the scores differ by more than rounding."""
     return len(scores) > 1 and bool(np.ptp(scores) > ROUNDING * np.abs(scores).max())
 
 
@@ -79,13 +80,13 @@ def usable_weights(design: Design, present: Sequence[str]) -> tuple[Floats, dict
     kept = [design.condition_names.index(name) for name in present]
     usable, notes = weights[kept], {}
     for index, contrast in enumerate(design.contrast_names):
-        own = weights[:, index]
+        of_contrast = weights[:, index]
         absent = [
             name
-            for name, row in zip(design.condition_names, own, strict=True)
+            for name, row in zip(design.condition_names, of_contrast, strict=True)
             if name not in present and row.any()
         ]
-        if absent and kept and np.allclose(own, own[0]):
+        if absent and kept and np.allclose(of_contrast, of_contrast[0]):
             usable[:, index] *= len(weights) / len(kept)
             notes[contrast] = f"Over {', '.join(present)} only."
         elif absent:
@@ -106,8 +107,8 @@ def observed_contrasts(
     rows = []
     for index, name in enumerate(design.contrast_names):
         parts = [
-            own[:, row != 0] @ row[row != 0]
-            for own, row in zip(scores.values(), weights[:, index], strict=True)
+            cells[:, row != 0] @ row[row != 0]
+            for cells, row in zip(scores.values(), weights[:, index], strict=True)
             if row.any()
         ]
         parts_known, against = [part[~np.isnan(part)] for part in parts], design.baselines[index]
@@ -130,5 +131,7 @@ def observed_contrasts(
 
 def by_condition(design: Design, conditions: Sequence[str], scores: Floats) -> dict[str, Floats]:
     """The rows of `scores` for each condition that has any, in the design's order."""
-    own = np.array(conditions)
-    return {name: scores[own == name] for name in design.condition_names if name in conditions}
+    of_person = np.array(conditions)
+    return {
+        name: scores[of_person == name] for name in design.condition_names if name in conditions
+    }

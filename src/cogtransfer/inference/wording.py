@@ -23,7 +23,7 @@ def interval(row: Mapping[str, Any]) -> str:
 
 
 def verdict(row: Mapping[str, Any]) -> str:
-    """The interval, and where it lies."""
+    """A row's interval, and whether it lies above or below the tested value."""
     if row["low"] is None:
         return interval(row)
     level = row.get("against") or 0
@@ -32,7 +32,7 @@ def verdict(row: Mapping[str, Any]) -> str:
 
 
 def beside_chance(row: Mapping[str, Any]) -> str:
-    """What follows a contrast's verdict, if random choosers do not score what it would suggest."""
+    """A sentence on what random choosers show in a contrast, if that is not the tested value."""
     chance, against = row["chance"], row.get("against")
     if chance is None or row["mean"] is None or math.isclose(chance, against or 0, rel_tol=5e-3):
         return ""

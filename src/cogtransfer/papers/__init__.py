@@ -12,7 +12,7 @@ FEWEST_AGENTS = {"generalization": 115, "transfer": 3}  # 115 is the largest bat
 
 
 @dataclass
-class Study:
+class Reproduction:
     """What the reproduction of a paper found. Each paper adds what its report needs."""
 
     findings: list[str]
@@ -21,12 +21,7 @@ class Study:
     claims: pl.DataFrame
 
 
-def require_use_of_data(paper: str | None) -> None:
-    if paper == "generalization":
-        raise InputError("--data is for `reproduce transfer`. For grid worlds, use `analyze`.")
-
-
-def with_stages(people: Dataset) -> Dataset:
+def require_stages(people: Dataset) -> Dataset:
     """The same data, if Malloy et al.'s comparison of models can use them."""
     if people.family.name != "bandit" or len(people.stages) < 2:
         raise InputError(

@@ -28,7 +28,7 @@ FINAL_ROUNDS = 3  # more scores for the best few, so that luck does not pick the
 CONFIRMATION = 10  # a multiple of the participants that score one candidate
 RESAMPLES = 200
 MOST_ATTEMPTS = 500  # at one variant that is legal and new
-NEEDED = (effects.Z_95 + 0.8416) ** 2  # N × D² for 80% power at a two-sided 5%
+N_TIMES_SEPARATION = (effects.Z_95 + 0.8416) ** 2  # N × D² for 80% power at a two-sided 5%
 ROUNDING = 1e-9  # a smaller separation is 0
 
 
@@ -58,7 +58,7 @@ def separations(design: Design, scores: Floats) -> Floats:
 
 
 class Search:
-    """Evolution: each generation scores the best few designs again, beside their variants."""
+    """An evolutionary search. Each generation scores the best few beside their variants."""
 
     def __init__(
         self, design: Design, models: Sequence[Model], participants: int, seed: int, runner: Runner
@@ -76,6 +76,7 @@ class Search:
         self._seen = {design.model_dump_json()}
 
     def run(self, budget: int) -> Candidate:
+        """The best candidate, after trying at most `budget` variants."""
         for generation in count(1):
             parents = self._leaders()
             size = min(VARIANTS, budget + 1 - len(self.candidates))
@@ -92,29 +93,31 @@ class Search:
         finalists = self._leaders()
         for _ in range(FINAL_ROUNDS):
             self._score(finalists)
-        return max(finalists, key=lambda each: each.score)
+        return max(finalists, key=lambda finalist: finalist.score)
 
     def confirm(self, designs: Sequence[Design]) -> Floats:
-        """[design, resample, pair] on fresh seeds. Resample 0 is the sample itself."""
+        """Separations on fresh seeds, as [design, resample, pair]. Resample 0 is the sample."""
         size = CONFIRMATION * self.participants
         rows = [np.arange(size), *self.random.integers(size, size=(RESAMPLES, size))]
         return np.array(
             [
-                [separations(design, scores[:, :, own]) for own in rows]
+                [separations(design, scores[:, :, sample]) for sample in rows]
                 for design, scores in zip(designs, self._simulate(designs, size), strict=True)
             ]
         )
 
     def named(self, winner: Design) -> Design:
         """The winning design, with a name and a description that say where it came from."""
-        name, models = self.original.name, ", ".join(each.name for each in self.models)
+        name, models = self.original.name, ", ".join(model.name for model in self.models)
         origin = f"{name}, unbeaten when" if winner is self.original else f"A variant of {name},"
         about = f"{origin} searched for telling apart {models}"
         return winner.model_copy(update={"name": f"{name[:60]}-searched", "description": about})
 
     def _leaders(self) -> list[Candidate]:
-        scored = [each for each in self.candidates if each.separations]
-        return sorted(scored, key=lambda each: -each.score)[:PARENTS] or self.candidates[:1]
+        scored = [candidate for candidate in self.candidates if candidate.separations]
+        return (
+            sorted(scored, key=lambda candidate: -candidate.score)[:PARENTS] or self.candidates[:1]
+        )
 
     def _variant(self, parents: Sequence[Candidate], generation: int) -> Candidate | None:
         for _ in range(MOST_ATTEMPTS):
@@ -129,7 +132,9 @@ class Search:
         return None
 
     def _score(self, candidates: Sequence[Candidate]) -> None:
-        simulated = self._simulate([each.design for each in candidates], self.participants)
+        simulated = self._simulate(
+            [candidate.design for candidate in candidates], self.participants
+        )
         for candidate, scores in zip(candidates, simulated, strict=True):
             candidate.separations.append(separations(candidate.design, scores))
 
@@ -141,32 +146,32 @@ class Search:
         return list(map(effects.contrast_scores, designs, measured))
 
 
-def _needed(resamples: Floats) -> list[int | None]:
-    """Participants for 80% power, and their interval. Only its low end, if D² may be 0."""
+def _participants_needed(resamples: Floats) -> list[int | None]:
+    """The sample for 80% power, and its interval. If D² may be 0, only the low end is known."""
     separation, low, high = effects.resampled_interval(resamples)
     ends = (separation if low > ROUNDING else 0, high, low)
-    return [math.ceil(NEEDED / each) if each > ROUNDING else None for each in ends]
+    return [math.ceil(N_TIMES_SEPARATION / end) if end > ROUNDING else None for end in ends]
 
 
 def candidates_table(tried: Sequence[Candidate], winner: Candidate) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "candidate": range(len(tried)),
-            "generation": [each.generation for each in tried],
-            "separation": [each.score for each in tried],
-            "times_scored": [len(each.separations) for each in tried],
-            "trials": [each.design.n_trials for each in tried],
-            "winner": [each is winner for each in tried],
-            "design": [format_design(each.design) for each in tried],
+            "generation": [candidate.generation for candidate in tried],
+            "separation": [candidate.score for candidate in tried],
+            "times_scored": [len(candidate.separations) for candidate in tried],
+            "trials": [candidate.design.n_trials for candidate in tried],
+            "winner": [candidate is winner for candidate in tried],
+            "design": [format_design(candidate.design) for candidate in tried],
         }
     )
 
 
 def confirmation_table(fresh: Floats, pairs: Sequence[str]) -> pl.DataFrame:
     rows = [
-        (name, pair, *effects.resampled_interval(own), *_needed(own))
+        (name, pair, *effects.resampled_interval(of_pair), *_participants_needed(of_pair))
         for name, resamples in zip(("original", "best"), fresh, strict=False)
-        for pair, own in zip(pairs, resamples.T, strict=True)
+        for pair, of_pair in zip(pairs, resamples.T, strict=True)
     ]
     counts = dict.fromkeys(["participants", "participants_low", "participants_high"], pl.Int64)
     columns = ["design", "pair", "separation", "low", "high", *counts]
@@ -174,6 +179,7 @@ def confirmation_table(fresh: Floats, pairs: Sequence[str]) -> pl.DataFrame:
 
 
 def comparison(fresh: Floats) -> str:
+    """In words, whether the winner beats the original on fresh seeds."""
     closest = fresh.min(axis=2)
     if len(closest) == 1:
         separation, low, high = effects.resampled_interval(closest[0])
@@ -194,8 +200,10 @@ def comparison(fresh: Floats) -> str:
 
 
 def sample_size(fresh: Floats, pairs: Sequence[str], best: Design) -> str:
+    """In words, how many participants the closest pair of models needs."""
+
     def people(design: Floats) -> str | None:
-        size, low, high = _needed(design.min(axis=1))
+        size, low, high = _participants_needed(design.min(axis=1))
         return f"{size:,} participants ({low:,} to {high:,})" if size else None
 
     closest, before, after = pairs[fresh[-1, 0].argmin()], people(fresh[0]), people(fresh[-1])

@@ -77,10 +77,11 @@ def predict_differences(
     pool: int,
     fitter: Fitter,
 ) -> Effects:
+    """Each difference as an effect: the gap between two simulated groups' mean estimates."""
     effects = {}
     for model in models:
         for difference in differences:
-            free = {each.name: each for each in model.free}
+            free = {candidate.name: candidate for candidate in model.free}
             require_known(
                 f"--difference, model '{model.name}'",
                 "free parameter",
@@ -88,7 +89,7 @@ def predict_differences(
                 free,
             )
             parameter = free[difference.parameter]
-            low, high = (_linked(parameter, each) for each in sorted(difference.medians))
+            low, high = (_linked(parameter, median) for median in sorted(difference.medians))
             pooled = _centred(model, parameter, (low + high) / 2)
             lower, higher = (
                 _estimates(
@@ -109,6 +110,7 @@ def predict_differences(
 
 
 def _linked(parameter: Parameter, value: float) -> float:
+    """A group's median, on the normal scale."""
     linked = parameter.distribution.linked(parameter.check(value))
     if not np.isfinite(linked):
         raise InputError(
@@ -118,7 +120,7 @@ def _linked(parameter: Parameter, value: float) -> float:
 
 
 def _centred(model: Model, parameter: Parameter, centre: float) -> Model:
-    """With the median of one parameter moved, in its prior and among any fitted people."""
+    """The model with one parameter's median moved, in its prior and among any fitted people."""
     prior, population = parameter.distribution, model.population
     if population:
         values, column = population.values.copy(), model.names.index(parameter.name)
@@ -127,14 +129,14 @@ def _centred(model: Model, parameter: Parameter, centre: float) -> Model:
         values[:, column] = np.clip([*map(prior.value, offsets + centre)], *parameter.bounds)
         population = population._replace(values=values)
     moved = replace(parameter, prior=replace(prior, mean=centre), drawn=True)
-    parameters = [moved if each == parameter else each for each in model.parameters]
+    parameters = [moved if other == parameter else other for other in model.parameters]
     return replace(model, parameters=parameters, population=population)
 
 
 def _estimates(
     design: Design, agent: Model, fitted: Model, guessing: float, pool: int, fitter: Fitter
 ) -> Floats:
-    """[person, free parameter], on the normal scale. People are shared among the conditions."""
+    """[person, free parameter]: estimates on the normal scale, for people in all conditions."""
     chunks, size = [], max(1, TRIALS_A_CHUNK // design.n_trials)
     for condition, share in zip(design.condition_names, design.shares(), strict=True):
         count = int(np.ceil(share * pool))
@@ -147,9 +149,9 @@ def _play_and_fit(chunk: tuple[Cohort, Model, Model, int]) -> Floats:
     cohort, agent, fitted, guessers = chunk
     family = find_family(agent.family)
     cases = [
-        whole_case(family.name, family.episodes.finish(each.episode))
-        for each in play(cohort, [agent, guesser(family.name)])
-        if each.model == (cohort.indices[each.row] < guessers)
+        whole_case(family.name, family.episodes.finish(played.episode))
+        for played in play(cohort, [agent, guesser(family.name)])
+        if played.model == (cohort.indices[played.row] < guessers)
     ]
     fits = Fitter(Runner(), cohort.seed).fit_each(fitted, cases, use_priors=True)
     if failed := [fit for fit in fits if fit.failed]:

@@ -41,21 +41,21 @@ def require_contrasts(design: Design, use: str) -> None:
 def contrast_scores(design: Design, measures: Sequence[Measures]) -> Floats:
     """[model, condition, participant, contrast], from each condition's measures."""
     parts = [
-        design.contrast_scores(condition, own.scores)
-        for condition, own in zip(design.condition_names, measures, strict=True)
+        design.contrast_scores(condition, measured.scores)
+        for condition, measured in zip(design.condition_names, measures, strict=True)
     ]
     return np.stack(parts, axis=1)
 
 
 def moments(scores: Floats) -> Moments:
-    """From one model's [condition, participant, contrast]."""
+    """The moments of one model's [condition, participant, contrast] scores."""
     mean = scores.mean(axis=1)
     centred = scores - mean[:, None]
     return Moments(mean, np.einsum("cpi,cpj->cij", centred, centred) / (scores.shape[1] - 1))
 
 
 def mixture(first: Moments, second: Moments, share: float) -> Moments:
-    """Each participant comes from `second` with this chance."""
+    """The moments if each participant comes from `second` with this chance."""
     gap = second.mean - first.mean
     within = (1 - share) * first.covariance + share * second.covariance
     between = share * (1 - share) * gap[:, :, None] * gap[:, None, :]

@@ -1,4 +1,4 @@
-"""What changes in a plan when the simulated people are fitted ones."""
+"""Plan with fitted people, in place of draws from the priors."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,16 +19,16 @@ PEOPLE_TRIED = 20  # in each condition, to measure the scale of their rewards
 
 def origin(models: Sequence[Model]) -> str:
     """Where the parameters come from, as a phrase."""
-    populations = [each.population for each in models if each.population]
+    populations = [model.population for model in models if model.population]
     if not populations:
         return "the priors"
-    counts = [len(set(each.names)) for each in populations]
+    counts = [len(set(population.names)) for population in populations]
     span = f"{min(counts):,} to " * (min(counts) < max(counts)) + f"{max(counts):,}"
     return f"{span} fitted {'person' if span == '1' else 'people'} in {populations[0].source}"
 
 
 def caveats(models: Sequence[Model]) -> list[str]:
-    if not any(each.population for each in models):
+    if not any(model.population for model in models):
         return []
     return [
         f"The parameters come from {origin(models)}, taken as the whole population. The intervals "

@@ -25,8 +25,8 @@ from cogtransfer.core.table import Table
 from cogtransfer.files.parameters.assignments import assign
 from cogtransfer.planning.simulation import Part, Totals
 
-PLACES = "session|condition|block|stage|trial|intended"  # columns of the task, in any family
-NUMBERS = ("n_options", "forced", "notice", "correct_choice", "chance_reward")
+TASK_COLUMNS = "session|condition|block|stage|trial|intended"  # columns of the task, in any family
+NUMERIC_COLUMNS = ("n_options", "forced", "notice", "correct_choice", "chance_reward")
 
 
 class Player(NamedTuple):
@@ -49,7 +49,7 @@ class OwnTrials(Totals):
         self.hooks = data.family.require(
             data.family.analysis.playable, "playing a table's own trials"
         )
-        self.inputs = list(dict.fromkeys(name.lower() for each in models for name in each.inputs))
+        self.inputs = list(dict.fromkeys(name.lower() for agent in models for name in agent.inputs))
         known = dict.fromkeys(person.condition for person in data.people if person.condition)
         require_known(data.table.source, "condition", conditions, list(known))
         wanted = {
@@ -59,20 +59,25 @@ class OwnTrials(Totals):
         }
         episodes, self.method = self.hooks.own_trials(data, seed)
         able = {name: index for name, index in wanted.items() if episodes[index] is not None}
-        self.warnings = self._unable([name for name in wanted if name not in able], len(wanted))
+        self.warnings = self._check_unable(
+            [name for name in wanted if name not in able], len(wanted)
+        )
         self.players: list[Player] = []
         for model in models:
-            own = self.hooks.own_trials(data.seen_by(model), seed)[0] if model.inputs else episodes
-            self._enrol(model, able, own, seed)
+            as_seen = (
+                self.hooks.own_trials(data.seen_by(model), seed)[0] if model.inputs else episodes
+            )
+            self._enrol(model, able, as_seen, seed)
 
-    def _unable(self, names: Sequence[str], everyone: int) -> list[str]:
+    def _check_unable(self, names: Sequence[str], everyone: int) -> list[str]:
+        """A warning about people whose trials cannot be played. If nobody's can, an error."""
         source = self.data.table.source
         remedy = f"{self.hooks.remedy} A design can be played without that."
         if len(names) == everyone:
             raise InputError(f"{source} does not tell enough to play anyone's trials. {remedy}")
         lacking, people = set(names), self.data.people
-        others = {each.condition for each in people if each.name not in lacking}
-        whole = {each.condition for each in people if each.condition} - others
+        others = {person.condition for person in people if person.name not in lacking}
+        whole = {person.condition for person in people if person.condition} - others
         groups = f", including all of {', '.join(sorted(whole))}" if whole else ""
         problem = (
             f"{len(names):,} of {everyone:,} participants did not play "
@@ -88,7 +93,7 @@ class OwnTrials(Totals):
         source, people = model.population.source, self.data.people
         fitted, lacking = assign(self.data, model)
         unable = {person.name for person in people} - able.keys()
-        fitted = [each for each in fitted if people[each.person].name in able]
+        fitted = [assignment for assignment in fitted if people[assignment.person].name in able]
         if not fitted:
             raise InputError(
                 f"{source} has no fit of {model.name} for anyone who can play, such as "
@@ -98,17 +103,17 @@ class OwnTrials(Totals):
             self.warnings.append(
                 f"{model.name}: {source} has no fit for {first_few(absent)}, who did not play."
             )
-        for at, _, values, rows in fitted:
+        for index, _, values, rows in fitted:
             # By name, so that a person's choices do not depend on who else is in the table.
-            choices = participant_seeds(seed, people[at].name, 0).choices
-            self.players.append(Player(at, model, values, episodes[at], choices, rows))
+            choices = participant_seeds(seed, people[index].name, 0).choices
+            self.players.append(Player(index, model, values, episodes[index], choices, rows))
 
     def choices(self, runner: Runner) -> Iterator[pl.DataFrame]:
         """The table in parts, so that it need not fit in memory."""
         return self.tally(self._parts(runner))
 
     def _parts(self, runner: Runner) -> Iterator[Part]:
-        data, players, task = self.data, self.players, self._task()
+        data, players, task = self.data, self.players, self._task_columns()
         starts = np.cumsum([0, *(len(person.answered) for person in data.people)])
         size = max(1, TRIALS_A_CHUNK * len(data.people) // len(task))
         chunks = [players[first : first + size] for first in range(0, len(players), size)]
@@ -130,9 +135,9 @@ class OwnTrials(Totals):
             yield Part(table, drawn, capped, data.family.episodes.count_timeouts(episode))
         self.warnings += self._column_notes(table.columns)
 
-    def _task(self) -> pl.DataFrame:
+    def _task_columns(self) -> pl.DataFrame:
         """The table's columns that the simulated people share with the real ones."""
-        table, kept = self.data.table, re.compile(f"{PLACES}|{self.hooks.task_columns}")
+        table, kept = self.data.table, re.compile(f"{TASK_COLUMNS}|{self.hooks.task_columns}")
         columns = {
             name: _typed(table, name) for name in filter(kept.fullmatch, table.frame.columns)
         }
@@ -148,11 +153,11 @@ class OwnTrials(Totals):
 
 
 def _typed(table: Table, column: str) -> pl.Series:
-    """As the table has it, but a text file's numbers as numbers."""
+    """A column as the table has it, except that a text file's numbers become numbers."""
     cells, labels = table.frame[column], table.labels(column)
     if not isinstance(cells.dtype, pl.String | pl.Categorical):
         return cells
-    if column in NUMBERS:
+    if column in NUMERIC_COLUMNS:
         for kind in (pl.Int64, pl.Float64):
             if (numbers := labels.cast(kind, strict=False)).count() == labels.count():
                 return numbers
@@ -160,7 +165,7 @@ def _typed(table: Table, column: str) -> pl.Series:
 
 
 def _play(players: Sequence[Player]) -> list[tuple[Episode, bool]]:
-    """Each one's finished episode, and whether the model reached its cap."""
+    """Each player's finished episode, and whether the model reached its cap."""
     played = []
     for _, model, values, unplayed, seed, _ in players:
         episode, record = copy.deepcopy(unplayed), playing(seed)  # other models play it too

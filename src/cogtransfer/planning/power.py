@@ -50,7 +50,7 @@ class Effect(NamedTuple):
 
     @property
     def direction(self) -> str:
-        """A contrast is named for its plus cells scoring above its minus cells."""
+        """Which way the effect goes. A contrast's name says that plus cells score higher."""
         if not self.is_resolved:
             return "unresolved"
         if self.against is not None:  # its name need not say which side is expected
@@ -78,8 +78,8 @@ def predict(
     weights = np.array([design.contrast_weights(name) for name in design.condition_names])
     chances = [Chance.of(guessed, contrast) for contrast in weights.swapaxes(0, 1)]
     effects = {}
-    for model, own in zip(models, predicted, strict=False):
-        mixed = mixture(own, predicted[-1], guessing)
+    for model, unmixed in zip(models, predicted, strict=False):
+        mixed = mixture(unmixed, predicted[-1], guessing)
         for index, name in enumerate(design.contrast_names):
             against, chance = design.baselines[index], chances[index]
             size = float(mixed.effect[index]) - (chance.value if against is None else against)
@@ -159,8 +159,12 @@ def power_tables(
     counts = {f"for_{aim}{end}": pl.Int64 for aim in (80, 95) for end in ("", "_low", "_high")}
     need_columns = ["model", "contrast", "effect", "effect_se", *counts, "direction"]
     needed = pl.DataFrame(needs, need_columns, schema_overrides=counts, orient="row")
-    needed = needed.with_columns(chance=pl.Series([each.chance.value for each in effects.values()]))
-    against = pl.Series("against", [each.against for each in effects.values()], pl.Float64)
+    needed = needed.with_columns(
+        chance=pl.Series([predicted.chance.value for predicted in effects.values()])
+    )
+    against = pl.Series(
+        "against", [predicted.against for predicted in effects.values()], pl.Float64
+    )
     return {
         "power": pl.DataFrame(powers, power_columns, orient="row").fill_nan(None),
         "sample_sizes": needed.insert_column(2, against) if against.count() else needed,
@@ -169,11 +173,11 @@ def power_tables(
 
 def findings(design: Design, needed: pl.DataFrame) -> list[str]:
     lines = [
-        f"{own['contrast'][0]}: "
-        + "; ".join(map(_clause, own.iter_rows(named=True)))
+        f"{rows['contrast'][0]}: "
+        + "; ".join(map(_clause, rows.iter_rows(named=True)))
         + "."
-        + beside_chance(own.with_columns(mean="effect").row(0, named=True))
-        for own in needed.partition_by("contrast")
+        + beside_chance(rows.with_columns(mean="effect").row(0, named=True))
+        for rows in needed.partition_by("contrast")
     ]
     lines.append("Brackets are 95% Monte Carlo intervals, which a larger --pool narrows.")
     fewest = fewest_participants(design)
@@ -189,6 +193,8 @@ def findings(design: Design, needed: pl.DataFrame) -> list[str]:
 
 
 def _clause(row: Mapping[str, Any]) -> str:
+    """One model's part of the sentence about a contrast."""
+
     def people(column: str) -> str:
         size, low, high = (
             f"{count:,}" if count else f"over {LARGEST_SAMPLE:,}"

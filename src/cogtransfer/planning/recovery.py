@@ -32,7 +32,7 @@ _LOW, _HIGH = pl.col("low"), pl.col("high")
 
 
 class Recovery(NamedTuple):
-    """The people whom one model made, and what fitting got back."""
+    """The people simulated from one model, and what fitting got back."""
 
     model: Model
     true: Floats  # [person, free parameter]
@@ -66,8 +66,13 @@ def recover_model(
 def simulate_cases(
     design: Design, model: Model, count: int, seed: int
 ) -> tuple[list[Case], Floats]:
-    """Every parameter that will be fitted is drawn, even one that simulation usually leaves out."""
-    varied = replace(model, parameters=[replace(each, drawn=True) for each in model.parameters])
+    """Simulated people, and their true values.
+
+    Every parameter that will be fitted is drawn, even one that simulation usually leaves out.
+    """
+    varied = replace(
+        model, parameters=[replace(parameter, drawn=True) for parameter in model.parameters]
+    )
     family, cases, values = find_family(design.family), [], []
     for condition, size in zip(design.condition_names, allocate(design, count), strict=True):
         for played in play(Cohort(design, condition, seed, range(size)), [varied]):
@@ -120,17 +125,20 @@ def _table(rows: Sequence[object], names: list[str], numbers: list[str]) -> pl.D
 
 
 def parameter_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
+    """How closely each parameter's estimates follow its true values."""
     rows = [
         (
-            each.model.name,
+            recovery.model.name,
             parameter.name,
             _correlation(true, fitted),
             float((fitted - true).mean()),
             float(np.sqrt(((fitted - true) ** 2).mean())),
             *(_rank_correlation(true, fitted) if np.ptp(true) else [None] * 3),
         )
-        for each in recoveries
-        for parameter, true, fitted in zip(each.model.free, each.true.T, each.fitted.T, strict=True)
+        for recovery in recoveries
+        for parameter, true, fitted in zip(
+            recovery.model.free, recovery.true.T, recovery.fitted.T, strict=True
+        )
     ]
     numbers = ["correlation", "bias", "rmse", "rank_correlation", "low", "high"]
     table = _table(rows, ["model", "parameter"], numbers)
@@ -143,10 +151,10 @@ def parameter_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
 def trade_off_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
     """The rank correlation between the errors of each two parameters of a model."""
     rows = []
-    for each in recoveries:
-        errors = zip(each.model.free, (each.fitted - each.true).T, strict=True)
+    for recovery in recoveries:
+        errors = zip(recovery.model.free, (recovery.fitted - recovery.true).T, strict=True)
         rows += [
-            (each.model.name, first.name, second.name, *_rank_correlation(one, other))
+            (recovery.model.name, first.name, second.name, *_rank_correlation(one, other))
             for (first, one), (second, other) in combinations(errors, 2)
         ]
     table = _table(rows, ["model", "parameter", "other"], ["error_correlation", "low", "high"])
@@ -162,11 +170,11 @@ def _winners(evidence: Floats) -> Floats:
 
 def confusion_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
     """`share` is P(selected | simulated), and `inverse` is P(simulated | selected)."""
-    names = [each.model.name for each in recoveries]
+    names = [recovery.model.name for recovery in recoveries]
     rows = [
-        (each.model.name, name, float(share), *_share_interval(share, len(each.evidence)))
-        for each in recoveries
-        for name, share in zip(names, _winners(each.evidence), strict=True)
+        (recovery.model.name, name, float(share), *_share_interval(share, len(recovery.evidence)))
+        for recovery in recoveries
+        for name, share in zip(names, _winners(recovery.evidence), strict=True)
     ]
     table = _table(rows, ["simulated", "selected"], ["share", "share_low", "share_high"])
     inverse = (pl.col("share") / pl.sum("share").over("selected")).fill_nan(None)
@@ -189,7 +197,7 @@ def pair_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
 
 
 def serious_warnings(recoveries: Sequence[Recovery]) -> list[str]:
-    counts = Counter(text for each in recoveries for text in each.warnings)
+    counts = Counter(text for recovery in recoveries for text in recovery.warnings)
     return [f"{count} fits: {text}" for text, count in counts.items()][:MOST_WARNINGS]
 
 
@@ -231,8 +239,8 @@ def _parameter_findings(table: pl.DataFrame) -> list[str]:
     ]
     wording = "{parameter} ({rank_correlation:.2f} [{low:.2f}, {high:.2f}])"
     for verdict, lead in (("poor", "Poorly recovered"), (UNSETTLED, "Not settled")):
-        for own in table.filter(verdict=verdict).partition_by("model"):
-            lines += _listed(f"{lead}, in {own['model'][0]}", own, wording)
+        for rows in table.filter(verdict=verdict).partition_by("model"):
+            lines += _listed(f"{lead}, in {rows['model'][0]}", rows, wording)
     return lines
 
 

@@ -25,7 +25,7 @@ class Part(NamedTuple):
 
 @dataclass(kw_only=True)
 class Totals:
-    """These, and `parameters`, are complete once `tally` has run to its end."""
+    """Counts over a simulation. They and `parameters` are complete once `tally` has ended."""
 
     rows: int = 0
     capped: int = 0
@@ -76,22 +76,22 @@ def _play(chunk: tuple[Model, Cohort]) -> Part:
     model, cohort = chunk
     family = find_family(model.family)
     plays = [
-        each._replace(episode=family.episodes.finish(each.episode))
-        for each in play(cohort, [model])
+        played._replace(episode=family.episodes.finish(played.episode))
+        for played in play(cohort, [model])
     ]
-    episodes = [each.episode for each in plays]
+    episodes = [played.episode for played in plays]
     prefix = "-".join(filter(None, [model.name, cohort.condition]))
     names = [f"{prefix}-{index + 1}" for index in cohort.indices]
     table = family.tabulate(cohort.design, names, cohort.condition, episodes)
-    values = dict(zip(model.names, np.array([each.values for each in plays]).T, strict=True))
+    values = dict(zip(model.names, np.array([played.values for played in plays]).T, strict=True))
     drawn = pl.DataFrame({"participant": names, "model": model.name, **values})
     table.insert_column(1, pl.lit(model.name).alias("model"))
     if people := model.population:
         for column, labels in ((FITTED_SESSION, people.sessions), (FITTED, people.names)):
             if labels:
                 fitted = pl.Series(labels, dtype=pl.String).gather(cohort.among(people))
-                for each in (table, drawn):
-                    cells = each["participant"].replace_strict(names, fitted)
-                    each.insert_column(2, cells.alias(column))
+                for frame in (table, drawn):
+                    cells = frame["participant"].replace_strict(names, fitted)
+                    frame.insert_column(2, cells.alias(column))
     timeouts = sum(map(family.episodes.count_timeouts, episodes))
-    return Part(table, drawn, sum(each.capped for each in plays), timeouts)
+    return Part(table, drawn, sum(played.capped for played in plays), timeouts)

@@ -1,4 +1,4 @@
-"""What `fit --method bayes` adds to its report: effects, and how far people were drawn together."""
+"""What `fit --method bayes` adds to its report: effects, and shrinkage toward the group."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from cogtransfer.report.figures import listing
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 
-SHOWN = (
+SHOWN_COLUMNS = (
     "parameter",
     "term",
     "mean",
@@ -40,18 +40,20 @@ def bayes_sections(fitted: Sequence[Estimates]) -> list[Section]:
         ]
         if len(terms := effects.remove(pl.col("term").is_in(GROUP_TERMS))):
             caption = "Each effect with its 95% interval. That of a number is for one unit of it."
-            items.append(Picture(f"effects-{name}", caption, _effects(terms)))
-        items.append(listing("The group and its effects (effects.csv)", effects.select(SHOWN)))
+            items.append(Picture(f"effects-{name}", caption, _effects_figure(terms)))
+        items.append(
+            listing("The group and its effects (effects.csv)", effects.select(SHOWN_COLUMNS))
+        )
         caption = (
             "Shrinkage: each dot is one person in one session, fitted alone by MAP and within the "
             "group. Dots on the diagonal did not move. The dotted line is the group's median."
         )
-        items.append(Picture(f"shrinkage-{name}", caption, _shrinkage(posterior)))
+        items.append(Picture(f"shrinkage-{name}", caption, _shrinkage_figure(posterior)))
         sections.append(Section(f"The group under {name}", items))
     return sections
 
 
-def _effects(terms: pl.DataFrame) -> Figure:
+def _effects_figure(terms: pl.DataFrame) -> Figure:
     """A panel for each term, since their units differ."""
     parts = terms.partition_by("term")
     figure, axes = panels(len(parts), 2, height=0.9 + 0.25 * max(map(len, parts)), width=4.4)
@@ -66,7 +68,7 @@ def _effects(terms: pl.DataFrame) -> Figure:
     return figure
 
 
-def _shrinkage(posterior: GroupPosterior) -> Figure:
+def _shrinkage_figure(posterior: GroupPosterior) -> Figure:
     free = posterior.choices.model.free
     alone, within = posterior.map_points, posterior.of_visits.mean(axis=(0, 1))
     figure, axes = panels(len(free), 3, height=2.7, width=2.9)

@@ -12,16 +12,16 @@ from cogtransfer.core.analysis import Analysis
 def combine(
     analyses: Mapping[str, Analysis], across: Analysis | None = None, kind: str = "experiment"
 ) -> Analysis:
-    """What was found `across` them comes first. Everything else is labelled with its name."""
+    """One analysis of several, each labelled with its name. Findings `across` them come first."""
     titles = {name: name if kind == "experiment" else f"{kind.title()} {name}" for name in analyses}
     first = across or Analysis([], {}, [], list)
     findings, warnings, files = [*first.findings], [*first.warnings], {**first.files}
     parts = {name: [table] for name, table in first.tables.items()}
-    for number, (name, own) in enumerate(analyses.items(), 1):
-        findings += [f"{titles[name]}: {line}" for line in own.findings]
-        warnings += [f"{titles[name]}: {line}" for line in own.warnings]
-        files |= {f"{number}-{file}": write for file, write in own.files.items()}
-        for title, table in own.tables.items():
+    for number, (name, analysis) in enumerate(analyses.items(), 1):
+        findings += [f"{titles[name]}: {line}" for line in analysis.findings]
+        warnings += [f"{titles[name]}: {line}" for line in analysis.warnings]
+        files |= {f"{number}-{file}": write for file, write in analysis.files.items()}
+        for title, table in analysis.tables.items():
             kept = table.rename({kind: f"input_{kind}"}, strict=False)
             labelled = kept.with_columns(pl.lit(name).alias(kind)).select(kind, *kept.columns)
             parts.setdefault(title, []).append(labelled)
@@ -30,8 +30,8 @@ def combine(
         from cogtransfer.report.page import Picture, Report, Section
 
         sections, sources = list(across.draw().sections if across else ()), []
-        for number, (name, own) in enumerate(analyses.items(), 1):
-            report = own.draw()
+        for number, (name, analysis) in enumerate(analyses.items(), 1):
+            report = analysis.draw()
             sources.append(f"{titles[name]}: {report.source}")
             for section in report.sections:
                 items = [
@@ -43,5 +43,5 @@ def combine(
                 sections.append(Section(f"{titles[name]}: {section.title}", items))
         return Report(f"Analysis of {len(analyses)} {kind}s", " ".join(sources), sections)
 
-    tables = {title: pl.concat(each, how="diagonal_relaxed") for title, each in parts.items()}
+    tables = {title: pl.concat(pieces, how="diagonal_relaxed") for title, pieces in parts.items()}
     return Analysis(findings, tables, warnings, draw, files)

@@ -56,9 +56,9 @@ def _draw(data: Dataset, lines: Lines, models: list[str], step_name: str) -> Fig
     for panel, stage in zip(axes, stages, strict=True):
         panel.axhline(lines.chance, color=GREY, linestyle=":")
         for source, style in styles.items():
-            own = lines.table.filter(pl.col("source") == source, stage=stage)
-            if len(own):
-                band(panel, own["step"], own["mean"], own["margin"], style)
+            curve = lines.table.filter(pl.col("source") == source, stage=stage)
+            if len(curve):
+                band(panel, curve["step"], curve["mean"], curve["margin"], style)
         panel.set_title(f"Stage {data.stages[stage]}" if len(data.stages) > 1 else "")
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     figure.supxlabel(step_name, fontsize="medium")

@@ -11,7 +11,7 @@ from cogtransfer.report.style import COLOURS, GREY, panels, series
 
 def listing(caption: str, table: pl.DataFrame, folded: bool = False) -> Listing:
     """A table without its empty columns."""
-    filled = [each for each in table if (each.cast(pl.String) != "").any()]
+    filled = [column for column in table if (column.cast(pl.String) != "").any()]
     return Listing(caption, pl.DataFrame(filled) if filled else table, folded)
 
 

@@ -58,19 +58,21 @@ def fit_report(
         caption = (
             "Each model's distance from the best, ± 2 standard errors, and its share of people."
         )
-        compared.insert(0, Picture("comparison", caption, _comparison(comparison, criterion)))
+        compared.insert(
+            0, Picture("comparison", caption, _comparison_figure(comparison, criterion))
+        )
     parameters: list[str | Picture | Listing] = []
     if measured := _measured(fits, list(ranked)):
         caption = "Each dot is one participant's estimate, and each bar a median."
-        parameters.append(Picture("parameters", caption, _parameters(measured)))
+        parameters.append(Picture("parameters", caption, _parameters_figure(measured)))
     if "groups" in tables:
         caption = "Group distributions. 95% of people lie between low and high."
         parameters.append(Listing(caption, tables["groups"]))
     shown = fits.select("participant", "model", "log_likelihood", "n_choices", "warnings")
     parameters.append(Listing("Each fit and its warnings", shown, folded=True))
     sections = [Section("Comparison", compared), Section("Parameters", parameters)]
-    if own := data.family.analysis.curves:
-        sections.insert(1, curves_section(data, own, ranked, seed))
+    if curves := data.family.analysis.curves:
+        sections.insert(1, curves_section(data, curves, ranked, seed))
     if holdout == "stage":
         from cogtransfer.report.heldout import heldout_section  # SciPy's stats is slow to import
 
@@ -86,7 +88,7 @@ def fit_report(
     return Report("Which model explains these choices?", source, sections)
 
 
-def _comparison(comparison: pl.DataFrame, criterion: str) -> Figure:
+def _comparison_figure(comparison: pl.DataFrame, criterion: str) -> Figure:
     height = 0.9 + 0.24 * len(comparison)
     figure, (gaps, shares) = panels(2, height=height, width=4.2, sharey=True, width_ratios=[3, 2])
     rows, errors = np.arange(len(comparison)), comparison["difference_se"].fill_null(0)
@@ -105,25 +107,27 @@ def _measured(fits: pl.DataFrame, models: Sequence[Model]) -> dict[str, dict[str
     estimates: dict[str, dict[str, Floats]] = {}
     for model in models:
         for name in (parameter.name for parameter in model.free):
-            is_idle = pl.col("warnings").str.split("; ").list.contains(f"{name} has no effect")
-            values = fits.filter(~is_idle, model=model.name)[name].drop_nulls().to_numpy()
+            has_no_effect = (
+                pl.col("warnings").str.split("; ").list.contains(f"{name} has no effect")
+            )
+            values = fits.filter(~has_no_effect, model=model.name)[name].drop_nulls().to_numpy()
             if len(values):
                 estimates.setdefault(name, {})[model.name] = values
     return estimates
 
 
-def _parameters(estimates: Mapping[str, Mapping[str, Floats]]) -> Figure:
+def _parameters_figure(estimates: Mapping[str, Mapping[str, Floats]]) -> Figure:
     height = 0.9 + 0.2 * max(map(len, estimates.values()))
     figure, axes = panels(len(estimates), 3, height=height, width=3.4)
     jitter = np.random.default_rng(0)
     for panel, (name, by_model) in zip(axes, estimates.items(), strict=True):
         values = [*by_model.values()]
         panel.locator_params(axis="x", nbins=4)
-        for row, each in enumerate(values):
-            heights = row + jitter.uniform(-0.2, 0.2, len(each))
-            as_pixels = len(each) > MOST_VECTOR_DOTS
-            panel.plot(each, heights, ".", color=COLOURS[0], alpha=0.5, rasterized=as_pixels)
-            panel.vlines(np.median(each), row - 0.35, row + 0.35, color=DARK, zorder=3)
+        for row, of_model in enumerate(values):
+            heights = row + jitter.uniform(-0.2, 0.2, len(of_model))
+            as_pixels = len(of_model) > MOST_VECTOR_DOTS
+            panel.plot(of_model, heights, ".", color=COLOURS[0], alpha=0.5, rasterized=as_pixels)
+            panel.vlines(np.median(of_model), row - 0.35, row + 0.35, color=DARK, zorder=3)
         everyone = np.concatenate(values)
         if everyone.min() > 0 and everyone.max() > max(2, LOG_AXIS_RATIO * everyone.min()):
             panel.set_xscale("log")

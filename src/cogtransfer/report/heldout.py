@@ -1,4 +1,4 @@
-"""Fitting on one stage and predicting the others (Malloy et al., Figures 10 to 12)."""
+"""The report on predicting one stage from another (Malloy et al., Figures 10 to 12)."""
 
 from collections.abc import Mapping, Sequence
 
@@ -25,7 +25,7 @@ def heldout_section(
     ]
     for name, models in comparisons(heldout, data.family.model_support.sets).items():
         caption = f"Held-out accuracy of {name}: means with 95% intervals across participants."
-        figure = _accuracy(heldout, models, data.chance_accuracy)
+        figure = _accuracy_figure(heldout, models, data.chance_accuracy)
         items.append(Picture(f"heldout-{name.partition(' (')[0].lower()}", caption, figure))
     if "pairs" in tables:
         items += _pairs(tables["pairs"], data.stages[0])
@@ -35,24 +35,24 @@ def heldout_section(
 
 
 def _pairs(pairs: pl.DataFrame, fold: str) -> list[str | Picture | Listing]:
-    own = pairs.filter(fold=fold).with_columns(title="Stage " + pl.col("stage"))
+    of_fold = pairs.filter(fold=fold).with_columns(title="Stage " + pl.col("stage"))
     caption = (
         f"Choices in each pair, and what fits to stage {fold} alone predict, with 95% intervals"
     )
     items: list[str | Picture | Listing] = [
         "A model predicts each held-out choice from the person's earlier choices and outcomes."
     ]
-    if len(pooled := own.filter(condition=ALL)):
-        items.append(Picture("pairs", f"{caption}.", _shares(pooled, "pair")))
-    if len(apart := own.remove(condition=ALL)):
-        figure = _shares(
+    if len(pooled := of_fold.filter(condition=ALL)):
+        items.append(Picture("pairs", f"{caption}.", _shares_figure(pooled, "pair")))
+    if len(apart := of_fold.remove(condition=ALL)):
+        figure = _shares_figure(
             apart.with_columns(title=pl.format("{}: {}", "title", "pair")), "condition"
         )
         items.append(Picture("pairs-by-condition", f"{caption}, by condition.", figure))
     return [*items, Listing("Choices in each pair (pairs.csv)", pairs, folded=True)]
 
 
-def _shares(pairs: pl.DataFrame, along: str) -> Figure:
+def _shares_figure(pairs: pl.DataFrame, along: str) -> Figure:
     """A panel for each title, with a row for each value of `along`."""
     parts = pairs.partition_by("title")
     sources = pairs["source"].unique(maintain_order=True).to_list()
@@ -61,13 +61,15 @@ def _shares(pairs: pl.DataFrame, along: str) -> Figure:
     for panel, part in zip(axes, parts, strict=True):
         names = part[along].unique(maintain_order=True).to_list()
         for index, source in enumerate(sources):
-            own = part.filter(source=source)
+            of_source = part.filter(source=source)
             style = {"color": DARK, "marker": "D"} if source == PEOPLE else series(index - 1)
             places = np.add(
-                [*map(names.index, own[along])], 0.7 * ((index + 0.5) / len(sources) - 0.5)
+                [*map(names.index, of_source[along])], 0.7 * ((index + 0.5) / len(sources) - 0.5)
             )
-            margin = (own["high"] - own["mean"]).to_numpy()
-            panel.errorbar(own["mean"], places, xerr=margin, linestyle="", label=source, **style)
+            margin = (of_source["high"] - of_source["mean"]).to_numpy()
+            panel.errorbar(
+                of_source["mean"], places, xerr=margin, linestyle="", label=source, **style
+            )
         panel.axvline(0.5, color=GREY, linestyle=":")
         panel.set_yticks(range(len(names)), names)
         panel.set(title=part["title"][0], xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
@@ -113,7 +115,7 @@ def _tukey(tukey: pl.DataFrame) -> list[str | Listing]:
     ]
 
 
-def _accuracy(heldout: pl.DataFrame, models: Sequence[str], chance: float) -> Figure:
+def _accuracy_figure(heldout: pl.DataFrame, models: Sequence[str], chance: float) -> Figure:
     figure, (panel,) = panels(1, height=2.7, width=6.4)
     accuracy = pl.col("heldout_accuracy")
     for index, model in enumerate(models):

@@ -20,6 +20,8 @@ MOST_ROWS = 200  # of a table on the page; its CSV file has them all
 
 @dataclass(frozen=True)
 class Picture:
+    """A figure with its caption."""
+
     name: str  # of its file in figures/
     caption: str
     figure: Figure
@@ -27,6 +29,8 @@ class Picture:
 
 @dataclass(frozen=True)
 class Listing:
+    """A table with its caption."""
+
     caption: str
     table: pl.DataFrame
     folded: bool = False  # shown only on a click

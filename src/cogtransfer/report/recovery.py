@@ -19,12 +19,12 @@ def recovery_report(
 ) -> Report:
     scatters = [
         Picture(
-            f"recovery-{each.model.name}",
-            f"{each.model.name}: fitted against true.",
-            _scatter(each),
+            f"recovery-{recovery.model.name}",
+            f"{recovery.model.name}: fitted against true.",
+            _scatter(recovery),
         )
-        for each in found
-        if each.model.free
+        for recovery in found
+        if recovery.model.free
     ]
     has_constant = CONSTANT in tables["parameter_recovery"]["verdict"]
     constant = " A constant parameter has one true value, and so no correlation." * has_constant
@@ -59,7 +59,7 @@ def recovery_report(
     )
     source = (
         f"{len(found[0].true):,} simulated participants for each model, with parameters from "
-        f"{origin([each.model for each in found])}, fitted by {METHODS[method]}."
+        f"{origin([recovery.model for recovery in found])}, fitted by {METHODS[method]}."
     )
     sections = [models, parameters] if len(found) > 1 else [parameters]
     return Report(f"What can {design.name} recover?", source, sections)

@@ -16,7 +16,7 @@ ROWS_A_CHUNK = 50_000
 
 
 class Replayed:
-    """The totals, by model, are complete once `parts` has run to its end."""
+    """A replay of some assignments. Its totals by model are complete once `parts` has ended."""
 
     def __init__(self, data: Dataset, assignments: Sequence[Assignment]) -> None:
         self.data, self.assignments = data, assignments
@@ -32,10 +32,13 @@ class Replayed:
         source, titles = data.table.frame, _titles(data, ["model", *schema])
         if as_numbers:
             parsed = data.frame[[name for name in data.family.columns if name in data.frame]]
-            source = source.with_columns(each for each in parsed if each.dtype.is_numeric())
+            source = source.with_columns(column for column in parsed if column.dtype.is_numeric())
         size = max(1, ROWS_A_CHUNK * len(people) // len(source))
         groups = [assignments[first : first + size] for first in range(0, len(assignments), size)]
-        seen = {model: data.seen_by(model).people for model in {each.model for each in assignments}}
+        seen = {
+            model: data.seen_by(model).people
+            for model in {assigned.model for assigned in assignments}
+        }
         chunks = [
             [
                 plan_replay(data, seen[model][index], model, values, session)
@@ -54,8 +57,10 @@ class Replayed:
                 self.log_likelihoods[model.name] += log_likelihood
                 self.choices[model.name] += added[-1]["p_choice"].count()
                 self.capped += int(record.capped[0])
-            names = pl.Series("model", [each.model.name for each in group])
-            names = names.gather(np.repeat(np.arange(len(group)), [len(own) for own in rows]))
+            names = pl.Series("model", [assigned.model.name for assigned in group])
+            names = names.gather(
+                np.repeat(np.arange(len(group)), [len(person_rows) for person_rows in rows])
+            )
             part = pl.concat(rows).cast({pl.Categorical: pl.String}).rechunk()
             part.columns = titles
             yield part.hstack([names, *pl.concat(added, how="diagonal", rechunk=True)])
@@ -65,7 +70,7 @@ def _added_columns(
     data: Dataset, assignments: Sequence[Assignment]
 ) -> dict[str, type[pl.DataType]]:
     schema: dict[str, type[pl.DataType]] = {"p_choice": pl.Float64}
-    if any(each.model.returns_error for each in assignments):
+    if any(assignment.model.returns_error for assignment in assignments):
         schema["prediction_error"] = pl.Float64
     for index, model, *_ in assignments:
         for name, entries in hidden_axes(data, data.people[index], model).items():

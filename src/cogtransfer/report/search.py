@@ -28,20 +28,20 @@ def search_report(
         "How well the models are separated",
         [
             method,
-            Picture("search", caption, _scores(tables)),
+            Picture("search", caption, _scores_figure(tables)),
             Listing(needed, tables["confirmation"]),
         ],
     )
     note = (
         "The winner is in best.toml. Contrasts keep their names and cells, so check their meaning."
     )
-    winner: list[str | Picture | Listing] = [note, _show("best", best)] if best else []
-    designs = Section("The designs", [*winner, _show("original", original)])
+    winner: list[str | Picture | Listing] = [note, _show_design("best", best)] if best else []
+    designs = Section("The designs", [*winner, _show_design("original", original)])
     source = f"{len(tables['candidates']) - 1:,} variants, scored on simulated participants."
     return Report(f"A search around {original.name}", source, [scores, designs])
 
 
-def _show(role: str, design: Design) -> Picture | Listing:
+def _show_design(role: str, design: Design) -> Picture | Listing:
     show = find_family(design.family).analysis.show_design
     shown = show(design) if show else pl.DataFrame({"toml": [format_design(design)]})
     if isinstance(shown, Figure):
@@ -49,7 +49,7 @@ def _show(role: str, design: Design) -> Picture | Listing:
     return Listing(f"The {role} design", shown)
 
 
-def _scores(tables: Mapping[str, pl.DataFrame]) -> Figure:
+def _scores_figure(tables: Mapping[str, pl.DataFrame]) -> Figure:
     tried, fresh = tables["candidates"], tables["confirmation"]
     pairs = fresh["pair"].unique(maintain_order=True)
     figure, (history, confirmed) = panels(2, height=max(2.6, 0.25 * len(pairs)), width=4.4)
@@ -58,12 +58,12 @@ def _scores(tables: Mapping[str, pl.DataFrame]) -> Figure:
     marked = {"original": tried.head(1), "best": tried.filter("winner")}
     roles = fresh["design"].unique(maintain_order=True)
     for index, role in enumerate(roles):
-        style, own, row = series(index), fresh.filter(design=role), marked[role]
+        style, of_design, row = series(index), fresh.filter(design=role), marked[role]
         style.update(linestyle="", label=role)
         history.plot(row["candidate"], row["separation"], markersize=7, **style)
         rows = np.arange(len(pairs)) + 0.25 * (index - (len(roles) - 1) / 2)
-        confirmed.hlines(rows, own["low"], own["high"], color=style["color"])
-        confirmed.plot(own["separation"], rows, **style)
+        confirmed.hlines(rows, of_design["low"], of_design["high"], color=style["color"])
+        confirmed.plot(of_design["separation"], rows, **style)
     confirmed.set_yticks(range(len(pairs)), pairs)
     confirmed.set(xlabel="Separation", ylim=(len(pairs) - 0.5, -0.5))
     shared_legend(figure)

@@ -82,7 +82,7 @@ def shared_legend(figure: Figure, columns: int = 6) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    """Users' names can be long, so labels are wrapped here, and the figure grows to hold them."""
+    """Save a figure, with long labels wrapped and the figure grown to hold them."""
     shown = [axes for axes in figure.axes if axes.get_visible() and axes.get_subplotspec()]
     wrapped = [_wrap_labels(axes) for axes in shown]
     if any(wrapped):
@@ -91,7 +91,7 @@ def save_figure(figure: Figure, path: Path) -> None:
 
 
 def _width(text: str) -> float:
-    """Of the widest line, in inches, at the size of a title."""
+    """The width of the longest line in inches, at the size of a title."""
     font = FontProperties(size=SETTINGS["axes.titlesize"])
     measure = text_to_path.get_text_width_height_descent
     return max(measure(line, font, ismath=False)[0] for line in text.split("\n")) / POINTS_AN_INCH
@@ -152,7 +152,7 @@ def _wrap_labels(axes: Axes) -> bool:
 
 
 def _least_size(axes: Axes) -> tuple[float, float]:
-    """In inches: a panel as large as it was meant to be, or as its labels need, with them."""
+    """The inches that a panel needs with its labels, and no less than it was meant to have."""
     width, height = _size(axes)
     whole = axes.get_tightbbox(for_layout_only=True) or axes.bbox
     beside = whole.width / axes.figure.dpi - width + LINE
@@ -168,12 +168,13 @@ def _least_size(axes: Axes) -> tuple[float, float]:
 
 
 def _make_room(figure: Figure, shown: list[Axes]) -> None:
+    """Enlarge the figure until each row and column of panels holds its labels."""
     columns: dict[float, float] = {}
     rows: dict[float, float] = {}
     for axes in shown:
         (width, height), place = _least_size(axes), axes.get_position(original=True)
         columns[place.x0] = max(width, columns.get(place.x0, 0))
         rows[place.y0] = max(height, rows.get(place.y0, 0))
-    legends = sum(each.get_window_extent().height for each in figure.legends) / figure.dpi
+    legends = sum(legend.get_window_extent().height for legend in figure.legends) / figure.dpi
     figure.set_figwidth(max(figure.get_figwidth(), sum(columns.values())))
     figure.set_figheight(max(figure.get_figheight(), sum(rows.values()) + legends))

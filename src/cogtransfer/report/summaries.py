@@ -34,7 +34,7 @@ def fit_warnings(fitted: Sequence[Estimates], comparison: pl.DataFrame) -> list[
 
 
 def import_findings(data: Dataset, files: int, dropped: Counter[str]) -> list[str]:
-    """`dropped` counts rows by the reason for dropping them."""
+    """What was imported, in words. `dropped` counts rows by the reason for dropping them."""
     people, rows = counted(len(data.people), "participant"), len(data.frame)
     lines = [
         f"Kept {rows:,} of {counted(rows + dropped.total(), 'row')} from {counted(files, 'file')}.",
@@ -45,8 +45,10 @@ def import_findings(data: Dataset, files: int, dropped: Counter[str]) -> list[st
         trials = counted(sum(count_trials(person.episode) for person in data.people), "trial")
         lines.append(f"{people} made {rows:,} presses in {trials}, and missed {missed:,}.")
     else:
-        each = _span([len(person.answered) for person in data.people])
-        lines.append(f"{people} had {counted(rows, 'trial')}, {each} each, and missed {missed:,}.")
+        lengths = _span([len(person.answered) for person in data.people])
+        lines.append(
+            f"{people} had {counted(rows, 'trial')}, {lengths} each, and missed {missed:,}."
+        )
     blocks = [len(set(person.block.tolist())) for person in data.people]
     lines.append(f"They played {counted(sum(blocks), 'block')}, {_span(blocks)} each.")
     rewards = data.frame["reward"].drop_nulls().unique().to_list() if "reward" in data.frame else []

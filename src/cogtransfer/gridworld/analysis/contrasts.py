@@ -67,7 +67,9 @@ def regress_contrasts(
         name: cells @ effect.ravel() - offsets.get(name, 0) for name, effect in effects.items()
     }
     drawn_terms |= named([f"nuisance: {name}" for name in nuisance], rest)
-    spreads = ["sd of participants", "sd of contexts within a participant"][: data.own.shape[1]]
+    spreads = ["sd of participants", "sd of contexts within a participant"][
+        : data.individual.shape[1]
+    ]
     return Posterior(NAME, drawn_terms, named(spreads, drawn["scales"]), drawn["diverging"]), notes
 
 

@@ -1,4 +1,4 @@
-"""A normal approximation to each person's posterior. It shapes proposals, and never the result."""
+"""A normal approximation to each person's posterior. It only shapes the sampler's proposals."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Approximation:
 
     @property
     def log_volume(self) -> Floats:
-        """Of each person's residuals, for a unit of their scores."""
+        """[person]: the log Jacobian from their scores to their residuals."""
         return np.asarray(np.log(self._inverse.diagonal(axis1=1, axis2=2)).sum(axis=1))
 
     def pull(self, predicted: Floats) -> Floats:
@@ -60,7 +60,7 @@ class Approximation:
         return predicted + centre @ self.root, self.root @ self._inverse.mT
 
     def log_posterior(self, coefficients: Floats) -> float:
-        """Of the group, up to a constant, with the people's points integrated out."""
+        """The group's log posterior, up to a constant, with people integrated out."""
         predicted = self.group.terms @ coefficients
         pull, prior = self.pull(predicted), self.group.log_prior(coefficients, self.scales)
         return float(
@@ -71,17 +71,15 @@ class Approximation:
         )
 
     def coefficients(self) -> tuple[Floats, Floats]:
-        """Their mean, and a root of their precision, with the people's points integrated out."""
+        """The coefficients' mean and a root of their precision, with people integrated out."""
         (curvature, slope), terms = self.quadratic, self.group.terms
         weighted = curvature @ terms
-        # The people's own parts take up some of what their choices say.
+        # People's deviations from the group absorb some of what their choices say about it.
         absorbed = (self._inverse @ self.root @ weighted).reshape(slope.size, -1)
-        own, flat = (
-            np.matvec(self._inverse, slope @ self.root).ravel(),
-            terms.reshape(slope.size, -1),
-        )
+        absorbed_slope = np.matvec(self._inverse, slope @ self.root).ravel()
+        flat = terms.reshape(slope.size, -1)
         precision = flat.T @ weighted.reshape(slope.size, -1) - absorbed.T @ absorbed
-        return with_prior(self.group, precision, slope.ravel() @ flat - own @ absorbed)
+        return with_prior(self.group, precision, slope.ravel() @ flat - absorbed_slope @ absorbed)
 
 
 def with_prior(group: Group, precision: Floats, slope: Floats) -> tuple[Floats, Floats]:
@@ -92,10 +90,12 @@ def with_prior(group: Group, precision: Floats, slope: Floats) -> tuple[Floats, 
 
 
 def log_normal(residuals: Floats) -> Floats:
+    """The standard normal log density of each row."""
     return np.asarray(-0.5 * (np.vecdot(residuals, residuals) + residuals.shape[-1] * LOG_TAU))
 
 
 def log_t(scores: Floats) -> Floats:
+    """The standard multivariate t log density of each row."""
     size = scores.shape[-1]
     constant = special.gammaln((T_DF + size) / 2) - special.gammaln(T_DF / 2)
     constant -= size / 2 * np.log(T_DF * np.pi)

@@ -15,21 +15,25 @@ CANDIDATES = 48  # for each parameter's scales
 
 
 def draw_coefficients(
-    near: Approximation, points: Floats, old: Floats, reflected: Flags, random: np.random.Generator
+    approximation: Approximation,
+    points: Floats,
+    old: Floats,
+    reflected: Flags,
+    random: np.random.Generator,
 ) -> Floats:
     """Given the points, this is a normal linear regression."""
-    group, whiten = near.group, near.inverse_root
+    group, whiten = approximation.group, approximation.inverse_root
     terms = (whiten @ group.terms).reshape(points.size, -1)
     mean, lower = with_prior(group, terms.T @ terms, (points @ whiten).ravel() @ terms)
     fresh = random.standard_normal(len(mean))
-    scores = np.where(reflected[group.owners], (mean - old) @ lower, fresh)
+    scores = np.where(reflected[group.parameter_of], (mean - old) @ lower, fresh)
     return np.asarray(mean + np.linalg.solve(lower.T, scores))
 
 
 def draw_scales(
     group: Group, residuals: Floats, old: Floats, reflected: Flags, random: np.random.Generator
 ) -> Floats:
-    """Draw candidates from the sums of squares. Their prior then picks one of them, or the old."""
+    """Draw candidates from the sums of squares, and pick one or the old value by the prior."""
     freedom = len(residuals) * np.array([1, group.n_sessions - 1])[: group.n_levels, None, None]
     squares = group.squares(residuals)[:, :, None]
     variances = squares / random.chisquare(freedom, (*old.shape, CANDIDATES))

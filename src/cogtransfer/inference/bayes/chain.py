@@ -28,12 +28,18 @@ from cogtransfer.inference.bayes.mixture import Mixture, choose
 PROPOSALS = FROM_APPROXIMATION, FROM_MIXTURE, WALK, ONE_FROM_GROUP = range(4)
 WALK_STEP = 1.6  # over the root of the number of parameters, as a share of a mixture's component
 ACCEPTANCE = 0.35  # of non-centred moves, which warm-up tunes their steps for
-CARRIED = 0.7  # the share of the people's own steps that a move of the whole group can replace
+REPLACED_STEPS = (
+    0.7  # the share of the people's own steps that a move of the whole group can replace
+)
 ADAPTATION = 0.3  # how fast, in log units of a step
 
 
 class Tuning(NamedTuple):
-    """A non-centred move is of one parameter's coefficients and scales or, the last, of all."""
+    """What warm-up has learned about the proposals.
+
+    There is a non-centred move for each parameter's coefficients and scales, and a last one that
+    moves them all.
+    """
 
     quadratic: Quadratic
     mixture: Mixture
@@ -45,10 +51,12 @@ class Tuning(NamedTuple):
 
 
 class State(NamedTuple):
+    """Where a chain is."""
+
     coefficients: Floats
     scales: Floats
     points: Floats
-    steps: Floats  # [move]. From 1 up, a move is a fresh draw
+    steps: Floats  # [move]: its step size. A step of 1 or more is an independent draw
 
 
 class Stretch(NamedTuple):
@@ -65,6 +73,8 @@ class Stretch(NamedTuple):
 
 
 class Drawn(NamedTuple):
+    """The draws of one stretch, and where the chain ended."""
+
     state: State
     coefficients: Floats  # [iteration, …], like the next three
     scales: Floats
@@ -82,13 +92,15 @@ def run_stretch(stretch: Stretch) -> Drawn:
         if iteration % stretch.thinning == 0:
             people.append((chain.points, chain.log_likelihoods))
     state = State(chain.coefficients, chain.scales, chain.points, chain.steps)
-    drawn = [np.array(each) for draws in (group, people) for each in zip(*draws, strict=True)]
+    drawn = [np.array(values) for draws in (group, people) for values in zip(*draws, strict=True)]
     progress = chain.moved / chain.tried.clip(1)
     invalid = chain.likelihoods.invalid / chain.likelihoods.calls
     return Drawn(state, drawn[0], drawn[1], drawn[2], drawn[3], progress, invalid)
 
 
 class Chain:
+    """A chain, for the length of one stretch."""
+
     def __init__(self, stretch: Stretch) -> None:
         self.group, self.tuning, self.is_warmup = stretch.group, stretch.tuning, stretch.is_warmup
         self.coefficients, self.scales, self.points, steps = stretch.state
@@ -98,12 +110,15 @@ class Chain:
         self.moved, self.tried = np.zeros((2, *self.tuning.shares.shape))
 
     def iterate(self) -> None:
+        """Move the people, then the group by non-centred moves, then the group by centred ones."""
         self.approximation = Approximation(self.group, self.tuning.quadratic, self.scales)
         rates, axes = self.tuning.rates, np.arange(self.scales.shape[1])
-        if self.is_warmup or self.random.random() > CARRIED * rates[-1]:
+        if self.is_warmup or self.random.random() > REPLACED_STEPS * rates[-1]:
             self.move_people()
         for move in np.flatnonzero(self.random.random(len(rates)) < rates):
-            accepted = self.carry((axes == move) | (move == len(axes)), min(self.steps[move], 1))
+            accepted = self.move_group(
+                (axes == move) | (move == len(axes)), min(self.steps[move], 1)
+            )
             if self.is_warmup:
                 longer = np.exp(ADAPTATION * (accepted - ACCEPTANCE))
                 self.steps[move] = min(self.steps[move] * longer, 1.5)
@@ -117,26 +132,27 @@ class Chain:
 
     def move_people(self) -> None:
         """A Metropolis–Hastings step for each person. Given the group, they are independent."""
-        near, mixture, random = self.approximation, self.tuning.mixture, self.random
+        approximation, mixture, random = self.approximation, self.tuning.mixture, self.random
         (count, size), predicted = self.points.shape, self.group.terms @ self.coefficients
-        pull, residuals = near.pull(predicted), (self.points - predicted) @ near.inverse_root
+        pull = approximation.pull(predicted)
+        residuals = (self.points - predicted) @ approximation.inverse_root
         everyone, kind = np.arange(count), choose(self.tuning.shares, 1, random)[:, 0]
-        centres, offsets = (each[:, 0] for each in mixture.draw_parts(1, random))
+        centres, offsets = (part[:, 0] for part in mixture.draw_parts(1, random))
         scores = t_step(residuals, np.ones(count), random)
         is_redrawn = np.arange(size) == random.integers(size, size=(count, 1))
         proposals = [
-            near.residuals(scores, pull),
-            (centres + offsets - predicted) @ near.inverse_root,
-            residuals + WALK_STEP / np.sqrt(size) * offsets @ near.inverse_root,
+            approximation.residuals(scores, pull),
+            (centres + offsets - predicted) @ approximation.inverse_root,
+            residuals + WALK_STEP / np.sqrt(size) * offsets @ approximation.inverse_root,
             np.where(is_redrawn, random.standard_normal((count, 1)), residuals),
         ]
         proposed = np.array(proposals)[kind, everyone]
-        points = predicted + proposed @ near.root
+        points = predicted + proposed @ approximation.root
         old, new = mixture.log_density(np.stack([self.points, points], axis=1)).T
         prior = log_normal(proposed) - log_normal(residuals)
         # For each kind of proposal, the log density of the way back, less that of this way.
         hastings = [
-            log_t(near.scores(residuals, pull)) - log_t(scores),
+            log_t(approximation.scores(residuals, pull)) - log_t(scores),
             old - new,
             0 * prior,
             -prior,
@@ -151,9 +167,10 @@ class Chain:
             self.moved[everyone, kind] += accepted * ((proposed - residuals) ** 2).sum(axis=1)
             self.tried[everyone, kind] += 1
 
-    def carry(self, moved: Flags, step: float) -> bool:
-        """Propose a group that the approximation favours, and correct for what that gets wrong.
+    def move_group(self, moved: Flags, step: float) -> bool:
+        """A non-centred move of the `moved` parameters. It returns whether it was accepted.
 
+        It proposes a group that the approximation favours, and corrects for what that gets wrong.
         The proposal's steps read the same backward, so that it is reversible (Liu, 2001, §9.4).
         """
         before, terms = self.approximation, self.group.terms
@@ -172,31 +189,28 @@ class Chain:
             self.points, self.log_likelihoods = points, log_likelihoods
         return accepted
 
-    def _step_coefficients(self, near: Approximation, moved: Flags, step: float) -> Floats:
+    def _step_coefficients(self, approximation: Approximation, moved: Flags, step: float) -> Floats:
         """A Crank–Nicolson step within the approximation's posterior, given those not moved."""
-        (mean, lower), coefficients = near.coefficients(), self.coefficients.copy()
-        rows = lower[moved[self.group.owners]]
+        (mean, lower), coefficients = approximation.coefficients(), self.coefficients.copy()
+        rows = lower[moved[self.group.parameter_of]]
         precision, noise = rows @ rows.T, self.random.standard_normal(len(mean))
         push = step * noise - (1 - np.sqrt(1 - step**2)) * (coefficients - mean) @ lower
-        coefficients[moved[self.group.owners]] += np.linalg.solve(precision, rows @ push)
+        coefficients[moved[self.group.parameter_of]] += np.linalg.solve(precision, rows @ push)
         return coefficients
 
     def _step_scales(
-        self, near: Approximation, coefficients: Floats, moved: Flags, step: float
+        self, current: Approximation, coefficients: Floats, moved: Flags, step: float
     ) -> Approximation:
         """A Metropolis–Hastings step on the approximation, from a t fitted in warm-up."""
-        centre, spread, scales = (
-            self.tuning.centre[:, moved],
-            self.tuning.spread[:, moved],
-            near.scales.copy(),
-        )
+        centre = self.tuning.centre[:, moved]
+        spread = self.tuning.spread[:, moved]
+        scales = current.scales.copy()
         old = ((scales[:, moved] - centre) / spread).reshape(1, -1)
         new = t_step(old, np.array([step]), self.random)
         scales[:, moved] = centre + spread * new.reshape(spread.shape)
         if scales.min() <= 0:
-            return near
-        other = Approximation(self.group, self.tuning.quadratic, scales)
-        ratio = other.log_posterior(coefficients) - near.log_posterior(coefficients)
-        return (
-            other if np.log(self.random.random()) < ratio + (log_t(old) - log_t(new))[0] else near
-        )
+            return current
+        proposed = Approximation(self.group, self.tuning.quadratic, scales)
+        ratio = proposed.log_posterior(coefficients) - current.log_posterior(coefficients)
+        ratio += (log_t(old) - log_t(new))[0]
+        return proposed if np.log(self.random.random()) < ratio else current

@@ -1,4 +1,4 @@
-"""Read `--effect` and `--people`: the terms that explain each parameter, for each session."""
+"""Read the covariates that `--effect` names, from `--people` or from the table of choices."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,12 +30,12 @@ def read_covariates(
     from formulaic import Formula
 
     visits, warnings = find_visits(data), list[str]()
-    known, text = (
-        [*(people.frame.columns if people else ()), *data.table.frame.columns],
-        "; ".join(formulas.values()),
-    )
+    known = [*(people.frame.columns if people else ()), *data.table.frame.columns]
+    text = "; ".join(formulas.values())
     with explaining_errors(text):
-        needed = {name for each in formulas.values() for name in Formula(each).required_variables}
+        needed = {
+            name for formula in formulas.values() for name in Formula(formula).required_variables
+        }
     # formulaic overlooks the column in center(age), and one with the name of a function.
     names = sorted(needed | {word for word in WORD.findall(text) if word.lower() in known})
     require_known("--effect", "column", map(str.lower, names), dict.fromkeys(known))
@@ -44,8 +44,8 @@ def read_covariates(
     for name in names:
         if people and listed is not None and name.lower() in people and name.lower() != "session":
             columns[name] = _column(people, name.lower()).gather(listed)
-            own = people.labels(name.lower()).gather(listed).gather(visits.of_row)
-            if (own != data.table.labels(name.lower())).any():
+            by_row = people.labels(name.lower()).gather(listed).gather(visits.of_row)
+            if (by_row != data.table.labels(name.lower())).any():
                 warnings.append(
                     f"{name} differs between {people.source} and {data.table.source}. Its effect "
                     f"is that of the one in {people.source}."
@@ -56,16 +56,19 @@ def read_covariates(
 
 
 def incomplete(covariates: pl.DataFrame) -> dict[str, list[str]]:
-    """Who lacks each covariate."""
-    lacking = {each.name: covariates["participant"].filter(each.is_null()) for each in covariates}
+    """For each covariate with empty cells, the people who lack it."""
+    people = covariates["participant"]
     return {
-        name: own.unique(maintain_order=True).to_list() for name, own in lacking.items() if len(own)
+        column.name: people.filter(column.is_null()).unique(maintain_order=True).to_list()
+        for column in covariates
+        if column.has_nulls()
     }
 
 
 def doubts(covariates: pl.DataFrame, terms: Iterable[Terms]) -> Iterator[str]:
     """Warnings about columns that can be used, but perhaps not as they were meant."""
-    crossed = {name for own in terms for each in own.factors if len(each) > 1 for name in each}
+    products = [factors for of_parameter in terms for factors in of_parameter.factors]
+    crossed = {name for factors in products if len(factors) > 1 for name in factors}
     for column in covariates.drop("participant"):
         name = column.name
         if column.dtype == pl.String:
@@ -113,7 +116,7 @@ def _rows_of(visits: Visits, people: Table, warnings: list[str]) -> pl.Series:
 
 
 def _column(table: Table, name: str) -> pl.Series:
-    """As numbers if most cells are, so that one mistyped age cannot turn ages into groups."""
+    """A column as numbers if most cells are, so that one mistyped age cannot make groups."""
     labels = table.labels(name)
     if name not in LABELS:
         is_unknown = labels.str.contains(UNKNOWN).fill_null(False)
@@ -126,7 +129,7 @@ def _column(table: Table, name: str) -> pl.Series:
 
 
 def _constant(table: Table, visits: Visits, name: str) -> pl.Series:
-    """A column of the choices, which has one value in each visit."""
+    """Each visit's value in a column of the choices, which may not change within a visit."""
     cells = pl.DataFrame({"visit": visits.of_row, "cell": _column(table, name)})
     first = pl.col("cell").drop_nulls().first()
     table.refuse(

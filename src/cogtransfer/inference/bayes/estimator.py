@@ -151,8 +151,8 @@ def _make_group(analysis: BayesAnalysis, model: Model, prior: Space, terms: list
     for index, (axis, column) in enumerate(columns):
         matrix[person, order * len(terms) + axis, index] = column
     scale_prior = [hyperpriors.sd.get(parameter.name, USUAL_SD) for parameter in model.free]
-    owners = np.array([axis for axis, _ in columns])
-    return Group(matrix, owners, np.array(means), np.array(sds), np.array(scale_prior))
+    parameter_of = np.array([axis for axis, _ in columns])
+    return Group(matrix, parameter_of, np.array(means), np.array(sds), np.array(scale_prior))
 
 
 def _people_fits(

@@ -27,7 +27,7 @@ FACTOR = re.compile(
 
 
 class Terms(NamedTuple):
-    """One parameter's, without the intercept."""
+    """The terms that explain one parameter, without the intercept."""
 
     names: list[str]
     values: Floats  # [visit, term]
@@ -36,8 +36,12 @@ class Terms(NamedTuple):
 
     def at_zero(self, index: int) -> list[int]:
         """The terms that a main effect takes as 0: its other levels, and what it interacts with."""
-        tied = {name for each in self.factors if each >= self.factors[index] for name in each}
-        return [other for other, each in enumerate(self.factors) if other != index and each & tied]
+        tied = {
+            name for factors in self.factors if factors >= self.factors[index] for name in factors
+        }
+        return [
+            other for other, factors in enumerate(self.factors) if other != index and factors & tied
+        ]
 
 
 def read_formulas(effects: Sequence[str], free: Sequence[str]) -> dict[str, str]:
@@ -59,21 +63,22 @@ def read_formulas(effects: Sequence[str], free: Sequence[str]) -> dict[str, str]
 
 
 def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
+    """The design matrix of one parameter's formula, with a row for each visit."""
     import pandas as pd
     from formulaic import model_matrix
 
     frame = pd.DataFrame(
         {
-            each.name: pd.Categorical(each.to_list(), _alphabetical(each))
-            if each.dtype == pl.String
-            else each.to_numpy()
-            for each in covariates
+            column.name: pd.Categorical(column.to_list(), _alphabetical(column))
+            if column.dtype == pl.String
+            else column.to_numpy()
+            for column in covariates
         }
     )
     where = f'--effect "{name} ~ {formula}"'
-    for each in covariates.drop("participant"):
-        if each.name in formula and each.n_unique() == 1:
-            raise InputError(f"{where}: everyone has the same {each.name}. Leave it out.")
+    for column in covariates.drop("participant"):
+        if column.name in formula and column.n_unique() == 1:
+            raise InputError(f"{where}: everyone has the same {column.name}. Leave it out.")
     with explaining_errors(formula):
         count = _count_at_least(formula, frame)
     _refuse_many(where, count)
@@ -93,14 +98,14 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
     ]
     references: dict[str, str] = {}
     for factor, state in matrix.model_spec.factor_contrasts.items():
-        levels = {f"{factor}[T.{level}]": _whole(level) for level in state.levels}
+        levels = {f"{factor}[T.{level}]": _without_decimal(level) for level in state.levels}
         if len(unnamed := levels.keys() - names) == 1:
-            references |= dict.fromkeys(map(_whole, levels), levels[unnamed.pop()])
-    return Terms([*map(_whole, names[1:])], values[:, 1:], factors[1:], references)
+            references |= dict.fromkeys(map(_without_decimal, levels), levels[unnamed.pop()])
+    return Terms([*map(_without_decimal, names[1:])], values[:, 1:], factors[1:], references)
 
 
 def _alphabetical(labels: pl.Series) -> list[str]:
-    """Whatever their letter case or accents, so that placebo comes before THC."""
+    """The levels, sorted whatever their case or accents, so that placebo comes before THC."""
     folded = {unicodedata.normalize("NFKD", label).casefold(): label for label in labels.unique()}
     return [folded[label] for label in natural_order(pl.Series(list(folded)))]
 
@@ -113,7 +118,7 @@ def _refuse_many(where: str, count: int) -> None:
         )
 
 
-def _whole(name: object) -> str:
+def _without_decimal(name: object) -> str:
     """A numbered level is 2, not 2.0."""
     return re.sub(r"(?<=\d)\.0(?=\]|$)", "", str(name))
 
@@ -133,6 +138,7 @@ def _refuse_collinear(where: str, names: list[str], values: Floats) -> None:
 
 @contextmanager
 def explaining_errors(formula: str) -> Iterator[None]:
+    """Turn whatever formulaic raises into a message about the user's formula."""
     from formulaic.errors import DataMismatchWarning
 
     # Someone outside the levels that a formula lists would count as its reference.

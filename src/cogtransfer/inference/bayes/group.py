@@ -1,6 +1,6 @@
 """The group model, on the scale where each parameter's prior is normal.
 
-    person's parameter in a session = terms @ coefficients + own part + that session's part
+    person's parameter in a session = terms @ coefficients + person's part + session's part
 
 The two parts are normal, with SDs `sd` and `session_sd`, and parameters are independent. With one
 session each there is no session's part. A person's *point* has all their parameters for their
@@ -19,10 +19,10 @@ LOG_TAU = np.log(2 * np.pi)
 
 @dataclass(frozen=True)
 class Group:
-    """*Scales* are [level, parameter]: the SDs between people, and then between sessions."""
+    """The design matrix and priors. *Scales* are [level, parameter]: `sd`, then `session_sd`."""
 
     terms: Floats  # [person, point, coefficient]
-    owners: Integers  # [coefficient]: its parameter
+    parameter_of: Integers  # [coefficient]: the index of the parameter that it belongs to
     prior_mean: Floats
     prior_sd: Floats
     scale_prior: Floats  # [parameter]: the SD of each scale's half-normal prior
@@ -47,7 +47,7 @@ class Group:
         )
 
     def spreads(self, scales: Floats) -> Floats:
-        """[level, parameter]: along the sum of a person's sessions, and along their differences."""
+        """[level, parameter]: the SDs along the sum of one's sessions, and their differences."""
         spreads = scales.copy()
         spreads[0] = np.sqrt(self.n_sessions * scales[0] ** 2 + (scales[1:] ** 2).sum(axis=0))
         return spreads

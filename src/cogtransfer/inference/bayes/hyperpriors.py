@@ -19,13 +19,14 @@ OTHER = re.compile(rf"(sd)\((\w+)\)~half-?normal\({NUMBER}\)|(effects)\((\w+)\)~
 
 
 class Hyperpriors(NamedTuple):
-    """By the parameter's name."""
+    """The priors that `--prior` gives, each by its parameter's name."""
 
     means: Mapping[str, tuple[int, float, float]] = {}  # the link, and a normal's mean and SD
     sd: Mapping[str, float] = {}
     effects: Mapping[str, float] = {}
 
     def applied(self, model: Model) -> Model:
+        """The model, with these links and priors of the group's means."""
         return (
             replace(model, parameters=[*map(self._applied, model.parameters)])
             if self.means
@@ -50,7 +51,7 @@ def read_hyperpriors(lines: Sequence[str], free: Sequence[str]) -> Hyperpriors:
     means: dict[str, tuple[int, float, float]] = {}
     others: dict[str, dict[str, float]] = {"sd": {}, "effects": {}}
     for line in lines:
-        if sum(_subject(each) == _subject(line) for each in lines) > 1:
+        if sum(_subject(other) == _subject(line) for other in lines) > 1:
             raise InputError(f"--prior gives {_subject(line)[:80]} twice. Keep one.")
         text = re.sub(r"\s", "", line).replace("−", "-")
         if match := MEAN.fullmatch(text):
@@ -72,4 +73,5 @@ def read_hyperpriors(lines: Sequence[str], free: Sequence[str]) -> Hyperpriors:
 
 
 def _subject(line: str) -> str:
+    """What a line gives a prior for: its left side."""
     return re.sub(r"\s", "", line).partition("~")[0]

@@ -29,10 +29,10 @@ class Mixture(NamedTuple):
     def draw_parts(self, count: int, random: np.random.Generator) -> tuple[Floats, Floats]:
         """The centre of each draw's component, and the draw's offset from it."""
         people, _, size = self.centres.shape
-        own = np.arange(people)[:, None], choose(self.weights, count, random)
+        component = np.arange(people)[:, None], choose(self.weights, count, random)
         width = np.sqrt(T_DF / random.chisquare(T_DF, (people, count, 1)))
         noise = width * random.standard_normal((people, count, size))
-        return self.centres[own], np.matvec(self.roots[own], noise)
+        return self.centres[component], np.matvec(self.roots[component], noise)
 
     def by_component(self, points: Floats) -> Floats:
         """[person, component, draw]: the log density at [person, draw, point], with the weight."""
@@ -45,6 +45,7 @@ class Mixture(NamedTuple):
         return np.asarray(largest + np.log(np.exp(parts - largest[:, None]).sum(axis=1)))
 
     def plus(self, other: "Mixture", share: float) -> "Mixture":
+        """This mixture with another's components added, which get this share of the weight."""
         parts = (
             self._replace(weights=self.weights * (1 - share)),
             other._replace(weights=other.weights * share),
@@ -52,7 +53,7 @@ class Mixture(NamedTuple):
         return Mixture(*(np.concatenate(pair, axis=1) for pair in zip(*parts, strict=True)))
 
     def of(self, people: slice) -> "Mixture":
-        return Mixture(*(each[people] for each in self))
+        return Mixture(*(array[people] for array in self))
 
 
 def mixture_of(weights: Floats, centres: Floats, roots: Floats) -> Mixture:
@@ -67,13 +68,13 @@ def single(centres: Floats, roots: Floats) -> Mixture:
 
 
 def choose(shares: Floats, count: int, random: np.random.Generator) -> Integers:
-    """[row, draw]: columns, with each row's chances."""
+    """[row, draw]: indices of columns, drawn with each row's `shares` as their chances."""
     edges = shares.cumsum(axis=1)[:, None, :-1]
     return np.asarray((random.random((len(shares), count, 1)) > edges).sum(axis=2))
 
 
 def fit_mixture(points: Floats) -> Mixture:
-    """By expectation-maximisation on [person, draw, point], from slices along the widest axis."""
+    """Fit [person, draw, point] by EM, starting from slices along the widest axis."""
     _, count, size = points.shape
     centred = points - points.mean(axis=1, keepdims=True)
     whole = centred.mT @ centred / count + 1e-12 * np.eye(size)

@@ -1,4 +1,4 @@
-"""Look for each person's other modes, which a chain could take thousands of steps to come upon."""
+"""Look for each person's other modes, which a chain could take thousands of steps to find."""
 
 from itertools import product
 
@@ -18,7 +18,10 @@ UNLIKELY = -1e12  # the log mass of a descent that failed
 
 
 def find_modes(choices: Choices, predicted: Floats, spread: Floats, runner: Runner) -> Mixture:
-    """A component for each start. The group has the means [person, point] and these SDs."""
+    """A mixture with a component at the mode that each of several starts leads to.
+
+    `predicted` is the group's mean as [person, point], and `spread` has its SDs.
+    """
     count, size = len(predicted), len(spread)
     directions = np.vstack([np.eye(size), 1 - 2 * np.eye(size), np.ones(size)])
     starts = FAR * spread * np.unique(np.vstack([directions, -directions]), axis=0)

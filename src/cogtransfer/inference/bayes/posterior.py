@@ -33,6 +33,8 @@ GRID = 2001  # points between which a link is interpolated, for millions of draw
 
 @dataclass(frozen=True)
 class GroupPosterior:
+    """The draws of one model's group and people, with what is needed to name them."""
+
     choices: Choices
     group: Group
     visits: Visits
@@ -48,20 +50,21 @@ class GroupPosterior:
         for axis, parameter in enumerate(self.choices.model.free):
             for term in (MEAN, *self.terms[axis].names):
                 named[parameter.name, term] = next(coefficients)
-            for term, own in zip(GROUP_TERMS[1:], np.moveaxis(spreads, 2, 0), strict=False):
-                named[parameter.name, term] = own[:, :, axis]
+            for term, spread in zip(GROUP_TERMS[1:], np.moveaxis(spreads, 2, 0), strict=False):
+                named[parameter.name, term] = spread[:, :, axis]
         return named
 
     def value(self, axis: int, linked: Any) -> Floats:
-        """From the normal scale to the parameter's own."""
+        """From the normal scale to the parameter's units."""
         space, grid = self.choices.space, np.linspace(np.min(linked), np.max(linked), GRID)
-        shares = np.interp(linked, grid, [unlink(space.link[axis], each) for each in grid])
+        shares = np.interp(linked, grid, [unlink(space.link[axis], point) for point in grid])
         return np.asarray(
             np.clip(space.offset[axis] + space.width[axis] * shares, *space.limits[axis])
         )
 
     @cached_property
     def effects(self) -> pl.DataFrame:
+        """The model's rows of effects.csv."""
         rows, model = [], self.choices.model
         axes = {parameter.name: axis for axis, parameter in enumerate(model.free)}
         for (name, term), draws in self.named.items():
@@ -69,21 +72,23 @@ class GroupPosterior:
             row |= _interval(draws) | {"sd": draws.std()}
             if term not in GROUP_TERMS:
                 row["p_above"] = (draws > 0).mean()
-            if (own := self._on_own_scale(axes[name], name, term)) is not None:
-                row |= {f"own_{part}": value for part, value in _interval(own).items()}
+            if (in_units := self._in_units(axes[name], name, term)) is not None:
+                row |= {f"own_{part}": value for part, value in _interval(in_units).items()}
             rows.append(row)
         return pl.DataFrame(rows, EFFECTS_SCHEMA).fill_nan(None)
 
-    def _on_own_scale(self, axis: int, name: str, term: str) -> Floats | None:
-        """For the median person, at the average of the terms that this one does not take as 0."""
+    def _in_units(self, axis: int, name: str, term: str) -> Floats | None:
+        """A term's draws in the parameter's units, or None if it has no one size there.
+
+        They are for the median person. Other terms are at their averages, but for those that this
+        one takes as 0.
+        """
         mean, draws = self.named[name, MEAN], self.named[name, term]
         if term == MEAN:
             return self.value(axis, mean)
         if term in (SD, SESSION_SD):
-            values, weights = (
-                self.value(axis, mean[..., None] + draws[..., None] * NODES),
-                WEIGHTS / WEIGHTS.sum(),
-            )
+            values = self.value(axis, mean[..., None] + draws[..., None] * NODES)
+            weights = WEIGHTS / WEIGHTS.sum()
             return np.asarray(np.sqrt((values - (values @ weights)[..., None]) ** 2 @ weights))
         terms = self.terms[axis]
         if term == RELIABILITY or len(terms.factors[index := terms.names.index(term)]) > 1:
@@ -115,16 +120,16 @@ class GroupPosterior:
             values = self.value(axis, draws[..., axis]).reshape(-1, draws.shape[2])
             low, high = np.quantile(values, [0.025, 0.975], axis=0)
             estimate = self.value(axis, draws[..., axis].mean(axis=(0, 1)))
-            own = {"": estimate, "_sd": values.std(axis=0), "_low": low, "_high": high}
-            columns |= {parameter.name + part: each for part, each in own.items()}
+            summaries = {"": estimate, "_sd": values.std(axis=0), "_low": low, "_high": high}
+            columns |= {parameter.name + part: summary for part, summary in summaries.items()}
         return pl.DataFrame(columns)
 
     def r_hat_of_people(self) -> Floats:
-        """The highest of each person's parameters."""
+        """Each person's highest R-hat, over their parameters."""
         return np.asarray(split_r_hat(self.of_people).max(axis=1))
 
     def save(self, path: Path) -> None:
-        """The groups' names are ArviZ's. The people's fewer draws are in groups of their own."""
+        """Write the draws for ArviZ. People have fewer draws, and so separate groups."""
         keys = ["participant", "session"][: self.group.n_levels]
         visits = self.visits.frame.select(pl.concat_str(keys, separator=" / ", ignore_nulls=True))
         groups = defaultdict[str, xr.Dataset](xr.Dataset)
@@ -134,7 +139,7 @@ class GroupPosterior:
 
         for axis, name in enumerate(parameter.name for parameter in self.choices.model.free):
             normal = {term: draws for (of, term), draws in self.named.items() if of == name}
-            found = {term: self._on_own_scale(axis, name, term) for term in normal}
+            found = {term: self._in_units(axis, name, term) for term in normal}
             found |= {RELIABILITY: normal.get(RELIABILITY)}  # it has no unit
             scaled = {term: draws for term, draws in found.items() if draws is not None}
             for group, terms in (("posterior", scaled), ("unconstrained_posterior", normal)):

@@ -26,9 +26,9 @@ from cogtransfer.inference.fitting import Fit
 
 HIGHEST_R_HAT, LOWEST_ESS = 1.01, 400  # Vehtari et al. (2021)
 WARMUP = (40, 60, 100, 150, 200)  # iterations between tunings
-FEWEST_ROUNDS, FEW_DRAWS = 3, 200  # of warm-up, for chains that are fast or this short
+FEWEST_ROUNDS, FEW_DRAWS = 3, 200  # of warm-up, for chains that mix fast or have this few draws
 REFITS = (4, 16)  # stretches after which the mixtures take in the modes found since
-SETTLED = 30  # about so many times the iterations that a chain needs to forget its start
+SETTLED = 30  # a round of warm-up is enough if it is about this many autocorrelation times long
 CHOICES_A_STRETCH = 20_000_000  # a few seconds, so that a check between stretches costs little
 SHORTEST_STRETCH, LONGEST_STRETCH = 250, 1500
 PEOPLES_DRAWS = 250  # a chain keeps from this many to twice as many
@@ -41,7 +41,7 @@ class ChainSettings(NamedTuple):
 
 
 class Draws(NamedTuple):
-    """The first three are [chain, draw, …]. The people's draws are fewer."""
+    """All that was kept. The first three are [chain, draw, …], with fewer draws of `points`."""
 
     coefficients: Floats
     scales: Floats
@@ -59,15 +59,21 @@ class Draws(NamedTuple):
     def of_group(self) -> Floats:
         """[chain, draw, quantity]: the coefficients, the scales and the reliabilities."""
         parts = self.coefficients, self.scales, self.reliability
-        return np.concatenate([each.reshape(*each.shape[:2], -1) for each in parts], axis=2)
+        return np.concatenate([part.reshape(*part.shape[:2], -1) for part in parts], axis=2)
 
 
 def sample(
     choices: Choices, group: Group, fits: Sequence[Fit], settings: ChainSettings, runner: Runner
 ) -> Draws:
-    """`fits` are the MAPs of the cases. A stretch depends on its inputs alone, so it can resume."""
+    """Warm up, then sample in stretches until the group converges or the cap is reached.
+
+    `fits` are the MAP fits of the cases. A stretch depends only on its inputs, so an interrupted
+    run can resume.
+    """
     tuning, seeds = first_tuning(choices, group, fits), [*range(settings.chains)]
-    states = [first_state(choices, group, tuning, fits, (settings.seed, 0, each)) for each in seeds]
+    states = [
+        first_state(choices, group, tuning, fits, (settings.seed, 0, chain)) for chain in seeds
+    ]
 
     name, rounds = choices.model.name, itertools.count(1)
 
@@ -114,7 +120,7 @@ def sample(
         kept[2] = kept[2][:, :: 1 + kept[2].shape[1] // (2 * PEOPLES_DRAWS)]
         invalid = np.maximum(invalid, drawn.invalid.mean(axis=0))
         draws = Draws(kept[0], kept[1], kept[2], tuning, invalid)
-        if not any(shortfall(diagnose(each)) for each in np.moveaxis(draws.of_group, 2, 0)):
+        if not any(shortfall(diagnose(quantity)) for quantity in np.moveaxis(draws.of_group, 2, 0)):
             break
         if number in REFITS:
             tuning = refit(tuning, drawn._replace(points=kept[2]))
@@ -122,7 +128,7 @@ def sample(
 
 
 def shortfall(checks: dict[str, float]) -> str:
-    """What keeps a quantity from being trusted, or nothing."""
+    """In words, the check of convergence that a quantity fails, or else an empty string."""
     if not checks["r_hat"] < HIGHEST_R_HAT:
         return f"an R-hat of {checks['r_hat']:.3f}, which should be under {HIGHEST_R_HAT}"
     if not (least := min(checks["ess"], checks["ess_tail"])) > LOWEST_ESS:

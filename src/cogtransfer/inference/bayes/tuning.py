@@ -135,7 +135,7 @@ def slowness(group: Group, drawn: Drawn) -> Floats:
         return np.asarray(1 - change / (2 * draws.var(axis=(0, 1)) + 1e-300))
 
     slowest = of(drawn.scales).max(axis=0).clip(0)
-    np.maximum.at(slowest, group.owners, of(drawn.coefficients))
+    np.maximum.at(slowest, group.parameter_of, of(drawn.coefficients))
     return np.asarray(slowest)
 
 

@@ -17,7 +17,7 @@ ROUNDING = 1e-12  # accuracies that spread less than this do not differ
 def comparisons(
     heldout: pl.DataFrame, sets: Mapping[str, Sequence[str]]
 ) -> dict[str, Sequence[str]]:
-    """The `sets` that can be made from these models, and all together if any is left over."""
+    """The `sets` that these models make up, and a set of all if some model is in none."""
     models = heldout["model"].unique(maintain_order=True).to_list()
     complete: dict[str, Sequence[str]] = {
         name: members for name, members in sets.items() if set(members) <= set(models)
@@ -41,7 +41,7 @@ def accuracy_tests(
         names, grid = _complete_cases(heldout, models)
         if len(models) > 1 and len(grid) > 2:
             label = pl.lit(name).alias("comparison")
-            groups, note = _groups([condition_of.get(each, "") for each in names])
+            groups, note = _groups([condition_of.get(person, "") for person in names])
             anova = mixed_anova(grid, groups).with_columns(
                 participants=len(grid), note=pl.lit(note, pl.String)
             )
@@ -115,13 +115,16 @@ def mixed_anova(grid: Floats, groups: Sequence[Flags]) -> pl.DataFrame:
 
 
 def _f_test(squares: float, df: int, residuals: Floats, df_error: int) -> tuple[float, ...]:
-    """`residuals` is [person, contrast], and the degrees of freedom are those of one contrast."""
+    """F, df, df_error, p, corrected p and epsilon, from [person, contrast] `residuals`.
+
+    The degrees of freedom that are given are those of one contrast.
+    """
     covariance, n_contrasts = residuals.T @ residuals / df_error, residuals.shape[1]
     error, ratio, epsilon = covariance.trace(), np.nan, np.nan
     if error > ROUNDING**2:
         ratio, epsilon = squares / df / error, error**2 / (n_contrasts * (covariance**2).sum())
     df, df_error = df * n_contrasts, df_error * n_contrasts
-    p, corrected = (stats.f.sf(ratio, df * each, df_error * each) for each in (1, epsilon))
+    p, corrected = (stats.f.sf(ratio, df * factor, df_error * factor) for factor in (1, epsilon))
     return ratio, df, df_error, p, corrected, epsilon
 
 

@@ -44,6 +44,7 @@ def compared_fits(fits: pl.DataFrame) -> pl.DataFrame:
 
 
 def criterion_column(fits: pl.DataFrame) -> str:
+    """The column that ranks the models."""
     return "heldout_log_likelihood" if "heldout_log_likelihood" in fits.columns else "log_evidence"
 
 
@@ -89,6 +90,8 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], data: Dataset) -> pl.Da
 
 
 class Selection(NamedTuple):
+    """The result of random-effects Bayesian model selection, by model."""
+
     frequency: Floats  # the expected share of people who follow each model
     exceedance: Floats  # the chance that each is the commonest
     omnibus_risk: float  # the chance that all are equally common
@@ -124,8 +127,8 @@ def exceedance_probabilities(counts: Floats) -> Floats:
     shares = (np.arange(QUANTILES) + 0.5) / QUANTILES
     chances = np.empty(len(counts))
     for model, count in enumerate(counts):
-        own = special.gammaincinv(count, shares)
+        quantiles = special.gammaincinv(count, shares)
         chances[model] = (
-            special.gammainc(np.delete(counts, model)[:, None], own).prod(axis=0).mean()
+            special.gammainc(np.delete(counts, model)[:, None], quantiles).prod(axis=0).mean()
         )
     return np.asarray(chances / chances.sum())

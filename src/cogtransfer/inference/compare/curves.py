@@ -21,12 +21,14 @@ from cogtransfer.inference.means import t_margin
 FEWEST_RUNS, MOST_REPEATS = 200, 20  # of a model: over all people, and for one person
 MOST_BINS = 10  # in a stage: more would be too noisy to read
 WELL_ATTENDED = 0.75  # late steps that fewer people reached are mostly noise
-OBSERVED = ""  # the people, since no model has this name
+OBSERVED = ""  # the source that stands for the people; no model can have this name
 
 Fitted = Mapping[Model, Sequence[Fit]]
 
 
 class Lines(NamedTuple):
+    """Curves to draw, with the words for their axis and caption."""
+
     table: pl.DataFrame  # source, stage, step, mean, and margin: half the 95% interval
     measure: str
     chance: float
@@ -48,7 +50,7 @@ def predictions(data: Dataset, curves: Curves, fitted: Fitted) -> Lines:
 def learning_curves(
     data: Dataset, curves: Curves, fitted: Fitted, seed: int, is_replica: bool = False
 ) -> Lines | None:
-    """Performance, where the table says enough to score what a model would have chosen.
+    """People's performance and the models', or None if the table cannot score a choice.
 
     A replica is one simulated study, with all the noise that real choices have.
     """
@@ -60,9 +62,11 @@ def learning_curves(
             1 if is_replica else min(MOST_REPEATS, math.ceil(FEWEST_RUNS / len(episodes)))
         )
         for model, fits in fitted.items():
-            own = curves.rebuild(data.seen_by(model), seed) if model.inputs else rebuilt
-            assert own is not None
-            scored = pl.concat(_play(data, model, fits, own[0], seed, repeat) for repeat in repeats)
+            as_seen = curves.rebuild(data.seen_by(model), seed) if model.inputs else rebuilt
+            assert as_seen is not None
+            scored = pl.concat(
+                _play(data, model, fits, as_seen[0], seed, repeat) for repeat in repeats
+            )
             failed = [index for index, fit in enumerate(fits) if fit.failed]
             points[model.name] = scored.filter(~pl.col("person").is_in(failed))
         return Lines(_summarise(points), curves.performance_name, 0, method)
@@ -74,13 +78,13 @@ def learning_curves(
         if is_replica:
             point = np.random.default_rng(seed).random((len(taken), 1))
             shares = {
-                name: np.diff(own.cumsum(axis=1) > point, axis=1, prepend=False)
-                for name, own in shares.items()
+                name: np.diff(probabilities.cumsum(axis=1) > point, axis=1, prepend=False)
+                for name, probabilities in shares.items()
             }
-        chance = np.where(right.any(axis=1), right.sum(axis=1), np.nan) / _open_actions(data)
+        chance = np.where(right.any(axis=1), right.sum(axis=1), np.nan) / _count_open_actions(data)
         points = {
-            name: steps.with_columns(value=(own * right).sum(axis=1) - chance)
-            for name, own in shares.items()
+            name: steps.with_columns(value=(probabilities * right).sum(axis=1) - chance)
+            for name, probabilities in shares.items()
         }
         method = "Each model predicted one step ahead, from the person's own choices and rewards."
         return Lines(_summarise(points), "Choices of the target, over chance", 0, method)
@@ -92,8 +96,10 @@ def predictive_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) 
     count = max(len(fit.draws) for fits in fitted.values() for fit in fits if fit.draws is not None)
     replicas = []
     for draw in range(count):
-        own = {model: [fit.at_draw(draw) for fit in fits] for model, fits in fitted.items()}
-        if not (lines := learning_curves(data, curves, own, seed * count + draw, is_replica=True)):
+        at_draw = {model: [fit.at_draw(draw) for fit in fits] for model, fits in fitted.items()}
+        if not (
+            lines := learning_curves(data, curves, at_draw, seed * count + draw, is_replica=True)
+        ):
             return None
         replicas.append(lines.table)
     assert lines
@@ -108,9 +114,9 @@ def predictive_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) 
     )
 
 
-def _open_actions(data: Dataset) -> Floats:
-    """At each choice, or NaN if it was forced."""
-    counts = np.concatenate([data.family.open_actions(each.episode) for each in data.people])
+def _count_open_actions(data: Dataset) -> Floats:
+    """How many actions were open at each choice, or NaN if it was forced."""
+    counts = np.concatenate([data.family.open_actions(person.episode) for person in data.people])
     return np.where(counts > 1, counts, np.nan)
 
 
@@ -122,7 +128,7 @@ def _predict(data: Dataset, model: Model, fits: Sequence[Fit]) -> tuple[Floats, 
         for person, fit in zip(people, fits, strict=True)
     ]
     p_choice = np.concatenate([record.p_choice for record in records])
-    p_choice[np.isnan(_open_actions(data))] = np.nan
+    p_choice[np.isnan(_count_open_actions(data))] = np.nan
     return p_choice, np.concatenate([record.p_action for record in records])
 
 
@@ -136,10 +142,11 @@ def _play(
 ) -> pl.DataFrame:
     """The model's performance in each trial.
 
-    A model starts each session afresh, so the nth is taken from a play at the nth one's values.
+    A model starts each session afresh, so each session is taken from a separate play at that
+    session's estimates.
     """
     curves = data.family.require(data.family.analysis.curves, "learning curves")
-    values = [[each.values for each in fit.sessions] or [fit.values] for fit in fits]
+    values = [[estimate.values for estimate in fit.sessions] or [fit.values] for fit in fits]
     plays = []
     for nth in range(max(map(len, values))):
         played = []
@@ -152,7 +159,7 @@ def _play(
     if len(plays) == 1:
         return plays[0]
     lengths = [np.diff(np.union1d(0, episode.session_ends)) for episode in episodes]
-    session = np.concatenate([np.repeat(np.arange(len(each)), each) for each in lengths])
+    session = np.concatenate([np.repeat(np.arange(len(trials)), trials) for trials in lengths])
     return pl.concat(play.filter(session == nth) for nth, play in enumerate(plays))
 
 
@@ -166,7 +173,7 @@ def _summarise(points: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     bins = bins.with_columns(bin=(step - 1) // (pl.col("last") / MOST_BINS).ceil())
     bins = bins.select("stage", "step", middle=step.mean().over("stage", "bin"))
     table = pl.concat(
-        own.drop_nans("value")
+        values.drop_nans("value")
         .join(bins, ["stage", "step"])
         .group_by("person", "stage", "middle")
         .agg(value.mean())
@@ -174,7 +181,7 @@ def _summarise(points: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         .agg(mean=value.mean(), error=value.std() / pl.len().sqrt(), people=pl.len())
         .with_columns(source=pl.lit(source))
         .sort("stage", "step")
-        for source, own in points.items()
+        for source, values in points.items()
     )
     margin = t_margin(table["error"], table["people"].to_numpy() - 1)
     return table.with_columns(margin=margin)

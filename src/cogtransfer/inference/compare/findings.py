@@ -26,8 +26,8 @@ def findings(data: Dataset, fits: pl.DataFrame, comparison: pl.DataFrame, method
     chance = pl.col("participant").replace_strict(*data.chance["participant", "log_likelihood"])
     over_chance = pl.col(criterion_column(fits)) - chance
     leads = {
-        name: own.select(over_chance).to_series().to_numpy()
-        for (name,), own in compared_fits(fits).group_by("model")
+        name: rows.select(over_chance).to_series().to_numpy()
+        for (name,), rows in compared_fits(fits).group_by("model")
     }
     # `random` is chance itself, so it is the best of the rest that has to beat it.
     learners = [name for name in comparison["model"] if not np.allclose(leads[name], 0)]
@@ -35,27 +35,28 @@ def findings(data: Dataset, fits: pl.DataFrame, comparison: pl.DataFrame, method
     if learners and not any(_is_clear(leads[name]) for name in learners):
         lines.append(
             f"No model clearly beats chance by {criterion}. {learners[0]} comes nearest: its lead "
-            f"over chance is {_total(leads[learners[0]])}."
+            f"over chance is {_describe_total(leads[learners[0]])}."
         )
     elif others:
         lines += [
             _ranking(best["model"], others[0]["model"], leads, criterion),
             _commonest(comparison),
         ]
-    return lines + _fit_of(best, method)
+    return lines + _goodness_of_fit(best, method)
 
 
 def _ranking(first: str, second: str, leads: Mapping[str, Floats], criterion: str) -> str:
     gaps = leads[first] - leads[second]
     if _is_clear(gaps):
-        return f"{first} is best by {criterion}, ahead of {second} by {_total(gaps)}."
+        return f"{first} is best by {criterion}, ahead of {second} by {_describe_total(gaps)}."
     return (
         f"These data do not settle whether {first} or {second} is better by {criterion}: {first} "
-        f"leads by {_total(gaps)}."
+        f"leads by {_describe_total(gaps)}."
     )
 
 
 def _commonest(comparison: pl.DataFrame) -> str:
+    """Which model most people follow, by its protected exceedance probability."""
     model, chance = comparison.sort("protected_exceedance")["model", "protected_exceedance"].row(-1)
     stated = "above 0.99" if chance > 0.99 else f"{chance:.2f}"
     if chance >= CLEAR:
@@ -65,7 +66,7 @@ def _commonest(comparison: pl.DataFrame) -> str:
     return f"{verdict} (protected exceedance probability {stated})."
 
 
-def _fit_of(best: Mapping[str, Any], method: str) -> list[str]:
+def _goodness_of_fit(best: Mapping[str, Any], method: str) -> list[str]:
     lines = [
         f"{best['model']}, fitted by {METHODS[method]}, has a total log likelihood of "
         f"{best['log_likelihood']:.2f} over {best['n_choices']:,} choices of "
@@ -88,10 +89,11 @@ def _margin(gaps: Floats) -> float:
 
 
 def _is_clear(gaps: Floats) -> bool:
+    """Whether a lead is strong in everyone, or its 95% interval over people is above 0."""
     return bool(gaps.min() > STRONG or (len(gaps) > 1 and gaps.sum() > _margin(gaps)))
 
 
-def _total(gaps: Floats) -> str:
+def _describe_total(gaps: Floats) -> str:
     total = gaps.sum()
     if len(gaps) < 2:
         text = f"{total:,.1f} log units (one participant gives no interval)"

@@ -25,6 +25,8 @@ TIED = 1e-12  # probabilities this close differ only by rounding
 
 
 class Split(NamedTuple):
+    """One way to divide the choices into fitted and held out."""
+
     name: str
     fitted: list[Flags]  # for each person, the choices that the fit scores
 
@@ -38,17 +40,18 @@ def make_splits(data: Dataset, holdout: Holdout, folds: int) -> list[Split]:
             )
         stages = [person.stage[person.answered] for person in data.people]
         return [
-            Split(name, [own == index for own in stages]) for index, name in enumerate(data.stages)
+            Split(name, [stage == index for stage in stages])
+            for index, name in enumerate(data.stages)
         ]
     if folds < 2:
         raise InputError(f"--folds must be 2 or more, not {folds}.")
     parts = [_parts(person, folds) for person in data.people]
-    folds = min(folds, max(int(own.max(initial=0)) + 1 for own in parts))
+    folds = min(folds, max(int(part.max(initial=0)) + 1 for part in parts))
     if folds < 2:
         raise InputError(
             f"{data.table.source} has one choice for each participant, so none can be held out."
         )
-    return [Split(str(fold + 1), [own % folds != fold for own in parts]) for fold in range(folds)]
+    return [Split(str(fold + 1), [part % folds != fold for part in parts]) for fold in range(folds)]
 
 
 def _parts(person: Person, folds: int) -> Integers:
@@ -137,6 +140,7 @@ def _hits(record: Record) -> Floats:
 
 
 def heldout_warnings(heldout: pl.DataFrame) -> list[str]:
+    """Warnings about failed fits, and about choices that a model found nearly impossible."""
     lines = []
     if failed := heldout.filter(pl.col("log_likelihood").is_null())["warnings"].to_list():
         lines.append(f"{len(failed)} fits to part of a person's choices {failed[0]}.")

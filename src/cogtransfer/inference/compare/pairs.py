@@ -26,7 +26,7 @@ def predicted_pairs(
     answered = np.concatenate([person.answered for person in data.people])
     counts = [person.answered.sum() for person in data.people]
     person = np.repeat(np.arange(len(counts)), counts)
-    stage = np.concatenate([each.stage[each.answered] for each in data.people])
+    stage = np.concatenate([player.stage[player.answered] for player in data.people])
     choices = pairs.with_columns(
         person=person,
         stage=pl.Series(data.stages).gather(stage),
@@ -39,17 +39,17 @@ def predicted_pairs(
             fits = heldout.filter(model=model.name, fold=fold)
             shares[model.name] = _probabilities(data, model, fits)[np.arange(len(first)), first]
         for source, share in shares.items():
-            own = choices.with_columns(fold=pl.lit(fold), source=pl.lit(source), share=share)
+            part = choices.with_columns(fold=pl.lit(fold), source=pl.lit(source), share=share)
             # Nothing is predicted for someone with no choices in the fitted stage.
-            own = own.filter((pl.col("stage") == fold).any().over("person"))
-            parts.append(own.filter(pl.col("stage") != fold).drop_nulls("pair").drop_nans("share"))
+            part = part.filter((pl.col("stage") == fold).any().over("person"))
+            parts.append(part.filter(pl.col("stage") != fold).drop_nulls("pair").drop_nans("share"))
     rows = pl.concat(parts)
     by_condition = rows.filter(pl.col("condition").n_unique() > 1).sort("condition")
     return _summarise(pl.concat([rows.with_columns(condition=pl.lit(ALL)), by_condition]))
 
 
 def _probabilities(data: Dataset, model: Model, fits: pl.DataFrame) -> Floats:
-    """[choice, action], and NaN where a fit failed."""
+    """[choice, action]: the fitted model's probabilities, or NaN where a fit failed."""
     records = []
     for person, fit in zip(data.seen_by(model).people, fits.rows(named=True), strict=True):
         records.append(tracing(person.answered.sum(), n_actions=data.n_actions))
@@ -77,12 +77,12 @@ def _summarise(rows: pl.DataFrame) -> pl.DataFrame:
 
 def pair_findings(data: Dataset, pairs: pl.DataFrame) -> list[str]:
     """The pair that a fit to the first stage predicts worst."""
-    own = pairs.filter(fold=data.stages[0], condition=ALL)
+    pooled = pairs.filter(fold=data.stages[0], condition=ALL)
     observed = pl.col("mean").filter(pl.col("source") == PEOPLE).first().over("stage", "pair")
-    misses = own.with_columns(miss=(pl.col("mean") - observed).abs()).sort("miss").tail(1)
+    misses = pooled.with_columns(miss=(pl.col("mean") - observed).abs()).sort("miss").tail(1)
     lines = []
     for stage, pair in misses["stage", "pair"].rows():
-        people, *models = own.filter(stage=stage, pair=pair).rows(named=True)
+        people, *models = pooled.filter(stage=stage, pair=pair).rows(named=True)
         predicted = ", ".join(f"{row['source']} {row['mean']:.3f}" for row in models)
         lines.append(
             f"Fits to stage {data.stages[0]} miss most on {pair} in stage {stage}. Participants "

@@ -1,4 +1,4 @@
-"""A regression in which each participant has effects of their own, with trials summed to counts."""
+"""A mixed-effects regression, with each person's trials summed to counts."""
 
 import math
 from collections.abc import Sequence
@@ -29,23 +29,23 @@ class Regression(NamedTuple):
     trials: Floats  # [person, pattern]: how many
     mean: Floats  # [person, pattern]: of their outcomes
     squares: float  # the sum of the outcomes' squared distances from their cells' means
-    group: Floats  # [person, group]: 1 for their own
+    group: Floats  # [person, group]: 1 for the group that they are in
     shared: Floats  # [group, pattern, coefficient]
-    own: Floats  # [pattern, effect]: an intercept, then effects with one spread between them
+    individual: Floats  # [pattern, effect]: a person's intercept, then slopes with one spread
 
     @property
     def n_effects(self) -> int:
-        """Of all the people together."""
-        return len(self.group) * int(self.own.shape[1])
+        """The number of individual effects, over all the people."""
+        return len(self.group) * int(self.individual.shape[1])
 
     @property
     def spread_of(self) -> Integers:
         """[effect]: which of the scales is its spread."""
-        return np.minimum(np.arange(self.own.shape[1]), 1)
+        return np.minimum(np.arange(self.individual.shape[1]), 1)
 
     def n_scales(self, likelihood: Likelihood) -> int:
-        """The spread of the intercepts, that of any other effects, and that of any noise."""
-        return min(int(self.own.shape[1]), 2) + int(likelihood == "normal")
+        """How many SDs there are: of intercepts, of any slopes, and of any noise."""
+        return min(int(self.individual.shape[1]), 2) + int(likelihood == "normal")
 
 
 class Preconditioner(NamedTuple):
@@ -62,6 +62,8 @@ class Preconditioner(NamedTuple):
 
 
 class Sampling(NamedTuple):
+    """The settings of a regression's sampler."""
+
     draws: int
     warmup: int
     chains: int
@@ -78,17 +80,15 @@ def find_patterns(trials: pl.DataFrame, predictors: Sequence[str]) -> pl.DataFra
 
 
 def collapse(
-    trials: pl.DataFrame, patterns: pl.DataFrame, shared: Floats, own: Floats
+    trials: pl.DataFrame, patterns: pl.DataFrame, shared: Floats, individual: Floats
 ) -> Regression:
-    """`trials` has participant, group (from 0), outcome, and the columns of `patterns`."""
+    """Sum trials to cells. `trials` has participant, group (from 0), outcome and predictors."""
     rows = trials.join(patterns.with_row_index("pattern"), patterns.columns, maintain_order="left")
     person = rows["participant"].rle_id().to_numpy()
     shape = _padded(person[-1] + 1), _padded(len(patterns))
     check_size(*shape, shared.shape[2])
-    outcome, cell = (
-        rows["outcome"].cast(pl.Float64).to_numpy(),
-        (person, rows["pattern"].to_numpy()),
-    )
+    outcome = rows["outcome"].cast(pl.Float64).to_numpy()
+    cell = (person, rows["pattern"].to_numpy())
     count, mean, group = np.zeros(shape), np.zeros(shape), np.zeros((shape[0], len(shared)))
     np.add.at(count, cell, 1)
     np.add.at(mean, cell, outcome)
@@ -96,8 +96,9 @@ def collapse(
     squares = float(np.square(outcome - mean[cell]).sum())
     group[person, rows["group"].to_numpy()] = 1
     spare = (0, shape[1] - len(patterns))
-    shared, own = np.pad(shared, [(0, 0), spare, (0, 0)]), np.pad(own, [spare, (0, 0)])
-    return Regression(count, mean, squares, group, shared, own)
+    shared = np.pad(shared, [(0, 0), spare, (0, 0)])
+    individual = np.pad(individual, [spare, (0, 0)])
+    return Regression(count, mean, squares, group, shared, individual)
 
 
 def _padded(size: int) -> int:
@@ -105,23 +106,25 @@ def _padded(size: int) -> int:
 
 
 def precondition(likelihood: Likelihood, data: Regression) -> Preconditioner:
-    """Reweighted least squares for the coefficients and effects, and EM for the scales."""
+    """Estimate the coefficients and effects by reweighted least squares, and scales by EM."""
     shared = np.tensordot(data.group, data.shared, 1)  # [person, pattern, coefficient]
-    own, kind = data.own, data.spread_of
+    individual, kind = data.individual, data.spread_of
     scales = np.ones(data.n_scales(likelihood))
     linear = np.log1p(data.mean) if likelihood == "poisson" else np.zeros_like(data.mean)
     for _ in range(PRECONDITIONER_STEPS):
         weight, target = _least_squares(likelihood, data, linear, scales[-1])
-        weighted = own.T * weight[:, None]
-        covariance = np.linalg.inv(weighted @ own + np.diag(scales[kind] ** -2))
+        weighted = individual.T * weight[:, None]
+        covariance = np.linalg.inv(weighted @ individual + np.diag(scales[kind] ** -2))
         alone = (covariance @ weighted @ target[..., None])[..., 0]
         response = -covariance @ (weighted @ shared)
-        net = shared + own @ response  # what a coefficient changes, once the effects have followed
+        net = (
+            shared + individual @ response
+        )  # what a coefficient changes, once the effects have followed
         precision = np.tensordot(weight[..., None] * shared, net, ((0, 1), (0, 1)))
         precision += np.eye(len(precision)) / COEFFICIENT_SD**2
         coefficients = np.linalg.inv(precision) @ np.tensordot(weight * target, net, 2)
         effects = alone + response @ coefficients
-        linear = shared @ coefficients + effects @ own.T
+        linear = shared @ coefficients + effects @ individual.T
         variances = covariance.diagonal(axis1=1, axis2=2)
         centring = (1 - variances / scales[kind] ** 2).clip(0, 1)
         squares = np.bincount(kind, (effects**2 + variances).mean(axis=0)) / np.bincount(kind)
@@ -131,9 +134,11 @@ def precondition(likelihood: Likelihood, data: Regression) -> Preconditioner:
             counts = np.append(counts, data.trials.sum())
             squares = np.append(squares, (error + 1) / counts[-1])  # 1 more, so that it is never 0
         scales = np.sqrt(squares)
-    root, own_root = np.linalg.cholesky(np.linalg.inv(precision)), np.linalg.cholesky(covariance)
+    root, effect_root = np.linalg.cholesky(np.linalg.inv(precision)), np.linalg.cholesky(covariance)
     errors = 1 / np.sqrt(1 + 2 * counts)
-    return Preconditioner(coefficients, root, alone, response, own_root, centring, scales, errors)
+    return Preconditioner(
+        coefficients, root, alone, response, effect_root, centring, scales, errors
+    )
 
 
 def _least_squares(

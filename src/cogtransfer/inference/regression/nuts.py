@@ -33,7 +33,9 @@ XLA_OPTIONS = {"xla_cpu_use_fusion_emitters": False} if jax.__version_info__[:2]
 
 def model(likelihood: Likelihood, data: Regression, centring: Floats) -> None:
     """Franklin & Frank's Eqs. 13, 14 and 16. `centring` changes only how it is sampled."""
-    n_people, n_effects, n_coefficients = len(data.group), data.own.shape[1], data.shared.shape[2]
+    n_people = len(data.group)
+    n_effects = data.individual.shape[1]
+    n_coefficients = data.shared.shape[2]
     coefficients = numpyro.sample(
         "coefficients", dist.Normal(0, COEFFICIENT_SD).expand([n_coefficients])
     )
@@ -41,7 +43,7 @@ def model(likelihood: Likelihood, data: Regression, centring: Floats) -> None:
     spreads = scales[data.spread_of]
     with handlers.reparam(config={"effects": LocScaleReparam(centring)}):
         effects = numpyro.sample("effects", dist.Normal(0, spreads).expand([n_people, n_effects]))
-    linear = data.group @ (data.shared @ coefficients) + effects @ data.own.T
+    linear = data.group @ (data.shared @ coefficients) + effects @ data.individual.T
     linear = jnp.where(data.trials > 0, linear, 0)  # an empty cell must not overflow
     if likelihood == "logistic":
         outcome = _Bernoulli(logits=linear, validate_args=False)
@@ -62,6 +64,8 @@ class _Bernoulli(dist.BernoulliLogits):  # type: ignore[misc]  # NumPyro is unty
 
 
 class NutsChain(NamedTuple):
+    """One chain to run: the unit of work that goes to a core."""
+
     likelihood: Likelihood
     data: Regression
     preconditioner: Preconditioner
@@ -84,7 +88,7 @@ def run_chain(chain: NutsChain) -> dict[str, Floats]:
 
 
 def _compiled_folder() -> Path:
-    """One for each kind of processor, which may not be able to run another's code."""
+    """A cache for this kind of processor, which may not be able to run another's code."""
     processor = get_host_cpu_name(), np.show_config("dicts")["SIMD Extensions"]
     remove_unused(folder := cache_folder() / "jax" / digest(processor))
     return folder
@@ -126,9 +130,11 @@ def _potential(
 
 def _sites(data: Regression, preconditioner: Preconditioner, point: Any) -> dict[str, Any]:
     """The model's unconstrained values at a point. The map is linear, so it needs no Jacobian."""
-    shared, scales, own = jnp.split(point, [data.shared.shape[2], len(point) - data.n_effects])
+    shared, scales, individual = jnp.split(
+        point, [data.shared.shape[2], len(point) - data.n_effects]
+    )
     coefficients = preconditioner.coefficients + preconditioner.coefficient_root @ shared
-    scatter = (preconditioner.effect_root * own.reshape(len(data.group), 1, -1)).sum(axis=2)
+    scatter = (preconditioner.effect_root * individual.reshape(len(data.group), 1, -1)).sum(axis=2)
     effects = preconditioner.effects + preconditioner.response @ coefficients + scatter
     return {
         "coefficients": coefficients,

@@ -39,6 +39,8 @@ TABLE_SCHEMA: dict[str, type[pl.DataType]] = {
 
 @dataclass(frozen=True)
 class Posterior:
+    """The draws of one regression."""
+
     name: str
     terms: Mapping[str, Floats]  # [chain, draw]
     scales: Mapping[str, Floats]
@@ -56,11 +58,11 @@ class Posterior:
         found = []
         kinds = [("a term", self.terms, TERM_LIMITS), ("an sd", self.scales, SCALE_LIMITS)]
         for kind, draws, (r_hat, ess) in kinds:
-            checks = [diagnose(each) for each in draws.values()]
-            if (worst := max(each["r_hat"] for each in checks)) > r_hat:
+            checks = [diagnose(values) for values in draws.values()]
+            if (worst := max(check["r_hat"] for check in checks)) > r_hat:
                 found.append(f"{kind} has an R-hat of {worst:.3f} (above {r_hat})")
             for column, size in SIZES.items():
-                if not (least := np.min([each[column] for each in checks])) >= ess:
+                if not (least := np.min([check[column] for check in checks])) >= ess:
                     found.append(f"{kind} has {size} of {least:.0f} (under {ess})")
         if self.diverging.any():
             found.append(f"{self.diverging.sum():,} of {self.diverging.size:,} draws diverged")
@@ -87,7 +89,7 @@ def sample(
 ) -> dict[str, Any]:
     """`coefficients`, `scales` and `diverging`, each by chain and draw."""
     preconditioner = precondition(likelihood, data)
-    seeds = [(sampling.seed, zlib.crc32(name.encode()), each) for each in range(sampling.chains)]
+    seeds = [(sampling.seed, zlib.crc32(name.encode()), chain) for chain in range(sampling.chains)]
     for acceptance in ACCEPTANCES:
         chains = [
             NutsChain(
@@ -102,6 +104,7 @@ def sample(
 
 
 def named(names: Sequence[str], draws: Floats) -> dict[str, Floats]:
+    """Draws by name, from an array whose last axis has those names."""
     return dict(zip(names, np.moveaxis(draws, -1, 0), strict=True))
 
 

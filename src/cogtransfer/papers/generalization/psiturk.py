@@ -90,7 +90,9 @@ def _without_practice(table: Records, tally: Counter[str]) -> Records:
     if not practice.any():
         return table
     played = set(people.filter(~practice))
-    lost = [each for each in people.drop_nulls().unique(maintain_order=True) if each not in played]
+    lost = [
+        person for person in people.drop_nulls().unique(maintain_order=True) if person not in played
+    ]
     if played and lost:
         note = f"{table.source}: no row of {first_few(lost)} has the phase 'Experiment'."
         table = replace(table, notes=[*table.notes, f"{note} They are left out."])
@@ -100,7 +102,7 @@ def _without_practice(table: Records, tally: Counter[str]) -> Records:
 def _longest_attempts(table: Records, tally: Counter[str]) -> Records:
     """Keep one attempt a person. A reloaded page starts again, with the same id and numbers."""
     rows = _fields(table, who="uniqueid", trial="Trial Number", step="Steps Taken")
-    begins = pl.all_horizontal(pl.col(each) == pl.first(each) for each in ("trial", "step"))
+    begins = pl.all_horizontal(pl.col(name) == pl.first(name) for name in ("trial", "step"))
     rows = rows.with_columns(attempt=begins.cum_sum().over("who"))
     rows = rows.with_columns(length=pl.col("trial").n_unique().over("who", "attempt"))
     longest = pl.col("attempt").get(pl.col("length").arg_max()).over("who")
@@ -134,12 +136,12 @@ def name_contexts(
         hand=pl.col("key").is_in([*"asdf"]).filter(pl.col("move") != "none").first(),
     )
     names, conditions, matched, unmatched = {}, {}, Counter[str](), []
-    for (person,), own in met.group_by("participant", maintain_order=True):
+    for (person,), contexts_met in met.group_by("participant", maintain_order=True):
         fitting = [
             (design, condition)
             for design in designs
             for condition in design.condition_names
-            if set(design.goals) == goals and _agrees(own, design, condition)
+            if set(design.goals) == goals and _agrees(contexts_met, design, condition)
         ]
         if not fitting:
             unmatched.append(person)
@@ -183,7 +185,7 @@ def _agrees(met: pl.DataFrame, design: GridDesign, condition: str) -> bool:
         if hand is not None:
             hands.add((hand, context.mapping))
     # Either hand may have either mapping, but each has only one.
-    return len(hands) == len({hand for hand, _ in hands}) == len({each for _, each in hands})
+    return len(hands) == len({hand for hand, _ in hands}) == len({mapping for _, mapping in hands})
 
 
 def _unpacked(
@@ -196,16 +198,18 @@ def _unpacked(
             found[cell] = unpack(json.loads(cell))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
             table.refuse(cells == cell, "this is not as the experiment saves it.", column)
-    names = sorted({name for each in found.values() for name in each})
+    names = sorted({name for values in found.values() for name in values})
     within_limit(table.source, "goals", len(names) // 2, MOST_GOALS)
     return [
-        cells.replace({cell: each.get(name) or None for cell, each in found.items()}).alias(name)
+        cells.replace({cell: values.get(name) or None for cell, values in found.items()}).alias(
+            name
+        )
         for name in names
     ]
 
 
 def _goal_places(places: Any) -> dict[str, str]:
-    """From {"0,4": "A"}."""
+    """The goals' columns, from JSON like {"0,4": "A"}."""
     return {
         column_name(f"goal_{label}_{axis}"): value
         for place, label in places.items()
@@ -214,5 +218,5 @@ def _goal_places(places: Any) -> dict[str, str]:
 
 
 def _walls(walls: Any) -> dict[str, str]:
-    """From [[3, 2, "down"]]."""
+    """The column walls, from JSON like [[3, 2, "down"]]."""
     return {"walls": " ".join(f"{int(x)}:{int(y)}:{MOVES[side]}" for x, y, side in walls)}

@@ -21,7 +21,7 @@ from cogtransfer.papers.generalization.simulations import (
     NAMES,
     STAGES,
     Experiment,
-    GeneralizationStudy,
+    GeneralizationReproduction,
 )
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels, series, shared_legend
@@ -29,13 +29,15 @@ from cogtransfer.report.style import COLOURS, DARK, GREY, panels, series, shared
 PAPER_FIGURES = ("3 and 4", "5 to 7", "8 and 9")
 
 
-def generalization_sections(study: GeneralizationStudy) -> list[Section]:
+def generalization_sections(study: GeneralizationReproduction) -> list[Section]:
     experiments, contrasts = study.experiments, study.tables["contrasts"]
     information = pl.DataFrame(
         {
-            "design": [each.design.name for each in experiments],
-            "ours": [normalised_mutual_information(each.design) for each in experiments],
-            "published": [MUTUAL_INFORMATION[each.design.name] for each in experiments],
+            "design": [experiment.design.name for experiment in experiments],
+            "ours": [
+                normalised_mutual_information(experiment.design) for experiment in experiments
+            ],
+            "published": [MUTUAL_INFORMATION[experiment.design.name] for experiment in experiments],
         }
     )
     method = (
@@ -59,7 +61,7 @@ def generalization_sections(study: GeneralizationStudy) -> list[Section]:
             Picture("contrasts", against, agreement_figure(contrasts)),
             Listing("The paper's claims about its agents", study.claims.drop("paper")),
             Listing("Every contrast", contrasts, folded=True),
-            Picture("meta-weight", weight, _meta_weight(experiments)),
+            Picture("meta-weight", weight, _meta_weight_figure(experiments)),
             Listing("Normalised mutual information of goals and mappings", information),
             Picture("similarity", cosines, similarity_figure(similarity)),
             Picture(
@@ -70,32 +72,38 @@ def generalization_sections(study: GeneralizationStudy) -> list[Section]:
         ],
     )
     first_goals = study.tables["first_goals"].partition_by("design")
-    return [overview, *map(_experiment, experiments, first_goals, PAPER_FIGURES)]
+    return [overview, *map(_experiment_section, experiments, first_goals, PAPER_FIGURES)]
 
 
-def _experiment(each: Experiment, first_goals: pl.DataFrame, numbers: str) -> Section:
-    name = each.design.name
+def _experiment_section(experiment: Experiment, first_goals: pl.DataFrame, numbers: str) -> Section:
+    name = experiment.design.name
     pictures = {
-        "design": ("The contexts, and their numbers of trials.", design_figure(each.design)),
+        "design": ("The contexts, and their numbers of trials.", design_figure(experiment.design)),
         "popularity": (
             "How many training contexts each goal pays in: with each mapping, as the joint agent "
             "counts them, and with all, as the independent agent does.",
-            popularity_figure(goal_popularity(each.design)),
+            popularity_figure(goal_popularity(experiment.design)),
         ),
-        "accuracy": ("Accuracy, ± 1 SD over batches. People's is as published.", _accuracy(each)),
+        "accuracy": (
+            "Accuracy, ± 1 SD over batches. People's is as published.",
+            _accuracy_figure(experiment),
+        ),
         "contrasts": (
             "Contrasts (mean ± 1 SD) and their histograms over batches.",
-            _contrasts(each),
+            _contrasts_figure(experiment),
         ),
-        "first-goal": ("The goal chosen on a test context's first trial.", _first_goals(each)),
+        "first-goal": (
+            "The goal chosen on a test context's first trial.",
+            _first_goals_figure(experiment),
+        ),
         "first-trial": (
             "Transfer: accuracy on each test context's first trial, with 95% intervals over "
             "batches (first_goals.csv). The dotted line is chance.",
-            _first_trials(first_goals.filter("pays")),
+            _first_trials_figure(first_goals.filter("pays")),
         ),
     }
     return Section(
-        f"{each.design.description} (Figures {numbers})",
+        f"{experiment.design.description} (Figures {numbers})",
         [Picture(f"{name}-{kind}", *picture) for kind, picture in pictures.items()],
     )
 
@@ -121,41 +129,41 @@ def agreement_figure(contrasts: pl.DataFrame) -> Figure:
     return figure
 
 
-def _meta_weight(experiments: Sequence[Experiment]) -> Figure:
+def _meta_weight_figure(experiments: Sequence[Experiment]) -> Figure:
     figure, axes = panels(len(experiments), 3, height=2.2, sharey=True)
-    for panel, each in zip(axes, experiments, strict=True):
-        tested = each.design.trial_stages.index("test")
-        for index, (condition, weights) in enumerate(each.p_joint.items()):
+    for panel, experiment in zip(axes, experiments, strict=True):
+        tested = experiment.design.trial_stages.index("test")
+        for index, (condition, weights) in enumerate(experiment.p_joint.items()):
             trials = np.arange(len(weights)) + 1
             panel.plot(trials, weights, label=condition, markevery=[tested], **series(index))
         panel.axhline(0.5, color=GREY, linestyle=":")
-        panel.set(title=each.design.name, xlabel="Trial", ylim=(0, 1))
-        if len(each.p_joint) > 1:
+        panel.set(title=experiment.design.name, xlabel="Trial", ylim=(0, 1))
+        if len(experiment.p_joint) > 1:
             panel.legend()
     axes[0].set_ylabel("Weight on joint clustering")
     return figure
 
 
-def _accuracy(each: Experiment) -> Figure:
+def _accuracy_figure(experiment: Experiment) -> Figure:
     figure, axes = panels(2, height=2.0, width=3.6, sharey=True)
     for index, (panel, stage) in enumerate(zip(axes, STAGES, strict=True)):
-        batches = each.accuracy[:, :, index]
+        batches = experiment.accuracy[:, :, index]
         panel.barh(NAMES, batches.mean(axis=0), xerr=batches.std(axis=0), color=COLOURS[4])
-        panel.barh("people (published)", PEOPLE_ACCURACY[each.design.name][stage], color=GREY)
-        panel.axvline(1 / len(each.design.goals), color=DARK, linestyle=":", label="chance")
+        panel.barh("people (published)", PEOPLE_ACCURACY[experiment.design.name][stage], color=GREY)
+        panel.axvline(1 / len(experiment.design.goals), color=DARK, linestyle=":", label="chance")
         panel.set(xlim=(0, 1), xlabel=f"Accuracy, {stage}")
     axes[0].invert_yaxis()
     shared_legend(figure)
     return figure
 
 
-def _contrasts(each: Experiment) -> Figure:
-    names = each.design.contrast_names
+def _contrasts_figure(experiment: Experiment) -> Figure:
+    names = experiment.design.contrast_names
     figure, axes = panels(2 * len(names), len(names), height=1.8, sharex=True, sharey="row")
-    bins = np.linspace(each.contrasts.min(), each.contrasts.max(), 50).tolist()
+    bins = np.linspace(experiment.contrasts.min(), experiment.contrasts.max(), 50).tolist()
     for index, name in enumerate(names):
         bars, histograms = axes[index], axes[len(names) + index]
-        batches = each.contrasts[:, :, index]
+        batches = experiment.contrasts[:, :, index]
         bars.barh(
             NAMES, batches.mean(axis=0), xerr=batches.std(axis=0), color=COLOURS[: len(NAMES)]
         )
@@ -169,8 +177,8 @@ def _contrasts(each: Experiment) -> Figure:
     return figure
 
 
-def _first_goals(each: Experiment) -> Figure:
-    design, condition = each.design, each.design.condition_names[0]
+def _first_goals_figure(experiment: Experiment) -> Figure:
+    design, condition = experiment.design, experiment.design.condition_names[0]
     contexts, goals = design.contexts_in(condition), np.arange(len(design.goals))
     figure, axes = panels(len(design.mappings), height=2.0, width=4.0, sharey=True)
     for panel, mapping in zip(axes, design.mappings, strict=True):
@@ -178,7 +186,9 @@ def _first_goals(each: Experiment) -> Figure:
             design.context_stages[name] == "test" and context.mapping == mapping
             for name, context in contexts.items()
         ]
-        for model, shares in enumerate(each.first_goals[condition][:, :, chosen].mean(axis=(0, 2))):
+        for model, shares in enumerate(
+            experiment.first_goals[condition][:, :, chosen].mean(axis=(0, 2))
+        ):
             places = goals + 0.14 * (model - 2.5)
             panel.bar(places, shares, 0.13, color=COLOURS[model], label=NAMES[model])
         panel.axhline(1 / len(goals), color=DARK, linestyle=":")
@@ -190,16 +200,16 @@ def _first_goals(each: Experiment) -> Figure:
     return figure
 
 
-def _first_trials(correct: pl.DataFrame) -> Figure:
+def _first_trials_figure(correct: pl.DataFrame) -> Figure:
     conditions = correct.partition_by("condition")
     figure, axes = panels(len(conditions), height=2.2, width=8 / len(conditions), sharey=True)
     for panel, table in zip(axes, conditions, strict=True):
-        for model, own in enumerate(table.partition_by("model")):
-            places = np.arange(len(own)) + 0.14 * (model - 2.5)
-            panel.bar(places, own["mean"], 0.13, color=COLOURS[model], label=NAMES[model])
-            panel.vlines(places, own["low"], own["high"], color=DARK, linewidth=0.8)
+        for model, of_model in enumerate(table.partition_by("model")):
+            places = np.arange(len(of_model)) + 0.14 * (model - 2.5)
+            panel.bar(places, of_model["mean"], 0.13, color=COLOURS[model], label=NAMES[model])
+            panel.vlines(places, of_model["low"], of_model["high"], color=DARK, linewidth=0.8)
         panel.axhline(table["chance"][0], color=DARK, linestyle=":")
-        panel.set_xticks(range(len(own)), own["context"] + " (" + own["goal"] + ")")
+        panel.set_xticks(range(len(of_model)), of_model["context"] + " (" + of_model["goal"] + ")")
         panel.set(title=table["condition"][0], xlabel="Test context, and the goal that pays")
     axes[0].set_ylabel("Accuracy on the first trial")
     shared_legend(figure)

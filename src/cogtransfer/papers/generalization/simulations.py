@@ -18,7 +18,7 @@ from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.gridworld.models import MODELS, meta
 from cogtransfer.gridworld.task import NO_GOAL
 from cogtransfer.inference.means import highest_density
-from cogtransfer.papers import Study, warn_of_few_agents
+from cogtransfer.papers import Reproduction, warn_of_few_agents
 from cogtransfer.papers.generalization.published import (
     AGENT_CONTRASTS,
     FIRST_TRIAL_TRANSFER,
@@ -45,6 +45,8 @@ class Sample(NamedTuple):
 
 
 class Experiment(NamedTuple):
+    """One design's results, in batches of the human sample size."""
+
     design: GridDesign
     contrasts: Floats  # [batch, model, contrast]
     accuracy: Floats  # [batch, model, stage]
@@ -54,7 +56,7 @@ class Experiment(NamedTuple):
 
 
 @dataclass
-class GeneralizationStudy(Study):
+class GeneralizationReproduction(Reproduction):
     experiments: list[Experiment]
     agents: int
     seed: int
@@ -62,7 +64,7 @@ class GeneralizationStudy(Study):
 
 def reproduce(
     designs: Sequence[Design], agents: int | None, seed: int, runner: Runner
-) -> GeneralizationStudy:
+) -> GeneralizationReproduction:
     agents = agents or AGENTS
     experiments = []
     for number, design in enumerate(designs, 1):
@@ -73,8 +75,10 @@ def reproduce(
         "contrasts": contrasts,
         "first_goals": first_goals_table(experiments),
         "popularity": pl.concat(
-            goal_popularity(each.design).select(pl.lit(each.design.name).alias("design"), pl.all())
-            for each in experiments
+            goal_popularity(experiment.design).select(
+                pl.lit(experiment.design.name).alias("design"), pl.all()
+            )
+            for experiment in experiments
         ),
         "similarity": similarity_table(experiments, seed),
     }
@@ -83,10 +87,10 @@ def reproduce(
     findings = [f"Franklin & Frank's contrasts: {claims['evidence'][0]}."]
     for claim, holds, evidence in verdicts[1:]:
         findings.append(f"{'Holds' if holds else 'Not supported'}: {claim} ({evidence}).")
-    warnings = trouble(*np.sum([each.trouble for each in experiments], axis=0))
+    warnings = trouble(*np.sum([experiment.trouble for experiment in experiments], axis=0))
     warnings += warn_of_few_agents(agents, AGENTS)
     claims = claims.with_columns(paper=pl.lit("generalization"))
-    return GeneralizationStudy(findings, warnings, tables, claims, experiments, agents, seed)
+    return GeneralizationReproduction(findings, warnings, tables, claims, experiments, agents, seed)
 
 
 def run_experiment(design: Design, agents: int, seed: int, runner: Runner) -> Experiment:
@@ -159,9 +163,9 @@ def contrasts_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
 def first_goals_table(experiments: Sequence[Experiment]) -> pl.DataFrame:
     """The share of agents that reach each goal on a test context's first trial."""
     rows = []
-    for each in experiments:
-        design = each.design
-        for condition, batches in each.first_goals.items():
+    for experiment in experiments:
+        design = experiment.design
+        for condition, batches in experiment.first_goals.items():
             contexts = list(design.contexts_in(condition).items())
             for model, place, index in np.ndindex(batches.shape[1:]):
                 (name, context), goal = contexts[place], design.goals[index]
@@ -197,7 +201,10 @@ def judge(experiments: Sequence[Experiment], table: pl.DataFrame) -> list[tuple[
     inside = ours["mean"].is_between(ours["published_low"], ours["published_high"])
     gaps = (ours["mean"] - ours["published"]).abs().to_numpy()
     null = (controls["low"] <= 0) & (controls["high"] >= 0)
-    margin = min(float(each.accuracy.min()) - 1 / len(each.design.goals) for each in experiments)
+    margin = min(
+        float(experiment.accuracy.min()) - 1 / len(experiment.design.goals)
+        for experiment in experiments
+    )
     claims = [
         (
             "The generalizing agents' contrasts are as published",
@@ -217,23 +224,28 @@ def judge(experiments: Sequence[Experiment], table: pl.DataFrame) -> list[tuple[
             f"the worst batch is {margin:.3f} above chance",
         ),
     ]
-    for each in experiments:
-        helps = each.design.name == "joint-structure"
-        claims.append(_against_flat(each, ["joint"] if helps else GENERALIZING, helps))
+    for experiment in experiments:
+        helps = experiment.design.name == "joint-structure"
+        claims.append(_against_flat(experiment, ["joint"] if helps else GENERALIZING, helps))
     return claims
 
 
-def _against_flat(each: Experiment, agents: Sequence[str], helps: bool) -> tuple[str, bool, str]:
+def _against_flat(
+    experiment: Experiment, agents: Sequence[str], helps: bool
+) -> tuple[str, bool, str]:
+    """The claim that these agents earn more than the flat one if it `helps`, or else less."""
     holds, evidence = True, []
     for name in agents:
-        gains = each.accuracy[:, NAMES.index(name)] - each.accuracy[:, NAMES.index("flat")]
+        gains = (
+            experiment.accuracy[:, NAMES.index(name)] - experiment.accuracy[:, NAMES.index("flat")]
+        )
         for stage, values in zip(STAGES, gains.T, strict=True):
             low, high = highest_density(values)
             holds &= low > 0 if helps else high < 0
             evidence.append(f"{name}, {stage} {values.mean():+.3f} [{low:+.3f}, {high:+.3f}]")
     claim = "the joint agent earns more" if helps else "every generalizing agent earns less"
     return (
-        f"In {each.design.name}, {claim} than the flat one, in training and in the test",
+        f"In {experiment.design.name}, {claim} than the flat one, in training and in the test",
         holds,
         "accuracy minus flat: " + "; ".join(evidence),
     )
@@ -243,15 +255,17 @@ def judge_first_trials(first_goals: pl.DataFrame) -> list[tuple[str, bool, str]]
     """Experiment 3. By the paper's rule, an effect needs an interval that leaves out chance."""
     claims = []
     for model, published in FIRST_TRIAL_TRANSFER.items():
-        holds, said, evidence = True, [], []
-        own = first_goals.filter("pays", design="ambiguous-structure", model=model)
-        for name, mean, low, high, chance in own["context", "mean", "low", "high", "chance"].rows():
+        holds, stated, evidence = True, [], []
+        rows = first_goals.filter("pays", design="ambiguous-structure", model=model)
+        for name, mean, low, high, chance in rows[
+            "context", "mean", "low", "high", "chance"
+        ].rows():
             found = "above" if low > chance else "below" if high < chance else "near"
             holds &= (
                 found != "above" if published[name] == "not above" else found == published[name]
             )
-            said.append(f"{published[name]} chance in {name}")
+            stated.append(f"{published[name]} chance in {name}")
             evidence.append(f"{name} {mean:.3f} [{low:.3f}, {high:.3f}]")
-        claim = f"In ambiguous-structure, the {model} agent's first trial is {', '.join(said)}"
+        claim = f"In ambiguous-structure, the {model} agent's first trial is {', '.join(stated)}"
         claims.append((claim, holds, f"chance is 0.333; accuracy: {'; '.join(evidence)}"))
     return claims

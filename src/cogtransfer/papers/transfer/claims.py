@@ -46,6 +46,7 @@ def _test(label: str, resampled: Floats, claimed: tuple[float, float]) -> Test:
 
 
 def _changes(means: Floats, first: int, last: int, claimed: tuple[float, float]) -> list[Test]:
+    """In each condition, a test of the change from block `first` to block `last`."""
     change = means[:, :, last - 1, EPISODIC] - means[:, :, first - 1, EPISODIC]
     return [
         _test(f"block {last} − {first}, {name}", change[:, index], claimed)
@@ -54,32 +55,33 @@ def _changes(means: Floats, first: int, last: int, claimed: tuple[float, float])
 
 
 def _gap(means: Floats, pair: tuple[int, int]) -> Test:
+    """A test that the first of two conditions scores higher."""
     overall, (first, second) = means[..., EPISODIC].mean(axis=2), pair
     label = f"{CONDITIONS[first]} − {CONDITIONS[second]}"
     return _test(label, overall[:, first] - overall[:, second], RISES)
 
 
-def _frl(means: Floats) -> list[Test]:
+def _frl_does_not_improve(means: Floats) -> list[Test]:
     gaps = [_gap(means, pair) for pair in combinations(range(3), 2)]
     differ = any(gap.verdict != UNSETTLED for gap in gaps)  # in either direction
     depends = Test(HOLDS if differ else UNSETTLED, ", ".join(gap.evidence for gap in gaps))
     return [depends, *_changes(means, 1, 6, DOES_NOT_RISE)]
 
 
-def _cucb(means: Floats) -> list[Test]:
+def _cucb_levels_off(means: Floats) -> list[Test]:
     early = (means[:, :, 2, EPISODIC] - means[:, :, 0, EPISODIC]).mean(axis=1)
     return [_test("block 3 − 1, all conditions", early, RISES), *_changes(means, 3, 6, STAYS_LEVEL)]
 
 
-def _ibl(means: Floats) -> list[Test]:
+def _ibl_is_stable(means: Floats) -> list[Test]:
     return _changes(means, 1, 6, STAYS_LEVEL)
 
 
-def _cc_rl(means: Floats) -> list[Test]:
+def _cc_rl_orders_and_improves(means: Floats) -> list[Test]:
     return [*(_gap(means, pair) for pair in pairwise(range(3))), *_changes(means, 1, 6, RISES)]
 
 
-def _shrinking(means: Floats) -> list[Test]:
+def _differences_shrink(means: Floats) -> list[Test]:
     spread = np.ptp(means.mean(axis=2), axis=1)
     tests = []
     for first, second in pairwise(range(len(METRICS))):
@@ -89,18 +91,26 @@ def _shrinking(means: Floats) -> list[Test]:
 
 
 CLAIMS = {
-    1: Claim("FRL depends on the condition, and does not improve across blocks", "frl", _frl),
-    2: Claim("CUCB learns the condition in the first blocks, and then stays level", "cucb", _cucb),
-    3: Claim("IBL is stable across blocks", "ibl", _ibl),
+    1: Claim(
+        "FRL depends on the condition, and does not improve across blocks",
+        "frl",
+        _frl_does_not_improve,
+    ),
+    2: Claim(
+        "CUCB learns the condition in the first blocks, and then stays level",
+        "cucb",
+        _cucb_levels_off,
+    ),
+    3: Claim("IBL is stable across blocks", "ibl", _ibl_is_stable),
     4: Claim(
         "CC-RL orders positive > null > negative, and improves across blocks in each",
         "cc-rl",
-        _cc_rl,
+        _cc_rl_orders_and_improves,
     ),
     5: Claim(
         "CC-RL's differences between conditions shrink from jumpstart to episodic to asymptotic",
         "cc-rl",
-        _shrinking,
+        _differences_shrink,
     ),
 }
 
@@ -123,7 +133,7 @@ def judge(model: str, scores: Floats, seed: int) -> list[tuple[int, str, Test]]:
 def _resampled_means(agents: Floats, random: np.random.Generator) -> Floats:
     count = len(agents)
     resamples = (random.integers(count, size=count) for _ in range(RESAMPLES))
-    weights = [np.ones(count), *(np.bincount(each, minlength=count) for each in resamples)]
+    weights = [np.ones(count), *(np.bincount(resample, minlength=count) for resample in resamples)]
     return np.tensordot(np.array(weights) / count, agents, axes=1)
 
 

@@ -51,7 +51,7 @@ def readings_table(
 ) -> pl.DataFrame:
     """A row for each claim, source of parameters, reading and scale. The usual reading is first."""
     if all_readings:
-        tasks = [dict(zip(FIELDS, each, strict=True)) for each in product(*FIELDS.values())]
+        tasks = [dict(zip(FIELDS, answers, strict=True)) for answers in product(*FIELDS.values())]
         chunks = [
             Variants(design.model_copy(update=task), model, variants(FAMILY.named_models[name]))
             for model, names in MODELS.items()
@@ -66,6 +66,7 @@ def readings_table(
 
 
 def usual_reading(readings: pl.DataFrame) -> pl.DataFrame:
+    """The rows of the usual reading, which come first."""
     return readings.unique(["claim", "parameters", "scale"], keep="first", maintain_order=True)
 
 
@@ -74,7 +75,9 @@ def tuned_models(readings: pl.DataFrame) -> dict[str, Model]:
     models = {}
     for row in usual_reading(readings).filter(parameters=TUNED).iter_rows(named=True):
         model = FAMILY.named_models[row["model"]]
-        models[model.name] = model.fix(**{each.name: row[each.name] for each in model.free})
+        models[model.name] = model.fix(
+            **{parameter.name: row[parameter.name] for parameter in model.free}
+        )
     return models
 
 
@@ -89,12 +92,14 @@ class Variants(NamedTuple):
 def variants(model: Model) -> list[Model]:
     """The model under each setting of the switches that it has."""
     names = [name for name in SWITCHES if name in model.names]
-    settings = [dict(zip(names, each, strict=True)) for each in product((0, 1), repeat=len(names))]
+    settings = [
+        dict(zip(names, switches, strict=True)) for switches in product((0, 1), repeat=len(names))
+    ]
     # A block's first centred outcome is 0, so starting from it would repeat a reading.
     return [
-        model.fix(**each)
-        for each in settings
-        if not (each.get("centre_outcome") and each["start_at_first_outcome"])
+        model.fix(**setting)
+        for setting in settings
+        if not (setting.get("centre_outcome") and setting["start_at_first_outcome"])
     ]
 
 
@@ -109,7 +114,7 @@ def _judge_variants(chunk: Variants, agents: int, seed: int) -> list[dict[str, A
         scores = np.stack([measure(cohort, models).scores for cohort in cohorts], axis=1)
         for model, values, played in zip(models, settings, scores, strict=True):
             played = played.reshape(len(cohorts), agents, *design.score_shape)
-            switches = {each.name: int(each.default) for each in model.parameters}
+            switches = {parameter.name: int(parameter.default) for parameter in model.parameters}
             reading = {"model": model.name} | {name: switches.get(name) for name in SWITCHES}
             reading |= {name: getattr(design, name) for name in FIELDS}
             gain = played[:, :, SCALES.index("gain"), :, 1:, EPISODIC].mean()
@@ -122,9 +127,9 @@ def _judge_variants(chunk: Variants, agents: int, seed: int) -> list[dict[str, A
 
 
 def _perfect_gain(cohort: Cohort) -> float:
-    """In stages 2 and 3, by always choosing the best option. Twenty deals tell it to about 1%."""
-    deals = [cohort.design.draw(cohort.condition, seed) for seed in range(20)]
-    expected = np.concatenate([deal.expected[deal.stage > 0] for deal in deals])
+    """The gain in stages 2 and 3 from always choosing best. Twenty episodes give it to 1%."""
+    episodes = [cohort.design.draw(cohort.condition, seed) for seed in range(20)]
+    expected = np.concatenate([episode.expected[episode.stage > 0] for episode in episodes])
     return float(np.mean(expected.max(axis=1) - expected.mean(axis=1)))
 
 

@@ -21,7 +21,7 @@ from cogtransfer.papers.transfer.readings import (
     questions,
     usual_reading,
 )
-from cogtransfer.papers.transfer.simulations import TransferStudy, learning_table
+from cogtransfer.papers.transfer.simulations import TransferReproduction, learning_table
 from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, GREY, PAGE_WIDTH, shared_legend
@@ -42,13 +42,14 @@ Columns: when targets are drawn,
 and how their bonuses combine"""
 
 
-def transfer_sections(study: TransferStudy) -> list[Section]:
+def transfer_sections(study: TransferReproduction) -> list[Section]:
     design, scores, readings = study.design, study.scores, study.tables["readings"]
     agents = scores["random"].shape[1]
     conditions = np.repeat(design.condition_names, agents).tolist()
     names = [str(index) for index in range(len(conditions))]
     metrics = {
-        model: metrics_table(design, names, conditions, own) for model, own in scores.items()
+        model: metrics_table(design, names, conditions, of_model)
+        for model, of_model in scores.items()
     }
     method = (
         f"{agents:,} agents for each model and condition. The paper gives no parameters. Each "
@@ -106,11 +107,12 @@ def _verdicts(readings: pl.DataFrame) -> pl.DataFrame:
     return usual.sort("scale", maintain_order=True).pivot("case", index="claim", values="verdict")
 
 
-def _parameters(study: TransferStudy) -> pl.DataFrame:
+def _parameters(study: TransferReproduction) -> pl.DataFrame:
     readings = usual_reading(study.tables["readings"]).filter(parameters=TUNED)
     chosen = {
         row["model"]: ", ".join(
-            f"{each.name} {row[each.name]:.3g}" for each in FAMILY.named_models[row["model"]].free
+            f"{parameter.name} {row[parameter.name]:.3g}"
+            for parameter in FAMILY.named_models[row["model"]].free
         )
         for row in readings.iter_rows(named=True)
     }
@@ -172,8 +174,8 @@ def _verdict_panel(axes: Axes, readings: pl.DataFrame) -> None:
     barely = (readings["share_learned"] < BARELY).to_numpy()
     axes.plot(x[barely], y[barely], "s", color="#DDE1E5", ms=11, label="agents barely learn")
     for verdict, (marker, colour) in MARKS.items():
-        own = (readings["verdict"] == verdict).to_numpy()
-        axes.plot(x[own], y[own], marker, color=colour, ms=6, label=verdict)
+        has_verdict = (readings["verdict"] == verdict).to_numpy()
+        axes.plot(x[has_verdict], y[has_verdict], marker, color=colour, ms=6, label=verdict)
     axes.set_xticks(np.unique(x), columns * len(TESTED_SCALES), rotation=90)
     axes.set_yticks(range(len(rows)), rows)
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(-0.6, x.max() + 0.6))

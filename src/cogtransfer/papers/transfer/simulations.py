@@ -23,7 +23,7 @@ from cogtransfer.inference.compare.holdout import heldout_warnings, make_splits,
 from cogtransfer.inference.estimates import estimate
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.means import t_margin
-from cogtransfer.papers import Study, warn_of_few_agents
+from cogtransfer.papers import Reproduction, warn_of_few_agents
 from cogtransfer.papers.transfer.claims import CLAIMS, HOLDS, TESTED_SCALES
 from cogtransfer.papers.transfer.readings import (
     PRIORS,
@@ -56,7 +56,7 @@ OTHER_READINGS = "The paper's text can be read in other ways, which --all-readin
 
 
 @dataclass
-class TransferStudy(Study):
+class TransferReproduction(Reproduction):
     design: BanditDesign
     all_readings: bool
     scores: dict[str, Floats]
@@ -71,7 +71,7 @@ def reproduce(
     agents: int | None,
     seed: int,
     runner: Runner,
-) -> TransferStudy:
+) -> TransferReproduction:
     """Without `people`, the models predict the choices of simulated ones."""
     assert isinstance(design, BanditDesign)
     agents = agents or AGENTS
@@ -99,7 +99,7 @@ def reproduce(
     tables |= {"performance": performance_table(design, scores), "readings": readings}
     warnings = warn_of_few_agents(agents, AGENTS) + learning_warnings(readings)
     warnings += heldout_warnings(tables["heldout"])
-    return TransferStudy(
+    return TransferReproduction(
         findings, warnings, tables, claims, design, all_readings, scores, people, whose
     )
 
@@ -151,7 +151,7 @@ def simulate_models(
 ) -> dict[str, Floats]:
     """For each model, [condition, agent, scale, block, stage, metric]."""
     scores = np.stack(
-        [each.scores for each in measure_many(runner, [design], models, agents, seed)[0]]
+        [measured.scores for measured in measure_many(runner, [design], models, agents, seed)[0]]
     )
     shape = len(design.condition_names), agents, *design.score_shape
     return {model.name: scores[:, index].reshape(shape) for index, model in enumerate(models)}
@@ -161,8 +161,8 @@ def performance_table(design: BanditDesign, scores: Mapping[str, Floats]) -> pl.
     """The mean of each model's agents, by condition, block, stage and metric."""
     conditions = design.condition_names
     return pl.concat(
-        metrics_table(design, [model] * len(conditions), conditions, own.mean(axis=1))
-        for model, own in scores.items()
+        metrics_table(design, [model] * len(conditions), conditions, of_model.mean(axis=1))
+        for model, of_model in scores.items()
     ).rename({"participant": "model"})
 
 

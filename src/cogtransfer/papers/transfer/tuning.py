@@ -34,12 +34,12 @@ class Agent(NamedTuple):
 
 def tune(design: BanditDesign, models: Sequence[Model], seed: int) -> list[dict[str, float]]:
     """For each model, one value of each free parameter, for all conditions."""
-    rounds = [deal(design, range(n * AGENTS, (n + 1) * AGENTS), seed) for n in range(ROUNDS)]
+    rounds = [draw_agents(design, range(n * AGENTS, (n + 1) * AGENTS), seed) for n in range(ROUNDS)]
     return [_search(model, rounds, seed) for model in models]
 
 
-def deal(design: BanditDesign, indices: range, seed: int) -> list[Agent]:
-    """Their streams have a name of their own, so no claim is tested on these trials."""
+def draw_agents(design: BanditDesign, indices: range, seed: int) -> list[Agent]:
+    """Agents for each condition, from random streams on which no claim is tested."""
     agents = []
     for condition in design.condition_names:
         for index in indices:
@@ -50,7 +50,9 @@ def deal(design: BanditDesign, indices: range, seed: int) -> list[Agent]:
 
 def mean_reward(model: Model, parameters: dict[str, float], agents: Sequence[Agent]) -> float:
     """What the choices pay on average, which is the mean reward without its noise."""
-    values = np.array([parameters.get(each.name, each.default) for each in model.parameters], float)
+    values = np.array(
+        [parameters.get(parameter.name, parameter.default) for parameter in model.parameters], float
+    )
     trials, total = np.arange(len(agents[0].episode.choice)), 0.0
     for episode, seed in agents:
         run(model, values, episode, playing(seed))
@@ -59,9 +61,11 @@ def mean_reward(model: Model, parameters: dict[str, float], agents: Sequence[Age
 
 
 def _search(model: Model, rounds: Sequence[Sequence[Agent]], seed: int) -> dict[str, float]:
-    """A point has, for each parameter, its place from 0 to 1 in the range searched."""
+    """The best values found. A point has each parameter's place in its range, from 0 to 1."""
     # Where values start is searched even in a model that holds it by default.
-    searched = [each for each in model.parameters if each.reward_level or not each.fixed]
+    searched = [
+        parameter for parameter in model.parameters if parameter.reward_level or not parameter.fixed
+    ]
 
     def parameters(point: Floats) -> dict[str, float]:
         return {

@@ -102,8 +102,8 @@ def _merged_fields(draft: Draft, name: str, trials: pl.DataFrame) -> pl.Series:
             draft.ask(name, f"Both {found[0]!r} and {other.name!r} hold responses, of other kinds.")
     if len(fields) == 1:
         return cells
-    quoted = ", ".join('"' + field.replace('"', '""') + '"' for field in fields)
-    draft.sections["derive"][f"any_{name}"] = quoted(f"COALESCE({quoted})")
+    arguments = ", ".join('"' + field.replace('"', '""') + '"' for field in fields)
+    draft.sections["derive"][f"any_{name}"] = quoted(f"COALESCE({arguments})")
     return cells.alias(f"any_{name}")
 
 
