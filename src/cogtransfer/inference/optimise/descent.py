@@ -20,7 +20,7 @@ FAR = 0.3  # while a step gains more than this, the optimum is still far
 DAMPING = 0.3  # keeps a step short where the gradient is steep but the curvature is slight
 LONGEST_STEP = 2.0  # the curvature says little about points further off
 MOST_STEPS = 200
-ARRIVED = 0.15  # a descent this near the best optimum yet would only find it again
+NEAR, ABOVE = 0.15, 1.0  # the distance and the cost from an optimum, within its own basin
 LINEAR = 0.75  # a step that gains this share of what the slope alone promised was too short
 STRETCH = 4.0  # and the next is this many times as long
 SUFFICIENT_DECREASE = 1e-4  # the usual constant of Armijo's rule
@@ -70,9 +70,14 @@ def descend(
             promised -= gradient[axis] * step[axis]
         cost, gained = reached, cost - reached
         stretch = stretch * STRETCH if gained > LINEAR * promised else max(stretch / STRETCH, 1.0)
-        if best_cost <= cost < best_cost + 1 and distance(point, best) < ARRIVED:
+        if has_arrived(point, cost, best, best_cost):
             return best_cost
     return cost
+
+
+def has_arrived(point: Floats, cost: float, best: Floats, best_cost: float) -> bool:
+    """Whether a point is just above the best optimum, so that a descent would only find that."""
+    return best_cost <= cost < best_cost + ABOVE and distance(point, best) < NEAR
 
 
 def distance(first: Floats, second: Floats) -> float:

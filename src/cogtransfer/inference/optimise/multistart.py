@@ -5,7 +5,7 @@ from typing import Any
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.jit.compiling import kernel
-from cogtransfer.inference.optimise.descent import descend, distance
+from cogtransfer.inference.optimise.descent import descend, distance, has_arrived
 from cogtransfer.inference.optimise.objective import Problem, cost_at
 from cogtransfer.inference.optimise.space import APART, SAME_COST
 
@@ -63,7 +63,8 @@ def multistart(
         else:
             break
         cost = cost_at(likelihood, problem, point)
-        if cost > highest:
+        # From the best itself, reaching it would be no sign that it repeats.
+        if cost > highest or has_arrived(point, cost, best, best_cost):
             continue
         cost = descend(likelihood, problem, point, cost, best, best_cost)
         if len(ends) > 1 and abs(cost - best_cost) > SAME_COST and cost < best_cost + CLOSE:
@@ -131,9 +132,8 @@ def _next_start(points: Floats, priority: Floats, point: Floats) -> bool:
     if start < 0:
         return False
     for index in range(len(points)):
-        if distance(points[index], points[start]) < APART:
-            priority[index] += POSTPONE
-    priority[start] = math.inf
+        if (gap := distance(points[index], points[start])) < APART:
+            priority[index] += POSTPONE if gap > 0 else math.inf
     _copy_into(point, points[start])
     return True
 
