@@ -43,7 +43,10 @@ SECTIONS = {
 METHODS = {
     "Model": ["fix", "ablate"],
     "Recorder": ["table", "contrasts"],
-    "Design": ["draw", "cell_weights"],
+    "Design": ["draw", "cell_weights", "with_tables"],
+    "CounterbalancedDesign": ["met_in"],
+    "Dataset": ["renumber"],
+    "Study": ["choose_sample"],
     "Screens": [
         *("keys", "stimuli", "trial", "restore", "after_trial", "practice", "topics"),
         *("placeholders", "underway", "feedback", "extra_columns"),
@@ -77,7 +80,16 @@ def shared_help(thing):
 def entry(name, thing):
     text = docstring_parser.parse(inspect.getdoc(thing), docstring_parser.DocstringStyle.GOOGLE)
     parts = [f"### {name}"]
-    if name not in ("InputError", "Design", "Table", "Cell", "Contrast", "Experiment", "Screens"):
+    if name not in (
+        "InputError",
+        "Design",
+        "Table",
+        "Cell",
+        "Contrast",
+        "Experiment",
+        "Screens",
+        "CounterbalancedDesign",
+    ):
         parts.append(call(name, thing))
     parts += filter(None, [text.short_description, text.long_description])
     if rows := [f"| `{each.arg_name}` | {one_line(each.description)} |" for each in text.params]:

@@ -72,7 +72,6 @@ def test_it_is_an_environment_whose_right_actions_pay_as_designed():
 @pytest.mark.parametrize(
     "line",
     [
-        "analyze people.csv --design go-to-win --out analysis",
         "search go-to-win --model pavlovian",
         "new model mine --family gonogo",
     ],

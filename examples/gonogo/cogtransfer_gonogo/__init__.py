@@ -26,6 +26,7 @@ class Episode(NamedTuple):
     outcomes: np.ndarray  # [trial, action]: what each would pay; empty for people
     action: np.ndarray
     reward: np.ndarray
+    inputs: np.ndarray  # [trial, input]: any columns of the table that a model asks for
     session_ends: np.ndarray
     n_cues: int
     n_actions: int = 2
@@ -35,13 +36,15 @@ class Trial(NamedTuple):
     """What the participant sees."""
 
     cue: int
+    inputs: np.ndarray
 
 
 def new_episode(cue, outcomes, n_cues):
     """Compiled code needs the same types in every episode, so they are all made here."""
     cue, outcomes = np.array(cue, np.int64), np.array(outcomes, np.float64).reshape(-1, 2)
     action, reward = np.zeros(len(cue), np.int64), np.zeros(len(cue))
-    return Episode(cue, outcomes, action, reward, np.array([len(cue)]), n_cues)
+    inputs, session_ends = np.empty((len(cue), 0)), np.array([len(cue)])
+    return Episode(cue, outcomes, action, reward, inputs, session_ends, n_cues)
 
 
 def describe(episode, record):
@@ -49,7 +52,7 @@ def describe(episode, record):
 
 
 def observe(episode, place):
-    return Trial(episode.cue[place.trial])
+    return Trial(episode.cue[place.trial], episode.inputs[place.trial])
 
 
 def act(episode, place, action):
@@ -78,31 +81,42 @@ class Experiment(plugin.Experiment):
     key: str = "space"
 
 
-class Design(plugin.Design):
+class Design(plugin.CounterbalancedDesign):
     family: Literal["gonogo"]
     experiment: Experiment = Experiment()
     cues: dict[str, Cue] = Field(min_length=1, max_length=100)
+    conditions: dict[str, list[str]] = {}  # the cues that each has
     repeats: int = Field(ge=1, le=1000)
     validity: float = Field(ge=0.5, le=1)  # the chance that the right action has the better outcome
     contrasts: list[plugin.Contrast[Cell]] = []
 
     @model_validator(mode="after")
     def _check(self):
+        for name, cues in self.conditions.items():
+            if not cues or not set(cues) <= set(self.cues) or len(cues) != self.cues_a_block:
+                raise ValueError(f"Condition '{name}' must list known cues, as many as the others.")
         for contrast in self.contrasts:
-            contrast.check(self.condition_names)
+            contrast.check(list(self.conditions))
             for cell in contrast.plus + contrast.minus:
                 if cell.cue not in self.cues:
                     raise ValueError(f"Contrast '{contrast.name}' has no such cue: '{cell.cue}'.")
         return self
 
     @property
+    def cues_a_block(self):
+        return max(map(len, self.conditions.values()), default=len(self.cues))
+
+    @property
     def n_trials(self):
-        return self.repeats * len(self.cues)
+        return self.repeats * self.cues_a_block * (len(self.conditions) if self.within else 1)
 
     def draw(self, condition, seed):
-        random = np.random.default_rng(seed)
-        cue = random.permutation(self.n_trials) % len(self.cues)
-        go, wins = np.array([(each.go, each.wins) for each in self.cues.values()])[cue].T
+        """A block for each condition that this person meets."""
+        random, names, cue = np.random.default_rng(seed), list(self.cues), []
+        for met in self.met_in(condition):
+            block = [names.index(name) for name in self.conditions.get(met, names)]
+            cue += random.permutation(block * self.repeats).tolist()
+        go, wins = np.array([(kind.go, kind.wins) for kind in self.cues.values()])[cue].T
         is_valid = random.random(len(cue)) < self.validity
         is_better = (go[:, None] == [NO_GO, GO]) == is_valid[:, None]
         worse = np.where(wins, 0, -1)
@@ -113,16 +127,23 @@ class Design(plugin.Design):
 
 
 def accuracy(design, condition, episode):
-    """The share of right actions for each cue: the scores that contrasts are made from."""
-    right = np.array([each.go for each in design.cues.values()])[episode.cue]
-    return np.bincount(episode.cue, episode.action == right) / design.repeats
+    """The share of right actions for each cue, or NaN if it has no trials. Contrasts use these."""
+    right = np.array([kind.go for kind in design.cues.values()])[episode.cue]
+    trials = np.bincount(episode.cue, minlength=len(design.cues))
+    hits = np.bincount(episode.cue, episode.action == right, minlength=len(design.cues))
+    return hits / np.where(trials, trials, np.nan)
+
+
+def renumber(design, data, episode):
+    """A table numbers its cues alphabetically, but `accuracy` needs the design's numbers."""
+    return episode._replace(cue=data.renumber("cue", episode.cue, list(design.cues)))
 
 
 # The table
 
 
 def tabulate(design, names, condition, episodes):
-    return pl.concat(
+    table = pl.concat(
         pl.DataFrame(
             {
                 "participant": name,
@@ -134,26 +155,27 @@ def tabulate(design, names, condition, episodes):
         )
         for name, episode in zip(names, episodes, strict=True)
     )
+    if not design.conditions:
+        return table
+    block = (table["trial"] - 1) // (design.repeats * design.cues_a_block)
+    met = pl.Series(design.met_in(condition)).gather(block)
+    return table.with_columns(condition=met, block=block + 1)
 
 
 def read(table):
     table.require(FAMILY.columns)
-    order = table.integers("session").fill_null(1), table.integers("trial", required=True)
-    table, _ = plugin.sort_rows(table, *map(np.array, order), duplicate="two rows are one trial.")
-    session = table.integers("session").fill_null(1)
-    cue, go = table.labels("cue", required=True), table.integers("go", required=True)
-    table.refuse(~go.is_in([NO_GO, GO]), "go must be 1 or 0.", "go")
-    frame = plugin.identify(table).with_columns(cue, go, table.numbers("reward", required=True))
-    cues, codes = np.unique(cue, return_inverse=True)
-    people = []
-    for name, condition, rows in plugin.split_people(table, frame):
+    table, block = plugin.in_order(table)
+    go, reward = table.integers("go"), table.numbers("reward")
+    table.refuse(~go.is_in([NO_GO, GO]), "go must be 1 or 0, or empty if it was missed.", "go")
+    table.refuse(go.is_null() != reward.is_null(), "fill in both go and reward, or neither.")
+    cues, codes = np.unique(table.labels("cue", required=True), return_inverse=True)
+
+    def episode_of(rows):
         episode = new_episode(codes[rows], [], len(cues))
-        episode.action[:], episode.reward[:] = go[rows], frame["reward"][rows]
-        ends = session[rows].unique_counts().cum_sum()
-        episode = episode._replace(session_ends=np.array(ends, np.int64))
-        answered, first = np.ones(len(episode.cue), bool), np.zeros(len(episode.cue), int)
-        people.append(plugin.Person(name, condition, episode, answered, block=first, stage=first))
-    return plugin.Dataset("gonogo", table, frame, people)
+        episode.action[:], episode.reward[:] = go[rows], reward[rows]
+        return episode
+
+    return plugin.make_dataset("gonogo", table, block, go, reward, episode_of, {"cue": list(cues)})
 
 
 # The model: Q-learning, with a Pavlovian pull toward going when the cue promises reward
@@ -233,8 +255,8 @@ FAMILY = plugin.Family(
     columns=["participant", "trial", "cue", "go", "reward"],
     read=read,
     tabulate=tabulate,
-    table_check=plugin.TableCheck(lambda data: data.frame.select("reward", choice="go")),
     measure=accuracy,
     observation_space=observation_space,
     screens=Screens,
+    analysis=plugin.AnalysisHooks(renumber=renumber),
 )

@@ -78,4 +78,5 @@ class TaskEnvironment(gymnasium.Env[Observation, Any]):
             return self.family.episodes.observation(
                 self.design, episode, place, self.stepper.outcome
             )
-        return dict(self.family.rule.observe(episode, place)._asdict())
+        situation = self.family.rule.observe(episode, place)._asdict()
+        return {name: value for name, value in situation.items() if name != "inputs"}

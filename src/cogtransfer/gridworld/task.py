@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.arrays import Flags, Integers, read_only
+from cogtransfer.core.arrays import Flags, Floats, Integers, read_only
 from cogtransfer.core.record import Record
 from cogtransfer.core.rule import Place, Rule, next_trial, same_trial
 from cogtransfer.gridworld.grid import step
@@ -34,6 +34,7 @@ class Press(NamedTuple):
     width: int
     blocked: Integers  # [cell]: a bit for each move into a wall or the edge
     distance: Integers  # [goal, cell]: by the shortest path that avoids other goals
+    inputs: Floats = np.empty(0)  # the columns that the agent names, from the trial's first row
 
 
 class Outcome(NamedTuple):
@@ -60,6 +61,7 @@ class Episode(NamedTuple):
     key: Integers  # [press]
     move: Integers  # [press]
     cell: Integers  # [press]
+    inputs: Floats  # [trial, input]
     session_ends: Integers  # only one, since agents carry what they learned through sessions
     width: int
     max_presses: int  # 0 for people, whose trials end where their presses do
@@ -88,7 +90,8 @@ def walk(episode: Episode, place: Place, move: int) -> tuple[int, int]:
 def observe(episode: Episode, place: Place) -> Press:
     trial, cell = place.trial, cell_at(episode, place)
     blocked, distance = read_only(episode.blocked[trial]), read_only(episode.distance[trial])
-    return Press(episode.context[trial], place.step == 0, cell, episode.width, blocked, distance)
+    context, inputs = episode.context[trial], read_only(episode.inputs[trial])
+    return Press(context, place.step == 0, cell, episode.width, blocked, distance, inputs)
 
 
 def act(episode: Episode, place: Place, key: int) -> None:
@@ -143,6 +146,7 @@ def blank_episode() -> Episode:
         key=small,
         move=small,
         cell=np.empty(0, np.int16),
+        inputs=np.empty((0, 0)),
         session_ends=np.empty(0, np.int64),
         width=0,
         max_presses=0,

@@ -24,24 +24,32 @@ def attendance(design: Design, data: Dataset) -> pl.DataFrame:
 def count_attended(design: Design, data: Dataset, groups: pl.DataFrame) -> pl.DataFrame:
     """The trials, blocks, stages and missed trials in each of the `groups` of the table's rows.
 
-    A skipped trial number is a missed trial. Where a table has those, a few more may have been
-    missed at the ends of blocks and stages, where they leave no gap.
+    A skipped trial number is a missed trial. So are a few at the ends of blocks and stages, where
+    they leave no gap, if the person `finished`. Without that column, a table that skips other
+    numbers is taken to have skipped those too.
     """
     table = data.table
+    session = [table.labels("participant"), table.labels("session")]
     rows = groups.with_columns(
         block=np.concatenate([person.block for person in data.people]),
         stage=np.concatenate([person.stage for person in data.people]),
         trial=table.labels("trial").cast(pl.Int64, strict=False),
-        run=pl.struct(*map(table.labels, ["participant", "session", "block", "stage"])).rle_id(),
+        session_run=pl.struct(*session).rle_id(),
+        run=pl.struct(*session, table.labels("block"), table.labels("stage")).rle_id(),
+        finished=table.labels("finished").str.to_lowercase().is_in(["true", "1"]),
+        starts_trial=data.starts_trial,
         is_missed=~data.answered,
     )
-    rise = pl.when(pl.col("run").diff() == 0).then(pl.col("trial").diff())
+    rise, is_same_run = pl.col("trial").diff(), pl.col("run").diff() == 0
+    is_same_session = pl.col("session_run").diff() == 0
+    between_runs = rows.select(rise.filter(is_same_session & ~is_same_run)).to_series()
+    runs_on = between_runs.mode().min() == 1  # trials are numbered through the blocks
+    rise = pl.when(is_same_run | (is_same_session & runs_on)).then(rise)
     rises = rows.select(rise.filter(rise > 0)).to_series()
     skips_trials = rises.mode().min() == 1 and (rises > 1).any()
-    rows = rows.with_columns(
-        starts_trial=data.starts_trial, skipped=(rise - 1).clip(0) if skips_trials else 0
-    )
+    rows = rows.with_columns(skipped=(rise - 1).clip(0) if skips_trials else 0)
     counts = rows.group_by(groups.columns, maintain_order=True).agg(
+        pl.max("finished").fill_null(skips_trials),
         trials=pl.sum("starts_trial").cast(pl.Int64) + pl.sum("skipped"),
         missed=pl.sum("is_missed").cast(pl.Int64) + pl.sum("skipped"),
         blocks=pl.n_unique("block"),
@@ -49,9 +57,9 @@ def count_attended(design: Design, data: Dataset, groups: pl.DataFrame) -> pl.Da
         runs=pl.n_unique("run"),
     )
     shortfall = design.fewest_trials - pl.col("trials")
-    is_unseen = shortfall.is_between(1, MOST_UNSEEN + pl.col("runs") - 1) & skips_trials
-    unseen = pl.when(is_unseen).then(shortfall).otherwise(0)
-    return counts.with_columns(pl.col("trials", "missed") + unseen).drop("runs")
+    is_few = shortfall.is_between(1, MOST_UNSEEN + (0 if runs_on else pl.col("runs") - 1))
+    unseen = pl.when(is_few & pl.col("finished")).then(shortfall).otherwise(0)
+    return counts.with_columns(pl.col("trials", "missed") + unseen).drop("runs", "finished")
 
 
 def counts_trials(frame: pl.DataFrame) -> bool:

@@ -34,6 +34,8 @@ def make_dataset(
 ) -> Dataset:
     """A `Dataset` with the table's conditions or orders, sessions, stages and missed trials.
 
+    Its `frame` has participant, condition, stage, choice and reward.
+
     Args:
         table: The sorted table that `in_order` gives.
         block: The blocks that `in_order` gives.
@@ -45,6 +47,7 @@ def make_dataset(
     """
     frame = identify(table).with_columns(choice=choice, reward=reward, block_index=block)
     stage, stages = read_stages(table, frame)
+    frame = frame.with_columns(stage=pl.Series(stages).gather(stage))
     grouped, notes = group_by_order(frame)
     answered = choice.is_not_null().to_numpy()
     session, trial = table.labels("session").rle_id().to_numpy(), np.cumsum(trial_starts(table))

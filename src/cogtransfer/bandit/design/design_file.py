@@ -122,8 +122,14 @@ class BanditDesign(TaskFields, CounterbalancedDesign):
         doubled = [sum(sum(stage.lengths) for stage in task.stages) for task in self.tasks.values()]
         return self.all_blocks * sum(doubled) // (2 * len(doubled))
 
+    @property
+    def fewest_trials(self) -> int:
+        return self.all_blocks * min(int(task.lengths[:, 0].sum()) for task in self.tasks.values())
+
     def is_whole_run(self, trials: int, blocks: int, stages: int) -> bool:
-        return blocks >= self.all_blocks and stages >= len(self.stages)
+        """Stages vary in length, so it is enough to have them all, and most of the trials."""
+        has_all_stages = blocks >= self.all_blocks and stages >= len(self.stages)
+        return has_all_stages and trials >= 0.75 * self.fewest_trials
 
     def slots(self, order: str) -> Integers:
         """Where each block of this order of conditions goes in the scores."""

@@ -61,6 +61,7 @@ def generate_episode(world: World, stream: Stream) -> tuple[Episode, bool]:
         key=np.empty(room, np.int8),
         move=np.empty(room, np.int8),
         cell=np.empty(room, np.int16),
+        inputs=np.empty((n_trials, 0)),
         session_ends=np.array([n_trials]),
         width=world.width,
         max_presses=world.max_presses,

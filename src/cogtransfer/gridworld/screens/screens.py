@@ -142,6 +142,7 @@ class GridScreens(BaseScreens):
             key=np.empty(most_presses, np.int64),
             move=np.empty(most_presses, np.int64),
             cell=np.empty(most_presses, np.int64),
+            inputs=np.empty((len(trials), 0)),
             n_actions=len(trials[0].shown["keys"]),
             width=self.design.width,
             max_presses=self.design.max_presses,

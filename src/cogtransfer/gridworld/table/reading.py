@@ -223,6 +223,7 @@ def _person(
         key=columns["key"],
         move=columns["move"],
         cell=paths.cell[rows],
+        inputs=np.empty((len(firsts), 0)),
         session_ends=np.array([len(firsts)]),
         width=paths.width,
         n_actions=n_keys,
