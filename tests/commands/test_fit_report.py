@@ -16,13 +16,13 @@ FRL["neutral_reward"] = 0  # which a fit would put at the lower amount, and a re
 @pytest.fixture
 def drawn(monkeypatch):
     """The points of each figure of curves, by what it measures."""
-    found, draw = {}, curves._draw
+    found, draw = {}, curves.curves_figure
 
-    def record(data, own, *more):
-        found[own.measure] = own.table, (figure := draw(data, own, *more))
+    def record(data, lines, *more):
+        found[lines.measure] = lines.table, (figure := draw(data, lines, *more))
         return figure
 
-    monkeypatch.setattr(curves, "_draw", record)
+    monkeypatch.setattr(curves, "curves_figure", record)
     return found
 
 
@@ -36,7 +36,7 @@ def test_guessers_have_no_winner():
 def test_a_winner_comes_with_the_paired_t_interval():
     people = cogtransfer.simulate("feature-transfer", "frl", participants=2, set=FRL)
     result = cogtransfer.fit(people, ["frl", "random"])
-    frl, random = (own["log_evidence"] for own in result["fits"].partition_by("model"))
+    frl, random = (fits["log_evidence"] for fits in result["fits"].partition_by("model"))
     low, high = np.multiply(stats.ttest_rel(frl, random).confidence_interval(), 6)
     assert result.findings[0].startswith("frl is best by evidence, ahead of random")
     assert f"{low:,.1f} to {high:,.1f}" in result.findings[0]

@@ -53,8 +53,8 @@ def test_long_names_are_whole_and_apart(command, length, saved, tmp_path):
     design, out = tmp_path / "long.toml", tmp_path / "out"
     design.write_text(text, encoding="utf-8")
     models = [
-        replace(each.model, name=lengthened(each.model.name, length).replace(" ", "-"))
-        for each in (frl, cucb, random)
+        replace(module.model, name=lengthened(module.model.name, length).replace(" ", "-"))
+        for module in (frl, cucb, random)
     ]
     people = cogtransfer.simulate(design, "frl", participants=2)
     arguments, options = {
@@ -67,7 +67,7 @@ def test_long_names_are_whole_and_apart(command, length, saved, tmp_path):
     getattr(cogtransfer, command)(*arguments, **options, out=out)
     written = {"".join(text.get_text().split()) for figure in saved for text in labels(figure)}
     wanted = lengthened(RENAMED[0], length) if command == "analyze" else models[0].name
-    assert any("".join(wanted.split()) in each for each in written)
+    assert any("".join(wanted.split()) in label for label in written)
     for figure in saved:
         boxes = [text.get_window_extent() for text in labels(figure)]
         page = figure.bbox.padded(1)

@@ -30,7 +30,7 @@ def test_generalization_matches_the_paper(tmp_path):
     errors = (ours["mean"] - ours["published"]) / (batch_sd * np.sqrt(115 / 1000 + 115 / 2500))
     assert (errors**2).sum() < stats.chi2.ppf(0.999, 24)
     assert ((controls["low"] < 0) & (controls["high"] > 0)).all()
-    assert ["1,000 agents in place of 2,500" in each for each in result.warnings] == [True]
+    assert ["1,000 agents in place of 2,500" in warning for warning in result.warnings] == [True]
     assert "(24 of 24 intervals include 0" in result.findings[1]
     assert len(list(tmp_path.glob("figures/*.svg"))) == 22
     assert result["claims"].tail(3)["holds"].all()  # of the first trials of Experiment 3
@@ -44,8 +44,8 @@ def test_generalization_matches_the_paper(tmp_path):
         agents.filter(stage="test").drop_nulls("goal").group_by("participant", "context").first()
     )
     expected = dict(firsts.group_by("context").agg(pl.mean("reward")).rows())
-    own = result["first_goals"].filter("pays", design="ambiguous-structure", model="joint")
-    assert dict(own["context", "mean"].rows()) == pytest.approx(expected, abs=0.01)
+    reached = result["first_goals"].filter("pays", design="ambiguous-structure", model="joint")
+    assert dict(reached["context", "mean"].rows()) == pytest.approx(expected, abs=0.01)
 
 
 def test_the_published_values_are_the_papers(shared_data):
@@ -106,7 +106,11 @@ def test_the_headline_and_the_questions_follow_the_verdicts():
 def test_the_figure_marks_each_verdict_under_its_own_labels():
     usual = dict.fromkeys(transfer_readings.SWITCHES, 0) | {"model": "cc-rl-centred"}
     centred = FAMILY.named_models["cc-rl-centred"]
-    defaults = {each.name: int(each.default) for each in centred.parameters if each.whole}
+    defaults = {
+        parameter.name: int(parameter.default)
+        for parameter in centred.parameters
+        if parameter.whole
+    }
     failing = (3, defaults, "once", "sum", "gain")
     readings = pl.DataFrame(
         usual
@@ -118,12 +122,12 @@ def test_the_figure_marks_each_verdict_under_its_own_labels():
             range(1, 6), ({}, defaults), *transfer_readings.FIELDS.values(), ("adjusted", "gain")
         )
     )
-    (panel,) = (each for each in readings_figure(readings).axes if "3" in each.get_title("left"))
+    (panel,) = (axes for axes in readings_figure(readings).axes if "3" in axes.get_title("left"))
     ((x, y),) = next(line for line in panel.lines if line.get_label() == "fails").get_xydata()
     (scales,) = panel.child_axes
 
     def label_nearest(place, labels, axis):
-        return min(labels, key=lambda each: abs(each.get_position()[axis] - place)).get_text()
+        return min(labels, key=lambda label: abs(label.get_position()[axis] - place)).get_text()
 
     assert label_nearest(x, panel.get_xticklabels(), 0) == "once, sum"
     assert label_nearest(x, scales.get_xticklabels(), 0) == "gain over chance"
@@ -132,8 +136,8 @@ def test_the_figure_marks_each_verdict_under_its_own_labels():
 
 def test_every_switch_of_the_papers_models_is_a_reading():
     names = [name for names in transfer_readings.MODELS.values() for name in names]
-    parameters = [each for name in names for each in FAMILY.named_models[name].parameters]
-    switches = {each.name for each in parameters if each.whole}
+    parameters = [parameter for name in names for parameter in FAMILY.named_models[name].parameters]
+    switches = {parameter.name for parameter in parameters if parameter.whole}
     assert switches == set(transfer_readings.SWITCHES)
     assert switches < set(transfer_readings.QUESTIONS)
 
@@ -168,7 +172,7 @@ def perfect_gain():
 def test_tuning_finds_more_reward_than_any_step_away_from_it():
     design, model = cogtransfer.load_design("feature-transfer"), FAMILY.named_models["frl"]
     (chosen,) = transfer_tuning.tune(design, [model], seed=0)
-    assert chosen.keys() == {each.name for each in model.free} > {"neutral_reward"}
+    assert chosen.keys() == {parameter.name for parameter in model.free} > {"neutral_reward"}
     agents = transfer_tuning.draw_agents(design, range(100), seed=1)
     best = transfer_tuning.mean_reward(model, chosen, agents)
     for name, factor in product(("learning_rate", "neutral_reward"), (0.5, 2)):
@@ -190,10 +194,12 @@ def test_transfer_says_whose_choices_it_predicts(tmp_path):
     later = result["performance"].filter(pl.col("stage") != "1", model="cc-rl", metric="episodic")
     assert tuned["share_learned"] == pytest.approx(later["gain"].mean() / perfect_gain(), rel=0.03)
     assert readings.filter(parameters="tuned")["share_learned"].min() > 0.3
-    (barely,) = (each for each in result.warnings if "barely learn" in each)
+    (barely,) = (warning for warning in result.warnings if "barely learn" in warning)
     assert barely.startswith("With parameters drawn from the priors")
     # The listed parameters are all that it takes to simulate the same agents.
-    chosen = {each.name: tuned[each.name] for each in FAMILY.named_models["cc-rl"].free}
+    chosen = {
+        parameter.name: tuned[parameter.name] for parameter in FAMILY.named_models["cc-rl"].free
+    }
     again = cogtransfer.simulate("feature-transfer", "cc-rl", participants=3, set=chosen).table
     gains = again.filter(pl.col("stage") != "1").select(
         pl.col("expected_reward") - pl.col("chance_reward")
@@ -208,7 +214,7 @@ def test_transfer_says_whose_choices_it_predicts(tmp_path):
     by_person = result["heldout"].pivot(
         "model", index="participant", values="heldout_accuracy", aggregate_function="mean"
     )
-    first, second, *_ = sorted(by_person.drop("participant"), key=lambda own: -own.mean())
+    first, second, *_ = sorted(by_person.drop("participant"), key=lambda column: -column.mean())
     low, high = stats.ttest_rel(first, second).confidence_interval()
     assert f"[{low:+.3f}, {high:+.3f}] against {second.name}" in result.findings[-1]
     assert ("best predicts" in result.findings[-1]) == (low > 0)

@@ -56,7 +56,7 @@ def assert_same(first, second, tolerance=1e-9):
 
 @pytest.mark.parametrize(
     ("name", "numbering", "seed"),
-    [("feature-transfer", each, seed) for seed, each in enumerate(NUMBERING)]
+    [("feature-transfer", numbering, seed) for seed, numbering in enumerate(NUMBERING)]
     + [("dimensions", "by block", seed) for seed in SEEDS],
 )
 def test_deleting_the_rows_of_missed_trials(name, numbering, seed, tmp_path):
@@ -80,7 +80,7 @@ def test_renaming_people(seed, method, tmp_path):
     for name in ("fits", "replay", "kept", "metrics"):
         restored = after[name].with_columns(pl.col("participant").replace(new, old))
         after[name], before[name] = (
-            each.sort("participant", maintain_order=True) for each in (restored, before[name])
+            frame.sort("participant", maintain_order=True) for frame in (restored, before[name])
         )
     # The group's sums come in another order, and each round's optimum is found only so exactly.
     assert_same(before, after, 0.01 if method == "hierarchical" else 1e-9)
@@ -90,8 +90,8 @@ def test_renaming_people_in_a_grid_world():
     table = cogtransfer.simulate("joint-structure", "joint", participants=2).table
     renamed = table.with_columns(pl.col("participant").str.reverse())
     fits = [
-        cogtransfer.fit(each, "flat", method="ml")["fits"]["log_likelihood"]
-        for each in (table, renamed)
+        cogtransfer.fit(frame, "flat", method="ml")["fits"]["log_likelihood"]
+        for frame in (table, renamed)
     ]
     assert sorted(fits[0]) == sorted(fits[1])
 
@@ -99,7 +99,7 @@ def test_renaming_people_in_a_grid_world():
 def test_grid_worlds_take_any_one_amount_as_a_win():
     table = cogtransfer.simulate("joint-structure", "joint", participants=1).table
     tables = table, table.with_columns(pl.col("reward") * 100)
-    one, other = (cogtransfer.replay(each, "joint").table["p_choice"] for each in tables)
+    one, other = (cogtransfer.replay(table, "joint").table["p_choice"] for table in tables)
     assert one.equals(other)
 
 
@@ -109,7 +109,7 @@ def marred(win, wild, count):
 
 
 def test_a_wild_reward_is_named_and_changes_nobody_else():
-    clean, found = (cogtransfer.fit(each, "frl", method="map") for each in marred(1, 500, 1))
+    clean, found = (cogtransfer.fit(table, "frl", method="map") for table in marred(1, 500, 1))
     assert found["fits"].row(1) == clean["fits"].row(1)
     assert "row 5: a reward of 500 is far from all the others" in str(found)
 

@@ -31,7 +31,7 @@ plus = ["one"]
 minus = ["two"]
 """
 BANDIT = design_file("feature-transfer").read_text()
-CROWD = "".join(f'c{each} = {{ goal = "A", mapping = "left" }}\n' for each in range(59))
+CROWD = "".join(f'c{number} = {{ goal = "A", mapping = "left" }}\n' for number in range(59))
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ UNWORKABLE = [
 @pytest.mark.parametrize(
     ("text", "old", "new", "message"),
     MISTYPED + UNWORKABLE,
-    ids=[each[3] for each in MISTYPED + UNWORKABLE],
+    ids=[case[3] for case in MISTYPED + UNWORKABLE],
 )
 def test_a_bad_design_exits_2_with_the_cause_and_place(cli, tmp_path, text, old, new, message):
     path = save(tmp_path, text.replace(old, new), "mine.toml")
@@ -112,7 +112,7 @@ def test_a_bad_design_exits_2_with_the_cause_and_place(cli, tmp_path, text, old,
 
 def test_walls_that_almost_never_fit_are_refused_not_tried_for_ever(cli, tmp_path):
     text = GRID.replace("width = 6", "width = 12\nheight = 12\nwalls = { share = 1, count = 121 }")
-    text = text.replace('"B"]', '"B", ' + ", ".join(f'"g{each}"' for each in range(14)) + "]")
+    text = text.replace('"B"]', '"B", ' + ", ".join(f'"g{number}"' for number in range(14)) + "]")
     path = save(tmp_path, text, "mine.toml")
     status, printed = cli("simulate", path, "--model", "flat", "--out", tmp_path / "out.csv")
     assert status == 2

@@ -50,15 +50,15 @@ def as_csv(rows):
 def jspsych_csv(trials):
     fields = list(dict.fromkeys(key for trial in trials for key in trial))
     cells = [
-        [json.dumps(each[key]).strip('"') if key in each else "" for key in fields]
-        for each in trials
+        [json.dumps(trial[key]).strip('"') if key in trial else "" for key in fields]
+        for trial in trials
     ]
     return as_csv([fields, *cells])
 
 
 def psiturk_session(trials):
     return json.dumps(
-        {"workerId": "w", "data": [{"uniqueid": "w:a", "trialdata": each} for each in trials]}
+        {"workerId": "w", "data": [{"uniqueid": "w:a", "trialdata": trial} for trial in trials]}
     )
 
 
@@ -69,7 +69,7 @@ FORMATS = {
     "jatos.txt": lambda trials: f"{json.dumps(trials[:2])}\n{json.dumps(trials[2:])}",
     "jspsych.csv": jspsych_csv,
     "trialdata.csv": lambda trials: as_csv(
-        ["w:a", n, 1, json.dumps(each)] for n, each in enumerate(trials)
+        ["w:a", n, 1, json.dumps(trial)] for n, trial in enumerate(trials)
     ),
     "session.json": psiturk_session,
     "database.csv": lambda trials: as_csv([["status", "datastring"], [3, psiturk_session(trials)]]),
@@ -140,7 +140,7 @@ BAD = [
 ]
 
 
-@pytest.mark.parametrize(("old", "new", "message"), BAD, ids=[each[2] for each in BAD])
+@pytest.mark.parametrize(("old", "new", "message"), BAD, ids=[case[2] for case in BAD])
 def test_a_bad_mapping_exits_2_with_the_cause_and_place(cli, tmp_path, old, new, message):
     source = save(tmp_path, json.dumps(TRIALS), "sub-007.json")
     mapping = save(tmp_path, MAPPING.replace(old, new), "mapping.toml")

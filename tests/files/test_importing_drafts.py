@@ -53,7 +53,7 @@ def pavlovia(who):
 
 def gorilla(*people):
     screens = ["fixation,,,,", "keys,right,500,5,", "keys,left,3000,0,1", "keys,left,250,7,"]
-    rows = "".join(f"1,BLIND,{who},{each}\n" for who in people for each in screens)
+    rows = "".join(f"1,BLIND,{who},{screen}\n" for who in people for screen in screens)
     return (
         "Event Index,Participant Public ID,Participant Private ID,Zone Type,Response,"
         f"Reaction Time,reward,Timed Out\n{rows}END OF FILE\n"
@@ -114,9 +114,9 @@ PLATFORMS = {
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_each_platforms_draft_gives_two_people_two_arms_and_their_misses(tmp_path, platform):
     result = imported(tmp_path, PLATFORMS[platform])
-    assert [each[-1] for each in result.table["participant"]] == [*"111222"]
+    assert [name[-1] for name in result.table["participant"]] == [*"111222"]
     assert played(result, "choice", "reward") == "2:5 -:- 1:7 2:5 -:- 1:7"
-    assert [float(each) for each in result.table["rt_ms"][[0, 2]]] == [500, 250]
+    assert [float(time) for time in result.table["rt_ms"][[0, 2]]] == [500, 250]
 
 
 def test_a_draft_asks_for_an_id_whose_name_it_does_not_know(tmp_path):
@@ -150,7 +150,7 @@ def test_a_draft_tells_the_space_bar_from_a_miss(tmp_path):
 
 def test_two_digits_after_stim_are_an_option_and_a_dimension(tmp_path):
     text = "subject,Stim11,Stim12,Stim21,Stim22,choice,reward\nx,a,b,c,d,2,1\n"
-    names = [f"option{option}_dimension{each}" for option in (1, 2) for each in (1, 2)]
+    names = [f"option{option}_dimension{dimension}" for option in (1, 2) for dimension in (1, 2)]
     assert played(imported(tmp_path, {"a.csv": text}), *names) == "a:b:c:d"
 
 
@@ -178,7 +178,9 @@ def test_psychopys_blocks_are_counted_by_this_n(tmp_path):
 @pytest.mark.parametrize(("won", "lost"), [("2,5", "0,0"), ("True", "False"), ("4", "0")])
 @pytest.mark.parametrize("keys", ["120", "012", "123"])
 def test_any_third_value_that_never_paid_is_asked_about(tmp_path, keys, won, lost):
-    rows = "".join(f"x;{key};{each}\n" for key, each in zip(keys, (won, won, lost), strict=True))
+    rows = "".join(
+        f"x;{key};{outcome}\n" for key, outcome in zip(keys, (won, won, lost), strict=True)
+    )
     files = {"a.csv": "subj;choice;reward\n" + rows}
     assert f": '{keys[2]}' never paid" in warned(drafted(tmp_path, files))
 

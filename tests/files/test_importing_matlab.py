@@ -26,7 +26,9 @@ def objects(*items):
 
 
 def struct_array(*structs):
-    return np.array([tuple(each.values()) for each in structs], [(n, object) for n in structs[0]])
+    return np.array(
+        [tuple(struct.values()) for struct in structs], [(n, object) for n in structs[0]]
+    )
 
 
 @versions

@@ -31,7 +31,7 @@ def run(folder, source, before="", **columns):
         source = folder / "raw"
     elif isinstance(source, str | bytes):
         source = save(folder, source)
-    lines = [f"{name} = {each}" for name, each in (PLAIN | columns).items()]
+    lines = [f"{name} = {line}" for name, line in (PLAIN | columns).items()]
     mapping = save(folder, "\n".join([before, "[columns]", *lines]), "m.toml")
     return cogtransfer.import_(source, mapping)
 
@@ -98,7 +98,7 @@ def test_joined_exports_keep_their_own_order_of_columns(tmp_path, order):
         "won,b,c,d,e,key,id\n1,0,0,0,0,2,b\n",
         "key,won,id\n1,3,c\n",
     ]
-    text = "".join(exports[each] for each in order)
+    text = "".join(exports[index] for index in order)
     for source in (text, workbook(tmp_path / "joined.xlsx", data=text)):
         assert played(run(tmp_path, source)) == "a:1:2 a:2:1 b:2:1 c:1:3"
 
@@ -128,7 +128,7 @@ def test_an_eprime_log_is_named_as_one(tmp_path):
 
 
 def test_the_listing_gives_whole_names(tmp_path):
-    names = [f"a_rather_long_name_of_a_loop.{each}" for each in range(90)]
+    names = [f"a_rather_long_name_of_a_loop.{number}" for number in range(90)]
     listing = str(cogtransfer.import_(save(tmp_path, as_csv([names, [7] * 90]))))
     assert all(name in listing for name in names)
 
@@ -245,7 +245,7 @@ def test_a_field_may_be_spelled_otherwise_in_some_sessions(tmp_path):
 @pytest.mark.parametrize("first", [["pick", 2, 4], "begin", {"phase": "begin"}, 3])
 def test_psiturks_records_may_be_lists_or_text(tmp_path, first):
     records = [first, ["pick", 1, 5], "rest", ["pick", 2, 7]]
-    text = as_csv(["w:a", n, 1600000000000, json.dumps(each)] for n, each in enumerate(records))
+    text = as_csv(["w:a", n, 1600000000000, json.dumps(record)] for n, record in enumerate(records))
     columns = {"participant": '"uniqueid"', "choice": '"2"', "reward": '"3"'}
     result = run(tmp_path, text, 'keep.column_1 = "pick"', **columns)
     assert played(result, "reward") == ("4 5 7" if isinstance(first, list) else "5 7")
@@ -331,7 +331,7 @@ def won(trial, **changes):
 
 
 def test_franklin_and_franks_phase_has_two_spellings(tmp_path):
-    other = {key.replace("phase", "Phase"): each for key, each in won(0).items()}
+    other = {key.replace("phase", "Phase"): value for key, value in won(0).items()}
     result = grid_sessions(
         tmp_path, a=[won(0)], b=[{"phase": "INSTRUCTIONS"}, other], c=[won(0, phase="Demo")]
     )

@@ -80,7 +80,7 @@ BOMBS = {
     "deepish.json": (lambda: '{"a":' * 40 + "1" + "}" * 40, "nested past"),
     "values.json": (lambda: "[" + "[]," * 6_000_000, "JSON values"),
     "sparse.json": (
-        lambda: json.dumps([{each: 1} for each in range(9000)]),
+        lambda: json.dumps([{number: 1} for number in range(9000)]),
         "cells, and the limit",
     ),
     "session.json": (lambda: json.dumps({"a": "a" * 10**6, "data": [{}] * 3000}), "bytes of text"),
@@ -121,7 +121,7 @@ def many_contexts():
     [
         (lambda: bandit(option1_a="x", option65_a="y"), "65 options"),
         (lambda: bandit(choice=[10**9]), "at most 64 options"),
-        (lambda: bandit(**{f"option2_d{each}": "x" for each in range(33)}), "33 dimensions"),
+        (lambda: bandit(**{f"option2_d{number}": "x" for number in range(33)}), "33 dimensions"),
         (lambda: bandit(4097, option1_a=range(4097), option2_a=range(4097)), "4,097 features"),
         (lambda: bandit(65, stage=range(65)), "65 stages"),
         (many_contexts, "61 contexts"),

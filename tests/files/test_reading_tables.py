@@ -84,7 +84,7 @@ def test_the_compact_form_of_a_large_table_means_the_same(tmp_path, monkeypatch,
     plain = cogtransfer.replay(path, "frl").table
     monkeypatch.setattr(delimited, "COMPACT_FROM", 0)
     assert pl.Categorical in read_data(path).table.frame.dtypes
-    assert [each[1:] for each in meaning(path)] == [each[1:] for each in BANDIT_MEANS] * 10
+    assert [person[1:] for person in meaning(path)] == [person[1:] for person in BANDIT_MEANS] * 10
     assert cogtransfer.replay(path, "frl").table.equals(plain)
 
 
@@ -104,7 +104,7 @@ def test_numbered_presses_may_come_in_any_order(tmp_path):
 def test_shuffled_presses_with_no_numbers_are_refused(tmp_path, order):
     header, *body = rows(GRID)
     with pytest.raises(InputError, match="column 'press'"):
-        read_data(save(tmp_path, joined([header, *(body[each] for each in order)])))
+        read_data(save(tmp_path, joined([header, *(body[index] for index in order)])))
 
 
 def test_grid_trials_may_be_numbered_anew_in_each_block(tmp_path):
@@ -226,7 +226,7 @@ BAD = [
 ]
 
 
-@pytest.mark.parametrize(("text", "old", "new", "message"), BAD, ids=[each[3] for each in BAD])
+@pytest.mark.parametrize(("text", "old", "new", "message"), BAD, ids=[case[3] for case in BAD])
 def test_bad_input_exits_2_with_the_cause_and_place(cli, tmp_path, text, old, new, message):
     path = save(tmp_path, text.replace(old, new))
     status, printed = cli("replay", path, "--out", tmp_path / "out.csv")
@@ -258,7 +258,7 @@ def test_a_code_for_a_missed_trial_is_not_taken_for_an_arm(tmp_path):
         (BANDIT.encode("cp1252"), "was read as"),
         (
             BANDIT
-            + "".join(f"{each},1,1,late,red,blé,1,0,\n" for each in "abcdef").replace(
+            + "".join(f"{person},1,1,late,red,blé,1,0,\n" for person in "abcdef").replace(
                 "red", "rde", 1
             ),
             "row 8: the color feature 'rde' is shown only here",

@@ -39,7 +39,9 @@ def tables(grid, conditions=()):
         {"participant": person, "model": model, "fold": stage, "heldout_accuracy": grid.ravel()}
     )
     heldout = heldout.fill_nan(None).sample(fraction=1, shuffle=True, seed=0).sort("model")
-    people = [SimpleNamespace(name=str(i), condition=each) for i, each in enumerate(conditions)]
+    people = [
+        SimpleNamespace(name=str(i), condition=condition) for i, condition in enumerate(conditions)
+    ]
     return accuracy_tests(heldout, {}, people)
 
 

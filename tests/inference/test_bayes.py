@@ -11,7 +11,8 @@ from scipy import special, stats
 
 import cogtransfer
 from cogtransfer import InputError, Model, Normal, Parameter
-from cogtransfer.inference.bayes import modes, run, tuning
+from cogtransfer.inference.bayes import run
+from cogtransfer.inference.bayes.sampler import modes, tuning
 
 SMOOTH, TWO_MODES, JUMPS, BROKEN = range(4)
 
@@ -50,8 +51,8 @@ def tosses(heads, trials):
     """`heads` is [person, session]: how often they chose option 1."""
     rows = [
         (f"p{person + 1}", session + 1, 1, trial + 1, 1 if trial < count else 2, 0, 2)
-        for person, own in enumerate(np.reshape(heads, (len(heads), -1)).tolist())
-        for session, count in enumerate(own)
+        for person, counts in enumerate(np.reshape(heads, (len(heads), -1)).tolist())
+        for session, count in enumerate(counts)
         for trial in range(trials)
     ]
     columns = ["participant", "session", "block", "trial", "choice", "reward", "n_options"]
@@ -64,7 +65,7 @@ MEANS, SDS = np.arange(-4, 4, 0.05), np.arange(0.02, 4, 0.04)
 
 def likelihoods(heads, trials, shape=SMOOTH):
     """[…, bias]"""
-    odds, heads = np.array([log_odds(each, shape) for each in BIASES]), np.array(heads)[..., None]
+    odds, heads = np.array([log_odds(bias, shape) for bias in BIASES]), np.array(heads)[..., None]
     return np.exp(heads * special.log_expit(odds) + (trials - heads) * special.log_expit(-odds))
 
 
@@ -97,16 +98,16 @@ def test_the_posterior_and_the_evidence_are_those_of_exact_integration(shape, he
     centre, sd = (0.1, 0.2) if shape == TWO_MODES else (0.3, 1)
     given = {"set": {"shape": shape}, "prior": f"bias ~ normal({centre}, {sd})"}
     result = cogtransfer.fit(tosses(heads, 20), COIN, method="bayes", **given)
-    own, group = likelihoods(heads, 20, shape), spread(MEANS, SDS)
+    by_bias, group = likelihoods(heads, 20, shape), spread(MEANS, SDS)
     prior = np.outer(0.05 * stats.norm.pdf(MEANS, centre, sd), 0.04 * stats.halfnorm.pdf(SDS))
-    by_person = group @ own.T
+    by_person = group @ by_bias.T
     posterior = prior * by_person.prod(axis=2)
     assert_matches(result["effects"], "mean", MEANS[:, None], posterior)
     assert_matches(result["effects"], "sd", SDS, posterior)
     evidence, error = result["comparison"]["log_evidence", "log_evidence_error"].row(0)
     assert evidence == pytest.approx(np.log(posterior.sum()), abs=4 * error)
     assert error < 0.2
-    first = own[0] * np.tensordot(prior * by_person[:, :, 1:].prod(axis=2), group)
+    first = by_bias[0] * np.tensordot(prior * by_person[:, :, 1:].prod(axis=2), group)
     mean = BIASES @ first / first.sum()
     sd = np.sqrt((BIASES - mean) ** 2 @ first / first.sum())
     assert result["fits"]["bias", "bias_sd"].row(0) == pytest.approx((mean, sd), abs=0.15 * sd)
@@ -116,10 +117,10 @@ def test_reliability_is_that_of_exact_integration():
     heads = [[3, 6], [9, 8], [12, 16], [15, 14], [19, 16], [10, 13]]
     table = tosses(heads, 20).remove(participant="p6", session=2)
     result = cogtransfer.fit(table, COIN, method="bayes")
-    own, sds, means = likelihoods(heads, 20), SDS[:80], MEANS[::2]
-    own[5, 1] = 1
+    by_bias, sds, means = likelihoods(heads, 20), SDS[:80], MEANS[::2]
+    by_bias[5, 1] = 1
     given_own_part = (
-        (spread(BIASES, sds) @ own.reshape(12, -1).T).reshape(-1, len(sds), 6, 2).prod(3)
+        (spread(BIASES, sds) @ by_bias.reshape(12, -1).T).reshape(-1, len(sds), 6, 2).prod(3)
     )
     posterior = np.tensordot(spread(means, sds), given_own_part, 1).prod(axis=3)
     halves = stats.halfnorm.pdf(sds)
@@ -166,7 +167,7 @@ def test_an_effect_is_that_of_exact_integration(tmp_path):
         result["fits"]["bias"][0], abs=1e-4
     )
     assert {"effects-coin.svg", "shrinkage-coin.svg"} < {
-        each.name for each in tmp_path.glob("figures/*")
+        path.name for path in tmp_path.glob("figures/*")
     }
 
 
@@ -200,7 +201,7 @@ def test_fast_and_slow_chains_are_shown_both_modes_of_every_session(monkeypatch,
     heads = np.array([[100, 150], [60, 180], [140, 100], [170, 50]])
     table = tosses(heads, 200).remove(participant="p4", session=2)
     quick(table, set={"shape": TWO_MODES}, prior="bias ~ normal(0, 0.1)", draws=400)
-    (centres,) = [each.centres for each in found]  # [person, start, session]
+    (centres,) = [mixture.centres for mixture in found]  # [person, start, session]
     bias = np.sqrt(1 + special.logit(heads / 200) / 2)
     assert centres[:3, 1] == pytest.approx(bias[:3], abs=0.02)
     assert centres[:3, 0] == pytest.approx(-bias[:3], abs=0.02)
@@ -214,7 +215,9 @@ def test_cores_and_an_interruption_change_nothing(monkeypatch):
     with pytest.raises(ZeroDivisionError):
         quick(jobs=2)
     monkeypatch.setattr(run, "diagnose", checks)
-    monkeypatch.setattr("cogtransfer.inference.bayes.chain.Chain", None)  # so it cannot sample anew
+    monkeypatch.setattr(
+        "cogtransfer.inference.bayes.sampler.chain.Chain", None
+    )  # so it cannot sample anew
     assert quick(jobs=2)["effects"].equals(whole)
 
 
@@ -331,7 +334,7 @@ def test_the_power_for_a_difference_is_what_theory_gives_for_a_coin():
     # The number of heads is sufficient, so the best test is close to a t test of that.
     p = special.expit(BIASES)
     weights = [0.02 * stats.norm.pdf(BIASES, centre) for centre in (-0.5, 0.5)]
-    means = [20 * p @ own for own in weights]
+    means = [20 * p @ weight for weight in weights]
     variance = (20 * p * (1 - p) + (20 * p - means[0]) ** 2) @ weights[0]
     shift = (means[1] - means[0]) / np.sqrt(2 * variance / 20)
     expected = stats.nct.sf(stats.t.ppf(0.975, 38), 38, shift)

@@ -9,11 +9,11 @@ from scipy import stats
 from cogtransfer.bandit.models import range_
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.tables.reading import read_data
-from cogtransfer.inference.bayes.approximation import Approximation, Quadratic
-from cogtransfer.inference.bayes.centred import draw_coefficients, draw_scales
-from cogtransfer.inference.bayes.group import Group
-from cogtransfer.inference.bayes.likelihoods import Choices
-from cogtransfer.inference.bayes.modes import find_modes
+from cogtransfer.inference.bayes.sampler.approximation import Approximation, Quadratic
+from cogtransfer.inference.bayes.sampler.centred import draw_coefficients, draw_scales
+from cogtransfer.inference.bayes.sampler.group import Group
+from cogtransfer.inference.bayes.sampler.likelihoods import Choices
+from cogtransfer.inference.bayes.sampler.modes import find_modes
 from cogtransfer.inference.fitting import whole_case
 from cogtransfer.inference.optimise.space import make_space
 
@@ -36,17 +36,17 @@ def test_given_the_people_the_group_is_that_of_exact_integration(sessions, chanc
     sds = np.arange(0.02, 3, 0.04)
     grid = mu, between, within = np.meshgrid(np.arange(-3, 3, 0.05), sds, sds, sparse=True)
     exact = stats.norm.pdf(mu, -0.3, 0.5) * stats.norm.pdf(np.hypot(between, within), 0, 0.6)
-    for own in points:
+    for point in points:
         if sessions == 1:
-            exact *= stats.norm.pdf(own[0], mu, between)
+            exact *= stats.norm.pdf(point[0], mu, between)
         else:
-            exact *= stats.norm.pdf(own.mean(), mu, np.sqrt(between**2 + within**2 / 2))
-            exact *= stats.norm.pdf(own[1] - own[0], 0, within * np.sqrt(2))
+            exact *= stats.norm.pdf(point.mean(), mu, np.sqrt(between**2 + within**2 / 2))
+            exact *= stats.norm.pdf(point[1] - point[0], 0, within * np.sqrt(2))
     for draws, values in zip(np.transpose(drawn), grid, strict=False):
         centre = (values * exact).sum() / exact.sum()
         variance = ((values - centre) ** 2 * exact).sum() / exact.sum()
-        for own, truth in ((draws, centre), ((draws - centre) ** 2, variance)):
-            assert own.mean() == pytest.approx(truth, abs=4 * arviz.mcse(own[None]).item())
+        for sampled, truth in ((draws, centre), ((draws - centre) ** 2, variance)):
+            assert sampled.mean() == pytest.approx(truth, abs=4 * arviz.mcse(sampled[None]).item())
         assert (np.corrcoef(draws[1:], draws[:-1])[0, 1] < -0.1) == (chance > 0)
 
 

@@ -25,8 +25,8 @@ def choices(stays):
     """`stays` is [person, session]: how often in ten they take the option that always pays."""
     rows = [
         (name, session + 1, 1, trial + 1, 2 - pays, pays)
-        for name, own in zip(PEOPLE["participant"], stays, strict=True)
-        for session, count in enumerate(own)
+        for name, counts in zip(PEOPLE["participant"], stays, strict=True)
+        for session, count in enumerate(counts)
         for trial in range(40)
         for pays in [int(trial % 10 < count)]
     ]
@@ -57,7 +57,7 @@ def test_a_level_is_compared_with_the_reference_on_the_parameters_own_scale(tmp_
     saved, name = arviz.from_netcdf(tmp_path / "posterior-delta.nc"), "inverse_temperature"
     mean, *terms = np.moveaxis(saved.unconstrained_posterior[name].to_numpy(), 2, 0)[:6]
     control = mean - np.tensordot([1 / 3, 1 / 3, 1 / 2, 1 / 6, 1 / 6], terms, 1)  # in session 1
-    expected = [(np.exp(control + each) - np.exp(control)).mean() for each in terms[:3]]
+    expected = [(np.exp(control + term) - np.exp(control)).mean() for term in terms[:3]]
     assert effects["own_mean"][1:4].to_list() == pytest.approx(expected, rel=1e-3)
     assert effects["own_mean"][4:6].to_list() == [None, None]
     # Under its own name, a parameter is on its own scale.
@@ -155,7 +155,7 @@ def test_doubtful_covariates_get_a_warning():
     assert "age is 999 for 001" in said and "these have one person: -." in said
     assert "Write center(age)" in said and "group differs between" in said
     usual = fit("group * center(age)").warnings
-    assert not any("age" in each.split() or "group" in each.split() for each in usual)
+    assert not any("age" in warning.split() or "group" in warning.split() for warning in usual)
 
 
 def test_a_model_without_the_parameter_is_said_to_lack_the_effect():

@@ -40,8 +40,8 @@ def test_each_person_plays_each_condition_once_with_their_own_parameters():
     people = result.table.select("participant", "fitted_participant", "condition").unique()
     people = people.join(result["parameters"], ["participant", "fitted_participant"])
     assert len(people) == 12
-    for own in people.partition_by("condition"):
-        rows = own.sort("fitted_participant").select("fitted_participant", *PARAMETERS).rows()
+    for group in people.partition_by("condition"):
+        rows = group.sort("fitted_participant").select("fitted_participant", *PARAMETERS).rows()
         assert rows == PILOT.drop("model").rows()
     assert "6 fitted people" in result.findings[0]
     assert result.warnings == cogtransfer.replay(result, parameters=result).warnings == []

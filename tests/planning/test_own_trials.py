@@ -136,7 +136,7 @@ def test_grid_agents_walk_their_own_trials_in_a_table_that_reads_back(cli, tmp_p
     assert "rt_ms" not in ours.columns
     assert ours["key"].to_list() != theirs["key"].to_list()
     paying = [
-        each.filter(reward=1).select("condition", "context", "goal") for each in (ours, theirs)
+        table.filter(reward=1).select("condition", "context", "goal") for table in (ours, theirs)
     ]
     assert {*paying[0].rows()} == {*paying[1].rows()}
     # Reading checks that every path could be walked.

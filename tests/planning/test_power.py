@@ -63,10 +63,10 @@ def test_power_at_the_papers_sample_agrees_with_direct_repetition():
         models, scores_of(design, models, 80 * studies), strict=True
     ):
         direct = detected(repeat.reshape(studies, 80, -1), switch.reshape(studies, 80, -1)[:, :49])
-        own = ours.filter(model=model.name)
+        of_model = ours.filter(model=model.name)
         slack = 2.5 * np.sqrt(direct * (1 - direct) / studies) + 0.01
-        assert (own["low"].to_numpy() - slack <= direct).all()
-        assert (direct <= own["high"].to_numpy() + slack).all()
+        assert (of_model["low"].to_numpy() - slack <= direct).all()
+        assert (direct <= of_model["high"].to_numpy() + slack).all()
     assert 0.2 < ours.filter(model="joint", contrast="A>B")["power"][0] < 0.8  # so the test bites
 
 

@@ -54,7 +54,6 @@ Fits = Annotated[Any, Option(Path | None, _FITS)]
 Design = Annotated["Place | design.Design | Mapping[str, Any]", _DESIGN]
 OptionalDesign = Annotated["Place | design.Design | Mapping[str, Any] | None", Option(str | None)]
 DesignOrData = Annotated[Any, Option(str, _DESIGN_OR_DATA)]
-DesignByName = Annotated[Design, _DESIGN._replace(kind=BY_NAME)]
 Models = Annotated[
     "str | model.Model | Sequence[str | model.Model] | None",
     Option(list[str] | None, _MODELS, kind=BY_NAME),

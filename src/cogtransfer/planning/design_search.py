@@ -115,9 +115,8 @@ class Search:
 
     def _leaders(self) -> list[Candidate]:
         scored = [candidate for candidate in self.candidates if candidate.separations]
-        return (
-            sorted(scored, key=lambda candidate: -candidate.score)[:PARENTS] or self.candidates[:1]
-        )
+        scored.sort(key=lambda candidate: -candidate.score)
+        return scored[:PARENTS] or self.candidates[:1]
 
     def _variant(self, parents: Sequence[Candidate], generation: int) -> Candidate | None:
         for _ in range(MOST_ATTEMPTS):

@@ -160,11 +160,9 @@ def power_tables(
     need_columns = ["model", "contrast", "effect", "effect_se", *counts, "direction"]
     needed = pl.DataFrame(needs, need_columns, schema_overrides=counts, orient="row")
     needed = needed.with_columns(
-        chance=pl.Series([predicted.chance.value for predicted in effects.values()])
+        chance=pl.Series([effect.chance.value for effect in effects.values()])
     )
-    against = pl.Series(
-        "against", [predicted.against for predicted in effects.values()], pl.Float64
-    )
+    against = pl.Series("against", [effect.against for effect in effects.values()], pl.Float64)
     return {
         "power": pl.DataFrame(powers, power_columns, orient="row").fill_nan(None),
         "sample_sizes": needed.insert_column(2, against) if against.count() else needed,

@@ -42,11 +42,11 @@ def _pictures(name: str, data: Dataset, lines: Lines, step_name: str) -> Iterato
         "dotted line is chance."
     )
     for number, first in enumerate(range(0, len(models), MODELS_A_FIGURE), 1):
-        figure = _draw(data, lines, models[first : first + MODELS_A_FIGURE], step_name)
+        figure = curves_figure(data, lines, models[first : first + MODELS_A_FIGURE], step_name)
         yield Picture(f"{name}-{number}" if first else name, caption, figure)
 
 
-def _draw(data: Dataset, lines: Lines, models: list[str], step_name: str) -> Figure:
+def curves_figure(data: Dataset, lines: Lines, models: list[str], step_name: str) -> Figure:
     stages = lines.table["stage"].unique().sort()
     figure, axes = panels(len(stages), 3, height=2.8, width=7.5 / min(len(stages), 2), sharey=True)
     styles: dict[str, dict[str, Any]] = {

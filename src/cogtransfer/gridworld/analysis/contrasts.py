@@ -67,9 +67,8 @@ def regress_contrasts(
         name: cells @ effect.ravel() - offsets.get(name, 0) for name, effect in effects.items()
     }
     drawn_terms |= named([f"nuisance: {name}" for name in nuisance], rest)
-    spreads = ["sd of participants", "sd of contexts within a participant"][
-        : data.individual.shape[1]
-    ]
+    n_spreads = data.individual.shape[1]
+    spreads = ["sd of participants", "sd of contexts within a participant"][:n_spreads]
     return Posterior(NAME, drawn_terms, named(spreads, drawn["scales"]), drawn["diverging"]), notes
 
 

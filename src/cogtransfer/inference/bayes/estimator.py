@@ -16,11 +16,11 @@ from cogtransfer.core.record import scoring
 from cogtransfer.inference.bayes.arguments import BayesAnalysis
 from cogtransfer.inference.bayes.evidence import evidence
 from cogtransfer.inference.bayes.formulas import Terms
-from cogtransfer.inference.bayes.group import Group
 from cogtransfer.inference.bayes.hyperpriors import USUAL_SD
-from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.posterior import GroupPosterior, is_indicator
 from cogtransfer.inference.bayes.run import sample, shortfall
+from cogtransfer.inference.bayes.sampler.group import Group
+from cogtransfer.inference.bayes.sampler.likelihoods import Choices
 from cogtransfer.inference.bayes.visits import name_people, visits_of_choices
 from cogtransfer.inference.estimates import Estimates, whole_cases, with_fits_table
 from cogtransfer.inference.fitting import (

@@ -13,9 +13,9 @@ import xarray as xr
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.priors import unlink
 from cogtransfer.inference.bayes.formulas import Terms
-from cogtransfer.inference.bayes.group import Group
-from cogtransfer.inference.bayes.likelihoods import Choices
 from cogtransfer.inference.bayes.run import Draws
+from cogtransfer.inference.bayes.sampler.group import Group
+from cogtransfer.inference.bayes.sampler.likelihoods import Choices
 from cogtransfer.inference.bayes.visits import Visits
 from cogtransfer.inference.draws import DRAWS, diagnose, save_draws, split_r_hat
 

@@ -9,10 +9,10 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.inference.bayes.chain import Drawn, State, Stretch, Tuning, run_stretch
-from cogtransfer.inference.bayes.group import Group
-from cogtransfer.inference.bayes.likelihoods import Choices
-from cogtransfer.inference.bayes.tuning import (
+from cogtransfer.inference.bayes.sampler.chain import Drawn, State, Stretch, Tuning, run_stretch
+from cogtransfer.inference.bayes.sampler.group import Group
+from cogtransfer.inference.bayes.sampler.likelihoods import Choices
+from cogtransfer.inference.bayes.sampler.tuning import (
     RATE_IN_WARMUP,
     add_modes,
     first_state,

@@ -97,9 +97,8 @@ def predictive_curves(data: Dataset, curves: Curves, fitted: Fitted, seed: int) 
     replicas = []
     for draw in range(count):
         at_draw = {model: [fit.at_draw(draw) for fit in fits] for model, fits in fitted.items()}
-        if not (
-            lines := learning_curves(data, curves, at_draw, seed * count + draw, is_replica=True)
-        ):
+        lines = learning_curves(data, curves, at_draw, seed * count + draw, is_replica=True)
+        if not lines:
             return None
         replicas.append(lines.table)
     assert lines
@@ -146,7 +145,7 @@ def _play(
     session's estimates.
     """
     curves = data.family.require(data.family.analysis.curves, "learning curves")
-    values = [[estimate.values for estimate in fit.sessions] or [fit.values] for fit in fits]
+    values = [[session.values for session in fit.sessions] or [fit.values] for fit in fits]
     plays = []
     for nth in range(max(map(len, values))):
         played = []

@@ -117,9 +117,8 @@ def precondition(likelihood: Likelihood, data: Regression) -> Preconditioner:
         covariance = np.linalg.inv(weighted @ individual + np.diag(scales[kind] ** -2))
         alone = (covariance @ weighted @ target[..., None])[..., 0]
         response = -covariance @ (weighted @ shared)
-        net = (
-            shared + individual @ response
-        )  # what a coefficient changes, once the effects have followed
+        # What a coefficient changes, once the effects have followed it.
+        net = shared + individual @ response
         precision = np.tensordot(weight[..., None] * shared, net, ((0, 1), (0, 1)))
         precision += np.eye(len(precision)) / COEFFICIENT_SD**2
         coefficients = np.linalg.inv(precision) @ np.tensordot(weight * target, net, 2)

@@ -186,9 +186,8 @@ def _first_goals_figure(experiment: Experiment) -> Figure:
             design.context_stages[name] == "test" and context.mapping == mapping
             for name, context in contexts.items()
         ]
-        for model, shares in enumerate(
-            experiment.first_goals[condition][:, :, chosen].mean(axis=(0, 2))
-        ):
+        by_model = experiment.first_goals[condition][:, :, chosen].mean(axis=(0, 2))
+        for model, shares in enumerate(by_model):
             places = goals + 0.14 * (model - 2.5)
             panel.bar(places, shares, 0.13, color=COLOURS[model], label=NAMES[model])
         panel.axhline(1 / len(goals), color=DARK, linestyle=":")

@@ -257,9 +257,8 @@ def judge_first_trials(first_goals: pl.DataFrame) -> list[tuple[str, bool, str]]
     for model, published in FIRST_TRIAL_TRANSFER.items():
         holds, stated, evidence = True, [], []
         rows = first_goals.filter("pays", design="ambiguous-structure", model=model)
-        for name, mean, low, high, chance in rows[
-            "context", "mean", "low", "high", "chance"
-        ].rows():
+        rows = rows.select("context", "mean", "low", "high", "chance")
+        for name, mean, low, high, chance in rows.iter_rows():
             found = "above" if low > chance else "below" if high < chance else "near"
             holds &= (
                 found != "above" if published[name] == "not above" else found == published[name]

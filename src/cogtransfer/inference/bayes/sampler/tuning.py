@@ -1,4 +1,4 @@
-"""Where chains start, and what they learn in warm-up. None of it changes their target."""
+"""Where chains start, and what they learn in warm-up. It changes their speed, not their target."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,12 @@ import numpy as np
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.inference.bayes.approximation import Approximation, Quadratic, fit_quadratic
-from cogtransfer.inference.bayes.chain import (
+from cogtransfer.inference.bayes.sampler.approximation import (
+    Approximation,
+    Quadratic,
+    fit_quadratic,
+)
+from cogtransfer.inference.bayes.sampler.chain import (
     FROM_APPROXIMATION,
     FROM_MIXTURE,
     WALK,
@@ -15,22 +19,22 @@ from cogtransfer.inference.bayes.chain import (
     State,
     Tuning,
 )
-from cogtransfer.inference.bayes.group import Group
-from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
-from cogtransfer.inference.bayes.mixture import Mixture, single
-from cogtransfer.inference.bayes.mixture_sampling import batches, explore
-from cogtransfer.inference.bayes.modes import find_modes
+from cogtransfer.inference.bayes.sampler.group import Group
+from cogtransfer.inference.bayes.sampler.likelihoods import Choices, Likelihoods
+from cogtransfer.inference.bayes.sampler.mixture import Mixture, single
+from cogtransfer.inference.bayes.sampler.mixture_sampling import batches, explore
+from cogtransfer.inference.bayes.sampler.modes import find_modes
 from cogtransfer.inference.fitting import Fit
 
 VISITED = 400  # of a person's points from the chains, which join those that a mixture is fitted to
 LEAST_SHARES = np.array([0.02, 0.02, 0.04, 0.05])  # the last two are seldom best, but are needed
 LEAST_RATE, RATE_IN_WARMUP = 0.01, 0.15  # of each non-centred move
 MOST_REFLECTED = 0.8  # a reflection alone never changes how far out a parameter is
-DRAWS_A_TERM = 5  # distinct ones, that the fit of a quadratic needs
+DRAWS_A_TERM = 5  # the distinct draws that a quadratic needs for each of its terms
 
 
 def first_tuning(choices: Choices, group: Group, fits: Sequence[Fit]) -> Tuning:
-    """From Laplace's approximation at each session's MAP."""
+    """The tuning to start with, from Laplace's approximation at each session's MAP."""
     sessions = []
     for fit in fits:
         assert fit.covariance is not None and fit.prior is not None
@@ -40,15 +44,15 @@ def first_tuning(choices: Choices, group: Group, fits: Sequence[Fit]) -> Tuning:
     count, size, _ = group.terms.shape
     nothing = Quadratic(np.zeros((count, size, size)), np.zeros((count, size)))
     quadratic = _with_sessions(nothing, group, dict(zip(choices.slots, sessions, strict=True)))
-    usual = np.minimum(np.std([fit.point for fit in fits], axis=0) + 0.1, group.scale_prior)
-    scales = np.tile(usual, (group.n_levels, 1))
-    near = Approximation(group, quadratic, scales)
-    mixture = single(*near.moments(group.terms @ near.coefficients()[0]))
-    shares, rates = (
-        np.tile([0.5, 0.05, 0.2, 0.25], (count, 1)),
-        np.full(len(usual) + 1, 2 * RATE_IN_WARMUP),
+    first_scales = np.minimum(np.std([fit.point for fit in fits], axis=0) + 0.1, group.scale_prior)
+    scales = np.tile(first_scales, (group.n_levels, 1))
+    approximation = Approximation(group, quadratic, scales)
+    mixture = single(*approximation.moments(group.terms @ approximation.coefficients()[0]))
+    shares = np.tile([0.5, 0.05, 0.2, 0.25], (count, 1))
+    rates = np.full(len(first_scales) + 1, 2 * RATE_IN_WARMUP)
+    return Tuning(
+        quadratic, mixture, shares, rates, np.zeros(len(first_scales)), scales, scales / 2
     )
-    return Tuning(quadratic, mixture, shares, rates, np.zeros(len(usual)), scales, scales / 2)
 
 
 def first_state(
@@ -57,19 +61,21 @@ def first_state(
     """Each chain starts somewhere else, so that R-hat can tell whether they have forgotten it."""
     random, modes = np.random.default_rng(seed), np.array([fit.point for fit in fits])
     scales = tuning.centre * np.exp(random.uniform(-0.7, 0.7, tuning.centre.shape))
-    near = Approximation(group, tuning.quadratic, scales)
-    mean, lower = near.coefficients()
+    approximation = Approximation(group, tuning.quadratic, scales)
+    mean, lower = approximation.coefficients()
     coefficients = mean + 2 * np.linalg.solve(lower.T, random.standard_normal(len(mean)))
     predicted = group.terms @ coefficients
-    residuals = near.residuals(random.standard_normal(predicted.shape), near.pull(predicted))
-    points = predicted + residuals @ near.root
+    residuals = approximation.residuals(
+        random.standard_normal(predicted.shape), approximation.pull(predicted)
+    )
+    points = predicted + residuals @ approximation.root
     is_invalid = np.isinf(Likelihoods(choices)(points)).ravel()[choices.slots]
     points.reshape(-1, modes.shape[1])[choices.slots[is_invalid]] = modes[is_invalid]
     return State(coefficients, scales, points, np.full(len(tuning.rates), 0.5))
 
 
 def retune(choices: Choices, group: Group, tuning: Tuning, drawn: Drawn) -> Tuning:
-    """From the same stretch of every chain, stacked."""
+    """The tuning that a round of warm-up suggests. `drawn` has every chain's draws, stacked."""
     size = len(group.scale_prior)
     points = drawn.points.reshape(-1, drawn.log_likelihoods[0, 0].size, size)
     log_likelihoods, sessions = drawn.log_likelihoods.reshape(len(points), -1), {}
@@ -97,7 +103,7 @@ def retune(choices: Choices, group: Group, tuning: Tuning, drawn: Drawn) -> Tuni
 def add_modes(
     choices: Choices, group: Group, tuning: Tuning, drawn: Drawn, runner: Runner
 ) -> Tuning:
-    """Only for `refit_mixture`, which keeps those that matter."""
+    """Add people's other modes to their mixtures. `refit_mixture` keeps those that matter."""
     predicted = group.terms @ drawn.coefficients.mean(axis=(0, 1))
     modes = find_modes(choices, predicted, np.linalg.norm(tuning.centre, axis=0), runner)
     return tuning._replace(mixture=tuning.mixture.plus(modes, 0.5))
@@ -111,13 +117,12 @@ def refit_mixture(
     seed: tuple[int, ...],
     runner: Runner,
 ) -> Tuning:
-    near, points = (
-        Approximation(group, tuning.quadratic, tuning.centre),
-        np.concatenate(drawn.points),
-    )
+    """Fit each person's mixture again, to the chains' draws and to importance samples."""
+    approximation = Approximation(group, tuning.quadratic, tuning.centre)
+    points = np.concatenate(drawn.points)
     visited = points[np.linspace(0, len(points) - 1, VISITED).astype(int)].swapaxes(0, 1)
     work = batches(
-        choices, near, drawn.coefficients.mean(axis=(0, 1)), tuning.mixture, visited, seed
+        choices, approximation, drawn.coefficients.mean(axis=(0, 1)), tuning.mixture, visited, seed
     )
     parts = runner.map(explore, [*work], f"Tuning for {choices.model.name}")
     shares = tuning.shares.copy()  # the new mixture has the approximation's ground covered
@@ -130,26 +135,24 @@ def refit_mixture(
 def slowness(group: Group, drawn: Drawn) -> Floats:
     """[parameter]: the highest lag-1 autocorrelation of its coefficients and scales."""
 
-    def of(draws: Floats) -> Floats:
+    def autocorrelation(draws: Floats) -> Floats:
         change = (np.diff(draws, axis=1) ** 2).mean(axis=(0, 1))
         return np.asarray(1 - change / (2 * draws.var(axis=(0, 1)) + 1e-300))
 
-    slowest = of(drawn.scales).max(axis=0).clip(0)
-    np.maximum.at(slowest, group.parameter_of, of(drawn.coefficients))
+    slowest = autocorrelation(drawn.scales).max(axis=0).clip(0)
+    np.maximum.at(slowest, group.parameter_of, autocorrelation(drawn.coefficients))
     return np.asarray(slowest)
 
 
 def _with_sessions(
     quadratic: Quadratic, group: Group, sessions: dict[int, tuple[Floats, Floats]]
 ) -> Quadratic:
-    """With the curvature and slope of some sessions replaced."""
-    curvature, slope, size = (
-        quadratic.curvature.copy(),
-        quadratic.slope.copy(),
-        len(group.scale_prior),
-    )
-    for slot, own in sessions.items():
+    """The quadratic, with the curvature and slope of some sessions replaced."""
+    curvature = quadratic.curvature.copy()
+    slope = quadratic.slope.copy()
+    size = len(group.scale_prior)
+    for slot, fitted in sessions.items():
         person, session = divmod(slot, group.n_sessions)
         place = slice(session * size, (session + 1) * size)
-        curvature[person, place, place], slope[person, place] = own
+        curvature[person, place, place], slope[person, place] = fitted
     return Quadratic(curvature, slope)

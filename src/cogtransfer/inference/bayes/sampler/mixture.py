@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.inference.bayes.approximation import T_DF, log_t
+from cogtransfer.inference.bayes.sampler.approximation import T_DF, log_t
 
 COMPONENTS, ROUNDS = 5, 8
 BROAD, WIDER = 0.15, 1.2  # the share and width of one more component, which covers them all

@@ -10,27 +10,25 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.inference.bayes.approximation import (
+from cogtransfer.inference.bayes.sampler.approximation import (
     Approximation,
     Quadratic,
     log_normal,
     log_t,
     t_step,
 )
-from cogtransfer.inference.bayes.centred import draw_coefficients, draw_scales
-from cogtransfer.inference.bayes.group import Group
-from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
-from cogtransfer.inference.bayes.mixture import Mixture, choose
+from cogtransfer.inference.bayes.sampler.centred import draw_coefficients, draw_scales
+from cogtransfer.inference.bayes.sampler.group import Group
+from cogtransfer.inference.bayes.sampler.likelihoods import Choices, Likelihoods
+from cogtransfer.inference.bayes.sampler.mixture import Mixture, choose
 
 # A person's proposal is a draw from their normal approximation with t's tails, or from their
 # mixture. Such draws can leave a chain stuck in a tail. A random walk leads out of one, and so does
 # a new value from the group for a single parameter.
-PROPOSALS = FROM_APPROXIMATION, FROM_MIXTURE, WALK, ONE_FROM_GROUP = range(4)
+FROM_APPROXIMATION, FROM_MIXTURE, WALK, ONE_FROM_GROUP = range(4)
 WALK_STEP = 1.6  # over the root of the number of parameters, as a share of a mixture's component
 ACCEPTANCE = 0.35  # of non-centred moves, which warm-up tunes their steps for
-REPLACED_STEPS = (
-    0.7  # the share of the people's own steps that a move of the whole group can replace
-)
+REPLACED_STEPS = 0.7  # the share of the people's steps that a move of the whole group can replace
 ADAPTATION = 0.3  # how fast, in log units of a step
 
 

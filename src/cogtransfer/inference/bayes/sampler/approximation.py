@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.inference.bayes.group import LOG_TAU, Group
+from cogtransfer.inference.bayes.sampler.group import LOG_TAU, Group
 
 T_DF = 6  # proposals have heavy tails, since posteriors are often skewed
 RIDGE = 1e-6  # keeps the regression solvable for a person whose point has hardly moved

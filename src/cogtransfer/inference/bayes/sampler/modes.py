@@ -7,8 +7,8 @@ from scipy import special
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.running.runner import Runner
-from cogtransfer.inference.bayes.likelihoods import Choices
-from cogtransfer.inference.bayes.mixture import Mixture, mixture_of
+from cogtransfer.inference.bayes.sampler.likelihoods import Choices
+from cogtransfer.inference.bayes.sampler.mixture import Mixture, mixture_of
 from cogtransfer.inference.fitting import Fitter, Request
 
 FAR = 2.0  # descents start this many of the group's SDs out, along each axis and some diagonals

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.inference.bayes.approximation import Approximation, log_normal
-from cogtransfer.inference.bayes.likelihoods import Choices, Likelihoods
-from cogtransfer.inference.bayes.mixture import Mixture, fit_mixture, single
+from cogtransfer.inference.bayes.sampler.approximation import Approximation, log_normal
+from cogtransfer.inference.bayes.sampler.likelihoods import Choices, Likelihoods
+from cogtransfer.inference.bayes.sampler.mixture import Mixture, fit_mixture, single
 
 PEOPLE_A_BATCH = 50
 # The shares of draws from the normal approximation, and from the group, which bounds the weights.
@@ -30,24 +30,26 @@ class Batch(NamedTuple):
 
 def batches(
     choices: Choices,
-    near: Approximation,
+    approximation: Approximation,
     coefficients: Floats,
     mixture: Mixture,
     visited: Floats,
     seed: tuple[int, ...],
 ) -> Iterator[Batch]:
-    predicted, sessions = near.group.terms @ coefficients, near.group.n_sessions
-    group = single(predicted, near.root)
-    proposal = mixture.plus(single(*near.moments(predicted)), FROM_APPROXIMATION).plus(
+    predicted, sessions = approximation.group.terms @ coefficients, approximation.group.n_sessions
+    group = single(predicted, approximation.root)
+    proposal = mixture.plus(single(*approximation.moments(predicted)), FROM_APPROXIMATION).plus(
         group, FROM_GROUP
     )
     for first in range(0, len(predicted), PEOPLE_A_BATCH):
         people, slots = slice(first, first + PEOPLE_A_BATCH), choices.slots - first * sessions
         kept = np.flatnonzero((slots >= 0) & (slots < PEOPLE_A_BATCH * sessions))
-        own = choices._replace(
+        of_batch = choices._replace(
             cases=[choices.cases[index] for index in kept.tolist()], slots=slots[kept]
         )
-        yield Batch(own, group.of(people), proposal.of(people), visited[people], (*seed, first))
+        yield Batch(
+            of_batch, group.of(people), proposal.of(people), visited[people], (*seed, first)
+        )
 
 
 def explore(batch: Batch) -> Mixture:
@@ -58,7 +60,7 @@ def explore(batch: Batch) -> Mixture:
         drawn.append(proposals[-1].draw(DRAWS_A_ROUND, random))
         targets.append(_log_posterior(batch, likelihoods, drawn[-1]))
         points = np.concatenate(drawn, axis=1)
-        proposed = np.logaddexp.reduce([each.log_density(points) for each in proposals])
+        proposed = np.logaddexp.reduce([proposal.log_density(points) for proposal in proposals])
         resampled = _resample(points, np.concatenate(targets, axis=1) - proposed)
         fitted = fit_mixture(np.concatenate([resampled, batch.visited], axis=1))
         proposals.append(fitted.plus(batch.group, FROM_GROUP))
@@ -80,7 +82,7 @@ def _log_posterior(batch: Batch, likelihoods: Likelihoods, points: Floats) -> Fl
     group = batch.group
     prior = log_normal((points - group.centres) @ group.inverse_roots[:, 0].mT) - group.log_volumes
     return np.asarray(
-        prior + np.array([likelihoods(each).sum(axis=1) for each in points.swapaxes(0, 1)]).T
+        prior + np.array([likelihoods(draw).sum(axis=1) for draw in points.swapaxes(0, 1)]).T
     )
 
 
@@ -91,7 +93,7 @@ def _resample(points: Floats, log_weights: Floats) -> Floats:
     marks = (np.arange(RESAMPLED) + 0.5) / RESAMPLED
     return np.array(
         [
-            own[np.searchsorted(ends, marks * ends[-1])]
-            for own, ends in zip(points, edges, strict=True)
+            drawn[np.searchsorted(ends, marks * ends[-1])]
+            for drawn, ends in zip(points, edges, strict=True)
         ]
     )

@@ -8,8 +8,8 @@ that distribution as it is and carries the drift on (overrelaxation: Adler, 1981
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.inference.bayes.approximation import Approximation, with_prior
-from cogtransfer.inference.bayes.group import Group
+from cogtransfer.inference.bayes.sampler.approximation import Approximation, with_prior
+from cogtransfer.inference.bayes.sampler.group import Group
 
 CANDIDATES = 48  # for each parameter's scales
 

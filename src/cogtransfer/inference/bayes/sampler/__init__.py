@@ -1,0 +1,1 @@
+"""The Markov chain: the group model, its moves and proposals, and their tuning."""
