@@ -132,7 +132,8 @@ def _next_start(points: Floats, priority: Floats, point: Floats) -> bool:
     if start < 0:
         return False
     for index in range(len(points)):
-        if (gap := distance(points[index], points[start])) < APART:
+        gap = distance(points[index], points[start])
+        if gap < APART:
             priority[index] += POSTPONE if gap > 0 else math.inf
     _copy_into(point, points[start])
     return True
