@@ -24,7 +24,9 @@ from server.served import (
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.core.family import find_family
+from cogtransfer.files.tables.reading import read_data
 from cogtransfer.server.screens import base
+from cogtransfer.study.missed_trials import attendance
 
 pytestmark = pytest.mark.usefixtures("gonogo")
 
@@ -105,6 +107,8 @@ def test_a_missed_trial_is_never_exported_as_a_choice(make, kind, names, host, s
     chosen = result.table.drop_nulls("choice") if kind == "choice" else result.table
     assert (chosen["trial"].min(), result["participants"]["task_misses"].item()) == (2, 1)
     assert chosen["reward"].sum() == pytest.approx(visitor.view["points"])
+    attended = attendance(visitor.client.study.design, read_data(result.table))
+    assert attended["missed", "reason"].rows() == [(1, None)]
 
 
 def test_a_grid_has_its_deadline_for_each_press(host, context, sqlite):
