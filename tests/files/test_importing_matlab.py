@@ -140,6 +140,7 @@ def test_a_script_runs_once_and_reads_from_whichever_folder_it_is_in(tmp_path):
     for name in ("first", "second"):
         (tmp_path / name).mkdir()
         savemat(tmp_path / name / "s.mat", {name: KEYS})
+    (tmp_path / "first/random.py").write_text("print('a file beside the data was run')")
     (tmp_path / "script.py").write_text(
         "import os, cogtransfer\n"
         "for folder in ('first', '../second'):\n"

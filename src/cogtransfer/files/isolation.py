@@ -18,12 +18,16 @@ Content = TypeVar("Content")
 
 def read_isolated(read: Callable[[Path], Content], path: Path, if_crashed: str) -> Content:
     """Return `read(path)`. An error comes back as a ValueError, and a crash is refused."""
+    from unittest.mock import patch
+
     # Python's own pool would run the user's script again. This one also serves file after file.
     from loky import get_reusable_executor
 
-    pool = get_reusable_executor(max_workers=1, initializer=_start_worker, env=ENVIRONMENT)
+    with patch.dict(os.environ, ENVIRONMENT):  # for the processes that loky starts beside it
+        pool = get_reusable_executor(max_workers=1, initializer=_start_worker, env=ENVIRONMENT)
+        reading = pool.submit(_read, read, path, Path.cwd())
     try:
-        content: Content = pool.submit(_read, read, path, Path.cwd()).result()
+        content: Content = reading.result()
     except BrokenProcessPool:
         raise InputError(if_crashed) from None
     return content
