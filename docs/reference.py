@@ -35,6 +35,7 @@ SECTIONS = {
         "cogtransfer",
         ["Model", "Parameter", "Normal", "LogNormal", "LogitNormal", "Uniform", "softmax"],
     ),
+    "Terms": ("cogtransfer", ["Term", "Offer"]),
     "What a bandit model sees": ("cogtransfer.bandit", ["Task", "Trial"]),
     "What a grid-world agent sees": ("cogtransfer.gridworld", ["Task", "Press", "Outcome"]),
     "Gymnasium": ("cogtransfer.environments", ["Recorder"]),

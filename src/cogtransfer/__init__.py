@@ -42,6 +42,8 @@ _MODULES = {
     "Model": "core.model",
     "Normal": "core.priors",
     "Parameter": "core.parameters",
+    "Offer": "core.terms.term",
+    "Term": "core.terms.term",
     "Uniform": "core.priors",
     "load_design": "files.designs",
     "softmax": "core.choice_rules",
@@ -55,6 +57,8 @@ if TYPE_CHECKING:
     from cogtransfer.core.priors import LogNormal as LogNormal
     from cogtransfer.core.priors import Normal as Normal
     from cogtransfer.core.priors import Uniform as Uniform
+    from cogtransfer.core.terms.term import Offer as Offer
+    from cogtransfer.core.terms.term import Term as Term
     from cogtransfer.files.designs import load_design as load_design
 else:
     # `list` is left out, so that `from cogtransfer import *` does not hide Python's own.

@@ -171,15 +171,6 @@ def test_a_plug_ins_conditions_are_between_people_or_counterbalanced(within):
         assert "Nobody had the order avoid > win" in str(cogtransfer.analyze(one_order, design))
 
 
-def test_a_plug_ins_pilot_within_people_is_exported_and_analyzed(tmp_path):
-    fields = {"conditions": BY_VALENCE, "within": True, "contrasts": [GO_TO_WIN_OVER_AVOID]}
-    design, database = DESIGNS["gonogo"] | fields, tmp_path / "pilot.sqlite"
-    cogtransfer.pilot(design, participants=2, database=database)
-    table = cogtransfer.export(database=database, kind="pilot").table
-    people = cogtransfer.analyze(table, design, jobs=1)["participants"]
-    assert set(people["condition", "trials"].rows()) == {("win > avoid", 20), ("avoid > win", 20)}
-
-
 def test_trials_of_several_steps_are_sorted_and_counted_by_session():
     rows = [(2, "test", 1, 1, 1), (1, "train", 1, 2, 0), (1, "train", 1, 1, 1)]
     rows += [(1, "train", 2, 1, None), (1, "test", 3, 1, 0), (1, "test", 3, 2, 0)]

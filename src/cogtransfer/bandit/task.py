@@ -10,7 +10,8 @@ from cogtransfer.bandit.numbering import number_choice_sets, number_wholes
 from cogtransfer.core.arrays import Flags, Floats, Integers, read_only
 from cogtransfer.core.jit.compiling import kernel
 from cogtransfer.core.record import Record
-from cogtransfer.core.rule import START, Place, Rule
+from cogtransfer.core.rule import START, Options, Place, Rule
+from cogtransfer.core.terms.term import NOT_OFFERED
 
 NOT_SHOWN = -1
 FREE = -1  # no option is imposed
@@ -198,7 +199,20 @@ def accuracy(expected: Floats, available: Flags, choice: int) -> float:
     return 0.0 if any_better else 1.0 if any_worse else math.nan
 
 
-RULE = Rule(describe, observe, act, advance, restrict=restrict, show=show)
+def identify_options(episode: Episode, place: Place, options: Integers) -> int:
+    """For a model's terms, an option is a whole, and a context is a combination of cues."""
+    for position in range(len(options)):
+        is_offered = episode.available[place.trial, position]
+        options[position] = episode.wholes[place.trial, position] if is_offered else NOT_OFFERED
+    return int(episode.cue_whole[place.trial])
+
+
+OPTIONS = Options(
+    sizes=lambda episode: (episode.n_cue_wholes, episode.n_wholes),
+    identify=identify_options,
+    block=lambda episode, place: episode.block[place.trial],
+)
+RULE = Rule(describe, observe, act, advance, restrict=restrict, show=show, options=OPTIONS)
 
 
 def count_open(episode: Episode) -> Integers:

@@ -18,7 +18,7 @@ from cogtransfer.core.progress import doing
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.table import Table
 from cogtransfer.files.designs import design_file, open_design
-from cogtransfer.files.models import find_models, model_file
+from cogtransfer.files.models import find_models, model_files
 from cogtransfer.files.outputs import Outputs, sha256
 from cogtransfer.files.parameters.populations import read_populations
 from cogtransfer.files.parameters.reward_range import require_same_rewards
@@ -95,7 +95,8 @@ class Job:
         """The named models, or else the built-in ones that suit the task."""
         listed = [given] if isinstance(given, str | Model) else list(given or ())
         for model in listed:
-            self.note_input(model_file(model) if isinstance(model, str) else None)
+            for path in model_files(model) if isinstance(model, str) else ():
+                self.note_input(path)
         if isinstance(task, Family):
             return find_models(listed, task, set or {})
         family = task.family if isinstance(task, Dataset) else find_family(task.family)

@@ -5,7 +5,8 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from types import FunctionType, SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,35 +15,47 @@ from cogtransfer.core.errors import InputError, cause_of, unknown
 from cogtransfer.core.family import find_family
 from cogtransfer.core.jit.belief_cache import BeliefCache, begin_run, finish_run
 from cogtransfer.core.jit.compile_errors import explain, locate
-from cogtransfer.core.jit.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler, types_of
+from cogtransfer.core.jit.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler, Mode, types_of
 from cogtransfer.core.jit.fingerprints import digest
 from cogtransfer.core.loop import make_loop
+from cogtransfer.core.loop_terms import term_steps
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.record import Record, scoring
-from cogtransfer.core.rule import START, Episode, Rule
+from cogtransfer.core.rule import START, Episode
+from cogtransfer.core.variant import Variant, compiled_terms, field_names, variant_of
 
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
+_N_FIELDS: Any = None
 _describe: Any = None
 _start: Any = None
+_start_terms: Any = None
 _beliefs: Any = None
 _loop: Any = None
 
+
+class Agent(NamedTuple):
+    likelihood: Any  # the compiled `_run`, which the model shares with its other variants
+    variant: Variant
+
+
 _compiled: dict[str, Any] = {}
-_of_model: "weakref.WeakKeyDictionary[Model, Any]" = weakref.WeakKeyDictionary()
+_agents: "weakref.WeakKeyDictionary[Model, Agent]" = weakref.WeakKeyDictionary()
 
 
-def _run(values: Floats, episode: Episode, record: Record) -> float:
-    named = np.zeros(len(values) + 1)  # a spare field, since a record cannot be empty
-    parameters, probabilities = named.view(_FIELDS), np.zeros(episode.n_actions)
+def _run(values: Floats, variant: Variant, episode: Episode, record: Record) -> float:
+    fields, probabilities = np.empty(_N_FIELDS), np.zeros(episode.n_actions)
+    parameters = fields.view(_FIELDS)
     log_likelihood, place, reuses = 0.0, START, begin_run(record.belief_cache, values)
     for end in episode.session_ends:  # a model starts afresh in each session
+        fields.fill(math.nan)
         for index in range(len(values)):
-            named[index] = values[index]
+            fields[variant.fields[index]] = values[index]
         state = _start(parameters[0], _describe(episode, record))
+        terms, beliefs = _start_terms(variant, values, fields, episode), _beliefs(state)
         part, place = _loop(
-            state, parameters, episode, record, probabilities, place, end, _beliefs(state), reuses
+            state, terms, parameters, episode, record, probabilities, place, end, beliefs, reuses
         )
         log_likelihood += part
     if not math.isnan(log_likelihood):
@@ -50,44 +63,51 @@ def _run(values: Floats, episode: Episode, record: Record) -> float:
     return log_likelihood
 
 
-def rule_of(model: Model) -> Rule:
-    return find_family(model.family).rule
+def _parts(model: Model) -> dict[str, tuple[Any, Mode]]:
+    """The functions that `_run` calls for this model, and how each is compiled."""
+    family, terms = find_family(model.family), compiled_terms(model)
+    steps = term_steps(family.rule, terms, hasattr(family.blank_episode, "inputs"))
+    is_fast = model.fast and all(term.fast for term in terms)
+    return {
+        "_describe": (family.rule.describe, TRUSTED),
+        "_start": (model.start, TRUSTED if model.fast else CHECKED),
+        "_start_terms": (steps.start, TRUSTED),
+        "_beliefs": (model.beliefs, TRUSTED),
+        "_loop": (make_loop(family.rule, model, steps), FAST if is_fast else CHECKED),
+    }
+
+
+def _constants(model: Model) -> dict[str, Any]:
+    names = field_names(model)
+    return {"_FIELDS": np.dtype([(name, np.float64) for name in names]), "_N_FIELDS": len(names)}
 
 
 def fingerprint(model: Model, compiler: Compiler | None = None) -> str:
     """Changes whenever the model's compiled code would."""
-    compiler, rule = compiler or Compiler(), rule_of(model)
-    functions = _run, rule.describe, model.start, model.beliefs, make_loop(rule, model)
-    keys = [compiler.key(function, TRUSTED) for function in functions]
-    return digest(model.family, model.names, model.fast, keys)
+    compiler = compiler or Compiler()
+    keys = [compiler.key(*part) for part in ((_run, TRUSTED), *_parts(model).values())]
+    return digest(model.family, field_names(model), keys)
 
 
-def compile_model(model: Model) -> Any:
-    """The function (values, episode, record) -> log likelihood, from the cache if it is there."""
+def compile_model(model: Model) -> Agent:
+    """From the cache, if it is there."""
     with LOCK:
-        if model not in _of_model:
+        if model not in _agents:
             compiler = Compiler()
             key = fingerprint(model, compiler)
             if key not in _compiled:
                 with doing(f"Compiling or loading {model.name}"):
                     _compiled[key] = _compile(model, compiler, key)
-            _of_model[model] = _compiled[key]
-        return _of_model[model]
+            _agents[model] = Agent(_compiled[key], variant_of(model))
+        return _agents[model]
 
 
 def _compile(model: Model, compiler: Compiler, key: str) -> Any:
-    rule = rule_of(model)
+    blank = find_family(model.family).blank_episode
+    types = types_of(model.defaults(), variant_of(model), blank, scoring())
     try:
-        return compiler.entry(
-            _run,
-            key,
-            types_of(model.defaults(), find_family(model.family).blank_episode, scoring()),
-            _FIELDS=np.dtype([(name, np.float64) for name in [*model.names, "_spare"]]),
-            _describe=compiler.helper(rule.describe, TRUSTED),
-            _start=compiler.helper(model.start, TRUSTED if model.fast else CHECKED),
-            _beliefs=compiler.helper(model.beliefs, TRUSTED),
-            _loop=compiler.helper(make_loop(rule, model), FAST if model.fast else CHECKED),
-        )
+        helpers = {name: compiler.helper(*part) for name, part in _parts(model).items()}
+        return compiler.entry(_run, key, types, **helpers, **_constants(model))
     except OSError:
         raise
     except Exception as error:  # Numba raises many kinds, and all mean the same to the user
@@ -127,7 +147,7 @@ def running(model: Model) -> Iterator[None]:
 
 def run(model: Model, values: Floats, episode: Episode, record: Record) -> float:
     """Run one participant, and return the log likelihood of the scored choices."""
-    compiled = compile_model(model)
+    likelihood, variant = compile_model(model)
     # Compiled code would read past the end of the array.
     if model.inputs and episode.inputs.shape[1] != len(model.inputs):
         raise InputError(
@@ -135,7 +155,7 @@ def run(model: Model, values: Floats, episode: Episode, record: Record) -> float
             "has. It can play people's own trials, with `simulate TABLE --parameters FILE`."
         )
     with running(model):
-        log_likelihood: float = compiled(values, episode, record)
+        log_likelihood: float = likelihood(values, variant, episode, record)
     if math.isnan(log_likelihood):
         settings = ", ".join(f"{n}={v:g}" for n, v in zip(model.names, values, strict=True))
         raise InputError(
@@ -145,9 +165,14 @@ def run(model: Model, values: Floats, episode: Episode, record: Record) -> float
     return log_likelihood
 
 
-def by_name(model: Model, values: Floats) -> Any:
-    """An array of one record, which is the `parameters` of a model that runs in plain Python."""
-    return np.rec.fromrecords([(*values, 0.0)], names=[*model.names, "_spare"])  # type: ignore[call-overload]
+def run_uncompiled(model: Model, values: Floats, episode: Episode, record: Record) -> float:
+    """`run` in plain Python, where every index is checked and a debugger works."""
+    parts = {name: function for name, (function, _) in _parts(replace(model, fast=False)).items()}
+    constants = _constants(model)
+    constants["_FIELDS"] = np.dtype((np.record, constants["_FIELDS"]))  # it has attributes
+    plain_run = FunctionType(_run.__code__, globals() | parts | constants)
+    with np.errstate(all="ignore"):
+        return float(plain_run(values, variant_of(model), episode, record))
 
 
 def with_belief_cache(model: Model, episode: Episode, record: Record, rows: int) -> Record:
@@ -155,8 +180,10 @@ def with_belief_cache(model: Model, episode: Episode, record: Record, rows: int)
     if not model.learning_ignores:
         return record
     with np.errstate(all="ignore"):
-        task = rule_of(model).describe(episode, record)
-        state = model.start(by_name(model, model.defaults())[0], task)
+        task = find_family(model.family).rule.describe(episode, record)
+        defaults = dict(zip(model.names, model.defaults(), strict=True))
+        parameters = SimpleNamespace(**dict.fromkeys(field_names(model), math.nan) | defaults)
+        state = model.start(parameters, task)
     width = sum(map(len, model.beliefs(state)))
     learning = np.flatnonzero([name not in model.learning_ignores for name in model.names]).copy()
     cache = BeliefCache(np.zeros((rows, width)), learning, np.full(len(model.names), np.nan))

@@ -6,35 +6,39 @@ from typing import Any
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.jit.belief_cache import keep, recall
+from cogtransfer.core.loop_terms import TermSteps
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record
 from cogtransfer.core.rule import Episode, Place, Rule
 from cogtransfer.core.seeds import draw_action
+from cogtransfer.core.variant import compiled_terms
 
 SMALLEST_PROBABILITY = 1e-200  # keeps every log likelihood finite
 SMALLEST_PRODUCT = 1e-100  # times the above, it still does not underflow
 
 
-def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
+def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple[float, Place]]:
     """A function that runs one session, and returns its log likelihood and where it ended."""
-    _, observe, act, advance, has_steps, restrict, show = rule
+    _, observe, act, advance, has_steps, restrict, show, _ = rule
+    _, begin_choice, adjust, teach_terms = steps
     policy: Callable[..., Any] = model.policy
     learn: Callable[..., Any] = model.learn
     take_result = write_error if model.returns_error else write_nothing
     reveal, always_asks = model.reveal, has_steps or not model.fast
     choose: Any = model.choose or model.policy
-    caches_beliefs = bool(model.learning_ignores)
+    has_terms, caches_beliefs = bool(compiled_terms(model)), bool(model.learning_ignores)
 
     def run_session(
         state: Any,
+        terms: Any,
         values: Any,
         episode: Episode,
         record: Record,
         probabilities: Floats,
         place: Place,
         end: int,
-        beliefs: tuple[Floats, ...] = (),
-        reuses_beliefs: bool = False,
+        beliefs: tuple[Floats, ...],
+        reuses_beliefs: bool,
     ) -> tuple[float, Place]:
         parameters, is_playing = values[0], len(record.stream) > 0
         # Logarithms are slow, so probabilities are multiplied for as long as that is safe.
@@ -42,6 +46,7 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
         # The lower bounds always hold. They tell the compiler that no index counts from the end.
         while 0 <= place.trial < end and place.row >= 0:
             situation = observe(episode, place)
+            offer = begin_choice(terms, episode, place, situation)
             is_scored = len(record.scored) == 0 or record.scored[place.row]
             if is_scored or always_asks:
                 probabilities.fill(0.0)
@@ -56,6 +61,9 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
                     are_probabilities(probabilities) and restrict(episode, place, probabilities)
                 ):
                     return math.nan, place
+                adjust(terms, parameters, offer, probabilities)
+                if has_terms and not are_probabilities(probabilities):
+                    return math.nan, place
             if is_playing:
                 act(episode, place, draw_action(record.stream, probabilities))
             action, outcome, after = advance(episode, place)
@@ -69,8 +77,9 @@ def make_loop(rule: Rule, model: Model) -> Callable[..., tuple[float, Place]]:
             row = place.trial if is_playing else place.row
             if reveals and not has_steps:
                 reveal(state, parameters, situation, record.hidden[row])
+            shown, seen = show(episode, place, after, situation, outcome)
+            teach_terms(terms, parameters, offer, action, seen)
             if not (caches_beliefs and reuses_beliefs):
-                shown, seen = show(episode, place, after, situation, outcome)
                 take_result(record, place.row, learn(state, parameters, shown, action, seen))
             if reveals and has_steps:
                 reveal(state, parameters, situation, record.hidden[row])

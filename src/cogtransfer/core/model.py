@@ -9,6 +9,8 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.parameters import Parameter
+from cogtransfer.core.terms.choice_terms import CHOICE_TERMS
+from cogtransfer.core.terms.term import Effect, Term
 
 Values = Any  # a record with one float attribute for each declared parameter
 OUTCOMES_SHOWN = ("chosen", "all", "none")
@@ -60,6 +62,10 @@ class Model:
             arrays of floats, which after `policy` hold all that it has learned about this choice.
         choose: The last part of `policy`, with the same arguments, which reads only those arrays
             and what `start` or it wrote. It is `policy` itself if left out.
+        learning_terms: Terms that its own functions provide for, such as a rate for losses.
+            Their parameters are NaN unless the term has been added.
+        terms: The terms that have been added, by `+`.
+        effects: How its parameters change from trial to trial. `--effect` fills it in.
         population: The fitted people who are simulated in place of its priors. The commands fill
             it in from `--parameters`.
     """
@@ -82,6 +88,9 @@ class Model:
     learning_ignores: Sequence[str] = ()
     beliefs: Callable[..., tuple[Floats, ...]] = _no_beliefs
     choose: Callable[..., None] | None = None
+    learning_terms: Sequence[Term] = ()
+    terms: Sequence[Term] = ()
+    effects: Sequence[Effect] = ()
 
     def __post_init__(self) -> None:
         if len(set(self.names)) < len(self.names):
@@ -102,6 +111,52 @@ class Model:
     @property
     def free(self) -> list[Parameter]:
         return [parameter for parameter in self.parameters if not parameter.fixed]
+
+    @property
+    def known_terms(self) -> dict[str, Term]:
+        """Those that can be added by name."""
+        return {term.name: term for term in (*CHOICE_TERMS, *self.learning_terms)}
+
+    def __add__(self, term: Term | str) -> "Model":
+        """This model with a term, as in `model + "habit"` or `model + "habit + lapse"`."""
+        if isinstance(term, str):
+            first, plus, rest = term.partition("+")
+            total = self + self._term_named(first.strip().lower())
+            return total + rest if plus else total
+        self._check_term(term)
+        parameters = {new.name: new for new in (*self.parameters, *term.parameters)}
+        is_ignored = term.acts_on_choices and self.learning_ignores
+        return replace(
+            self,
+            name=f"{self.name} + {term.name}",
+            parameters=[*parameters.values()],
+            terms=[*self.terms, term],
+            learning_ignores=[*self.learning_ignores, *(term.names if is_ignored else ())],
+            population=None,
+        )
+
+    def _term_named(self, name: str) -> Term:
+        if name not in self.known_terms:
+            raise unknown(f"term for {self.name}", name, self.known_terms)
+        return self.known_terms[name]
+
+    def _check_term(self, term: Term) -> None:
+        for earlier in self.terms:
+            if earlier.name == term.name:
+                raise InputError(f"{self.name} already has {term.name}. Give each term once.")
+            if earlier.name in term.excludes or term.name in earlier.excludes:
+                raise InputError(
+                    f"{earlier.name} and {term.name} cannot be combined, since they set the same "
+                    "thing. Compare two models, with one of them in each."
+                )
+        taken = [parameter.name for parameter in self.parameters if not term.frees(parameter)]
+        if shared := [name for name in term.names if name in taken]:
+            raise InputError(
+                f"{self.name} already has {shared[0]}, so the term {term.name} cannot be added. "
+                "Leave it out."
+            )
+        if not term.acts_on_choices and term not in self.learning_terms:
+            raise InputError(f"The term {term.name} needs a function to add or to mix with.")
 
     def fix(self, **values: float) -> "Model":
         """This model with some parameters held at the given values."""

@@ -48,6 +48,7 @@ class Parameter:
         reward_level: It is an amount of reward, such as where values start. Its prior is on z
             scores of reward. Where there are two amounts, it is held at its default on a scale
             on which they are 0 and 1.
+        always_free: Such an amount is estimated even then.
     """
 
     name: str
@@ -63,6 +64,7 @@ class Parameter:
     smooth: bool = True
     reward_power: int = 0
     reward_level: bool = False
+    always_free: bool = False
 
     def __post_init__(self) -> None:
         low, high = self.bounds

@@ -46,7 +46,8 @@ class RewardScale(NamedTuple):
         if parameter.fixed or not (parameter.reward_level or parameter.reward_power):
             return parameter
         shift, factor = self.conversion(parameter)
-        if parameter.reward_level and self.is_binary:  # as the published models have it
+        # With two amounts, the published models do not estimate where values start.
+        if parameter.reward_level and self.is_binary and not parameter.always_free:
             return replace(parameter, default=shift + factor * parameter.default, fixed=True)
         prior, search = parameter.distribution, parameter.search
         return replace(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.arrays import Flags, Floats, Integers
 
 # One participant's trials, and room for their actions: a family's own named tuple of arrays. It has
 # `n_actions`, and `session_ends`: for each session, the number of trials when it has ended.
@@ -48,6 +48,37 @@ def show_all(
     return situation, outcome
 
 
+def one_context(episode: Episode) -> tuple[int, int]:
+    return 1, episode.n_actions
+
+
+def actions_are_options(episode: Episode, place: Place, options: Integers) -> int:
+    for action in range(len(options)):
+        options[action] = action
+    return 0
+
+
+def one_block(episode: Episode, place: Place) -> int:
+    return 0
+
+
+class Options(NamedTuple):
+    """What terms such as `habit` need to know of a family's choices. Numba compiles these too.
+
+    By default each action is an option, and there is one context and one block.
+
+    Attributes:
+        sizes: `sizes(episode)` gives the numbers of contexts and of options.
+        identify: `identify(episode, place, options)` writes the index of each action's option, or
+            -1 if it is not on offer, and returns the index of the context.
+        block: `block(episode, place)` gives a number. Terms forget all when it changes.
+    """
+
+    sizes: Callable[..., tuple[int, int]] = one_context
+    identify: Callable[..., int] = actions_are_options
+    block: Callable[..., int] = one_block
+
+
 class Rule(NamedTuple):
     """A family's trial rule. Numba compiles these functions, as it does a model's.
 
@@ -64,6 +95,7 @@ class Rule(NamedTuple):
             that are allowed. It returns False if they had none.
         show: `show(episode, place, after, situation, outcome)` returns the situation and the
             outcome as the participant sees them after acting. Models learn from those.
+        options: Which option each action takes, and in which context, for a model's terms.
     """
 
     describe: Callable[..., Any]
@@ -73,6 +105,7 @@ class Rule(NamedTuple):
     has_steps: bool = False
     restrict: Callable[[Episode, Place, Floats], bool] = allow_all
     show: Callable[..., tuple[Any, Any]] = show_all
+    options: Options = Options()
 
 
 def count_trials(episode: Episode) -> int:

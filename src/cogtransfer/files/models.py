@@ -6,14 +6,32 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.family import Family, all_families
 from cogtransfer.core.model import Model
+from cogtransfer.core.terms.term import Term
 from cogtransfer.files.helper_modules import fresh_helpers
 
+Found = TypeVar("Found", Model, Term)
 
-def model_file(name: str) -> Path | None:
+
+def model_files(name: str) -> list[Path]:
+    """The user's files that a model's name, or any of its terms, refers to."""
+    return [path for part in summands(name) if (path := _file_of(part))]
+
+
+def summands(name: str) -> list[str]:
+    """The base model and the terms of "range + habit". A file's own name may have a plus."""
+    found = []
+    for part in name.split(" + "):
+        path = _file_of(part.strip())
+        found += [part] if path and "+" in str(path) and path.is_file() else part.split("+")
+    return [part.strip() for part in found]
+
+
+def _file_of(name: str) -> Path | None:
     """The file in `file.py:name`, or None for a built-in name."""
     file = name if name.endswith(".py") else name.rpartition(":")[0]
     return Path(file) if file.endswith(".py") else None
@@ -61,21 +79,29 @@ def _with_settings(settings: Mapping[str, float], model: Model) -> Model:
 
 
 def _by_name(name: str, family: Family | None) -> Model:
-    if path := model_file(name):
-        return _from_file(path, "" if name.endswith(".py") else name.rpartition(":")[2])
+    base, *terms = summands(name)
+    model = _from_file(base, Model) if _file_of(base) else _built_in(base, family)
+    for term in terms:
+        model += _from_file(term, Term) if _file_of(term) else term
+    return model
+
+
+def _built_in(name: str, family: Family | None) -> Model:
     # The task's family wins. Other families' models are found so that the error can say whose.
     families = [*reversed(all_families()), *([family] if family else [])]
     built_in = {model.name.lower(): model for owner in families for model in owner.models}
-    if name.strip().lower() not in built_in:
+    if name.lower() not in built_in:
         error = unknown("model", name, family.named_models if family else built_in)
         raise InputError(f"{error} For your own, write file.py:name.")
-    return built_in[name.strip().lower()]
+    return built_in[name.lower()]
 
 
-def _from_file(path: Path, name: str) -> Model:
-    """Run a user's file, and take its model of this name, or else its only one."""
+def _from_file(given: str, kind: type[Found]) -> Found:
+    """Run the file of `file.py:name`, and take its model or term of that name, or its only one."""
+    file, name = (given, "") if given.endswith(".py") else given.rsplit(":", 1)
+    path, noun = Path(file), kind.__name__.lower()
     if not path.is_file():
-        raise InputError(f"{path}: no such model file.")
+        raise InputError(f"{path}: no such {noun} file.")
     module = ModuleType(f"user_model_{path.stem}")
     module.__file__ = str(path.resolve())
     sys.modules[module.__name__] = module  # a dataclass looks for its module there
@@ -89,10 +115,10 @@ def _from_file(path: Path, name: str) -> Model:
         raise InputError(f"{path}, line {line}: {type(error).__name__}: {error}") from error
     finally:
         del sys.modules[module.__name__]
-    models = {key: value for key, value in vars(module).items() if isinstance(value, Model)}
-    named = {model.name: model for model in models.values()} | models
-    if not name and len(models) == 1:
-        return next(iter(models.values()))
+    defined = {key: value for key, value in vars(module).items() if isinstance(value, kind)}
+    named = {value.name: value for value in defined.values()} | defined
+    if not name and len(defined) == 1:
+        return next(iter(defined.values()))
     if name not in named:
-        raise InputError(f"{path}: {unknown('model', name, models)}")
+        raise InputError(f"{path}: {unknown(noun, name, defined)}")
     return named[name]

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats, Integers, read_only
 from cogtransfer.core.record import Record
-from cogtransfer.core.rule import Place, Rule, next_trial, same_trial
+from cogtransfer.core.rule import Options, Place, Rule, actions_are_options, next_trial, same_trial
 from cogtransfer.gridworld.grid import step
 
 NO_GOAL = -1
@@ -114,7 +114,14 @@ def advance(episode: Episode, place: Place) -> tuple[int, Outcome, Place]:
     return key, outcome, same_trial(place, cell)
 
 
-RULE = Rule(describe, observe, act, advance, has_steps=True)
+def identify_keys(episode: Episode, place: Place, options: Integers) -> int:
+    """For a model's terms, an option is a key."""
+    actions_are_options(episode, place, options)
+    return int(episode.context[place.trial])
+
+
+OPTIONS = Options(lambda episode: (len(episode.label), episode.n_actions), identify_keys)
+RULE = Rule(describe, observe, act, advance, has_steps=True, options=OPTIONS)
 
 
 def finish(played: Episode) -> Episode:

@@ -55,7 +55,9 @@ class Case(NamedTuple):
     def problem(self, model: Model, space: Space) -> Problem:
         rows = len(self.scored)
         record = with_belief_cache(model, self.episode, scoring(self.scored, np.ones(rows)), rows)
-        return Problem(space, self.episode, record, space.defaults.copy())
+        return Problem(
+            space, compile_model(model).variant, self.episode, record, space.defaults.copy()
+        )
 
 
 class FitWarning(NamedTuple):

@@ -10,7 +10,7 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.family import Doubt, EpisodeHooks, Family, ModelHooks, TableCheck
 from cogtransfer.core.people import identify, sort_rows, split_people
-from cogtransfer.core.rule import Place, Rule, next_trial, same_trial
+from cogtransfer.core.rule import Options, Place, Rule, next_trial, same_trial
 from cogtransfer.core.table import Table
 from cogtransfer.inference.means import sum_of_means
 from cogtransfer.server.screens.defaults import Screens
@@ -38,6 +38,7 @@ __all__ = [
     "Family",
     "FamilyAnalysis",
     "ModelHooks",
+    "Options",
     "Person",
     "Place",
     "Playable",

@@ -4,6 +4,13 @@ import math
 
 import numpy as np
 
+from cogtransfer.bandit.models.learning_terms import (
+    ASYMMETRY,
+    CONFIRMATION,
+    FORGETTING,
+    rate_for,
+    start_term,
+)
 from cogtransfer.bandit.models.parameters import (
     INITIAL_VALUE,
     INVERSE_TEMPERATURE,
@@ -14,9 +21,10 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choice_rules import softmax
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.core.parameters import Parameter
-from cogtransfer.core.priors import LogitNormal
+from cogtransfer.core.priors import LogitNormal, Normal
 
 UNCHOSEN_RATE = Parameter("unchosen_rate", 0.3, (0, 1), LogitNormal(-1, 1))
+START = start_term(INITIAL_VALUE, Normal(0.5, 0.5))
 MOST_VALUES = 20_000_000  # 160 MB, for each likelihood
 
 
@@ -37,6 +45,18 @@ def policy(value: Floats, parameters: Values, trial: Trial, probabilities: Float
     softmax(probabilities, parameters.inverse_temperature, 0.0, trial.available)
 
 
+def forget(value: Floats, parameters: Values, trial: Trial) -> None:
+    """Q ← Q + decay × (initial value − Q) for each value that this trial does not update."""
+    for whole in range(value.shape[1]):
+        is_shown = False
+        for option in range(len(trial.wholes)):
+            is_shown |= trial.wholes[option] == whole and not math.isnan(trial.outcomes[option])
+        for cues in range(value.shape[0]):
+            if not (is_shown and cues == trial.cue_whole):
+                gap = parameters.initial_value - value[cues, whole]
+                value[cues, whole] += parameters.decay * gap
+
+
 def update(
     value: Floats, parameters: Values, trial: Trial, choice: int, low: float, scale: float
 ) -> float:
@@ -46,13 +66,16 @@ def update(
     error is returned.
     """
     chosen_error = math.nan
+    if not math.isnan(parameters.decay):
+        forget(value, parameters, trial)
     for option in range(len(trial.wholes)):
         if not math.isnan(trial.outcomes[option]):
-            rate = parameters.learning_rate if option == choice else parameters.unchosen_rate
-            outcome = (trial.outcomes[option] - low) / scale
+            is_chosen, outcome = option == choice, (trial.outcomes[option] - low) / scale
             error = outcome - value[trial.cue_whole, trial.wholes[option]]
+            usual_rate = parameters.learning_rate if is_chosen else parameters.unchosen_rate
+            rate = rate_for(parameters, usual_rate, error, is_chosen)
             value[trial.cue_whole, trial.wholes[option]] += rate * error
-            chosen_error = error if option == choice else chosen_error
+            chosen_error = error if is_chosen else chosen_error
     if trial.ends_block:
         value.fill(parameters.initial_value)
     return chosen_error
@@ -75,4 +98,5 @@ model = Model(
     fast=True,
     outcomes_shown=OUTCOMES_SHOWN,
     returns_error=True,
+    learning_terms=[ASYMMETRY, CONFIRMATION, FORGETTING, START],
 )

@@ -10,6 +10,13 @@ from cogtransfer.bandit.models.feature_values import (
     start_values,
     update_and_decay,
 )
+from cogtransfer.bandit.models.learning_terms import (
+    ASYMMETRY,
+    CONFIRMATION,
+    FORGETTING,
+    rate_for,
+    start_term,
+)
 from cogtransfer.bandit.models.parameters import (
     DECAY,
     INITIAL_ABOVE_NEUTRAL,
@@ -23,9 +30,11 @@ from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choice_rules import softmax
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
+from cogtransfer.core.priors import Normal
 
 # The rule diverges once learning_rate × dimensions passes 2. This keeps it finite.
 LARGEST_ERROR = 1e150
+START = start_term(INITIAL_ABOVE_NEUTRAL, Normal(0, 0.25))
 
 
 def start(parameters: Values, task: Task) -> FeatureValues:
@@ -56,10 +65,11 @@ def update(weights: FeatureValues, parameters: Values, chosen: Integers, reward:
     if parameters.start_at_first_outcome:
         start_from(weights, reward / count_shown(chosen))
     error = min(max(reward - value_of(weights, chosen), -LARGEST_ERROR), LARGEST_ERROR)
+    rate = rate_for(parameters, parameters.learning_rate, error, True)
     for dimension in range(len(chosen)):
         if chosen[dimension] != NOT_SHOWN:
             old = weights.value[chosen[dimension]]
-            weights.updated[dimension] = old + parameters.learning_rate * error
+            weights.updated[dimension] = old + rate * error
     update_and_decay(weights, chosen, parameters.decay)
     return error
 
@@ -98,4 +108,5 @@ model = Model(
     fast=True,
     outcomes_shown=OUTCOMES_SHOWN,
     returns_error=True,
+    learning_terms=[ASYMMETRY, CONFIRMATION, FORGETTING, START],
 )

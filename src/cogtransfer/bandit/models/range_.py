@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.bandit.models import delta
+from cogtransfer.bandit.models.learning_terms import ASYMMETRY, CONFIRMATION, FORGETTING, start_term
 from cogtransfer.bandit.models.parameters import (
     INITIAL_VALUE,
     INVERSE_TEMPERATURE,
@@ -21,7 +22,10 @@ from cogtransfer.bandit.task import Task, Trial
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
 from cogtransfer.core.parameters import Parameter
-from cogtransfer.core.priors import LogitNormal
+from cogtransfer.core.priors import LogitNormal, Normal
+
+INITIAL_SHARE = replace(INITIAL_VALUE, fixed=True, reward_level=False)  # of a range
+START = start_term(INITIAL_SHARE, Normal(0.25, 0.5))
 
 
 class State(NamedTuple):
@@ -69,7 +73,7 @@ model = Model(
         delta.UNCHOSEN_RATE,
         Parameter("range_rate", 0.5, (0, 1), LogitNormal(0, 1.5)),
         replace(INVERSE_TEMPERATURE, reward_power=0),  # its values are shares of a range
-        replace(INITIAL_VALUE, fixed=True, reward_level=False),  # likewise
+        INITIAL_SHARE,
     ],
     start,
     policy,
@@ -80,4 +84,5 @@ model = Model(
     fast=True,
     outcomes_shown=OUTCOMES_SHOWN,
     returns_error=True,
+    learning_terms=[ASYMMETRY, CONFIRMATION, FORGETTING, START],
 )

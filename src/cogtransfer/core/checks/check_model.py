@@ -9,15 +9,14 @@ from itertools import islice, product
 
 import numpy as np
 
-from cogtransfer.core.agent import by_name, compile_model, rule_of, run, with_belief_cache
+from cogtransfer.core.agent import compile_model, run, run_uncompiled, with_belief_cache
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.jit.compile_errors import explain_uncompiled
-from cogtransfer.core.loop import make_loop
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import Record, playing, scoring, tracing
-from cogtransfer.core.rule import START, Episode
+from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.replay import plan_replay
 from cogtransfer.core.seeds import draw_parameters
 
@@ -26,19 +25,6 @@ MOST_CORNERS = 256  # all those of eight free parameters
 
 class BeliefCacheError(InputError):
     """A model's `learning_ignores`, `beliefs` and `choose` do not give what its `policy` does."""
-
-
-def run_uncompiled(model: Model, values: Floats, episode: Episode, record: Record) -> float:
-    """`run` in plain Python, where every index is checked and a debugger works."""
-    rule, probabilities = rule_of(model), np.zeros(episode.n_actions)
-    parameters = by_name(model, values)
-    loop, log_likelihood, place = make_loop(rule, replace(model, fast=False)), 0.0, START
-    with np.errstate(all="ignore"):
-        for end in episode.session_ends:
-            state = model.start(parameters[0], rule.describe(episode, record))
-            part, place = loop(state, parameters, episode, record, probabilities, place, end)
-            log_likelihood += part
-    return log_likelihood
 
 
 def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
@@ -88,10 +74,10 @@ def check_belief_cache(
 ) -> None:
     """Fill the cache with the `other` values of what learning ignores, and reuse it at `values`."""
     mixed = np.where([name in model.learning_ignores for name in model.names], other, values)
-    compiled, uncached = compile_model(model), scoring(record.scored)
+    (likelihood, variant), uncached = compile_model(model), scoring(record.scored)
     record.belief_cache.values.fill(np.nan)
-    compiled(mixed, episode, record)
-    recalled, learned = (compiled(values, episode, kind) for kind in (record, uncached))
+    likelihood(mixed, variant, episode, record)
+    recalled, learned = (likelihood(values, variant, episode, kind) for kind in (record, uncached))
     if not np.isclose(recalled, learned, rtol=1e-9, equal_nan=True):
         raise BeliefCacheError(
             f"Model '{model.name}' gives other probabilities from its kept beliefs than by "

@@ -26,11 +26,16 @@ def compile_cached(function: FunctionType, types: tuple[Any, ...], **options: An
     """`numba.njit`, for a function whose qualified name changes whenever its code would."""
     folder = Path(os.environ.get("NUMBA_CACHE_DIR") or cache.cache_folder()) / "compiled"
     path = folder / digest(function.__qualname__, _spell_out(types), SOFTWARE)
-    # Numba discards code when its source file changes, so name a file that does not.
-    function.__code__ = function.__code__.replace(co_filename=numba.__file__)
     try:
         with _numba_cache(path):
-            return numba.njit(types, cache=True, **options)(function)
+            # Numba files code under its source's path and date, so name a source that stays put.
+            code = function.__code__
+            function.__code__ = code.replace(co_filename=numba.__file__)
+            compiled = numba.njit(function, cache=True, **options)
+            function.__code__ = code  # errors must name the real one
+            compiled.compile(types)
+            compiled.disable_compile()
+            return compiled
     except OSError:  # there is no room for temporary files
         return numba.njit(types, **options)(function)
 

@@ -39,9 +39,9 @@ class _Describer(pickle.Pickler):
         if isinstance(thing, Model):
             if thing not in self.models:
                 people = thing.population and thing.population.values.tobytes()
-                self.models[thing] = digest(
-                    fingerprint(thing), thing.name, thing.parameters, thing.learning_ignores, people
-                )
+                terms = [term.name for term in thing.terms], thing.effects, thing.inputs
+                declared = thing.name, thing.parameters, thing.learning_ignores, terms
+                self.models[thing] = digest(fingerprint(thing), declared, people)
             return self.models[thing]
         dump = getattr(thing, "model_dump_json", None)
         return dump() if dump and not isinstance(thing, type) else None

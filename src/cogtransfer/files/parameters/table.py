@@ -12,7 +12,7 @@ from cogtransfer.core.family import Family
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model, Population
 from cogtransfer.core.parameters import RESERVED, Parameter
 from cogtransfer.core.table import Table
-from cogtransfer.files.models import find_model, model_file
+from cogtransfer.files.models import find_model, model_files, summands
 from cogtransfer.files.parameters.reward_range import REWARD_RANGE
 
 OTHER_COLUMNS = {*RESERVED, *REWARD_RANGE, FITTED, FITTED_SESSION, "session", "n_sessions"}
@@ -38,7 +38,7 @@ def row_labels(table: Table, given: Sequence[Model]) -> tuple[pl.Series, pl.Seri
 
 def is_optional(parameter: Parameter) -> bool:
     """Whether a table may lack the parameter, since fits often hold it at its default."""
-    return parameter.fixed or parameter.reward_level
+    return parameter.fixed or (parameter.reward_level and not parameter.always_free)
 
 
 def models_by_name(
@@ -50,7 +50,7 @@ def models_by_name(
     models = {}
     for name in names.unique(maintain_order=True):
         # A table is data, so it never decides which file is run.
-        if model_file(name) or name.lower() not in family.named_models:
+        if model_files(name) or summands(name)[0].lower() not in family.named_models:
             built_in = ", ".join(family.named_models)
             table.refuse(
                 names == name,

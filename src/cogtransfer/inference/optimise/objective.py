@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.record import Record
 from cogtransfer.core.rule import Episode
+from cogtransfer.core.variant import Variant
 from cogtransfer.inference.optimise.space import Space, place_values
 
 
@@ -13,6 +14,7 @@ class Problem(NamedTuple):
     """One person under one model."""
 
     space: Space
+    variant: Variant
     episode: Episode
     record: Record
     values: Floats  # overwritten with the parameter values of each point
@@ -22,7 +24,7 @@ def cost_at(likelihood: Any, problem: Problem, point: Floats) -> float:
     """The negative log posterior, up to a constant. It is infinite where the model fails."""
     space = problem.space
     place_values(space, point, problem.values)
-    total: float = -likelihood(problem.values, problem.episode, problem.record)
+    total: float = -likelihood(problem.values, problem.variant, problem.episode, problem.record)
     for axis in range(len(point)):
         total += 0.5 * space.precision[axis] * (point[axis] - space.mean[axis]) ** 2
     return math.inf if math.isnan(total) else total

@@ -28,7 +28,9 @@ def find_optimum(model: Model, problem: Problem, points: Floats, most_starts: in
     best, costs, ends = points[0].copy(), np.zeros(len(points)), np.empty(most_starts)
     if not model.free:
         return Optimum(best, np.empty(0), costs)
-    ends = ends[: multistart(callback(compile_model(model)), problem, points, costs, ends, best)]
+    ends = ends[
+        : multistart(callback(compile_model(model).likelihood), problem, points, costs, ends, best)
+    ]
     lowest = ends.min(initial=sys.float_info.max)  # finite, even if every descent failed
     return Optimum(best, ends - lowest, costs)
 

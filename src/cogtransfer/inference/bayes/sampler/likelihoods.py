@@ -31,16 +31,18 @@ class Likelihoods:
 
     def __init__(self, choices: Choices) -> None:
         self._choices, space = choices, choices.space
-        self._problems = None
+        self._problems, agent = None, compile_model(choices.model)
         self.calls = 0
         self.invalid: Any = 0  # [person]: how many of those gave −∞
         for case in choices.cases:
-            problem = Problem(space, case.episode, scoring(case.scored), space.defaults.copy())
+            problem = Problem(
+                space, agent.variant, case.episode, scoring(case.scored), space.defaults.copy()
+            )
             if self._problems is None:
                 self._problems = _new_list(problem)
             else:
                 _append(self._problems, problem)
-        self._callback = callback(compile_model(choices.model))
+        self._callback = callback(agent.likelihood)
 
     def __call__(self, points: Floats) -> Floats:
         """It is −∞ where the model gives no probabilities."""

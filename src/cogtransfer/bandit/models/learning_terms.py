@@ -1,0 +1,44 @@
+"""Terms that change how the value learners learn: `delta`, `frl` and `range`.
+
+A model that lists one among its `learning_terms` reads its parameter, which is NaN unless the term
+has been added.
+"""
+
+import math
+from dataclasses import replace
+
+from cogtransfer.bandit.models.parameters import DECAY, LEARNING_RATE
+from cogtransfer.core.model import Values
+from cogtransfer.core.parameters import Parameter
+from cogtransfer.core.priors import Prior
+from cogtransfer.core.terms.term import Term
+
+ASYMMETRY = Term(
+    "asymmetry",
+    [replace(LEARNING_RATE, name="loss_rate")],
+    description="Another learning rate for negative prediction errors",
+)
+CONFIRMATION = Term(
+    "confirmation",
+    [replace(LEARNING_RATE, name="disconfirming_rate")],
+    description="Another rate for bad news of the chosen option, and good news of the others",
+    excludes=["asymmetry"],
+)
+FORGETTING = Term(
+    "forgetting", [DECAY], description="Values that are not updated move toward their start"
+)
+
+
+def rate_for(parameters: Values, usual_rate: float, error: float, is_chosen: bool) -> float:
+    """The learning rate for one prediction error."""
+    if not math.isnan(parameters.loss_rate) and error < 0:
+        return float(parameters.loss_rate)
+    if not math.isnan(parameters.disconfirming_rate) and (error < 0) == is_chosen:
+        return float(parameters.disconfirming_rate)
+    return usual_rate
+
+
+def start_term(initial_value: Parameter, prior: Prior) -> Term:
+    """The term that frees a model's own `initial_value`."""
+    freed = replace(initial_value, prior=prior, fixed=False, drawn=True, always_free=True)
+    return Term("start", [freed], description="Where values start is estimated")

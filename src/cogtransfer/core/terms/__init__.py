@@ -1,0 +1,1 @@
+"""Mechanisms that are added to a model, as in "range + habit + lapse"."""
