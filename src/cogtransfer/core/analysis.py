@@ -31,10 +31,10 @@ class Curves(NamedTuple):
     step_name: str
     reward_name: str
     performance_name: str
-    steps: Callable[[Dataset], pl.DataFrame]
-    rebuild: Callable[[Dataset, int], tuple[list[Episode], str] | None]
-    performance: Callable[[Dataset, Sequence[Episode]], pl.DataFrame]
-    targets: Callable[[Dataset], tuple[Flags, Flags] | None] = lambda data: None
+    steps: Callable[[Dataset[Any]], pl.DataFrame]
+    rebuild: Callable[[Dataset[Any], int], tuple[Sequence[Episode], str] | None]
+    performance: Callable[[Dataset[Any], Sequence[Any]], pl.DataFrame]
+    targets: Callable[[Dataset[Any]], tuple[Flags, Flags] | None] = lambda data: None
     remedy: str = ""
 
 
@@ -51,8 +51,8 @@ class Playable(NamedTuple):
         remedy: What a table needs for `own_trials`.
     """
 
-    own_trials: Callable[[Dataset, int], tuple[Sequence[Episode | None], str]]
-    rewrite: Callable[[Dataset, Person, Episode], tuple[Integers, dict[str, Any]]]
+    own_trials: Callable[[Dataset[Any], int], tuple[Sequence[Episode | None], str]]
+    rewrite: Callable[[Dataset[Any], Person[Any], Any], tuple[Integers, dict[str, Any]]]
     task_columns: str
     remedy: str = ""
 
@@ -91,9 +91,9 @@ class AnalysisHooks(NamedTuple):
     analyze: Callable[[Any], Any] | None = None
     compare: Callable[[Mapping[str, Analysis], int], Analysis] | None = None
     takes_models: bool = False
-    renumber: Callable[[Any, Dataset, Any], Episode] = lambda design, data, episode: episode
+    renumber: Callable[[Any, Dataset[Any], Any], Episode] = lambda design, data, episode: episode
     chance: Callable[[Any, str, range], Floats] | None = None
     curves: Curves | None = None
     playable: Playable | None = None
-    pairs: Callable[[Dataset], pl.DataFrame | None] = lambda data: None
+    pairs: Callable[[Dataset[Any]], pl.DataFrame | None] = lambda data: None
     show_design: Callable[[Any], Any] | None = None

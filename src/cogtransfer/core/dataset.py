@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import Model
 from cogtransfer.core.people import trial_starts
 from cogtransfer.core.reward_scale import RewardScale
-from cogtransfer.core.rule import Episode, count_trials
+from cogtransfer.core.rule import FamilyEpisode, count_trials
 from cogtransfer.core.table import Table
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ OUTCOME_COLUMNS = r"reward|outcome_?\d+|(expected|chance)_reward|choice|correct(
 COUNTING_COLUMNS = ("participant", "session", "block", "trial", "step")
 
 
-class Person(NamedTuple):
+class Person(NamedTuple, Generic[FamilyEpisode]):
     """One participant. The arrays have an entry for each of their rows, in the order played.
 
     Attributes:
@@ -40,7 +40,7 @@ class Person(NamedTuple):
 
     name: str
     condition: str
-    episode: Episode
+    episode: FamilyEpisode
     answered: Flags
     block: Integers
     stage: Integers
@@ -48,7 +48,7 @@ class Person(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Dataset:
+class Dataset(Generic[FamilyEpisode]):
     """A table that has been checked, and put in order of participant and trial.
 
     Attributes:
@@ -66,7 +66,7 @@ class Dataset:
     family_name: str
     table: Table
     frame: pl.DataFrame
-    people: Sequence[Person]
+    people: Sequence[Person[FamilyEpisode]]
     stages: Sequence[str] = ("1",)
     labels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     reward_unit: float = 1.0
@@ -139,7 +139,7 @@ class Dataset:
         renumbered = [places[name.casefold()] for name in self.labels[kind]]
         return np.array(renumbered, indices.dtype)[indices]
 
-    def seen_by(self, model: Model) -> "Dataset":
+    def seen_by(self, model: Model) -> Self:
         """A copy whose episodes hold the columns that the model names as `inputs`.
 
         They have a row for each trial, which is the first if the trial has several.

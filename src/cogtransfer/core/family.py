@@ -43,11 +43,13 @@ class TableCheck(NamedTuple):
             be believed. By default they can if the table is simulated, and so names a model.
     """
 
-    responses: Callable[[Dataset], pl.DataFrame] = lambda data: data.frame.select(
+    responses: Callable[[Dataset[Any]], pl.DataFrame] = lambda data: data.frame.select(
         "^(choice|reward)$"
     )
-    doubts: Callable[[Dataset], Iterable[Doubt]] = lambda data: ()
-    is_confirmed: Callable[[Dataset], bool] = lambda data: not data.table.text("model").has_nulls()
+    doubts: Callable[[Dataset[Any]], Iterable[Doubt]] = lambda data: ()
+    is_confirmed: Callable[[Dataset[Any]], bool] = lambda data: (
+        not data.table.text("model").has_nulls()
+    )
 
 
 class EpisodeHooks(NamedTuple):
@@ -64,9 +66,9 @@ class EpisodeHooks(NamedTuple):
             scale for fitting, if the `Dataset` has a `reward_unit` or a `reward_zero`.
     """
 
-    finish: Callable[[Episode], Episode] = copy.deepcopy
-    count_timeouts: Callable[[Episode], int] = lambda episode: 0
-    count_open: Callable[[Episode], Integers] | None = None
+    finish: Callable[[Any], Episode] = copy.deepcopy
+    count_timeouts: Callable[[Any], int] = lambda episode: 0
+    count_open: Callable[[Any], Integers] | None = None
     observation: Callable[..., dict[str, Any]] | None = None
     reward_fields: Sequence[str] = ()
 
@@ -130,8 +132,8 @@ class Family:
     other_columns: str | None = None
     spell_column: Callable[[str], str | None] = lambda name: None
     table_check: TableCheck = field(default_factory=TableCheck)
-    count_choices: Callable[[Episode], int] = count_trials
-    measure: Callable[[Any, str, Episode], Floats] | None = None
+    count_choices: Callable[[Any], int] = count_trials
+    measure: Callable[[Any, str, Any], Floats] | None = None
     vary: Callable[..., dict[str, Any] | None] | None = None
     observation_space: Callable[[Any], Any] | None = None
     starters: Mapping[str, Path] | None = None

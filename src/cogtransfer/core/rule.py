@@ -5,15 +5,34 @@ simulation, replay and fitting. Through `Stepper`, they drive Gymnasium and the 
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+from typing_extensions import TypeVar
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 
-# One participant's trials, and room for their actions: a family's own named tuple of arrays. It has
-# `n_actions`, and `session_ends`: for each session, the number of trials when it has ended.
-Episode = Any
+
+class Episode(Protocol):
+    """One participant's trials, and room for their actions: a family's own named tuple of arrays.
+
+    Shared code may read only what is declared here. Where it hands an episode back to its family,
+    the argument's type is `Any`, so that the family can declare its own.
+    """
+
+    @property
+    def n_actions(self) -> int: ...
+
+    @property
+    def session_ends(self) -> Integers:
+        """For each session, the number of trials when it has ended."""
+
+    def _asdict(self) -> dict[str, Any]: ...
+
+    def _replace(self, *args: Any, **fields: Any) -> Self: ...
+
+
+FamilyEpisode = TypeVar("FamilyEpisode", bound=Episode, default=Episode, covariant=True)
 
 
 class Place(NamedTuple):
@@ -99,11 +118,11 @@ class Rule(NamedTuple):
     """
 
     describe: Callable[..., Any]
-    observe: Callable[[Episode, Place], Any]
-    act: Callable[[Episode, Place, int], None]
-    advance: Callable[[Episode, Place], tuple[int, Any, Place]]
+    observe: Callable[[Any, Place], Any]
+    act: Callable[[Any, Place, int], None]
+    advance: Callable[[Any, Place], tuple[int, Any, Place]]
     has_steps: bool = False
-    restrict: Callable[[Episode, Place, Floats], bool] = allow_all
+    restrict: Callable[[Any, Place, Floats], bool] = allow_all
     show: Callable[..., tuple[Any, Any]] = show_all
     options: Options = Options()
 

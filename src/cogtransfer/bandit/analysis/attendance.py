@@ -5,13 +5,14 @@ import polars as pl
 
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.table.feedback import read_flags
+from cogtransfer.bandit.task import Episode
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import FITTED
 from cogtransfer.study.exclusions import unfinished
 from cogtransfer.study.missed_trials import MOST_UNSEEN, counts_trials
 
 
-def stages_played(data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
+def stages_played(data: Dataset[Episode], frame: pl.DataFrame) -> pl.DataFrame:
     """A row for each stage of each block of each person. Only their last can be `abandoned`."""
     frame = frame.with_columns(forced=read_flags(data.table, "forced").fill_null(False))
     is_answered = pl.col("choice").is_not_null()

@@ -17,7 +17,7 @@ NEEDS_OUTCOMES = (
 )
 
 
-def choice_steps(data: Dataset) -> pl.DataFrame:
+def choice_steps(data: Dataset[Episode]) -> pl.DataFrame:
     """The person, stage and trial within that stage, for each choice."""
     counts = [len(person.episode.choice) for person in data.people]
     person = np.repeat(np.arange(len(counts)), counts)
@@ -25,7 +25,7 @@ def choice_steps(data: Dataset) -> pl.DataFrame:
     return pl.DataFrame({"person": person, "stage": stage, "step": step})
 
 
-def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str] | None:
+def rebuild(data: Dataset[Episode], seed: int) -> tuple[list[Episode], str] | None:
     """The people's trials for a model to play, if the table says what every option paid."""
     episodes = with_outcomes(data)
     for episode in episodes:
@@ -34,7 +34,7 @@ def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str] | None:
     return episodes, "Models played each person's own trials, for the table's outcomes."
 
 
-def with_outcomes(data: Dataset) -> list[Episode]:
+def with_outcomes(data: Dataset[Episode]) -> list[Episode]:
     """A copy of each person's episode, with NaN for an outcome that the table does not give."""
     by_person = data.split(read_outcomes(data.table, data.n_actions)[data.answered])
     return [
@@ -43,13 +43,13 @@ def with_outcomes(data: Dataset) -> list[Episode]:
     ]
 
 
-def disagrees(data: Dataset, episode: Episode) -> Flags:
+def disagrees(data: Dataset[Episode], episode: Episode) -> Flags:
     """The trials whose reward is not the chosen option's outcome."""
     chosen = episode.outcomes[np.arange(len(episode.choice)), episode.choice]
     return np.asarray(np.abs(chosen - episode.reward) > 0.01 * data.reward_unit)
 
 
-def gains(data: Dataset, episodes: Sequence[Episode]) -> pl.DataFrame:
+def gains(data: Dataset[Episode], episodes: Sequence[Episode]) -> pl.DataFrame:
     """What each free choice paid, less the mean of what the options would have."""
     gain = []
     for episode in episodes:
@@ -59,7 +59,7 @@ def gains(data: Dataset, episodes: Sequence[Episode]) -> pl.DataFrame:
     return choice_steps(data).with_columns(value=np.concatenate(gain))
 
 
-def targets(data: Dataset) -> tuple[Flags, Flags] | None:
+def targets(data: Dataset[Episode]) -> tuple[Flags, Flags] | None:
     """[choice, option]: which options had the table's target, if any, and which was chosen."""
     answered = data.frame["choice"].is_not_null()
     options = np.arange(data.n_actions)

@@ -11,6 +11,7 @@ from cogtransfer.bandit.analysis.chance import Scoring
 from cogtransfer.bandit.analysis.payoff_check import require_same_pay
 from cogtransfer.bandit.analysis.trial_scores import UNKNOWN, appraised, in_design
 from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.bandit.task import Episode
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
@@ -30,7 +31,7 @@ class Matched(NamedTuple):
     scoring: Scoring
 
 
-def match(design: BanditDesign, data: Dataset) -> Matched:
+def match(design: BanditDesign, data: Dataset[Episode]) -> Matched:
     """Refuse a table that the design could not have given, and otherwise score its people."""
     first_block, notes = _first_block(design, data)
     frame = data.frame.with_columns(
@@ -72,7 +73,7 @@ def match(design: BanditDesign, data: Dataset) -> Matched:
 Arranged = tuple[pl.DataFrame, BanditDesign, list[str]]
 
 
-def _between(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arranged:
+def _between(design: BanditDesign, data: Dataset[Episode], frame: pl.DataFrame) -> Arranged:
     """The frame with each row's `slot` among the scores' blocks, and each person's condition."""
     conditions = data.conditions_in(design)
     n_blocks = max(design.blocks, frame.select(pl.max("block_index")).item() + 1)
@@ -81,7 +82,7 @@ def _between(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arrang
     return frame, design.model_copy(update={"blocks": n_blocks}), conditions
 
 
-def _within(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> Arranged:
+def _within(design: BanditDesign, data: Dataset[Episode], frame: pl.DataFrame) -> Arranged:
     """The same for conditions within people, where a person's group is their order."""
     as_played, groups = match_groups(design, data)
     names, met = list(design.conditions), data.table.labels("condition")
@@ -111,7 +112,7 @@ def _place(design: BanditDesign, frame: pl.DataFrame) -> pl.DataFrame:
     return frame.hstack(placed).hstack(limits).with_columns(length=length)
 
 
-def _match_stages(design: BanditDesign, data: Dataset) -> Integers:
+def _match_stages(design: BanditDesign, data: Dataset[Episode]) -> Integers:
     """The design's stage for each of the table's: by name, or else by number."""
     numbers = [str(number + 1) for number in range(len(design.stages))]
     known = numbers if set(data.stages) <= set(numbers) else design.stage_names
@@ -119,7 +120,7 @@ def _match_stages(design: BanditDesign, data: Dataset) -> Integers:
     return np.array([known.index(stage) for stage in data.stages], dtype=np.int32)
 
 
-def _first_block(design: BanditDesign, data: Dataset) -> tuple[int, list[str]]:
+def _first_block(design: BanditDesign, data: Dataset[Episode]) -> tuple[int, list[str]]:
     """The design's block, from 0, at which the table begins."""
     number = pl.col("block")
     lowest, highest, shifts = data.frame.select(
@@ -135,7 +136,7 @@ def _first_block(design: BanditDesign, data: Dataset) -> tuple[int, list[str]]:
 
 
 def _scores(
-    design: BanditDesign, data: Dataset, frame: pl.DataFrame, conditions: list[str]
+    design: BanditDesign, data: Dataset[Episode], frame: pl.DataFrame, conditions: list[str]
 ) -> Floats:
     answered = frame.drop_nulls("choice")
     columns = [
@@ -155,7 +156,7 @@ def _scores(
     return scores
 
 
-def _label_notes(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> list[str]:
+def _label_notes(design: BanditDesign, data: Dataset[Episode], frame: pl.DataFrame) -> list[str]:
     """What a contrast needs, and the table does not have."""
     notes = []
     if (

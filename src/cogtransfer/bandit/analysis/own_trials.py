@@ -12,7 +12,7 @@ from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset, Person
 
 
-def _is_playable(data: Dataset, episode: Episode) -> bool:
+def _is_playable(data: Dataset[Episode], episode: Episode) -> bool:
     """Whether it has every outcome that a model could see. Those that were shown are filled in."""
     outcomes, is_shown = episode.outcomes, episode.shown != NONE
     agrees = not disagrees(data, episode)[is_shown].any()
@@ -24,7 +24,7 @@ def _is_playable(data: Dataset, episode: Episode) -> bool:
     return agrees and is_shown.size > 0 and not is_lacking[is_shown].any()
 
 
-def own_trials(data: Dataset, seed: int) -> tuple[list[Episode | None], str]:
+def own_trials(data: Dataset[Episode], seed: int) -> tuple[list[Episode | None], str]:
     """Each person's episode for a model to play. Outcomes that are never shown may be unknown."""
     episodes = [episode if _is_playable(data, episode) else None for episode in with_outcomes(data)]
     return episodes, (
@@ -33,7 +33,9 @@ def own_trials(data: Dataset, seed: int) -> tuple[list[Episode | None], str]:
     )
 
 
-def rewrite(data: Dataset, person: Person, played: Episode) -> tuple[Integers, dict[str, Any]]:
+def rewrite(
+    data: Dataset[Episode], person: Person[Episode], played: Episode
+) -> tuple[Integers, dict[str, Any]]:
     """The person's rows, with the choices and rewards of the model that played them."""
 
     def spread(values: Floats | Integers) -> pl.Series:

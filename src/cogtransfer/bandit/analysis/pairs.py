@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
-from cogtransfer.bandit.task import FREE, PAIRS
+from cogtransfer.bandit.task import FREE, PAIRS, Episode
 from cogtransfer.core.dataset import Dataset
 
 MOST_PAIRS = 50  # more could not be read in a figure
 
 
-def pairs(data: Dataset) -> pl.DataFrame | None:
+def pairs(data: Dataset[Episode]) -> pl.DataFrame | None:
     """A choice that was forced, or was among more than two options, has no pair."""
     if PAIRS not in data.traits:
         return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cogtransfer.bandit.design.design_file import BanditDesign
+from cogtransfer.bandit.task import Episode
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import FEW_AMOUNTS
@@ -27,7 +28,7 @@ def _rare_amounts(design: BanditDesign) -> Iterator[float]:
             yield task.reward.loss
 
 
-def require_same_pay(design: BanditDesign, data: Dataset, stage: Integers) -> None:
+def require_same_pay(design: BanditDesign, data: Dataset[Episode], stage: Integers) -> None:
     """Refuse rewards that no way of choosing could earn. `stage` has each row's design stage."""
     cells, possible = data.frame["reward"].to_numpy(), design.sample_rewards(hidden=True)
     rewards, amounts, span = cells[~np.isnan(cells)], np.unique(possible), np.ptp(possible)

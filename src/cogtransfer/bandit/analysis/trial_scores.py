@@ -9,7 +9,7 @@ from cogtransfer.bandit.analysis.metrics import appraise
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.design.payoffs import FeaturePayoff
 from cogtransfer.bandit.table.feedback import FLAG_WORDS
-from cogtransfer.bandit.task import NOT_SHOWN
+from cogtransfer.bandit.task import NOT_SHOWN, Episode
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset
 
@@ -26,7 +26,7 @@ def in_design(
     return np.array([*renumbered, NOT_SHOWN], np.int32)[numbers]
 
 
-def appraised(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> pl.DataFrame:
+def appraised(design: BanditDesign, data: Dataset[Episode], frame: pl.DataFrame) -> pl.DataFrame:
     """With each choice's `gain` and whether it was `correct`, from the first source that tells.
 
     `frame` has the design's numbers in condition_index and stage_index.
@@ -59,7 +59,9 @@ def appraised(design: BanditDesign, data: Dataset, frame: pl.DataFrame) -> pl.Da
     )
 
 
-def _expected(design: BanditDesign, data: Dataset, condition: Integers, stage: Integers) -> Floats:
+def _expected(
+    design: BanditDesign, data: Dataset[Episode], condition: Integers, stage: Integers
+) -> Floats:
     """The expected reward by [choice, option], or NaN where features have no fixed payoffs."""
     shown = data.joined("features")
     features = in_design(data.labels["feature"], design.features, shown)

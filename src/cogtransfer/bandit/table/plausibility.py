@@ -8,7 +8,7 @@ import polars as pl
 from cogtransfer.bandit.table.feedback import SAME_OUTCOME, read_flags, read_outcomes, read_shown
 from cogtransfer.bandit.table.options import stated_arms
 from cogtransfer.bandit.table.rewards import missing_codes
-from cogtransfer.bandit.task import NONE
+from cogtransfer.bandit.task import NONE, Episode
 from cogtransfer.core.checks.check_table import FEWEST_REPEATS
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.family import Doubt, TableCheck
@@ -16,7 +16,7 @@ from cogtransfer.core.family import Doubt, TableCheck
 RARE = 10  # a stray key is pressed less often than the usual arm by at least this factor
 
 
-def responses(data: Dataset) -> pl.DataFrame:
+def responses(data: Dataset[Episode]) -> pl.DataFrame:
     """The choices that were free, and the rewards that were shown."""
     is_forced = read_flags(data.table, "forced").fill_null(False)
     return data.frame.select(
@@ -25,7 +25,7 @@ def responses(data: Dataset) -> pl.DataFrame:
     )
 
 
-def is_confirmed(data: Dataset) -> bool:
+def is_confirmed(data: Dataset[Episode]) -> bool:
     """Whether each reward is the chosen option's outcome, as in `simulate` and `export`."""
     paid = data.frame["reward"].is_not_null()
     choice, reward = (data.frame[name].filter(paid).to_numpy() for name in ("choice", "reward"))
@@ -34,7 +34,7 @@ def is_confirmed(data: Dataset) -> bool:
     return len(choice) > 0 and np.allclose(chosen, reward, rtol=SAME_OUTCOME, atol=0)
 
 
-def doubts(data: Dataset) -> Iterator[Doubt]:
+def doubts(data: Dataset[Episode]) -> Iterator[Doubt]:
     yield from _one_trial_blocks(data.frame)
     yield from _identical_options(data)
     if (is_code := missing_codes(data.frame["reward"].to_numpy())).any():
@@ -59,7 +59,7 @@ def _one_trial_blocks(frame: pl.DataFrame) -> Iterator[Doubt]:
         )
 
 
-def _identical_options(data: Dataset) -> Iterator[Doubt]:
+def _identical_options(data: Dataset[Episode]) -> Iterator[Doubt]:
     wholes = [person.episode.wholes for person in data.people]
     if sum(map(len, wholes)) > FEWEST_REPEATS and all(
         (rows == rows[:, :1]).all() for rows in wholes
@@ -71,7 +71,7 @@ def _identical_options(data: Dataset) -> Iterator[Doubt]:
         )
 
 
-def _stray_arms(data: Dataset) -> Iterator[Doubt]:
+def _stray_arms(data: Dataset[Episode]) -> Iterator[Doubt]:
     """An arm that is known only from the choices may be a slip of the hand, or a code for a miss.
 
     It would lower everyone's chance level.

@@ -21,6 +21,7 @@ from cogtransfer.bandit.task import (
     NOT_SHOWN,
     ONE_DIMENSION,
     PAIRS,
+    Episode,
     has_fixed_pairs,
     new_episode,
 )
@@ -45,7 +46,7 @@ OTHER_COLUMNS = (
 )
 
 
-def read(table: Table) -> Dataset:
+def read(table: Table) -> Dataset[Episode]:
     table.require(COLUMNS)
     table, block = in_order(table)
     frame = identify(table).with_columns(
@@ -132,14 +133,14 @@ def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, A
     }
 
 
-def _traits(columns: dict[str, Any], people: Sequence[Person]) -> frozenset[str]:
+def _traits(columns: dict[str, Any], people: Sequence[Person[Episode]]) -> frozenset[str]:
     kinds = np.flatnonzero(np.bincount(columns["shown"][columns["choice"] >= 0]))
     has = {CUES: columns["cues"].size > 0, PAIRS: _mostly_pairs(people)}
     has[ONE_DIMENSION] = columns["features"].shape[2] == 1
     return frozenset([OUTCOMES_SHOWN[kind] for kind in kinds] + [name for name in has if has[name]])
 
 
-def _mostly_pairs(people: Sequence[Person]) -> bool:
+def _mostly_pairs(people: Sequence[Person[Episode]]) -> bool:
     """People count by their trials after the first, since a dropout's few show no pattern."""
     episodes = [person.episode for person in people]
     weights = np.array([max(len(episode.choice) - 1, 0) for episode in episodes])

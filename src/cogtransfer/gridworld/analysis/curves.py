@@ -17,7 +17,7 @@ UNSEEN = -1
 MAX_PRESSES = 2000  # in a trial, since a table does not say when its trials time out
 
 
-def rebuild(data: Dataset, seed: int) -> tuple[list[Episode], str]:
+def rebuild(data: Dataset[Episode], seed: int) -> tuple[list[Episode], str]:
     """People's trials for a model to play, and a sentence on how they were worked out."""
     random = np.random.default_rng(seed)
     episodes = []
@@ -67,7 +67,7 @@ def _mappings(episode: Episode) -> Integers:
     return mappings
 
 
-def press_steps(data: Dataset) -> pl.DataFrame:
+def press_steps(data: Dataset[Episode]) -> pl.DataFrame:
     """The person, stage and visit to the context, for each press."""
     people = data.people
     visit = [np.repeat(visits(person.episode.context), person.episode.presses) for person in people]
@@ -80,7 +80,7 @@ def press_steps(data: Dataset) -> pl.DataFrame:
     )
 
 
-def accuracy_over_chance(data: Dataset, episodes: Sequence[Episode]) -> pl.DataFrame:
+def accuracy_over_chance(data: Dataset[Episode], episodes: Sequence[Episode]) -> pl.DataFrame:
     """The person, stage and visit of each trial, and whether it was correct, minus chance."""
     presses = data.joined("presses")
     won = np.concatenate([correct(episode) for episode in episodes])
@@ -88,7 +88,9 @@ def accuracy_over_chance(data: Dataset, episodes: Sequence[Episode]) -> pl.DataF
     return trials.with_columns(value=won - 1 / len(data.labels["goal"]))
 
 
-def rewrite(data: Dataset, person: Person, played: Episode) -> tuple[Integers, dict[str, Any]]:
+def rewrite(
+    data: Dataset[Episode], person: Person[Episode], played: Episode
+) -> tuple[Integers, dict[str, Any]]:
     """For each of the model's presses, the person's first row of that trial, and its columns."""
     presses, width, theirs = played.presses, played.width, person.episode.presses
     trial = np.repeat(np.arange(len(presses)), presses)

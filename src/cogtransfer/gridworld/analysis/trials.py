@@ -12,7 +12,7 @@ from cogtransfer.gridworld.task import NO_GOAL, Episode
 FASTEST_MS = 100  # anything quicker is a held key, and would swamp a mean of reciprocals
 
 
-def trial_table(design: GridDesign, data: Dataset) -> tuple[pl.DataFrame, list[str]]:
+def trial_table(design: GridDesign, data: Dataset[Episode]) -> tuple[pl.DataFrame, list[str]]:
     """The trials in order, and notes on those that were not as the design has them."""
     if len(data.labels["goal"]) != len(design.goals):
         raise InputError(
@@ -54,7 +54,7 @@ def contradictions(design: GridDesign, trials: pl.DataFrame) -> int:
     return int(((joined["goal"].str.to_lowercase() == joined["pays"]) != joined["correct"]).sum())
 
 
-def _measure(design: GridDesign, data: Dataset) -> pl.DataFrame:
+def _measure(design: GridDesign, data: Dataset[Episode]) -> pl.DataFrame:
     parts = [_measure_person(person.episode) for person in data.people]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     person = np.repeat(np.arange(len(parts)), [len(part["visit"]) for part in parts])

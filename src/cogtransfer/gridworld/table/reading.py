@@ -26,6 +26,7 @@ from cogtransfer.gridworld.task import (
     MOST_KEYS,
     NO_GOAL,
     PAPER_KEYS,
+    Episode,
     blank_episode,
 )
 
@@ -35,7 +36,7 @@ MOST_TABLE_DISTANCES = 1_000_000_000  # each is kept, in two bytes
 BLOCKS = 5  # a table without blocks is cut into this many runs of trials
 
 
-def read(table: Table) -> Dataset:
+def read(table: Table) -> Dataset[Episode]:
     table.require(COLUMNS)
     table, starts = _in_order(table)
     frame = identify(table).with_columns(
@@ -87,7 +88,7 @@ def read(table: Table) -> Dataset:
     return Dataset("gridworld", table, frame, people, stages, labels, notes=notes)
 
 
-def responses(data: Dataset) -> pl.DataFrame:
+def responses(data: Dataset[Episode]) -> pl.DataFrame:
     """The key of each press, and on a trial's last press its reward, which is 0 for a timeout."""
     lasts = data.joined("presses").cumsum() - 1
     is_last = pl.int_range(pl.len()).is_in(lasts)
@@ -195,7 +196,7 @@ def _person(
     paths: Paths,
     rows: slice,
     n_keys: int,
-) -> Person:
+) -> Person[Episode]:
     firsts = np.flatnonzero(paths.starts[rows])
     presses = np.diff(firsts, append=len(columns["key"])).astype(np.int32)
     lasts = firsts + presses - 1
