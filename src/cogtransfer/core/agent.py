@@ -22,7 +22,7 @@ from cogtransfer.core.loop_terms import term_steps
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.record import Record, scoring
-from cogtransfer.core.rule import START, Episode
+from cogtransfer.core.rule import START, Episode, inputs_of
 from cogtransfer.core.variant import Variant, compiled_terms, field_names, variant_of
 
 # Each model gets its own copy of `_run`, with these filled in.
@@ -149,7 +149,7 @@ def run(model: Model, values: Floats, episode: Episode, record: Record) -> float
     """Run one participant, and return the log likelihood of the scored choices."""
     likelihood, variant = compile_model(model)
     # Compiled code would read past the end of the array.
-    if model.inputs and episode.inputs.shape[1] != len(model.inputs):
+    if model.inputs and inputs_of(episode).shape[1] != len(model.inputs):
         raise InputError(
             f"Model '{model.name}' reads the columns {', '.join(model.inputs)}, which only a table "
             "has. It can play people's own trials, with `simulate TABLE --parameters FILE`."

@@ -128,7 +128,7 @@ class Family:
     designs: Sequence[Path]
     columns: Sequence[str]
     read: Callable[[Table], Dataset]
-    tabulate: Callable[[Any, Sequence[str], str, Sequence[Episode]], pl.DataFrame]
+    tabulate: Callable[[Any, Sequence[str], str, Sequence[Any]], pl.DataFrame]
     other_columns: str | None = None
     spell_column: Callable[[str], str | None] = lambda name: None
     table_check: TableCheck = field(default_factory=TableCheck)

@@ -127,6 +127,11 @@ class Rule(NamedTuple):
     options: Options = Options()
 
 
+def inputs_of(episode: Episode) -> Floats:
+    """[trial, input]: the columns that a model reads. A family need not have room for any."""
+    return getattr(episode, "inputs", np.empty((0, 0)))
+
+
 def count_trials(episode: Episode) -> int:
     return int(episode.session_ends.max(initial=0))
 

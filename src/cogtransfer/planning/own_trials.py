@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -87,7 +87,7 @@ class OwnTrials(Totals):
         return [problem] if names else []
 
     def _enrol(
-        self, model: Model, able: dict[str, int], episodes: Sequence[Episode], seed: int
+        self, model: Model, able: dict[str, int], episodes: Sequence[Any], seed: int
     ) -> None:
         assert model.population
         source, people = model.population.source, self.data.people

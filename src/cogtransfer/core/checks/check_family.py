@@ -16,7 +16,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import tracing
-from cogtransfer.core.rule import Episode, Place, Stepper
+from cogtransfer.core.rule import Episode, Place, Stepper, inputs_of
 from cogtransfer.core.running.simulation import Cohort, play
 from cogtransfer.core.table import Table
 
@@ -57,7 +57,8 @@ def example_task(model: Model, design: Design) -> tuple[Dataset, Episode]:
         lacking["rt_ms"] = pl.lit(np.random.default_rng(0).lognormal(6.5, 0.5, len(data.frame)))
     table = replace(data.table, frame=data.table.frame.with_columns(**lacking))
     data = replace(data, table=table).seen_by(model)
-    inputs = np.resize(data.people[0].episode.inputs, (len(unplayed.inputs), len(model.inputs)))
+    shape = len(inputs_of(unplayed)), len(model.inputs)
+    inputs = np.resize(inputs_of(data.people[0].episode), shape)
     return data, unplayed._replace(inputs=inputs)
 
 

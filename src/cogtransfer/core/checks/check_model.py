@@ -48,7 +48,8 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
     for record in (fast, again):
         run(model, draws[0], episode, record)
     is_same = partial(np.array_equal, equal_nan=True)
-    require(all(map(is_same, episode, untouched)), "changes the trials that it is shown")
+    before, after = untouched._asdict().values(), episode._asdict().values()
+    require(all(map(is_same, before, after)), "changes the trials that it is shown")
     require(np.array_equal(fast.p_choice, again.p_choice), "gives two answers for the same choices")
     for field in ("p_choice", "hidden", "errors"):
         agrees = np.allclose(getattr(slow, field), getattr(fast, field), 1e-6, 1e-9, equal_nan=True)

@@ -6,7 +6,7 @@ and need no decorator. Every copy is named after its fingerprint, which keys the
 
 import functools
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
@@ -121,7 +121,7 @@ def types_of(*examples: Any) -> list[Any]:
     return [numba.typeof(example) for example in examples]
 
 
-def _type_key(value: Any) -> Hashable:
+def _type_key(value: Any) -> object:
     """It differs whenever Numba's type would, and is far quicker to work out."""
     if isinstance(value, np.ndarray):
         flags = value.flags
@@ -146,7 +146,7 @@ def not_inlined(function: Callable[Arguments, Returned]) -> Callable[Arguments, 
 def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
     """Compile a function of the package at its first call. Numba is not imported before that."""
 
-    compiled: dict[Hashable, Any] = {}
+    compiled: dict[object, Any] = {}
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:

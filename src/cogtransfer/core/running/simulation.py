@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model, Population
 from cogtransfer.core.record import playing
-from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.seeds import draw_parameters, draw_people, participant_seeds
 
@@ -41,7 +40,7 @@ class Play(NamedTuple):
     model: int
     row: int  # within the cohort
     values: Floats
-    episode: Episode
+    episode: Any  # of the design's family
     capped: bool
 
 

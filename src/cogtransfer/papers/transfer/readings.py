@@ -128,7 +128,7 @@ def _judge_variants(chunk: Variants, agents: int, seed: int) -> list[dict[str, A
 
 def _perfect_gain(cohort: Cohort) -> float:
     """The gain in stages 2 and 3 from always choosing best. Twenty episodes give it to 1%."""
-    episodes = [cohort.design.draw(cohort.condition, seed) for seed in range(20)]
+    episodes: list[Any] = [cohort.design.draw(cohort.condition, seed) for seed in range(20)]
     expected = np.concatenate([episode.expected[episode.stage > 0] for episode in episodes])
     return float(np.mean(expected.max(axis=1) - expected.mean(axis=1)))
 

@@ -30,7 +30,7 @@ class Study:
     """
 
     design: Any
-    data: Dataset
+    data: Dataset[Any]
     people: Table | None
     exclude: bool
     mark_notes: bool
