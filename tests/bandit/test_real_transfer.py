@@ -45,7 +45,7 @@ def test_the_cued_rules_load_with_their_sessions(shared_data):
     table = pl.read_csv(shared_data / "human/eisenberg2019-rules.csv")
     few = table.filter(pl.col("participant") <= "p002")
     result = cogtransfer.fit(few, holdout="block", folds=2)
-    assert "random, delta, task-sets" in result.findings[-1]
+    assert "random, delta, task-sets, abstraction" in result.findings[-1]
     assert set(result["heldout"].group_by("model").agg(pl.sum("heldout_choices"))[:, 1]) == {
         few["choice"].count()
     }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from cogtransfer.bandit.models import (
     FEATURE_MODELS,
+    abstraction,
     c_ibl,
     cc_rl_ablations,
     delta,
@@ -12,7 +13,7 @@ from cogtransfer.bandit.models import (
     range_,
     task_sets,
 )
-from cogtransfer.bandit.task import CUES, ONE_DIMENSION, PAIRS
+from cogtransfer.bandit.task import CUES, ONE_DIMENSION, PAIRS, SEVERAL_CUES
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model
 
@@ -27,7 +28,8 @@ NEED_SEVERAL_DIMENSIONS = c_ibl.model, cc_rl_ablations.no_composition
 def usual_models(traits: frozenset[str]) -> Sequence[Model]:
     """The default models: none that cannot see the cues, and none that equals another here."""
     if CUES in traits:
-        return random.model, delta.model, task_sets.model
+        by_subset = [abstraction.model] if SEVERAL_CUES in traits else []
+        return random.model, delta.model, task_sets.model, *by_subset
     by_pair = [range_.model] if PAIRS in traits else []
     if traits & REMEDIES.keys():
         return random.model, frl.model, delta.model, *by_pair

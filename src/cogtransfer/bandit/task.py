@@ -18,6 +18,7 @@ FREE = -1  # no option is imposed
 CHOSEN, ALL, NONE = range(3)  # whose outcomes are shown, as in OUTCOMES_SHOWN
 # The traits of a table or design are the kinds of OUTCOMES_SHOWN that it has, and these.
 CUES, PAIRS, ONE_DIMENSION = "cues", "pairs", "one dimension"
+SEVERAL_CUES = "several cue dimensions"
 MOST_OPTIONS, MOST_DIMENSIONS, MOST_FEATURES = 64, 32, 4096
 LARGEST_REWARD = 1e100
 SAME_PAYOFF = 1e-9  # relative to their size, expected rewards this close differ only by rounding

@@ -4,7 +4,7 @@ from cogtransfer.commands import Result
 
 
 def list() -> Result:
-    """Show the built-in designs and models.
+    """Show the built-in designs, models and terms.
 
     Returns:
         The tables "designs", "models" and "parameters".
@@ -38,6 +38,9 @@ def list() -> Result:
                 numbers = map(float, [parameter.default, *parameter.bounds])
                 prior = None if parameter.fixed else str(parameter.distribution)
                 parameters.append((model.name, parameter.name, *numbers, prior))
+        terms = {term.name: term for model in family.models for term in model.known_terms.values()}
+        lines.append(f"{family.name} terms, as in --model '{family.models[-1].name} + habit'")
+        lines += [f"  {name:23}{term.description}" for name, term in terms.items()]
     columns = ["model", "parameter", "default", "low", "high", "prior"]
     tables = {
         "designs": pl.DataFrame(designs, ["name", "family", "description"], orient="row"),

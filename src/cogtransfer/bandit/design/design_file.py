@@ -30,6 +30,7 @@ from cogtransfer.bandit.task import (
     NONE,
     ONE_DIMENSION,
     PAIRS,
+    SEVERAL_CUES,
     Episode,
     has_fixed_pairs,
     join,
@@ -162,6 +163,8 @@ class BanditDesign(TaskFields, CounterbalancedDesign):
         kinds = {OUTCOMES_SHOWN[kind] for task in tasks for kind in task.displays.shown}
         if self.cues:
             kinds.add(CUES)
+        if len(self.cues) > 1:
+            kinds.add(SEVERAL_CUES)
         if len(self.dimensions) <= 1:
             kinds.add(ONE_DIMENSION)
         is_listed = any(stage.has_shows for task in tasks for stage in task.stages)

@@ -1,6 +1,7 @@
 """The built-in bandit models, one file each, and the parts that they share."""
 
 from cogtransfer.bandit.models import (
+    abstraction,
     c_ibl,
     cc_ibl,
     cc_rl,
@@ -29,7 +30,15 @@ FEATURE_MODELS = (
 )
 # The other ways to read CC-RL's Eq. 6. None of them is among the default models.
 OTHER_READINGS = cc_rl.step, cc_rl.signs, cc_rl.centred
-MODELS = random.model, *FEATURE_MODELS, *OTHER_READINGS, delta.model, range_.model, task_sets.model
+MODELS = (
+    random.model,
+    *FEATURE_MODELS,
+    *OTHER_READINGS,
+    delta.model,
+    range_.model,
+    task_sets.model,
+    abstraction.model,
+)
 
 # As Malloy et al. compare them.
 MODEL_SETS = {

@@ -21,6 +21,7 @@ from cogtransfer.bandit.task import (
     NOT_SHOWN,
     ONE_DIMENSION,
     PAIRS,
+    SEVERAL_CUES,
     Episode,
     has_fixed_pairs,
     new_episode,
@@ -136,6 +137,7 @@ def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, A
 def _traits(columns: dict[str, Any], people: Sequence[Person[Episode]]) -> frozenset[str]:
     kinds = np.flatnonzero(np.bincount(columns["shown"][columns["choice"] >= 0]))
     has = {CUES: columns["cues"].size > 0, PAIRS: _mostly_pairs(people)}
+    has[SEVERAL_CUES] = columns["cues"].shape[1] > 1
     has[ONE_DIMENSION] = columns["features"].shape[2] == 1
     return frozenset([OUTCOMES_SHOWN[kind] for kind in kinds] + [name for name in has if has[name]])
 
