@@ -62,7 +62,7 @@ def call(name, thing):
     for each in inspect.signature(thing).parameters.values():
         if each.kind == each.KEYWORD_ONLY and "*" not in parts:
             parts.append("*")
-        is_plain = isinstance(each.default, str | int | float | tuple | None)
+        is_plain = type(each.default) in (str, int, float, bool, tuple, type(None))
         default = f"={each.default!r}" if is_plain else "=…"
         if each.kind == each.VAR_KEYWORD:
             parts.append(f"**{each.name}")

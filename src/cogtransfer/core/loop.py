@@ -46,7 +46,8 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
         # The lower bounds always hold. They tell the compiler that no index counts from the end.
         while 0 <= place.trial < end and place.row >= 0:
             situation = observe(episode, place)
-            offer = begin_choice(terms, episode, place, situation)
+            if has_terms:  # a constant, so a plain model compiles none of these steps
+                offer = begin_choice(terms, episode, place, situation)
             is_scored = len(record.scored) == 0 or record.scored[place.row]
             if is_scored or always_asks:
                 probabilities.fill(0.0)
@@ -61,9 +62,10 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
                     are_probabilities(probabilities) and restrict(episode, place, probabilities)
                 ):
                     return math.nan, place
-                adjust(terms, parameters, offer, probabilities)
-                if has_terms and not are_probabilities(probabilities):
-                    return math.nan, place
+                if has_terms:
+                    adjust(terms, parameters, offer, probabilities)
+                    if not are_probabilities(probabilities):
+                        return math.nan, place
             if is_playing:
                 act(episode, place, draw_action(record.stream, probabilities))
             action, outcome, after = advance(episode, place)
@@ -78,7 +80,8 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
             if reveals and not has_steps:
                 reveal(state, parameters, situation, record.hidden[row])
             shown, seen = show(episode, place, after, situation, outcome)
-            teach_terms(terms, parameters, offer, action, seen)
+            if has_terms:
+                teach_terms(terms, parameters, offer, action, seen)
             if not (caches_beliefs and reuses_beliefs):
                 take_result(record, place.row, learn(state, parameters, shown, action, seen))
             if reveals and has_steps:

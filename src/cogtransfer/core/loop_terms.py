@@ -36,7 +36,7 @@ class TermSteps(NamedTuple):
 
 
 def term_steps(rule: Rule, terms: Sequence[Term], has_inputs: bool) -> TermSteps:
-    if not terms:  # a plain model pays nothing for them
+    if not terms:
         return TermSteps(_nothing, _nothing, _nothing, _nothing)
     sizes, identify, block_at = rule.options
     restrict, n_terms = rule.restrict, len(terms)

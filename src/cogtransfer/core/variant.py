@@ -44,8 +44,9 @@ def compiled_terms(model: Model) -> list[Term]:
 def field_names(model: Model) -> list[str]:
     """The attributes of `parameters` in the compiled code."""
     terms = *model.learning_terms, *compiled_terms(model)
-    names = {SPARE, *model.names, *(name for term in terms for name in term.names)}
-    return sorted(names - {effect.slope for effect in model.effects})
+    names = {*model.names, *(name for term in terms for name in term.names)}
+    # The spare one is last, or Numba would take one model's record for a subtype of another's.
+    return [*sorted(names - {effect.slope for effect in model.effects}), SPARE]
 
 
 def variant_of(model: Model) -> Variant:

@@ -36,7 +36,7 @@ def multistart(
     likelihood, space, p_choice = callback[0], problem.space, problem.record.p_choice
     for index in range(len(points)):
         costs[index] = cost_at(likelihood, problem, points[index])
-    if len(ends) == 0:
+    if len(ends) == 0 or len(best) == 0:
         return 0
     priority, point = costs.copy(), best.copy()  # the lowest priority value goes first
     priority[0] -= POSTPONE  # the first point is always tried
