@@ -62,6 +62,5 @@ for model in [*seconds] * 30:
 np.testing.assert_allclose(costs[SUM], costs[BY_HAND], rtol=1e-9)
 choices = len(points) * sum(len(case.scored) for case in cases)
 print(f"by hand: {seconds[BY_HAND] / choices * 1e9:.0f} ns a choice")
-print(
-    f"the sum: {seconds[SUM] / choices * 1e9:.0f} ns, {seconds[SUM] / seconds[BY_HAND]:.2f} times that"
-)
+ratio = seconds[SUM] / seconds[BY_HAND]
+print(f"the sum: {seconds[SUM] / choices * 1e9:.0f} ns, {ratio:.2f} times that")

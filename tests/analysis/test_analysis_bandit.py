@@ -112,6 +112,7 @@ def test_people_with_more_blocks_than_the_design(shared_data):
     assert overall(result, "gain", "over chance")[ALL]["low"] > 0
 
 
+@pytest.mark.slow
 def test_bandits_need_no_bayes_extra(guesses, tmp_path):
     guesses.head(540).write_csv(data := tmp_path / "two.csv")
     script = (

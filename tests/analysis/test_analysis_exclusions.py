@@ -21,6 +21,7 @@ def agents(count, name, seed, **settings):
     return table.with_columns(pl.col("participant").str.replace("flat", name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("measure", ["accuracy", "binomial"])
 @pytest.mark.parametrize(("attentive", "random"), [(40, 10), (10, 20)])
 def test_random_responders_are_the_ones_marked(measure, attentive, random):

@@ -23,6 +23,8 @@ from cogtransfer.inference.regression.mixed_effects import (
 )
 from cogtransfer.inference.regression.summary import Posterior
 
+pytestmark = pytest.mark.slow
+
 # Every sample here has 32 people in each condition, so that one compiled sampler serves all.
 DESIGN, COUNT = cogtransfer.load_design("joint-structure"), 32
 REPEAT_EFFECT, GOAL_EFFECT = 0.6, -0.4

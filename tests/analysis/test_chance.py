@@ -44,6 +44,7 @@ def printed_verdicts(result):
     return verdicts
 
 
+@pytest.mark.slow
 def test_one_test_in_twenty_is_significant_for_random_choosers(monkeypatch):
     printed, tabled = [], []
     for name in BANDITS:
@@ -61,6 +62,7 @@ def test_one_test_in_twenty_is_significant_for_random_choosers(monkeypatch):
     assert 0.03 < np.mean(tabled) < 0.07
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BANDITS + GRIDS)
 def test_the_level_of_chance_is_the_mean_of_simulated_random_choosers(name):
     design = cogtransfer.load_design(name)
@@ -126,6 +128,7 @@ def test_gain_from_plain_rewards_is_measured_from_its_own_trials_chance():
     assert effect["chance"] == pytest.approx(7) and abs(effect["t"]) < 3
 
 
+@pytest.mark.slow
 def test_a_plug_in_gets_its_chance_from_simulated_random_choosers(gonogo):
     fields = cogtransfer.load_design("go-to-win").model_dump(exclude_unset=True)
     fields["contrasts"].append({"name": "level", "plus": [{"cue": "go-to-win"}]})
@@ -134,6 +137,7 @@ def test_a_plug_in_gets_its_chance_from_simulated_random_choosers(gonogo):
     assert set(table["direction"]) == {"unresolved"}
 
 
+@pytest.mark.slow
 def test_long_wanders_do_not_pass_for_learning():
     random, visits = np.random.default_rng(0), [*range(1, 9), *range(1, 9), *range(1, 17)]
     trials = pl.DataFrame(

@@ -164,6 +164,7 @@ def test_experiments_are_compared_by_welchs_test(cli, tmp_path, monkeypatch):
     assert counts.rows() == [("ambiguous-structure", 2), ("joint-structure", 4)]
 
 
+@pytest.mark.slow
 def test_a_planted_difference_of_intercepts_is_found_and_drawn(tmp_path):
     tables = [plant(DESIGN, 20, lambda row, level=level: level, spread=0.2) for level in (1, -0.5)]
     result = cogtransfer.analyze(tables, DESIGN, slopes=False, out=tmp_path, **QUICK)

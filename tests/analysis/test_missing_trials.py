@@ -23,6 +23,7 @@ def own(result, name):
     return result[name].filter(FIRST)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trial", [1, 8, 15, 16, 30, 31, 45])
 @pytest.mark.parametrize("block", [1, 6])
 def test_the_other_trials_stay_in_their_thirds(choices, block, trial):
@@ -61,6 +62,7 @@ def test_stages_that_were_always_shorter_are_cut_into_their_own_thirds(choices):
     assert "stages are longer or shorter than the design's" in str(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("blocks", "taken_for"), [(6, "2 to 6"), (5, "1 to 5")])
 def test_blocks_keep_the_tables_numbers(choices, blocks, taken_for):
     design = DESIGN.model_copy(update={"blocks": blocks})
@@ -89,6 +91,7 @@ def test_one_block_has_no_block_figure_and_says_why(tmp_path):
     assert "Too few" not in result.path.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "trial",
     [100 * BLOCK + TRIAL, TRIAL + 2, pl.int_range(pl.len()).over("participant") + 2 * BLOCK],

@@ -23,6 +23,7 @@ def played(design, seed=0):
     return cogtransfer.simulate(design, "delta", participants=4, seed=seed, jobs=1).table
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", ["reversal", LATER])
 @pytest.mark.parametrize("names", [("baseline", "retest"), ("pre", "post")])
 def test_each_session_is_analyzed_by_itself_in_the_order_played(design, names):
@@ -38,6 +39,7 @@ def test_each_session_is_analyzed_by_itself_in_the_order_played(design, names):
             assert result[kind].filter(session=name).drop("session").equals(alone[kind])
 
 
+@pytest.mark.slow
 def test_sessions_named_by_date_are_numbered_and_an_empty_one_is_skipped(tmp_path):
     day = pl.format("{} {}", pl.col("participant").rle_id(), "visit")
     parts = [played("reversal"), played("reversal", seed=1), played("reversal").head(1)]
@@ -55,6 +57,7 @@ def verdicts(result):
     return [line for line in result.findings if not any(words in line for words in counts)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", ["reversal", "dimension-shift", "range-adaptation", WITHIN])
 def test_a_one_trial_dropout_changes_no_verdict_and_is_not_counted(design):
     table = played(design)

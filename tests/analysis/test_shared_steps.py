@@ -59,6 +59,7 @@ def case(request):
     return Case(request.param)
 
 
+@pytest.mark.slow
 def test_a_repeated_design_is_analyzed_by_session_and_a_split_one_whole(case):
     parts = {"pre": case.table, "post": case.played(seed=1)}
     table = pl.concat(part.with_columns(session=pl.lit(name)) for name, part in parts.items())
@@ -71,6 +72,7 @@ def test_a_repeated_design_is_analyzed_by_session_and_a_split_one_whole(case):
     assert split["participants"]["participant"].to_list() == list("abcd")
 
 
+@pytest.mark.slow
 def test_who_is_excluded_and_who_is_then_described(case):
     trial, n_trials = pl.col("trial"), case.design.n_trials
     table = case.table.remove(trial > 14, participant="b")
@@ -90,6 +92,7 @@ def test_who_is_excluded_and_who_is_then_described(case):
     assert (times["choices"], times["mean_ms"]) == (n_trials, 50 * (n_trials + 1))
 
 
+@pytest.mark.slow
 def test_a_missed_first_trial_of_a_finished_run_is_not_a_dropout(case):
     table = case.table.remove(participant="a", trial=1).with_columns(finished=True)
     people = case.analyze(table)["participants"]
@@ -109,6 +112,7 @@ def learn(state, parameters, situation, action, outcome):
     pass
 
 
+@pytest.mark.slow
 def test_a_model_reads_its_inputs_but_no_outcome(case):
     model = Model(
         "given-share", case.family, [], start, policy, learn, inputs=["share"], fast=False
@@ -133,6 +137,7 @@ def accuracies(table):
     return scored.pivot("cue", index="participant", values="right", aggregate_function="mean")
 
 
+@pytest.mark.slow
 def test_a_plug_ins_contrast_is_scipys_test_of_the_answered_trials(tmp_path):
     table = cogtransfer.simulate("go-to-win", participants=12).table
     table = table.with_columns(pl.when(pl.col("trial") % 7 > 0).then(pl.col("go", "reward")))
@@ -147,6 +152,7 @@ def test_a_plug_ins_contrast_is_scipys_test_of_the_answered_trials(tmp_path):
     assert "no-go-to-avoid" in (tmp_path / "figures" / "scores.svg").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_a_plug_ins_level_is_tested_against_chance():
     contrasts = [{"name": "learned", "plus": [{"cue": "go-to-win"}]}]
     design = {"based_on": "go-to-win", "contrasts": contrasts}
@@ -156,6 +162,7 @@ def test_a_plug_ins_level_is_tested_against_chance():
     assert mean + chance == pytest.approx(accuracies(table)["go-to-win"].mean())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("within", [False, True])
 def test_a_plug_ins_conditions_are_between_people_or_counterbalanced(within):
     fields = {"conditions": BY_VALENCE, "within": within, "contrasts": [GO_TO_WIN_OVER_AVOID]}
@@ -204,6 +211,7 @@ def test_a_plug_in_that_would_score_the_wrong_cues_is_refused(monkeypatch):
         case.analyze(case.table)
 
 
+@pytest.mark.slow
 def test_a_plug_in_adds_an_analysis_with_an_option_of_its_own(monkeypatch, tmp_path):
     import cogtransfer_gonogo
 

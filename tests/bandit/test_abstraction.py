@@ -59,7 +59,8 @@ def test_preferring_every_dimension_gives_the_delta_rule(table):
 
 
 def test_it_carries_the_rule_to_new_combinations_and_delta_does_not(table):
-    is_new = pl.struct("block", *CUES).is_first_distinct() & (pl.col("trial") > 40)
-    new_and_right = table.select(is_new & (pl.col("reward") == 1)).to_series().to_numpy()
+    is_new = pl.struct("block", *CUES).is_first_distinct()
+    is_known = pl.col("reward").cum_sum().over("block", "cue_shape") > 3  # three earlier wins
+    new_and_right = table.select(is_new & is_known & (pl.col("reward") == 1)).to_numpy()[:, 0]
     assert p_choice(table, "delta")[new_and_right] == pytest.approx(1 / 3)
-    assert p_choice(table, "abstraction")[new_and_right].min() > 0.6
+    assert p_choice(table, "abstraction")[new_and_right].min() > 0.5

@@ -16,6 +16,7 @@ def guesses(design, count=6):
     return cogtransfer.simulate(design, "random", participants=count, jobs=1).table
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("win", "loss"), [(1, -1), (0, -10), (10, 1)])
 @pytest.mark.parametrize("pays", [{}, {"payoffs": {"square": 0.9, "circle": 0.5, "triangle": 0.1}}])
 def test_other_amounts_recode_rewards_and_scale_gain(win, loss, pays):

@@ -252,6 +252,7 @@ def test_niv_likelihood(shared_data):
     assert p_choice.log().sum() == pytest.approx(-11466.6027, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_wang_and_soltanis_likelihoods(shared_data):
     theirs = pl.read_csv(shared_data / "human/wang-soltani2025-fits.csv")
     data = shared_data / "human/wang-soltani2025.csv"

@@ -145,6 +145,7 @@ def test_structure_rl_matches_its_twin(table):
     assert len(FAMILY.named_models["structure-rl"].free) == 9
 
 
+@pytest.mark.slow
 def test_structure_rl_improves_and_comes_to_believe_its_condition():
     played = cogtransfer.simulate("feature-transfer", "structure-rl", participants=300)
     table = cogtransfer.replay(played.table, parameters=played).table

@@ -71,6 +71,7 @@ def never_forget(count, parameters, trial, choice, reward):
     count[0] += reward
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sessions", [(1, 2), ("pre", "post")])
 def test_a_model_starts_afresh_in_each_session(sessions):
     parts = [(session, block, 1) for session in sessions for block in (1, 2)]

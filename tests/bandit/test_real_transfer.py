@@ -23,12 +23,14 @@ def test_range_gives_the_authors_likelihood_for_all_800(shared_data):
     assert both["p_choice"].to_list() == pytest.approx(both["nll_learning"].to_list(), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_users_model_reads_both_outcomes(shared_data):
     data = shared_data / "human/fontanesi2019.csv"
     table = cogtransfer.replay(data, f"{EXAMPLES / 'fontanesi.py'}:model").table
     assert table["p_choice"].log().sum() == pytest.approx(-2947.2159, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_declared_contrasts_give_the_published_accuracies(shared_data):
     fields = {"based_on": "range-adaptation"}
     fields["contrasts"] = cogtransfer.load_design(fields).model_dump()["contrasts"]
@@ -41,6 +43,7 @@ def test_declared_contrasts_give_the_published_accuracies(shared_data):
     assert result.findings[3].endswith("below 0.5.")
 
 
+@pytest.mark.slow
 def test_the_cued_rules_load_with_their_sessions(shared_data):
     table = pl.read_csv(shared_data / "human/eisenberg2019-rules.csv")
     few = table.filter(pl.col("participant") <= "p002")
@@ -51,6 +54,7 @@ def test_the_cued_rules_load_with_their_sessions(shared_data):
     }
 
 
+@pytest.mark.slow
 def test_with_their_priors_the_sampler_gives_fontanesis_stan_estimates(shared_data):
     published = {
         "gain_rate": (0.0594, 0.0111),

@@ -106,6 +106,7 @@ def stage_told(state, parameters, trial, out):
     out[0] = trial.stage
 
 
+@pytest.mark.slow
 def test_a_model_is_told_of_a_stage_only_with_notice():
     table = simulated("reversal", participants=1)
     spy = replace(random.model, hidden={"told": "one"}, reveal=stage_told)
@@ -276,6 +277,7 @@ def test_the_jumpstart_of_a_pair_is_the_first_third_of_its_own_trials():
     )
 
 
+@pytest.mark.slow
 def test_a_schedule_is_played_as_it_is_written(tmp_path):
     (tmp_path / "trials.csv").write_text(SCHEDULE)
     (design := tmp_path / "cards.toml").write_text('family = "bandit"\nschedule = "trials.csv"\n')

@@ -63,6 +63,7 @@ def p_choice(table, model, **settings):
     return cogtransfer.replay(table, model, set=settings).table["p_choice"].to_numpy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", FAMILY.named_models)
 def test_an_outcome_that_was_not_shown_changes_nothing(model):
     for seed in range(4):
@@ -171,6 +172,7 @@ def test_task_sets_follows_its_rule():
     np.testing.assert_allclose(ours, [*slow_task_sets(table, 0.4, 5, 0.7)])
 
 
+@pytest.mark.slow
 def test_task_sets_transfer_both_ways_and_the_delta_rule_neither():
     sizes = cogtransfer.power("task-sets", ["task-sets", "delta"])["sample_sizes"]
     assert sizes["contrast"].to_list() == ["positive-transfer", "negative-transfer"] * 2
@@ -215,6 +217,7 @@ def counting_learn(state, parameters, trial, choice, reward):
     return 1.0 * trial.ends_stage + 2.0 * trial.ends_block
 
 
+@pytest.mark.slow
 def test_only_learn_is_told_that_a_stage_ends_and_there_is_one_trial_type():
     table = pl.DataFrame(
         {"participant": "p", "block": 1, "trial": [1, 2, 3, 4], "stage": [1, 1, 2, 2]}
@@ -243,6 +246,7 @@ def test_a_model_that_does_not_say_how_it_treats_such_trials_is_refused(kind, re
         cogtransfer.simulate("range-adaptation", PLAIN)
 
 
+@pytest.mark.slow
 def test_a_model_reads_the_columns_that_it_names():
     model = replace(FAMILY.named_models["random"], policy=timed_policy, inputs=["rt_ms"])
     replayed = cogtransfer.replay(SIMPLE, model).table.sort("trial")

@@ -59,6 +59,7 @@ def test_list_names_everything(cli):
     assert all(name in printed for name in ("dimensions", "cc-ibl", "kalman-ucb", "keep_memory=0"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["bandit", "gridworld"])
 def test_starters_run_as_they_are(cli, tmp_path, family):
     for kind in ("design", "model"):
@@ -98,6 +99,7 @@ def test_bad_input_exits_2_and_names_the_cause(cli, tmp_path, line, message):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_report_stands_alone_and_keeps_text_as_text(cli, tmp_path):
     table = cogtransfer.simulate("feature-transfer", "frl", participants=1).table
     hostile = pl.col("participant") + "<script>", pl.col("stage") + r" $\oops$"

@@ -108,6 +108,7 @@ def edit_distances(state, parameters, press, key, outcome):
     press.distance[0, 0] = 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fast", [False, True])
 @pytest.mark.parametrize(
     ("design", "family", "learn", "line"),
@@ -129,6 +130,7 @@ def test_one_clear_learner_is_not_called_a_guesser():
     assert "one participant gives no interval" in headline
 
 
+@pytest.mark.slow
 def test_models_play_each_session_at_its_own_estimates(drawn, tmp_path):
     """The sessions are different stages here, so that each has a curve."""
     design = {"family": "bandit", "options": 2, "blocks": 4, "stages": [{"trials": 20}]}

@@ -10,6 +10,8 @@ import cogtransfer
 from cogtransfer.bandit.models import cucb, frl, random
 from cogtransfer.files.designs import format_design
 
+pytestmark = pytest.mark.slow
+
 WORDS = " in which the targets of all earlier stages go on paying just as they did before"
 RENAMED = ["positive-transfer", "null-transfer", "negative-transfer", "positive>null", "late>early"]
 

@@ -48,6 +48,7 @@ def run_commands(code, cli):
     return printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page)], ids=lambda page: page.stem
 )

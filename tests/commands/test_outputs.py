@@ -28,6 +28,7 @@ def refused(run, line, message):
     assert everything() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["study/participants.csv", "data.csv"])
 def test_raw_data_in_the_results_folder_are_never_replaced(run, source):
     Path("study").mkdir()

@@ -18,6 +18,7 @@ from cogtransfer.papers.transfer.claims import judge
 from cogtransfer.papers.transfer.report import KEY, readings_figure
 
 
+@pytest.mark.slow
 def test_generalization_matches_the_paper(tmp_path):
     result = cogtransfer.reproduce("generalization", participants=1000, out=tmp_path)
     table = pl.read_csv(tmp_path / "contrasts.csv")
@@ -169,6 +170,7 @@ def perfect_gain():
     )
 
 
+@pytest.mark.slow
 def test_tuning_finds_more_reward_than_any_step_away_from_it():
     design, model = cogtransfer.load_design("feature-transfer"), FAMILY.named_models["frl"]
     (chosen,) = transfer_tuning.tune(design, [model], seed=0)
@@ -220,6 +222,7 @@ def test_transfer_says_whose_choices_it_predicts(tmp_path):
     assert ("best predicts" in result.findings[-1]) == (low > 0)
 
 
+@pytest.mark.slow
 def test_all_readings_are_tested_on_request(tmp_path, monkeypatch):
     for name, size in {"ROUNDS": 1, "CANDIDATES": 8, "KEPT": 7, "AGENTS": 1}.items():
         monkeypatch.setattr(transfer_tuning, name, size)

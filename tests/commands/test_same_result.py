@@ -7,6 +7,8 @@ from polars.testing import assert_frame_equal
 
 import cogtransfer
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(3)
 MODELS = ["frl", "cucb", "ibl"]
 DESIGNS = {

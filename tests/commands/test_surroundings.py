@@ -31,6 +31,7 @@ def test_output_redirected_on_windows_keeps_its_minus_signs(tmp_path, monkeypatc
     assert rb"\u03b1 -1" in sys.stdout.buffer.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="it sends a POSIX signal")
 def test_ctrl_c_says_how_to_resume(tmp_path):
     # A shell's background jobs, as in CI, start with SIGINT ignored.
@@ -62,6 +63,7 @@ def test_ctrl_c_says_how_to_resume(tmp_path):
     assert list(tmp_path.glob("chunks/*"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="it sends a POSIX signal")
 def test_ctrl_c_in_compiled_code_is_no_crash():
     script = """
@@ -79,6 +81,7 @@ for _ in range(12):
     assert subprocess.run([sys.executable, "-c", script], timeout=600).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_dict_is_a_design_in_every_command(tmp_path):
     fields = tomllib.loads(DESIGN.read_text("utf-8")) | {"name": "cards"}
     assert cogtransfer.load_design(fields) == cogtransfer.load_design(DESIGN)

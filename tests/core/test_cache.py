@@ -86,6 +86,7 @@ def test_code_that_is_not_used_for_a_month_is_removed(folder):
     assert (used.exists(), unused.exists()) == (True, False)
 
 
+@pytest.mark.slow
 def test_chains_are_checked_without_a_home_folder_or_the_whole_of_arviz(folder):
     script = """
 import sys, numpy
@@ -109,6 +110,7 @@ def run_with_plug_in(site, module, script):
     return subprocess.check_output(command, cwd=site, text=True)
 
 
+@pytest.mark.slow
 def test_a_plug_in_runs_under_another_module_name(tmp_path):
     script = "print(cogtransfer.simulate('go-to-win', participants=1).table.write_csv())"
     tables = [run_with_plug_in(tmp_path / name, name, script) for name in ("original", "renamed")]
@@ -116,6 +118,7 @@ def test_a_plug_in_runs_under_another_module_name(tmp_path):
     assert tables[0].startswith("participant,")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edited", ["plug/__init__.py", "beside.py"])
 def test_an_interrupted_run_does_not_resume_after_a_plug_in_is_edited(folder, tmp_path, edited):
     script = """

@@ -27,6 +27,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bandit", "gridworld", "gonogo"])
 def test_every_family_keeps_the_contract(name):
     family = find_family(name)
@@ -50,6 +51,7 @@ def test_it_is_simulated_fitted_and_recovered(cli):
     assert (recovered["parameter_recovery"]["low"] > 0).all()
 
 
+@pytest.mark.slow
 def test_power_finds_the_pavlovian_effect_only_where_there_is_one():
     def needed(bias):
         found = cogtransfer.power("go-to-win", pool=300, set={"pavlovian_bias": bias, "go_bias": 0})
@@ -167,6 +169,7 @@ def misnamed(family):
     return {"read": lambda table: replace(family.read(table), family_name="bandit")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "breach"),
     [

@@ -86,6 +86,7 @@ def cluster_that_loses_a_busy_worker():
     assert killed
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path):
     def run(out, **where):
         models = ["frl", EXAMPLE]
@@ -102,6 +103,7 @@ def test_a_dask_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path)
     assert remote == local
 
 
+@pytest.mark.slow
 def test_when_dask_gives_up_the_message_says_why_and_how_to_resume(tmp_path, cli):
     command = ["recover", "dimensions", "--model", "frl", "--participants", 400, "--out", tmp_path]
     with (

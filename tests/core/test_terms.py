@@ -114,6 +114,7 @@ def test_a_sum_matches_its_twin(rows, terms):
     assert not np.allclose(found, twin(rows, BASE), equal_nan=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("base", [delta.model, range_.model, frl.model], ids=lambda base: base.name)
 def test_each_term_at_its_neutral_value_gives_the_base_model(rows, base):
     table = pl.DataFrame(rows)
@@ -128,6 +129,7 @@ def test_each_term_at_its_neutral_value_gives_the_base_model(rows, base):
             np.testing.assert_allclose(found, expected, rtol=1e-12, err_msg=name)
 
 
+@pytest.mark.slow
 def test_a_users_term_is_added_from_its_file_and_checked(rows, tmp_path):
     (file := tmp_path / "win+stay.py").write_text(WIN_STAY)
     model, values = f"delta+lapse + {file}", BASE | {"win_stay": 1.5, "lapse": 0.2}
@@ -153,6 +155,7 @@ def test_a_sum_is_simulated_fitted_and_replayed_from_its_fits():
     assert replayed["p_choice"].log().sum() == pytest.approx(fits["log_likelihood"].sum())
 
 
+@pytest.mark.slow
 def test_a_term_acts_on_a_grid_agents_keys():
     table = cogtransfer.simulate("joint-structure", "q-learning", participants=1).table
     values = {"stickiness": 1.0}

@@ -16,6 +16,8 @@ from cogtransfer.bandit.models import frl
 from cogtransfer.core.jit.compiling import Compiler
 from cogtransfer.files.models import find_model
 
+pytestmark = pytest.mark.slow
+
 MODEL = """\
 import numpy as np
 from cogtransfer import Model, Parameter

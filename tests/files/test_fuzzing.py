@@ -20,6 +20,8 @@ import cogtransfer
 from cogtransfer.files.tables.reading import read_data
 from cogtransfer.files.tables.writing import write_table
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
 WORDS = [
     *b"0 1 2 -1 65 1e400 nan 2.5 1,5 99999999999999999999 true null NA * ^a$ [] {} [[1]]".split(),

@@ -111,6 +111,7 @@ PLATFORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_each_platforms_draft_gives_two_people_two_arms_and_their_misses(tmp_path, platform):
     result = imported(tmp_path, PLATFORMS[platform])

@@ -136,6 +136,7 @@ def test_a_bad_mapping_is_refused_before_any_file_is_read(tmp_path):
         cogtransfer.import_(tmp_path / "raw", tmp_path / "short.toml")
 
 
+@pytest.mark.slow
 def test_a_script_runs_once_and_reads_from_whichever_folder_it_is_in(tmp_path):
     for name in ("first", "second"):
         (tmp_path / name).mkdir()

@@ -10,6 +10,8 @@ from files.samples import save
 
 import cogtransfer
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("DRAFT_ROUNDS", 4))
 
 

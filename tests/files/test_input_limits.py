@@ -90,6 +90,7 @@ BOMBS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
 def test_bombs_are_refused_under_a_cap_on_memory(tmp_path):
     for name, (make, _) in BOMBS.items():

@@ -149,6 +149,7 @@ def test_a_plug_in_is_checked_too(gonogo):
     assert "p1, p2, p3, p4 always" in read_data(table.with_columns(model=pl.lit("greedy"))).notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     ["bavard2021", "eisenberg2019-rules", "eisenberg2019-shift", "fontanesi2019", "hddm-pst"],
@@ -157,6 +158,7 @@ def test_real_people_are_read(shared_data, name):
     assert len(read_data(shared_data / "human" / f"{name}.csv").people) > 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holdout", [None, "stage"])
 def test_a_one_trial_dropout_changes_no_verdict_whatever_its_id(holdout):
     table = cogtransfer.simulate("range-adaptation", "range", participants=2, seed=3).table

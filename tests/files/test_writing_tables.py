@@ -84,6 +84,7 @@ for out in sys.argv[4:]:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
 def test_a_full_disk_leaves_the_earlier_table(tmp_path):
     """A limit on file size stands in for the full disk."""

@@ -170,6 +170,7 @@ class Enumeration:
         return " | ".join(" + ".join(cluster) for cluster in self.partitions[self.best()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("average", [0, 1])
 @pytest.mark.parametrize("seed", range(3))
 def test_beliefs_and_choices_equal_full_enumeration(seed, average):
@@ -218,6 +219,7 @@ def test_beliefs_and_choices_equal_full_enumeration(seed, average):
         assert ours["independent"]["mapping_partition"][index] == mappings.spelled()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("average", [0, 1])
 @pytest.mark.parametrize("name", ["joint", "independent", "meta"])
 def test_infinite_concentration_is_the_flat_agent(name, average):
@@ -227,6 +229,7 @@ def test_infinite_concentration_is_the_flat_agent(name, average):
     assert (cogtransfer.replay(table, name, set=limit).table["p_choice"] - flat).abs().max() < 1e-12
 
 
+@pytest.mark.slow
 def test_controls_by_hand():
     table = cogtransfer.simulate(
         "joint-structure", "flat", participants=1, condition="repeat"
@@ -252,6 +255,7 @@ def test_controls_by_hand():
     assert result[f"p_goal_{goal}"][first] == pytest.approx(softmax([2 * chosen, 2 * other])[0])
 
 
+@pytest.mark.slow
 def test_thirty_contexts_run_under_the_cap_and_say_so():
     design = small_design(0, contexts=30, visits=4)
     result = cogtransfer.simulate(design, "meta", participants=2, set={"max_partitions": 200})
@@ -260,6 +264,7 @@ def test_thirty_contexts_run_under_the_cap_and_say_so():
     assert not cogtransfer.simulate(small_design(0), "meta", participants=2).warnings
 
 
+@pytest.mark.slow
 def test_a_beam_of_one_keeps_the_best_partition():
     table = cogtransfer.simulate(small_design(1, contexts=6), "flat", participants=1).table
     result = cogtransfer.replay(table, "independent", set={"max_partitions": 1}).table
@@ -271,11 +276,13 @@ def test_a_beam_of_one_keeps_the_best_partition():
         assert [cluster for cluster in without if cluster] == spelled[row - 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILY.named_models)
 def test_the_contract_holds(name):
     assert cogtransfer.check(name).findings == [f"{name} keeps the contract."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["joint", "independent", "ambiguous"])
 def test_reference_traces(shared_data, name):
     stem = shared_data / "gridworld-traces" / f"{name}-structure"

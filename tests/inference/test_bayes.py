@@ -84,6 +84,7 @@ def assert_matches(effects, term, values, posterior):
     assert row["r_hat"] < 1.01 and min(row["ess"], row["ess_tail"]) > 400
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "heads"),
     [
@@ -113,6 +114,7 @@ def test_the_posterior_and_the_evidence_are_those_of_exact_integration(shape, he
     assert result["fits"]["bias", "bias_sd"].row(0) == pytest.approx((mean, sd), abs=0.15 * sd)
 
 
+@pytest.mark.slow
 def test_reliability_is_that_of_exact_integration():
     heads = [[3, 6], [9, 8], [12, 16], [15, 14], [19, 16], [10, 13]]
     table = tosses(heads, 20).remove(participant="p6", session=2)
@@ -142,6 +144,7 @@ PEOPLE = pl.DataFrame(
 )
 
 
+@pytest.mark.slow
 def test_an_effect_is_that_of_exact_integration(tmp_path):
     people = PEOPLE.reverse()  # the order of its rows must not matter
     priors = ["sd(bias) ~ halfnormal(0.5)", "effects(bias) ~ normal(2)", "bias ~ normal(0, 3)"]
@@ -191,6 +194,7 @@ def test_a_posterior_that_a_broken_model_cuts_off_is_kept_and_distrusted(tmp_pat
     assert "invalid" not in str(quick())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settled", [0, math.inf])
 def test_fast_and_slow_chains_are_shown_both_modes_of_every_session(monkeypatch, settled):
     found = []
@@ -209,6 +213,7 @@ def test_fast_and_slow_chains_are_shown_both_modes_of_every_session(monkeypatch,
     assert centres[3, :, 1] == pytest.approx([0, 0], abs=0.2)  # the group's, for a missing session
 
 
+@pytest.mark.slow
 def test_cores_and_an_interruption_change_nothing(monkeypatch):
     whole, checks = quick(jobs=1)["effects"], run.diagnose
     monkeypatch.setattr(run, "diagnose", lambda draws: 1 / 0)
@@ -230,6 +235,7 @@ def test_effects_are_given_on_the_parameters_own_scale_too():
     assert age["term"] == "age" and 0 < age["sd"] < group["sd"] / 5 and sd["own_mean"] > 0
 
 
+@pytest.mark.slow
 def test_held_out_choices_do_not_count_in_a_fit():
     result = quick(holdout="block", folds=2)
     first, second = (result["heldout"].filter(fold=fold)["bias"] for fold in "12")
@@ -317,6 +323,7 @@ def test_arguments_that_cannot_work_are_refused(given, message):
         quick(**given)
 
 
+@pytest.mark.slow
 def test_a_grid_world_model_is_sampled_too(tmp_path):
     agents = cogtransfer.simulate("joint-structure", "q-learning", participants=3)
     result = cogtransfer.fit(
@@ -328,6 +335,7 @@ def test_a_grid_world_model_is_sampled_too(tmp_path):
     assert "each simulated from a posterior draw" in Path(result.path).read_text()
 
 
+@pytest.mark.slow
 def test_the_power_for_a_difference_is_what_theory_gives_for_a_coin():
     design = {"family": "bandit", "options": 2, "blocks": 1, "stages": [{"trials": 20}]}
     found = cogtransfer.power(design, COIN, difference="bias=0.5,-0.5", participants=40, pool=800)

@@ -17,6 +17,8 @@ from cogtransfer.inference.bayes.sampler.modes import find_modes
 from cogtransfer.inference.fitting import whole_case
 from cogtransfer.inference.optimise.space import make_space
 
+pytestmark = pytest.mark.slow
+
 POINTS = np.array([[0.3, 0.9], [-1.2, -0.4], [2.0, 1.1], [0.6, 1.4], [-0.5, 0.2]])
 
 

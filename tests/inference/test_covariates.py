@@ -11,6 +11,8 @@ import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.inference.bayes.formulas import make_terms
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = pl.DataFrame(
     {
         "participant": [f"00{number}" for number in range(1, 10)],

@@ -59,6 +59,7 @@ def tosses(*counts, trials=100):
     return table.with_columns(intended=1)  # although nothing is ever paid
 
 
+@pytest.mark.slow
 def test_maximum_likelihood_has_its_closed_form_and_flags():
     fits = cogtransfer.fit(tosses(80, 100, 52), COIN, method="ml")["fits"]
     assert fits["heads"].to_list() == pytest.approx([0.8, 1, 0.52], abs=2e-3)
@@ -68,6 +69,7 @@ def test_maximum_likelihood_has_its_closed_form_and_flags():
     )
 
 
+@pytest.mark.slow
 def test_map_and_its_evidence_agree_with_integration():
     def posterior(log_odds):
         p = special.expit(log_odds)
@@ -85,6 +87,7 @@ def test_map_and_its_evidence_agree_with_integration():
     assert fit["heads_sd"] == pytest.approx(math.sqrt(square - mean**2), rel=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("heads", [6, 80])
 def test_map_intervals_are_the_quantiles_of_the_exact_posterior(heads):
     """With a uniform prior the posterior is a beta distribution, which is skewed near an end."""
@@ -98,6 +101,7 @@ def test_map_intervals_are_the_quantiles_of_the_exact_posterior(heads):
         assert row["heads_sd"] == pytest.approx(exact.std(), rel=1 / math.sqrt(1024))
 
 
+@pytest.mark.slow
 def test_one_failure_does_not_lose_the_others():
     who = pl.col("participant")
     table = tosses(80, 70, 60, 90).with_columns(
@@ -154,6 +158,7 @@ def test_niv_by_maximum_likelihood(shared_data):
     assert math.exp(fits["log_likelihood"].sum() / 17_258) == pytest.approx(0.47, abs=0.01)
 
 
+@pytest.mark.slow
 def test_hierarchical_estimates_beat_maximum_likelihood():
     simulated = people(count=60, lapse=0)
     errors = {}
@@ -186,6 +191,7 @@ def test_no_two_of_the_usual_models_are_the_same_model(design, twins):
     assert set(cogtransfer.simulate(design, participants=1).table["model"]) == set(usual["model"])
 
 
+@pytest.mark.slow
 def test_the_group_distribution_is_found_and_can_differ_by_condition():
     random = np.random.default_rng(0)
     log_odds = np.concatenate([random.normal(-1, 0.5, 100), random.normal(1.5, 0.5, 100)])
@@ -201,6 +207,7 @@ def test_the_group_distribution_is_found_and_can_differ_by_condition():
     assert spread.to_list() == pytest.approx([0.5, 0.5], abs=3 * error / math.sqrt(2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["ml", "hierarchical"])
 def test_held_out_choices_of_the_last_block_do_not_touch_the_fit(method):
     table = people(count=2).table
@@ -246,6 +253,7 @@ def test_model_selection_finds_the_generating_model(name):
     assert (comparison["difference"] < -2 * comparison["difference_se"])[1:].all()
 
 
+@pytest.mark.slow
 def test_grid_world_people_are_fitted_with_a_lapse():
     simulated = people(
         "joint", 3, "joint-structure", lapse=0.2, inverse_temperature=6, average_partitions=1
@@ -266,6 +274,7 @@ def test_the_scan_finds_the_best_step_of_a_jumping_likelihood():
         assert ours >= max(run(model, values, person.episode, scoring()) for values in grid) - 1e-6
 
 
+@pytest.mark.slow
 def test_holdout_avoids_overconfident_fits_unless_asked_and_then_warns():
     data, models = people(count=5), ["frl", "random"]
     assert cogtransfer.fit(data, models, holdout="stage")["comparison"]["model"][0] == "frl"
@@ -304,6 +313,7 @@ def _two_ways(state, parameters, trial, probabilities):
     probabilities[1] = 1 - probabilities[0]
 
 
+@pytest.mark.slow
 def test_a_fit_is_flagged_if_another_optimum_is_nearly_as_good():
     model = replace(COIN, policy=_two_ways)
     # The two optima differ by ln(0.8 / 0.78) = 0.025 log units for each choice.
@@ -328,6 +338,7 @@ def _note_a_win(state, parameters, trial, choice, reward):
     state[0] = reward
 
 
+@pytest.mark.slow
 def test_a_parameter_that_does_nothing_for_a_person_is_not_passed_off_as_an_estimate():
     parameters = [Parameter("again", 0.5, (0, 1), LogitNormal(-1, 1)), *COIN.parameters]
     model = Model("wins", "bandit", parameters, _start_without_a_win, _after_a_win, _note_a_win)
@@ -355,6 +366,7 @@ def _past_a_threshold(state, parameters, trial, probabilities):
     probabilities[1] = 1 - probabilities[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_parameters_that_matter_in_only_a_corner_are_not_called_idle(seed):
     threshold = Parameter("threshold", 30, (0, 100), cogtransfer.Normal(30, 3))
@@ -367,6 +379,7 @@ def test_parameters_that_matter_in_only_a_corner_are_not_called_idle(seed):
     assert fit["unused"] == pytest.approx(special.expit(-1))
 
 
+@pytest.mark.slow
 def test_the_same_start_again_does_not_count_as_a_repeat():
     case = whole_case("bandit", read_data(tosses(80)).people[0].episode)
     with Runner() as runner:
@@ -376,6 +389,7 @@ def test_the_same_start_again_does_not_count_as_a_repeat():
     assert "unrepeated" in [each.kind for each in fit.warnings]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_short_study_gives_no_wrong_winner_and_no_wild_estimates(seed):
     design = {"based_on": "reversal", "blocks": 1}
@@ -388,6 +402,7 @@ def test_a_short_study_gives_no_wrong_winner_and_no_wild_estimates(seed):
     assert stats.spearmanr(fitted, true).statistic > 0.6
 
 
+@pytest.mark.slow
 def test_the_groups_evidence_agrees_with_integration_over_its_mean_and_sd():
     heads = np.random.default_rng(1).binomial(100, special.expit(np.linspace(0.5, 2.5, 20)))
     log_odds = np.linspace(-3, 6, 400)
@@ -423,6 +438,7 @@ def test_the_group_does_not_collapse_where_the_likelihood_jumps():
     assert "concentration" not in result["groups"]["parameter"]
 
 
+@pytest.mark.slow
 def test_intervals_allow_for_how_little_a_small_group_tells():
     """Six people who toss alike, and whose group's SD could well be larger than it looks."""
     result = cogtransfer.fit(tosses(*[12] * 6, trials=20), COIN)

@@ -13,6 +13,8 @@ from cogtransfer.core.record import scoring
 from cogtransfer.core.seeds import draw_parameters
 from cogtransfer.files.tables.reading import read_data
 
+pytestmark = pytest.mark.slow
+
 SHORT = {"based_on": "feature-transfer", "blocks": 2}
 DESIGNS = {"bandit": SHORT, "gridworld": "joint-structure"}
 TAPED = [m for family in DESIGNS for m in find_family(family).models if m.learning_ignores]

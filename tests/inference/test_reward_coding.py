@@ -41,6 +41,7 @@ def tables():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("amounts", ["many amounts", "three amounts", "two amounts"])
 @pytest.mark.parametrize("seed", range(len(FOLLOWERS)), ids=[each.name for each in FOLLOWERS])
 def test_recoding_rewards_changes_no_fit(tables, amounts, seed):

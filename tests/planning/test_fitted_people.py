@@ -176,6 +176,7 @@ def test_recovery_holds_what_the_fits_held():
     assert implied["parameter_recovery"].equals(stated["parameter_recovery"])
 
 
+@pytest.mark.slow
 def test_a_short_pilot_asks_for_about_as_many_people_as_the_truth_does():
     design = {"based_on": "reversal", "blocks": 1}
     pilot = cogtransfer.simulate(design, "delta", participants=100)

@@ -110,6 +110,7 @@ def _learn(state, parameters, trial, choice, reward):
     pass
 
 
+@pytest.mark.slow
 def test_a_model_plays_with_its_inputs_and_not_without():
     model = Model("follower", "bandit", [], _start, _follow, _learn, inputs=["hint"])
     people = cogtransfer.simulate("reversal", "random", participants=1)

@@ -23,6 +23,7 @@ def detected(first, second):
     return (stats.ttest_ind(first, -second, axis=1, equal_var=False).pvalue < 0.05).mean(axis=0)
 
 
+@pytest.mark.slow
 def test_with_no_effect_power_is_the_level():
     result = cogtransfer.power("feature-transfer", "random", participants=[30, 177], level=0.1)
     assert result["power"]["low"].to_list() == pytest.approx([0.1] * 6)
@@ -33,6 +34,7 @@ def test_with_no_effect_power_is_the_level():
     assert result["sample_sizes"]["for_80"].null_count() == 3
 
 
+@pytest.mark.slow
 def test_no_power_is_given_beyond_what_the_pool_resolves(tmp_path):
     result = cogtransfer.power("feature-transfer", "random", participants=30_000, out=tmp_path)
     table = pl.read_csv(tmp_path / "power.csv")
@@ -54,6 +56,7 @@ def test_an_effect_opposite_to_its_name_is_flagged():
         assert table["direction"].to_list() == ["as named", "opposite"]
 
 
+@pytest.mark.slow
 def test_power_at_the_papers_sample_agrees_with_direct_repetition():
     design = cogtransfer.load_design("joint-structure")
     models = [find_family("gridworld").named_models[name] for name in ("joint", "flat")]
@@ -70,6 +73,7 @@ def test_power_at_the_papers_sample_agrees_with_direct_repetition():
     assert 0.2 < ours.filter(model="joint", contrast="A>B")["power"][0] < 0.8  # so the test bites
 
 
+@pytest.mark.slow
 def test_inattentive_people_cost_power_as_they_do_in_repetition():
     design, family = cogtransfer.load_design("feature-transfer"), find_family("bandit")
     ours = cogtransfer.power(design, "frl", participants=45, inattentive=0.4, pool=2000)

@@ -51,6 +51,7 @@ def recover_from_the_priors(model, seed):
     return np.transpose(covered), np.transpose(errors), np.transpose(guesses)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", STUDIES)
 def test_people_from_the_priors_are_recovered_as_bayes_rule_promises(family):
     """Their 95% intervals hold the truth 95% of the time, and estimates beat the prior's guess."""
@@ -82,6 +83,7 @@ def _learn(state, parameters, trial, choice, reward):
     pass
 
 
+@pytest.mark.slow
 def test_a_binomial_rate_is_recovered_as_well_as_theory_says_and_an_idle_one_is_not():
     parameters = [Parameter(name, 0.5, (0, 1), Uniform(0, 1)) for name in ("habit", "idle")]
     model = Model("habit", "bandit", parameters, _start, _policy, _learn)

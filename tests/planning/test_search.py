@@ -56,6 +56,7 @@ def test_separation_is_the_squared_distance_without_the_bias_of_noise():
     assert np.mean(found, axis=0) == pytest.approx([0, 1.25, 1.25], abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_winner_is_better_on_fresh_seeds_and_runs_unchanged(tmp_path):
     models = ["joint", "independent", "meta"]
     result = cogtransfer.search(

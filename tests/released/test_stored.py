@@ -51,6 +51,7 @@ def test_a_stored_mapping_imports_the_same_table():
     assert_same_values("imported.csv", "new.csv")
 
 
+@pytest.mark.slow
 def test_stored_fits_replay_to_the_same_table():
     using.run("replay imported.csv --model sticky.py:model --parameters fits.csv --out new.csv")
     assert_same_values("replayed.csv", "new.csv")

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from server.browsing import Tab
 from server.served import Visitor, every_kind_of_trial, small_bandit, small_grid
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"feedback_ms": 0, "gap_ms": 0, "practice_trials": 0}
 
 

@@ -1,6 +1,7 @@
 """The researcher's page."""
 
 import polars as pl
+import pytest
 from playwright.sync_api import expect
 from server.browsing import Tab
 from server.served import NO_READING, Visitor, custom_bandit, small_bandit
@@ -10,6 +11,8 @@ from starlette.routing import Mount
 from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.wording import origin
 from cogtransfer.server.web import hosting
+
+pytestmark = pytest.mark.slow
 
 MARKUP = '=1+1 <img src=x onerror="throw 1">'
 

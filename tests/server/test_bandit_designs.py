@@ -78,6 +78,7 @@ def piloted_and_simulated(design, sqlite):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["dimensions", "range-adaptation", "task-sets", "dimension-shift", "reversal"]
 )

@@ -24,6 +24,8 @@ import cogtransfer
 from cogtransfer.bandit.screens.cards import COLORS
 from cogtransfer.server.screens import shapes
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"feedback_ms": 0, "gap_ms": 0, "practice_trials": 1}
 MARKUP = '=1+1 <img src=x onerror="throw 1">'
 

@@ -16,6 +16,8 @@ import cogtransfer
 from cogtransfer.bandit.screens.cards import COLORS
 from cogtransfer.files.designs import built_in_designs
 
+pytestmark = pytest.mark.slow
+
 WINDOWS = [{"width": 390, "height": 720}, {"width": 1280, "height": 600}]
 NOTE_FEEDBACK = """window.told = [];
     new MutationObserver(([{ target }]) => {

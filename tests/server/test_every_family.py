@@ -54,6 +54,7 @@ def at_first_trial(client, context, kind):
     return Tab(context, client, "?participant=a").go_to(kind)
 
 
+@pytest.mark.slow
 @every_family
 def test_own_pictures_are_shown(make, kind, names, host, context, tmp_path):
     for shade, name in enumerate(names):
@@ -69,6 +70,7 @@ def test_own_pictures_are_shown(make, kind, names, host, context, tmp_path):
     assert (tab.off_screen(), tab.problems) == ([], [])
 
 
+@pytest.mark.slow
 @every_family
 def test_labels_are_shown_and_the_table_keeps_the_names(make, kind, names, host, context, sqlite):
     labels = {name: f"Ж{number}" for number, name in enumerate(names)}
@@ -235,6 +237,7 @@ def test_a_family_with_no_screens_says_so(cli, monkeypatch, tmp_path):
     assert not (tmp_path / "pilot.sqlite").exists()
 
 
+@pytest.mark.slow
 def test_a_plug_in_is_imported_without_the_server_extra():
     absent = ["fastapi", "uvicorn", "sqlalchemy", "alembic", "httpx", "linkify_it"]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import cogtransfer.plugin"

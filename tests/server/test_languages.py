@@ -17,6 +17,8 @@ from cogtransfer.server.screens.wording import (
     untranslated,
 )
 
+pytestmark = pytest.mark.slow
+
 RUSSIAN = "{#%s|one:# очко|few:# очка|many:# очков}"
 
 

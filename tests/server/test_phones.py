@@ -7,6 +7,8 @@ from server.served import NO_READING, Visitor, custom_bandit, small_bandit, smal
 
 from cogtransfer.server.screens.shapes import SHAPES
 
+pytestmark = pytest.mark.slow
+
 INSTANT = NO_READING | {"feedback_ms": 0, "gap_ms": 0}
 LASTING = NO_READING | {"feedback_ms": 60_000}
 UPRIGHT, SIDEWAYS = (360, 640), (667, 320)

@@ -40,6 +40,7 @@ def pictured(dimension="thing", files=FILES):
     )
 
 
+@pytest.mark.slow
 def test_the_pictures_are_loaded_first_and_are_those_of_the_export(host, context, folder, sqlite):
     client, shown = host(pictured(), folder=folder), []
     context.route("**/pictures/*", lambda request: request.abort())

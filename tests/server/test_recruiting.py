@@ -21,6 +21,7 @@ ONE_TRIAL = {"shows": [{"correct": 1}], "trials": 1}
 QUIZ = [{"text": "Two and two?", "options": ["3", "4"], "answer": "4"}]
 
 
+@pytest.mark.slow
 def test_each_exit_has_its_own_code_and_a_button_that_returns_it(host, context):
     design = small_bandit(
         **NO_READING | {"quiz": QUIZ},
@@ -204,6 +205,7 @@ def test_someone_on_the_first_releases_debrief_is_paid(sqlite):
     assert payments["id", "bonus"].rows() == [("finisher", 0.38), ("stopper", 0)]
 
 
+@pytest.mark.slow
 def test_a_second_session_is_for_the_same_person_once_it_is_due(host, context, database):
     later = [{"after_hours": 24, "completion_code": "TWO"}]
     settings = {"later_sessions": later, "most_participants": 1, "completion_code": "ONE"}
@@ -253,6 +255,7 @@ def test_a_session_in_a_link_means_nothing_to_a_study_of_one(host):
     assert Visitor(client, "a", session=2).headers == Visitor(client, "a").headers
 
 
+@pytest.mark.slow
 def test_playing_the_last_trial_earns_the_next_session(host):
     client = host(custom_bandit(NO_READING | {"later_sessions": [{}]}, stages=[ONE_TRIAL]))
     Visitor(client, "a").go_to("choice").answer(0)

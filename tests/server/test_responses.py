@@ -155,6 +155,7 @@ def as_before_tasks_were_stored(client):
     client.study.database.write(scripts.update().values(dealt=None, lasting=None))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("design", "kind"), [(small_bandit, "choice"), (small_grid, "walk")])
 def test_a_run_keeps_its_trials_when_new_code_draws_others(
     host, monkeypatch, tmp_path, design, kind

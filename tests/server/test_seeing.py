@@ -23,6 +23,8 @@ from cogtransfer.bandit.screens.cards import COLORS, feature_looks
 from cogtransfer.core.experiment import Experiment
 from cogtransfer.server.screens import shapes
 
+pytestmark = pytest.mark.slow
+
 INSTANT = NO_READING | {"feedback_ms": 0, "gap_ms": 0}
 LASTING = NO_READING | {"feedback_ms": 60_000}
 

@@ -46,6 +46,7 @@ def played(client, name, session):
     return pays, str(visitor.seen)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fields", [PAYOFFS, TARGETS, WITHIN])
 def test_what_is_dealt_to_a_person_lasts_through_their_sessions(fields, host):
     client, firsts = host(study(fields, {}, {})), []
@@ -119,6 +120,7 @@ def test_a_study_that_began_with_symbols_in_words_goes_on_so(host, monkeypatch):
     assert "words" in Visitor(host(design), "a").answer(0)["screen"]["options"][0]
 
 
+@pytest.mark.slow
 def test_a_person_is_told_when_and_how_to_come_back_and_can_correct_their_id(host, browser):
     client = host(study(TARGETS, {"after_hours": 0.025}, language="en-GB"))
     Visitor(client, "abc").go_to("end")

@@ -213,6 +213,7 @@ def test_an_experiment_section_survives_being_written():
     assert [again.experiment.bonus.amount(points) for points in (0, 8, 99)] == [0, 0.3, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("design", "model"), [(small_bandit, "random"), (small_grid, "flat")])
 def test_pilots_are_exported_as_simulate_would_write_them(design, model, database):
     design = design()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from types import FunctionType, SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,17 @@ from cogtransfer.core.errors import InputError, cause_of, unknown
 from cogtransfer.core.family import find_family
 from cogtransfer.core.jit.belief_cache import BeliefCache, begin_run, finish_run
 from cogtransfer.core.jit.compile_errors import explain, locate
-from cogtransfer.core.jit.compiling import CHECKED, FAST, LOCK, TRUSTED, Compiler, Mode, types_of
+from cogtransfer.core.jit.compiling import (
+    CHECKED,
+    FAST,
+    FAST_CHECKED,
+    LOCK,
+    TRUSTED,
+    Compiler,
+    Mode,
+    checked,
+    types_of,
+)
 from cogtransfer.core.jit.fingerprints import digest
 from cogtransfer.core.loop import make_loop
 from cogtransfer.core.loop_terms import term_steps
@@ -23,7 +33,10 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.record import Record, scoring
 from cogtransfer.core.rule import START, Episode, inputs_of
+from cogtransfer.core.terms.term import Term
 from cogtransfer.core.variant import Variant, compiled_terms, field_names, variant_of
+
+Part = TypeVar("Part", Model, Term)
 
 # Each model gets its own copy of `_run`, with these filled in.
 _FIELDS: Any = None
@@ -65,16 +78,25 @@ def _run(values: Floats, variant: Variant, episode: Episode, record: Record) -> 
 
 def _parts(model: Model) -> dict[str, tuple[Any, Mode]]:
     """The functions that `_run` calls for this model, and how each is compiled."""
-    family, terms = find_family(model.family), compiled_terms(model)
+    family, terms = find_family(model.family), [*map(_as_compiled, compiled_terms(model))]
     steps = term_steps(family.rule, terms, hasattr(family.blank_episode, "inputs"))
-    is_fast = model.fast and all(term.fast for term in terms)
+    loop = make_loop(family.rule, _as_compiled(model), steps)
     return {
         "_describe": (family.rule.describe, TRUSTED),
         "_start": (model.start, TRUSTED if model.fast else CHECKED),
         "_start_terms": (steps.start, TRUSTED),
         "_beliefs": (model.beliefs, TRUSTED),
-        "_loop": (make_loop(family.rule, model, steps), FAST if is_fast else CHECKED),
+        "_loop": (loop, FAST if model.fast else FAST_CHECKED),
     }
+
+
+def _as_compiled(part: Part) -> Part:
+    """The loop never counts references, so only these functions pay for not being fast."""
+    if part.fast:
+        return part
+    names = "policy", "choose", "learn", "reveal", "add", "mix"
+    functions = {name: getattr(part, name, None) for name in names}
+    return replace(part, **{name: checked(given) for name, given in functions.items() if given})
 
 
 def _constants(model: Model) -> dict[str, Any]:

@@ -46,6 +46,16 @@ CHECKED = Mode(boundscheck=True, allocates=True)
 TRUSTED = Mode(boundscheck=False, allocates=True)
 # Counting references to a state's arrays takes longer than most learning rules do.
 FAST = Mode(boundscheck=False, allocates=False)
+FAST_CHECKED = Mode(boundscheck=True, allocates=False)
+
+
+def checked(function: Any) -> Any:
+    """A copy that is compiled as CHECKED, with all that it calls, whatever its caller's mode."""
+    function = plain(function)
+    parts = function.__name__, function.__defaults__, function.__closure__
+    copy = FunctionType(function.__code__, function.__globals__, *parts)
+    copy.mode = CHECKED  # type: ignore[attr-defined]
+    return copy
 
 
 class Compiler:
@@ -62,6 +72,7 @@ class Compiler:
         import numba
 
         function = plain(function)
+        mode = getattr(function, "mode", mode)
         key = self.key(function, mode)
         # The place is no part of the code, but messages must point at the right file and line.
         place = f"{key}{function.__code__.co_filename}:{function.__code__.co_firstlineno}"

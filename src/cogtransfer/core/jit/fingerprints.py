@@ -85,7 +85,8 @@ class Fingerprints:
             self._known[function] = ""
             code = function.__code__
             cells = [cell.cell_contents for cell in function.__closure__ or ()]
-            parts = [code, function.__defaults__, *cells, *references(function).items()]
+            mode = getattr(function, "mode", None)
+            parts = [code, function.__defaults__, mode, *cells, *references(function).items()]
             self._known[function] = digest(*(self._describe(part, code) for part in parts))
         if not self._known[function]:
             raise InputError(f"{function.__name__} calls itself. Write it with a loop instead.")
