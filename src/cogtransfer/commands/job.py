@@ -26,12 +26,20 @@ from cogtransfer.files.tables.reading import read_data, read_table
 from cogtransfer.files.tables.writing import check_table_name, write_table
 
 SESSIONS = "sessions.csv"
+MOST_HEADLINES = 5
 
 
 class Job:
     """One run of a command, as a `with` block. Its files move into place only if it succeeds.
 
     A command with a `report` argument has a folder as its `out`, and ends with `finish`.
+
+    Attributes:
+        remarks: Further details, which come after the headline findings that `finish` is given.
+        warnings: For "Take care": only what should change a conclusion.
+        counts: Routine counts, for a table, as in `counts["Trials missed"] = "12 of 4,000"`.
+        methods: The paragraphs of the Methods by their headings, in the past tense, and true of
+            this run. A line of one that starts with two spaces is an equation or a list item.
     """
 
     def __init__(
@@ -46,7 +54,9 @@ class Job:
         self.out = None if out is None else Path(out)
         self.runner, self.outputs = Runner(jobs, scheduler), Outputs(command)
         self.warnings: list[str] = []
-        self.remarks: list[str] = []  # they follow the findings
+        self.remarks: list[str] = []
+        self.counts: dict[str, object] = {}
+        self.methods: dict[str, str] = {}
         self.wants_report = bool(report and self.out)  # if not, Matplotlib need not be imported
         self.draw: Callable[[], Any] | None = None  # returns the report
         self._has_folder = report is not None
@@ -186,10 +196,20 @@ class Job:
         tables: Mapping[str, pl.DataFrame],
         files: Mapping[str, Callable[[Path], object]] | None = None,
     ) -> Result:
-        """Write the tables, the report, run.json, and any other `files` with their writers."""
-        findings, warnings = [*findings, *self.remarks], list(dict.fromkeys(self.warnings))
+        """Write the tables, the report, run.json, and any other `files` with their writers.
+
+        `findings` are short, and the most important first: those past the fifth become details.
+        """
+        result = Result(
+            [*findings, *self.remarks],
+            tables,
+            list(dict.fromkeys(self.warnings)),
+            n_headlines=min(len(findings), MOST_HEADLINES),
+            counts=self.counts,
+            methods="\n\n".join(f"{heading}\n{text}" for heading, text in self.methods.items()),
+        )
         if self.out is None:
-            return Result(findings, tables, warnings)
+            return result
         out, prefix, names = self.out, self.outputs.prefix(self.out), []
         run = {
             "version": VERSION,
@@ -212,10 +232,10 @@ class Job:
             from cogtransfer.report.page import write_report
 
             with doing("Drawing the report"):
-                write_report(self.draw, findings, warnings, run, lambda name: place(prefix + name))
+                write_report(self.draw, result, run, lambda name: place(prefix + name))
         self.outputs.commit_folder(out, names, run)
         path = out / f"{prefix}report.html" if self.draw else out
-        return Result(findings, tables, warnings, path)
+        return replace(result, path=path)
 
 
 def _as_json(value: Any) -> Any:

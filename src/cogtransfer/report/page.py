@@ -52,8 +52,7 @@ class Report:
 @matplotlib.rc_context(SETTINGS)  # the user's own settings come back afterwards
 def write_report(
     draw: Callable[[], Report],
-    findings: Sequence[str],
-    warnings: Sequence[str],
+    result: Any,  # the command's
     run: dict[str, Any],
     place: Callable[[str], Path],
 ) -> None:
@@ -73,8 +72,7 @@ def write_report(
     )
     page = environment.get_template("page.html").render(
         report=draw(),
-        findings=findings,
-        warnings=warnings,
+        result=result,
         run=run,
         embed=embed,
         cell=_cell,
