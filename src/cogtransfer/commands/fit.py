@@ -16,6 +16,7 @@ def fit(
     model: options.Models = None,
     *,
     method: Literal["ml", "map", "hierarchical", "bayes"] | None = None,
+    baseline: options.OneModel = None,
     holdout: Literal["block", "stage"] | None = None,
     folds: int = 5,
     by_condition: bool = False,
@@ -37,6 +38,7 @@ def fit(
     Args:
         method: Maximum likelihood, maximum a posteriori, with a fitted group distribution, or
             with a sampled one. If left out it is hierarchical, or bayes with --effect.
+        baseline: The model that differences are from, in place of the best. It is fitted too.
         holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
         folds: How many folds of blocks, at most. A person's only block is cut into that many runs
             of trials.
@@ -51,9 +53,9 @@ def fit(
 
     Returns:
         The tables "fits", always from all choices, and "comparison". With `holdout` also
-        "heldout", and for stages "anova", "tukey" and, if options come in fixed pairs, "pairs".
-        With the hierarchical method also "groups". With bayes also "effects" and, if people came
-        more than once, "sessions".
+        "heldout", and for stages "directions", "anova", "tukey" and, if options come in fixed
+        pairs, "pairs". With the hierarchical method also "groups". With bayes also "effects" and,
+        if people came more than once, "sessions".
     """
     from cogtransfer.commands.fit_steps import compare_models, hold_out, prepare
     from cogtransfer.commands.job import Job

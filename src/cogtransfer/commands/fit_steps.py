@@ -7,12 +7,14 @@ from typing import NamedTuple
 import polars as pl
 
 from cogtransfer.commands import options
+from cogtransfer.commands.fit_models import choose_models
 from cogtransfer.commands.job import Job
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.files.parameters.reward_range import with_reward_range
 from cogtransfer.inference.compare.comparison import compare, heldout_by_person
+from cogtransfer.inference.compare.directions import directions
 from cogtransfer.inference.compare.findings import findings
 from cogtransfer.inference.compare.holdout import (
     Holdout,
@@ -41,12 +43,14 @@ class FitPlan(NamedTuple):
     splits: list[Split]  # none without --holdout
     fit_dataset: Callable[[Model], Estimates]  # fits all the choices, with intervals and tables
     estimate: Estimator  # fits the choices that it is given
+    baseline: str | None  # the model that differences are from, if not the best
+    holdout: Holdout | None
 
 
 def prepare(job: Job, arguments: options.Arguments) -> FitPlan:
     """Read the inputs, and refuse what cannot work before any time is spent on fitting."""
     data, method, holdout = job.data(arguments["data"]), arguments["method"], arguments["holdout"]
-    models = job.models(arguments["model"], data, arguments["set"])
+    models, baseline = choose_models(job, data, arguments)
     models = [data.reward_scale.rescale(model) for model in models]
     fitter = Fitter(job.runner, arguments["seed"], data.reward_scale)
     if method == "bayes":
@@ -67,7 +71,7 @@ def prepare(job: Job, arguments: options.Arguments) -> FitPlan:
         fit_all = partial(fit_dataset, fitter, method, data, groups)
         fit_part = partial(estimate, fitter, method)
     splits = make_splits(data, holdout, arguments["folds"]) if holdout else []
-    return FitPlan(data, models, method, groups, splits, fit_all, fit_part)
+    return FitPlan(data, models, method, groups, splits, fit_all, fit_part, baseline, holdout)
 
 
 def hold_out(job: Job, plan: FitPlan, holdout: Holdout, tables: Tables) -> tuple[Tables, list[str]]:
@@ -93,9 +97,17 @@ def compare_models(
 ) -> tuple[Tables, list[str]]:
     """The tables as they are written, with "comparison" among them, and the findings."""
     fits = tables["fits"]
-    comparison = compare(fits, plan.models, plan.data)
+    comparison = compare(fits, plan.models, plan.data, plan.baseline)
     job.warnings += coding_warnings(plan.data, plan.models) + fit_warnings(fitted, comparison)
     tables = {"fits": fits, "comparison": comparison} | tables
     for name in tables.keys() & {"fits", "sessions"}:
         tables[name] = with_reward_range(tables[name], plan.data)
-    return tables, findings(plan.data, fits, comparison, plan.method)
+    lines = findings(plan.data, fits, comparison, plan.method, plan.baseline)
+    if plan.holdout == "stage":
+        tables["directions"], by_direction = directions(
+            plan.data, plan.splits, tables["heldout"], plan.baseline
+        )
+        if len(comparison) > 1:
+            lines[0] = f"With the directions pooled: {lines[0]}"
+        lines[:0] = by_direction
+    return tables, lines

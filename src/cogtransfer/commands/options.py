@@ -58,6 +58,7 @@ Models = Annotated[
     "str | model.Model | Sequence[str | model.Model] | None",
     Option(list[str] | None, _MODELS, kind=BY_NAME),
 ]
+OneModel = Annotated["str | model.Model | None", Option(str | None)]
 Settings = Annotated[Mapping[str, float] | None, Option(list[str] | None, _SETTINGS)]
 OutFolder = Annotated[Place | None, Option(Path, _OUT_FOLDER, default=Path("results"))]
 RequiredOutFolder = Annotated[Place | None, Option(Path, _OUT_FOLDER, default=REQUIRED)]

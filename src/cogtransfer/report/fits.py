@@ -46,18 +46,16 @@ def fit_report(
     evidence = EVIDENCE.get(method, "log evidence, by Laplace's approximation")
     criterion = "held-out log likelihood" if holdout else evidence
     unused = "log_evidence" if method == "ml" else "bic"  # the two can disagree
-    totals = comparison.drop(unused)
+    totals, baseline = comparison.drop(unused), comparison["baseline"][0]
     compared: list[str | Picture | Listing] = [
         Listing(
-            f"Totals over participants. Differences are in {criterion}, from the best model, with "
+            f"Totals over participants. Differences are in {criterion}, from {baseline}, with "
             f"their standard errors across participants. Protected exceedance uses {evidence}.",
             totals.select(name for name in SHOWN_COLUMNS if name in totals.columns),
         )
     ]
     if len(comparison) > 1:
-        caption = (
-            "Each model's distance from the best, ± 2 standard errors, and its share of people."
-        )
+        caption = f"Differences from {baseline}, ± 2 standard errors, and shares of people."
         compared.insert(
             0, Picture("comparison", caption, _comparison_figure(comparison, criterion))
         )
@@ -96,7 +94,7 @@ def _comparison_figure(comparison: pl.DataFrame, criterion: str) -> Figure:
     gaps.errorbar(comparison["difference"], rows, xerr=2 * errors, fmt="o", color=COLOURS[0])
     gaps.set_yticks(rows, comparison["model"])
     gaps.invert_yaxis()
-    gaps.set_xlabel(f"Difference in {criterion.partition(',')[0]}")
+    gaps.set_xlabel(f"Difference in {criterion.partition(',')[0]} from {comparison['baseline'][0]}")
     shares.barh(rows, comparison["frequency"], color=COLOURS[0], height=0.6)
     shares.set(xlim=(0, 1), xlabel="Estimated share of people")
     return figure

@@ -23,6 +23,12 @@ def heldout_section(
         "Each model was fitted to one stage of each participant, and scored on the others. "
         "Accuracy is how often its likeliest action was the one taken."
     ]
+    if "directions" in tables:
+        caption = (
+            "Each direction of prediction (directions.csv). Differences are in held-out log "
+            "likelihood, from the baseline, with their standard errors across participants."
+        )
+        items.append(Listing(caption, tables["directions"].drop("n_participants", "n_choices")))
     for name, models in comparisons(heldout, data.family.model_support.sets).items():
         caption = f"Held-out accuracy of {name}: means with 95% intervals across participants."
         figure = _accuracy_figure(heldout, models, data.chance_accuracy)

@@ -1,7 +1,7 @@
 """Compare fitted models, over the people whom every model could fit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +48,35 @@ def criterion_column(fits: pl.DataFrame) -> str:
     return "heldout_log_likelihood" if "heldout_log_likelihood" in fits.columns else "log_evidence"
 
 
-def compare(fits: pl.DataFrame, models: Sequence[Model], data: Dataset) -> pl.DataFrame:
+def standard_error(gaps: Floats) -> float:
+    """Of the sum over people. It is NaN for one person."""
+    return float(gaps.std(ddof=1) * math.sqrt(len(gaps))) if len(gaps) > 1 else math.nan
+
+
+def ranked(scores: Mapping[str, Floats]) -> list[str]:
+    """The models' names, best first, given each person's score under each."""
+    return sorted(scores, key=lambda name: -scores[name].sum())
+
+
+def differences(scores: Mapping[str, Floats], baseline: str | None) -> pl.DataFrame:
+    """Each model's total difference from the baseline, or else from the best. Best first."""
+    names = ranked(scores)
+    baseline = baseline or names[0]
+    if baseline not in scores:
+        raise InputError(f"The baseline, {baseline}, could not be fitted to anyone.")
+    gaps = [scores[name] - scores[baseline] for name in names]
+    columns = {
+        "model": names,
+        "difference": [gap.sum() for gap in gaps],
+        "difference_se": [*map(standard_error, gaps)],
+        "baseline": baseline,
+    }
+    return pl.DataFrame(columns).fill_nan(None)
+
+
+def compare(
+    fits: pl.DataFrame, models: Sequence[Model], data: Dataset, baseline: str | None = None
+) -> pl.DataFrame:
     """One row a model, best first: by held-out likelihood if `fits` has it, or else by evidence."""
     shared, criterion = compared_fits(fits), criterion_column(fits)
     models = [model for model in models if model.name in shared["model"]]
@@ -58,9 +86,9 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], data: Dataset) -> pl.Da
 
     scores, choices = grid(criterion), grid("n_choices")[:, 0]
     chance = data.chance.join(shared, "participant", "semi")
-    gaps = scores - scores[:, [scores.sum(axis=0).argmax()]]
+    names = [model.name for model in models]
     columns: dict[str, object] = {
-        "model": [model.name for model in models],
+        "model": names,
         "log_likelihood": grid("log_likelihood").sum(axis=0),
         "bic": grid("bic").sum(axis=0),
     }
@@ -72,21 +100,15 @@ def compare(fits: pl.DataFrame, models: Sequence[Model], data: Dataset) -> pl.Da
         selection = select_models(grid("log_evidence"))
         columns["protected_exceedance"] = selection.protected_exceedance
         columns["frequency"] = selection.frequency
-    spread = gaps.std(axis=0, ddof=1) if len(gaps) > 1 else np.full(len(models), np.nan)
     columns |= {
         "log_evidence": grid("log_evidence").sum(axis=0),
-        "difference": gaps.sum(axis=0),
-        "difference_se": spread * math.sqrt(len(gaps)),
         "chance_log_likelihood": chance["log_likelihood"].sum(),
         "n_parameters": [len(model.free) for model in models],
         "n_participants": len(scores),
         "n_choices": int(choices.sum()),
     }
-    return (
-        pl.DataFrame(columns)
-        .fill_nan(None)
-        .sort("difference", descending=True, maintain_order=True)
-    )
+    gaps = differences(dict(zip(names, scores.T, strict=True)), baseline)
+    return pl.DataFrame(columns).fill_nan(None).join(gaps, "model", maintain_order="right")
 
 
 class Selection(NamedTuple):

@@ -9,40 +9,92 @@ import polars as pl
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.inference.compare.comparison import compared_fits, criterion_column
+from cogtransfer.inference.compare.comparison import (
+    compared_fits,
+    criterion_column,
+    ranked,
+    standard_error,
+)
 from cogtransfer.inference.estimates import METHODS
 from cogtransfer.inference.means import t_margin
 from cogtransfer.inference.wording import counted
 
 CLEAR = 0.95  # the protected exceedance probability from which one model is called the commonest
 STRONG = 3.0  # log units: odds of 20 to 1, which are strong evidence in one person
+MOST_LISTED = 4  # of the models in one sentence
+HELD_OUT = "held-out likelihood"
 
 
-def findings(data: Dataset, fits: pl.DataFrame, comparison: pl.DataFrame, method: str) -> list[str]:
-    best, *others = comparison.iter_rows(named=True)
-    criterion = "BIC" if method == "ml" else "evidence"
-    if "heldout_log_likelihood" in best:
-        criterion = "held-out likelihood"
+def findings(
+    data: Dataset,
+    fits: pl.DataFrame,
+    comparison: pl.DataFrame,
+    method: str,
+    baseline: str | None = None,
+) -> list[str]:
+    best = comparison.row(0, named=True)
+    criterion = criterion_name(method, "heldout_log_likelihood" in best)
     chance = pl.col("participant").replace_strict(*data.chance["participant", "log_likelihood"])
     over_chance = pl.col(criterion_column(fits)) - chance
     leads = {
         name: rows.select(over_chance).to_series().to_numpy()
-        for (name,), rows in compared_fits(fits).group_by("model")
+        for (name,), rows in compared_fits(fits).group_by("model", maintain_order=True)
     }
-    # `random` is chance itself, so it is the best of the rest that has to beat it.
-    learners = [name for name in comparison["model"] if not np.allclose(leads[name], 0)]
-    lines = []
-    if learners and not any(_is_clear(leads[name]) for name in learners):
-        lines.append(
-            f"No model clearly beats chance by {criterion}. {learners[0]} comes nearest: its lead "
-            f"over chance is {_describe_total(leads[learners[0]])}."
-        )
-    elif others:
-        lines += [
-            _ranking(best["model"], others[0]["model"], leads, criterion),
-            _commonest(comparison),
-        ]
+    lines, is_chance = [], _is_no_better_than_chance(leads)
+    if len(leads) > 1 or is_chance:
+        lines.append(best_of(leads, criterion))
+    if len(leads) > 1 and baseline:
+        lines.append(f"By {criterion}, {against_baseline(leads, baseline)}")
+    if len(leads) > 1 and not is_chance:
+        lines.append(_commonest(comparison))
     return lines + _goodness_of_fit(best, method)
+
+
+def criterion_name(method: str, is_held_out: bool) -> str:
+    return HELD_OUT if is_held_out else "BIC" if method == "ml" else "evidence"
+
+
+def best_of(leads: Mapping[str, Floats], criterion: str) -> str:
+    """Which model is best, given each person's lead over chance under each."""
+    if _is_no_better_than_chance(leads):
+        nearest = _learners(leads)[0]
+        return (
+            f"No model clearly beats chance by {criterion}. {nearest} comes nearest: its lead "
+            f"over chance is {_describe_total(leads[nearest])}."
+        )
+    first, *others = ranked(leads)
+    if not others:
+        return f"{first} leads chance by {_describe_total(leads[first])}."
+    return _ranking(first, others[0], leads, criterion)
+
+
+def against_baseline(leads: Mapping[str, Floats], baseline: str) -> str:
+    """The best few models' differences from the baseline, and that of chance."""
+    others = [name for name in _learners(leads) if name != baseline]
+    gaps = [
+        f"{name} {signed_total(leads[name] - leads[baseline])}" for name in others[:MOST_LISTED]
+    ]
+    if len(others) > MOST_LISTED:
+        gaps.append(f"{len(others) - MOST_LISTED} more in the table")
+    if baseline in _learners(leads):
+        gaps.append(f"chance {signed_total(-leads[baseline])}")
+    return f"in log units against {baseline}, {'; '.join(gaps) or 'no model differs'}."
+
+
+def signed_total(gaps: Floats) -> str:
+    """The sum over people, as in "+1,204.5 (SE 80.1)"."""
+    error = f" (SE {standard_error(gaps):,.1f})" if len(gaps) > 1 else ""
+    return f"{gaps.sum():+,.1f}{error}".replace("-", "−")
+
+
+def _learners(leads: Mapping[str, Floats]) -> list[str]:
+    """Best first, without `random`, which is chance itself."""
+    return [name for name in ranked(leads) if not np.allclose(leads[name], 0)]
+
+
+def _is_no_better_than_chance(leads: Mapping[str, Floats]) -> bool:
+    learners = _learners(leads)
+    return bool(learners) and not any(_is_clear(leads[name]) for name in learners)
 
 
 def _ranking(first: str, second: str, leads: Mapping[str, Floats], criterion: str) -> str:
@@ -85,7 +137,7 @@ def _goodness_of_fit(best: Mapping[str, Any], method: str) -> list[str]:
 
 def _margin(gaps: Floats) -> float:
     """Half the 95% t interval of the sum over people."""
-    return float(t_margin(gaps.std(ddof=1) * math.sqrt(len(gaps)), len(gaps) - 1))
+    return float(t_margin(standard_error(gaps), len(gaps) - 1))
 
 
 def _is_clear(gaps: Floats) -> bool:
