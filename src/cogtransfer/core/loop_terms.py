@@ -75,7 +75,6 @@ def term_steps(rule: Rule, terms: Sequence[Term], has_inputs: bool) -> TermSteps
         return Offer(work.options, identify(episode, place, work.options), work.chance, situation)
 
     def adjust(work: Workspace, parameters: Any, offer: Offer, probabilities: Floats) -> None:
-        work.added.fill(0.0)
         add(work, parameters, offer)
         _add_to_logarithms(probabilities, work.added)
         mix(work, parameters, offer, probabilities)
@@ -90,14 +89,15 @@ def _apply_effects(work: Workspace, episode: Any, place: Place) -> None:
 
 
 def _add_to_logarithms(probabilities: Floats, added: Floats) -> None:
-    """p ∝ p × exp(added). Only differences count, which spares the first action's exponential."""
-    total = probabilities[0]
-    for action in range(1, len(probabilities)):
-        if added[action] != added[0]:
-            probabilities[action] *= math.exp(added[action] - added[0])
-        total += probabilities[action]
+    """p ∝ p × exp(added), and `added` is cleared for the next choice."""
+    first, total = added[0], 0.0
     for action in range(len(probabilities)):
-        probabilities[action] /= total
+        if added[action] != first:  # only differences count, which spares an exponential
+            probabilities[action] *= math.exp(added[action] - first)
+        total, added[action] = total + probabilities[action], 0.0
+    scale = 1.0 / total
+    for action in range(len(probabilities)):
+        probabilities[action] *= scale
 
 
 # Compiled code cannot loop over functions, so each term's is chained to those before it.

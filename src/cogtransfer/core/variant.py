@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.jit.compiling import not_inlined
 from cogtransfer.core.jit.fingerprints import Fingerprints, plain
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
@@ -107,6 +108,7 @@ def _link(link: int, share: float) -> float:
     return low
 
 
+@not_inlined
 def vary(
     effects: NDArray[np.void], usual: Floats, values: Floats, inputs: Floats, fields: Floats
 ) -> None:
