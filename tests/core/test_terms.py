@@ -9,7 +9,7 @@ import pytest
 from scipy import special
 
 import cogtransfer
-from cogtransfer import InputError
+from cogtransfer import InputError, Parameter, Term
 from cogtransfer.bandit.models import delta, frl, range_
 from cogtransfer.core.agent import compile_model
 
@@ -136,6 +136,14 @@ def test_a_users_term_is_added_from_its_file_and_checked(rows, tmp_path):
     found = p_choice(pl.DataFrame(rows), model, values)
     np.testing.assert_allclose(found, twin(rows, values), rtol=1e-12)
     assert "delta + lapse + win-stay" in str(cogtransfer.check(model))
+
+
+def test_a_term_neither_switches_on_another_nor_undoes_an_ablation():
+    trace = Term("trace", [Parameter("decay", 0.5, (0, 1))], lambda *given: None)
+    with pytest.raises(InputError, match="keeps the name decay for its term forgetting"):
+        delta.model + trace
+    with pytest.raises(InputError, match="already has initial_value"):
+        delta.model.ablate("from-zero", initial_value=0) + "start"
 
 
 def test_variants_share_one_compile():

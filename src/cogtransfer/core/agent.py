@@ -91,7 +91,7 @@ def _parts(model: Model) -> dict[str, tuple[Any, Mode]]:
 
 
 def _as_compiled(part: Part) -> Part:
-    """The loop never counts references, so only these functions pay for not being fast."""
+    """Without fast=True, its own functions are compiled with checks, and may make arrays."""
     if part.fast:
         return part
     names = "policy", "choose", "learn", "reveal", "add", "mix"

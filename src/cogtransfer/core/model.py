@@ -155,6 +155,12 @@ class Model:
                 f"{self.name} already has {shared[0]}, so the term {term.name} cannot be added. "
                 "Leave it out."
             )
+        for other in self.learning_terms:  # the model would read its parameter as switching it on
+            if other != term and (shared := [name for name in term.names if name in other.names]):
+                raise InputError(
+                    f"{self.name} keeps the name {shared[0]} for its term {other.name}. Give "
+                    f"that parameter of {term.name} another name."
+                )
         if not term.acts_on_choices and term not in self.learning_terms:
             raise InputError(f"The term {term.name} needs a function to add or to mix with.")
 

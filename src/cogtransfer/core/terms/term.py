@@ -59,7 +59,8 @@ class Term:
 
     def frees(self, parameter: Parameter) -> bool:
         """Whether it takes over a parameter that the model has, in order to estimate it."""
-        return any(new.always_free and new.name == parameter.name for new in self.parameters)
+        freed = [new.name for new in self.parameters if new.always_free]
+        return parameter.name in freed and not parameter.locked
 
     @property
     def acts_on_choices(self) -> bool:

@@ -63,7 +63,7 @@ def multistart(
         else:
             break
         cost = cost_at(likelihood, problem, point)
-        # From the best itself, reaching it would be no sign that it repeats.
+        # A descent that starts at the best optimum would falsely count as finding it again.
         if cost > highest or has_arrived(point, cost, best, best_cost):
             continue
         cost = descend(likelihood, problem, point, cost, best, best_cost)

@@ -22,8 +22,8 @@ GRID, MOST_HALVINGS = 12, 120
 ROUGHNESS = 60.0
 NARROWEST = 0.01  # of an interval that is halved
 WIDEST = 0.15  # of one that is not: a good fit can lie in a narrow well, with no slope toward it
-REFITTED = 3.0  # the others are fitted again at a value that comes this near the best without that
-UNSUITED = 10  # that margin is this many times wider where the best's values fit badly
+REFITTED = 3.0  # log units. At a value whose cost is this near the best, the others are refitted
+UNSUITED = 10  # times wider, for that margin, where the others' present values fit badly
 SCREENED = 16  # points for the last search, of the others alone
 
 
