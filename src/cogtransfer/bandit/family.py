@@ -86,5 +86,10 @@ FAMILY = Family(
         observation=environment.observation,
         reward_fields=["seen"],
     ),
-    model_support=ModelHooks(model_support.usual_models, model_support.adapt, models.MODEL_SETS),
+    model_support=ModelHooks(
+        model_support.usual_models,
+        model_support.adapt,
+        models.MODEL_SETS,
+        model_support.CONVENTIONS,
+    ),
 )

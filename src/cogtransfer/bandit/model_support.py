@@ -17,6 +17,20 @@ from cogtransfer.bandit.task import CUES, ONE_DIMENSION, PAIRS, SEVERAL_CUES
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model
 
+CONVENTIONS = """
+An option has one feature on each dimension that it shows, or else its position is its one feature.
+Options with the same features are the same option, wherever they stand. Cues belong to the trial,
+and a model ignores them unless its rules name them. r is the chosen option's outcome, as it was
+paid. softmax(x) is exp(x) / Σ exp(x), over the available options unless it says otherwise. P is the
+probability of choosing each option, and is found before the trial's learning.
+
+A model starts afresh in each session. Blocks and stages change only what its rules say, and a stage
+that began without notice counts as part of the one before it. A missed trial is skipped entirely,
+so nothing is learned or forgotten, and no time passes. A forced choice, or a choice with one option
+available, is not scored, but is otherwise a trial like any other. A trial that shows no outcome is
+scored, and changes only what is said to change on every trial. No model sees an outcome that the
+participant did not, and it uses those of unchosen options only if its rules say so.
+"""
 REMEDIES = {
     "all": "Let learn read trial.outcomes, or ignore them",
     "none": "Make learn skip its update when the reward is NaN",

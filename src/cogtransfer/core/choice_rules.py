@@ -50,6 +50,7 @@ def guesser(family: str) -> Model:
         _guess,
         _ignore,
         description="Chooses uniformly",
+        equations="Guessing: each of the n available actions has the probability 1 / n.",
         fast=True,
         outcomes_shown=OUTCOMES_SHOWN,
     )

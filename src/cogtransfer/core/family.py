@@ -80,11 +80,14 @@ class ModelHooks(NamedTuple):
         usual: `usual(traits)` gives the built-in models that suit a table or design.
         adapt: `adapt(model, traits)` refuses a model that cannot run on those, or returns it.
         sets: Sets of models that `fit --holdout stage` compares apart, by name.
+        conventions: For the Methods of a report: the words that its models' `equations` use, and
+            what all of them do with blocks, sessions and missed trials.
     """
 
     usual: Callable[[frozenset[str]], Sequence[Model]] | None = None
     adapt: Callable[[Model, frozenset[str]], Model] = lambda model, traits: model
     sets: Mapping[str, Sequence[str]] = {}
+    conventions: str = ""
 
 
 @dataclass(frozen=True)

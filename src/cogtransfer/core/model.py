@@ -46,6 +46,10 @@ class Model:
         policy: `policy(state, parameters, situation, probabilities)` fills in the probability
             of each action.
         learn: `learn(state, parameters, situation, action, outcome)` changes the state in place.
+        description: What it is, in a line.
+        equations: Its rules and their sources, for the Methods of a report. A blank line starts a
+            paragraph, and an indented line is an equation. One that starts "With NAME = 1," is
+            left out while that parameter is fixed at 0.
         hidden: The variables that `replay` shows, each with what it has one value for: "one",
             or an axis of the family such as "option" or "goal".
         reveal: `reveal(state, parameters, situation, out)` writes them to `out`, in that order.
@@ -78,6 +82,7 @@ class Model:
     learn: Callable[..., float | None]
     _: KW_ONLY
     description: str = ""
+    equations: str = field(default="", repr=False)
     hidden: Mapping[str, str] = field(default_factory=dict)
     reveal: Callable[..., None] = _reveal_nothing
     fast: bool = False

@@ -11,7 +11,7 @@ import numpy as np
 
 from cogtransfer.core.analysis import Analysis, AnalysisHooks
 from cogtransfer.core.errors import require_extra
-from cogtransfer.core.family import EpisodeHooks, Family, TableCheck
+from cogtransfer.core.family import EpisodeHooks, Family, ModelHooks, TableCheck
 from cogtransfer.gridworld import environment, models, task
 from cogtransfer.gridworld.analysis import curves, scoring
 from cogtransfer.gridworld.design import neighbours
@@ -26,6 +26,15 @@ DESIGNS = [
     for kind in ("structure", "walls")
     for name in ("joint", "independent", "ambiguous")
 ]
+CONVENTIONS = """
+There are G goals and K keys. On each trial, the participant presses keys to move through a grid in
+one context, until they reach a goal, which pays r = 1 or 0. Every press is scored, by its
+probability P(key) before the agent learns from it. softmax(x) is exp(x) / Σ exp(x). An agent
+carries all that it has learned through stages, blocks and sessions. A trial that ends at no goal
+teaches only what the keys do, and a trial with no presses is skipped. For a term, such as a habit,
+each press is a trial, the keys are the options and positions, the context is the cue, and a
+participant's whole run is one block.
+"""
 
 
 def show_design(design: GridDesign) -> Any:
@@ -78,6 +87,7 @@ FAMILY = Family(
         playable=curves.PLAYABLE,
         show_design=show_design,
     ),
+    model_support=ModelHooks(conventions=CONVENTIONS),
     episodes=EpisodeHooks(
         task.finish,
         count_timeouts=lambda episode: int(np.count_nonzero(episode.reached == task.NO_GOAL)),

@@ -10,7 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.bandit.models.delta import MOST_VALUES, UNCHOSEN_RATE
-from cogtransfer.bandit.models.parameters import INITIAL_VALUE, INVERSE_TEMPERATURE, LEARNING_RATE
+from cogtransfer.bandit.models.parameters import (
+    INITIAL_VALUE,
+    INVERSE_TEMPERATURE,
+    LEARNING_RATE,
+    SOFTMAX,
+)
 from cogtransfer.bandit.task import Task, Trial
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choice_rules import softmax
@@ -109,6 +114,20 @@ def learn(experts: Experts, parameters: Values, trial: Trial, choice: int, rewar
         experts.error.fill(0.0)
 
 
+EQUATIONS = f"""
+Experts on cues (after Frank & Badre, 2012, and Cortese et al., 2021): there is an expert for each
+subset of the cue dimensions, from none to all. It has a value Q for each option under each
+combination of the cues in its subset, and a recent squared error E. Each block starts with
+Q = initial_value and E = 0. With k as the size of an expert's subset,
+  w = softmax over experts of (dimension_preference × k − selectivity × E)
+  V = Σ over experts of w × Q
+Each expert then learns from each option whose outcome o was shown. The rate is learning_rate for
+the chosen option, and unchosen_rate for any other:
+  δ = o − Q
+  Q ← Q + rate × δ
+  E ← E + error_rate × (δ² − E), for the chosen option only
+{SOFTMAX}"""
+
 model = Model(
     "abstraction",
     "bandit",
@@ -127,6 +146,7 @@ model = Model(
     policy,
     learn,
     description="Weighs an expert for each subset of the cues, and so learns which to ignore",
+    equations=EQUATIONS,
     hidden={"value": "option"},
     reveal=values,
     fast=True,

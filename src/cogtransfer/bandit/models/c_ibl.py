@@ -6,6 +6,7 @@ import numpy as np
 
 from cogtransfer.bandit.models import ibl, memory
 from cogtransfer.bandit.models.feature_values import count_shown
+from cogtransfer.bandit.models.parameters import SOFTMAX_WITH_LAPSE
 from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import OUTCOMES_SHOWN, Model, Values
@@ -67,6 +68,12 @@ def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: f
     store_by_dimension(state.memories, parameters, trial, choice, reward)
 
 
+EQUATIONS = f"""{memory.EQUATIONS}
+A memory for each dimension (a reading of Malloy et al.): each sees only that dimension's feature,
+and stores r if the chosen option shows it. All share the time t.
+  V = the mean of B over the option's features
+{SOFTMAX_WITH_LAPSE}"""
+
 model = Model(
     "c-ibl",
     "bandit",
@@ -75,6 +82,7 @@ model = Model(
     policy,
     learn,
     description="IBL with one memory for each dimension",
+    equations=EQUATIONS,
     hidden={"value": "option"},
     reveal=values,
     fast=True,

@@ -4,6 +4,7 @@ Eq. 6 as printed contradicts the paper's ablation. Each way to read it is one of
 `update_by_…`, and cc_rl.py makes a model of each.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -153,3 +154,42 @@ def reveal_links(links: Links, parameters: Values, trial: Trial, out: Floats) ->
                 total += links.weight[link_of(parameters, trial, option, dimension)]
                 count += 1
         out[dimension] = total / count if count else 1.0
+
+
+EQUATIONS = f"""
+Causal links (a reading of Malloy et al., Eqs. 6 and 7): each feature has a link Φ, which starts at
+1 and lasts across blocks. An outcome counts as o = r − neutral_reward. Counting this one, c is o
+less the mean o in this stage of this block, R is the range of all o in the session, and Φ̄ is the
+mean o of all the session's choices of a feature. At the end of a block, each link below
+{RELEVANCE_THRESHOLD:g} is pruned: it is 0 from then on, and takes no part in any update of links.
+
+With keep_reversed_links = 1, a link is pruned only if its absolute value is below that threshold.
+
+With link_dimensions = 1, all the features of a dimension share one link, with another for each
+stage.
+"""
+_REGRESSION = """
+{title}: a chosen feature's advantage m is its mean outcome less the mean outcome of choices of its
+dimension's other features, times n / (n + 1), where n is the smaller of those two counts. It is 0
+if n is 0. It uses the earlier trials of the stage in which this block first gave that dimension an
+outcome. After each outcome, the chosen features' links change together, with sums over them, and
+are then kept within −1 and 1:
+  Φ ← Φ + causal_rate × m × (c − Σ Φ m) / ({unit} + Σ m²){unless}
+"""
+UPDATES: dict[Callable[..., None], str] = {
+    update_by_regression: _REGRESSION.format(
+        title="Links by regression", unit="R²", unless=", unless R = 0"
+    ),
+    update_by_centred_regression: _REGRESSION.format(
+        title="Links by regression with a unit of 1", unit="1", unless=""
+    ),
+    update_by_step: """
+Links by steps: after each outcome, for each chosen feature,
+  Φ ← Φ + causal_rate × (o − Φ̄)
+""",
+    update_by_signs: """
+Links by signs: the threshold for pruning is multiplied by R. After each outcome, for each chosen
+feature,
+  Φ ← Φ̄ + causal_rate × (o − Φ̄)
+""",
+}

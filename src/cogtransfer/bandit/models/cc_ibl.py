@@ -12,6 +12,7 @@ from cogtransfer.bandit.models.parameters import (
     KEEP_REVERSED_LINKS,
     LINK_DIMENSIONS,
     NEUTRAL_REWARD,
+    SOFTMAX_WITH_LAPSE,
 )
 from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
 from cogtransfer.core.arrays import Floats
@@ -67,6 +68,13 @@ def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
     causal_links.reveal_links(state.links, parameters, trial, out[len(trial.features) :])
 
 
+EQUATIONS = f"""{memory.EQUATIONS}{causal_links.EQUATIONS}
+{causal_links.UPDATES[causal_links.update_by_regression]}
+A weighted memory for each dimension (a reading of Malloy et al.): each sees only that dimension's
+feature, and stores o if the chosen option shows it. All share the time t.
+  V = the mean of Φ × B over the option's features
+{SOFTMAX_WITH_LAPSE}"""
+
 model = Model(
     "cc-ibl",
     "bandit",
@@ -82,6 +90,7 @@ model = Model(
     policy,
     learn,
     description="C-IBL weighted by CC-RL's causal links",
+    equations=EQUATIONS,
     hidden={"value": "option", "link": "dimension"},
     reveal=reveal,
     fast=True,

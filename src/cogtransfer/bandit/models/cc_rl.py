@@ -28,6 +28,7 @@ from cogtransfer.bandit.models.parameters import (
     LEARNING_RATE,
     LINK_DIMENSIONS,
     NEUTRAL_REWARD,
+    SOFTMAX,
     START_AT_FIRST_OUTCOME,
 )
 from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
@@ -92,6 +93,20 @@ def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
     causal_links.reveal_links(state.links, parameters, trial, out[len(trial.features) :])
 
 
+EQUATIONS = f"""
+Weighted features (a reading of Malloy et al., Eqs. 4, 5 and 8): each feature has a value Q, which
+starts each block at 0. An option's V is the mean of Φ × Q over its features, kept within
+±{LARGEST_VALUE:g}. After each outcome, once the links have been updated,
+  Q ← Q + learning_rate × (Φ × o − Q), for each feature of the chosen option
+  Q ← (1 − decay) × Q, for every other feature, shown or not
+
+With centre_outcome = 1, c takes the place of o in setting and updating Q.
+
+With start_at_first_outcome = 1, every Q is set to Φ × o just before the block's first update of Q,
+with the Φ of the chosen option's first feature.
+{SOFTMAX}"""
+
+
 def reading(
     name: str, description: str, update_links: Callable[..., None], *changed: Parameter
 ) -> Model:
@@ -120,6 +135,7 @@ def reading(
         policy,
         learn,
         description=description,
+        equations=causal_links.EQUATIONS + causal_links.UPDATES[update_links] + EQUATIONS,
         hidden={"value": "option", "link": "dimension"},
         reveal=reveal,
         fast=True,

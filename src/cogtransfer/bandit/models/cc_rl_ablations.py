@@ -53,6 +53,10 @@ no_composition = replace(
     cc_rl.model,
     name="cc-rl-no-composition",
     description="CC-RL where each whole option is a new object",
+    equations=f"""{cc_rl.model.equations}
+No composition: in all of this, an option's only feature is the whole option, and each stage counts
+as one dimension.
+""",
     start=start,
     policy=policy,
     learn=learn,

@@ -15,7 +15,7 @@ from cogtransfer.bandit.models.outcome_history import (
     remember,
     start_history,
 )
-from cogtransfer.bandit.models.parameters import INVERSE_TEMPERATURE, LAPSE
+from cogtransfer.bandit.models.parameters import INVERSE_TEMPERATURE, LAPSE, SOFTMAX_WITH_LAPSE
 from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choice_rules import softmax
@@ -134,6 +134,24 @@ EXPLORATION_BONUS = Parameter(
     "exploration_bonus", 0.5, (0, 1e100), LogNormal(-0.7, 1), search=(0, 50), reward_power=1
 )
 
+EQUATIONS = f"""
+Upper confidence bounds (a reading of Malloy et al., Eq. 2): only trials with an outcome count. For
+a feature, n is how often it has been chosen in this stage of this block. Its excess e is the sum of
+those outcomes, less n × the mean outcome of the stage's choices that showed its dimension. n0 and
+e0 are the same, over the stage of this block in which its dimension was first chosen. A dimension
+is old if that was another stage. t is 1 + the most outcomes that any dimension has had in this
+stage of this block. With c as the carry of the feature's dimension in this stage,
+  N = 1 + n + n0 and E = e + c × e0, if the dimension is old and c is not 0
+  N = 1 + n and E = e, otherwise
+  V = the mean over the option's features of E / N + exploration_bonus × √(ln t / N)
+
+Carry: c starts at 0 for each stage and dimension, and lasts across blocks. After each outcome, each
+old dimension's chosen feature gives x = e0 / (n0 + 1). Sxx and Sxr are the sums of squares of x and
+of products of x and r, about their means in that block's stage, added up over all blocks so far.
+Whenever the stage ends,
+  c = sign(Sxr) if 0.5 × Sxx < |Sxr| < 1e9 × Sxx, and otherwise 0
+{SOFTMAX_WITH_LAPSE}"""
+
 model = Model(
     "cucb",
     "bandit",
@@ -142,6 +160,7 @@ model = Model(
     policy,
     learn,
     description="Upper confidence bounds on features, with inferred transfer",
+    equations=EQUATIONS,
     hidden={"value": "option", "carry": "dimension"},
     reveal=reveal,
     fast=True,

@@ -15,6 +15,7 @@ from cogtransfer.bandit.models.parameters import (
     INITIAL_VALUE,
     INVERSE_TEMPERATURE,
     LEARNING_RATE,
+    SOFTMAX,
 )
 from cogtransfer.bandit.task import Task, Trial
 from cogtransfer.core.arrays import Floats
@@ -85,6 +86,15 @@ def learn(value: Floats, parameters: Values, trial: Trial, choice: int, reward: 
     return update(value, parameters, trial, choice, 0.0, 1.0)
 
 
+EQUATIONS = f"""
+Delta rule (Rescorla & Wagner, 1972): each option has a value Q under each combination of cues,
+which starts each block at initial_value. Its V is its Q under the trial's cues. After the choice,
+each option whose outcome o was shown is updated under those cues, in order of position. The rate is
+learning_rate for the chosen option, and unchosen_rate for any other:
+  δ = o − Q
+  Q ← Q + rate × δ
+{SOFTMAX}"""
+
 model = Model(
     "delta",
     "bandit",
@@ -93,6 +103,7 @@ model = Model(
     policy,
     learn,
     description="A value for each option under each combination of cues",
+    equations=EQUATIONS,
     hidden={"value": "option"},
     reveal=values,
     fast=True,

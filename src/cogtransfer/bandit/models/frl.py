@@ -24,6 +24,7 @@ from cogtransfer.bandit.models.parameters import (
     LAPSE,
     LEARNING_RATE,
     NEUTRAL_REWARD,
+    SOFTMAX_WITH_LAPSE,
     START_AT_FIRST_OUTCOME,
 )
 from cogtransfer.bandit.task import NOT_SHOWN, Task, Trial
@@ -87,6 +88,18 @@ def learn(
     return error
 
 
+EQUATIONS = f"""
+Feature learning (Niv et al., 2015; Malloy et al., Eq. 1): each feature has a weight W, which starts
+each block at initial_value. An option's value V is the sum of its features' weights. After each
+outcome, with δ kept within ±{LARGEST_ERROR:g}:
+  δ = r − neutral_reward − V(chosen)
+  W ← W + learning_rate × δ, for each feature of the chosen option
+  W ← (1 − decay) × W, for every other feature, shown or not
+
+With start_at_first_outcome = 1, every W is set to (r − neutral_reward) / (the number of the chosen
+option's features) just before the block's first update.
+{SOFTMAX_WITH_LAPSE}"""
+
 model = Model(
     "frl",
     "bandit",
@@ -103,6 +116,7 @@ model = Model(
     policy,
     learn,
     description="Feature reinforcement learning with decay",
+    equations=EQUATIONS,
     hidden={"value": "option"},
     reveal=values,
     fast=True,

@@ -2,7 +2,7 @@
 
 from cogtransfer.bandit.models import memory
 from cogtransfer.bandit.models.memory import Memory
-from cogtransfer.bandit.models.parameters import INITIAL_VALUE
+from cogtransfer.bandit.models.parameters import INITIAL_VALUE, SOFTMAX_WITH_LAPSE
 from cogtransfer.bandit.task import Task, Trial
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choice_rules import softmax
@@ -37,6 +37,10 @@ def learn(state: Memory, parameters: Values, trial: Trial, choice: int, reward: 
     memory.end_trial(state, parameters, trial)
 
 
+EQUATIONS = f"""{memory.EQUATIONS}
+Whole options: there is one memory, which stores r, and V = B.
+{SOFTMAX_WITH_LAPSE}"""
+
 model = Model(
     "ibl",
     "bandit",
@@ -45,6 +49,7 @@ model = Model(
     policy,
     learn,
     description="Instance-based learning",
+    equations=EQUATIONS,
     hidden={"value": "option"},
     reveal=values,
     fast=True,

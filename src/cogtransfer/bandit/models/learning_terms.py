@@ -17,15 +17,29 @@ ASYMMETRY = Term(
     "asymmetry",
     [replace(LEARNING_RATE, name="loss_rate")],
     description="Another learning rate for negative prediction errors",
+    equations="""
+    Asymmetry: wherever δ < 0, the rate of that update is loss_rate instead.
+    """,
 )
 CONFIRMATION = Term(
     "confirmation",
     [replace(LEARNING_RATE, name="disconfirming_rate")],
     description="Another rate for bad news of the chosen option, and good news of the others",
+    equations="""
+    Confirmation: where δ < 0 for the chosen option, or δ > 0 for an unchosen one, the rate of that
+    update is disconfirming_rate instead.
+    """,
     excludes=["asymmetry"],
 )
 FORGETTING = Term(
-    "forgetting", [DECAY], description="Values that are not updated move toward their start"
+    "forgetting",
+    [DECAY],
+    description="Values that are not updated move toward their start",
+    equations="""
+    Forgetting: on every trial, each value that the trial does not update moves toward its start.
+    That includes the values of options that are not on offer, and those under other cues:
+      Q ← Q + decay × (initial_value − Q)
+    """,
 )
 
 
@@ -41,4 +55,7 @@ def rate_for(parameters: Values, usual_rate: float, error: float, is_chosen: boo
 def start_term(initial_value: Parameter, prior: Prior) -> Term:
     """The term that frees a model's own `initial_value`."""
     freed = replace(initial_value, prior=prior, fixed=False, drawn=True, always_free=True)
-    return Term("start", [freed], description="Where values start is estimated")
+    equations = "Start: initial_value is a parameter of each participant."
+    return Term(
+        "start", [freed], description="Where values start is estimated", equations=equations
+    )

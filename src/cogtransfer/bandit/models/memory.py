@@ -172,3 +172,20 @@ def end_trial(memory: Memory, parameters: Values, trial: Trial) -> None:
         log_strength = -parameters.memory_decay * math.log(lag)
         clock.strength[lag] = math.exp(log_strength)
         clock.recency[lag] = math.exp(log_strength / temperature(parameters))
+
+
+EQUATIONS = """
+Instance memory (Gonzalez, Lerch & Lebiere, 2003; Malloy et al., Eq. 3): time t counts a block's
+trials from 1, with or without an outcome, and each block starts with an empty memory. An instance
+is a chosen option's features with the outcome that followed. Repeats of the same features and
+outcome are one instance, with several times t′. A prior instance, with t′ = 0 and the outcome
+initial_value, matches every option. For an option that shows D dimensions, of which an instance
+also shows S and differs on k, the instance's activation A and the option's blended value B are
+  A = ln Σ (t − t′)^(−memory_decay) − mismatch_penalty × k × D / S, with no penalty if k = 0
+  B = Σ over instances of outcome × softmax over instances of (A / (√2 × activation_noise))
+
+With keep_memory = 1, the memory and t run on across blocks.
+
+With start_at_first_outcome = 1, the prior instance takes the first outcome that its memory holds,
+once there is one.
+"""

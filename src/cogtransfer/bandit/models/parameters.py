@@ -1,4 +1,4 @@
-"""Parameters that several bandit models share."""
+"""Parameters that several bandit models share, and their two rules of choice in words."""
 
 from dataclasses import replace
 
@@ -35,3 +35,13 @@ KEEP_REVERSED_LINKS = switch("keep_reversed_links")  # Eq. 7 prunes by |Φ|, not
 LINK_DIMENSIONS = switch("link_dimensions")  # Φ belongs to a dimension in a stage, not a feature
 CENTRE_OUTCOME = switch("centre_outcome")  # Eq. 5 takes the outcome less the stage's mean
 START_AT_FIRST_OUTCOME = switch("start_at_first_outcome")  # a block's values start from it
+
+
+SOFTMAX = """
+Choice: from the options' values V,
+  P = softmax(inverse_temperature × V)
+"""
+SOFTMAX_WITH_LAPSE = """
+Choice with lapses: from the values V of the n available options,
+  P = (1 − lapse) × softmax(inverse_temperature × V) + lapse / n
+"""

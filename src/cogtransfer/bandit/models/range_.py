@@ -65,6 +65,15 @@ def learn(state: State, parameters: Values, trial: Trial, choice: int, reward: f
     return error
 
 
+EQUATIONS = f"""{delta.EQUATIONS}
+Range adaptation (Bavard, Rustichini & Palminteri, 2021): each set of available options has, under
+each combination of cues, a maximum M and a minimum m, which start each block at 0. After a choice
+from that set they are updated first, and the delta rule then takes each outcome as rescaled:
+  M ← M + range_rate × (max(M, the outcomes shown) − M)
+  m ← m + range_rate × (min(m, the outcomes shown) − m)
+  o ← (o − m) / (1 + M − m)
+"""
+
 model = Model(
     "range",
     "bandit",
@@ -79,6 +88,7 @@ model = Model(
     policy,
     learn,
     description="The delta rule on outcomes scaled to the range of their pair",
+    equations=EQUATIONS,
     hidden={"value": "option"},
     reveal=values,
     fast=True,

@@ -222,6 +222,30 @@ def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
         out[learner] = state.belief[learner] if learner < len(state.belief) else 0.0
 
 
+EQUATIONS = """
+Three learners (cogtransfer's own model, with the arbitration of Franklin & Frank): each has a
+value v for each feature, and they share a trace T for each feature. Both start each block at 0. The
+learners' carries are 1, 0 and −1. The beliefs b in them start at kept_prior, (1 − kept_prior) / 2
+and (1 − kept_prior) / 2, and last across blocks. A dimension's spread is the range of v over the
+features that the trial's options show on it, available or not. For each learner and each dimension
+shown, with n available options, and with 0 in the softmax for an option that lacks the dimension,
+  a = softmax over the dimensions shown of (focus × spread)
+  p = (1 − lapse) × softmax(sensitivity × v + stickiness × T) + lapse / n
+  P = Σ over learners and dimensions of b × a × p
+After each outcome, z is the z score of r among all the session's outcomes in this stage, in any
+block, this one included. Its SD divides by their number, and z is 0 if that SD is. With
+y = contentment + z, each learner does these in order, with the a that it had for the choice:
+  b ← b × exp(−(y − Σ over the chosen features of a × v)² / 2), normalised over the learners
+  v ← (1 − decay) × v, for every feature but the chosen ones
+  step = learning_rate × (y − v) and v ← v + step, for each chosen feature
+  v ← v − contrast × a × step, for each option's feature on that dimension, if it is another
+On every trial, with c = 1 for the chosen option's features and 0 for all others,
+  T ← T + decay × (c − T)
+When a stage ends, this is done on each dimension that the block introduced last, with the mean
+over those of its features that the block has shown:
+  v ← mean + carry × (v − mean)
+"""
+
 model = Model(
     "structure-rl",
     "bandit",
@@ -230,6 +254,7 @@ model = Model(
     policy,
     learn,
     description="Ours: learns under attention, and learns how stages carry over",
+    equations=EQUATIONS,
     hidden={"p_kept": "one", "p_ignored": "one", "p_reversed": "one"},
     reveal=reveal,
     fast=True,

@@ -168,6 +168,26 @@ def reveal(state: State, parameters: Values, trial: Trial, out: Floats) -> None:
         out[dimension] = state.weight[dimension]
 
 
+EQUATIONS = f"""
+Task sets (after Collins & Frank, 2013): there is an expert for each cue dimension, or one if there
+are no cues. It takes that dimension's cue for the context, and the other cues together for the
+stimulus. A task set holds the chance θ that each option wins for each stimulus, which starts at
+1 / (the number of positions, available or not). Each block starts with no contexts and no sets. A
+context that is new, after k others, brings a new set, and its beliefs b start at
+  b(new set) = concentration / (k + concentration)
+  b(old set) = (the sum of the other contexts' present b in it) / (k + concentration)
+A context has no belief in sets that came after it. Its best set is the one with the highest b, or
+the oldest of those within a ratio of 1 + 1e-9. The experts' weights w start equal, sum to 1, and
+last across blocks. With θ from each expert's best set for this context,
+  P = Σ over experts of w × softmax(inverse_temperature × θ)
+After each outcome, y is 1 if r > neutral_reward, and otherwise 0. In each expert, with the θ of the
+chosen option and this stimulus, and in this order,
+  L(set) = y × θ + (1 − y) × (1 − θ) + {LIKELIHOOD_FLOOR:g}
+  w ← w × Σ over sets of b × L, normalised over the experts
+  b ← b × L, normalised over the sets, for this context only
+  θ ← θ + learning_rate × (y − θ), in the set that is now best
+"""
+
 model = Model(
     "task-sets",
     "bandit",
@@ -183,6 +203,7 @@ model = Model(
     policy,
     learn,
     description="Clusters contexts into task sets, which new contexts can reuse",
+    equations=EQUATIONS,
     hidden={"p_context": "cue_dimension"},
     reveal=reveal,
     fast=True,

@@ -33,6 +33,10 @@ STICKINESS = Term(
     add_stickiness,
     note_option,
     description="A bias toward the option that was chosen last",
+    equations="""
+    Stickiness: the option that was chosen on the block's previous trial, under any cues and
+    wherever it now stands, has the bonus stickiness. No option has it on a block's first trial.
+    """,
     fast=True,
 )
 
@@ -61,6 +65,12 @@ HABIT = Term(
     add_habit,
     update_habit,
     description="A bias toward what has often been chosen under these cues",
+    equations="""
+    Habit (Miller, Shenhav & Ludvig, 2019): each option has a trace H under each combination of
+    cues, which starts each block at 0, and its bonus is habit × H. On every trial, each available
+    option's trace under that trial's cues is then updated, with c = 1 if it was chosen and else 0:
+      H ← H + habit_rate × (c − H)
+    """,
     fast=True,
 )
 
@@ -85,6 +95,10 @@ SIDE = Term(
     add_side,
     note_side,
     description="Biases toward the first position, and the position that was chosen last",
+    equations="""
+    Side: the first position has the bonus side_bias, and the position that was chosen on the
+    block's previous trial has the bonus side_stickiness. The two add up.
+    """,
     fast=True,
 )
 
@@ -102,6 +116,10 @@ LAPSE = Term(
     [Parameter("lapse", 0.0, (0, 1), LogitNormal(-3, 1))],
     mix=mix_lapse,
     description="A share of uniform choices",
+    equations="""
+    Lapse: after any bonuses, a share of choices is uniform over the n available options:
+      P ← (1 − lapse) × P + lapse / n
+    """,
     fast=True,
 )
 

@@ -39,6 +39,7 @@ class Term:
         learn: `learn(memory, parameters, offer, action, outcome)` changes the memory in place.
         mix: `mix(parameters, offer, probabilities)` changes the probabilities in place, after
             all that the terms add.
+        equations: Its rule and its source, for the Methods of a report, written as a model's are.
         fast: The same promise as a model's: its functions make no arrays, and stay in bounds.
         excludes: The names of terms that it cannot be combined with.
     """
@@ -50,6 +51,7 @@ class Term:
     _: KW_ONLY
     mix: Callable[..., None] | None = None
     description: str = ""
+    equations: str = ""
     fast: bool = False
     excludes: Sequence[str] = ()
 

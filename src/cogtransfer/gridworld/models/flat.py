@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model, Values
-from cogtransfer.gridworld.parts import goals
+from cogtransfer.gridworld.parts import goals, mappings, planning
 from cogtransfer.gridworld.parts.alone import learn_mapping, recall_mapping
 from cogtransfer.gridworld.parts.clusters import alone
 from cogtransfer.gridworld.parts.mappings import MappingCounts, start_mappings
@@ -47,6 +47,10 @@ def reveal(state: State, parameters: Values, press: Press, out: Floats) -> None:
     reveal_goals(state.plan, out)
 
 
+EQUATIONS = f"""{goals.EQUATIONS}{mappings.EQUATIONS}{planning.EQUATIONS}
+No generalization: each context is a cluster by itself.
+"""
+
 model = Model(
     "flat",
     "gridworld",
@@ -55,6 +59,7 @@ model = Model(
     policy,
     learn,
     description="Learns each context by itself",
+    equations=EQUATIONS,
     hidden={"p_goal": "goal"},
     reveal=reveal,
     fast=True,

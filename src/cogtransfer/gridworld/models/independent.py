@@ -49,6 +49,11 @@ def reveal(state: State, parameters: Values, press: Press, out: Floats) -> None:
     reveal_best(state.mappings, out[n_goals + n_contexts :])
 
 
+EQUATIONS = f"""{joint.CLUSTERS}
+Independent clustering: one set of partitions is scored by the goals' log likelihood alone, and
+gives p. Another is scored by the mapping's alone, and gives P(key | move).
+"""
+
 model = Model(
     "independent",
     "gridworld",
@@ -57,6 +62,7 @@ model = Model(
     policy,
     learn,
     description="Clusters contexts by goal and by mapping separately",
+    equations=EQUATIONS,
     hidden={"p_goal": "goal", "goal_partition": "partition", "mapping_partition": "partition"},
     reveal=reveal,
     fast=True,

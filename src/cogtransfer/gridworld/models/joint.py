@@ -4,6 +4,7 @@ from typing import Protocol
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.model import Model, Values
+from cogtransfer.gridworld.parts import goals, mappings, partitions, planning
 from cogtransfer.gridworld.parts.beliefs import (
     Beliefs,
     attend,
@@ -57,6 +58,12 @@ def reveal(beliefs: Beliefs, parameters: Values, press: Press, out: Floats) -> N
     reveal_best(beliefs, out[len(beliefs.plan.p_goal) :])
 
 
+CLUSTERS = goals.EQUATIONS + mappings.EQUATIONS + partitions.EQUATIONS + planning.EQUATIONS
+EQUATIONS = f"""{CLUSTERS}
+Joint clustering: one set of partitions is scored by the log likelihoods of both the goals and the
+mapping, and gives both p and P(key | move).
+"""
+
 model = Model(
     "joint",
     "gridworld",
@@ -65,6 +72,7 @@ model = Model(
     policy,
     learn,
     description="Clusters contexts by goal and mapping together",
+    equations=EQUATIONS,
     hidden={"p_goal": "goal", "partition": "partition"},
     reveal=reveal,
     fast=True,

@@ -7,6 +7,7 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choice_rules import softmax
 from cogtransfer.core.model import Model, Values
+from cogtransfer.gridworld.parts import mappings, planning
 from cogtransfer.gridworld.parts.alone import learn_mapping, recall_mapping
 from cogtransfer.gridworld.parts.mappings import MappingCounts, start_mappings
 from cogtransfer.gridworld.parts.parameters import ACTING, unit_parameter
@@ -63,6 +64,17 @@ def reveal(state: State, parameters: Values, press: Press, out: Floats) -> None:
     reveal_goals(state.plan, out)
 
 
+EQUATIONS = f"""{mappings.EQUATIONS}{planning.EQUATIONS}
+Kalman filter (Franklin & Frank, Eqs. 9 to 12): each context is a cluster by itself, and has
+for each goal a mean μ, which starts at 1 / G, and a variance v, which starts at 1.
+  p = softmax over goals of (inverse_temperature × (μ + exploration_bonus × v))
+When a goal is reached, drift_variance is added to every v of that context. Then, for that goal,
+  u = v + drift_variance
+  gain = u / (u + noise_variance)
+  μ ← μ + gain × (r − μ)
+  v ← (1 − gain) × u
+"""
+
 model = Model(
     "kalman-ucb",
     "gridworld",
@@ -71,6 +83,7 @@ model = Model(
     policy,
     learn,
     description="Explores each context's goals by their uncertainty",
+    equations=EQUATIONS,
     hidden={"p_goal": "goal"},
     reveal=reveal,
     fast=True,

@@ -116,6 +116,17 @@ def reveal(state: State, parameters: Values, press: Press, out: Floats) -> None:
     reveal_best(state.independent.mappings, out[1 + n_goals + 2 * n_contexts :])
 
 
+EQUATIONS = f"""{joint.EQUATIONS}{independent.EQUATIONS}
+Arbitration (Franklin & Frank, Eq. 3): a joint and an independent agent share their
+parameters, and both learn from every press. Their weights start at joint_prior and 1 − joint_prior.
+When a goal is reached, each learns from the move, and then predicts the reward before learning it:
+  q = max({1 - MARGIN} × p(that goal), {MARGIN})
+  weight ← weight × (q if the goal paid, and otherwise 1 − q)
+One of the two acts for a whole trial. So their shares s start each trial as the normalised weights,
+and after each press are multiplied by each agent's P(that key) and normalised again:
+  P(key) = Σ over the two agents of s × that agent's P(key)
+"""
+
 model = Model(
     "meta",
     "gridworld",
@@ -124,6 +135,7 @@ model = Model(
     policy,
     learn,
     description="Arbitrates between joint and independent clustering",
+    equations=EQUATIONS,
     hidden={"p_joint": "one", **joint.model.hidden, **independent.model.hidden},
     reveal=reveal,
     fast=True,

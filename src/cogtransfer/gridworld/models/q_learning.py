@@ -7,6 +7,7 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choice_rules import softmax
 from cogtransfer.core.model import Model, Values
+from cogtransfer.gridworld.parts import mappings, planning
 from cogtransfer.gridworld.parts.alone import learn_mapping, recall_mapping
 from cogtransfer.gridworld.parts.mappings import MappingCounts, start_mappings
 from cogtransfer.gridworld.parts.parameters import ACTING, unit_parameter
@@ -51,6 +52,13 @@ def reveal(state: State, parameters: Values, press: Press, out: Floats) -> None:
     reveal_goals(state.plan, out)
 
 
+EQUATIONS = f"""{mappings.EQUATIONS}{planning.EQUATIONS}
+Q-learning (Franklin & Frank, Eq. 8): each context is a cluster by itself, and has a value q
+for each goal, which starts at 1 / G.
+  p = softmax over goals of (inverse_temperature × q)
+  q ← q + learning_rate × (r − q), for the goal that was reached
+"""
+
 model = Model(
     "q-learning",
     "gridworld",
@@ -59,6 +67,7 @@ model = Model(
     policy,
     learn,
     description="Learns each context's goal values from prediction errors",
+    equations=EQUATIONS,
     hidden={"p_goal": "goal"},
     reveal=reveal,
     fast=True,

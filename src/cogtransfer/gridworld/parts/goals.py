@@ -88,3 +88,12 @@ def outcome_evidence(counts: GoalCounts, cluster: int, goal: int, won: bool) -> 
     before = _log_likelihood(counts.pooled, visits, losses)
     counts.pooled[goal, int(won)] += 1
     return _log_likelihood(counts.pooled, visits + 1, losses + (not won)) - before
+
+
+EQUATIONS = f"""
+Goals: reaching a goal that pays is a win there, and adds 1 to its count. Reaching one that does not
+is a loss there, and adds 1 / (G − 1) to each other goal's count. A cluster of contexts pools these.
+At the present counts, with ε = {EPSILON:g},
+  p = (count + ε) / (all wins and losses + G ε)
+  log likelihood = Σ over goals of wins × ln p + losses × ln(1 − p)
+"""

@@ -76,3 +76,12 @@ def press_evidence(counts: MappingCounts, cluster: int, key: int, move: int) -> 
     is_real = move < N_DIRECTIONS
     change = is_real * ((same + 1) * log_count(same + 1) - same * log_count(same))
     return change - (real + is_real) * log_count(total + 1) + real * log_count(total)
+
+
+EQUATIONS = f"""
+Mapping: n counts the presses of each key that tried each move, even into a wall, and N counts all
+presses of the key, with those that did nothing. A cluster of contexts pools its counts. At the
+present counts, with ε = {EPSILON:g},
+  P(key | move) = (n + ε) / (Σ over keys of n + K ε)
+  log likelihood = Σ over keys and the four moves of n ln(n / N), where 0 ln 0 = 0
+"""

@@ -114,3 +114,19 @@ def reveal_partition(partitions: Partitions, index: int, out: Floats) -> None:
     """Label each context seen so far by the oldest context of its cluster."""
     for context in range(partitions.n_contexts[0]):
         out[context] = oldest(partitions.clusters[index, context])
+
+
+EQUATIONS = f"""
+Partitions (Franklin & Frank, Eqs. 1 and 2): a partition divides the contexts seen so far into
+clusters. Its score is its log prior plus its clusters' log likelihoods, and is brought up to date
+after every press and every reward. The prior is the Chinese restaurant process: a new context joins
+a cluster of n contexts with weight n, or a new cluster with weight concentration. At the start of
+each trial, partitions whose score is ln 500 or more below the best are dropped. If the context is
+new, the best max_partitions are then kept, and each is replaced, in order, by those that put the
+context in each of its clusters, oldest first, and last in a new one. The agent acts on the cluster
+that holds the present context in the best partition. Scores within {TIE:g} are tied, and the
+earliest partition wins.
+
+With average_partitions = 1, the agent instead averages p and P(key | move) over the partitions,
+with weights in proportion to exp(score).
+"""

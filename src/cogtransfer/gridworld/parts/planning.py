@@ -70,3 +70,14 @@ def reveal_goals(plan: Plan, out: Floats) -> None:
     """The probability of each goal, as a hidden variable along the axis `goal`."""
     for goal in range(len(plan.p_goal)):
         out[goal] = plan.p_goal[goal]
+
+
+EQUATIONS = f"""
+Planning (Franklin & Frank, Eqs. 4 to 7): before each press, a goal that pays with probability
+p is worth R = p − {WRONG_GOAL_COST} × (1 − p). Each of the four moves leads to a cell, which is the
+present one if a wall or the edge is in the way. d is the length of the shortest path from that cell
+to a goal that avoids the other goals, and γ is {DISCOUNT}.
+  Q(move) = R / (1 − γ), if the cell is a goal's
+  Q(move) = the largest γ^d × R / (1 − γ) of the goals that can be reached, and at least 0, if not
+  P(key) = (1 − lapse) × Σ over moves of softmax(inverse_temperature × Q) P(key | move) + lapse / K
+"""
