@@ -16,6 +16,7 @@ def fit(
     model: options.Models = None,
     *,
     method: Literal["ml", "map", "hierarchical", "bayes"] | None = None,
+    explore: bool = False,
     baseline: options.OneModel = None,
     holdout: Literal["block", "stage"] | None = None,
     folds: int = 5,
@@ -38,6 +39,8 @@ def fit(
     Args:
         method: Maximum likelihood, maximum a posteriori, with a fitted group distribution, or
             with a sampled one. If left out it is hierarchical, or bayes with --effect.
+        explore: Try the terms that suit the table on each model, and add the simplest sum that is
+            not clearly beaten.
         baseline: The model that differences are from, in place of the best. It is fitted too.
         holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
         folds: How many folds of blocks, at most. A person's only block is cut into that many runs
@@ -55,7 +58,7 @@ def fit(
         The tables "fits", always from all choices, and "comparison". With `holdout` also
         "heldout", and for stages "directions", "anova", "tukey" and, if options come in fixed
         pairs, "pairs". With the hierarchical method also "groups". With bayes also "effects" and,
-        if people came more than once, "sessions".
+        if people came more than once, "sessions". With `explore` also "terms" and "explored".
     """
     from cogtransfer.commands.fit_steps import compare_models, hold_out, prepare
     from cogtransfer.commands.job import Job
@@ -94,6 +97,11 @@ def _check_arguments(given: options.Arguments) -> None:
         raise unknown("method", given["method"], METHODS)
     if given["holdout"] not in (None, "block", "stage"):
         raise unknown("holdout", str(given["holdout"]), ["block", "stage"])
+    if given["explore"] and given["effect"]:
+        raise InputError(
+            "--explore cannot be combined with --effect. Explore first, and then give the sum that "
+            "it names as --model."
+        )
     if given["by_condition"] and given["method"] != "hierarchical":
         raise InputError("--by-condition needs --method hierarchical.")
     if given["method"] == "bayes":

@@ -1,32 +1,85 @@
-"""Which models `fit` compares: those that were named, and the baseline."""
+"""Which models `fit` compares: those named, the sums that exploring chose, and a baseline."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from cogtransfer.commands import options
 from cogtransfer.commands.job import Job
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import Model
-from cogtransfer.files.models import find_models
+from cogtransfer.files.models import check_settings, with_settings
+from cogtransfer.inference.compare.holdout import make_splits
+from cogtransfer.inference.estimates import METHODS, Method
+from cogtransfer.inference.explore import exploration
+from cogtransfer.inference.explore.candidates import addable_terms
+from cogtransfer.inference.explore.exploration import Exploration
+from cogtransfer.inference.explore.scoring import Scorer
+from cogtransfer.inference.fitting import Fitter
 
 
-def choose_models(
-    job: Job, data: Dataset, arguments: options.Arguments
-) -> tuple[list[Model], str | None]:
-    """The models, with --set applied but not yet rescaled, and the baseline's name."""
-    models, baseline = job.models(arguments["model"], data, None), None
-    if arguments["baseline"]:
-        baseline = _include(models, job.models(arguments["baseline"], data, None)[0])
-    return find_models(models, data.family, arguments["set"] or {}), baseline
+class Lineup(NamedTuple):
+    models: list[Model]  # with --set applied, but not yet rescaled
+    baseline: str | None
+    explored: Sequence[Exploration]
+
+
+def choose_models(job: Job, data: Dataset, arguments: options.Arguments) -> Lineup:
+    given, settings = arguments["model"], arguments["set"] or {}
+    if arguments["explore"] and not given:
+        given = _usual_bases(data)
+    models = job.models(given, data, None)
+    baselines = job.models(arguments["baseline"], data, None) if arguments["baseline"] else []
+    sums = [base + term for base in models for term in addable_terms(base) if arguments["explore"]]
+    check_settings([*models, *sums, *baselines], settings)
+    explored = _explore(job, data, models, arguments) if arguments["explore"] else []
+    if explored:
+        models = [result.base for result in explored]
+    for result in explored:
+        _include(models, result.chosen)
+    baseline = _include(models, baselines[0]) if baselines else None
+    return Lineup([with_settings(settings, model) for model in models], baseline, explored)
+
+
+def _usual_bases(data: Dataset) -> Sequence[Model]:
+    """The default models that take the most terms."""
+    usual = data.family.model_support.usual
+    models = usual(data.traits) if usual else data.family.models
+    learners = [model for model in models if model.free] or models
+    return [model for model in learners if model.learning_terms] or learners
+
+
+def _explore(
+    job: Job, data: Dataset, bases: Sequence[Model], arguments: options.Arguments
+) -> list[Exploration]:
+    # Sampling every sum would take hours, and EM fits the same hierarchy.
+    method: Method = "hierarchical" if arguments["method"] == "bayes" else arguments["method"]
+    scorer = Scorer(
+        data,
+        Fitter(job.runner, arguments["seed"], data.reward_scale),
+        method,
+        [person.condition if arguments["by_condition"] else "" for person in data.people],
+        make_splits(data, arguments["holdout"], arguments["folds"]) if arguments["holdout"] else [],
+        partial(with_settings, arguments["set"] or {}),
+    )
+    if not arguments["model"]:
+        scores = np.array([scorer.scores(base, scorer.everyone) for base in bases])
+        best = bases[scores[:, np.isfinite(scores).all(axis=0)].sum(axis=1).argmax()]
+        rivals = f", the best of {', '.join(base.name for base in bases)}" if bases[1:] else ""
+        job.remarks.append(f"With no --model, terms were added to {best.name}{rivals}.")
+        bases = [best]
+    explored = [exploration.explore(scorer, base) for base in bases]
+    job.warnings += scorer.warnings
+    job.methods["Choice of terms"] = exploration.methods(explored, METHODS[method])
+    return explored
 
 
 def _include(models: list[Model], model: Model) -> str:
     """Add a model, unless it is there with its terms in any order. Returns its name there."""
     for other in models:
-        if _summands(other) == _summands(model):
+        if sorted(other.name.split(" + ")) == sorted(model.name.split(" + ")):
             return other.name
     models.append(model)
     return model.name
-
-
-def _summands(model: Model) -> Sequence[str]:
-    return sorted(model.name.split(" + "))

@@ -26,6 +26,7 @@ from cogtransfer.inference.compare.holdout import (
 )
 from cogtransfer.inference.compare.pairs import pair_findings, predicted_pairs
 from cogtransfer.inference.estimates import Estimates, Estimator, Method, estimate, fit_dataset
+from cogtransfer.inference.explore.exploration import Exploration, exploration_tables, finding
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.optimise.standard_rewards import coding_warnings
 from cogtransfer.report.summaries import fit_warnings
@@ -45,12 +46,13 @@ class FitPlan(NamedTuple):
     estimate: Estimator  # fits the choices that it is given
     baseline: str | None  # the model that differences are from, if not the best
     holdout: Holdout | None
+    explored: Sequence[Exploration]  # none without --explore
 
 
 def prepare(job: Job, arguments: options.Arguments) -> FitPlan:
     """Read the inputs, and refuse what cannot work before any time is spent on fitting."""
     data, method, holdout = job.data(arguments["data"]), arguments["method"], arguments["holdout"]
-    models, baseline = choose_models(job, data, arguments)
+    models, baseline, explored = choose_models(job, data, arguments)
     models = [data.reward_scale.rescale(model) for model in models]
     fitter = Fitter(job.runner, arguments["seed"], data.reward_scale)
     if method == "bayes":
@@ -71,7 +73,9 @@ def prepare(job: Job, arguments: options.Arguments) -> FitPlan:
         fit_all = partial(fit_dataset, fitter, method, data, groups)
         fit_part = partial(estimate, fitter, method)
     splits = make_splits(data, holdout, arguments["folds"]) if holdout else []
-    return FitPlan(data, models, method, groups, splits, fit_all, fit_part, baseline, holdout)
+    return FitPlan(
+        data, models, method, groups, splits, fit_all, fit_part, baseline, holdout, explored
+    )
 
 
 def hold_out(job: Job, plan: FitPlan, holdout: Holdout, tables: Tables) -> tuple[Tables, list[str]]:
@@ -110,4 +114,7 @@ def compare_models(
         if len(comparison) > 1:
             lines[0] = f"With the directions pooled: {lines[0]}"
         lines[:0] = by_direction
+    if plan.explored:
+        tables |= exploration_tables(plan.explored)
+        lines[:0] = map(finding, plan.explored)
     return tables, lines

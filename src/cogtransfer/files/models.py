@@ -57,6 +57,12 @@ def find_models(
     names = [model.name for model in models]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two models are named '{twice[0]}'. Give each a name of its own.")
+    check_settings(models, settings)
+    return [with_settings(settings, model) for model in models]
+
+
+def check_settings(models: Sequence[Model], settings: Mapping[str, float]) -> None:
+    """Refuse a setting that none of the models can take."""
     known = dict.fromkeys(name for model in models for name in model.names)
     for name in settings:
         if name not in known:
@@ -69,10 +75,9 @@ def find_models(
         ]
         if all(parameter.locked for parameter in matching):
             matching[0].check(settings[name])
-    return [_with_settings(settings, model) for model in models]
 
 
-def _with_settings(settings: Mapping[str, float], model: Model) -> Model:
+def with_settings(settings: Mapping[str, float], model: Model) -> Model:
     settable = [parameter.name for parameter in model.parameters if not parameter.locked]
     fixed = {name: value for name, value in settings.items() if name in settable}
     return model.fix(**fixed) if fixed else model

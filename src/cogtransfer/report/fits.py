@@ -13,6 +13,7 @@ from cogtransfer.inference.estimates import Estimates
 from cogtransfer.report.curves import curves_section
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
+from cogtransfer.report.terms import terms_section
 
 SHOWN_COLUMNS = (
     "model",
@@ -76,6 +77,8 @@ def fit_report(
 
         title, whose = "Predicting other stages", f"the participants of {data.table.source}"
         sections.insert(1, heldout_section(tables, data, title, whose))
+    if "terms" in tables:
+        sections.insert(0, terms_section(tables["terms"], tables["explored"]))
     if "effects" in tables:
         from cogtransfer.report.bayes import bayes_sections  # it needs the extra
 

@@ -108,14 +108,14 @@ def predict(
                     {"participant": person.name, "model": model.name, "fold": split.name}
                     | dict(zip(model.names, fit.values.tolist(), strict=True))
                     | {"log_likelihood": fit.log_likelihood, "n_choices": fit.n_choices}
-                    | _score(model, case.episode, case.scored & ~fitted, fit)
+                    | score_heldout(model, case.episode, case.scored & ~fitted, fit)
                     | {"warnings": "; ".join(warning.text for warning in fit.warnings)}
                 )
         tables.append(pl.DataFrame(rows).fill_nan(None))
     return stack(tables), warnings
 
 
-def _score(model: Model, episode: Episode, held: Flags, fit: Fit) -> dict[str, Any]:
+def score_heldout(model: Model, episode: Episode, held: Flags, fit: Fit) -> dict[str, Any]:
     """How well a fit predicts the choices that were `held` out."""
     log_likelihood = math.nan if fit.failed else 0.0
     accuracy, probability, surprises = math.nan, math.nan, 0

@@ -1,0 +1,1 @@
+"""`fit --explore`: find which terms earn their place in a model."""

@@ -1,0 +1,72 @@
+"""Search among sums of terms, for the best and for the simplest that none clearly beats."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.terms.term import Term
+from cogtransfer.inference.compare.comparison import standard_error
+
+Sum = frozenset[str]  # the names of the terms that are added to the base
+BASE: Sum = frozenset()
+ALPHA = 0.05  # for all the terms together
+
+
+class Search(NamedTuple):
+    scores: dict[Sum, Floats]  # of each sum that was tried, for the people whom all could fit
+    best: Sum
+    chosen: Sum
+
+
+def search(score: Callable[[Sum], Floats], terms: Sequence[Term]) -> Search:
+    """Climb from the base, adding or dropping one term at a time, until no step gains."""
+    tried: dict[Sum, Floats] = {}
+    untried = [BASE]
+    while untried:
+        tried |= {added: score(added) for added in dict.fromkeys(untried)}
+        found = _choose(tried, len(terms))
+        steps = [
+            *(_with_term(found.best, term, terms) for term in terms),
+            *(added - {term.name} for added in (found.best, found.chosen) for term in terms),
+        ]
+        untried = [added for added in steps if added not in tried]
+    return found
+
+
+def is_clear(gains: Floats, n_terms: int) -> bool:
+    """Whether a gain is too large for luck, with Bonferroni's correction for the terms tried.
+
+    It must be strong evidence in total, and either that in each person or reliable across people.
+    """
+    alpha = ALPHA / max(n_terms, 1)
+    strong = -math.log(alpha)  # odds of 20 to 1, for each term
+    margin = special.stdtrit(len(gains) - 1, 1 - alpha) * standard_error(gains)
+    return bool(gains.sum() > strong and (gains.min() > strong or gains.sum() > margin))
+
+
+def _choose(tried: dict[Sum, Floats], n_terms: int) -> Search:
+    # A sum that fits nobody must not take the others' comparison with it.
+    tried = {added: of_sum for added, of_sum in tried.items() if _counts(added, of_sum)}
+    is_shared = np.isfinite([*tried.values()]).all(axis=0)
+    scores = {added: of_sum[is_shared] for added, of_sum in tried.items()}
+    ranked = sorted(scores, key=lambda added: -scores[added].sum())
+    unbeaten = [
+        added
+        for added in ranked
+        if not any(is_clear(other - scores[added], n_terms) for other in scores.values())
+    ]
+    return Search(scores, ranked[0], min(unbeaten, key=len))
+
+
+def _counts(added: Sum, scores: Floats) -> bool:
+    return added == BASE or bool(np.isfinite(scores).any())
+
+
+def _with_term(added: Sum, term: Term, terms: Sequence[Term]) -> Sum:
+    """The term takes the place of any that it cannot be combined with."""
+    rivals = {*term.excludes, *(other.name for other in terms if term.name in other.excludes)}
+    return added - rivals | {term.name}

@@ -1,0 +1,60 @@
+"""The report on `fit --explore`."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure
+
+from cogtransfer.report.page import Listing, Picture, Section
+from cogtransfer.report.style import COLOURS, GREY, panels, shared_legend
+
+STYLES: dict[bool, dict[str, Any]] = {
+    True: {"color": COLOURS[0], "marker": "o", "label": "in the chosen sum"},
+    False: {"color": GREY, "marker": "s", "label": "left out"},
+}
+
+
+def terms_section(terms: pl.DataFrame, explored: pl.DataFrame) -> Section:
+    criterion = explored["criterion"][0]
+    caption = (
+        f"What each term gains by {criterion} when it is added alone, and loses when it is dropped "
+        "from the best sum, ± 2 standard errors across participants. A term that gains alone but "
+        "is not missed does the same work as another."
+    )
+    sums = (
+        "The sums (explored.csv). Choosing among many flatters gain. In validated_gain, each half "
+        "of the participants scores the sum that the other half chose."
+    )
+    items: list[str | Picture | Listing] = [
+        Listing(sums, explored.select("base", "chosen", "^.*gain.*$", "halves_chose")),
+        Listing("Each term (terms.csv)", terms, folded=True),
+    ]
+    if len(terms):
+        items.insert(0, Picture("terms", caption, _terms_figure(terms, explored)))
+    return Section("Which terms earn their place?", items)
+
+
+def _terms_figure(terms: pl.DataFrame, explored: pl.DataFrame) -> Figure:
+    """A row of two panels for each base."""
+    parts, best = terms.partition_by("base"), dict(explored["base", "best"].rows())
+    height = 0.9 + 0.24 * max(map(len, parts))
+    figure, axes = panels(2 * len(parts), 2, height, width=4.0, sharex="row", sharey="row")
+    for part, alone, dropped in zip(parts, axes[::2], axes[1::2], strict=True):
+        base = part["base"][0]
+        for panel, column in (alone, "gain_alone"), (dropped, "loss_dropped"):
+            panel.axvline(0, color=GREY, linewidth=0.8)
+            for is_chosen, style in STYLES.items():
+                rows = part.with_row_index().drop_nulls(column).filter(chosen=is_chosen)
+                errors = 2 * rows[f"{column}_se"].fill_null(0)
+                panel.errorbar(rows[column], rows["index"], xerr=errors, ls="", **style)
+        alone.set_yticks(np.arange(len(part)), part["term"])
+        alone.set(
+            title=f"Added to {base}", xlabel="Gain, in log units", ylim=(len(part) - 0.5, -0.5)
+        )
+        title = (
+            f"Dropped from {best[base]}" if part["in_best"].any() else "The best sum has no term"
+        )
+        dropped.set(title=title, xlabel="Loss, in log units")
+    shared_legend(figure)
+    return figure
