@@ -278,7 +278,7 @@ def test_held_out_choices_do_not_count_in_a_fit():
         (PEOPLE, "bias ~ age +* 2", "cannot be worked out"),
         (PEOPLE, "bias ~ 0 + group", "keep the intercept"),
         (PEOPLE, "bias ~ log(age - 20)", "no number for p1"),
-        (PEOPLE, "bias ~ choice", "changes within a session"),
+        (PEOPLE, "bias ~ choice", "gives away the trial's choice"),
     ],
 )
 def test_covariates_that_cannot_work_are_named(people, effect, message):
@@ -312,7 +312,7 @@ def test_a_covariate_may_change_between_sessions():
         ({"prior": "bias ~ logit(0, 1)"}, "unbounded"),
         ({"prior": "sd(bias) ~ halfnormal(0)"}, "above 0"),
         ({"prior": "sd(bias) = 1"}, "is not in a form"),
-        ({"method": "map", "effect": "bias ~ age"}, "need --method bayes"),
+        ({"method": "map", "people": PEOPLE, "effect": "bias ~ age"}, "need --method bayes"),
         ({"people": PEOPLE}, "needs an --effect"),
         ({"chains": 1}, "--chains must be"),
         ({"table": tosses([3, 4], 20)}, "needs 3 people"),

@@ -111,15 +111,6 @@ def test_too_many_terms_are_refused_before_their_matrix_is_built():
         tracemalloc.stop()
 
 
-def test_what_changes_within_a_session_gets_no_advice_to_split_it():
-    table = choices([[8]] * 9).with_columns(stage=(pl.col("trial") > 20).cast(int))
-    with pytest.raises(
-        InputError, match=r"stage changes within a session.*write a model"
-    ) as raised:
-        fit("stage", None, table)
-    assert str(raised.value).count("session") == 1
-
-
 @pytest.mark.parametrize(
     ("people", "formula", "message"),
     [

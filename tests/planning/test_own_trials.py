@@ -122,7 +122,7 @@ def test_a_model_plays_with_its_inputs_and_not_without():
     assert "still the real people's: hint" in result.warnings[-1]
     with pytest.raises(InputError, match="missing column 'hint'"):
         cogtransfer.simulate(table, model, parameters=names)
-    with pytest.raises(InputError, match="which only a table has"):
+    with pytest.raises(InputError, match="column hint, which design 'reversal' does not have"):
         cogtransfer.simulate("reversal", model, parameters=names)
 
 

@@ -54,6 +54,7 @@ def tabulate(
         columns["notice"] = notice[block // design.blocks, stage]
     if "outcomes_shown" in design.uses:
         columns["outcomes_shown"] = pl.Series(OUTCOMES_SHOWN).gather(joined("shown"))
+    columns |= dict(zip(design.inputs, joined("inputs").T, strict=False))
     columns |= {"choice": choice + 1, "reward": joined("reward")}
     columns |= {"expected_reward": expected, "chance_reward": chance}
     columns |= {

@@ -38,7 +38,8 @@ def fit(
 
     Args:
         method: Maximum likelihood, maximum a posteriori, with a fitted group distribution, or
-            with a sampled one. If left out it is hierarchical, or bayes with --effect.
+            with a sampled one. If left out it is hierarchical, or bayes with an --effect between
+            people.
         explore: Try the terms that suit the table on each model, and add the simplest sum that is
             not clearly beaten.
         baseline: The model that differences are from, in place of the best. It is fitted too.
@@ -47,7 +48,8 @@ def fit(
             of trials.
         by_condition: With the hierarchical method, one group distribution for each condition.
         people: A table with participant, optionally session, and the columns that --effect names.
-        effect: What explains a parameter, as in "learning_rate ~ group + age". Repeat for more.
+        effect: What explains a parameter, as in "learning_rate ~ group + age". A column that
+            changes within a session, such as stage, gives each person a slope. Repeat for more.
         complete_cases: Leave out, and name, the people who lack a column that --effect names.
         prior: For bayes, another link or hyperprior, as in "learning_rate ~ probit(0, 1)" or
             "sd(learning_rate) ~ halfnormal(0.5)". Repeat for more.
@@ -58,16 +60,16 @@ def fit(
         The tables "fits", always from all choices, and "comparison". With `holdout` also
         "heldout", and for stages "directions", "anova", "tukey" and, if options come in fixed
         pairs, "pairs". With the hierarchical method also "groups". With bayes also "effects" and,
-        if people came more than once, "sessions". With `explore` also "terms" and "explored".
+        if people came more than once, "sessions". With `explore` also "terms" and "explored". With
+        an effect within a session also "slopes".
     """
-    from cogtransfer.commands.fit_steps import compare_models, hold_out, prepare
+    from cogtransfer.commands.fit_steps import compare_models, hold_out, mean_slopes, prepare
     from cogtransfer.commands.job import Job
     from cogtransfer.inference.estimates import combined_tables
 
-    method = arguments["method"] = method or ("bayes" if effect else "hierarchical")
     with Job("fit", out, seed, jobs, scheduler, report) as job:
-        _check_arguments(arguments)
-        plan = prepare(job, arguments)
+        plan = prepare(job, arguments, _check_arguments)
+        method = plan.method
         fitted = list(map(plan.fit_dataset, plan.models))
         tables = combined_tables(fitted)
         doubts = [warning for estimates in fitted for warning in estimates.warnings]
@@ -76,6 +78,9 @@ def fit(
             doubts += heldout_doubts
         tables, findings = compare_models(job, plan, fitted, tables)
         job.warnings[:0] = doubts
+        if plan.slopes:
+            tables["slopes"], slope_findings = mean_slopes(job, plan, fitted, seed)
+            findings = [*slope_findings, *findings]
         files = {}
         if method == "bayes":
             from cogtransfer.inference.bayes import results
@@ -111,6 +116,9 @@ def _check_arguments(given: options.Arguments) -> None:
         if given["people"] is not None and not given["effect"]:
             raise InputError('--people needs an --effect, such as "learning_rate ~ age".')
     elif given["effect"] or given["prior"] or given["people"] is not None:
-        raise InputError("--effect, --people and --prior need --method bayes.")
+        raise InputError(
+            "--people, --prior and an --effect that is constant within each session need --method "
+            "bayes."
+        )
     elif given["complete_cases"] or (given["chains"], given["draws"]) != (USUAL_CHAINS, MOST_DRAWS):
         raise InputError("--chains, --draws and --complete-cases need --method bayes.")

@@ -1,6 +1,6 @@
 """Which models `fit` compares: those named, the sums that exploring chose, and a baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from cogtransfer.commands import options
 from cogtransfer.commands.job import Job
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import Model
+from cogtransfer.core.slopes import Slope
 from cogtransfer.files.models import check_settings, with_settings
 from cogtransfer.inference.compare.holdout import make_splits
 from cogtransfer.inference.estimates import METHODS, Method
@@ -18,15 +19,18 @@ from cogtransfer.inference.explore.candidates import addable_terms
 from cogtransfer.inference.explore.exploration import Exploration
 from cogtransfer.inference.explore.scoring import Scorer
 from cogtransfer.inference.fitting import Fitter
+from cogtransfer.inference.slopes.reading import require_parameters, with_slopes
 
 
 class Lineup(NamedTuple):
-    models: list[Model]  # with --set applied, but not yet rescaled
+    models: list[Model]  # with --set and slopes applied, but not yet rescaled
     baseline: str | None
     explored: Sequence[Exploration]
 
 
-def choose_models(job: Job, data: Dataset, arguments: options.Arguments) -> Lineup:
+def choose_models(
+    job: Job, data: Dataset, arguments: options.Arguments, slopes: Sequence[Slope]
+) -> Lineup:
     given, settings = arguments["model"], arguments["set"] or {}
     if arguments["explore"] and not given:
         given = _usual_bases(data)
@@ -34,13 +38,19 @@ def choose_models(job: Job, data: Dataset, arguments: options.Arguments) -> Line
     baselines = job.models(arguments["baseline"], data, None) if arguments["baseline"] else []
     sums = [base + term for base in models for term in addable_terms(base) if arguments["explore"]]
     check_settings([*models, *sums, *baselines], settings)
-    explored = _explore(job, data, models, arguments) if arguments["explore"] else []
+    configure = partial(_configured, settings, slopes)
+    require_parameters([*map(configure, [*models, *sums, *baselines])], slopes)
+    explored = _explore(job, data, models, configure, arguments) if arguments["explore"] else []
     if explored:
         models = [result.base for result in explored]
     for result in explored:
         _include(models, result.chosen)
     baseline = _include(models, baselines[0]) if baselines else None
-    return Lineup([with_settings(settings, model) for model in models], baseline, explored)
+    return Lineup([*map(configure, models)], baseline, explored)
+
+
+def _configured(settings: Mapping[str, float], slopes: Sequence[Slope], model: Model) -> Model:
+    return with_slopes(with_settings(settings, model), slopes)
 
 
 def _usual_bases(data: Dataset) -> Sequence[Model]:
@@ -52,7 +62,11 @@ def _usual_bases(data: Dataset) -> Sequence[Model]:
 
 
 def _explore(
-    job: Job, data: Dataset, bases: Sequence[Model], arguments: options.Arguments
+    job: Job,
+    data: Dataset,
+    bases: Sequence[Model],
+    configure: Callable[[Model], Model],
+    arguments: options.Arguments,
 ) -> list[Exploration]:
     # Sampling every sum would take hours, and EM fits the same hierarchy.
     method: Method = "hierarchical" if arguments["method"] == "bayes" else arguments["method"]
@@ -62,7 +76,7 @@ def _explore(
         method,
         [person.condition if arguments["by_condition"] else "" for person in data.people],
         make_splits(data, arguments["holdout"], arguments["folds"]) if arguments["holdout"] else [],
-        partial(with_settings, arguments["set"] or {}),
+        configure,
     )
     if not arguments["model"]:
         scores = np.array([scorer.scores(base, scorer.everyone) for base in bases])

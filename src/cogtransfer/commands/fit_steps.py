@@ -12,6 +12,7 @@ from cogtransfer.commands.job import Job
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
+from cogtransfer.core.slopes import Slope
 from cogtransfer.files.parameters.reward_range import with_reward_range
 from cogtransfer.inference.compare.comparison import compare, heldout_by_person
 from cogtransfer.inference.compare.directions import directions
@@ -29,6 +30,13 @@ from cogtransfer.inference.estimates import Estimates, Estimator, Method, estima
 from cogtransfer.inference.explore.exploration import Exploration, exploration_tables, finding
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.optimise.standard_rewards import coding_warnings
+from cogtransfer.inference.slopes import group
+from cogtransfer.inference.slopes.reading import (
+    absent_slopes,
+    refuse_other_link,
+    refuse_stage_holdout,
+    split_effects,
+)
 from cogtransfer.report.summaries import fit_warnings
 
 Tables = dict[str, pl.DataFrame]
@@ -47,22 +55,35 @@ class FitPlan(NamedTuple):
     baseline: str | None  # the model that differences are from, if not the best
     holdout: Holdout | None
     explored: Sequence[Exploration]  # none without --explore
+    slopes: Sequence[Slope]  # the effects within a session
 
 
-def prepare(job: Job, arguments: options.Arguments) -> FitPlan:
+def prepare(
+    job: Job, arguments: options.Arguments, check: Callable[[options.Arguments], None]
+) -> FitPlan:
     """Read the inputs, and refuse what cannot work before any time is spent on fitting."""
-    data, method, holdout = job.data(arguments["data"]), arguments["method"], arguments["holdout"]
-    models, baseline, explored = choose_models(job, data, arguments)
+    data, holdout, people = job.data(arguments["data"]), arguments["holdout"], arguments["people"]
+    people = None if people is None else job.table(people, "the table of people")
+    slopes, between, warnings = split_effects(arguments["effect"], data, people)
+    job.warnings += warnings
+    method: Method = arguments["method"] or ("bayes" if between else "hierarchical")
+    arguments["method"] = method  # for run.json
+    arguments = arguments | {"effect": between}
+    check(arguments)
+    if holdout == "stage":
+        refuse_stage_holdout(data, slopes)
+    models, baseline, explored = choose_models(job, data, arguments, slopes)
+    job.warnings += absent_slopes(models, slopes)
     models = [data.reward_scale.rescale(model) for model in models]
     fitter = Fitter(job.runner, arguments["seed"], data.reward_scale)
     if method == "bayes":
         from cogtransfer.inference.bayes import estimator as bayes
         from cogtransfer.inference.bayes.arguments import read_analysis
 
-        people = arguments["people"]
-        people = None if people is None else job.table(people, "the table of people")
         analysis, warnings = read_analysis(data, models, people, fitter, arguments)
         job.warnings += warnings
+        for model in models:
+            refuse_other_link(model, analysis.hyperpriors.applied(model))
         data, models = analysis.data, [analysis.hyperpriors.applied(model) for model in models]
         groups = [""] * len(data.people)
         fit_all, fit_part = partial(bayes.fit_dataset, analysis), partial(bayes.estimate, analysis)
@@ -74,7 +95,7 @@ def prepare(job: Job, arguments: options.Arguments) -> FitPlan:
         fit_part = partial(estimate, fitter, method)
     splits = make_splits(data, holdout, arguments["folds"]) if holdout else []
     return FitPlan(
-        data, models, method, groups, splits, fit_all, fit_part, baseline, holdout, explored
+        data, models, method, groups, splits, fit_all, fit_part, baseline, holdout, explored, slopes
     )
 
 
@@ -94,6 +115,18 @@ def hold_out(job: Job, plan: FitPlan, holdout: Holdout, tables: Tables) -> tuple
             tables["pairs"] = pairs
             job.remarks[:0] = pair_findings(data, pairs)
     return tables, warnings
+
+
+def mean_slopes(
+    job: Job, plan: FitPlan, fitted: Sequence[Estimates], seed: int
+) -> tuple[pl.DataFrame, list[str]]:
+    """The table "slopes", and its findings."""
+    fitter = Fitter(job.runner, seed, plan.data.reward_scale)
+    table = group.slopes_table(fitter, plan.method, plan.data, plan.groups, fitted, plan.slopes)
+    lines, remarks = group.slope_findings(table, plan.slopes)
+    job.remarks += remarks
+    job.methods["Effects within a session"] = group.describe_method(plan.method, plan.slopes)
+    return table, lines
 
 
 def compare_models(

@@ -15,6 +15,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
+from cogtransfer.core.running.design_inputs import check_design_inputs
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.table import Table
 from cogtransfer.files.designs import design_file, open_design
@@ -174,8 +175,12 @@ class Job:
     ) -> list[Model]:
         """Models that are to be simulated: fitted people, or priors that suit the rewards."""
         if parameters is not None:
-            return self.fitted(given, design, set, parameters)
-        return [*map(design.reward_scale().rescale, self.models(given, design, set))]
+            models = self.fitted(given, design, set, parameters)
+        else:
+            models = [*map(design.reward_scale().rescale, self.models(given, design, set))]
+        for model in models:
+            check_design_inputs(design, model)
+        return models
 
     def stream(self, parts: Iterable[pl.DataFrame]) -> dict[str, pl.DataFrame]:
         """Write the command's one table as it comes, or gather it if there is no `out`."""

@@ -1,7 +1,6 @@
 """A table of choices after its family has read it: the people, and their episodes."""
 
 import functools
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from cogtransfer.core.arrays import Flags, Integers
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.inputs import check_inputs, read_inputs
 from cogtransfer.core.model import Model
 from cogtransfer.core.people import trial_starts
 from cogtransfer.core.reward_scale import RewardScale
@@ -21,10 +21,6 @@ from cogtransfer.core.table import Table
 
 if TYPE_CHECKING:
     from cogtransfer.core.family import Family
-
-# Columns that give away a choice or its outcome, in any family's table.
-OUTCOME_COLUMNS = r"reward|outcome_?\d+|(expected|chance)_reward|choice|correct(_choice)?"
-COUNTING_COLUMNS = ("participant", "session", "block", "trial", "step")
 
 
 class Person(NamedTuple, Generic[FamilyEpisode]):
@@ -118,6 +114,16 @@ class Dataset(Generic[FamilyEpisode]):
             return np.ones(len(self.frame), np.bool_)
         return trial_starts(self.table)
 
+    @functools.cached_property
+    def with_stages(self) -> Table:
+        """The table, with a column stage even if the stages had to be told from the trials."""
+        if self.table.labels("stage").count():
+            return self.table
+        stage = pl.Series(self.stages).gather(
+            np.concatenate([person.stage for person in self.people])
+        )
+        return replace(self.table, frame=self.table.frame.with_columns(stage=stage))
+
     def joined(self, field: str) -> Any:
         """A field of everyone's episodes, end to end."""
         return np.concatenate([getattr(person.episode, field) for person in self.people])
@@ -146,18 +152,10 @@ class Dataset(Generic[FamilyEpisode]):
         """
         if not model.inputs:
             return self
-        family, names = self.family, [name.lower() for name in model.inputs]
+        family = self.family
         family.require(getattr(family.blank_episode, "inputs", None), "a model's inputs")
-        task_columns = set(family.columns) - set(COUNTING_COLUMNS)
-        for name in names:
-            if name in task_columns or re.fullmatch(OUTCOME_COLUMNS, name):
-                raise InputError(
-                    f"Model '{model.name}' cannot have {name} among its inputs, which it sees "
-                    "before the choice. It is given the situation already, and learn is given the "
-                    "choice and its outcome."
-                )
-        self.table.require(names)
-        inputs = pl.DataFrame(map(self.table.numbers, names)).to_numpy()
+        check_inputs(self.with_stages, model, family.columns)
+        inputs = read_inputs(self.with_stages, model)
         by_person = self.split(inputs[self.answered & self.starts_trial])
         people = [
             person._replace(episode=person.episode._replace(inputs=rows))

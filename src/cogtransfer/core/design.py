@@ -48,6 +48,11 @@ class Design(Section):
         """Whether everyone meets every condition. Its `condition_names` are then their orders."""
         return False
 
+    @property
+    def skips_trials(self) -> bool:
+        """Whether someone's choices can make them skip some of the trials that were drawn."""
+        return False
+
     @classmethod
     def with_tables(cls, fields: dict[str, Any], read: Callable[[str], Table]) -> dict[str, Any]:
         """A design file's fields, with any table that they name, such as a schedule, filled in.

@@ -22,6 +22,7 @@ from cogtransfer.core.terms.choice_terms import CHOICE_TERMS
 from cogtransfer.core.terms.term import Effect, Term
 
 SPARE = "_spare"  # the field for values that no function reads. A record cannot be empty, either
+CENTRE, SCALE = "_centre", "_scale"  # after a slope's name, the constants that go with it
 EFFECT = np.dtype(
     [(name, np.int64) for name in ("field", "usual", "slope", "input", "link")]
     + [(name, np.float64) for name in ("centre", "offset", "width", "low", "high")]
@@ -46,8 +47,9 @@ def field_names(model: Model) -> list[str]:
     """The attributes of `parameters` in the compiled code."""
     terms = *model.learning_terms, *compiled_terms(model)
     names = {*model.names, *(name for term in terms for name in term.names)}
+    names -= {effect.slope + end for effect in model.effects for end in ("", CENTRE, SCALE)}
     # The spare one is last, or Numba would take one model's record for a subtype of another's.
-    return [*sorted(names - {effect.slope for effect in model.effects}), SPARE]
+    return [*sorted(names), SPARE]
 
 
 def variant_of(model: Model) -> Variant:

@@ -11,6 +11,7 @@ from typing import TypeVar
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.family import Family, all_families
 from cogtransfer.core.model import Model
+from cogtransfer.core.slopes import with_named_slopes
 from cogtransfer.core.terms.term import Term
 from cogtransfer.files.helper_modules import fresh_helpers
 
@@ -63,6 +64,7 @@ def find_models(
 
 def check_settings(models: Sequence[Model], settings: Mapping[str, float]) -> None:
     """Refuse a setting that none of the models can take."""
+    models = [with_named_slopes(model, settings) for model in models]
     known = dict.fromkeys(name for model in models for name in model.names)
     for name in settings:
         if name not in known:
@@ -78,6 +80,7 @@ def check_settings(models: Sequence[Model], settings: Mapping[str, float]) -> No
 
 
 def with_settings(settings: Mapping[str, float], model: Model) -> Model:
+    model = with_named_slopes(model, settings)
     settable = [parameter.name for parameter in model.parameters if not parameter.locked]
     fixed = {name: value for name, value in settings.items() if name in settable}
     return model.fix(**fixed) if fixed else model

@@ -175,7 +175,7 @@ class Fitter(NamedTuple):
         return map_people(self.runner, _fit_or_fail, model, requests, f"Fitting {model.name}")
 
 
-Work = TypeVar("Work", Request, tuple[Case, Fit])
+Work = TypeVar("Work", Request, tuple[Case, Fit], tuple[Case, Fit, list[int]])
 Done = TypeVar("Done")
 
 

@@ -19,6 +19,7 @@ from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.rule import Episode
+from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
 from cogtransfer.inference.fitting import Fitter, whole_case
@@ -148,11 +149,13 @@ def _estimates(
 def _play_and_fit(chunk: tuple[Cohort, Model, Model, int]) -> Floats:
     cohort, agent, fitted, guessers = chunk
     family = find_family(agent.family)
-    cases = [
-        whole_case(family.name, family.episodes.finish(played.episode))
+    episodes = [
+        family.episodes.finish(played.episode)
         for played in play(cohort, [agent, guesser(family.name)])
         if played.model == (cohort.indices[played.row] < guessers)
     ]
+    seen = with_inputs(cohort.design, cohort.condition, episodes, fitted)
+    cases = [whole_case(family.name, episode) for episode in seen]
     fits = Fitter(Runner(), cohort.seed).fit_each(fitted, cases, use_priors=True)
     if failed := [fit for fit in fits if fit.failed]:
         raise InputError(f"A fit of model '{agent.name}' {failed[0].warnings[0].text}")

@@ -14,6 +14,7 @@ from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import find_family
+from cogtransfer.core.inputs import input_columns
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED, Model
 from cogtransfer.core.record import playing
@@ -49,7 +50,8 @@ class OwnTrials(Totals):
         self.hooks = data.family.require(
             data.family.analysis.playable, "playing a table's own trials"
         )
-        self.inputs = list(dict.fromkeys(name.lower() for agent in models for name in agent.inputs))
+        self.inputs = list(dict.fromkeys(name for agent in models for name in input_columns(agent)))
+        self.numbers = {name.lower() for agent in models for name in agent.inputs}
         known = dict.fromkeys(person.condition for person in data.people if person.condition)
         require_known(data.table.source, "condition", conditions, list(known))
         wanted = {
@@ -142,14 +144,18 @@ class OwnTrials(Totals):
             name: _typed(table, name) for name in filter(kept.fullmatch, table.frame.columns)
         }
         columns |= {name: table.integers(name) for name in ("block", "trial") if name in table}
-        columns |= {name: table.numbers(name) for name in self.inputs if name not in columns}
+        inputs = [name for name in self.inputs if name in table and name not in columns]
+        columns |= {
+            name: table.numbers(name) if name in self.numbers else table.labels(name)
+            for name in inputs
+        }
         return pl.DataFrame(columns)
 
     def _column_notes(self, written: Sequence[str]) -> Iterator[str]:
         if left := [name for name in self.data.table.frame.columns if name not in written]:
             yield f"Columns left out, as they may tell of the real choices: {', '.join(left)}."
-        if self.inputs:
-            yield f"The models' inputs are still the real people's: {', '.join(self.inputs)}."
+        if real := [name for name in self.inputs if not re.fullmatch(TASK_COLUMNS, name)]:
+            yield f"The models' inputs are still the real people's: {', '.join(real)}."
 
 
 def _typed(table: Table, column: str) -> pl.Series:

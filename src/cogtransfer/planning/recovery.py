@@ -14,6 +14,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
+from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.simulation import Cohort, play
 from cogtransfer.inference.estimates import Method, estimate
 from cogtransfer.inference.fitting import Case, Fitter, whole_case
@@ -51,7 +52,12 @@ def recover_model(
 ) -> Recovery:
     """Simulate `count` people from `model`, and fit them with all the `rivals`, itself included."""
     cases, true = simulate_cases(design, model, count, fitter.seed)
-    fits = {rival: estimate(fitter, method, rival, cases).fits for rival in rivals}
+    fits = {}
+    for rival in rivals:
+        seen = (
+            simulate_cases(design, model, count, fitter.seed, rival)[0] if rival.inputs else cases
+        )
+        fits[rival] = estimate(fitter, method, rival, seen).fits
     evidence = np.array([[fit.log_evidence for fit in fits[rival]] for rival in rivals])
     free = [not parameter.fixed for parameter in model.parameters]
     fitted = np.array([fit.values for fit in fits[model]])
@@ -64,9 +70,9 @@ def recover_model(
 
 
 def simulate_cases(
-    design: Design, model: Model, count: int, seed: int
+    design: Design, model: Model, count: int, seed: int, seen_by: Model | None = None
 ) -> tuple[list[Case], Floats]:
-    """Simulated people, and their true values.
+    """Simulated people, with the inputs of the model that they are `seen_by`, and true values.
 
     Every parameter that will be fitted is drawn, even one that simulation usually leaves out.
     """
@@ -75,9 +81,12 @@ def simulate_cases(
     )
     family, cases, values = find_family(design.family), [], []
     for condition, size in zip(design.condition_names, allocate(design, count), strict=True):
+        episodes = []
         for played in play(Cohort(design, condition, seed, range(size)), [varied]):
-            cases.append(whole_case(family.name, family.episodes.finish(played.episode)))
+            episodes.append(family.episodes.finish(played.episode))
             values.append(played.values)
+        seen = with_inputs(design, condition, episodes, seen_by or model)
+        cases += [whole_case(family.name, episode) for episode in seen]
     return cases, np.array(values)
 
 

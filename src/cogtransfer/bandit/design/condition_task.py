@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cogtransfer.bandit.design.generate import arrays
-from cogtransfer.bandit.design.generate.episode import generate_episode
+from cogtransfer.bandit.design.generate.episode import draw_displays, generate_episode
 from cogtransfer.bandit.design.label_index import LabelIndex
 from cogtransfer.bandit.design.payoffs import FeaturePayoff, ListedPayoff, StagePayoff, TargetPayoff
 from cogtransfer.bandit.design.sections import Drift, Reward
@@ -54,10 +54,14 @@ class ConditionTask:
     drift: Drift | None
     stages: list[StageTask]
     displays: arrays.Displays
+    inputs: Floats  # [display, input]
 
     def draw(self, seed: int, kept_targets: Integers = NO_TARGETS) -> Episode:
         """One participant's trials, not yet played."""
-        return generate_episode(self._arrays, kept_targets, new_stream(seed))
+        episode = generate_episode(self._arrays, kept_targets, new_stream(seed))
+        if not self.inputs.size:
+            return episode
+        return episode._replace(inputs=self.inputs[draw_displays(self._arrays, new_stream(seed))])
 
     @property
     def has_feature_payoffs(self) -> bool:

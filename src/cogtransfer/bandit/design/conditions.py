@@ -6,7 +6,7 @@ import numpy as np
 
 from cogtransfer.bandit.design.condition_checks import check_task
 from cogtransfer.bandit.design.condition_task import ConditionTask, StageTask
-from cogtransfer.bandit.design.displays import list_displays
+from cogtransfer.bandit.design.displays import list_displays, list_inputs
 from cogtransfer.bandit.design.generate.arrays import Displays
 from cogtransfer.bandit.design.label_index import LabelIndex
 from cogtransfer.bandit.design.payoffs import TargetPayoff, new_payoffs, stage_payoffs
@@ -61,6 +61,7 @@ def condition_task(design: TaskFields, condition: Condition) -> ConditionTask:
         drift=fields.drift,
         stages=stages,
         displays=displays,
+        inputs=list_inputs(fields),
     )
     check_task(task)
     _check_targets_stay_in_play(fields, task)

@@ -127,6 +127,10 @@ class BanditDesign(TaskFields, CounterbalancedDesign):
     def fewest_trials(self) -> int:
         return self.all_blocks * min(int(task.lengths[:, 0].sum()) for task in self.tasks.values())
 
+    @property
+    def skips_trials(self) -> bool:
+        return "criterion" in self.uses
+
     def is_whole_run(self, trials: int, blocks: int, stages: int) -> bool:
         """Stages vary in length, so it is enough to have them all, and most of the trials."""
         has_all_stages = blocks >= self.all_blocks and stages >= len(self.stages)

@@ -1,5 +1,6 @@
 """The trials that a design's stages list, checked and turned into arrays."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,13 @@ from cogtransfer.bandit.task import FREE, NOT_SHOWN
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.design import MOST_TRIALS
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.inputs import OUTCOME_COLUMNS
 from cogtransfer.core.model import OUTCOMES_SHOWN
+
+TABLE_COLUMNS = (
+    rf"{OUTCOME_COLUMNS}|participant|model|session|condition|block|stage|trial|intended|notice"
+    r"|option_?\d.*|cue_.*|expected_?\d+|n_options|available|forced(_choice)?|outcomes_shown"
+)
 
 
 def list_displays(fields: TaskFields, features: LabelIndex, cues: LabelIndex) -> Displays:
@@ -23,6 +30,22 @@ def list_displays(fields: TaskFields, features: LabelIndex, cues: LabelIndex) ->
             _check_display(fields, where, display)
             rows.append(_row(fields, where, index, display, features, cues))
     return Displays(**{name: np.array([row[name] for row in rows]) for name in Displays._fields})
+
+
+def list_inputs(fields: TaskFields) -> Floats:
+    """[display, input]: the design's columns of numbers."""
+    if taken := [name for name in fields.inputs if re.fullmatch(TABLE_COLUMNS, name)]:
+        raise InputError(f"inputs: tables have a column {taken[0]} already. Choose another name.")
+    rows = []
+    for name, stage in zip(fields.stage_names, fields.stages, strict=True):
+        for display in stage.shows or [Display()]:
+            if lacking := [column for column in display.inputs if column not in fields.inputs]:
+                raise InputError(
+                    f"Stage '{name}' shows the input {lacking[0]}. Declare it under [inputs], with "
+                    "its value on other trials."
+                )
+            rows.append([*(fields.inputs | display.inputs).values()])
+    return np.array(rows, np.float64)
 
 
 def _row(

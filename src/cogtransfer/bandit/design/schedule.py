@@ -50,7 +50,9 @@ def with_schedules(fields: Fields, read: Callable[[str], Table]) -> Fields:
         )
     found: Fields = {"dimensions": {}, "cues": {}, "blocks": 1, "options": 2}
     has_payoffs = any({"payoffs", "drift"} & set(owner) for owner in (fields, *conditions.values()))
-    listed = {name: _stages(table, found, has_payoffs) for name, table in tables.items()}
+    declared = fields.get("inputs")
+    inputs = [name.lower() for name in declared] if isinstance(declared, dict) else []
+    listed = {name: _stages(table, found, has_payoffs, inputs) for name, table in tables.items()}
     names = list(next(iter(listed.values())))
     given_stages = {str(stage.get("name", number)): stage for number, stage in enumerate(stages, 1)}
     require_known("stages", "stage of the schedule", given_stages, names)
@@ -88,18 +90,20 @@ def _by_condition(table: Table) -> dict[str | None, Table]:
     }
 
 
-def _stages(table: Table, found: Fields, has_payoffs: bool) -> dict[str, list[Fields]]:
+def _stages(
+    table: Table, found: Fields, has_payoffs: bool, inputs: list[str]
+) -> dict[str, list[Fields]]:
     """What each stage shows. The table's sizes and labels are added to `found`."""
     if table.frame.is_empty():
         raise InputError(f"{table.source} has a header but no rows.")
     within_limit(table.source, "trials", len(table.frame), MOST_TRIALS)
     for name in table.frame.columns:
-        is_known = name in (*OTHER_COLUMNS, "outcomes_shown") or name.startswith("cue_")
+        is_known = name in (*OTHER_COLUMNS, "outcomes_shown", *inputs) or name.startswith("cue_")
         if not (is_known or OPTION_COLUMN.fullmatch(name) or PAYOFF_COLUMN.fullmatch(name)):
             raise InputError(
                 f"{table.source}: a schedule cannot have a column '{name}'. Remove it, or use "
                 f"option1_<dimension>, cue_<dimension>, outcome1, expected1, outcomes_shown, "
-                f"{', '.join(OTHER_COLUMNS)}."
+                f"{', '.join(OTHER_COLUMNS)}. Declare other numbers under [inputs]."
             )
     places = pl.DataFrame(
         {
@@ -119,7 +123,12 @@ def _stages(table: Table, found: Fields, has_payoffs: bool) -> dict[str, list[Fi
     )
     found["blocks"] = max(found["blocks"], *places["block"])
     shows: dict[str, list[Fields]] = {name: [] for name in names}
-    for (block, stage, _), display in zip(places.rows(), _displays(table, found), strict=True):
+    displays = _displays(table, found)
+    for name in inputs:
+        for display, number in zip(displays, table.numbers(name), strict=True):
+            if number is not None:
+                display.setdefault("inputs", {})[name] = number
+    for (block, stage, _), display in zip(places.rows(), displays, strict=True):
         if not (has_payoffs or display.keys() & {"outcomes", "expected", "correct"}):
             raise InputError(
                 f"{table.source}: say what each trial pays, in columns outcome1, outcome2…, "

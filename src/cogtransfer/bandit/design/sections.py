@@ -45,6 +45,7 @@ class Display(Section):
     available: list[int] = []
     forced: int | None = None
     outcomes_shown: Outcomes | None = None  # the stage's, if left out
+    inputs: dict[Dimension, Amount] = {}  # in place of the design's
     times: Count = 1
     block: Count | None = None  # every block, if left out
 
@@ -125,6 +126,8 @@ class TaskFields(Section):
     reward: Reward = Reward()
     payoffs: dict[Label, Amount | Gamble] = {}
     drift: Drift | None = None
+    # Columns of numbers for models to read, each with its value where a display gives none.
+    inputs: dict[Dimension, Amount] = Field(default={}, max_length=MOST_DIMENSIONS)
 
     @property
     def features(self) -> dict[str, list[str]]:

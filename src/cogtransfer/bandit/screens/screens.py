@@ -123,6 +123,8 @@ class BanditScreens(BaseScreens):
                 panel=stage_names[episode.stage[index]],
                 visit=int(episode.position[index]) + 1,
             )
+            if self.design.inputs:
+                screen.hidden.update(inputs=episode.inputs[index].tolist())
             if criterion := int(episode.criterion[index]):
                 screen.hidden.update(criterion=criterion, stage_length=int(episode.length[index]))
             return screen
@@ -185,6 +187,7 @@ class BanditScreens(BaseScreens):
             stage=column("stage"),
             expected=column("expected"),
             outcomes=column("outcomes"),
+            inputs=column("inputs", []),
             position=column("visit") - 1,
             available=column("available", [True] * self.design.options),
             forced=column("forced", FREE),

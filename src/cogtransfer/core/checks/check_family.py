@@ -14,6 +14,7 @@ from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, find_family
+from cogtransfer.core.inputs import input_columns
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import tracing
 from cogtransfer.core.rule import Episode, Place, Stepper, inputs_of
@@ -52,7 +53,7 @@ def example_task(model: Model, design: Design) -> tuple[Dataset, Episode]:
     if not model.inputs:
         return data, unplayed
     # 1 is safe as a flag, an index or a divisor.
-    lacking = {name.lower(): pl.lit(1.0) for name in model.inputs if name.lower() not in data.table}
+    lacking = {name: pl.lit(1.0) for name in input_columns(model) if name not in data.table}
     if "rt_ms" in lacking:
         lacking["rt_ms"] = pl.lit(np.random.default_rng(0).lognormal(6.5, 0.5, len(data.frame)))
     table = replace(data.table, frame=data.table.frame.with_columns(**lacking))

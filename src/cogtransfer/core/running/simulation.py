@@ -1,6 +1,6 @@
 """Let models play a design."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model, Population
 from cogtransfer.core.record import playing
+from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.seeds import draw_parameters, draw_people, participant_seeds
 
@@ -69,11 +70,15 @@ def play(cohort: Cohort, models: Sequence[Model], hidden: Sequence[Floats] = ())
         else draw_parameters(model, [streams.parameters for streams in seeds])
         for model in models
     ]
-    for row, streams in enumerate(seeds):
-        episode = cohort.design.draw(cohort.condition, streams.task)
+    design, condition, seen = cohort.design, cohort.condition, {}
+    episodes: Iterable[Any] = (design.draw(condition, streams.task) for streams in seeds)
+    if readers := [model for model in models if model.inputs]:
+        episodes = list(episodes)  # their inputs are far quicker to work out together
+        seen = {model: with_inputs(design, condition, episodes, model) for model in readers}
+    for row, (streams, episode) in enumerate(zip(seeds, episodes, strict=True)):
         for index, model in enumerate(models):
             record = playing(streams.choices, *hidden[index : index + 1])
-            run(model, values[index][row], episode, record)
+            run(model, values[index][row], seen[model][row] if model.inputs else episode, record)
             yield Play(index, row, values[index][row], episode, bool(record.capped[0]))
 
 

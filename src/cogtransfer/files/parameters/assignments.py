@@ -13,6 +13,7 @@ from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import scoring
+from cogtransfer.core.slopes import with_named_slopes
 from cogtransfer.core.table import Table
 from cogtransfer.files.models import find_models
 from cogtransfer.files.parameters.table import (
@@ -75,6 +76,7 @@ def read_assignments(
     """
     participants, names, failed = row_labels(table, given)
     models = models_by_name(table, names, data.family, given)
+    models = {name: with_named_slopes(model, settings) for name, model in models.items()}
     for model in models.values():
         data.family.model_support.adapt(model, data.traits)  # refuses one that does not suit
     find_models(list(models.values()), data.family, settings)  # refuses an unknown setting

@@ -11,7 +11,9 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model, Population
 from cogtransfer.core.parameters import RESERVED, Parameter
+from cogtransfer.core.slopes import JOIN, with_named_slopes
 from cogtransfer.core.table import Table
+from cogtransfer.core.variant import CENTRE
 from cogtransfer.files.models import find_model, model_files, summands
 from cogtransfer.files.parameters.reward_range import REWARD_RANGE
 
@@ -44,11 +46,9 @@ def is_optional(parameter: Parameter) -> bool:
 def models_by_name(
     table: Table, names: pl.Series, family: Family, given: Sequence[Model]
 ) -> dict[str, Model]:
-    """The `given` models, or else the built-in ones that the table names."""
-    if given:
-        return {model.name: model for model in given}
-    models = {}
-    for name in names.unique(maintain_order=True):
+    """The `given` models, or else the built-in ones that the table names, with its slopes."""
+    models = {model.name: model for model in given}
+    for name in () if given else names.unique(maintain_order=True):
         # A table is data, so it never decides which file is run.
         if model_files(name) or summands(name)[0].lower() not in family.named_models:
             built_in = ", ".join(family.named_models)
@@ -59,7 +59,33 @@ def models_by_name(
                 "model",
             )
         models[name] = find_model(name, family)
-    return models
+    return {
+        name: _with_slopes(table.take(np.flatnonzero(names == name)), model)
+        for name, model in models.items()
+    }
+
+
+def _with_slopes(fits: Table, model: Model) -> Model:
+    """The model with each slope that has a value in its rows."""
+    values = {}
+    for column in fits.frame.columns:
+        parameter, is_slope, _ = column.partition(JOIN)
+        nearest = get_close_matches(parameter, [*map(str.lower, model.names)], n=1, cutoff=0.8)
+        if is_slope and nearest and len(numbers := parameter_numbers(fits, column).drop_nulls()):
+            if nearest != [parameter]:
+                raise InputError(
+                    f"{fits.source}: {column} is a slope, but {model.name} has no {parameter}. "
+                    f"Did you mean '{nearest[0]}'?"
+                )
+            values[column] = numbers[0]
+    model = with_named_slopes(model, values)
+    for effect in model.effects:
+        if (centre := effect.slope + CENTRE) in model.names and centre.lower() not in values:
+            raise InputError(
+                f"{fits.source} has {effect.slope}, so it needs a column {centre}: the "
+                f"{effect.input} at which {effect.parameter} has the value that is given."
+            )
+    return model
 
 
 def column_of(table: Table, parameter: str) -> str:
@@ -115,7 +141,9 @@ def check_other_columns(table: Table, models: Sequence[Model]) -> list[str]:
     ]
     absent = known - {column.lower() for column in table.frame.columns}
     for column in others:
-        if nearest := get_close_matches(column.lower(), absent, n=1, cutoff=0.8):
+        if JOIN not in column and (
+            nearest := get_close_matches(column.lower(), absent, n=1, cutoff=0.8)
+        ):
             raise InputError(
                 f"{table.source}: unknown parameter '{column}'. Did you mean '{nearest[0]}'?"
             )

@@ -43,7 +43,7 @@ def read_covariates(
     columns = {"participant": visits.frame["participant"]}
     for name in names:
         if people and listed is not None and name.lower() in people and name.lower() != "session":
-            columns[name] = _column(people, name.lower()).gather(listed)
+            columns[name] = read_column(people, name.lower()).gather(listed)
             by_row = people.labels(name.lower()).gather(listed).gather(visits.of_row)
             if (by_row != data.table.labels(name.lower())).any():
                 warnings.append(
@@ -115,7 +115,7 @@ def _rows_of(visits: Visits, people: Table, warnings: list[str]) -> pl.Series:
     )["row"]
 
 
-def _column(table: Table, name: str) -> pl.Series:
+def read_column(table: Table, name: str) -> pl.Series:
     """A column as numbers if most cells are, so that one mistyped age cannot make groups."""
     labels = table.labels(name)
     if name not in LABELS:
@@ -130,13 +130,12 @@ def _column(table: Table, name: str) -> pl.Series:
 
 def _constant(table: Table, visits: Visits, name: str) -> pl.Series:
     """Each visit's value in a column of the choices, which may not change within a visit."""
-    cells = pl.DataFrame({"visit": visits.of_row, "cell": _column(table, name)})
+    cells = pl.DataFrame({"visit": visits.of_row, "cell": read_column(table, name)})
     first = pl.col("cell").drop_nulls().first()
     table.refuse(
         cells.select(pl.col("cell") != first.over("visit")).to_series(),
-        f"{name} changes within a session, which has one set of parameters. Leave it out of "
-        "--effect. To test it, write a model with a parameter for its effect, and compare that "
-        "with the model without one.",
+        f"{name} changes within a session, but only within a trial or on missed ones. Correct "
+        "those cells, or leave it out of --effect.",
         name,
     )
     return cells.group_by("visit").agg(first).sort("visit")["cell"]

@@ -69,7 +69,7 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
 
     frame = pd.DataFrame(
         {
-            column.name: pd.Categorical(column.to_list(), _alphabetical(column))
+            column.name: pd.Categorical(column.to_list(), alphabetical(column))
             if column.dtype == pl.String
             else column.to_numpy()
             for column in covariates
@@ -90,7 +90,7 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
         raise InputError(f"{where}: keep the intercept, which is the mean.")
     if wrong := covariates["participant"].filter(np.any(~np.isfinite(values), axis=1)).to_list():
         raise InputError(f"{where} gives no number for {name_people(wrong)}. Check their values.")
-    _refuse_collinear(where, names, values)
+    refuse_collinear(where, names, values)
     factors = [
         frozenset(map(str, term.factors))
         for term, columns in matrix.model_spec.term_indices.items()
@@ -104,7 +104,7 @@ def make_terms(name: str, formula: str, covariates: pl.DataFrame) -> Terms:
     return Terms([*map(_without_decimal, names[1:])], values[:, 1:], factors[1:], references)
 
 
-def _alphabetical(labels: pl.Series) -> list[str]:
+def alphabetical(labels: pl.Series) -> list[str]:
     """The levels, sorted whatever their case or accents, so that placebo comes before THC."""
     folded = {unicodedata.normalize("NFKD", label).casefold(): label for label in labels.unique()}
     return [folded[label] for label in natural_order(pl.Series(list(folded)))]
@@ -123,7 +123,7 @@ def _without_decimal(name: object) -> str:
     return re.sub(r"(?<=\d)\.0(?=\]|$)", "", str(name))
 
 
-def _refuse_collinear(where: str, names: list[str], values: Floats) -> None:
+def refuse_collinear(where: str, names: list[str], values: Floats) -> None:
     standard = values / np.linalg.norm(values, axis=0).clip(1e-300)
     for last in range(1, len(names)):
         weights = np.linalg.lstsq(standard[:, :last], standard[:, last])[0]

@@ -24,7 +24,7 @@ class Scorer:
     method: Method
     groups: Sequence[str]
     splits: Sequence[Split]  # none without --holdout
-    with_settings: Callable[[Model], Model]  # applies --set
+    with_settings: Callable[[Model], Model]  # applies --set, and adds the slopes of --effect
     warnings: list[str] = field(default_factory=list)
     _scores: dict[tuple[str, People], Floats] = field(default_factory=dict)
 

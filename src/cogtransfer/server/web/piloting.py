@@ -15,6 +15,7 @@ from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.record import playing
 from cogtransfer.core.rule import Stepper
+from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.seeds import Seeds, draw_parameters
 from cogtransfer.server.runs.responses import FINISHED
 from cogtransfer.server.screens.base import BaseScreens
@@ -39,7 +40,8 @@ class Player:
         """`enrolled` is the server's reply to a new pilot."""
         seeds, self._rule = Seeds(*enrolled["seeds"]), find_family(model.family).rule
         episode = screens.draw(enrolled["condition"], seeds.task).episode
-        run(model, draw_parameters(model, [seeds.parameters])[0], episode, playing(seeds.choices))
+        (seen,) = with_inputs(screens.design, enrolled["condition"], [episode], model)
+        run(model, draw_parameters(model, [seeds.parameters])[0], seen, playing(seeds.choices))
         self._screens, self._played = screens, Stepper(self._rule, episode)
         self._random = np.random.default_rng(seeds.choices)
         self._opening = (Screen(*fields) for fields in enrolled["opening"])

@@ -133,3 +133,9 @@ def generate_episode(task: TaskArrays, kept_targets: Integers, stream: Stream) -
         n_cue_wholes=n_cue_wholes,
         n_choice_sets=n_choice_sets,
     )
+
+
+@kernel
+def draw_displays(task: TaskArrays, stream: Stream) -> Integers:
+    """Each trial's display in the episode of the same stream, which draws its sequence first."""
+    return draw_sequence(task.n_blocks, task.stages, task.displays, stream)[4]
