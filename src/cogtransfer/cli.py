@@ -41,7 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             app.command(_command(getattr(cogtransfer, name)), name=name.rstrip("_"), sort_key=place)
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, InputError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        hint = ' Put a sum in quotes, as in --model "delta + habit".'
+        print(f"Error: {error}{hint if _has_loose_plus(error) else ''}", file=sys.stderr)
         return 2
     except OSError as error:
         print(f"Error: {error}. Earlier results are unchanged.", file=sys.stderr)
@@ -50,6 +51,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("Interrupted. Run the same command again to resume.", file=sys.stderr)
         return 130
     return 0
+
+
+def _has_loose_plus(error: Exception) -> bool:
+    """Whether the shell has split a sum of terms at its spaces."""
+    return isinstance(error, CycloptsError) and "+" in (error.root_input_tokens or ())
 
 
 def _command(function: Callable[..., Result]) -> Callable[..., None]:

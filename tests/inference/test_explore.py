@@ -6,6 +6,7 @@ import pytest
 
 import cogtransfer
 from cogtransfer.bandit.models.delta import model as delta
+from cogtransfer.cli import main
 from cogtransfer.inference.explore.stepwise import is_clear, search
 
 TERMS = [*delta.known_terms.values()]
@@ -52,6 +53,7 @@ def test_a_clear_gain_allows_for_the_terms_tried_and_is_not_tiny():
     assert is_clear(np.array([6.0]), 7) and not is_clear(np.array([4.0]), 7)
 
 
+@pytest.mark.slow
 def test_only_terms_that_make_a_new_model_are_tried():
     usual = {"stickiness", "habit", "side", "lapse", "asymmetry", "forgetting", "start"}
     table = simulate()
@@ -115,3 +117,17 @@ def test_with_no_model_the_base_is_named_and_the_report_has_the_figure(tmp_path)
 def test_effects_wait_until_the_terms_are_chosen():
     with pytest.raises(cogtransfer.InputError, match="Explore first"):
         cogtransfer.fit(simulate(), "delta", explore=True, effect="learning_rate ~ condition")
+
+
+def test_one_sum_is_replayed_from_a_fit_of_several():
+    table = simulate(count=1)
+    fits = cogtransfer.fit(table, ["delta", "delta + side"], method="map")
+    replayed = cogtransfer.replay(table, "delta", parameters=fits)
+    assert not replayed.warnings
+    fitted = fits["fits"].filter(model="delta")["log_likelihood"].sum()
+    assert replayed.table["p_choice"].log().sum() == pytest.approx(fitted)
+
+
+def test_a_sum_without_quotes_gets_a_hint(capsys):
+    assert main(["fit", "people.csv", "--model", "delta", "+", "habit"]) == 2
+    assert "Put a sum in quotes" in capsys.readouterr().err

@@ -146,7 +146,8 @@ def compare_models(
         )
         if len(comparison) > 1:
             lines[0] = f"With the directions pooled: {lines[0]}"
-        lines[:0] = by_direction
+        at = int(len(by_direction) > 3)  # so many would push the pooled result out of the headlines
+        lines[at:at] = by_direction
     if plan.explored:
         tables |= exploration_tables(plan.explored)
         lines[:0] = map(finding, plan.explored)

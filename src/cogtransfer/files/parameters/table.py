@@ -135,7 +135,9 @@ def _values(table: Table, model: Model, settings: Mapping[str, float]) -> Floats
 def check_other_columns(table: Table, models: Sequence[Model]) -> list[str]:
     """Refuse a misspelled parameter, which would take its default. Note other columns."""
     known = {name.lower() for model in models for name in model.names}
-    ours = {f"{name}_{part}" for name in known for part in ("sd", "low", "high")} | known
+    terms = [term for model in models for term in model.known_terms.values() if "model" in table]
+    names = known | {name.lower() for term in terms for name in term.names}  # of its other sums
+    ours = {f"{name}_{part}" for name in names for part in ("sd", "low", "high")} | names
     others = [
         column for column in table.frame.columns if column.lower() not in ours | OTHER_COLUMNS
     ]
