@@ -14,6 +14,8 @@ import cogtransfer
 import cogtransfer.environments
 from cogtransfer import InputError
 from cogtransfer.bandit.models import random
+from cogtransfer.bandit.screens.stored_studies import as_first_served
+from cogtransfer.files.designs import built_in_designs, parse_design
 
 ARMS = {"family": "bandit", "options": 2, "blocks": 1, "stages": [{"trials": 20}]}
 SHAPES = ARMS | {"dimensions": {"shape": ["circle", "star", "moon"]}}
@@ -500,3 +502,86 @@ def test_an_outside_agent_sees_only_what_a_person_would():
         own, total = row["reward"], sum(row[f"outcome{k}"] or 0 for k in (1, 2, 3))
         shown = {"none": (0, 0, 0), "chosen": (own, 1, own), "all": (own, 3, total)}
         assert step == pytest.approx(shown[row["outcomes_shown"]])
+
+
+REVERSAL = ARMS | {
+    "payoffs": {"1": 1, "2": 0},
+    "stages": [{"trials": 1}, {"name": "late", "trials": 1, "payoffs": {"1": 0, "2": 1}}],
+    "conditions": {
+        "usual": {},
+        "rich": {"stages": {"late": {"payoffs": {"2": 3}}}},
+        "control": {"stages": {"late": {"payoffs": {}}}},
+    },
+}
+
+
+def late_payoffs(design):
+    return [design.draw(name, 0).expected[-1].tolist() for name in design.condition_names]
+
+
+def test_a_condition_changes_only_the_payoffs_of_a_stage_that_it_names():
+    assert late_payoffs(cogtransfer.load_design(REVERSAL)) == [[0, 1], [0, 3], [1, 0]]
+
+
+def test_a_study_that_began_when_they_replaced_the_others_keeps_its_payoffs():
+    stored = cogtransfer.load_design(REVERSAL).model_dump(mode="json")
+    assert late_payoffs(as_first_served(parse_design(stored, "stored")))[1] == [0, 3]
+    del stored["experiment"]["began_with_written_symbols"]
+    served = as_first_served(parse_design(stored, "stored"))
+    assert late_payoffs(served) == [[0, 1], [1, 3], [1, 0]]
+
+
+def test_a_condition_changes_only_the_features_of_a_stage_that_it_names():
+    design = ARMS | {
+        "dimensions": {"shape": ["a", "b", "c"], "color": ["d", "e", "f"]},
+        "stages": [{"trials": 30, "features": {"shape": ["a", "b"], "color": ["d", "e"]}}],
+        "conditions": {"other": {"stages": {"1": {"features": {"color": ["e", "f"]}}}}},
+    }
+    episode = cogtransfer.load_design(design).draw("other", 0)
+    assert np.unique(episode.features).tolist() == [0, 1, 4, 5]
+
+
+LISTED = {"shows": [{"expected": [1, 2]}]}
+PAYOFFS = {"payoffs": {"1": 0.8, "2": 0.2}}
+WALK = {"sd": 1, "low": 0, "high": 9}
+
+
+@pytest.mark.parametrize(
+    ("fields", "ignored"),
+    [
+        ({"conditions": {"a": {"carry": 0}, "b": {}}}, "conditions.a.carry"),
+        ({"conditions": {"a": {"carry": 0}}, "stages": [LISTED]}, "conditions.a.carry"),
+        (PAYOFFS | {"stages": [LISTED]}, "payoffs"),
+        ({"stages": [LISTED | PAYOFFS]}, "stages.1.payoffs"),
+        (PAYOFFS | {"stages": [{"trials": 1}, LISTED | PAYOFFS]}, "stages.2.payoffs"),
+        ({"drift": WALK, "stages": [LISTED]}, "drift"),
+        ({"conditions": {"a": {"drift": WALK}}, "stages": [LISTED]}, "conditions.a.drift"),
+        (PAYOFFS | {"reward": {"base": 4}}, "reward.base"),
+        (PAYOFFS | {"reward": {"base": 50}, "stages": [{"trials": 1}, LISTED]}, "reward.base"),
+        (PAYOFFS | {"reward": BINARY | {"noise_sd": 5}}, "reward.noise_sd"),
+        (
+            {"reward": {"noise_sd": 5}, "stages": [{"shows": [{"outcomes": [1, 2]}]}]},
+            "reward.noise_sd",
+        ),
+        (PAYOFFS | {"draw_targets": "once"}, "draw_targets"),
+        ({"stages": [{"trials": 2, "order": "blocked"}]}, "stages.1.order"),
+    ],
+)
+def test_a_field_that_changes_no_trial_is_warned_of(fields, ignored):
+    with pytest.warns(UserWarning, match=f": {ignored} has no effect") as caught:
+        cogtransfer.load_design(ARMS | fields)
+    assert len(caught) == 1
+
+
+def test_commands_warn_of_such_a_field():
+    result = cogtransfer.simulate(
+        ARMS | {"stages": [LISTED], "drift": WALK}, "random", participants=1
+    )
+    assert any("drift has no effect" in warning for warning in result.warnings)
+
+
+def test_fields_that_some_trial_uses_are_not_warned_of():
+    later = {"stages": [LISTED | PAYOFFS, {"trials": 1}]}
+    one_noisy = {"reward": {"noise_sd": 2}, "conditions": {"a": {}, "b": {"reward": BINARY}}}
+    for design in (ARMS | later, ARMS | PAYOFFS | one_noisy, *built_in_designs()):
+        assert cogtransfer.load_design(design).warnings == []

@@ -22,10 +22,10 @@ def check(
     from cogtransfer.core.checks.check_model import check_contract
     from cogtransfer.core.family import all_families, find_family
     from cogtransfer.core.model import Model
-    from cogtransfer.files.designs import load_design
+    from cogtransfer.files.designs import load_design, open_design
     from cogtransfer.files.models import find_model
 
-    study = None if design is None else load_design(design)
+    study = None if design is None else open_design(design)
     task_family = find_family(family) if family else None
     findings = []
     if task_family:
@@ -45,4 +45,4 @@ def check(
             owner.model_support.adapt(tested, study.traits)  # refuses one that does not suit
         check_contract(tested, *example_task(tested, study or load_design(owner.designs[0])))
         findings.append(f"{tested.name} keeps the contract.")
-    return Result(findings)
+    return Result(findings, warnings=study.warnings if study else [])

@@ -98,7 +98,9 @@ class Job:
 
     def design(self, given: options.Design) -> Design:
         self.note_input(design_file(given) if isinstance(given, str | Path) else None)
-        return open_design(given, self.note_input)
+        design = open_design(given, self.note_input)
+        self.warnings += design.warnings
+        return design
 
     def models(
         self, given: options.Models, task: Family | Design | Dataset, set: options.Settings

@@ -44,13 +44,13 @@ def serve(
         seed: Decides everyone's trials. Left out, a new study draws one, and keeps it.
     """
     require_server()
-    from cogtransfer.files.designs import load_design
+    from cogtransfer.files.designs import open_design
     from cogtransfer.server.store.study import Study
     from cogtransfer.server.web import hosting
     from cogtransfer.server.web.app import build_app
 
     options.require_seed(seed)
-    given = load_design(design)
+    given = open_design(design)
     options.require_range("workers", workers, 1, MOST_WORKERS)
     with (
         hosting.listen(host, port) as listener,
@@ -79,7 +79,7 @@ def _notes(study: "Study") -> list[str]:
     from cogtransfer.server.screens.wording import unstated_bounds, untranslated
 
     given, experiment = study.written.experiment, study.screens.experiment
-    notes = [*study.database.notes, *study.screens.notes]
+    notes = [*study.written.warnings, *study.database.notes, *study.screens.notes]
     if bonus := experiment.bonus:
         above = f" above {bonus.above:,.15g}" if bonus.above else ""
         most = f", up to {bonus.most:,.2f}" if bonus.most else ""

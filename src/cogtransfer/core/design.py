@@ -44,6 +44,11 @@ class Design(Section):
         return frozenset()
 
     @property
+    def warnings(self) -> list[str]:
+        """What its author should be told, such as that a field has no effect."""
+        return []
+
+    @property
     def is_within(self) -> bool:
         """Whether everyone meets every condition. Its `condition_names` are then their orders."""
         return False

@@ -1,5 +1,6 @@
 """Find, read and write design files."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -45,11 +46,14 @@ def design_file(given: str | Path) -> Path:
 
 def load_design(given: DesignSource) -> Design:
     """A design, from its built-in name, its TOML file, or a dict of that file's fields."""
-    return open_design(given, _ignore)
+    design = open_design(given)
+    for warning in design.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return design
 
 
-def open_design(given: DesignSource, on_read: OnRead) -> Design:
-    """As `load_design`, but `on_read` is called with each table that the design names."""
+def open_design(given: DesignSource, on_read: OnRead = _ignore) -> Design:
+    """As `load_design`, but with no warnings. `on_read` is called with each table that it names."""
     if isinstance(given, Design):
         return given
     if isinstance(given, Mapping):

@@ -95,7 +95,11 @@ def _fields_in(design: TaskFields, condition: Condition) -> TaskFields:
 
 
 def _changed(section: AnySection, changes: AnySection) -> AnySection:
+    """Tables, such as payoffs, change entry by entry. An empty one removes the section's own."""
     given = {name: getattr(changes, name) for name in changes.model_fields_set}
+    for name, entries in given.items():
+        if entries and isinstance(entries, dict):
+            given[name] = getattr(section, name) | entries
     return section.model_copy(update=given)
 
 

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from cogtransfer.bandit.design.condition_task import NO_TARGETS, ConditionTask
 from cogtransfer.bandit.design.conditions import condition_task
+from cogtransfer.bandit.design.ignored_fields import ignored_fields
 from cogtransfer.bandit.design.label_index import LabelIndex
 from cogtransfer.bandit.design.schedule import with_schedules
 from cogtransfer.bandit.design.sections import (
@@ -112,6 +113,11 @@ class BanditDesign(TaskFields, CounterbalancedDesign):
                     f"Condition '{name}': {error}" if has_changes else str(error)
                 ) from None
         return tasks
+
+    @property
+    def warnings(self) -> list[str]:
+        ignored = ignored_fields(self, self.conditions, self.tasks)
+        return [f"Design '{self.name}': {sentence}" for sentence in ignored]
 
     @property
     def all_blocks(self) -> int:

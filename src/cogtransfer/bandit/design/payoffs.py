@@ -21,6 +21,7 @@ class TargetPayoff:
 
     kind: ClassVar = TARGET_PAYOFF
     bonus: Floats  # [dimension]
+    uses_carry: bool  # some target is from an earlier stage, so `carry` multiplies its bonus
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +96,17 @@ def _target_payoffs(fields: TaskFields, carry: float, has_target: Floats) -> lis
     """Once a later stage adds targets, older ones pay `carry` times the bonus, until a shift."""
     by_stage, added_in = [], np.array(fields.added_in)
     weights: Floats = np.zeros(len(added_in))
+    uses_carry = False
     for index, stage in enumerate(fields.stages):
         if stage.shift:
-            weights = np.where(added_in <= index, 1.0, 0.0)
+            weights, uses_carry = np.where(added_in <= index, 1.0, 0.0), False
         elif stage.adds and stage.targets:
             weights = np.where(added_in < index, carry, added_in == index)
+            uses_carry = bool(has_target[index, added_in < index].any())
         shared_by = np.abs(weights) @ has_target[index] if fields.bonuses == "mean" else 1
-        by_stage.append(TargetPayoff(fields.reward.bonus * (weights / (shared_by or 1))))
+        by_stage.append(
+            TargetPayoff(fields.reward.bonus * (weights / (shared_by or 1)), uses_carry)
+        )
     return by_stage
 
 

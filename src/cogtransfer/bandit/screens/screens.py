@@ -11,7 +11,7 @@ from cogtransfer.bandit.screens import instructions
 from cogtransfer.bandit.screens.cards import Cards, card
 from cogtransfer.bandit.screens.rounding import draw_rounded
 from cogtransfer.bandit.screens.stage_breaks import StageBreaks, asked_about, named_dimensions
-from cogtransfer.bandit.screens.stored_studies import keep_written_symbols
+from cogtransfer.bandit.screens.stored_studies import as_first_served
 from cogtransfer.bandit.task import CHOSEN, FREE, Episode, new_episode
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import OUTCOMES_SHOWN
@@ -41,7 +41,7 @@ class BanditScreens(BaseScreens):
 
     @classmethod
     def upgrade_stored(cls, design: BanditDesign) -> BanditDesign:
-        return keep_written_symbols(design)
+        return as_first_served(design)
 
     def topics(self) -> list[str]:
         return instructions.topics(self.design)
