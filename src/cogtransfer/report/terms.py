@@ -20,11 +20,11 @@ def terms_section(terms: pl.DataFrame, explored: pl.DataFrame) -> Section:
     caption = (
         f"What each term gains by {criterion} when it is added alone, and loses when it is dropped "
         "from the best sum, ± 2 standard errors across participants. A term that gains alone but "
-        "is not missed does the same work as another."
+        "is not in the best sum does the same work as another."
     )
     sums = (
-        "The sums (explored.csv). Choosing among many flatters gain. In validated_gain, each half "
-        "of the participants scores the sum that the other half chose."
+        "The chosen sums (explored.csv). Choosing among many flatters the gain. In the validated "
+        "gain, each half of the participants scores the sum that the other half chose."
     )
     items: list[str | Picture | Listing] = [
         Listing(sums, explored.select("base", "chosen", "^.*gain.*$", "halves_chose")),
