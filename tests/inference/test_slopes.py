@@ -172,6 +172,7 @@ def test_sampling_has_slopes_beside_effects_between_people():
         ("extra", pl.col("pupil").fill_null(-999), "code for a missing extra"),
         ("extra", 20 + (pl.int_range(pl.len()) == 7), "for only 1 of 4 people"),
         ("stage + extra", pl.col("stage"), "collinear"),
+        ("I(1 + stake + log(2))", 0, "a term by itself"),
         ("stage * stake", 0, "a term by itself"),
         ("pupill", 0, "Did you mean 'pupil'"),
     ],

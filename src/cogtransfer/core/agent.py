@@ -173,8 +173,8 @@ def run(model: Model, values: Floats, episode: Episode, record: Record) -> float
     # Compiled code would read past the end of the array.
     if model.inputs and inputs_of(episode).shape[1] != len(model.inputs):
         raise InputError(
-            f"Model '{model.name}' reads the columns {', '.join(model.inputs)}, which only a table "
-            "has. It can play people's own trials, with `simulate TABLE --parameters FILE`."
+            f"Model '{model.name}' reads the columns {', '.join(model.inputs)}, which these trials "
+            "do not have."
         )
     with running(model):
         log_likelihood: float = likelihood(values, variant, episode, record)

@@ -64,6 +64,10 @@ def fit_report(
     if measured := _measured(fits, list(ranked)):
         caption = "Each dot is one participant's estimate, and each bar a median."
         parameters.append(Picture("parameters", caption, _parameters_figure(measured)))
+    if "slopes" in tables:
+        caption = "The group's mean slopes on the normal scale, with 95% intervals (slopes.csv)"
+        slopes = tables["slopes"]["model", "slope", "mean", "low", "high", "own_from", "own_to"]
+        parameters.append(Listing(caption, slopes))
     if "groups" in tables:
         caption = "Group distributions. 95% of people lie between low and high."
         parameters.append(Listing(caption, tables["groups"]))
@@ -134,5 +138,5 @@ def _parameters_figure(estimates: Mapping[str, Mapping[str, Floats]]) -> Figure:
             panel.set_xscale("log")
             panel.xaxis.set_major_formatter("{x:g}")
         panel.set_yticks(range(len(values)), [*by_model])
-        panel.set(xlabel=name, ylim=(len(values) - 0.5, -0.5))
+        panel.set(xlabel=name.replace("__", "\n", 1), ylim=(len(values) - 0.5, -0.5))
     return figure

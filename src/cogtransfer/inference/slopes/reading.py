@@ -24,7 +24,6 @@ FEW_PEOPLE = 0.25  # a column that changes for a smaller share of people is take
 MOSTLY_BETWEEN = 0.5  # of a column's variance
 # What `replay`, the server and many labs call columns that follow from the choice.
 CHOSEN_COLUMNS = r"chosen(_\w+)?|p_choice|prediction_error|shown_symbol"
-TOP_LEVEL_PLUS = re.compile(r"\+(?![^()]*\))")
 TERM = re.compile(
     r"""(?P<plain>\w+) | center\(\s*(?P<centred>\w+)\s*\) | C\(\s*(?P<labels>\w+)\s*
     (?: ,\s*(?:contr\.treatment|Treatment)\(\s*(?:\w+\s*=\s*)?
@@ -50,7 +49,7 @@ def split_effects(
     trials = Trials(data, people)
     for effect in [given] if isinstance(given, str) else given:
         where, (left, _, right) = f'--effect "{effect[:80]}"', effect.partition("~")
-        terms = [term.strip() for term in TOP_LEVEL_PLUS.split(right)]
+        terms = _terms(right)
         within = [term for term in terms if trials.varies_in(term)]
         if not within:
             effects.between.append(effect)
@@ -65,6 +64,15 @@ def split_effects(
             effects.between.append(f"{left.strip()} ~ {' + '.join(rest)}")
     _check_slopes(trials, effects.slopes)
     return effects
+
+
+def _terms(formula: str) -> list[str]:
+    """Its parts between the + signs that are outside any brackets."""
+    terms = [""]
+    for part in formula.split("+"):
+        is_open = sum(map(terms[-1].count, "([{")) > sum(map(terms[-1].count, ")]}"))
+        terms += [f"{terms.pop()}+{part}" if is_open else part]
+    return [term.strip() for term in terms[1:]]
 
 
 def require_parameters(models: Sequence[Model], slopes: Sequence[Slope]) -> None:
