@@ -42,6 +42,7 @@ SECTIONS = {
     "Task families": ("cogtransfer.plugin", import_module("cogtransfer.plugin").__all__),
 }
 METHODS = {
+    "Result": ["posterior", "contrast"],
     "Model": ["fix", "ablate"],
     "Recorder": ["table", "contrasts"],
     "Design": ["draw", "cell_weights", "with_tables"],
@@ -64,6 +65,8 @@ def call(name, thing):
             parts.append("*")
         is_plain = type(each.default) in (str, int, float, bool, tuple, type(None))
         default = f"={each.default!r}" if is_plain else "=…"
+        if each.name.startswith("_"):
+            continue
         if each.kind == each.VAR_KEYWORD:
             parts.append(f"**{each.name}")
         elif each.name != "self":

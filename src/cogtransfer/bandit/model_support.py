@@ -24,9 +24,10 @@ and a model ignores them unless its rules name them. r is the chosen option's ou
 paid. softmax(x) is exp(x) / Σ exp(x), over the available options unless it says otherwise. P is the
 probability of choosing each option, and is found before the trial's learning.
 
-A model starts afresh in each session. Blocks and stages change only what its rules say, and a stage
-that began without notice counts as part of the one before it. A missed trial is skipped entirely,
-so nothing is learned or forgotten, and no time passes. A forced choice, or a choice with one option
+A model starts afresh in each session. Blocks and stages change only what its rules say. Where the
+data name no stages, each set of dimensions that is shown is one. A stage that began without notice
+counts as part of the one before it. A missed trial is skipped entirely, so that nothing is learned
+or forgotten during it, and no time passes. A forced choice, or a choice with only one option
 available, is not scored, but is otherwise a trial like any other. A trial that shows no outcome is
 scored, and changes only what is said to change on every trial. No model sees an outcome that the
 participant did not, and it uses those of unchosen options only if its rules say so.

@@ -98,6 +98,7 @@ def analyze(
         if len(studies) == 1:  # run.json has one table and design as they are, not as lists
             arguments |= {"data": tables[0], "design": designs[0]}
         job.warnings += unused + found.warnings
+        job.methods |= found.methods
         if job.wants_report:
             job.draw = found.draw
         return job.finish(arguments, found.findings, found.tables, found.files)

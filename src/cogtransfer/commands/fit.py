@@ -63,7 +63,13 @@ def fit(
         if people came more than once, "sessions". With `explore` also "terms" and "explored". With
         an effect within a session also "slopes".
     """
-    from cogtransfer.commands.fit_steps import compare_models, hold_out, mean_slopes, prepare
+    from cogtransfer.commands.fit_steps import (
+        compare_models,
+        hold_out,
+        mean_slopes,
+        prepare,
+        write_up,
+    )
     from cogtransfer.commands.job import Job
     from cogtransfer.inference.estimates import combined_tables
 
@@ -86,8 +92,9 @@ def fit(
             from cogtransfer.inference.bayes import results
 
             tables["comparison"] = results.with_evidence_errors(tables["comparison"], fitted)
-            findings = [*doubts, *findings, *results.effect_findings(fitted)]
+            findings = results.with_effects(findings, doubts, fitted, tables["comparison"])
             files = results.draw_files(fitted)
+        write_up(job, plan, fitted, tables, arguments)
         if job.wants_report:
             from cogtransfer.report.fits import fit_report
 

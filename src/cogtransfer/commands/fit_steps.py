@@ -12,6 +12,7 @@ from cogtransfer.commands.job import Job
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
+from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.slopes import Slope
 from cogtransfer.files.parameters.reward_range import with_reward_range
 from cogtransfer.inference.compare.comparison import compare, heldout_by_person
@@ -26,6 +27,7 @@ from cogtransfer.inference.compare.holdout import (
     predict,
 )
 from cogtransfer.inference.compare.pairs import pair_findings, predicted_pairs
+from cogtransfer.inference.contrast import contrast
 from cogtransfer.inference.estimates import Estimates, Estimator, Method, estimate, fit_dataset
 from cogtransfer.inference.explore.exploration import Exploration, exploration_tables, finding
 from cogtransfer.inference.fitting import Fitter
@@ -37,6 +39,7 @@ from cogtransfer.inference.slopes.reading import (
     refuse_stage_holdout,
     split_effects,
 )
+from cogtransfer.report.methods.fitting import data_counts, fit_methods, holdout_method
 from cogtransfer.report.summaries import fit_warnings
 
 Tables = dict[str, pl.DataFrame]
@@ -152,3 +155,25 @@ def compare_models(
         tables |= exploration_tables(plan.explored)
         lines[:0] = map(finding, plan.explored)
     return tables, lines
+
+
+def write_up(
+    job: Job,
+    plan: FitPlan,
+    fitted: Sequence[Estimates],
+    tables: Tables,
+    arguments: options.Arguments,
+) -> None:
+    """Give the job its Methods, ahead of any that it has, its counts, and its contrasts."""
+    methods = fit_methods(plan.data, fitted, tables, arguments)
+    if plan.holdout:
+        splits = describe_splits(plan.data, plan.holdout, len(plan.splits))
+        methods["Cross-validation"] = holdout_method(splits, plan.holdout, tables)
+    job.methods, job.counts = methods | job.methods, data_counts(plan.data) | job.counts
+    by_name = {estimates.model.name: estimates for estimates in fitted}
+    # The job's runner will be closed by the time that a contrast is asked for.
+    fitter = Fitter(Runner(), arguments["seed"], plan.data.reward_scale)
+    means = partial(group.draw_means, fitter, plan.method, plan.data, plan.groups)
+    job.contrast = partial(
+        contrast, [by_name[name] for name in tables["comparison"]["model"]], means
+    )

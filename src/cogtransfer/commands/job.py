@@ -7,12 +7,13 @@ from typing import Any, Self
 
 import polars as pl
 
-from cogtransfer.commands import Result, options
+from cogtransfer.commands import OnDemand, Result, options
 from cogtransfer.core import VERSION
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, find_family
+from cogtransfer.core.messages import Count, Detail
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running.design_inputs import check_design_inputs
@@ -25,6 +26,7 @@ from cogtransfer.files.parameters.populations import read_populations
 from cogtransfer.files.parameters.reward_range import require_same_rewards
 from cogtransfer.files.tables.reading import read_data, read_table
 from cogtransfer.files.tables.writing import check_table_name, write_table
+from cogtransfer.report.methods.software import methods_text
 
 SESSIONS = "sessions.csv"
 MOST_HEADLINES = 5
@@ -58,8 +60,9 @@ class Job:
         self.remarks: list[str] = []
         self.counts: dict[str, object] = {}
         self.methods: dict[str, str] = {}
-        self.wants_report = bool(report and self.out)  # if not, Matplotlib need not be imported
+        self.wants_report = bool(report)  # if not, Matplotlib need not be imported
         self.draw: Callable[[], Any] | None = None  # returns the report
+        self.contrast: Callable[..., tuple[list[str], pl.DataFrame]] | None = None
         self._has_folder = report is not None
         options.require_seed(seed)
         if self.out and self._has_folder and self.out.exists() and not self.out.is_dir():
@@ -206,14 +209,13 @@ class Job:
         """Write the tables, the report, run.json, and any other `files` with their writers.
 
         `findings` are short, and the most important first: those past the fifth become details.
+        So does any finding or warning that is a `Detail`.
         """
-        result = Result(
-            [*findings, *self.remarks],
-            tables,
-            list(dict.fromkeys(self.warnings)),
-            n_headlines=min(len(findings), MOST_HEADLINES),
-            counts=self.counts,
-            methods="\n\n".join(f"{heading}\n{text}" for heading, text in self.methods.items()),
+        result = replace(
+            self._in_order(findings),
+            tables=tables,
+            methods=methods_text(self.methods, arguments["seed"]),
+            _on_demand=OnDemand(self.draw, files or {}, self.contrast),
         )
         if self.out is None:
             return result
@@ -238,11 +240,28 @@ class Job:
         if self.draw:
             from cogtransfer.report.page import write_report
 
+            place(f"{prefix}methods.txt").write_text(result.methods + "\n", encoding="utf-8")
             with doing("Drawing the report"):
                 write_report(self.draw, result, run, lambda name: place(prefix + name))
         self.outputs.commit_folder(out, names, run)
         path = out / f"{prefix}report.html" if self.draw else out
         return replace(result, path=path)
+
+    def _in_order(self, findings: Sequence[str]) -> Result:
+        """Sort all that was said into headlines, warnings, details and counts."""
+        notes = list(dict.fromkeys(self.warnings))
+        main = [line for line in findings if not isinstance(line, Detail)]
+        minor = [line for line in (*findings, *notes) if isinstance(line, Detail)]
+        details = [str(line) for line in minor if not isinstance(line, Count)]
+        counts = [
+            line.rstrip(".").rpartition(": ")[::2] for line in minor if isinstance(line, Count)
+        ]
+        return Result(
+            [*main, *details, *self.remarks],
+            warnings=[note for note in notes if not isinstance(note, Detail)],
+            n_headlines=min(len(main), MOST_HEADLINES),
+            counts=self.counts | dict(counts),
+        )
 
 
 def _as_json(value: Any) -> Any:

@@ -53,6 +53,7 @@ def power(
     )
     from cogtransfer.planning.effects import require_contrasts
     from cogtransfer.planning.fitted_people import caveats, for_planning
+    from cogtransfer.report.methods.planning import power_methods
 
     with Job("power", out, seed, jobs, scheduler, report) as job:
         study = job.design(design)
@@ -90,5 +91,6 @@ def power(
             from cogtransfer.report.power import power_report
 
             job.draw = partial(power_report, tested, effects, tables, level, inattentive, models)
+        job.methods |= power_methods(study, models, arguments, differences)
         findings = planning.findings(tested, tables["sample_sizes"]) + caveats(models)
         return job.finish(arguments, findings, tables)

@@ -66,6 +66,8 @@ def reproduce(
         tables = {name: table for study in studies for name, table in study.tables.items()}
         tables["claims"] = pl.concat([study.claims for study in studies], how="diagonal")
         job.warnings += [line for study in studies for line in study.warnings]
+        for study in studies:
+            job.methods |= study.methods
         if job.wants_report:
             from cogtransfer.papers.report import reproduction_report
 

@@ -33,6 +33,7 @@ def search(
     from cogtransfer.commands.job import Job
     from cogtransfer.files.designs import format_design
     from cogtransfer.planning import design_search
+    from cogtransfer.report.methods.planning import search_methods
 
     with Job("search", out, seed, jobs, scheduler, report) as job:
         options.require_range("participants", participants, 10)
@@ -57,5 +58,6 @@ def search(
             design_search.comparison(fresh),
             design_search.sample_size(fresh, searcher.pairs, best),
         ]
+        job.methods |= search_methods(study, models, participants, len(searcher.candidates) - 1)
         files = {"best.toml": lambda path: path.write_text(format_design(best), encoding="utf-8")}
         return job.finish(arguments, findings, tables, files)

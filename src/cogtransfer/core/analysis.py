@@ -66,6 +66,7 @@ class Analysis(NamedTuple):
     draw: Callable[[], Any]  # returns the report
     files: Mapping[str, Callable[[Path], object]] = {}  # other files, and what writes each
     details: Any = None  # what the family's `compare` needs beyond the tables
+    methods: Mapping[str, str] = {}  # paragraphs of the Methods, by heading
 
 
 class AnalysisHooks(NamedTuple):

@@ -1,13 +1,19 @@
 """ArviZ's checks of chains, and its file of draws."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from arviz_stats.base import array_stats
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.errors import InputError
 
 DRAWS = ("chain", "draw")
 TAILS = (0.05, 0.95)
@@ -35,3 +41,27 @@ def save_draws(path: Path, groups: Mapping[str, xr.Dataset]) -> None:
         for name, group in groups.items()
     }
     xr.DataTree.from_dict(numbered).to_netcdf(path, engine="h5netcdf")
+
+
+def file_stem(name: str) -> str:
+    """A model's name may hold characters that a file's cannot."""
+    return re.sub(r"[^\w-]+", "-", name)[:100]
+
+
+def open_draws(files: Mapping[str, Callable[[Path], object]], name: str | None) -> Any:
+    """What one of a command's files of draws would hold, in the form that ArviZ takes."""
+    writers = {
+        file.replace("posterior-", "", 1).removesuffix(".nc"): write
+        for file, write in files.items()
+        if file.endswith(".nc")
+    }
+    stem = next(iter(writers)) if name is None and len(writers) == 1 else file_stem(name or "")
+    if stem not in writers:
+        raise InputError(f"Name one of these posteriors: {', '.join(writers)}.")
+    with TemporaryDirectory() as folder:
+        writers[stem](path := Path(folder) / "draws.nc")
+        with xr.open_datatree(path, engine="h5netcdf") as opened:
+            tree = opened.load()
+    # Before its version 1, ArviZ has a class of its own.
+    convert = find_spec("arviz") and getattr(import_module("arviz"), "from_datatree", None)
+    return convert(tree) if convert else tree

@@ -1,7 +1,7 @@
 """Results as sentences."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cogtransfer.core.dataset import Dataset
@@ -11,6 +11,15 @@ MOST_NAMES = 10  # a longer list of models would bury the sentence
 
 def number(value: float) -> str:
     return (f"{value:.3f}" if 0.01 <= abs(value) < 1e6 else f"{value:.2g}").replace("-", "−")
+
+
+def exact(value: float) -> str:
+    """With the digits that it takes to repeat a calculation."""
+    return f"{value:.8g}".replace("-", "−", int(value < 0))
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def interval(row: Mapping[str, Any]) -> str:

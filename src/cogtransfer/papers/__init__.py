@@ -15,7 +15,8 @@ FEWEST_AGENTS = {"generalization": 115, "transfer": 3}  # 115 is the largest bat
 class Reproduction:
     """What the reproduction of a paper found. Each paper adds what its report needs."""
 
-    findings: list[str]
+    findings: list[str]  # two or three headlines, and each claim as a `Detail`
+    methods: dict[str, str]
     warnings: list[str]
     tables: dict[str, pl.DataFrame]
     claims: pl.DataFrame

@@ -16,6 +16,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.contrasts import RESOLVED, Chance
 from cogtransfer.core.design import Design
+from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import guess_many, measure_many, trouble_in
@@ -24,6 +25,7 @@ from cogtransfer.planning.effects import Z_95, allocate, contrast_scores, mixtur
 
 USUAL_SAMPLES = (20, 40, 60, 80, 120, 160, 240)
 LARGEST_SAMPLE = 100_000
+MOST_MODELS = 2  # in a headline
 ROUNDING = 1e-12  # a smaller effect, or standard error, is 0
 WIDEST_DOUBT = 0.1  # in the power of an unresolved effect, beyond which none is given
 
@@ -170,14 +172,8 @@ def power_tables(
 
 
 def findings(design: Design, needed: pl.DataFrame) -> list[str]:
-    lines = [
-        f"{rows['contrast'][0]}: "
-        + "; ".join(map(_clause, rows.iter_rows(named=True)))
-        + "."
-        + beside_chance(rows.with_columns(mean="effect").row(0, named=True))
-        for rows in needed.partition_by("contrast")
-    ]
-    lines.append("Brackets are 95% Monte Carlo intervals, which a larger --pool narrows.")
+    findings = [line for rows in needed.partition_by("contrast") for line in _sentences(rows)]
+    lines = ["Brackets are 95% Monte Carlo intervals, which a larger --pool narrows."]
     fewest = fewest_participants(design)
     if len(design.condition_names) > 1 and fewest in needed["for_80"]:
         group = "order of conditions" if design.is_within else "condition"
@@ -187,7 +183,33 @@ def findings(design: Design, needed: pl.DataFrame) -> list[str]:
             "An effect within three standard errors of 0 may be 0, or only small. It has no sample "
             "size, and its power is blank wherever that doubt matters."
         )
-    return lines
+    return [*findings, *map(Detail, lines)]
+
+
+def _sentences(rows: pl.DataFrame) -> list[str]:
+    """On one contrast. With several models, a summary comes before the sentence on them all."""
+    name, count = rows["contrast"][0], len(rows)
+    whole = f"{name}: {'; '.join(map(_clause, rows.iter_rows(named=True)))}."
+    whole += beside_chance(rows.with_columns(mean="effect").row(0, named=True))
+    if count <= MOST_MODELS:
+        return [whole]
+    parts = []
+    for (direction,), alike in rows.group_by("direction", maintain_order=True):
+        sizes = [
+            f"{size:,}" if size else f"over {LARGEST_SAMPLE:,}"
+            for size in alike["for_80"].sort(nulls_last=True)
+        ]
+        span = " to ".join(dict.fromkeys([sizes[0], sizes[-1]]))
+        way = {"as named": "", "opposite": ", with the opposite effect"}.get(
+            direction, f", {direction} the tested value"
+        )
+        said = (
+            "no effect that the pool can tell"
+            if direction == "unresolved"
+            else f"{span} people for 80% power{way}"
+        )
+        parts.append(f"under {len(alike)} of {count} models, {said}")
+    return [f"{name}: {'; '.join(parts)}.", Detail(whole)]
 
 
 def _clause(row: Mapping[str, Any]) -> str:

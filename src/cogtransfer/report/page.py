@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import matplotlib
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.report.style import SETTINGS, save_figure
+from cogtransfer.report.style import SETTINGS, fit_labels, save_figure
+from cogtransfer.report.templates import TEMPLATES
 
 MOST_ROWS = 200  # of a table on the page; its CSV file has them all
 
@@ -64,13 +64,7 @@ def write_report(
         save_figure(picture.figure, path)
         return "data:image/svg+xml;base64," + base64.b64encode(path.read_bytes()).decode()
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    page = environment.get_template("page.html").render(
+    page = TEMPLATES.get_template("page.html").render(
         report=draw(),
         result=result,
         run=run,
@@ -79,6 +73,16 @@ def write_report(
         most_rows=MOST_ROWS,
     )
     place("report.html").write_text(page, encoding="utf-8")
+
+
+@matplotlib.rc_context(SETTINGS)
+def draw_figures(draw: Callable[[], Report]) -> dict[str, Figure]:
+    """A report's figures, by name."""
+    items = [item for section in draw().sections for item in section.items]
+    figures = {item.name: item.figure for item in items if isinstance(item, Picture)}
+    for figure in figures.values():
+        fit_labels(figure)
+    return figures
 
 
 def _cell(value: object) -> str:

@@ -1,10 +1,12 @@
 """The look of every figure: sized for a journal's page, and safe for colour-blind readers."""
 
+import io
 import math
 import textwrap
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.category import StrCategoryLocator
@@ -34,7 +36,21 @@ SETTINGS: dict[Any, Any] = {
     "lines.linewidth": 1.4,
     "text.parse_math": False,  # users' labels stay text
     "svg.hashsalt": "cogtransfer",
+    "svg.fonttype": "none",  # text can then be searched and edited, in a PDF too
+    "pdf.fonttype": 42,
 }
+
+
+class ReportFigure(Figure):
+    """A figure that keeps these settings when a user saves it, and shows itself in a notebook."""
+
+    def savefig(self, *arguments: Any, **named: Any) -> None:
+        with matplotlib.rc_context(SETTINGS):
+            super().savefig(*arguments, **named)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(picture := io.BytesIO(), format="png")
+        return picture.getvalue()
 
 
 def series(index: int) -> dict[str, Any]:
@@ -55,7 +71,7 @@ def panels(
     columns = max(1, min(columns, count))
     rows = max(1, math.ceil(count / columns))
     size = min(PAGE_WIDTH, width * columns + 0.6), height * rows + 0.3
-    figure = Figure(figsize=size, layout="constrained")
+    figure = ReportFigure(figsize=size, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for index, spare in enumerate(axes[count:], count):
         spare.set_visible(False)
@@ -82,12 +98,16 @@ def shared_legend(figure: Figure, columns: int = 6) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    """Save a figure, with long labels wrapped and the figure grown to hold them."""
+    fit_labels(figure)
+    figure.savefig(path, metadata={"Date": None})
+
+
+def fit_labels(figure: Figure) -> None:
+    """Wrap long labels, and grow the figure to hold them."""
     shown = [axes for axes in figure.axes if axes.get_visible() and axes.get_subplotspec()]
     wrapped = [_wrap_labels(axes) for axes in shown]
     if any(wrapped):
         _make_room(figure, shown)
-    figure.savefig(path, metadata={"Date": None})
 
 
 def _width(text: str) -> float:

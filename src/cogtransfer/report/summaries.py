@@ -6,15 +6,20 @@ from collections.abc import Sequence
 import polars as pl
 
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.messages import Count
 from cogtransfer.core.rule import count_trials
 from cogtransfer.inference.estimates import Estimates
 from cogtransfer.inference.wording import counted
 
 MOST_WARNINGS = 5  # for one model; fits.csv has them all
+MANY = 0.25  # of the people
 
 
 def fit_warnings(fitted: Sequence[Estimates], comparison: pl.DataFrame) -> list[str]:
-    """Who was left out of the comparison, and the commonest warnings in each model's fits."""
+    """Who was left out of the comparison, and how many of each model's fits have each warning.
+
+    Those are routine counts, unless a likelihood is in doubt or many of the best model's fits are.
+    """
     lines, people = [], len(fitted[0].fits)
     if left_out := people - comparison["n_participants"][0]:
         lines.append(
@@ -22,14 +27,21 @@ def fit_warnings(fitted: Sequence[Estimates], comparison: pl.DataFrame) -> list[
             "they made only one choice."
         )
     for estimates in fitted:
+        name, weighty = estimates.model.name, []
         counts = Counter(
             summary
             for fit in estimates.fits
-            for summary in dict.fromkeys(warning.summary for warning in fit.warnings)
+            for summary in dict.fromkeys(old._replace(text=old.summary) for old in fit.warnings)
         )
-        commonest = counts.most_common(MOST_WARNINGS)
-        if listed := "; ".join(f"{text} ({count} of {people} fits)" for text, count in commonest):
-            lines.append(f"{estimates.model.name}: {listed}.")
+        for warning, count in counts.most_common():
+            is_common = count >= (people if warning.kind == "inactive" else MANY * people)
+            is_common &= warning.kind not in ("rival", "imprecise")
+            if warning.is_serious or (is_common and name == comparison["model"][0]):
+                weighty.append(f"{warning.text} ({count} of {people} fits)")
+            else:
+                lines.append(Count(f"{name}, {warning.text}: {count} of {people} fits."))
+        if weighty:
+            lines.append(f"{name}: {'; '.join(weighty[:MOST_WARNINGS])}.")
     return lines
 
 

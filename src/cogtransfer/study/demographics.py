@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.messages import Count, Detail
 from cogtransfer.core.table import Table
 from cogtransfer.study.exclusions import Sample
 
@@ -121,7 +122,8 @@ def _findings(table: pl.DataFrame, has_people: bool) -> Iterator[str]:
     titles = {"sample": "Participants", "status": "Status of those recruited"}
     for (measure,), rows in table.group_by("measure", maintain_order=True):
         levels = _some([described(row) for row in rows.rows(named=True)])
-        yield f"{titles.get(measure, f'{measure.title()} of those analyzed')}: {levels}."
+        title = titles.get(measure, f"{measure.title()} of those analyzed")
+        yield Count(f"{title}: {levels}.")
     known = {
         "the number recruited": "recruited" in table.filter(measure="sample")["level"],
         "age": "age" in table["measure"],
@@ -129,4 +131,4 @@ def _findings(table: pl.DataFrame, has_people: bool) -> Iterator[str]:
     }
     if lacking := [name for name, is_known in known.items() if not is_known]:
         remedy = "" if has_people else " --people takes a table of everyone who began."
-        yield f"Not in the data: {', '.join(lacking)}.{remedy}"
+        yield Detail(f"Not in the data: {', '.join(lacking)}.{remedy}")

@@ -8,6 +8,7 @@ import polars as pl
 
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.messages import Detail
 from cogtransfer.study.answers import NoteTaking
 
 FEW_PARTICIPANTS = 10  # a condition with fewer is warned of
@@ -55,11 +56,16 @@ def choose_sample(
     counts = Counter(people.filter(~pl.col("dropped"))["condition"])
     sizes = {name: counts[name] for name in [*design.condition_names, *counts] if counts[name]}
     first = ["participant", "condition", "reason", "dropped"]
+    # That people who look unfit are still in the results may well change a conclusion.
+    finding, keeps_marked = (
+        _finding(people, exclude),
+        people.filter(~pl.col("dropped"))["reason"].count() > 0,
+    )
     return Sample(
         people.select(*first, pl.exclude(*first, "left_at_once")),
         sizes,
-        [*note_taking.findings(), _finding(people, exclude)],
-        [*_small_groups(design, counts), *note_taking.warnings],
+        [*map(Detail, note_taking.findings()), *([] if keeps_marked else [Detail(finding)])],
+        [*[finding] * keeps_marked, *_small_groups(design, counts), *note_taking.warnings],
     )
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.dataset import Dataset, Person
+from cogtransfer.core.messages import Detail
 from cogtransfer.core.people import (
     codes,
     count_returners,
@@ -65,7 +66,7 @@ def make_dataset(
 def session_notes(table: Table) -> list[str]:
     count = count_returners(table)
     note = f"{count:,} participants have several sessions. Models start each afresh."
-    return [note] if count else []
+    return [Detail(note)] if count else []
 
 
 def read_stages(table: Table, frame: pl.DataFrame) -> tuple[Integers, list[str]]:

@@ -7,6 +7,7 @@ from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.table.feedback import read_flags
 from cogtransfer.bandit.task import Episode
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import FITTED
 from cogtransfer.study.exclusions import unfinished
 from cogtransfer.study.missed_trials import MOST_UNSEEN, counts_trials
@@ -80,7 +81,7 @@ def length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame) 
         )
     if abandoned := runs["abandoned"].sum():
         notes.append(
-            f"{abandoned} participants stopped within a stage, and that stage is left out."
+            Detail(f"{abandoned} participants stopped within a stage, and that stage is left out.")
         )
     if unmet := runs["ends_unmet"].sum():
         notes.append(
@@ -100,5 +101,5 @@ def length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame) 
             note += " Trial numbers do not tell which, so they are put at the ends of their stages."
         elif (runs["fewest"] < runs["most"]).any():
             note += " One between two stages of varying length is put in the later one."
-        notes.append(note)
+        notes.append(Detail(note))
     return notes

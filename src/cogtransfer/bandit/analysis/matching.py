@@ -15,6 +15,7 @@ from cogtransfer.bandit.task import Episode
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.messages import Detail
 from cogtransfer.core.people import codes
 from cogtransfer.study.missed_trials import place_trials
 from cogtransfer.study.orders import match_groups, order_warnings
@@ -186,4 +187,4 @@ def _reward_notes(frame: pl.DataFrame) -> list[str]:
         "Without the columns expected_reward and chance_reward, gain is the reward minus what the "
         "design pays a random choice."
     )
-    return [note] if frame["is_estimated"].any() else []
+    return [Detail(note)] if frame["is_estimated"].any() else []

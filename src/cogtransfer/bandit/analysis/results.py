@@ -13,6 +13,7 @@ from cogtransfer.bandit.analysis.matching import MOST_SCORES, match
 from cogtransfer.bandit.analysis.metrics import metrics_table
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.messages import Detail
 from cogtransfer.inference.wording import interval, p_value, verdict
 from cogtransfer.study.analysis.contrasts import (
     contrast_findings,
@@ -21,9 +22,37 @@ from cogtransfer.study.analysis.contrasts import (
     estimate_contrasts,
 )
 from cogtransfer.study.analysis.interface import FamilyAnalysis, Study
+from cogtransfer.study.analysis.methods import CONTRASTS
 from cogtransfer.study.exclusions import Sample
 
 SCALE_NAMES = {"adjusted": "adjusted reward", "gain": "gain over chance"}
+SCORES = (
+    "Each participant was scored in each stage of each block, without forced choices, and without "
+    "a stage that they abandoned. Following Malloy et al., jumpstart is the mean over a stage's "
+    "first third, episodic over all of it, and asymptotic over its last third."
+)
+MEASURES = {
+    "adjusted": "Adjusted reward is scaled so that in each stage every condition's best option "
+    "pays as much as the highest.",
+    "gain": "Gain is the expected reward of the choice less that of a random one, with the reward "
+    "itself where its expectation is unknown.",
+    "accuracy": "Accuracy is the share of answered trials with a correct choice.",
+    "trials_to_criterion": "Trials to criterion is the length of the stage as it was played.",
+}
+TESTED = (
+    "The tests were two-sided, on participants' scores less those of simulated random choosers, "
+    "and were not corrected for the number of measures or stages. Anyone with scores in under half "
+    "the blocks was left out of them."
+)
+TESTS = {
+    "over chance": "Gain was compared with chance by a t test.",
+    "condition": "Conditions were compared by Welch's analysis of variance.",
+    "order": "Orders of conditions were compared by Welch's analysis of variance.",
+    "pair": "Pairs of conditions had t tests, paired within participants and Welch's between them, "
+    "with Holm's correction of p.",
+    "block": "Change over blocks had a t test of participants' least-squares slopes.",
+    "condition × block": "Those slopes were compared by Welch's analysis of variance.",
+}
 
 
 def analyze(study: Study) -> FamilyAnalysis:
@@ -63,7 +92,16 @@ def analyze(study: Study) -> FamilyAnalysis:
         *_test_findings(tests, ["gain"] if design.within else scales),
     ]
     warnings = matched.notes + contrast_warnings(effects)
-    return FamilyAnalysis(sample, findings, tables, warnings, draw)
+    return FamilyAnalysis(sample, findings, tables, warnings, draw, methods=_methods(design, tests))
+
+
+def _methods(design: BanditDesign, tests: pl.DataFrame) -> dict[str, str]:
+    done = tests.drop_nulls("p")["test"]
+    described = [sentence for test, sentence in TESTS.items() if test in done]
+    scales = [MEASURES[scale] for scale in MEASURES if scale in tests["scale"]]
+    methods = {"Scores": " ".join([SCORES, *scales])}
+    methods |= {"Contrasts": CONTRASTS} if design.contrasts else {}
+    return methods | ({"Tests": " ".join([TESTED, *described])} if described else {})
 
 
 def _guessers_scores(design: BanditDesign, sample: Sample, scoring: Scoring) -> dict[str, Floats]:
@@ -117,7 +155,7 @@ def _test_findings(tests: pl.DataFrame, scales: list[str]) -> Iterator[str]:
         scale = SCALE_NAMES.get(row["scale"], row["scale"]) + " over chance" * (
             row["scale"] != "gain"
         )
-        yield (
+        yield (str if row["scale"] == "gain" else Detail)(
             f"Effect of {row['test']} on {scale}: "
             f"F({row['df_between']:.0f}, {row['df']:.1f}) = {row['f']:.2f}, "
             f"{p_value(row['p'])}."

@@ -73,7 +73,11 @@ def compare(analyses: Mapping[str, Analysis], seed: int) -> Analysis:
             tables, {name: analysis.tables for name, analysis in analyses.items()}
         )
 
-    return Analysis(findings, tables, [], draw)
+    method = (
+        "Each pair of experiments was compared by Welch's t tests of participants' accuracy, with "
+        "no correction for the number of pairs, nor for different levels of chance."
+    )
+    return Analysis(findings, tables, [], draw, methods={"Comparing experiments": method})
 
 
 def welch(row: Mapping[str, Any]) -> str:

@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.errors import InputError, require_distinct, require_known
+from cogtransfer.core.messages import Detail
 from cogtransfer.gridworld.analysis import contrasts, first_goals, learning, similarity
 from cogtransfer.gridworld.analysis.answers import absent_columns, read_answers
 from cogtransfer.gridworld.analysis.experiments import Experiment, welch
 from cogtransfer.gridworld.analysis.guessers import CHECKS, screen_people
+from cogtransfer.gridworld.analysis.methods import grid_methods
 from cogtransfer.gridworld.analysis.scoring import chance as guess
 from cogtransfer.gridworld.analysis.scoring import goal_popularity
 from cogtransfer.gridworld.analysis.training import training_curves, training_trials
@@ -87,14 +89,14 @@ def analyze(study: Study) -> FamilyAnalysis:
             "With --no-slopes, repeated visits count as independent evidence, so the intervals "
             "can be much too narrow. Use it only to compare sizes with the published ones."
         )
-    findings = [*_findings(tables), screening.finding]
-    findings += [
+    asides = [screening.finding]
+    asides += [
         f"Those whom the mixture marks minus the rest, {CHECKS[row['measure']]}: {welch(row)}."
         for row in screening.tests.drop_nulls("p").rows(named=True)
     ]
     warnings = unclear + screening.warnings + warnings
-    findings += [f"{name} was not analyzed: {why}." for name, why in skipped.items()]
-    findings += absent_columns(study, answers)
+    asides += [f"{name} was not analyzed: {why}." for name, why in skipped.items()]
+    findings = [*_findings(tables), *map(Detail, [*asides, *absent_columns(study, answers)])]
     files = {
         f"posterior-{posterior.name.replace(' ', '-')}.nc": posterior.save
         for posterior in posteriors
@@ -111,7 +113,12 @@ def analyze(study: Study) -> FamilyAnalysis:
         None,
     )
     details = Experiment(design, training, trials.filter(stage="test"), intercept)
-    return FamilyAnalysis(sample, findings, tables, warnings, draw, files, details)
+    sampled, was_screened = (
+        [posterior.name for posterior in posteriors],
+        len(screening.mixtures) > 0,
+    )
+    methods = grid_methods(study, sampled, tables, was_screened, directions)
+    return FamilyAnalysis(sample, findings, tables, warnings, draw, files, details, methods)
 
 
 def _directions(design: GridDesign, names: Sequence[str]) -> Sequence[str]:

@@ -5,6 +5,7 @@ import polars as pl
 
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.messages import Detail
 from cogtransfer.gridworld.analysis import scoring
 from cogtransfer.gridworld.design.design_file import GridDesign
 from cogtransfer.gridworld.task import NO_GOAL, Episode
@@ -38,7 +39,7 @@ def trial_table(design: GridDesign, data: Dataset[Episode]) -> tuple[pl.DataFram
             "reaction times, extra steps and first goals."
         )
     if hasty := (trials["rt_ms"] < FASTEST_MS).sum():
-        notes.append(f"{hasty:,} reaction times under {FASTEST_MS} ms are left out.")
+        notes.append(Detail(f"{hasty:,} reaction times under {FASTEST_MS} ms are left out."))
     return trials, notes
 
 

@@ -13,7 +13,8 @@ import xarray as xr
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.priors import unlink
 from cogtransfer.inference.bayes.formulas import Terms
-from cogtransfer.inference.bayes.run import Draws
+from cogtransfer.inference.bayes.left_out import marginal_log_likelihood
+from cogtransfer.inference.bayes.run import PEOPLES_DRAWS, Draws
 from cogtransfer.inference.bayes.sampler.group import Group
 from cogtransfer.inference.bayes.sampler.likelihoods import Choices
 from cogtransfer.inference.bayes.visits import Visits
@@ -128,6 +129,12 @@ class GroupPosterior:
         """Each person's highest R-hat, over their parameters."""
         return np.asarray(split_r_hat(self.of_people).max(axis=1))
 
+    @cached_property
+    def log_likelihood(self) -> Floats:
+        """[chain, thinned draw, person]: of all their choices, given only the group."""
+        step = max(1, self.draws.scales.shape[1] // PEOPLES_DRAWS)
+        return marginal_log_likelihood(self.choices, self.group, self.draws, step)
+
     def save(self, path: Path) -> None:
         """Write the draws for ArviZ. People have fewer draws, and so separate groups."""
         keys = ["participant", "session"][: self.group.n_levels]
@@ -150,6 +157,8 @@ class GroupPosterior:
                 ("unconstrained_people", linked),
             ):
                 add(group, name, draws.astype(np.float32), "participant", names)
+        people = self.visits.frame["participant"].unique(maintain_order=True).to_list()
+        add("log_likelihood", "marginal", self.log_likelihood, "participant", people)
         save_draws(path, groups)
 
 

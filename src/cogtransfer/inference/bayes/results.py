@@ -1,11 +1,11 @@
 """What sampling adds to the results of `fit`: findings, files of draws, and Monte Carlo errors."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
+from cogtransfer.core.messages import Detail
 from cogtransfer.inference.bayes.estimator import SampledEstimates
 from cogtransfer.inference.bayes.posterior import (
     GROUP_TERMS,
@@ -13,6 +13,7 @@ from cogtransfer.inference.bayes.posterior import (
     GroupPosterior,
     is_indicator,
 )
+from cogtransfer.inference.draws import file_stem
 from cogtransfer.inference.estimates import Estimates
 from cogtransfer.inference.wording import interval, number, verdict
 
@@ -33,15 +34,31 @@ def with_evidence_errors(comparison: pl.DataFrame, fitted: Sequence[Estimates]) 
 
 
 def draw_files(fitted: Sequence[Estimates]) -> dict[str, Callable[[Path], None]]:
-    """A writer for each model's draws. A model's name may hold characters that a file's cannot."""
+    """A writer for each model's draws."""
     models = sampled(fitted)
-    names = [re.sub(r"[^\w-]+", "-", name)[:100] for name in models]
+    names = list(map(file_stem, models))
     if len({name.lower() for name in names}) < len(names):
         names = [f"{place}-{name}" for place, name in enumerate(names, 1)]
     return {
         f"posterior-{name}.nc": estimates.posterior.save
         for name, estimates in zip(names, models.values(), strict=True)
     }
+
+
+def with_effects(
+    findings: Sequence[str],
+    doubts: Sequence[str],
+    fitted: Sequence[Estimates],
+    comparison: pl.DataFrame,
+) -> list[str]:
+    """The first doubt, the comparison, the best model's effects, and last how well it fits."""
+    ranks = {name: rank for rank, name in enumerate(comparison["model"])}
+    ranked = sorted(fitted, key=lambda estimates: ranks.get(estimates.model.name, len(ranks)))
+    others = tuple(f"{name}, " for name in list(sampled(ranked))[1:])
+    effects = [
+        Detail(line) if line.startswith(others) else line for line in effect_findings(ranked)
+    ]
+    return [*doubts[:1], *findings[:-1], *effects, *findings[-1:]]
 
 
 def effect_findings(fitted: Sequence[Estimates]) -> list[str]:
@@ -58,10 +75,12 @@ def effect_findings(fitted: Sequence[Estimates]) -> list[str]:
     if count:
         several = f" They are not corrected for there being {count} effects." if count > 1 else ""
         lines.append(
-            f"Effects are on the normal scale, with central 95% credible intervals.{several}"
+            Detail(
+                f"Effects are on the normal scale, with central 95% credible intervals.{several}"
+            )
         )
     if errors:
-        lines.append(f"The Monte Carlo error of the log evidence is: {', '.join(errors)}.")
+        lines.append(Detail(f"The Monte Carlo error of the log evidence is: {', '.join(errors)}."))
     return lines
 
 

@@ -49,19 +49,25 @@ def slopes_table(
         model = estimates.model
         free = [parameter.name for parameter in model.free]
         if its_slopes := [slope for slope in slopes if slope.name in free]:
-            means: Floats | None
-            if method == "bayes":
-                means = _sampled_means(estimates)
-            else:
-                cases = whole_cases(data, model, [""] * len(groups))
-                is_pooled = method == "hierarchical" and not any(groups)
-                fits = estimates.fits if is_pooled else fit_hierarchy(fitter, model, cases).fits
-                means = _fitted_means(fitter, model, cases, fits)
+            means = draw_means(fitter, method, data, groups, estimates)
             for slope in its_slopes:
                 names = {"model": model.name, "slope": slope.name} | slope._asdict()
                 names = {key: names[key] or None for key in SCHEMA if key in names}
                 rows.append(names | ({} if means is None else _summary(model, slope, means)))
     return pl.DataFrame(rows, SCHEMA)
+
+
+def draw_means(
+    fitter: Fitter, method: Method, data: Dataset, groups: Sequence[str], estimates: Estimates
+) -> Floats | None:
+    """[draw, free parameter]: the whole group's means on the normal scale. None for too few."""
+    if method == "bayes":
+        return _sampled_means(estimates)
+    model = estimates.model
+    cases = whole_cases(data, model, [""] * len(groups))
+    is_pooled = method == "hierarchical" and not any(groups)
+    fits = estimates.fits if is_pooled else fit_hierarchy(fitter, model, cases).fits
+    return _fitted_means(fitter, model, cases, fits)
 
 
 def _sampled_means(estimates: Any) -> Floats:

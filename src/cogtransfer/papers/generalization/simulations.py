@@ -10,6 +10,7 @@ import polars as pl
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.contrasts import ROUNDING
 from cogtransfer.core.design import Design
+from cogtransfer.core.messages import Detail
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import Cohort, cohorts, play, trouble
@@ -24,6 +25,8 @@ from cogtransfer.papers.generalization.published import (
     FIRST_TRIAL_TRANSFER,
     PEOPLE_CONTRASTS,
 )
+from cogtransfer.report.methods.models import model_methods
+from cogtransfer.report.methods.planning import design_method, people_method
 
 DESIGNS = list(AGENT_CONTRASTS)
 AGENTS, BATCHES = 2500, 200  # as in the paper
@@ -84,13 +87,33 @@ def reproduce(
     }
     verdicts = [*judge(experiments, contrasts), *judge_first_trials(tables["first_goals"])]
     claims = pl.DataFrame(verdicts, schema=["claim", "holds", "evidence"], orient="row")
-    findings = [f"Franklin & Frank's contrasts: {claims['evidence'][0]}."]
+    others = claims["holds"][1:]
+    findings = [
+        f"Franklin & Frank's contrasts: {claims['evidence'][0]}.",
+        f"Of Franklin & Frank's {len(others)} other claims about agents, {others.sum()} hold.",
+    ]
     for claim, holds, evidence in verdicts[1:]:
-        findings.append(f"{'Holds' if holds else 'Not supported'}: {claim} ({evidence}).")
+        findings.append(Detail(f"{'Holds' if holds else 'Not supported'}: {claim} ({evidence})."))
     warnings = trouble(*np.sum([experiment.trouble for experiment in experiments], axis=0))
     warnings += warn_of_few_agents(agents, AGENTS)
     claims = claims.with_columns(paper=pl.lit("generalization"))
-    return GeneralizationReproduction(findings, warnings, tables, claims, experiments, agents, seed)
+    return GeneralizationReproduction(
+        findings, _methods(designs, agents), warnings, tables, claims, experiments, agents, seed
+    )
+
+
+def _methods(designs: Sequence[Design], agents: int) -> dict[str, str]:
+    simulation = (
+        f"{agents:,} agents were simulated for each model, design and condition, and drawn "
+        f"{'with' if agents < AGENTS else 'without'} replacement into each of {BATCHES} batches of "
+        "the human sample size. Intervals are the 95% of highest density over batches. "
+        f"{people_method(MODELS)}"
+    )
+    methods = {"simulations": simulation} | {
+        design.name: design_method(design) for design in designs
+    }
+    methods |= model_methods(MODELS, "simulation")
+    return {f"Franklin & Frank: {heading}": text for heading, text in methods.items()}
 
 
 def run_experiment(design: Design, agents: int, seed: int, runner: Runner) -> Experiment:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cogtransfer.bandit.analysis.figures import block_figure, metric_figure
 from cogtransfer.bandit.analysis.metrics import metrics_table
 from cogtransfer.bandit.family import FAMILY
-from cogtransfer.papers.transfer.claims import CLAIMS, FAILS, HOLDS, LEVEL, TESTED_SCALES, UNSETTLED
+from cogtransfer.papers.transfer.claims import CLAIMS, FAILS, HOLDS, TESTED_SCALES, UNSETTLED
 from cogtransfer.papers.transfer.readings import (
     BARELY,
     FIELDS,
@@ -24,7 +24,7 @@ from cogtransfer.papers.transfer.readings import (
 from cogtransfer.papers.transfer.simulations import TransferReproduction, learning_table
 from cogtransfer.report.heldout import heldout_section
 from cogtransfer.report.page import Listing, Picture, Section
-from cogtransfer.report.style import COLOURS, GREY, PAGE_WIDTH, shared_legend
+from cogtransfer.report.style import COLOURS, GREY, PAGE_WIDTH, ReportFigure, shared_legend
 
 FIGURES = {"frl": 2, "cucb": 3, "ibl": 4, "cc-rl": 6}
 MARKS = {HOLDS: ("o", COLOURS[0]), UNSETTLED: (".", GREY), FAILS: ("x", COLOURS[5])}
@@ -51,15 +51,6 @@ def transfer_sections(study: TransferReproduction) -> list[Section]:
         model: metrics_table(design, names, conditions, of_model)
         for model, of_model in scores.items()
     }
-    method = (
-        f"{agents:,} agents for each model and condition. The paper gives no parameters. Each "
-        "model's were tuned: a search chose the one set with the highest mean reward over all "
-        "conditions, on trials of its own and blind to the claims. Beside each verdict is that for "
-        "agents whose parameters are drawn from the priors. "
-        "Claims are tested on stages 2 and 3, with 95% intervals from resampling agents. An "
-        "improvement or an ordering needs an interval above 0, however small it is. Staying level "
-        f"needs one within ±{LEVEL}, and not improving needs one below {LEVEL}."
-    )
     scales = (
         "The conditions pay differently, so even a random chooser shows differences in reward and "
         "in the paper's adjusted reward. Gain over chance removes them. In adjusted reward, even "
@@ -81,7 +72,6 @@ def transfer_sections(study: TransferReproduction) -> list[Section]:
         Section(
             "Malloy et al.: the five claims",
             [
-                method,
                 scales,
                 Listing("The verdicts under the usual reading", _verdicts(readings)),
                 Listing("The tuned parameters, and the gain over chance", _parameters(study)),
@@ -139,7 +129,7 @@ def _other_readings(readings: pl.DataFrame) -> Iterator[str | Picture | Listing]
 
 
 def readings_figure(readings: pl.DataFrame) -> Figure:
-    figure = Figure(figsize=(PAGE_WIDTH - 1, 15.5), layout="constrained")
+    figure = ReportFigure(figsize=(PAGE_WIDTH - 1, 15.5), layout="constrained")
     grid = figure.subplot_mosaic("1K;2K;3K;45", height_ratios=[2, 1, 4, 48])
     for number in CLAIMS:
         _verdict_panel(grid[str(number)], readings.filter(claim=number))

@@ -13,6 +13,7 @@ from cogtransfer.bandit.family import FAMILY
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import Design
+from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running.runner import Runner
@@ -23,8 +24,10 @@ from cogtransfer.inference.compare.holdout import heldout_warnings, make_splits,
 from cogtransfer.inference.estimates import estimate
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.means import t_margin
+from cogtransfer.inference.wording import listed
 from cogtransfer.papers import Reproduction, warn_of_few_agents
 from cogtransfer.papers.transfer.claims import CLAIMS, HOLDS, TESTED_SCALES
+from cogtransfer.papers.transfer.methods import transfer_methods
 from cogtransfer.papers.transfer.readings import (
     PRIORS,
     TUNED,
@@ -81,8 +84,8 @@ def reproduce(
     with doing("Malloy et al., step 2 of 3"):
         played = [*models.values(), FAMILY.named_models["random"]]
         scores = simulate_models(design, played, agents, seed, runner)
-    findings = [*_claim_findings(readings, claims, agents)]
-    findings += headline(readings) if all_readings else [OTHER_READINGS]
+    details = [*_claim_findings(readings, claims, agents)]
+    details += headline(readings) if all_readings else [OTHER_READINGS]
     if people is None:
         count = min(agents, PEOPLE_A_CONDITION)
         simulation = Simulation(design, [models["cc-rl"]], design.condition_names, count, seed)
@@ -95,12 +98,14 @@ def reproduce(
         whose = f"the {len(people.people)} participants of {people.table.source}"
     with doing("Malloy et al., step 3 of 3"):
         tables = predict_stages(people, runner, seed)
-    findings.append(_best_predictor(tables["heldout"], people.chance_accuracy, whose))
+    verdict, *evidence = _best_predictor(tables["heldout"], people.chance_accuracy, whose)
+    findings = [*_held_claims(claims), verdict, *map(Detail, [*details, *evidence])]
     tables |= {"performance": performance_table(design, scores), "readings": readings}
+    methods = transfer_methods(design, agents, all_readings, people, _compared(people), tables)
     warnings = warn_of_few_agents(agents, AGENTS) + learning_warnings(readings)
     warnings += heldout_warnings(tables["heldout"])
     return TransferReproduction(
-        findings, warnings, tables, claims, design, all_readings, scores, people, whose
+        findings, methods, warnings, tables, claims, design, all_readings, scores, people, whose
     )
 
 
@@ -119,6 +124,21 @@ def learning_table(readings: pl.DataFrame) -> pl.DataFrame:
     return usual_reading(readings).pivot(
         "parameters", index="model", values="gain", aggregate_function="first"
     )
+
+
+def _held_claims(claims: pl.DataFrame) -> Iterator[str]:
+    def held(source: str, scale: str) -> str:
+        numbers = claims["holds" + SUFFIXES[source, scale]].arg_true() + 1
+        return listed([*map(str, numbers)]) or "none"
+
+    for source, lead in (
+        (TUNED, f"Of Malloy et al.'s {len(claims)} claims, in our reading with tuned parameters"),
+        (PRIORS, "With parameters from the priors"),
+    ):
+        yield (
+            f"{lead}, these hold: {held(source, 'adjusted')} on the paper's scale, and "
+            f"{held(source, 'gain')} in gain over chance."
+        )
 
 
 def _claim_findings(readings: pl.DataFrame, claims: pl.DataFrame, agents: int) -> Iterator[str]:
@@ -166,19 +186,22 @@ def performance_table(design: BanditDesign, scores: Mapping[str, Floats]) -> pl.
     ).rename({"participant": "model"})
 
 
-def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.DataFrame]:
-    """Figures 10 to 12: nine models, each fitted to each stage by maximum likelihood."""
+def _compared(data: Dataset) -> list[Model]:
     names = dict.fromkeys(
         name for members in FAMILY.model_support.sets.values() for name in members
     )
+    return [data.reward_scale.rescale(FAMILY.named_models[name]) for name in names]
+
+
+def predict_stages(data: Dataset, runner: Runner, seed: int) -> dict[str, pl.DataFrame]:
+    """Figures 10 to 12: nine models, each fitted to each stage by maximum likelihood."""
     estimator = partial(estimate, Fitter(runner, seed, data.reward_scale), "ml")
     splits, groups = make_splits(data, "stage", 0), [""] * len(data.people)
-    models = [data.reward_scale.rescale(FAMILY.named_models[name]) for name in names]
-    heldout, _ = predict(data, models, splits, groups, estimator)
+    heldout, _ = predict(data, _compared(data), splits, groups, estimator)
     return {"heldout": heldout} | accuracy_tests(heldout, FAMILY.model_support.sets, data.people)
 
 
-def _best_predictor(heldout: pl.DataFrame, chance: float, whose: str) -> str:
+def _best_predictor(heldout: pl.DataFrame, chance: float, whose: str) -> list[str]:
     """Name a winner only if, across people, it clearly beats chance and the runner-up."""
 
     def lead(differences: Floats) -> tuple[bool, str]:
@@ -189,7 +212,7 @@ def _best_predictor(heldout: pl.DataFrame, chance: float, whose: str) -> str:
     models = heldout["model"].unique(maintain_order=True).to_list()
     accuracy = accuracy_grid(heldout, models).mean(axis=2)
     if len(accuracy) < 2:
-        return f"Too few people were fitted by every model to rank the models, for {whose}."
+        return [f"Too few people were fitted by every model to rank the models, for {whose}."]
     first, second = np.argsort(-accuracy.mean(axis=0), kind="stable")[:2]
     beats_chance, over_chance = lead(accuracy[:, first] - chance)
     beats_second, over_second = lead(accuracy[:, first] - accuracy[:, second])
@@ -199,8 +222,9 @@ def _best_predictor(heldout: pl.DataFrame, chance: float, whose: str) -> str:
         verdict = "No one model clearly predicts held-out stages best"
     else:
         verdict = f"{models[first]} best predicts held-out stages"
-    return (
-        f"{verdict} for {whose}. The highest accuracy is {models[first]}'s "
+    return [
+        f"{verdict} for {whose}.",
+        f"The highest held-out accuracy is {models[first]}'s "
         f"{accuracy[:, first].mean():.3f}: {over_second} against {models[second]}, and "
-        f"{over_chance} against chance (95% intervals)."
-    )
+        f"{over_chance} against chance (95% intervals).",
+    ]

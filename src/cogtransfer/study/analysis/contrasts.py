@@ -16,6 +16,7 @@ from cogtransfer.core.running.simulation import guess_many
 from cogtransfer.inference.means import by_condition, observed_contrasts
 from cogtransfer.inference.wording import beside_chance, verdict
 from cogtransfer.study.analysis.interface import FamilyAnalysis, Study
+from cogtransfer.study.analysis.methods import CONTRASTS
 from cogtransfer.study.missed_trials import attendance
 from cogtransfer.study.orders import match_groups, order_warnings, with_orders
 
@@ -51,7 +52,8 @@ def analyze_contrasts(study: Study) -> FamilyAnalysis:
 
     warnings = order_warnings(study.design, groups) + contrast_warnings(effects)
     tables = {"effects": effects, "scores": cells}
-    return FamilyAnalysis(sample, contrast_findings(effects), tables, warnings, draw)
+    findings, methods = contrast_findings(effects), {"Contrasts": CONTRASTS}
+    return FamilyAnalysis(sample, findings, tables, warnings, draw, methods=methods)
 
 
 def count_guessers(people: int) -> int:

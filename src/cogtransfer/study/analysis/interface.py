@@ -62,6 +62,7 @@ class FamilyAnalysis(NamedTuple):
         draw: `draw()` returns its sections of the report. It is called only if one is wanted.
         files: Other files by name, and the function that writes each to a path.
         details: What the family's `compare` needs beyond the tables.
+        methods: Paragraphs for the Methods of the report, by heading, on what it did in this run.
     """
 
     sample: Sample
@@ -71,3 +72,4 @@ class FamilyAnalysis(NamedTuple):
     draw: Callable[[], list[Any]]
     files: Mapping[str, Callable[[Path], object]] = {}
     details: Any = None
+    methods: Mapping[str, str] = {}

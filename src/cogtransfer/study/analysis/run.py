@@ -6,10 +6,13 @@ from typing import Any
 
 from cogtransfer.core.analysis import Analysis
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.messages import Count, Detail
 from cogtransfer.inference.wording import origin
 from cogtransfer.report.combining import combine
+from cogtransfer.report.methods.planning import design_method
 from cogtransfer.study.analysis.contrasts import analyze_contrasts
 from cogtransfer.study.analysis.interface import Study
+from cogtransfer.study.analysis.methods import sample_method
 from cogtransfer.study.demographics import demographics
 from cogtransfer.study.reaction_times import reaction_times
 from cogtransfer.study.sessions import separate_sessions
@@ -22,7 +25,8 @@ def analyze_experiments(studies: Sequence[Study]) -> Analysis:
         found = _analyze_sessions(study)
         has_sessions |= found is not None
         found = found or _analyze_run(study)
-        analyses[name] = found._replace(findings=[origin(study.data), *found.findings])
+        whose = origin(study.data) if len(studies) == 1 else Detail(origin(study.data))
+        analyses[name] = found._replace(findings=[whose, *found.findings])
     if len(analyses) == 1:
         return analyses.popitem()[1]
     compare = studies[0].data.family.analysis.compare
@@ -59,7 +63,7 @@ def _analyze_sessions(study: Study) -> Analysis | None:
     found = combine(analyses, kind="session")
     skipped = [f"Session {name} was not analyzed: {error}" for name, error in refusals.items()]
     anew = "The design is played anew in each session, so each is analyzed by itself."
-    return found._replace(findings=[anew, *skipped, *found.findings])
+    return found._replace(findings=[Detail(anew), *skipped, *found.findings])
 
 
 def _analyze_run(study: Study) -> Analysis:
@@ -76,6 +80,8 @@ def _analyze_run(study: Study) -> Analysis:
 
         return study_report(study, found.draw(), tables)
 
-    findings = [*found.findings, time_finding, *who_findings, *sample.findings]
+    findings = [*found.findings, Count(time_finding), *who_findings, *sample.findings]
     warnings = [*sample.warnings, *found.warnings, *who_warnings, *time_warnings]
-    return Analysis(findings, tables, warnings, draw, found.files, found.details)
+    methods = {"Design": design_method(study.design)}
+    methods |= {"Participants": sample_method(study, sample, times is not None), **found.methods}
+    return Analysis(findings, tables, warnings, draw, found.files, found.details, methods)
