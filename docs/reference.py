@@ -1,13 +1,16 @@
-"""Write python.md from the docstrings. Run it after changing one: a test compares the two."""
+"""Write python.md from the docstrings, and equations.md from the models. A test compares them."""
 
 import inspect
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, get_origin
 
 import docstring_parser
 
 import cogtransfer
+from cogtransfer.core.family import find_family
+from cogtransfer.report.methods.models import BONUSES, paragraphs, without_repeats
 
 PAGE = Path(__file__).with_name("python.md")
 OPENING = """\
@@ -123,5 +126,42 @@ def page():
     return "\n\n".join(parts) + "\n"
 
 
+EQUATIONS = """\
+# Equations of the built-in models
+
+These are the exact rules of the [bandit models](bandit-models.md), the
+[grid-world agents](grid-agents.md) and the [terms](terms.md). A report's [Methods](writing-up.md)
+quote the ones that it used, with that run's priors and fixed values.
+This page is made from the text beside each model's code, by `docs/reference.py`."""
+
+
+def rules(text, name, first_with):
+    lines = "\n".join(without_repeats(paragraphs(text), f"`{name}`", first_with)).split("\n")
+    for is_equation, run in groupby(lines, lambda line: line.startswith(" ")):
+        block = [line.strip() for line in run]
+        yield "\n".join(["```text", *block, "```"]) if is_equation else "\n\n".join(block)
+
+
+def equations_page():
+    parts, terms = [EQUATIONS], {}
+    for title, name in (("Bandit models", "bandit"), ("Grid-world agents", "gridworld")):
+        family, first_with = find_family(name), {}
+        parts += [f"## {title}", *paragraphs(family.model_support.conventions)]
+        for model in family.models:
+            locked = [
+                f"{each.name} is {each.default:g}." for each in model.parameters if each.locked
+            ]
+            parts += [
+                f"### `{model.name}`",
+                *rules(model.equations, model.name, first_with),
+                *locked,
+            ]
+            terms |= model.known_terms
+    parts += ["## Terms", *paragraphs(BONUSES)]
+    parts += [part for term in terms.values() for part in rules(term.equations, term.name, {})]
+    return "\n\n".join(parts) + "\n"
+
+
 if __name__ == "__main__":
+    PAGE.with_name("equations.md").write_text(equations_page(), encoding="utf-8")
     PAGE.write_text(page(), encoding="utf-8")

@@ -113,6 +113,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_reference_page_is_made_from_todays_docstrings():
-    page = runpy.run_path(str(ROOT / "docs/reference.py"))["page"]()
-    assert page == (ROOT / "docs/python.md").read_text(encoding="utf-8"), "Run docs/reference.py."
+@pytest.mark.parametrize(("maker", "name"), [("page", "python"), ("equations_page", "equations")])
+def test_a_reference_page_is_made_from_todays_source(maker, name):
+    page = runpy.run_path(str(ROOT / "docs/reference.py"))[maker]()
+    assert page == (ROOT / f"docs/{name}.md").read_text(encoding="utf-8"), "Run docs/reference.py."

@@ -32,7 +32,7 @@ def test_generalization_matches_the_paper(tmp_path):
     assert (errors**2).sum() < stats.chi2.ppf(0.999, 24)
     assert ((controls["low"] < 0) & (controls["high"] > 0)).all()
     assert ["1,000 agents in place of 2,500" in warning for warning in result.warnings] == [True]
-    assert "(24 of 24 intervals include 0" in result.findings[1]
+    assert "(24 of 24 intervals include 0" in result.details[0]
     assert len(list(tmp_path.glob("figures/*.svg"))) == 22
     assert result["claims"].tail(3)["holds"].all()  # of the first trials of Experiment 3
     cosines = {(design, model): mean for design, model, mean, *_ in result["similarity"].rows()}
@@ -219,7 +219,8 @@ def test_transfer_says_whose_choices_it_predicts(tmp_path):
     first, second, *_ = sorted(by_person.drop("participant"), key=lambda column: -column.mean())
     low, high = stats.ttest_rel(first, second).confidence_interval()
     assert f"[{low:+.3f}, {high:+.3f}] against {second.name}" in result.findings[-1]
-    assert ("best predicts" in result.findings[-1]) == (low > 0)
+    assert ("best predicts" in result.headlines[-1]) == (low > 0)
+    assert len(result.headlines) == 3 and "3 agents were simulated" in result.methods
 
 
 @pytest.mark.slow
@@ -242,5 +243,5 @@ def test_all_readings_are_tested_on_request(tmp_path, monkeypatch):
     with Runner() as runner:
         usual = transfer_readings.readings_table(design, False, 3, 0, runner)
     assert transfer_readings.usual_reading(result["readings"]).equals(usual)
-    assert "the 3 participants of" in result.findings[-1]
-    assert "No model clearly predicts held-out stages better than chance" in result.findings[-1]
+    assert "the 3 participants of" in result.headlines[-1]
+    assert "No model clearly predicts held-out stages better than chance" in result.headlines[-1]

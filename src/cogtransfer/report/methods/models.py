@@ -56,9 +56,9 @@ def model_methods(
             if not _is_incidental(parameter) or any(parameter.name in rule for rule in rules)
         ]
         lines = [f"{model.description.rstrip('.')}."] if model.description else []
-        lines += _without_repeats(rules, model.name, first_with)
+        lines += without_repeats(rules, model.name, first_with)
         if declared:
-            lines += ["Its parameters:", *_without_repeats(declared, model.name, first_with)]
+            lines += ["Its parameters:", *without_repeats(declared, model.name, first_with)]
         methods[f"The model {model.name}"] = "\n".join(lines)
     return methods
 
@@ -165,7 +165,7 @@ def _range(low: float, high: float) -> str:
     return f"from {exact(low)} up" if low > -NO_LIMIT else "without bounds"
 
 
-def _without_repeats(parts: Iterable[str], model: str, first_with: dict[str, str]) -> list[str]:
+def without_repeats(parts: Iterable[str], model: str, first_with: dict[str, str]) -> list[str]:
     """The parts of a model's text, with a reference in place of those that were given before."""
     new, repeats = [], dict[str, list[str]]()
     for part in parts:
