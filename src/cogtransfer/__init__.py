@@ -12,6 +12,7 @@ from cogtransfer.core.errors import InputError as InputError
 from cogtransfer.commands.reproduce import reproduce as reproduce
 from cogtransfer.commands.simulate import simulate as simulate
 from cogtransfer.commands.replay import replay as replay
+from cogtransfer.commands.describe import describe as describe
 from cogtransfer.commands.fit import fit as fit
 from cogtransfer.commands.analyze import analyze as analyze
 from cogtransfer.commands.recover import recover as recover

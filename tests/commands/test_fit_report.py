@@ -1,4 +1,4 @@
-"""The report of `fit` says what the numbers support, and draws nothing from guesses."""
+"""The report of `fit` says what the numbers support."""
 
 import numpy as np
 import polars as pl
@@ -7,7 +7,7 @@ from scipy import stats
 
 import cogtransfer
 from cogtransfer import InputError, Model
-from cogtransfer.report import curves
+from cogtransfer.report import behaviour
 
 FRL = {"learning_rate": 0.4, "decay": 0.1, "inverse_temperature": 6, "lapse": 0}
 FRL["neutral_reward"] = 0  # which a fit would put at the lower amount, and a replay at 0
@@ -16,13 +16,13 @@ FRL["neutral_reward"] = 0  # which a fit would put at the lower amount, and a re
 @pytest.fixture
 def drawn(monkeypatch):
     """The points of each figure of curves, by what it measures."""
-    found, draw = {}, curves.curves_figure
+    found, draw = {}, behaviour.curves_figure
 
-    def record(data, lines, *more):
-        found[lines.measure] = lines.table, (figure := draw(data, lines, *more))
+    def record(table, step_name, label):
+        found[label] = table, (figure := draw(table, step_name, label))
         return figure
 
-    monkeypatch.setattr(curves, "curves_figure", record)
+    monkeypatch.setattr(behaviour, "curves_figure", record)
     return found
 
 
@@ -42,7 +42,7 @@ def test_a_winner_comes_with_the_paired_t_interval():
     assert f"{low:,.1f} to {high:,.1f}" in result.findings[0]
 
 
-def test_curves_are_binned_gains_over_chance_for_every_stage(drawn, tmp_path):
+def test_curves_are_binned_for_every_stage(drawn, tmp_path):
     names = "abcdefgh"
     stages = [{"adds": [name], "trials": 40} for name in names]
     design = cogtransfer.load_design("feature-transfer").model_copy(
@@ -51,44 +51,26 @@ def test_curves_are_binned_gains_over_chance_for_every_stage(drawn, tmp_path):
     )
     table = cogtransfer.simulate(design, "frl", participants=3, set=FRL | {"learning_rate": 0.1})
     cogtransfer.fit(table, "random", out=tmp_path)
-    points, figure = drawn["Gain over chance"]
+    points, figure = drawn["Accuracy"]
     assert sum(axes.get_visible() for axes in figure.axes) == 8
     rows = table.table.filter(pl.col("trial").is_between(281, 284))
-    gains = rows.group_by("participant").agg(
-        gain=(pl.col("expected_reward") - pl.col("chance_reward")).mean()
-    )["gain"]
-    first, *others = points.filter(source="", stage=7).rows(named=True)
+    right = (pl.col("choice") == pl.col("correct_choice")).mean()
+    first, *others = points.filter(Source="participants", stage="8").rows(named=True)
     assert (first["step"], len(others)) == (2.5, 9)
-    low, high = stats.ttest_1samp(gains, 0).confidence_interval()
-    assert (first["mean"], first["margin"]) == pytest.approx((gains.mean(), (high - low) / 2))
+    assert first["mean"] == pytest.approx(rows.group_by("participant").agg(right)["choice"].mean())
 
 
-@pytest.mark.parametrize(
-    "hide", [pl.exclude("^outcome.$"), (pl.exclude("reward"), pl.col("reward") + 1)]
-)
-def test_without_true_outcomes_there_are_only_predictions(drawn, tmp_path, hide):
-    table = cogtransfer.simulate("dimensions", "frl", participants=2).table.select(hide)
-    cogtransfer.fit(table, "frl", set=FRL, out=tmp_path)
-    assert list(drawn) == ["Choices of the target, over chance", "Probability of the choice"]
-    drawn.clear()
-    table = table.drop("correct_choice")
+def test_with_no_correct_choice_the_curves_are_of_reward_and_of_predictions(drawn, tmp_path):
+    table = cogtransfer.simulate("dimensions", "frl", participants=2).table.drop("correct_choice")
     result = cogtransfer.fit(table, ["frl", "random"], set=FRL, out=tmp_path)
-    assert list(drawn) == ["Probability of the choice"]
+    assert list(drawn) == ["Reward", "Probability of the choice"]
     points, _ = drawn["Probability of the choice"]
     replayed = cogtransfer.replay(table, "frl", set=FRL).table
     early = replayed.filter(pl.col("trial") <= 3)["p_choice"].mean()
-    assert points.filter(step=2)["mean"].to_list() == pytest.approx([early, 1 / 3])
-    assert "There is no curve of performance" in result.path.read_text(encoding="utf-8")
-
-
-def test_a_known_target_is_predicted_one_step_ahead(drawn, tmp_path):
-    shown = {"option1_color": ["red", "blue"], "option2_color": ["blue", "red"]}
-    table = pl.DataFrame(
-        {"participant": "a", "block": 1, "trial": [1, 2], "choice": [1, 1], "reward": 1} | shown
+    assert dict(points.filter(step=2)["model", "mean"].rows()) == pytest.approx(
+        {"frl": early, "random": 1 / 3}
     )
-    cogtransfer.fit(table.with_columns(target_feature=pl.lit("red")), "frl", set=FRL, out=tmp_path)
-    points, _ = drawn["Choices of the target, over chance"]
-    assert points["mean"].to_list() == pytest.approx([0.5, -0.5, 0, 1 / (1 + np.exp(-2.4)) - 0.5])
+    assert "Accuracy is not known for models" in result.path.read_text(encoding="utf-8")
 
 
 def start(parameters, task):
@@ -131,7 +113,7 @@ def test_one_clear_learner_is_not_called_a_guesser():
 
 
 @pytest.mark.slow
-def test_models_play_each_session_at_its_own_estimates(drawn, tmp_path):
+def test_models_play_each_session_at_its_own_estimates():
     """The sessions are different stages here, so that each has a curve."""
     design = {"family": "bandit", "options": 2, "blocks": 4, "stages": [{"trials": 20}]}
     design["reward"] = {"kind": "binary", "base": 0.1, "bonus": 0.8}
@@ -143,11 +125,11 @@ def test_models_play_each_session_at_its_own_estimates(drawn, tmp_path):
         for name, beta in [("sober", 8), ("drunk", 0.1)]
     )
     effect = "inverse_temperature ~ session"
-    cogtransfer.fit(table, "delta", set=held, effect=effect, draws=100, chains=2, out=tmp_path)
-    points = drawn["Gain over chance"][0].group_by("source", "stage").agg(pl.mean("mean"))
-    people, model = (points.filter(source=name).sort("stage")["mean"] for name in ("", "delta"))
-    assert abs(people[0] - people[1]) > 0.25
-    assert model.to_list() == pytest.approx(people.to_list(), abs=0.06)
+    result = cogtransfer.fit(table, "delta", set=held, effect=effect, draws=100, chains=2)
+    rows = result["checks"].filter(measure="accuracy", kind="mean").remove(stage="(all)")
+    assert abs(rows["people"][0] - rows["people"][1]) > 0.25
+    assert rows["mean"].to_list() == pytest.approx(rows["people"].to_list(), abs=0.06)
+    assert "each at another posterior draw" in result.methods
 
 
 def test_a_parameter_that_does_nothing_is_not_drawn_as_an_estimate(tmp_path):

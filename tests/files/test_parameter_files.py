@@ -6,9 +6,6 @@ import pytest
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.bandit.analysis.curves import CURVES
-from cogtransfer.files.tables.reading import read_data
-from cogtransfer.inference.compare.curves import learning_curves
 
 DESIGN = {
     "family": "bandit",
@@ -119,7 +116,7 @@ def test_an_empty_correct_choice_leaves_only_that_trial_unscored():
     choices = played(0.5).drop("^outcome.*$")
     gap = (pl.col("participant") == "p1") & (pl.col("block") == 1) & (pl.col("trial") == 25)
     choices = choices.with_columns(pl.when(~gap).then("correct_choice"))
-    curve = learning_curves(read_data(choices), CURVES, {}, 0).table
+    curve = cogtransfer.describe(choices)["curves"].filter(measure="accuracy")
     last = choices.filter(trial=25).group_by("participant")
     right = last.agg((pl.col("choice") == pl.col("correct_choice")).mean())["choice"]
-    assert curve["mean"][-1] == pytest.approx(np.mean(right.to_numpy()) - 0.5)
+    assert curve["mean"][-1] == pytest.approx(np.mean(right.to_numpy()))

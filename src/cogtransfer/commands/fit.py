@@ -20,6 +20,8 @@ def fit(
     baseline: options.OneModel = None,
     holdout: Literal["block", "stage"] | None = None,
     folds: int = 5,
+    by: options.By = None,
+    design: options.OptionalDesign = None,
     by_condition: bool = False,
     people: options.OptionalTable = None,
     effect: options.Names = None,
@@ -46,8 +48,9 @@ def fit(
         holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
         folds: How many folds of blocks, at most. A person's only block is cut into that many runs
             of trials.
+        design: For checking the models, the design that tells what unchosen options would pay.
         by_condition: With the hierarchical method, one group distribution for each condition.
-        people: A table with participant, optionally session, and the columns that --effect names.
+        people: A table with participant, optionally session, and columns for --effect or --by.
         effect: What explains a parameter, as in "learning_rate ~ group + age". A column that
             changes within a session, such as stage, gives each person a slope. Repeat for more.
         complete_cases: Leave out, and name, the people who lack a column that --effect names.
@@ -57,12 +60,13 @@ def fit(
         draws: For bayes, the most in each chain. Sampling stops sooner if it has converged.
 
     Returns:
-        The tables "fits", always from all choices, and "comparison". With `holdout` also
+        The tables "fits", always from all choices, "comparison" and "checks". With `holdout` also
         "heldout", and for stages "directions", "anova", "tukey" and, if options come in fixed
         pairs, "pairs". With the hierarchical method also "groups". With bayes also "effects" and,
         if people came more than once, "sessions". With `explore` also "terms" and "explored". With
         an effect within a session also "slopes".
     """
+    from cogtransfer.commands.fit_checks import prepare_checks, run_checks
     from cogtransfer.commands.fit_steps import (
         compare_models,
         hold_out,
@@ -75,7 +79,7 @@ def fit(
 
     with Job("fit", out, seed, jobs, scheduler, report) as job:
         plan = prepare(job, arguments, _check_arguments)
-        method = plan.method
+        method, prepared = plan.method, prepare_checks(job, plan.data, arguments)
         fitted = list(map(plan.fit_dataset, plan.models))
         tables = combined_tables(fitted)
         doubts = [warning for estimates in fitted for warning in estimates.warnings]
@@ -83,6 +87,7 @@ def fit(
             tables, heldout_doubts = hold_out(job, plan, holdout, tables)
             doubts += heldout_doubts
         tables, findings = compare_models(job, plan, fitted, tables)
+        checks = run_checks(job, prepared, fitted, tables, findings, seed)
         job.warnings[:0] = doubts
         if plan.slopes:
             tables["slopes"], slope_findings = mean_slopes(job, plan, fitted, seed)
@@ -98,7 +103,7 @@ def fit(
         if job.wants_report:
             from cogtransfer.report.fits import fit_report
 
-            job.draw = partial(fit_report, plan.data, fitted, tables, method, holdout, seed)
+            job.draw = partial(fit_report, plan.data, fitted, tables, method, holdout, checks)
         return job.finish(arguments, findings, tables, files)
 
 
@@ -116,16 +121,15 @@ def _check_arguments(given: options.Arguments) -> None:
         )
     if given["by_condition"] and given["method"] != "hierarchical":
         raise InputError("--by-condition needs --method hierarchical.")
+    if given["people"] is not None and not (given["effect"] or given["by"]):
+        raise InputError('--people needs an --effect, such as "learning_rate ~ age", or --by.')
     if given["method"] == "bayes":
         require_extra("bayes", "arviz_stats")
         options.require_range("chains", given["chains"], 2, 64)
         options.require_range("draws", given["draws"], 100, 1_000_000)
-        if given["people"] is not None and not given["effect"]:
-            raise InputError('--people needs an --effect, such as "learning_rate ~ age".')
-    elif given["effect"] or given["prior"] or given["people"] is not None:
+    elif given["effect"] or given["prior"]:
         raise InputError(
-            "--people, --prior and an --effect that is constant within each session need --method "
-            "bayes."
+            "--prior and an --effect that is constant within each session need --method bayes."
         )
     elif given["complete_cases"] or (given["chains"], given["draws"]) != (USUAL_CHAINS, MOST_DRAWS):
         raise InputError("--chains, --draws and --complete-cases need --method bayes.")

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, ParamSpec
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 REQUIRED = inspect.Parameter.empty
 BY_NAME, ANY_NUMBER = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.VAR_POSITIONAL
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
 MOST_PARTICIPANTS = 10_000_000  # more is taken for a slip of the finger
 
 
@@ -39,6 +41,10 @@ _DESIGN_OR_DATA = (
     "A built-in design or a TOML file. With --parameters it may be a table of choices, and each "
     "fitted person then plays their own trials."
 )
+_BY = (
+    "Split by these columns of the table or of --people, or by pair. If left out, by stage, "
+    "condition and pair."
+)
 _FITS = "Fitted people to simulate in place of the priors: fits.csv, a table like it, or a fit."
 _OUT_FOLDER = "The folder for the tables and the report."
 _OUT_FILE = "The table to write: .csv, .tsv, .parquet or .xlsx."
@@ -47,6 +53,10 @@ _DATABASE = "An SQLite file, or a PostgreSQL URL."
 Place = str | Path
 File = Annotated[Place | None, Option(Path | None)]
 Names = Annotated[str | Sequence[str] | None, Option(list[str] | None)]
+By = Annotated[
+    str | Sequence[str] | None,
+    Option(list[str] | None, _BY, settings={"consume_multiple": True}),
+]
 # In Python, a table is a file, a Polars or pandas frame, or another command's result.
 Data = Annotated[Any, Option(Path, "A table of choices: CSV, TSV, xlsx or Parquet.")]
 OptionalTable = Annotated[Any, Option(Path | None)]
@@ -91,6 +101,13 @@ def recorded(command: Callable[Concatenate[Arguments, Public], Result]) -> Calla
 def require_range(flag: str, value: int, low: int, high: int = MOST_PARTICIPANTS) -> None:
     if not low <= value <= high:
         raise InputError(f"--{flag} must be from {low} to {high:,}, not {value}.")
+
+
+def is_table(given: object) -> bool:
+    """Whether a `DesignOrData` is a table of choices."""
+    if isinstance(given, str | PathLike):
+        return Path(given).suffix.lower() in TABLE_ENDINGS
+    return isinstance(given, Result) or hasattr(given, "head")  # as Polars and pandas frames have
 
 
 def require_seed(seed: int | None) -> None:

@@ -1,13 +1,9 @@
 """`simulate`: let models play a design, or fitted people their own trials."""
 
-from os import PathLike
-from pathlib import Path
-
 from cogtransfer.commands import Result, options
 from cogtransfer.core.errors import InputError
 
 USUAL_PARTICIPANTS = options.Default(100)
-TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
 
 
 def simulate(
@@ -48,7 +44,7 @@ def simulate(
         wanted = [condition] if isinstance(condition, str) else condition or ()
         one_per_person = parameters is not None and participants is USUAL_PARTICIPANTS
         run: Simulation | OwnTrials
-        if not _is_table(design):
+        if not options.is_table(design):
             study = job.design(design)
             models, task = job.agents(model, study, set, parameters), study.name
             count = None if one_per_person else participants
@@ -74,9 +70,3 @@ def simulate(
             summary += f" Their parameters come from {origin(models)}."
         warnings = job.warnings + run.warnings + trouble(run.capped, run.timeouts)
         return Result([summary, *job.remarks], tables, warnings, job.out)
-
-
-def _is_table(given: object) -> bool:
-    if isinstance(given, str | PathLike):
-        return Path(given).suffix.lower() in TABLE_ENDINGS
-    return isinstance(given, Result) or hasattr(given, "head")  # as Polars and pandas frames have

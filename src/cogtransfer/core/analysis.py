@@ -11,31 +11,69 @@ from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.rule import Episode
 
 
+class Responses(NamedTuple):
+    """What people or a model did, for each trial of everyone's episodes. NaN is unknown.
+
+    Attributes:
+        option: A number for what was chosen, wherever it stood. It is negative after a timeout.
+        correct: 1 or 0.
+        shown: The reward, if it was shown.
+    """
+
+    option: Integers
+    correct: Floats
+    reward: Floats
+    shown: Floats
+
+
+class OwnTasks(NamedTuple):
+    """People's own trials, made whole so that a model can play them.
+
+    Attributes:
+        draw: `draw(seed)` gives each person's episode, with what the table does not tell drawn.
+        score: `score(episodes)` gives the `Responses` in those, once a model has played them.
+        method: A sentence on where the outcomes come from.
+        doubt: Why even the true model would differ from the people on these trials, if it would.
+    """
+
+    draw: Callable[[int], Sequence[Any]]
+    score: Callable[[Sequence[Any]], Responses]
+    method: str
+    doubt: str = ""
+
+
+class Trials(NamedTuple):
+    """What `describe` and the checks of `fit` measure. Arrays go by trial, without missed ones.
+
+    Attributes:
+        people: The people's `Responses`.
+        context: Equal for those of a person's trials that pose the same choice.
+        step: The place along a learning curve, from 1.
+        is_free: False if the choice was forced.
+        method: Sentences on what counts as correct, and as staying.
+        own_tasks: `own_tasks()` gives the `OwnTasks`, if models can play these trials.
+    """
+
+    people: Responses
+    context: Integers
+    step: Integers
+    is_free: Flags
+    method: str
+    own_tasks: Callable[[], OwnTasks] | None = None
+
+
 class Curves(NamedTuple):
-    """What a family's learning curves are drawn from.
+    """What a family's learning curves and measures of behaviour are drawn from.
 
     Attributes:
         step_name: What a step along a curve is, such as "Trial in the stage".
         reward_name: What the mean reward at a step is called.
-        performance_name: What `performance` measures.
-        steps: `steps(data)` has the person, stage and step of each choice.
-        rebuild: `rebuild(data, seed)` gives the people's own episodes for a model to play, and a
-            sentence on them. It gives None if the table does not tell enough.
-        performance: `performance(data, episodes)` has the person, stage, step and value of each
-            trial in those. Chance has a value of 0.
-        targets: `targets(data)` gives the right actions and the one taken, each by choice and
-            action, or None if the table does not tell. A choice with no right action is not scored.
-        remedy: What a table needs for `rebuild`, said where it gives None.
+        trials: `trials(data, design)` gives a table's `Trials`. The design may be None.
     """
 
     step_name: str
     reward_name: str
-    performance_name: str
-    steps: Callable[[Dataset[Any]], pl.DataFrame]
-    rebuild: Callable[[Dataset[Any], int], tuple[Sequence[Episode], str] | None]
-    performance: Callable[[Dataset[Any], Sequence[Any]], pl.DataFrame]
-    targets: Callable[[Dataset[Any]], tuple[Flags, Flags] | None] = lambda data: None
-    remedy: str = ""
+    trials: Callable[[Dataset[Any], Any], Trials]
 
 
 class Playable(NamedTuple):
@@ -82,7 +120,8 @@ class AnalysisHooks(NamedTuple):
             episode with its labels numbered as the design numbers them, for `measure`.
         chance: `chance(design, condition, seeds)` has a row of the family's scores for each seed,
             whose mean is that of random choosers. Without it, random choosers are simulated.
-        curves: For the learning curves of `fit`.
+        curves: For the checks of `fit`, and `recover` of a table. Without it, `describe` measures
+            the table's choice and reward, and a column correct.
         playable: For `simulate` of a table.
         pairs: For `fit --holdout stage`. If options come in fixed pairs, `pairs(data)` has for each
             choice its "pair", the action that takes its "first" option, and whether it "is_taken".

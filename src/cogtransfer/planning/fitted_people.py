@@ -40,10 +40,10 @@ def for_planning(design: Design, models: Sequence[Model], seed: int) -> list[Mod
     """Fitted people with their uncertainty, under the priors that `fit` would use on the design."""
     run = Simulation(design, models[:1], design.condition_names, PEOPLE_TRIED, seed)
     scale = read_data(pl.concat(run.choices(Runner()))).reward_scale
-    return [_with_uncertainty(scale.rescale(model), seed) for model in models]
+    return [with_uncertainty(scale.rescale(model), seed) for model in models]
 
 
-def _with_uncertainty(model: Model, seed: int) -> Model:
+def with_uncertainty(model: Model, seed: int) -> Model:
     """Draw each person several times from within their 95% intervals, on the priors' scales.
 
     Estimates under a prior vary less than the people do, which would overstate the power.

@@ -19,6 +19,7 @@ from cogtransfer.core.running.simulation import Cohort, play
 from cogtransfer.inference.estimates import Method, estimate
 from cogtransfer.inference.fitting import Case, Fitter, whole_case
 from cogtransfer.planning.effects import Z_95, allocate
+from cogtransfer.planning.own_people import OwnPeople
 
 RECOVERED = 0.7  # the rank correlation from which a parameter counts as recovered
 TOLD_APART = 0.8  # the share of right choices from which two models count as distinct
@@ -43,7 +44,7 @@ class Recovery(NamedTuple):
 
 
 def recover_model(
-    design: Design,
+    task: Design | OwnPeople,
     model: Model,
     rivals: Sequence[Model],
     count: int,
@@ -51,13 +52,14 @@ def recover_model(
     method: Method,
 ) -> Recovery:
     """Simulate `count` people from `model`, and fit them with all the `rivals`, itself included."""
-    cases, true = simulate_cases(design, model, count, fitter.seed)
-    fits = {}
-    for rival in rivals:
-        seen = (
-            simulate_cases(design, model, count, fitter.seed, rival)[0] if rival.inputs else cases
-        )
-        fits[rival] = estimate(fitter, method, rival, seen).fits
+    if isinstance(task, OwnPeople):
+        by_rival, true = task.cases(model, rivals, count, fitter.seed)
+    else:
+        cases, true = simulate_cases(task, model, count, fitter.seed)
+        by_rival = dict.fromkeys(rivals, cases)
+        for rival in (rival for rival in rivals if rival.inputs):
+            by_rival[rival] = simulate_cases(task, model, count, fitter.seed, rival)[0]
+    fits = {rival: estimate(fitter, method, rival, by_rival[rival]).fits for rival in rivals}
     evidence = np.array([[fit.log_evidence for fit in fits[rival]] for rival in rivals])
     free = [not parameter.fixed for parameter in model.parameters]
     fitted = np.array([fit.values for fit in fits[model]])

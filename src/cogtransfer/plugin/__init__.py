@@ -3,7 +3,15 @@
 The parts of a report are in `plugin.report`, which imports Matplotlib.
 """
 
-from cogtransfer.core.analysis import Analysis, AnalysisHooks, Curves, Playable
+from cogtransfer.core.analysis import (
+    Analysis,
+    AnalysisHooks,
+    Curves,
+    OwnTasks,
+    Playable,
+    Responses,
+    Trials,
+)
 from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.design import Design
@@ -39,9 +47,11 @@ __all__ = [
     "FamilyAnalysis",
     "ModelHooks",
     "Options",
+    "OwnTasks",
     "Person",
     "Place",
     "Playable",
+    "Responses",
     "Rule",
     "Sample",
     "Screen",
@@ -49,6 +59,7 @@ __all__ = [
     "Study",
     "Table",
     "TableCheck",
+    "Trials",
     "analyze_contrasts",
     "attendance",
     "identify",

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import Model
+from cogtransfer.inference.behaviour.checks import Checks
 from cogtransfer.inference.estimates import Estimates
-from cogtransfer.report.curves import curves_section
+from cogtransfer.report.behaviour import check_sections
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 from cogtransfer.report.terms import terms_section
@@ -39,7 +40,7 @@ def fit_report(
     tables: Mapping[str, pl.DataFrame],
     method: str,
     holdout: str | None,
-    seed: int,
+    checks: Checks,
 ) -> Report:
     comparison, fits = tables["comparison"], tables["fits"]
     by_name = {estimates.model.name: estimates for estimates in fitted}
@@ -74,8 +75,7 @@ def fit_report(
     shown = fits.select("participant", "model", "log_likelihood", "n_choices", "warnings")
     parameters.append(Listing("Each fit and its warnings", shown, folded=True))
     sections = [Section("Comparison", compared), Section("Parameters", parameters)]
-    if curves := data.family.analysis.curves:
-        sections.insert(1, curves_section(data, curves, ranked, seed))
+    sections[1:1] = check_sections(checks, ranked)
     if holdout == "stage":
         from cogtransfer.report.heldout import heldout_section  # SciPy's stats is slow to import
 

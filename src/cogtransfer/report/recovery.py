@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.core.design import Design
 from cogtransfer.inference.estimates import METHODS
 from cogtransfer.planning.fitted_people import origin
 from cogtransfer.planning.recovery import CONSTANT, RECOVERED, Recovery
@@ -15,7 +14,7 @@ from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 
 
 def recovery_report(
-    design: Design, found: Sequence[Recovery], tables: Mapping[str, pl.DataFrame], method: str
+    task: str, found: Sequence[Recovery], tables: Mapping[str, pl.DataFrame], method: str
 ) -> Report:
     scatters = [
         Picture(
@@ -62,7 +61,7 @@ def recovery_report(
         f"{origin([recovery.model for recovery in found])}, fitted by {METHODS[method]}."
     )
     sections = [models, parameters] if len(found) > 1 else [parameters]
-    return Report(f"What can {design.name} recover?", source, sections)
+    return Report(f"What can {task} recover?", source, sections)
 
 
 def _scatter(found: Recovery) -> Figure:

@@ -37,7 +37,7 @@ def match(design: BanditDesign, data: Dataset[Episode]) -> Matched:
     first_block, notes = _first_block(design, data)
     frame = data.frame.with_columns(
         pl.col("block_index") + first_block,
-        stage_index=_match_stages(design, data)[data.frame["stage_index"].to_numpy()],
+        stage_index=match_stages(design, data)[data.frame["stage_index"].to_numpy()],
     )
     require_same_pay(design, data, frame["stage_index"].to_numpy())
     frame, as_played, groups = (_within if design.within else _between)(design, data, frame)
@@ -113,7 +113,7 @@ def _place(design: BanditDesign, frame: pl.DataFrame) -> pl.DataFrame:
     return frame.hstack(placed).hstack(limits).with_columns(length=length)
 
 
-def _match_stages(design: BanditDesign, data: Dataset[Episode]) -> Integers:
+def match_stages(design: BanditDesign, data: Dataset[Episode]) -> Integers:
     """The design's stage for each of the table's: by name, or else by number."""
     numbers = [str(number + 1) for number in range(len(design.stages))]
     known = numbers if set(data.stages) <= set(numbers) else design.stage_names

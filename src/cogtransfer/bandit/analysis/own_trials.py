@@ -5,11 +5,26 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cogtransfer.bandit.analysis.curves import NEEDS_OUTCOMES, disagrees, with_outcomes
-from cogtransfer.bandit.task import FREE, NONE, Episode
+from cogtransfer.bandit.table.feedback import read_outcomes
+from cogtransfer.bandit.task import FREE, NONE, Episode, finish
 from cogtransfer.core.analysis import Playable
-from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.dataset import Dataset, Person
+
+
+def with_outcomes(data: Dataset[Episode]) -> list[Episode]:
+    """A copy of each person's episode, with NaN for an outcome that the table does not give."""
+    by_person = data.split(read_outcomes(data.table, data.n_actions)[data.answered])
+    return [
+        finish(person.episode)._replace(outcomes=outcomes)
+        for person, outcomes in zip(data.people, by_person, strict=True)
+    ]
+
+
+def disagrees(data: Dataset[Episode], episode: Episode) -> Flags:
+    """The trials whose reward is not the chosen option's outcome."""
+    chosen = episode.outcomes[np.arange(len(episode.choice)), episode.choice]
+    return np.asarray(np.abs(chosen - episode.reward) > 0.01 * data.reward_unit)
 
 
 def _is_playable(data: Dataset[Episode], episode: Episode) -> bool:
@@ -60,5 +75,6 @@ PLAYABLE = Playable(
     rewrite,
     r"option_?\d+_.+|cue_.+|n_options|outcomes_shown|available|forced|notice|correct_choice"
     r"|target_(dimension|feature)|chance_reward",
-    NEEDS_OUTCOMES,
+    "It must say what the other options would have paid, in columns outcome1, outcome2… that agree "
+    "with reward.",
 )

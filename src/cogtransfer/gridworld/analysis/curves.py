@@ -1,4 +1,4 @@
-"""Learning curves. Each person's mappings and goals are worked out, for models to play."""
+"""What is measured in each trial. Each person's mappings and goals are worked out, for models."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.analysis import Curves, Playable
+from cogtransfer.core.analysis import Curves, OwnTasks, Playable, Responses, Trials
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.gridworld.analysis.scoring import correct, visits
@@ -67,25 +67,23 @@ def _mappings(episode: Episode) -> Integers:
     return mappings
 
 
-def press_steps(data: Dataset[Episode]) -> pl.DataFrame:
-    """The person, stage and visit to the context, for each press."""
-    people = data.people
-    visit = [np.repeat(visits(person.episode.context), person.episode.presses) for person in people]
-    return pl.DataFrame(
-        {
-            "person": np.repeat(np.arange(len(people)), [len(person.stage) for person in people]),
-            "stage": np.concatenate([person.stage for person in people]),
-            "step": np.concatenate(visit),
-        }
+def score(episodes: Sequence[Episode]) -> Responses:
+    won = np.concatenate([correct(episode) for episode in episodes]).astype(np.float64)
+    return Responses(np.concatenate([episode.reached for episode in episodes]), won, won, won)
+
+
+def trials(data: Dataset[Episode], design: object) -> Trials:
+    def own_tasks() -> OwnTasks:
+        episodes, method = rebuild(data, 0)  # little is guessed, so once is enough
+        return OwnTasks(lambda seed: episodes, score, method)
+
+    step = np.concatenate([visits(person.episode.context) for person in data.people])
+    method = (
+        "A trial was correct if it ended at the goal that pays. Staying was going to the same "
+        "goal as on the last visit to that context."
     )
-
-
-def accuracy_over_chance(data: Dataset[Episode], episodes: Sequence[Episode]) -> pl.DataFrame:
-    """The person, stage and visit of each trial, and whether it was correct, minus chance."""
-    presses = data.joined("presses")
-    won = np.concatenate([correct(episode) for episode in episodes])
-    trials: pl.DataFrame = press_steps(data)[np.cumsum(presses) - presses]
-    return trials.with_columns(value=won - 1 / len(data.labels["goal"]))
+    people = score([person.episode for person in data.people])
+    return Trials(people, data.joined("context"), step, step > 0, method, own_tasks)
 
 
 def rewrite(
@@ -110,16 +108,5 @@ def rewrite(
     }
 
 
-CURVES = Curves(
-    "Visit to the context",
-    "Accuracy",
-    "Accuracy over chance",
-    press_steps,
-    rebuild,
-    accuracy_over_chance,
-)
-PLAYABLE = Playable(
-    lambda data, seed: rebuild(data, seed) or ([None] * len(data.people), ""),
-    rewrite,
-    r"context|goal_.+_[xy]|walls|keys",
-)
+CURVES = Curves("Visit to the context", "Accuracy", trials)
+PLAYABLE = Playable(rebuild, rewrite, r"context|goal_.+_[xy]|walls|keys")

@@ -39,7 +39,7 @@ def read_covariates(
     # formulaic overlooks the column in center(age), and one with the name of a function.
     names = sorted(needed | {word for word in WORD.findall(text) if word.lower() in known})
     require_known("--effect", "column", map(str.lower, names), dict.fromkeys(known))
-    listed = _rows_of(visits, people, warnings) if people else None
+    listed = listed_rows(visits, people, warnings) if people else None
     columns = {"participant": visits.frame["participant"]}
     for name in names:
         if people and listed is not None and name.lower() in people and name.lower() != "session":
@@ -93,7 +93,7 @@ def doubts(covariates: pl.DataFrame, terms: Iterable[Terms]) -> Iterator[str]:
             )
 
 
-def _rows_of(visits: Visits, people: Table, warnings: list[str]) -> pl.Series:
+def listed_rows(visits: Visits, people: Table, warnings: list[str]) -> pl.Series:
     """Each visit's row in the table of people, or null."""
     people.require(["participant"])
     keys = [people.text("participant", required=True)]

@@ -1,0 +1,62 @@
+"""The step of `fit` that checks each fitted model against what people did."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from cogtransfer.commands import options
+from cogtransfer.commands.job import Job
+from cogtransfer.core.dataset import OUTCOME_COLUMNS, Dataset
+from cogtransfer.core.errors import InputError
+from cogtransfer.inference.behaviour import checks
+from cogtransfer.inference.behaviour.cells import Cells
+from cogtransfer.inference.behaviour.columns import read_columns
+from cogtransfer.inference.behaviour.measures import Measures
+from cogtransfer.inference.estimates import Estimates
+
+
+def prepare_checks(job: Job, data: Dataset, arguments: options.Arguments) -> tuple[Measures, Cells]:
+    """Read --by and --design, and refuse them before any time is spent on fitting."""
+    design = None if arguments["design"] is None else job.design(arguments["design"])
+    if design and design.family != data.family_name:
+        raise InputError(
+            f"{data.table.source} is a {data.family_name} table, but design '{design.name}' is "
+            f"of the family {design.family}. Give the design that was run."
+        )
+    measures, people = Measures(data, design), arguments["people"]
+    people = job.table(people, "the table of people") if people is not None else None
+    columns, warnings = read_columns(measures, arguments["by"], people)
+    names = pl.Series(list(columns), dtype=pl.String)
+    for name in names.filter(names.str.contains(f"^({OUTCOME_COLUMNS}|rt_ms)$")):
+        if name != "correct_choice":
+            raise InputError(
+                f"--by {name}: that tells of the people's own choices, and a model makes others. "
+                "Split by columns of the task, or of the people."
+            )
+    job.warnings += warnings
+    return measures, Cells(measures, columns)
+
+
+def run_checks(
+    job: Job,
+    prepared: tuple[Measures, Cells],
+    fitted: Sequence[Estimates],
+    tables: dict[str, pl.DataFrame],
+    findings: list[str],
+    seed: int,
+) -> checks.Checks:
+    """Add the table "checks", and after the first finding the best model's clearest miss."""
+    found = checks.check_models(*prepared, fitted, seed)
+    job.warnings += found.warnings
+    if found.table is None or found.reason:
+        job.remarks.insert(0, f"The models were not checked against the people. {found.reason}")
+        return found
+    tables["checks"], best = found.table, tables["comparison"]["model"][0]
+    of_best = found.table.filter(model=best)
+    lines = list(checks.findings(of_best, found.cells.columns))
+    findings[1:1], job.remarks[:0] = lines[:1], lines[1:]
+    if len(of_best):
+        missed = of_best["misses"].sum()
+        job.counts[f"Checks that {best} misses"] = f"{missed:,} of {len(of_best):,}"
+    job.methods["Model checks"] = f"{found.method} {found.test} {found.measures.method}"
+    return found

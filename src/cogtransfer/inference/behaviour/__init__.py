@@ -1,0 +1,1 @@
+"""What people did, and whether fitted models do the same."""
