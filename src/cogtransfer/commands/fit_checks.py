@@ -6,8 +6,9 @@ import polars as pl
 
 from cogtransfer.commands import options
 from cogtransfer.commands.job import Job
-from cogtransfer.core.dataset import OUTCOME_COLUMNS, Dataset
+from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
+from cogtransfer.core.inputs import OUTCOME_COLUMNS
 from cogtransfer.inference.behaviour import checks
 from cogtransfer.inference.behaviour.cells import Cells
 from cogtransfer.inference.behaviour.columns import read_columns
