@@ -87,7 +87,6 @@ def fit(
             tables, heldout_doubts = hold_out(job, plan, holdout, tables)
             doubts += heldout_doubts
         tables, findings = compare_models(job, plan, fitted, tables)
-        checks = run_checks(job, prepared, fitted, tables, findings, seed)
         job.warnings[:0] = doubts
         if plan.slopes:
             tables["slopes"], slope_findings = mean_slopes(job, plan, fitted, seed)
@@ -99,6 +98,7 @@ def fit(
             tables["comparison"] = results.with_evidence_errors(tables["comparison"], fitted)
             findings = results.with_effects(findings, doubts, fitted, tables["comparison"])
             files = results.draw_files(fitted)
+        checks = run_checks(job, prepared, fitted, tables, findings, seed)
         write_up(job, plan, fitted, tables, arguments)
         if job.wants_report:
             from cogtransfer.report.fits import fit_report

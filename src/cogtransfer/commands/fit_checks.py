@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from cogtransfer.commands import options
-from cogtransfer.commands.job import Job
+from cogtransfer.commands.job import MOST_HEADLINES, Job
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.inputs import OUTCOME_COLUMNS
@@ -46,7 +46,7 @@ def run_checks(
     findings: list[str],
     seed: int,
 ) -> checks.Checks:
-    """Add the table "checks", and after the first finding the best model's clearest miss."""
+    """Add the table "checks", and to the headlines the best model's clearest miss."""
     found = checks.check_models(*prepared, fitted, seed)
     job.warnings += found.warnings
     if found.table is None or found.reason:
@@ -55,7 +55,8 @@ def run_checks(
     tables["checks"], best = found.table, tables["comparison"]["model"][0]
     of_best = found.table.filter(model=best)
     lines = list(checks.findings(of_best, found.cells.columns))
-    findings[1:1], job.remarks[:0] = lines[:1], lines[1:]
+    last = MOST_HEADLINES - 1
+    findings[last:last], job.remarks[:0] = lines[:1], lines[1:]
     if len(of_best):
         missed = of_best["misses"].sum()
         job.counts[f"Checks that {best} misses"] = f"{missed:,} of {len(of_best):,}"

@@ -17,6 +17,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
 from cogtransfer.core.record import playing
+from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.inference.behaviour.cells import (
     CURVE,
     KINDS,
@@ -130,12 +131,13 @@ def _replicas(
 ) -> Iterator[dict[str, Floats]]:
     """The measures of each trial, in one simulated study after another."""
     model, data = estimates.model, measures.data.seen_by(estimates.model)
-    has_failed = np.array([fit.failed for fit in estimates.fits])[measures.person]
+    # As in the comparison of models, one choice is too few.
+    is_left_out = np.array([fit.failed or fit.n_choices < 2 for fit in estimates.fits])
     session = _sessions(data, estimates.fits)
     for replica, seed in enumerate(seeds):
         fits = [fit.at_draw(replica * _n_draws(fit) // len(seeds)) for fit in estimates.fits]
         episodes = list(map(partial(with_inputs, model), tasks.draw(seed), data.people))
-        streams = np.random.SeedSequence(seed).generate_state(len(fits), np.uint64).tolist()
+        streams = [participant_seeds(seed, person.name, 0).choices for person in data.people]
         plays = []
         # Each session is taken from a separate play, at that session's estimates.
         for nth in range(session.max(initial=0) + 1):
@@ -149,7 +151,10 @@ def _replicas(
             *(np.array(field)[session, trial] for field in zip(*plays, strict=True))
         )
         played = measures.of_choices(responses)
-        yield {name: np.where(has_failed, np.nan, values) for name, values in played.items()}
+        yield {
+            name: np.where(is_left_out[measures.person], np.nan, values)
+            for name, values in played.items()
+        }
 
 
 def _n_draws(fit: Fit) -> int:

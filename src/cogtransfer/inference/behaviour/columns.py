@@ -8,7 +8,7 @@ import polars as pl
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.people import natural_order
 from cogtransfer.core.table import Table
-from cogtransfer.inference.bayes.covariates import listed_rows, read_covariate
+from cogtransfer.inference.bayes.covariates import listed_rows, read_column
 from cogtransfer.inference.bayes.visits import find_visits, name_people
 from cogtransfer.inference.behaviour.measures import Measures
 
@@ -49,7 +49,7 @@ def read_columns(
         elif people and name in people and name not in ("participant", "session"):
             levels = _levels(_of_people(measures, people, name, warnings), measures)
         else:
-            levels = _levels(read_covariate(table, name)[measures.rows], measures)
+            levels = _levels(read_column(table, name)[measures.rows], measures)
         if not 0 < (count := levels.drop_nulls().n_unique()) <= MOST_LEVELS:
             raise InputError(
                 f"--by {name}: it has {count:,} values, and needs from 1 to {MOST_LEVELS}. Add a "
@@ -73,7 +73,7 @@ def _suits(levels: pl.Series) -> bool:
 def _of_people(measures: Measures, people: Table, name: str, warnings: list[str]) -> pl.Series:
     visits, table = find_visits(measures.data), measures.data.table
     listed = listed_rows(visits, people, warnings)
-    cells = read_covariate(people, name).gather(listed)
+    cells = read_column(people, name).gather(listed)
     if lacking := visits.frame["participant"].filter(cells.is_null()).unique().sort().to_list():
         warnings.append(f"{people.source} has no {name} for {name_people(lacking)}.")
     if (people.labels(name).gather(listed).gather(visits.of_row) != table.labels(name)).any():
