@@ -1,6 +1,7 @@
 """Explore one base model: choose its terms, score that choice on other people, and report both."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +65,7 @@ def explore(scorer: Scorer, base: Model) -> Exploration:
 
 
 def _sum_model(base: Model, terms: Sequence[Term], added: Sum) -> Model:
-    return sum((term for term in terms if term.name in added), base)
+    return reduce(Model.__add__, [term for term in terms if term.name in added], base)
 
 
 def _halves(scorer: Scorer, people: Sequence[int]) -> tuple[People, People]:
