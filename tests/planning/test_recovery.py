@@ -94,7 +94,7 @@ def test_a_binomial_rate_is_recovered_as_well_as_theory_says_and_an_idle_one_is_
     assert habit["rmse"] == pytest.approx(rmse, rel=3 * np.sqrt(2.6 / 300) / 2)
     assert abs(habit["bias"]) < 3 * rmse / np.sqrt(300)
     assert result["parameter_recovery"]["verdict"].to_list() == ["recovered", "poor"]
-    assert result.findings[1].startswith("Poorly recovered, in habit: idle")
+    assert result.findings[1].startswith("Poorly recovered: idle in habit")
 
 
 def test_twelve_people_give_no_verdict_that_their_intervals_do_not_support():
@@ -141,7 +141,7 @@ def test_twins_are_called_confused_only_on_enough_people(people, lead, tmp_path)
     result = cogtransfer.recover("feature-transfer", models, participants=people, out=tmp_path)
     low, high = stats.binomtest(people, 2 * people).proportion_ci()
     assert result["model_pairs"]["correct", "low", "high"].row(0) == pytest.approx((0.5, low, high))
-    assert lead in result.findings[-2]
+    assert lead in result.headlines[-1]
     assert f"frl and twin (50% right [{low:.0%}, {high:.0%}])" in result.path.read_text("utf-8")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.design import Design
+from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import Model, Population
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.tables.reading import read_data
@@ -31,8 +32,10 @@ def caveats(models: Sequence[Model]) -> list[str]:
     if not any(model.population for model in models):
         return []
     return [
-        f"The parameters come from {origin(models)}, taken as the whole population. The intervals "
-        "leave out how another sample would differ, which matters more the fewer they are."
+        Detail(
+            f"The parameters come from {origin(models)}, taken as the whole population. The intervals "
+            "leave out how another sample would differ, which matters more the fewer they are."
+        )
     ]
 
 

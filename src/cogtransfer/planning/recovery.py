@@ -13,6 +13,7 @@ from scipy import special
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
+from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.simulation import Cohort, play
@@ -28,6 +29,7 @@ UNSETTLED = "unsettled"
 CONSTANT = "constant"  # everyone has the same true value, so there is no correlation
 FEWEST_PEOPLE = 3  # any two lie on a line, so their correlation says nothing
 MOST_WARNINGS = 5
+MOST_LISTED = 3  # in a headline
 TIE = 1e-9  # in log evidence
 
 _LOW, _HIGH = pl.col("low"), pl.col("high")
@@ -228,15 +230,20 @@ def findings(tables: Mapping[str, pl.DataFrame], participants: int) -> list[str]
         return ["There is nothing to recover: one model, with no free parameter."]
     return [
         *lines,
-        f"Verdicts rest on 95% intervals from {participants:,} simulated people a model. More "
-        "--participants narrow them.",
+        Detail(
+            f"Verdicts rest on 95% intervals from {participants:,} simulated people a model. More "
+            "--participants narrow them."
+        ),
     ]
 
 
-def _listed(lead: str, table: pl.DataFrame, wording: str) -> list[str]:
-    """One sentence that words each row, or none if there are no rows."""
-    rows = "; ".join(wording.format(**row) for row in table.iter_rows(named=True))
-    return [f"{lead}: {rows}."] if rows else []
+def _listed(lead: str, table: pl.DataFrame, wording: str, is_main: bool = False) -> list[str]:
+    """One sentence that words each row, if there are any. A headline has only the first few."""
+    rows = [wording.format(**row) for row in table.iter_rows(named=True)]
+    whole, more = f"{lead}: {'; '.join(rows)}.", len(rows) - MOST_LISTED
+    if is_main and more > 0:
+        return [f"{lead}: {'; '.join(rows[:MOST_LISTED])}; and {more} more.", Detail(whole)]
+    return [whole if is_main else Detail(whole)] if rows else []
 
 
 def _parameter_findings(table: pl.DataFrame) -> list[str]:
@@ -249,9 +256,10 @@ def _parameter_findings(table: pl.DataFrame) -> list[str]:
         f"Not settled either way: {counts[UNSETTLED]}."
     ]
     wording = "{parameter} ({rank_correlation:.2f} [{low:.2f}, {high:.2f}])"
-    for verdict, lead in (("poor", "Poorly recovered"), (UNSETTLED, "Not settled")):
-        for rows in table.filter(verdict=verdict).partition_by("model"):
-            lines += _listed(f"{lead}, in {rows['model'][0]}", rows, wording)
+    poor = table.filter(verdict="poor").sort("rank_correlation", maintain_order=True)
+    lines += _listed("Poorly recovered", poor, wording.replace(" (", " in {model} ("), is_main=True)
+    for rows in table.filter(verdict=UNSETTLED).partition_by("model"):
+        lines += _listed(f"Not settled, in {rows['model'][0]}", rows, wording)
     return lines
 
 
@@ -262,7 +270,10 @@ def _trade_off_findings(table: pl.DataFrame) -> list[str]:
     suspects = table.filter(pl.col("error_correlation").abs() >= TRADED, verdict=UNSETTLED)
     return [
         *_listed(
-            "Errors in these parameters trade off", table.filter(verdict="trade off"), wording
+            "Errors in these parameters trade off",
+            table.filter(verdict="trade off"),
+            wording,
+            is_main=True,
         ),
         *_listed("Not settled, but these may trade off", suspects, wording),
     ]
@@ -273,7 +284,12 @@ def _pair_findings(table: pl.DataFrame) -> list[str]:
     enough = f"told apart in at least {TOLD_APART:.0%} of people"
     confused, unsettled = table.filter(verdict="confused"), table.filter(verdict=UNSETTLED)
     lines = [
-        *_listed("In single people, this design cannot reliably tell apart", confused, wording),
-        *_listed(f"Not settled whether these are {enough}", unsettled, wording),
+        *_listed(
+            "In single people, this design cannot reliably tell apart",
+            confused,
+            wording,
+            is_main=True,
+        ),
+        *_listed(f"Not settled whether these are {enough}", unsettled, wording, is_main=True),
     ]
     return lines if lines or table.is_empty() else [f"Every pair of models is {enough}."]
