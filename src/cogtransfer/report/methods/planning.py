@@ -1,9 +1,10 @@
 """The Methods of `recover`, `power` and `search`, and of any design."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cogtransfer.core.contrasts import RESOLVED
+from cogtransfer.core.contrasts import RESOLVED, Cell
 from cogtransfer.core.design import Design
 from cogtransfer.core.model import Model
 from cogtransfer.inference.wording import counted, exact, listed
@@ -25,15 +26,22 @@ def design_method(design: Design, with_contrasts: bool = True) -> str:
     if contrasts:
         text += " Each of its contrasts was the mean of some cells, less the mean of any others:"
     for contrast in contrasts:
-        plus, minus = (
-            listed([f"({cell.title})" for cell in cells])
-            for cells in (contrast.plus, contrast.minus)
-        )
+        plus, minus = (listed([*map(_cell, cells)]) for cells in (contrast.plus, contrast.minus))
         measure = " ".join(getattr(contrast, name, "") for name in ("metric", "scale")).strip()
         text += f"\n  {contrast.name}: {plus}{minus and f' less {minus}'}"
         text += f", in {measure}" if measure else ""
         text += "" if contrast.against is None else f", against {exact(contrast.against)}"
     return text
+
+
+def _cell(cell: Cell) -> str:
+    """As in "(condition: kept; stages: 2 and 3)"."""
+    parts = []
+    for name, given in cell.model_dump(exclude_defaults=True).items():
+        values = given if isinstance(given, list) else [given]
+        words = [re.sub(r"^-(\d+)$", r"\1 from the end", str(value)) for value in values]
+        parts.append(f"{name}: {listed(words)}")
+    return f"({'; '.join(parts) or 'all trials'})"
 
 
 def people_method(models: Sequence[Model]) -> str:

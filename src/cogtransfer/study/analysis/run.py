@@ -80,7 +80,12 @@ def _analyze_run(study: Study) -> Analysis:
 
         return study_report(study, found.draw(), tables)
 
-    findings = [*found.findings, Count(time_finding), *who_findings, *sample.findings]
+    findings = [
+        *found.findings,
+        (Detail if times is None else Count)(time_finding),
+        *who_findings,
+        *sample.findings,
+    ]
     warnings = [*sample.warnings, *found.warnings, *who_warnings, *time_warnings]
     methods = {"Design": design_method(study.design)}
     methods |= {"Participants": sample_method(study, sample, times is not None), **found.methods}
