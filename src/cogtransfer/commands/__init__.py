@@ -112,7 +112,8 @@ class Result:
         printer.text(str(self))
 
     def __str__(self) -> str:
-        lines = [*self.headlines, *(f"Warning: {warning}" for warning in self.warnings)]
+        warnings = [f"Warning: {line}" for line in self.warnings if line not in self.headlines]
+        lines = [*self.headlines, *warnings]
         if rest := [*self.details, *(f"{what}: {count}" for what, count in self.counts.items())]:
             lines += ["", "In detail:", *(f"  {line}" for line in rest)]
         return "\n".join([*lines, str(self.path.resolve())] if self.path else lines)
