@@ -123,3 +123,9 @@ def test_power_with_many_models_has_short_headlines_and_its_settings():
     assert 0 < len(result.headlines) <= 5 and "of 3 models" in result.headlines[0]
     assert any("frl" in line and "delta" in line for line in result.details)
     assert "30 participants were simulated" in result.methods and "level 0.01" in result.methods
+
+
+def test_recover_states_how_its_people_were_made_and_fitted():
+    methods = cogtransfer.recover(DESIGN, "delta", participants=3, method="ml").methods
+    assert "3 participants were simulated" in methods and "by maximum likelihood" in methods
+    assert "learning_rate: logistic(z), from 0 to 1, with z ~ Normal(−1, 1)" in methods

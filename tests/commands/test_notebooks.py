@@ -42,7 +42,9 @@ def test_a_real_notebook_shows_findings_and_figures_and_writes_nothing(tmp_path)
 
 def test_a_users_text_stays_text():
     text = "<img src=x> $a$"
-    page = Result([text], {text: None}, [f"{text}!"], counts={text: text}, methods=text)._repr_html_()
+    page = Result(
+        [text], {text: None}, [f"{text}!"], counts={text: text}, methods=text
+    )._repr_html_()
     assert "<img" not in page and page.count("&lt;img src=x&gt; $a$") == 6
 
 

@@ -76,6 +76,7 @@ def fit(
     )
     from cogtransfer.commands.job import Job
     from cogtransfer.inference.estimates import combined_tables
+    from cogtransfer.report.summaries import of_best_model
 
     with Job("fit", out, seed, jobs, scheduler, report) as job:
         plan = prepare(job, arguments, _check_arguments)
@@ -90,13 +91,14 @@ def fit(
         job.warnings[:0] = doubts
         if plan.slopes:
             tables["slopes"], slope_findings = mean_slopes(job, plan, fitted, seed)
-            findings = [*slope_findings, *findings]
+            findings = [*of_best_model(slope_findings, tables["comparison"]), *findings]
         files = {}
         if method == "bayes":
             from cogtransfer.inference.bayes import results
 
             tables["comparison"] = results.with_evidence_errors(tables["comparison"], fitted)
-            findings = results.with_effects(findings, doubts, fitted, tables["comparison"])
+            effects = of_best_model(results.effect_findings(fitted), tables["comparison"])
+            findings = [*doubts[:1], *findings[:2], *effects, *findings[2:]]
             files = results.draw_files(fitted)
         checks = run_checks(job, prepared, fitted, tables, findings, seed)
         write_up(job, plan, fitted, tables, arguments)

@@ -40,6 +40,7 @@ def recover(
     from cogtransfer.inference.fitting import Fitter
     from cogtransfer.planning import fitted_people, recovery
     from cogtransfer.planning.own_people import OwnPeople
+    from cogtransfer.report.methods.planning import design_method, recovery_methods
 
     with Job("recover", out, seed, jobs, scheduler, report) as job:
         options.require_range("participants", participants, recovery.FEWEST_PEOPLE)
@@ -78,6 +79,10 @@ def recover(
             "trade_offs": recovery.trade_off_table(found),
             "model_pairs": recovery.pair_table(found),
         }
+        methods = (
+            {"Design": design_method(study, False)} if isinstance(study, Design) else job.methods
+        )
+        job.methods = methods | recovery_methods(models, method, participants)
         if job.wants_report:
             from cogtransfer.report.recovery import recovery_report
 

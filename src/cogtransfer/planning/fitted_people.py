@@ -33,8 +33,9 @@ def caveats(models: Sequence[Model]) -> list[str]:
         return []
     return [
         Detail(
-            f"The parameters come from {origin(models)}, taken as the whole population. The intervals "
-            "leave out how another sample would differ, which matters more the fewer they are."
+            f"The parameters come from {origin(models)}, taken as the whole population. The "
+            "intervals leave out how another sample would differ, which matters more the fewer "
+            "they are."
         )
     ]
 

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 import polars as pl
 
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.messages import Count
+from cogtransfer.core.messages import Count, Detail
 from cogtransfer.core.rule import count_trials
 from cogtransfer.inference.estimates import Estimates
 from cogtransfer.inference.wording import counted
 
 MOST_WARNINGS = 5  # for one model; fits.csv has them all
+MOST_EFFECTS = 3  # among the headlines, which need room for the comparison too
 MANY = 0.25  # of the people
 
 
@@ -43,6 +44,15 @@ def fit_warnings(fitted: Sequence[Estimates], comparison: pl.DataFrame) -> list[
         if weighty:
             lines.append(f"{name}: {'; '.join(weighty[:MOST_WARNINGS])}.")
     return lines
+
+
+def of_best_model(effects: Sequence[str], comparison: pl.DataFrame) -> list[str]:
+    """Findings that each start with a model's name. The best model's first few stay headlines."""
+    by_model = (
+        [line for line in effects if line.startswith(f"{name}, ")] for name in comparison["model"]
+    )
+    main = next(filter(None, by_model), [])[:MOST_EFFECTS]
+    return [*main, *(Detail(line) for line in effects if line not in main)]
 
 
 def import_findings(data: Dataset, files: int, dropped: Counter[str]) -> list[str]:

@@ -6,7 +6,7 @@ from cogtransfer.gridworld.analysis import contrasts, similarity
 from cogtransfer.gridworld.analysis.guessers import LEAST_VARIANCE, MOST_CLUSTERS
 from cogtransfer.gridworld.analysis.trials import FASTEST_MS
 from cogtransfer.inference.regression.mixed_effects import COEFFICIENT_SD, SCALE_SD
-from cogtransfer.inference.wording import listed
+from cogtransfer.inference.wording import counted, listed
 from cogtransfer.report.methods.models import model_methods
 from cogtransfer.report.methods.planning import people_method
 from cogtransfer.report.methods.software import versions
@@ -69,7 +69,7 @@ def grid_methods(
         methods["Priors and sampling"] = (
             f"Each coefficient had a normal prior with mean 0 and SD {COEFFICIENT_SD:g}, and each "
             f"SD a half-normal prior with scale {SCALE_SD:g}. The No-U-Turn sampler, of "
-            f"{versions('NumPyro', 'JAX')}, ran {options['chains']} chains, each with "
+            f"{versions('NumPyro', 'JAX')}, ran {counted(options['chains'], 'chain')}, each with "
             f"{options['warmup']:,} draws of warm-up and then {options['draws']:,}, and ran again "
             "with smaller steps if any diverged. Intervals are the 95% of highest density."
         )

@@ -45,22 +45,6 @@ def draw_files(fitted: Sequence[Estimates]) -> dict[str, Callable[[Path], None]]
     }
 
 
-def with_effects(
-    findings: Sequence[str],
-    doubts: Sequence[str],
-    fitted: Sequence[Estimates],
-    comparison: pl.DataFrame,
-) -> list[str]:
-    """The first doubt, the comparison, the best model's effects, and last how well it fits."""
-    ranks = {name: rank for rank, name in enumerate(comparison["model"])}
-    ranked = sorted(fitted, key=lambda estimates: ranks.get(estimates.model.name, len(ranks)))
-    others = tuple(f"{name}, " for name in list(sampled(ranked))[1:])
-    effects = [
-        Detail(line) if line.startswith(others) else line for line in effect_findings(ranked)
-    ]
-    return [*doubts[:1], *findings[:-1], *effects, *findings[-1:]]
-
-
 def effect_findings(fitted: Sequence[Estimates]) -> list[str]:
     lines, errors, count = [], [], 0
     for name, estimates in sampled(fitted).items():

@@ -53,7 +53,7 @@ def people_method(models: Sequence[Model]) -> str:
             "stated normal distribution, whose second number is an SD, truncated to legal values."
         )
     return (
-        f"Simulated participants took their parameters from {origin(models)}, equally often. "
+        f"Simulated participants took their parameters from {origin(models)}, in turn. "
         f"Anyone whose estimates had 95% intervals was first drawn {DRAWS_A_PERSON} times, from "
         "normal distributions with those intervals on the scales of the priors."
     )
@@ -67,11 +67,12 @@ def simulation_methods(design: Design, models: Sequence[Model], is_fitted: bool)
     return methods | model_methods(models, use) | {"Simulated participants": people_method(models)}
 
 
-def recovery_methods(models: Sequence[Model], method: str, people: str) -> dict[str, str]:
-    """`people` says how many were simulated from each model, and on which trials."""
-    estimator = ESTIMATORS[method].removeprefix(NORMAL_SCALE).strip()
+def recovery_methods(models: Sequence[Model], method: str, people: int) -> dict[str, str]:
+    has_people = any(model.population for model in models)
+    estimator = ESTIMATORS[method].removeprefix("" if has_people else f"{NORMAL_SCALE} ")
     text = (
-        f"{people} Every model was fitted to each of them. {estimator} {SEARCH} {EVIDENCE[method]} "
+        f"{people:,} participants were simulated from each model, and every model was fitted to "
+        f"each of them. {estimator} {SEARCH} {EVIDENCE[method]} "
         "Anyone whom a model could not fit was left out. A parameter counted as recovered if the "
         "95% interval of Spearman's correlation between its true and fitted values (Bonett & "
         f"Wright, 2000) was above {recovery.RECOVERED}, and as poorly recovered if it was below. "
@@ -85,7 +86,8 @@ def recovery_methods(models: Sequence[Model], method: str, people: str) -> dict[
             f"choices between them was above {recovery.TOLD_APART:.0%}."
         )
     text += " No interval was corrected for the number of others."
-    return {"Simulated participants": people_method(models), "Recovery": text}
+    methods = model_methods(models, "ml" if has_people and method == "ml" else "map")
+    return methods | {"Simulated participants": people_method(models), "Recovery": text}
 
 
 def power_methods(
