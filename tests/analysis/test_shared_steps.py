@@ -178,6 +178,28 @@ def test_a_plug_ins_conditions_are_between_people_or_counterbalanced(within):
         assert "Nobody had the order avoid > win" in str(cogtransfer.analyze(one_order, design))
 
 
+SHARED_CUE = DESIGNS["gonogo"] | {
+    "within": True,
+    "conditions": {"easy": ["go-to-win", "no-go-to-win"], "hard": ["go-to-win", "go-to-avoid"]},
+    "contrasts": [
+        {
+            "name": "in easy",
+            "plus": [{"condition": "easy", "cue": "go-to-win"}],
+            "minus": [{"condition": "easy", "cue": "no-go-to-win"}],
+        }
+    ],
+}
+
+
+def test_a_cell_that_would_pool_conditions_within_people_is_refused():
+    table = cogtransfer.simulate(SHARED_CUE, participants=4).table
+    refusal = "scores the cell 'easy, go-to-win' together with the condition 'hard'"
+    with pytest.raises(InputError, match=refusal):
+        cogtransfer.analyze(table, SHARED_CUE, jobs=1)
+    with pytest.raises(InputError, match=refusal):
+        cogtransfer.power(SHARED_CUE, pool=100, jobs=1)
+
+
 def test_trials_of_several_steps_are_sorted_and_counted_by_session():
     rows = [(2, "test", 1, 1, 1), (1, "train", 1, 2, 0), (1, "train", 1, 1, 1)]
     rows += [(1, "train", 2, 1, None), (1, "test", 3, 1, 0), (1, "test", 3, 2, 0)]

@@ -123,6 +123,30 @@ def test_labels_keep_their_letters(tmp_path, label, encoding):
     assert bool(table.notes) == (encoding == "cp932")
 
 
+@pytest.mark.parametrize("name", ["Müller", "Jörg", "Schäfer", "Özil", "Søren", "Muñoz", "João"])
+@pytest.mark.parametrize("rows", [2, 3000])
+def test_one_name_in_windows_1252_keeps_its_letters(tmp_path, name, rows):
+    text = f"participant;age\r\n{name};20\r\n" + "".join(f"p{n};2,5\r\n" for n in range(rows))
+    assert read_table(save(tmp_path, text.encode("cp1252"))).frame["participant"][0] == name
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["Miller", "Müller"])
+def test_utf_16_with_no_mark_is_named_as_the_cause(tmp_path, encoding, name):
+    with pytest.raises(InputError, match="UTF-16 with no byte-order mark"):
+        read_table(save(tmp_path, f"participant,age\n{name},20\n".encode(encoding)))
+
+
+@pytest.mark.parametrize("body", ["a,1, \n,,\nb,,#é\n", "a,1,x\nb,2", "a,1\nb,2,y,\n", "\na,1,x\n"])
+def test_a_file_with_no_quotes_is_read_like_one_with_them(tmp_path, body):
+    plain, quoted = (
+        read_table(save(tmp_path, f"Title\n\nparticipant,n,note\n{rows}"))
+        for rows in (body, body.replace("a", '"a"'))
+    )
+    assert plain.frame.equals(quoted.frame)
+    assert (plain.lines.tolist(), plain.notes) == (quoted.lines.tolist(), quoted.notes)
+
+
 def test_goals_keep_their_case(tmp_path):
     assert read_data(save(tmp_path, GRID)).labels["goal"] == ["A", "b"]
 

@@ -98,8 +98,8 @@ class Design(plugin.CounterbalancedDesign):
         for contrast in self.contrasts:
             contrast.check(list(self.conditions))
             for cell in contrast.plus + contrast.minus:
-                if cell.cue not in self.cues:
-                    raise ValueError(f"Contrast '{contrast.name}' has no such cue: '{cell.cue}'.")
+                if cell.cue not in self.conditions.get(cell.condition, self.cues):
+                    raise ValueError(f"Contrast '{contrast.name}' has no such cue: '{cell.title}'.")
         return self
 
     @property
@@ -123,7 +123,10 @@ class Design(plugin.CounterbalancedDesign):
         return new_episode(cue, worse[:, None] + is_better, len(self.cues))
 
     def cell_weights(self, contrast, cell):
-        return np.array([name == cell.cue for name in self.cues], np.float64)
+        """`accuracy` has one score a cue. So within people, cogtransfer refuses a cell whose cue
+        another condition shares. To allow it, give each condition scores of its own."""
+        shown = self.conditions.get(cell.condition, self.cues)
+        return np.array([name == cell.cue and name in shown for name in self.cues], np.float64)
 
 
 def accuracy(design, condition, episode):

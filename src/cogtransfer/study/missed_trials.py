@@ -24,9 +24,13 @@ def attendance(design: Design, data: Dataset) -> pl.DataFrame:
 def count_attended(design: Design, data: Dataset, groups: pl.DataFrame) -> pl.DataFrame:
     """The trials, blocks, stages and missed trials in each of the `groups` of the table's rows.
 
-    A skipped trial number is a missed trial. So are a few at the ends of blocks and stages, where
-    they leave no gap, if the person `finished`. Without that column, a table that skips other
-    numbers is taken to have skipped those too.
+    Many labs save no row for a missed trial. In the middle of a block it leaves a gap: trials
+    1, 2, 4 count as four trials, of which one was missed.
+
+    At the end of a block it leaves none: trials 1 to 19 of 20 may be a miss, or someone who
+    stopped early. A small shortfall counts as misses if the column `finished` says that the person
+    finished. Without that column, it does so if the table has gaps elsewhere, which shows that
+    the lab leaves misses out.
     """
     table = data.table
     session = [table.labels("participant"), table.labels("session")]
@@ -108,14 +112,27 @@ def _run() -> pl.Expr:
 
 
 def _starts(runs: pl.DataFrame) -> Integers:
-    """The number that each run's first trial had, even if it has no row."""
+    """The number that each run's first trial had, even if it was missed and has no row.
+
+    A run is one person's rows in one stage of one block. Say that a stage has 10 trials.
+
+    - If numbering starts anew in each run, the run began where others of its stage usually do.
+      Rows 3 to 10 began at 1 if most runs do, but at 3 if all do.
+    - If numbering `goes_on`, the run began after the one before ended. After rows 1 to 9, rows 12
+      to 20 began at 11: trial 10 ended the first run, and trial 11 began the second.
+
+    A run never begins after its first row, nor so early that it is longer than `most`.
+    """
     first = pl.col("first")
-    # A gap or an offset that runs share is how the lab numbers its trials, and is no miss.
+    # The usual step from one run to the next. If most runs share a larger one than 1, the lab
+    # numbers other screens too, such as breaks, and no trial was missed.
     gaps = runs.select((first - pl.col("last").shift()).filter("goes_on")).to_series()
     gap = min(gaps.mode(), default=1)
     is_regular = gap == 1 or 2 * (gaps == gap).sum() > len(gaps)
+    # The usual first number of each stage, and of each block too if numbering goes on.
     block = pl.when("goes_on").then("block_index")
     usual = first.mode().min().over("stage_index", block)
+    # With too few runs to show what is usual, one that starts at 2, 3 or 4 lost its first trials.
     is_few = pl.len().over("stage_index", "goes_on") < FEWEST_TO_TELL
     from_one = is_few & ~pl.col("goes_on") & usual.is_between(1, 1 + MOST_UNSEEN)
     runs = runs.with_columns(usual=pl.when(from_one).then(1).otherwise(usual))
@@ -123,6 +140,7 @@ def _starts(runs: pl.DataFrame) -> Integers:
     columns = runs["first", "last", "fewest", "most", "goes_on", "usual"]
     for first_row, last_row, fewest, most, goes_on, usual_first in columns.iter_rows():
         expected = end + gap if goes_on and is_regular else usual_first
-        starts.append(min(first_row, max(expected, last_row - most + 1)))
+        earliest = last_row - most + 1
+        starts.append(min(first_row, max(expected, earliest)))
         end = max(last_row, starts[-1] + fewest - 1)
     return np.array(starts)

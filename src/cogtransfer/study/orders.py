@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Self, TypeVar
 
+import numpy as np
 import polars as pl
 from pydantic import Field, model_validator
 
+from cogtransfer.core.arrays import Floats
+from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError, require_distinct, require_known
@@ -50,6 +53,25 @@ class CounterbalancedDesign(Design):
         if not self.within:
             return names
         return [THEN.join(order) for order in self.orders or counterbalanced(names)]
+
+    def contrast_weights(self, condition: str) -> Floats:
+        for contrast in getattr(self, "contrasts", ()) if self.within else ():
+            for cell in contrast.plus + contrast.minus:
+                self._require_own_scores(contrast, cell)
+        return super().contrast_weights(condition)
+
+    def _require_own_scores(self, contrast: Contrast[Cell], cell: Cell) -> None:
+        """Everyone has every condition, so only a cell's weights can pick out the one it names."""
+        others = [name for name in super().condition_names if name != cell.condition]
+        weights = self.cell_weights(contrast, cell)
+        for other in others if cell.condition else ():
+            moved = cell.model_copy(update={"condition": other})
+            if np.array_equal(weights, self.cell_weights(contrast, moved)):
+                raise InputError(
+                    f"Contrast '{contrast.name}': the task family '{self.family}' scores the cell "
+                    f"'{cell.title}' together with the condition '{other}'. Within people, its "
+                    "measure and cell_weights must tell conditions apart."
+                )
 
     def met_in(self, group: str) -> list[str]:
         """The conditions that one group of people goes through, in order."""

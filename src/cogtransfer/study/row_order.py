@@ -79,12 +79,18 @@ def _blocks_as_played(rows: pl.DataFrame, trials_restart: bool) -> tuple[pl.Seri
 def _count_blocks(rows: pl.DataFrame) -> Integers:
     """Each row's block, from 0 through all of a person's sessions.
 
-    If the table counts its blocks, as in 1, 2, 4, the missing one leaves its gap. Other numbers,
-    such as 101, 205, are only labels.
+    Where the table's numbers count the blocks, a block with no rows keeps its place, so that one
+    person's third block is compared with everyone else's third:
+
+        blocks 1, 2, 4                                              0, 1, 3
+        sessions of blocks 1, 2 and 1, 2, where most have 1 to 3    0, 1, 3, 4
+
+    Other numbers are only labels, and are taken as they come: blocks 101, 205 are 0, 1.
     """
     block, lowest = pl.col("block"), pl.min("block")
     begins = pl.struct(*SESSION, "block").is_first_distinct()
     is_first = pl.col("participant").is_first_distinct()
+    # They are counts if they start at 0, 1 or where most people's do, and have few gaps.
     most_blocks = begins.sum().over("participant").max()
     start_alike = (lowest <= 1) | ((block.filter(is_first) == lowest).mean() > 0.5)
     are_counted = rows.select(start_alike & (pl.max("block") - lowest < 2 * most_blocks)).item()
@@ -94,6 +100,7 @@ def _count_blocks(rows: pl.DataFrame) -> Integers:
     )
     rows = rows.join(last_blocks, "session", "left", maintain_order="left")
     unplayed = pl.when(is_first).then(0).otherwise((pl.col("last") - block).clip(0).shift())
+    # Each block's first row steps the count up: by 1, and by any blocks that have no rows.
     step_into_session = block - lowest + 1 + unplayed
     rise = pl.when(~is_first & (block.diff() > 0)).then(block.diff()).otherwise(step_into_session)
     step = pl.when(begins).then(rise if are_counted else 1).otherwise(0)

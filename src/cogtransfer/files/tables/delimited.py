@@ -7,6 +7,7 @@ from array import array
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
@@ -39,8 +40,6 @@ def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> 
     With `compact`, the repetitive columns of a large table are kept as codes, to save memory.
     """
     raw, notes = read_utf8(path, limits.MOST_BYTES)
-    if raw[:1000].count(b"\0") > 10:
-        raise InputError(f"{path} is not a table. Save it as CSV, TSV, xlsx or Parquet.")
     if raw.startswith(b"*** Header Start ***"):
         raise InputError(
             f"{path} is an E-Prime log, not a table. Open its .edat file in E-DataAid, export it "
@@ -60,8 +59,10 @@ def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> 
         rows = _split_rows(path, raw, separator, strict=True)
         return ((line, cells) for line, cells in rows if line > skipped and cells)
 
-    def table_of(titles: list[str], rows: Iterable[Row], schema: pl.Schema) -> Table:
-        frame, lines = _make_frame(path, rows, separator, schema, notes)
+    def from_rows(titles: list[str], rows: Iterable[Row], schema: pl.Schema) -> Table:
+        return table_of(titles, *_make_frame(path, rows, separator, schema, notes))
+
+    def table_of(titles: list[str], frame: pl.DataFrame, lines: Integers) -> Table:
         columns = frame.get_columns()
         if has_guards:
             titles, columns = unguard(pl.Series(titles)).to_list(), list(map(unguard, columns))
@@ -74,12 +75,38 @@ def read_delimited(path: Path, compact: bool, layout: headers.Layout | None) -> 
         limits.check_shape(path, n_lines, max(map(len, exports)))
         rows = ((line, cells) for line, cells in body() if line not in later_headers)
         tables = [
-            table_of(exports[export], export_rows, _schema(exports[export]))
+            from_rows(exports[export], export_rows, _schema(exports[export]))
             for export, export_rows in groupby(rows, lambda row: bisect(starts, row[0]))
         ]
-        return tables or [table_of(titles, [], _schema(titles))]
+        return tables or [from_rows(titles, [], _schema(titles))]
     schema = _schema(titles, sample if compact and n_lines * len(titles) > COMPACT_FROM else [])
-    return [table_of(titles, body(), schema)]
+    if (plain := _read_plain(raw, separator, skipped, n_lines, schema)) is not None:
+        return [table_of(titles, plain, np.arange(skipped, n_lines, dtype=np.int32) + 1)]
+    return [from_rows(titles, body(), schema)]
+
+
+def _read_plain(
+    raw: bytes, separator: str, skipped: int, n_lines: int, schema: pl.Schema
+) -> pl.DataFrame | None:
+    """The rows, if each line is one whole row with no quotes.
+
+    Polars is many times faster than the csv module, but does not say which line a row was on.
+    """
+    start = sum(map(len, islice(io.BytesIO(raw), skipped)))
+    is_whole = raw.count(separator.encode(), start) == (n_lines - skipped) * (len(schema) - 1)
+    if separator == " " or raw.find(b'"', start) >= 0 or not is_whole:
+        return None
+    with suppress(pl.exceptions.PolarsError, OSError):  # the csv module will name the row
+        frame = pl.read_csv(
+            raw,
+            has_header=False,
+            separator=separator,
+            skip_lines=skipped,
+            schema=schema,
+            quote_char=None,
+        )
+        return frame if len(frame) == n_lines - skipped else None
+    return None
 
 
 def _schema(titles: list[str], sample: Sequence[list[str]] = ()) -> pl.Schema:
