@@ -28,7 +28,7 @@ from cogtransfer.core.family import find_family
 from cogtransfer.server.runs.progress import advance, view
 from cogtransfer.server.runs.responses import FINISHED, StoredResponse
 from cogtransfer.server.store.schema import runs, scripts
-from cogtransfer.server.store.study import Study
+from cogtransfer.server.store.study import StoredStudy
 from cogtransfer.server.web.piloting import Player
 
 # Seconds between responses: a choice with its feedback, and a key press with its share of one.
@@ -156,7 +156,7 @@ def measure(label, database, options):
         port = spare.getsockname()[1]
     command = [sys.executable, "-m", "cogtransfer", "serve", options.design]
     command += ["--port", str(port), "--database", database, "--workers", str(options.workers)]
-    with Study.start(load_design(options.design), database, seed=0) as study:
+    with StoredStudy.start(load_design(options.design), database, seed=0) as study:
         acknowledged, resent, times = asyncio.run(
             load(study, command, port, options.participants, options.seconds)
         )

@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 import cogtransfer
 from cogtransfer.files.designs import parse_design
-from cogtransfer.server.store.study import Study
+from cogtransfer.server.store.study import StoredStudy
 from cogtransfer.server.web.hosting import in_background
 
 DOCS = Path(__file__).resolve().parent
@@ -41,7 +41,10 @@ def save(page: Page, name: str) -> None:
 def first_trial(browser: Browser, built_in: str, name: str, **changes: object) -> None:
     fields = cogtransfer.load_design(built_in).model_dump(exclude_unset=True)
     design = parse_design(fields | changes | {"experiment": NO_READING}, built_in)
-    with Study.start(design, f"{built_in}.sqlite", seed=1) as study, in_background(study) as link:
+    with (
+        StoredStudy.start(design, f"{built_in}.sqlite", seed=1) as study,
+        in_background(study) as link,
+    ):
         page = browser.new_page(viewport={"width": 800, "height": 620})
         page.goto(f"{link}/?participant=example")
         page.get_by_role("button", name="I agree").click()

@@ -8,7 +8,7 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from cogtransfer.server.store.study import Study
+from cogtransfer.server.store.study import StoredStudy
 from cogtransfer.server.web.hosting import in_background
 
 QUIET_CHROMIUM = [
@@ -57,7 +57,7 @@ def host(sqlite):
     with ExitStack() as stack:
 
         def start(design, database=sqlite, seed=1, folder=Path()):
-            study = stack.enter_context(Study.start(design, database, seed, folder))
+            study = stack.enter_context(StoredStudy.start(design, database, seed, folder))
             link = stack.enter_context(in_background(study))
             client = stack.enter_context(httpx.Client(base_url=link, timeout=60, trust_env=False))
             client.study, client.admin = study, {"Authorization": f"Bearer {study.token}"}

@@ -20,7 +20,7 @@ from cogtransfer.server.runs.timeline import placeholders
 from cogtransfer.server.screens.base import screens_of
 from cogtransfer.server.screens.shapes import SHAPES as ALL_SHAPES
 from cogtransfer.server.screens.wording import fill
-from cogtransfer.server.store.study import Study
+from cogtransfer.server.store.study import StoredStudy
 from cogtransfer.server.web import recording
 
 SHAPES = {"shape": ["square", "circle", "triangle"]}
@@ -104,10 +104,10 @@ def test_a_condition_that_comes_to_set_a_default_is_a_changed_design(sqlite):
             stages=[{"trials": 2, "outcomes_shown": "none"}], conditions=conditions
         )
 
-    with Study.start(design(), sqlite) as study:
+    with StoredStudy.start(design(), sqlite) as study:
         assert study.design.traits & {"chosen", "none"} == {"none"}
     with pytest.raises(InputError, match=r"conditions\.only\.stages"):
-        Study.start(design(outcomes_shown="chosen"), sqlite)
+        StoredStudy.start(design(outcomes_shown="chosen"), sqlite)
 
 
 def test_a_pilot_notices_a_wrong_payment_that_is_hidden(sqlite, monkeypatch):

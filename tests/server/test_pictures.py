@@ -13,7 +13,7 @@ import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.files.designs import format_design
 from cogtransfer.server.store import pictures
-from cogtransfer.server.store.study import Study
+from cogtransfer.server.store.study import StoredStudy
 
 SHADES = {"good": 0, "bad": 80, "day": 160, "night": 240}
 FILES = {"good": "good.png", "bad": "bad.jpg", "day": "day.gif", "night": "night.webp"}
@@ -68,7 +68,7 @@ def test_no_name_reaches_the_browser_and_a_changed_file_is_refused(host, folder,
     assert client.get("/pictures/good.png").status_code == 404
     Image.new("RGB", (9, 9)).save(folder / "bad.jpg")
     with pytest.raises(InputError, match=r"the file of experiment\.pictures\.bad\."):
-        Study.start(pictured(), database, folder=folder)
+        StoredStudy.start(pictured(), database, folder=folder)
 
 
 def test_symbols_get_their_pictures_by_lot(folder, sqlite):
@@ -105,7 +105,7 @@ def test_a_bad_picture_is_refused_before_a_study_is_made(files, cause, folder):
     frames[0].save(folder / "moving.gif", save_all=True, append_images=frames[1:])
     files = {name: file for name, file in (FILES | files).items() if file}
     with pytest.raises(InputError, match=cause):
-        Study.start(pictured(files=files), folder / "new.sqlite", folder=folder)
+        StoredStudy.start(pictured(files=files), folder / "new.sqlite", folder=folder)
     assert not (folder / "new.sqlite").exists()
 
 

@@ -23,7 +23,7 @@ from cogtransfer.server.screens.base import screens_of
 from cogtransfer.server.screens.screen import ScreenList
 from cogtransfer.server.store import schema
 from cogtransfer.server.store.revisions import VERSION_TABLE
-from cogtransfer.server.store.study import Study
+from cogtransfer.server.store.study import StoredStudy
 
 
 def conditions(client):
@@ -61,44 +61,44 @@ def test_shares_can_decide_the_allocation(host):
 
 def test_the_migrations_make_the_schema_and_a_changed_design_is_refused(database):
     with (
-        Study.start(small_bandit(), database, 5) as study,
+        StoredStudy.start(small_bandit(), database, 5) as study,
         study.database.exclusive() as connection,
     ):
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, schema.metadata) == []
     with pytest.raises(InputError, match=r"'feature-transfer'.* in experiment.feedback_ms\."):
-        Study.start(small_bandit(feedback_ms=5), database)
+        StoredStudy.start(small_bandit(feedback_ms=5), database)
     with pytest.raises(InputError, match="it was 5"):
-        Study.start(small_bandit(), database, 6)
+        StoredStudy.start(small_bandit(), database, 6)
 
 
 def test_a_grid_refuses_a_bandits_keys_unless_its_study_has_begun(sqlite, monkeypatch):
     design = small_grid(keys=["w", "x", "y", "z"])
     with pytest.raises(InputError, match=r"experiment\.keys is only for bandits"):
-        Study.start(design, sqlite)
+        StoredStudy.start(design, sqlite)
     assert not Path(sqlite).exists()
     with monkeypatch.context() as earlier_release:
         earlier_release.delattr(type(screens_of(design)), "check_new_study")
         cogtransfer.pilot(design, "flat", participants=1, database=sqlite)
-    Study.start(design, sqlite).database.close()
+    StoredStudy.start(design, sqlite).database.close()
     assert cogtransfer.export(database=sqlite, kind="pilot").table["participant"].n_unique() == 1
 
 
 def test_a_study_outlives_new_and_changed_defaults(sqlite):
-    with Study.start(small_bandit(), sqlite) as study:
+    with StoredStudy.start(small_bandit(), sqlite) as study:
         older = study.design.model_dump(mode="json")
         del older["experiment"]["gap_ms"]
         older["experiment"]["feedback_ms"] = 123
         study.database.write(sa.update(schema.study).values(design=json.dumps(older)))
-    with Study.start(small_bandit(), sqlite) as study:
+    with StoredStudy.start(small_bandit(), sqlite) as study:
         assert study.design.experiment.feedback_ms == 123
 
 
 def test_an_sqlite_study_leaves_wal_mode_and_syncs_fully(sqlite):
-    Study.start(small_bandit(), sqlite).database.close()
+    StoredStudy.start(small_bandit(), sqlite).database.close()
     with closing(sqlite3.connect(sqlite)) as earlier:
         assert earlier.execute("PRAGMA journal_mode = WAL").fetchone() == ("wal",)
-    with Study.start(small_bandit(), sqlite) as study:
+    with StoredStudy.start(small_bandit(), sqlite) as study:
         names = ("journal_mode", "synchronous", "fullfsync", "foreign_keys")
         found = [study.database.read(sa.text(f"PRAGMA {name}"))[0][0] for name in names]
     assert found == ["delete", 3, 1, 1]

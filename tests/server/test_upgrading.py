@@ -12,7 +12,7 @@ from released import using
 import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.server.store import revisions
-from cogtransfer.server.store.study import Study
+from cogtransfer.server.store.study import StoredStudy
 
 DESIGN = using.STORED / "cards.toml"
 CHOICES = len(using.rows(using.STORED / "cards-choices.csv"))
@@ -92,7 +92,7 @@ def test_export_needs_only_the_right_to_read_postgres(old_postgres):
     read_only = f"{old_postgres}{'&' if '?' in old_postgres else '?'}options="
     read_only += "-cdefault_transaction_read_only%3Don"
     before = exported(read_only)
-    Study.start(cogtransfer.load_design(DESIGN), old_postgres).database.close()
+    StoredStudy.start(cogtransfer.load_design(DESIGN), old_postgres).database.close()
     assert exported(read_only).equals(before)
 
 
@@ -110,7 +110,7 @@ def test_export_reads_the_file_of_a_server_that_crashed_in_a_commit(old_sqlite):
 def test_serving_an_older_database_backs_it_up_first_and_once(old):
     before, choices = contents(old), exported(old)
     for is_first in (True, False):
-        with Study.start(cogtransfer.load_design(DESIGN), old) as study:
+        with StoredStudy.start(cogtransfer.load_design(DESIGN), old) as study:
             [backup] = Path().glob("*-backup-*")
             assert (backup.name in "".join(study.database.notes)) == is_first
     assert contents(backup) == before != contents(old)
@@ -127,7 +127,7 @@ def test_without_a_backup_nothing_is_upgraded(old_sqlite, monkeypatch):
     before = files()
     monkeypatch.setattr("cogtransfer.server.store.database.copy_sqlite", fill_the_disk)
     with pytest.raises(InputError, match=r"disk is full\. The database was left as it is"):
-        Study.start(cogtransfer.load_design(DESIGN), old_sqlite)
+        StoredStudy.start(cogtransfer.load_design(DESIGN), old_sqlite)
     assert files() == before
 
 
@@ -138,5 +138,5 @@ def test_a_later_releases_database_is_refused_untouched(old):
     with pytest.raises(InputError, match="from a later cogtransfer"):
         exported(old)
     with pytest.raises(InputError, match="from a later cogtransfer"):
-        Study.start(cogtransfer.load_design(DESIGN), old)
+        StoredStudy.start(cogtransfer.load_design(DESIGN), old)
     assert files() == before

@@ -52,14 +52,14 @@ def export(
     from cogtransfer.server.export import tables
     from cogtransfer.server.export.payments import Bonuses
     from cogtransfer.server.store.database import Database
-    from cogtransfer.server.store.study import KINDS, PERSON, PILOT, Study
+    from cogtransfer.server.store.study import KINDS, PERSON, PILOT, StoredStudy
 
     others = {"participants": participants_out, "answers": answers_out, "payments": payments_out}
     if kind not in KINDS:
         raise unknown("kind of run", kind, KINDS)
     if bonuses_out and kind != PERSON:
         raise InputError(f"Only people are paid. Remove --kind {kind}, or --bonuses-out.")
-    with Job("export", out) as job, Study(Database(database, reading=True)) as study:
+    with Job("export", out) as job, StoredStudy(Database(database, reading=True)) as study:
         job.note_input(study.database.file)
         drafts = {name: job.table_draft(path) for name, path in others.items() if path}
         statuses = study.statuses(kind)

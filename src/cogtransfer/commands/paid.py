@@ -26,11 +26,11 @@ def paid(
     from cogtransfer.files.text import read_utf8
     from cogtransfer.server.export.payments import mark_paid
     from cogtransfer.server.store.database import Database
-    from cogtransfer.server.store.study import Study
+    from cogtransfer.server.store.study import StoredStudy
 
     path = Path(bonuses)
     lines = read_utf8(path, LARGEST_FILE)[0].decode()
-    with Study(Database(database)) as study:
+    with StoredStudy(Database(database)) as study:
         try:
             count = mark_paid(study, lines, path.stem, prolific_study)
         except InputError as error:

@@ -44,7 +44,7 @@ def pilot(
     from cogtransfer.commands.job import Job
     from cogtransfer.files.designs import parse_design
     from cogtransfer.server.screens.base import screens_of
-    from cogtransfer.server.store.study import Study
+    from cogtransfer.server.store.study import StoredStudy
     from cogtransfer.server.web.hosting import in_background
     from cogtransfer.server.web.piloting import Connection, take_part
 
@@ -63,7 +63,7 @@ def pilot(
             screens_of(design)  # these two refuse before a file is made
             job.models(model, design, set)
             place = database or PILOT_DATABASE
-            local = stack.enter_context(Study.start(design, place, seed, folder_of(study)))
+            local = stack.enter_context(StoredStudy.start(design, place, seed, folder_of(study)))
             link, token = stack.enter_context(in_background(local)), local.token
             job.warnings += local.database.notes
             flag = f" --database {local.database.name}"

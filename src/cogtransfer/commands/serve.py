@@ -7,7 +7,7 @@ from cogtransfer.commands import Result, options
 from cogtransfer.core.errors import require_extra
 
 if TYPE_CHECKING:
-    from cogtransfer.server.store.study import Study
+    from cogtransfer.server.store.study import StoredStudy
 
 DEFAULT_DATABASE = "study.sqlite"
 MOST_WORKERS = 8  # with ten connections each, within PostgreSQL's default of 100
@@ -45,7 +45,7 @@ def serve(
     """
     require_server()
     from cogtransfer.files.designs import open_design
-    from cogtransfer.server.store.study import Study
+    from cogtransfer.server.store.study import StoredStudy
     from cogtransfer.server.web import hosting
     from cogtransfer.server.web.app import build_app
 
@@ -54,7 +54,7 @@ def serve(
     options.require_range("workers", workers, 1, MOST_WORKERS)
     with (
         hosting.listen(host, port) as listener,
-        Study.start(given, database, seed, folder_of(design)) as study,
+        StoredStudy.start(given, database, seed, folder_of(design)) as study,
     ):
         token, link = hosting.admin_token(study), hosting.address(listener)
         app = build_app(study, token)
@@ -74,7 +74,7 @@ def serve(
     return Result(["Stopped. The same command goes on with this study."])
 
 
-def _notes(study: "Study") -> list[str]:
+def _notes(study: "StoredStudy") -> list[str]:
     """What the researcher should know before anyone takes part."""
     from cogtransfer.server.screens.wording import unstated_bounds, untranslated
 

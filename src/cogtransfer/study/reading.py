@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.arrays import Integers
+from cogtransfer.core.arrays import Flags, Integers
 from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.messages import Detail
 from cogtransfer.core.people import (
@@ -49,9 +49,22 @@ def make_dataset(
     frame = identify(table).with_columns(choice=choice, reward=reward, block_index=block)
     stage, stages = read_stages(table, frame)
     frame = frame.with_columns(stage=pl.Series(stages).gather(stage))
+    people, notes = make_people(table, frame, stage, trial_starts(table), episode_of)
+    notes += table.misspellings(OPTIONAL_COLUMNS)
+    return Dataset(family_name, table, frame, people, stages, labels or {}, notes=notes)
+
+
+def make_people(
+    table: Table,
+    frame: pl.DataFrame,
+    stage: Integers,
+    starts_trial: Flags,
+    episode_of: Callable[[Integers], Episode],
+) -> tuple[list[Person], list[str]]:
+    """Each person, and notes. `frame` has participant, condition, block_index and choice."""
     grouped, notes = group_by_order(frame)
-    answered = choice.is_not_null().to_numpy()
-    session, trial = table.labels("session").rle_id().to_numpy(), np.cumsum(trial_starts(table))
+    answered, block = frame["choice"].is_not_null().to_numpy(), frame["block_index"].to_numpy()
+    session, trial = table.labels("session").rle_id().to_numpy(), np.cumsum(starts_trial)
     people = []
     for name, condition, rows in split_people(table, grouped):
         kept = rows.start + np.flatnonzero(answered[rows])
@@ -59,14 +72,10 @@ def make_dataset(
         session_ends = np.unique(session[first_rows], return_counts=True)[1].cumsum()
         episode = episode_of(kept)._replace(session_ends=session_ends.astype(np.int64))
         people.append(Person(name, condition, episode, answered[rows], block[rows], stage[rows]))
-    notes += table.misspellings(OPTIONAL_COLUMNS) + session_notes(table)
-    return Dataset(family_name, table, frame, people, stages, labels or {}, notes=notes)
-
-
-def session_notes(table: Table) -> list[str]:
-    count = count_returners(table)
-    note = f"{count:,} participants have several sessions. Models start each afresh."
-    return [Detail(note)] if count else []
+    if count := count_returners(table):
+        note = f"{count:,} participants have several sessions. Models start each afresh."
+        notes.append(Detail(note))
+    return people, notes
 
 
 def read_stages(table: Table, frame: pl.DataFrame) -> tuple[Integers, list[str]]:

@@ -19,14 +19,14 @@ MOST_NUMBERED_CUES = 100  # a column of more numbers than this, such as cue_onse
 MOST_FEATURE_CELLS = 250_000_000  # rows × options × dimensions
 
 
-class Options(NamedTuple):
+class Features(NamedTuple):
     features: Integers  # [row, option, dimension]
     dimensions: list[str]
     labels: list[tuple[str, str]]  # the dimension and label of each feature
     notes: list[str]
 
 
-def read_options(table: Table, choice: pl.Series) -> Options:
+def read_options(table: Table, choice: pl.Series) -> Features:
     """The features of each row's options. `choice` tells how many arms there are, if need be."""
     matches = filter(None, map(OPTION_COLUMN.fullmatch, table.frame.columns))
     columns = {(int(match[1]), match[2]): match[0] for match in matches}
@@ -65,12 +65,11 @@ def read_options(table: Table, choice: pl.Series) -> Options:
             features[:, option, index] = np.where(places < 0, NOT_SHOWN, places + len(labels))
         labels += [(dimension, label) for label in known]
         notes += _doubtful_blanks(table, dimension, known, cells)
-    return Options(
-        features, dimensions, labels, notes + _rare_feature_notes(table, features, labels)
-    )
+    notes += _rare_feature_notes(table, features, labels)
+    return Features(features, dimensions, labels, notes)
 
 
-def read_cues(table: Table) -> Options:
+def read_cues(table: Table) -> Features:
     """The cues of each row, as the features of one option."""
     columns, dimensions, notes = [np.empty((len(table.frame), 0), np.int32)], [], []
     labels: list[tuple[str, str]] = []
@@ -93,15 +92,11 @@ def read_cues(table: Table) -> Options:
     cues = np.hstack(columns)[:, None]
     if "cue" in table:
         notes.append("Column 'cue' names no dimension, and was not read. Try 'cue_stimulus'.")
-    return Options(
-        cues,
-        dimensions,
-        labels,
-        notes + (_rare_feature_notes(table, cues, labels) if labels else []),
-    )
+    notes += _rare_feature_notes(table, cues, labels) if labels else []
+    return Features(cues, dimensions, labels, notes)
 
 
-def _arms(table: Table, choice: pl.Series) -> Options:
+def _arms(table: Table, choice: pl.Series) -> Features:
     """With no option columns, each position is one arm."""
     stated = table.integers("n_options").drop_nulls().unique()
     if len(stated) > 1:
@@ -114,7 +109,7 @@ def _arms(table: Table, choice: pl.Series) -> Options:
     if not len(stated):
         notes.append(f"There are no option columns, so the {n_options} positions are the arms.")
     features = np.tile(np.arange(n_options, dtype=np.int32)[:, None], (len(choice), 1, 1))
-    return Options(features, ["arm"], [("arm", str(arm + 1)) for arm in range(n_options)], notes)
+    return Features(features, ["arm"], [("arm", str(arm + 1)) for arm in range(n_options)], notes)
 
 
 def stated_arms(table: Table) -> set[int]:

@@ -8,12 +8,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.bandit.table.feedback import read_available, read_flags, read_seen, read_shown
-from cogtransfer.bandit.table.options import (
-    Options,
-    read_cues,
-    read_options,
-    refuse_blank_options,
-)
+from cogtransfer.bandit.table.options import Features, read_cues, read_options, refuse_blank_options
 from cogtransfer.bandit.table.rewards import reward_range, reward_scale
 from cogtransfer.bandit.task import (
     CUES,
@@ -29,15 +24,10 @@ from cogtransfer.bandit.task import (
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.model import OUTCOMES_SHOWN
-from cogtransfer.core.people import (
-    codes,
-    identify,
-    split_people,
-)
+from cogtransfer.core.people import codes, identify
 from cogtransfer.core.table import Table
 from cogtransfer.study.missed_trials import place_trials
-from cogtransfer.study.orders import group_by_order
-from cogtransfer.study.reading import read_stages, session_notes, usual_order
+from cogtransfer.study.reading import make_people, read_stages, usual_order
 from cogtransfer.study.row_order import in_order
 
 COLUMNS = ("participant", "block", "trial", "choice", "reward")
@@ -71,16 +61,11 @@ def read(table: Table) -> Dataset[Episode]:
         "n_stages": len(stages),
         "n_cues": len(cues.labels),
     }
-    session, people = frame["session"].rle_id().cast(pl.Int64).to_numpy(), []
-    grouped, notes = group_by_order(frame)
-    for name, condition, rows in split_people(table, grouped):
-        answered = columns["choice"][rows] >= 0
-        played = {field: values[rows][answered] for field, values in columns.items()}
-        ends = np.flatnonzero(np.diff(session[rows][answered], append=-1)) + 1
-        episode = new_episode(**played, **sizes, session_ends=ends)
-        people.append(
-            Person(name, condition, episode, answered, columns["block"][rows], stage[rows])
-        )
+
+    def episode_of(rows: Integers) -> Episode:
+        return new_episode(**{field: values[rows] for field, values in columns.items()}, **sizes)
+
+    people, notes = make_people(table, frame, stage, np.ones(len(frame), np.bool_), episode_of)
     labels = {
         "option": [str(option + 1) for option in range(n_options)],
         "dimension": options.dimensions,
@@ -95,7 +80,6 @@ def read(table: Table) -> Dataset[Episode]:
     shown = np.where(stayed, shown, np.nan)
     scale, doubts = reward_scale(table, shown)
     notes += [*table.misspellings(OPTIONAL), *options.notes, *cues.notes, *doubts]
-    notes += session_notes(table)
     traits = _traits(columns, people)
     data = Dataset("bandit", table, frame, people, stages, labels, scale.unit, notes, traits)
     return replace(
@@ -106,7 +90,7 @@ def read(table: Table) -> Dataset[Episode]:
     )
 
 
-def _columns(table: Table, frame: pl.DataFrame, options: Options) -> dict[str, Any]:
+def _columns(table: Table, frame: pl.DataFrame, options: Features) -> dict[str, Any]:
     """The fields of an episode, for every row."""
     placed, shown = place_trials(frame), read_shown(table)
     choice = frame["choice"].fill_null(0).cast(pl.Int32).to_numpy() - 1
@@ -165,7 +149,7 @@ def _check_choices(table: Table, frame: pl.DataFrame) -> None:
     )
 
 
-def _stages(table: Table, frame: pl.DataFrame, options: Options) -> tuple[Integers, list[str]]:
+def _stages(table: Table, frame: pl.DataFrame, options: Features) -> tuple[Integers, list[str]]:
     """Each row's stage, and the stages in order. Without a column, the dimensions shown tell."""
     if table.labels("stage").count():
         return read_stages(table, frame)

@@ -23,7 +23,7 @@ SCHEMA: dict[str, type[pl.DataType]] = {
 }
 
 
-class Experiment(NamedTuple):
+class ComparedExperiment(NamedTuple):
     """What the comparison needs of one analysis. The trials are of those who were kept."""
 
     design: GridDesign
@@ -85,7 +85,9 @@ def welch(row: Mapping[str, Any]) -> str:
     return f"{interval(row)} (Welch's {test}, {p_value(row['p'])})"
 
 
-def differences(experiments: Mapping[str, Experiment], seed: int) -> Iterator[dict[str, Any]]:
+def differences(
+    experiments: Mapping[str, ComparedExperiment], seed: int
+) -> Iterator[dict[str, Any]]:
     """The first minus the second of each pair, whose participants are taken to be other people."""
     random = np.random.default_rng(seed)
     for (name, first), (other, second) in combinations(experiments.items(), 2):

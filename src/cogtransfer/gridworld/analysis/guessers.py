@@ -43,11 +43,8 @@ class Screening(NamedTuple):
 
 
 def screen_people(study: Study, trials: pl.DataFrame, answers: pl.DataFrame) -> Screening:
-    chance, screen, keep = (
-        1 / len(study.design.goals),
-        study.options["screen"],
-        study.options["keep"],
-    )
+    chance = 1 / len(study.design.goals)
+    screen, keep = study.options["screen"], study.options["keep"]
     people = _attendance(study, trials).join(
         _measure(trials, chance), "participant", "left", maintain_order="left"
     )

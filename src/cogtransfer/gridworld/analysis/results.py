@@ -10,7 +10,7 @@ from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.messages import Detail
 from cogtransfer.gridworld.analysis import contrasts, first_goals, learning, similarity
 from cogtransfer.gridworld.analysis.answers import absent_columns, read_answers
-from cogtransfer.gridworld.analysis.experiments import Experiment, welch
+from cogtransfer.gridworld.analysis.experiments import ComparedExperiment, welch
 from cogtransfer.gridworld.analysis.guessers import CHECKS, screen_people
 from cogtransfer.gridworld.analysis.methods import grid_methods
 from cogtransfer.gridworld.analysis.scoring import chance as guess
@@ -29,13 +29,8 @@ from cogtransfer.study.exclusions import Sample
 
 def analyze(study: Study) -> FamilyAnalysis:
     """Its `options` are declared in gridworld/analyze.toml."""
-    design, data, options, seed, runner = (
-        study.design,
-        study.data,
-        study.options,
-        study.seed,
-        study.runner,
-    )
+    design, data, options = study.design, study.data, study.options
+    seed, runner = study.seed, study.runner
     sampling = Sampling(*({**options, "seed": seed}[name] for name in Sampling._fields))
     models = study.models if options["similarity"] else []
     directions = _directions(design, options["contrast"]) if models else []
@@ -112,11 +107,9 @@ def analyze(study: Study) -> FamilyAnalysis:
         (posterior.terms["intercept"] for posterior in posteriors if posterior.name == "accuracy"),
         None,
     )
-    details = Experiment(design, training, trials.filter(stage="test"), intercept)
-    sampled, was_screened = (
-        [posterior.name for posterior in posteriors],
-        len(screening.mixtures) > 0,
-    )
+    details = ComparedExperiment(design, training, trials.filter(stage="test"), intercept)
+    sampled = [posterior.name for posterior in posteriors]
+    was_screened = len(screening.mixtures) > 0
     methods = grid_methods(study, sampled, tables, was_screened, directions)
     return FamilyAnalysis(sample, findings, tables, warnings, draw, files, details, methods)
 

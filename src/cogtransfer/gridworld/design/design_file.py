@@ -130,9 +130,8 @@ class GridDesign(Design):
     def sample_sizes(self) -> list[int]:
         """Participants in each condition, as stated; otherwise 100 shared among them."""
         usual = math.ceil((self.participants or 100) / len(self.condition_names))
-        return [condition.participants or usual for condition in self.conditions.values()] or [
-            usual
-        ]
+        sizes = [condition.participants or usual for condition in self.conditions.values()]
+        return sizes or [usual]
 
     def shares(self) -> Floats:
         return np.divide(self.sample_sizes(), sum(self.sample_sizes()))

@@ -37,7 +37,7 @@ GENERALIZING = ("joint", "independent", "meta")  # the other three agents are co
 STAGES = ("train", "test")
 
 
-class Sample(NamedTuple):
+class AgentScores(NamedTuple):
     """What is kept of some agents of one condition. Their presses are not."""
 
     contrasts: Floats  # [agent, model, contrast]: this condition's part of each
@@ -140,7 +140,7 @@ def run_experiment(design: Design, agents: int, seed: int, runner: Runner) -> Ex
     )
 
 
-def _sample(cohort: Cohort) -> Sample:
+def _sample(cohort: Cohort) -> AgentScores:
     design = cohort.design
     assert isinstance(design, GridDesign)
     shape, n_contexts = (len(cohort.indices), len(MODELS)), len(design.contexts)
@@ -160,13 +160,13 @@ def _sample(cohort: Cohort) -> Sample:
         troubles += capped, (~ended).sum()
         if MODELS[model] is meta.model:
             p_joint += beliefs[:, 0]
-    return Sample(contrasts, accuracy, first_goals, p_joint, troubles)
+    return AgentScores(contrasts, accuracy, first_goals, p_joint, troubles)
 
 
-def _pool(samples: Sequence[Sample]) -> Sample:
+def _pool(samples: Sequence[AgentScores]) -> AgentScores:
     *by_agent, p_joint, troubles = zip(*samples, strict=True)
     contrasts, accuracy, first_goals = map(np.concatenate, by_agent)
-    return Sample(contrasts, accuracy, first_goals, np.sum(p_joint, 0), np.sum(troubles, 0))
+    return AgentScores(contrasts, accuracy, first_goals, np.sum(p_joint, 0), np.sum(troubles, 0))
 
 
 def contrasts_table(experiments: Sequence[Experiment]) -> pl.DataFrame:

@@ -14,14 +14,14 @@ from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.server.runs.responses import CLOSING, FINISHED
 from cogtransfer.server.screens.screen import Fields
 from cogtransfer.server.store.schema import runs
-from cogtransfer.server.store.study import PERSON, SET_ASIDE, RunStatus, Study
+from cogtransfer.server.store.study import PERSON, SET_ASIDE, RunStatus, StoredStudy
 
 PROLIFIC_ID = re.compile(r"[0-9a-fA-F]{24}")
 # It comes from the participant's link, and names a file.
 STUDY_ID = re.compile(r"[0-9A-Za-z]{1,64}")
 
 
-def payment(study: Study, state: RunStatus) -> Fields:
+def payment(study: StoredStudy, state: RunStatus) -> Fields:
     """A run's row of the payments. The bonus is owed once the last trial is played."""
     run, bonus = state.run, study.design.experiment.bonus
     is_owed = run.status in (CLOSING, FINISHED)  # even if the run is set aside
@@ -41,7 +41,7 @@ def _timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
-def payments(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
+def payments(study: StoredStudy, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     rows = [payment(study, state) for state in statuses]
     return pl.DataFrame(rows or {"id": [], "bonus": []}, infer_schema_length=None)
 
@@ -49,7 +49,7 @@ def payments(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
 class Bonuses:
     """What is still to be paid through Prolific, which takes one file for each of its studies."""
 
-    def __init__(self, study: Study, statuses: Sequence[RunStatus]) -> None:
+    def __init__(self, study: StoredStudy, statuses: Sequence[RunStatus]) -> None:
         # By Prolific study and ID: each unpaid run and its cents, in the order of the sessions.
         self.owed: dict[str, dict[str, dict[int, int]]] = {}
         # Likewise, with the runs that are set aside, which an earlier file may have had.
@@ -97,7 +97,7 @@ class Bonuses:
         return f"{stem}-{prolific_study}" if prolific_study and len(self.owed) > 1 else stem
 
 
-def mark_paid(study: Study, lines: str, file_stem: str, prolific_study: str | None) -> int:
+def mark_paid(study: StoredStudy, lines: str, file_stem: str, prolific_study: str | None) -> int:
     """Keep a bonus file's lines out of later files: all or none. Returns how many it has."""
     with study.database.exclusive() as connection:
         bonuses = Bonuses(study, study.statuses(PERSON, connection))

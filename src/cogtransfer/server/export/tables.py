@@ -13,7 +13,7 @@ from cogtransfer.server.runs import device
 from cogtransfer.server.runs.responses import FINISHED, StoredResponse
 from cogtransfer.server.screens.screen import Fields, Screen
 from cogtransfer.server.store import schema
-from cogtransfer.server.store.study import PERSON, PILOT, SET_ASIDE, RunStatus, Study
+from cogtransfer.server.store.study import PERSON, PILOT, SET_ASIDE, RunStatus, StoredStudy
 
 SCREENING_QUESTIONS = ("took_notes", "difficulty")  # `analyze` reads these beside the choices
 
@@ -29,7 +29,7 @@ def runs_to_export(statuses: Sequence[RunStatus], unfinished: bool) -> list[RunS
     ]
 
 
-def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFrame]:
+def choices(study: StoredStudy, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFrame]:
     """The family's table, without practice, for each run that has reached the task."""
     asked = [name for name in SCREENING_QUESTIONS if name in _question_names(study)]
     for state in statuses:
@@ -62,7 +62,7 @@ def choices(study: Study, statuses: Sequence[RunStatus]) -> Iterator[pl.DataFram
             yield table
 
 
-def _tabulate(study: Study, name: str, condition: str, trials: Answered) -> pl.DataFrame:
+def _tabulate(study: StoredStudy, name: str, condition: str, trials: Answered) -> pl.DataFrame:
     """Take the stored actions again, in the stored trials. The table has a row a response."""
     family, extras = find_family(study.design.family), []
     stepper = Stepper(family.rule, study.screens.restore([screen for screen, _ in trials]))
@@ -91,7 +91,7 @@ def _without_missed_choices(
     return table.with_columns(pl.when(is_answered).then(name) for name in choice_columns)
 
 
-def _question_names(study: Study) -> list[str]:
+def _question_names(study: StoredStudy) -> list[str]:
     return [question.name for question in study.screens.experiment.all_questions]
 
 
@@ -116,7 +116,7 @@ def _instructions_ms(answered: Answered) -> float | None:
     return sum(times) if times else None
 
 
-def answers(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
+def answers(study: StoredStudy, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each answer to a question, with the target where there is one."""
     rows = [
         {**study.naming_columns(state.run), **row, "status": state.status}
@@ -152,7 +152,7 @@ def _answer_rows(form: Screen, response: StoredResponse) -> Iterator[Fields]:
         }
 
 
-def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
+def participants(study: StoredStudy, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     """One row for each run, with its demographics and closing answers."""
     rows, names, misses = [], _question_names(study), study.misses()
     for state in statuses:
@@ -167,7 +167,7 @@ def participants(study: Study, statuses: Sequence[RunStatus]) -> pl.DataFrame:
     return pl.DataFrame(rows or {"participant": []}, infer_schema_length=None)
 
 
-def summary(study: Study, state: RunStatus) -> Fields:
+def summary(study: StoredStudy, state: RunStatus) -> Fields:
     """How far a run has come, for the admin page and the table of participants."""
     run = state.run
     return {
@@ -183,7 +183,7 @@ def summary(study: Study, state: RunStatus) -> Fields:
     }
 
 
-def curves(study: Study, kind: str) -> list[Fields]:
+def curves(study: StoredStudy, kind: str) -> list[Fields]:
     """Mean reward by condition, stage and step along the learning curve."""
     runs, responses = schema.runs, schema.responses
     groups = runs.c.condition, responses.c.panel, responses.c.visit

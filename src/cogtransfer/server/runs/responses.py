@@ -27,9 +27,7 @@ class StoredResponse(NamedTuple):
     points: float = 0.0
     failures: int = 0  # of the quiz
     status: str = PLAYING
-    issued: str | None = (
-        None  # the screens that this response led to, as a `ScreenList` writes them
-    )
+    issued: str | None = None  # the screens that it led to, as a `ScreenList` writes them
     circumstances: str | None = None  # its `Device`, as JSON
     stored_at: float = 0.0  # seconds since 1970
 

@@ -84,12 +84,7 @@ class Database:
     @contextmanager
     def exclusive(self) -> Iterator[sa.Connection]:
         """A transaction that no other such one overlaps, in any worker."""
-        with self._writers_queue, self._transaction() as connection:
-            yield connection
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sa.Connection]:
-        with self.engine.connect() as connection:
+        with self._writers_queue, self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
             try:
                 if not self._is_sqlite:

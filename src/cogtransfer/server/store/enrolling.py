@@ -21,7 +21,7 @@ from cogtransfer.server.store.study import (
     PREVIEW,
     SET_ASIDE,
     RunStatus,
-    Study,
+    StoredStudy,
     task_columns,
 )
 
@@ -29,7 +29,7 @@ MOST_RUNS = 20_000  # of each kind
 MOST_PREVIEWS = 500
 
 
-def find_run(study: Study, kind: str, participant: str, session: int) -> Any:
+def find_run(study: StoredStudy, kind: str, participant: str, session: int) -> Any:
     """The row of a run that is being opened again, or None."""
     rows = study.database.read(
         sa.select(runs).filter_by(kind=kind, participant=participant, session=session)
@@ -42,7 +42,7 @@ def find_run(study: Study, kind: str, participant: str, session: int) -> Any:
 
 
 def enrol(
-    study: Study,
+    study: StoredStudy,
     kind: str,
     participant: str,
     recruitment: Mapping[str, str],
@@ -104,7 +104,7 @@ def enrol(
         return connection.execute(sa.select(runs).where(runs.c.id == row["id"])).one()
 
 
-def _check_room(study: Study, kind: str, statuses: Sequence[RunStatus]) -> None:
+def _check_room(study: StoredStudy, kind: str, statuses: Sequence[RunStatus]) -> None:
     wanted = study.design.experiment.most_participants if kind == PERSON else None
     counted = sum(state.status in COUNTED for state in statuses)
     most = MOST_PREVIEWS if kind == PREVIEW else MOST_RUNS
@@ -112,7 +112,7 @@ def _check_room(study: Study, kind: str, statuses: Sequence[RunStatus]) -> None:
         raise Refused(403, study.screens.experiment.words["full"], "full")
 
 
-def _check_due(study: Study, before: RunStatus | None, session: int) -> Any:
+def _check_due(study: StoredStudy, before: RunStatus | None, session: int) -> Any:
     """The row of the session before, if that was played to its end long enough ago."""
     experiment = study.screens.experiment
     is_played = before and before.run.status in (CLOSING, FINISHED) and before.status != SET_ASIDE
@@ -126,7 +126,7 @@ def _check_due(study: Study, before: RunStatus | None, session: int) -> Any:
     return before.run
 
 
-def _emptiest_condition(study: Study, peers: Sequence[RunStatus]) -> str:
+def _emptiest_condition(study: StoredStudy, peers: Sequence[RunStatus]) -> str:
     """The condition furthest below its share, with ties drawn by lot."""
     names = study.design.condition_names
     counts = Counter(state.run.condition for state in peers if state.status in COUNTED)

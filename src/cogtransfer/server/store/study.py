@@ -45,10 +45,9 @@ class RunStatus(NamedTuple):
     progress: float
     points: float
     failures: int
-    seen_at: float
 
 
-class Study:
+class StoredStudy:
     """A study that has begun. `written` is its design as given, and `design` as it is served."""
 
     def __init__(self, database: Database) -> None:
@@ -188,9 +187,7 @@ class Study:
             elif status in (PLAYING, CLOSING):
                 status = LIVE if seen_at > max(cutoff, row.left_at or 0) else DROPPED
             progress = 1.0 if row.status == FINISHED else (row.next_step or 0) / (row.steps - 1)
-            statuses.append(
-                RunStatus(row, status, progress, row.points or 0.0, row.failures or 0, seen_at)
-            )
+            statuses.append(RunStatus(row, status, progress, row.points or 0.0, row.failures or 0))
         return statuses
 
 

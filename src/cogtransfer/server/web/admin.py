@@ -21,7 +21,7 @@ from cogtransfer.server.runs.responses import Refused
 from cogtransfer.server.screens.screen import Fields
 from cogtransfer.server.store.enrolling import enrol
 from cogtransfer.server.store.schema import runs
-from cogtransfer.server.store.study import PERSON, PILOT, Study
+from cogtransfer.server.store.study import PERSON, PILOT, StoredStudy
 from cogtransfer.server.web.limits import bearer, read_body
 from cogtransfer.server.web.static import GET_OR_HEAD, file_response, page_files
 
@@ -42,7 +42,7 @@ class PaidFile(BaseModel):
     lines: str
 
 
-def admin_routes(study: Study, token: str) -> APIRouter:
+def admin_routes(study: StoredStudy, token: str) -> APIRouter:
     # Cookies are shared between ports, so each study names its own.
     cookie = f"admin-{hashlib.sha256(study.token.encode()).hexdigest()[:8]}"
 
@@ -78,10 +78,8 @@ def admin_routes(study: Study, token: str) -> APIRouter:
 
     @get("/overview")
     def overview(kind: Kind = "person") -> Fields:
-        bonus, curves = (
-            study.design.experiment.bonus,
-            find_family(study.design.family).analysis.curves,
-        )
+        bonus = study.design.experiment.bonus
+        curves = find_family(study.design.family).analysis.curves
         statuses, misses = study.statuses(kind), study.misses()
         bonuses = Bonuses(study, statuses if kind == PERSON else [])
         return {
@@ -152,7 +150,7 @@ def admin_routes(study: Study, token: str) -> APIRouter:
     return router
 
 
-def _set_aside(study: Study, pseudonym: str, wanted: bool) -> Fields:
+def _set_aside(study: StoredStudy, pseudonym: str, wanted: bool) -> Fields:
     is_run = runs.c.pseudonym == pseudonym
     if not pseudonym.isprintable() or not study.database.read(sa.select(runs.c.id).where(is_run)):
         raise Refused(404, "There is no such run.")
@@ -160,7 +158,7 @@ def _set_aside(study: Study, pseudonym: str, wanted: bool) -> Fields:
     return {"set_aside": wanted}
 
 
-def _add_pilot(study: Study, pilot: NewPilot) -> Fields:
+def _add_pilot(study: StoredStudy, pilot: NewPilot) -> Fields:
     """A model plays its trials in compiled code, so it is given their seeds."""
     run = enrol(study, PILOT, pilot.participant, {}, pilot.model)
     opening = study.opening(run.id)

@@ -17,7 +17,7 @@ from cogtransfer.server.screens.screen import Fields
 from cogtransfer.server.screens.wording import EXIT_WORDS
 from cogtransfer.server.store.database import UNAVAILABLE
 from cogtransfer.server.store.enrolling import enrol, find_run
-from cogtransfer.server.store.study import PERSON, PREVIEW, Study
+from cogtransfer.server.store.study import PERSON, PREVIEW, StoredStudy
 from cogtransfer.server.web import recording
 from cogtransfer.server.web.admin import admin_routes
 from cogtransfer.server.web.limits import RateLimit, bearer, read_body
@@ -65,7 +65,7 @@ class Batch(BaseModel):
         return self
 
 
-def build_app(study: Study, admin_token: str) -> FastAPI:
+def build_app(study: StoredStudy, admin_token: str) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     get = partial(app.api_route, methods=GET_OR_HEAD)
     recorder = recording.Recorder(study)

@@ -18,7 +18,7 @@ from uvicorn.supervisors import Multiprocess
 
 from cogtransfer.core.errors import InputError
 from cogtransfer.server.store.database import Database
-from cogtransfer.server.store.study import Study
+from cogtransfer.server.store.study import StoredStudy
 from cogtransfer.server.web.app import build_app
 
 TOKEN_VARIABLE = "COGTRANSFER_ADMIN_TOKEN"
@@ -38,7 +38,7 @@ _SETTINGS: dict[str, Any] = {
 }
 
 
-def admin_token(study: Study) -> str:
+def admin_token(study: StoredStudy) -> str:
     token = os.environ.get(TOKEN_VARIABLE, study.token)
     if len(token) < SHORTEST_TOKEN or not (token.isascii() and token.isalnum()):
         raise InputError(f"{TOKEN_VARIABLE} must be {SHORTEST_TOKEN} or more letters and digits.")
@@ -66,7 +66,7 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def run(app: FastAPI, study: Study, listener: socket.socket, workers: int) -> None:
+def run(app: FastAPI, study: StoredStudy, listener: socket.socket, workers: int) -> None:
     """Serve until interrupted."""
     if workers == 1:
         _shorten_pauses()
@@ -86,7 +86,7 @@ def run(app: FastAPI, study: Study, listener: socket.socket, workers: int) -> No
 
 def worker_app(database: str, starting: Any) -> FastAPI:
     """`starting` counts the workers that are not ready. It has no lock for a dead one to hold."""
-    study = Study(Database(database))
+    study = StoredStudy(Database(database))
     app = build_app(study, admin_token(study))
     _shorten_pauses()
     # After a restart, the first to be ready would otherwise take everyone's connection, for good.
@@ -103,7 +103,7 @@ def _shorten_pauses() -> None:
 
 
 @contextmanager
-def in_background(study: Study) -> Iterator[str]:
+def in_background(study: StoredStudy) -> Iterator[str]:
     """Serve on a free loopback port while the block runs, and yield the address."""
     server = uvicorn.Server(uvicorn.Config(build_app(study, study.token), **_SETTINGS))
     with listen("127.0.0.1", 0) as listener:

@@ -19,7 +19,7 @@ from cogtransfer.server.runs.responses import Refused, StoredResponse
 from cogtransfer.server.runs.timeline import Timeline
 from cogtransfer.server.screens.screen import Fields, ScreenList
 from cogtransfer.server.store.schema import responses, runs, scripts
-from cogtransfer.server.store.study import RESPONSES, Study
+from cogtransfer.server.store.study import RESPONSES, StoredStudy
 from cogtransfer.server.web.batching import Batcher
 from cogtransfer.server.web.limits import RateLimit
 
@@ -68,7 +68,7 @@ class Run:
 class Recorder:
     """Steps runs on the event loop, since a step takes less time than handing it to a thread."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StoredStudy) -> None:
         self._study, self._runs = study, OrderedDict[str, Run]()
         self._read, self._store = Batcher(self._read_all), Batcher(self._store_all)
 

@@ -48,10 +48,9 @@ def guess_columns(draft: Draft, rows: pl.DataFrame) -> Family:
             draft.map_column(name, quoted(title))
     if re.fullmatch(column_pattern(family), "option1_stimulus"):
         _guess_options(draft, trials, titles)
-    for name in (
-        required for required in family.columns if required not in draft.sections["columns"]
-    ):
-        draft.ask(name, f'Name its field under [columns], as {name} = "…", or use [derive].')
+    for name in family.columns:
+        if name not in draft.sections["columns"]:
+            draft.ask(name, f'Name its field under [columns], as {name} = "…", or use [derive].')
     return family
 
 

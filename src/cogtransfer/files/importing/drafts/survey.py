@@ -6,10 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from cogtransfer.files.importing.drafts.usual_names import (
-    likeliest,
-    rank,
-)
+from cogtransfer.files.importing.drafts.usual_names import likeliest, rank
 from cogtransfer.files.importing.formats.records import Records
 from cogtransfer.files.importing.nesting import cells_as_lists
 
