@@ -1,6 +1,7 @@
 """Make a `Dataset` from a sorted table: its people, sessions, stages and missed trials."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -60,7 +61,7 @@ def make_people(
     stage: Integers,
     starts_trial: Flags,
     episode_of: Callable[[Integers], Episode],
-) -> tuple[list[Person], list[str]]:
+) -> tuple[list[Person[Any]], list[str]]:
     """Each person, and notes. `frame` has participant, condition, block_index and choice."""
     grouped, notes = group_by_order(frame)
     answered, block = frame["choice"].is_not_null().to_numpy(), frame["block_index"].to_numpy()
