@@ -150,6 +150,6 @@ def test_misses_up_to_the_cap_are_trials_to_criterion():
 @pytest.mark.parametrize("has_missed_rows", [True, False])
 def test_a_miss_breaks_a_run_to_criterion(has_missed_rows):
     for last, has_stopped in (("11.1", True), ("1.111", False)):
-        warnings = to_criterion("111", last, has_missed_rows=has_missed_rows).warnings
-        assert ("stopped within a stage" in str(warnings)) == has_stopped
-        assert "criterion was not met" not in str(warnings)
+        said = str(to_criterion("111", last, has_missed_rows=has_missed_rows))
+        assert ("stopped within a stage" in said) == has_stopped
+        assert "criterion was not met" not in said

@@ -129,7 +129,9 @@ def learning_table(readings: pl.DataFrame) -> pl.DataFrame:
 def _held_claims(claims: pl.DataFrame) -> Iterator[str]:
     def held(source: str, scale: str) -> str:
         numbers = claims["holds" + SUFFIXES[source, scale]].arg_true() + 1
-        return listed([*map(str, numbers)]) or "none"
+        if numbers.is_empty():
+            return "none"
+        return f"claim{'s' * (len(numbers) > 1)} {listed([*map(str, numbers)])}"
 
     for source, lead in (
         (TUNED, f"Of Malloy et al.'s {len(claims)} claims, in our reading with tuned parameters"),

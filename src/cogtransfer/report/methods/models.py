@@ -58,7 +58,7 @@ def model_methods(
         lines = [f"{model.description.rstrip('.')}."] if model.description else []
         lines += without_repeats(rules, model.name, first_with)
         if declared:
-            lines += ["Its parameters:", *without_repeats(declared, model.name, first_with)]
+            lines += ["Its parameters:", *declared]
         methods[f"The model {model.name}"] = "\n".join(lines)
     return methods
 
@@ -170,13 +170,8 @@ def without_repeats(parts: Iterable[str], model: str, first_with: dict[str, str]
     new, repeats = [], dict[str, list[str]]()
     for part in parts:
         if part in first_with and (label := LABEL.match(part)):
-            repeats.setdefault(first_with[part], []).append(label[0])
+            repeats.setdefault(first_with[part], []).append(f'"{label[0].strip()}"')
         else:
             new.append(part)
             first_with[part] = model
-    references = []
-    for source, labels in repeats.items():
-        is_parameter = labels[0].startswith(" ")
-        names = [label.strip() if is_parameter else f'"{label.strip()}"' for label in labels]
-        references.append(f"{'  ' * is_parameter}{listed(names)}: as for {source} above.")
-    return references + new
+    return [f"{listed(labels)}: as for {source} above." for source, labels in repeats.items()] + new
