@@ -93,6 +93,15 @@ def test_stages_that_end_at_a_criterion_are_fitted_but_not_judged():
     assert "seem to end at a criterion" in str(result)
 
 
+def test_a_hidden_target_among_many_options_is_judged_only_if_the_table_names_it():
+    held = {"learning_rate": 0.2, "decay": 0.4, "inverse_temperature": 10, "lapse": 0}
+    design = {"based_on": "dimensions", "blocks": 10, "contrasts": []}
+    table = cogtransfer.simulate(design, "frl", participants=30, set=held).table.drop("^outcome.$")
+    assert not cogtransfer.fit(table, "frl", set=held)["checks"]["misses"].any()
+    hidden = cogtransfer.fit(table.drop("correct_choice"), "frl", set=held)
+    assert "too few options were tried" in str(hidden)
+
+
 @pytest.mark.slow
 def test_a_family_that_cannot_play_its_tables_is_fitted_with_the_reason(gonogo, tmp_path):
     result = cogtransfer.fit(cogtransfer.simulate("go-to-win", participants=2), out=tmp_path)

@@ -63,13 +63,13 @@ def _described_curves(
     measures: Measures, columns: Sequence[str], curves: pl.DataFrame
 ) -> Iterator[Picture]:
     """Everyone's curves of the first measure and of time, and the first's for each column."""
-    others, first = [name for name in columns if name != "stage"], curves["measure"].first()
+    others, first = [name for name in columns if name != "stage"], str(curves["measure"].first())
     wanted = [(first, None), *((first, name) for name in others), ("rt_ms", None)]
     for measure, name in dict.fromkeys(wanted):
         rows = split_by(curves, others, [name] if name else []).filter(measure=measure)
         rows = rows.with_columns((pl.col(name) if name else pl.lit(PEOPLE)).alias(SOURCE))
         if 0 < rows[SOURCE].n_unique() <= len(MARKERS):
-            label, by = NAMES[str(measure)].capitalize(), f" by {name}" if name else ""
+            label, by = NAMES[measure].capitalize(), f" by {name}" if name else ""
             caption = f"{label}{by}. Any bands are 95% intervals over participants."
             figure = curves_figure(rows, measures.step_name, label)
             yield Picture(f"curves-{measure}{by}", caption, figure)

@@ -30,9 +30,10 @@ POOLS = {
 }
 LAST_RESORTS = [OPTION, ["stage", "right"], ["is_offered"]]
 MOST_BORROWED = 0.15  # of all outcomes, from pools that may pay otherwise
+STREAKY, SURE = 0.03, 4  # a correlation, and its standard errors
 UNKNOWN = (
-    "payoffs differ between people or over time, and too many options were never tried. Say what "
-    "they would have paid, in columns outcome1, outcome2…, or add a column correct_choice."
+    "payoffs differ between people or over time, and too few options were tried to tell how. Say "
+    "what they would have paid, in columns outcome1, outcome2…, or add a column correct_choice."
 )
 
 
@@ -74,7 +75,8 @@ class Outcomes:
                 f"{count / total:.0%} were drawn from that option's own outcomes {scope}, or from "
                 "a wider pool if it had none"
             )
-            if wider[0] != EVERYONE and count - filled[0] > MOST_BORROWED * total:
+            is_sparse = count - filled[0] > MOST_BORROWED * total
+            if _has_streaks(known) if wider[0] == EVERYONE else is_sparse:
                 self.doubt = UNKNOWN
         self.method = "Models played each person's own trials, for the table's outcomes."
         if sources:
@@ -197,6 +199,16 @@ def _pools(options: pl.DataFrame, known: pl.DataFrame, keys: Sequence[str]) -> P
     found = options.join(runs, keys, "left", maintain_order="left")["start", "size"].fill_null(0)
     outcomes = pools["outcome"].explode(empty_as_null=False).to_numpy()
     return Pools(outcomes, found["start"].to_numpy(), found["size"].to_numpy())
+
+
+def _has_streaks(known: pl.DataFrame) -> bool:
+    """Whether luck seems to last from trial to trial, as if the shared pools hid payoffs."""
+    luck = pl.col("outcome") - pl.mean("outcome").over(EVERYONE)
+    trial = ["person", "block", "stage", "position"]
+    trials = known.with_columns(luck=luck).unique(trial, keep="first", maintain_order=True)
+    last = pl.col("luck").shift().over("person", "block")
+    correlation = trials.select(pl.corr("luck", last).fill_nan(0).fill_null(0)).item()
+    return bool(correlation > max(STREAKY, SURE / math.sqrt(len(trials))))
 
 
 def _prediction_errors(known: pl.DataFrame) -> Floats:

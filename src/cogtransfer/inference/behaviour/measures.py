@@ -140,6 +140,9 @@ class Measures:
 def stated_accuracy(data: Dataset) -> Floats:
     """The column `correct` by row, or all NaN if it holds anything but yes and no."""
     words = dict.fromkeys(["1", "true", "yes"], 1.0) | dict.fromkeys(["0", "false", "no"], 0.0)
-    cells = data.table.labels("correct").str.to_lowercase()
+    try:
+        cells = data.table.labels("correct").str.to_lowercase()
+    except InputError:  # a spreadsheet's error in it must not stop a fit
+        return np.full(len(data.frame), np.nan)
     flags = cells.replace_strict(words, default=None, return_dtype=pl.Float64)
     return flags.to_numpy() if flags.count() == cells.count() else np.full(len(cells), np.nan)
