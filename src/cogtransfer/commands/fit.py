@@ -118,8 +118,8 @@ def _check_arguments(given: options.Arguments) -> None:
         raise unknown("holdout", str(given["holdout"]), ["block", "stage"])
     if given["explore"] and given["effect"]:
         raise InputError(
-            "--explore cannot be combined with --effect. Explore first, and then give the sum that "
-            "it names as --model."
+            "--explore cannot be combined with an --effect between people. Explore first, and then "
+            "give the sum that it names as --model."
         )
     if given["by_condition"] and given["method"] != "hierarchical":
         raise InputError("--by-condition needs --method hierarchical.")
