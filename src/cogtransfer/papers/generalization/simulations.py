@@ -90,7 +90,7 @@ def reproduce(
     others = claims["holds"][1:]
     findings = [
         f"Franklin & Frank's contrasts: {claims['evidence'][0]}.",
-        f"Of Franklin & Frank's {len(others)} other claims about agents, {others.sum()} hold.",
+        f"Franklin & Frank's other claims about agents: {others.sum()} of {len(others)} hold.",
     ]
     for claim, holds, evidence in verdicts[1:]:
         findings.append(Detail(f"{'Holds' if holds else 'Not supported'}: {claim} ({evidence})."))

@@ -15,13 +15,12 @@ from cogtransfer.inference.intervals import DRAWS, ROUNDS
 from cogtransfer.inference.optimise.search import MOST_STARTS
 from cogtransfer.inference.optimise.space import SAME_COST
 from cogtransfer.inference.wording import counted, exact, listed, origin
-from cogtransfer.report.methods.models import model_methods
+from cogtransfer.report.methods.models import NORMAL_SCALE, model_methods
 
 SEARCH = (
     f"Each optimum was sought from up to {MOST_STARTS} starts, until the best had been found again "
     f"to within {SAME_COST} log units."
 )
-NORMAL_SCALE = "Each parameter is the stated function of a variable z, cut to the stated range."
 ESTIMATORS = {
     "ml": "Each participant was fitted by maximum likelihood, within the stated ranges.",
     "map": f"{NORMAL_SCALE} Each participant's estimate is the posterior mode of z, under the "

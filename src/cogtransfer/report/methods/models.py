@@ -18,6 +18,7 @@ from cogtransfer.inference.wording import exact, listed
 # How the free parameters got their values. Under "population" they were fitted people's.
 Use = Literal["ml", "map", "hierarchical", "bayes", "simulation", "population"]
 
+NORMAL_SCALE = "Each parameter is the stated function of a variable z, cut to the stated range."
 LINKS = {
     IDENTITY: "z",
     LOG: "exp(z)",

@@ -10,8 +10,8 @@ from cogtransfer.core.model import Model
 from cogtransfer.inference.wording import counted, exact, listed
 from cogtransfer.planning import design_search, recovery
 from cogtransfer.planning.fitted_people import DRAWS_A_PERSON, origin
-from cogtransfer.report.methods.fitting import ESTIMATORS, EVIDENCE, NORMAL_SCALE, SEARCH
-from cogtransfer.report.methods.models import model_methods
+from cogtransfer.report.methods.fitting import ESTIMATORS, EVIDENCE, SEARCH
+from cogtransfer.report.methods.models import NORMAL_SCALE, model_methods
 
 
 def design_method(design: Design, with_contrasts: bool = True) -> str:

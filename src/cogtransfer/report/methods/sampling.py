@@ -8,8 +8,7 @@ from cogtransfer.inference.bayes.results import sampled
 from cogtransfer.inference.bayes.run import FEWEST_ROUNDS, HIGHEST_R_HAT, LOWEST_ESS, WARMUP
 from cogtransfer.inference.estimates import Estimates
 from cogtransfer.inference.wording import exact, listed
-from cogtransfer.report.methods.fitting import NORMAL_SCALE
-from cogtransfer.report.methods.models import normal
+from cogtransfer.report.methods.models import NORMAL_SCALE, normal
 
 
 def sampling_methods(fitted: Sequence[Estimates], arguments: Mapping[str, Any]) -> dict[str, str]:
