@@ -53,7 +53,7 @@ def test_two_commands_share_a_folder_and_each_replaces_its_own(run):
     assert run(f"{power} --no-report")[0] == run(FIT)[0] == 0
     left = {path.name for path in Path("results").rglob("*.*")}
     tables = {"fits.csv", "comparison.csv", "groups.csv", "power.csv", "sample_sizes.csv"}
-    assert left == tables | {"run.json", "power-run.json"}
+    assert left == tables | {"checks.csv", "run.json", "power-run.json"}
 
 
 @pytest.mark.parametrize("other", ["same.csv", "./same.csv", "SAME.csv"])
