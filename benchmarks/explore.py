@@ -10,7 +10,7 @@ from collections import Counter
 import cogtransfer
 
 PEOPLE = 15  # in each of the design's two conditions
-PAIRS = "delta + habit + side", "delta + stickiness + asymmetry", "delta + side + forgetting"
+PAIRS = "delta + habit + side", "delta + stickiness + asymmetry"
 
 
 def show(truth, seeds):
