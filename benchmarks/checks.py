@@ -30,9 +30,9 @@ def true_model(seed, people=20):
     return cogtransfer.simulate(PAIRS, "delta", participants=people, seed=seed, jobs=1).table
 
 
-def guessing(where, seed):
+def guessing(where, seed, people=20):
     """People who guess on half of the trials `where`."""
-    table = true_model(seed)
+    table = true_model(seed, people)
     guesses, sides = np.random.default_rng(seed).integers(2, size=(2, len(table)))
     choice = pl.when(where & pl.Series(guesses == 1)).then(pl.Series(sides + 1)).otherwise("choice")
     reward = pl.when(choice == 1).then("outcome1").otherwise("outcome2")
@@ -52,6 +52,10 @@ CASES = {  # each with its share of the studies
     "guessing late in learning": (
         0.2,
         lambda seed: guessing(pl.col("trial").is_between(26, 50), seed),
+    ),
+    "the same, 80 people": (
+        0.1,
+        lambda seed: guessing(pl.col("trial").is_between(26, 50), seed, 80),
     ),
 }
 
