@@ -35,22 +35,23 @@ def additive(**gains):
 
 
 def test_a_term_that_gains_unreliably_is_in_the_best_sum_but_not_the_chosen_one():
-    found = search(additive(habit=3, side=2, lapse=0.2), TERMS)
+    found = search(additive(habit=3, side=2, lapse=0.2), TERMS, True)
     assert found.best == {"habit", "side", "lapse"}
     assert found.chosen == {"habit", "side"}
 
 
 def test_terms_that_exclude_each_other_are_never_combined():
-    found = search(additive(asymmetry=2, confirmation=4), TERMS)
+    found = search(additive(asymmetry=2, confirmation=4), TERMS, True)
     assert found.chosen == {"confirmation"}
     assert not any({"asymmetry", "confirmation"} <= added for added in found.scores)
 
 
 def test_a_clear_gain_allows_for_the_terms_tried_and_is_not_tiny():
     gains = np.tile([1.4, -0.6], 15)  # t(29) = 2.15, so p = 0.02
-    assert is_clear(gains, 1) and not is_clear(gains, 7)
-    assert not is_clear(np.full(30, 0.01), 1)
-    assert is_clear(np.array([6.0]), 7) and not is_clear(np.array([4.0]), 7)
+    assert is_clear(gains, 1, False) and not is_clear(gains, 7, False)
+    assert is_clear(gains, 7, True)  # evidence allows for the terms by its size
+    assert not is_clear(np.full(30, 0.01), 1, True)
+    assert is_clear(np.array([6.0]), 7, True) and not is_clear(np.array([4.0]), 7, True)
 
 
 @pytest.mark.slow

@@ -47,7 +47,7 @@ def explore(scorer: Scorer, base: Model) -> Exploration:
         return scorer.scores(_sum_model(base, terms, added), people)
 
     def search_among(people: People) -> Search:
-        return search(lambda added: score(added, people), terms)
+        return search(lambda added: score(added, people), terms, not scorer.splits)
 
     criterion = criterion_name(scorer.method, bool(scorer.splits))
     found = search_among(scorer.everyone)
@@ -149,12 +149,13 @@ def methods(explored: Sequence[Exploration], fitted_by: str) -> str:
         f"on {result.base.name}, {', '.join(term.name for term in result.terms) or 'none'}"
         for result in explored
     )
+    level = f"{ALPHA:g} / K" if "held-out" in explored[0].criterion else f"{ALPHA:g}"
     text = (
         f"These terms were tried: {tried}. Sums were fitted by {fitted_by} and compared by "
         f"{explored[0].criterion}. One term at a time was added or dropped, until no step gained. "
         "The sum with the fewest terms that no other clearly beat was chosen. With K terms, a "
         f"clear lead was over ln({1 / ALPHA:g} K) log units in total, and either that large in "
-        f"every participant or significant in a one-sided paired t test at {ALPHA:g} / K."
+        f"every participant or significant in a one-sided paired t test at {level}."
     )
     if any(result.halves for result in explored):
         text += (

@@ -22,13 +22,13 @@ class Search(NamedTuple):
     chosen: Sum
 
 
-def search(score: Callable[[Sum], Floats], terms: Sequence[Term]) -> Search:
+def search(score: Callable[[Sum], Floats], terms: Sequence[Term], is_evidence: bool) -> Search:
     """Climb from the base, adding or dropping one term at a time, until no step gains."""
     tried: dict[Sum, Floats] = {}
     untried = [BASE]
     while untried:
         tried |= {added: score(added) for added in dict.fromkeys(untried)}
-        found = _choose(tried, len(terms))
+        found = _choose(tried, len(terms), is_evidence)
         steps = [
             *(_with_term(found.best, term, terms) for term in terms),
             *(added - {term.name} for added in (found.best, found.chosen) for term in terms),
@@ -37,18 +37,19 @@ def search(score: Callable[[Sum], Floats], terms: Sequence[Term]) -> Search:
     return found
 
 
-def is_clear(gains: Floats, n_terms: int) -> bool:
-    """Whether a gain is too large for luck, with Bonferroni's correction for the terms tried.
+def is_clear(gains: Floats, n_terms: int, is_evidence: bool) -> bool:
+    """Whether a gain is large in total, and either large in each person or reliable across people.
 
-    It must be strong evidence in total, and either that in each person or reliable across people.
+    A Bayes factor of 20 K arises by luck at most once in 20 K, so that alone allows for trying K
+    terms. A held-out gain has no such bound, so there the t test takes Bonferroni's correction.
     """
-    alpha = ALPHA / max(n_terms, 1)
-    strong = -math.log(alpha)  # odds of 20 to 1, for each term
+    corrected = ALPHA / max(n_terms, 1)
+    strong, alpha = -math.log(corrected), ALPHA if is_evidence else corrected
     margin = special.stdtrit(len(gains) - 1, 1 - alpha) * standard_error(gains)
     return bool(gains.sum() > strong and (gains.min() > strong or gains.sum() > margin))
 
 
-def _choose(tried: dict[Sum, Floats], n_terms: int) -> Search:
+def _choose(tried: dict[Sum, Floats], n_terms: int, is_evidence: bool) -> Search:
     # A sum that fits nobody must not take the others' comparison with it.
     tried = {added: of_sum for added, of_sum in tried.items() if _counts(added, of_sum)}
     is_shared = np.isfinite([*tried.values()]).all(axis=0)
@@ -57,7 +58,9 @@ def _choose(tried: dict[Sum, Floats], n_terms: int) -> Search:
     unbeaten = [
         added
         for added in ranked
-        if not any(is_clear(other - scores[added], n_terms) for other in scores.values())
+        if not any(
+            is_clear(other - scores[added], n_terms, is_evidence) for other in scores.values()
+        )
     ]
     return Search(scores, ranked[0], min(unbeaten, key=len))
 
