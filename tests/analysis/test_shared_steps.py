@@ -191,7 +191,23 @@ SHARED_CUE = DESIGNS["gonogo"] | {
 }
 
 
-def test_a_cell_that_would_pool_conditions_within_people_is_refused():
+def test_a_cell_within_people_has_only_the_trials_of_its_condition():
+    table = cogtransfer.simulate(SHARED_CUE, participants=4).table
+    table = table.filter(pl.col("trial") % 7 > 0)
+    easy = accuracies(table.filter(condition="easy"))
+    effects = cogtransfer.analyze(table, SHARED_CUE, jobs=1)["effects"]
+    expected = (easy["go-to-win"] - easy["no-go-to-win"]).mean()
+    assert effects["mean"].item() + effects["chance"].item() == pytest.approx(expected)
+
+
+def test_a_cell_that_would_pool_conditions_within_people_is_refused(monkeypatch):
+    design_class = find_family("gonogo").design
+    weights = design_class.cell_weights
+
+    def pooled(design, contrast, cell):
+        return weights(design, contrast, cell.model_copy(update={"condition": None}))
+
+    monkeypatch.setattr(design_class, "cell_weights", pooled)
     table = cogtransfer.simulate(SHARED_CUE, participants=4).table
     refusal = "scores the cell 'easy, go-to-win' together with the condition 'hard'"
     with pytest.raises(InputError, match=refusal):

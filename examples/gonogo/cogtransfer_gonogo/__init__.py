@@ -23,6 +23,7 @@ class Episode(NamedTuple):
     """One participant's trials."""
 
     cue: np.ndarray
+    condition: np.ndarray  # its index, if conditions are within people, and otherwise 0
     outcomes: np.ndarray  # [trial, action]: what each would pay; empty for people
     action: np.ndarray
     reward: np.ndarray
@@ -44,7 +45,7 @@ def new_episode(cue, outcomes, n_cues):
     cue, outcomes = np.array(cue, np.int64), np.array(outcomes, np.float64).reshape(-1, 2)
     action, reward = np.zeros(len(cue), np.int64), np.zeros(len(cue))
     inputs, session_ends = np.empty((len(cue), 0)), np.array([len(cue)])
-    return Episode(cue, outcomes, action, reward, inputs, session_ends, n_cues)
+    return Episode(cue, np.zeros_like(cue), outcomes, action, reward, inputs, session_ends, n_cues)
 
 
 def describe(episode, record):
@@ -95,16 +96,22 @@ class Design(plugin.CounterbalancedDesign):
         for name, cues in self.conditions.items():
             if not cues or not set(cues) <= set(self.cues) or len(cues) != self.cues_a_block:
                 raise ValueError(f"Condition '{name}' must list known cues, as many as the others.")
+        shown = set().union(*self.conditions.values()) or self.cues
         for contrast in self.contrasts:
             contrast.check(list(self.conditions))
             for cell in contrast.plus + contrast.minus:
-                if cell.cue not in self.conditions.get(cell.condition, self.cues):
+                if cell.cue not in self.conditions.get(cell.condition, shown):
                     raise ValueError(f"Contrast '{contrast.name}' has no such cue: '{cell.title}'.")
         return self
 
     @property
     def cues_a_block(self):
         return max(map(len, self.conditions.values()), default=len(self.cues))
+
+    @property
+    def scored_apart(self):
+        """The conditions that one person has separate scores for."""
+        return list(self.conditions) if self.within else [None]
 
     @property
     def n_trials(self):
@@ -120,26 +127,40 @@ class Design(plugin.CounterbalancedDesign):
         is_valid = random.random(len(cue)) < self.validity
         is_better = (go[:, None] == [NO_GO, GO]) == is_valid[:, None]
         worse = np.where(wins, 0, -1)
-        return new_episode(cue, worse[:, None] + is_better, len(self.cues))
+        episode = new_episode(cue, worse[:, None] + is_better, len(self.cues))
+        if self.within:
+            order = [self.scored_apart.index(met) for met in self.met_in(condition)]
+            episode.condition[:] = np.repeat(order, self.repeats * self.cues_a_block)
+        return episode
 
     def cell_weights(self, contrast, cell):
-        """`accuracy` has one score a cue. So within people, cogtransfer refuses a cell whose cue
-        another condition shares. To allow it, give each condition scores of its own."""
-        shown = self.conditions.get(cell.condition, self.cues)
-        return np.array([name == cell.cue and name in shown for name in self.cues], np.float64)
+        """[condition, cue]. A cell that names no condition averages all that have its cue."""
+        weights = np.zeros((len(self.scored_apart), len(self.cues)))
+        for row, name in enumerate(self.scored_apart):
+            is_named = name is None or cell.condition in (None, name)
+            if is_named and cell.cue in self.conditions.get(name, self.cues):
+                weights[row, list(self.cues).index(cell.cue)] = 1
+        return weights / (weights.sum() or 1)
 
 
 def accuracy(design, condition, episode):
-    """The share of right actions for each cue, or NaN if it has no trials. Contrasts use these."""
+    """The share of right actions for each condition and cue, or NaN if it has no trials."""
     right = np.array([kind.go for kind in design.cues.values()])[episode.cue]
-    trials = np.bincount(episode.cue, minlength=len(design.cues))
-    hits = np.bincount(episode.cue, episode.action == right, minlength=len(design.cues))
+    score = episode.condition * len(design.cues) + episode.cue
+    n_scores = len(design.scored_apart) * len(design.cues)
+    trials = np.bincount(score, minlength=n_scores)
+    hits = np.bincount(score, episode.action == right, minlength=n_scores)
     return hits / np.where(trials, trials, np.nan)
 
 
 def renumber(design, data, episode):
-    """A table numbers its cues alphabetically, but `accuracy` needs the design's numbers."""
-    return episode._replace(cue=data.renumber("cue", episode.cue, list(design.cues)))
+    """A table numbers its labels alphabetically, but `accuracy` needs the design's numbers."""
+    cue, condition = data.renumber("cue", episode.cue, list(design.cues)), episode.condition
+    if design.within:
+        return episode._replace(
+            cue=cue, condition=data.renumber("condition", condition, design.scored_apart)
+        )
+    return episode._replace(cue=cue, condition=np.zeros_like(condition))
 
 
 # The table
@@ -172,13 +193,16 @@ def read(table):
     table.refuse(~go.is_in([NO_GO, GO]), "go must be 1 or 0, or empty if it was missed.", "go")
     table.refuse(go.is_null() != reward.is_null(), "fill in both go and reward, or neither.")
     cues, codes = np.unique(table.labels("cue", required=True), return_inverse=True)
+    conditions, met = np.unique(table.labels("condition").fill_null(""), return_inverse=True)
+    labels = {"cue": list(cues), "condition": list(conditions)}
 
     def episode_of(rows):
         episode = new_episode(codes[rows], [], len(cues))
         episode.action[:], episode.reward[:] = go[rows], reward[rows]
+        episode.condition[:] = met[rows]
         return episode
 
-    return plugin.make_dataset("gonogo", table, block, go, reward, episode_of, {"cue": list(cues)})
+    return plugin.make_dataset("gonogo", table, block, go, reward, episode_of, labels)
 
 
 # The model: Q-learning, with a Pavlovian pull toward going when the cue promises reward
