@@ -7,6 +7,12 @@ import pytest
 import cogtransfer
 from cogtransfer.bandit.models.delta import model as delta
 from cogtransfer.cli import main
+from cogtransfer.inference.explore.exploration import (
+    Exploration,
+    exploration_tables,
+    finding,
+    with_caveat,
+)
 from cogtransfer.inference.explore.stepwise import is_clear, search
 
 TERMS = [*delta.known_terms.values()]
@@ -38,6 +44,22 @@ def test_a_term_that_gains_unreliably_is_in_the_best_sum_but_not_the_chosen_one(
     found = search(additive(habit=3, side=2, lapse=0.2), TERMS, True)
     assert found.best == {"habit", "side", "lapse"}
     assert found.chosen == {"habit", "side"}
+
+
+def test_a_sum_that_fails_for_one_person_does_not_win_by_being_short():
+    usual, failure = additive(habit=2, side=2), np.r_[-900, np.zeros(29)]
+    found = search(lambda added: usual(added) + failure * ("forgetting" in added), TERMS, True)
+    assert found.chosen == {"habit", "side"} and not found.tied
+
+
+def test_sums_that_are_as_short_and_as_unbeaten_are_named():
+    usual = additive(habit=3, stickiness=2.9)
+    found = search(lambda added: usual(added) - 4 * ({"habit", "stickiness"} <= added), TERMS, True)
+    result = Exploration(delta, "evidence", TERMS, found)
+    assert finding(result).endswith("not clearly beaten either: delta + stickiness.")
+    explored = exploration_tables([result])["explored"]
+    assert explored["chosen", "tied_with"].row(0) == ("delta + habit", "delta + stickiness")
+    assert "chosen on these same people" in with_caveat([result], "delta + habit is best.")
 
 
 def test_terms_that_exclude_each_other_are_never_combined():

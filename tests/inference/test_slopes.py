@@ -12,6 +12,8 @@ import cogtransfer
 from cogtransfer import InputError
 from cogtransfer.bandit.models import delta
 from cogtransfer.core.priors import IDENTITY, LOG, LOGIT, PROBIT, SOFTPLUS, Prior
+from cogtransfer.files.tables.reading import read_data
+from cogtransfer.inference.slopes.reading import split_effects
 
 SLOPE = "inverse_temperature__stage__late_2"
 BY_STAGE = {"effect": "inverse_temperature ~ stage", "jobs": 1}
@@ -168,7 +170,7 @@ def test_sampling_has_slopes_beside_effects_between_people():
         ("extra", pl.col("choice").replace_strict({1: "f", 2: "j"}), "gives away"),
         ("extra", pl.col("correct") * 5, "gives away"),
         ("extra", pl.col("stage").replace("start", "a").replace("a", None), "constant within"),
-        ("extra", pl.when(pl.col("trial") > 1).then(pl.col("trial") % 2), "empty on a trial"),
+        ("C(extra)", pl.when(pl.col("trial") > 1).then(pl.col("trial") % 2), "empty on a trial"),
         ("extra", pl.col("pupil").fill_null(-999), "code for a missing extra"),
         ("extra", 20 + (pl.int_range(pl.len()) == 7), "for only 1 of 4 people"),
         ("stage + extra", pl.col("stage"), "collinear"),
@@ -185,6 +187,83 @@ def test_columns_that_would_mislead_are_refused(table, right, column, message):
             method="map",
             effect=f"learning_rate ~ {right}",
         )
+
+
+def read_effect(table, column, name="extra"):
+    data = read_data(table.with_columns(column.alias(name)))
+    return split_effects(f"learning_rate ~ {name}", data, None)
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    """Symbols in either order, with rewards that never repeat, and no column `correct`."""
+    random, count = np.random.default_rng(0), 240
+    first = random.integers(4, size=count)
+    columns = {
+        "participant": np.repeat(["p1", "p2", "p3"], 80),
+        "block": 1,
+        "trial": np.tile(np.arange(80) + 1, 3),
+        "option1_symbol": [f"s{symbol}" for symbol in first],
+        "option2_symbol": [f"s{symbol ^ 1}" for symbol in first],
+        "choice": random.integers(2, size=count) + 1,
+        "reward": random.normal(size=count),
+        "stake": random.choice([1, 5], count),
+    }
+    return pl.DataFrame(columns)
+
+
+def test_a_column_that_follows_from_the_choice_or_the_reward_is_refused(pairs):
+    chose_better = pl.col("option1_symbol").is_in(["s0", "s2"]) == (pl.col("choice") == 1)
+    counterbalanced = chose_better ^ (pl.col("participant") == "p2")
+    for leak in (chose_better, counterbalanced, pl.col("reward") > 0):
+        with pytest.raises(InputError, match="gives away"):
+            read_effect(pairs, leak.cast(int))
+    with pytest.raises(InputError, match="gives away"):
+        read_effect(pairs.with_columns(pl.col("reward").round()), pl.col("reward").round() == 0)
+    with pytest.raises(InputError, match="gives away"):
+        read_effect(pairs, pl.col("stake"), "acc")
+
+
+def test_a_column_that_is_known_before_the_choice_is_accepted(pairs):
+    is_rich = pl.col("option1_symbol").is_in(["s0", "s1"])
+    assert read_effect(pairs.with_columns(pl.col("reward") + 20 * is_rich), is_rich).slopes
+    staked = pairs.with_columns(pl.col("reward").sign() * pl.col("stake"))
+    assert read_effect(staked, pl.col("stake")).slopes
+    lagged = read_effect(pairs, (pl.col("reward") > 0).cast(int).shift().over("participant"))
+    assert not lagged.slopes[0].level and "empty on 3 of 240" in lagged.warnings[0]
+
+
+def test_doubtful_numbers_are_warned_of(pairs, table):
+    times = pl.when(pl.int_range(pl.len()) == 5).then(357_504).otherwise(500 + pl.col("trial"))
+    far, late = read_effect(pairs, times, "rt_ms").warnings
+    assert "reaches 357,504" in far and "not known before the choice" in late
+    result = cogtransfer.replay(table, "delta", set={"learning_rate__pupil": 0.001}, jobs=1)
+    assert "is centred on 0" in result.warnings[0]
+
+
+def test_a_slope_with_no_effect_is_not_reported_as_a_null_result(table):
+    is_last = pl.col("trial") == pl.col("trial").max()  # nothing that is learned there is used
+    effect = "learning_rate + inverse_temperature ~ last"
+    table = table.with_columns(last=is_last.cast(int))
+    result = cogtransfer.fit(table, "delta", method="map", effect=effect, jobs=1)
+    assert result["slopes"]["low"].is_null().to_list() == [True, False]
+    assert "learning_rate__last__1 cannot be measured on these trials" in str(result)
+    assert "needs 3 people" not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"effect": "learning_rate = stage"}, "then ~"),
+        ({"model": "habit + delta"}, "goes after a model"),
+        ({"effect": "habit ~ stage"}, r'--model "delta \+ habit"'),
+        ({"effect": "learning_rate ~ stage", "set": {"learning_rate": 0.3}}, "--set holds"),
+        ({"baseline": "chance"}, "called random"),
+    ],
+)
+def test_slips_get_their_remedy(table, arguments, message):
+    with pytest.raises(InputError, match=message):
+        cogtransfer.fit(table, **{"model": "delta", "method": "map"} | arguments)
 
 
 def test_a_stage_cannot_be_held_out_from_its_own_effect(table):

@@ -9,6 +9,7 @@ import numpy as np
 from cogtransfer.commands import options
 from cogtransfer.commands.job import Job
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.inputs import far_centres
 from cogtransfer.core.model import Model
 from cogtransfer.core.slopes import Slope
 from cogtransfer.files.models import check_settings, with_settings
@@ -39,7 +40,9 @@ def choose_models(
     sums = [base + term for base in models for term in addable_terms(base) if arguments["explore"]]
     check_settings([*models, *sums, *baselines], settings)
     configure = partial(_configured, settings, slopes)
-    require_parameters([*map(configure, [*models, *sums, *baselines])], slopes)
+    configured = [*map(configure, [*models, *sums, *baselines])]
+    require_parameters(configured, slopes, arguments["effect"], settings)
+    job.warnings += far_centres(data.table, configured)
     explored = _explore(job, data, models, configure, arguments) if arguments["explore"] else []
     if explored:
         models = [result.base for result in explored]

@@ -29,7 +29,12 @@ from cogtransfer.inference.compare.holdout import (
 from cogtransfer.inference.compare.pairs import pair_findings, predicted_pairs
 from cogtransfer.inference.contrast import contrast
 from cogtransfer.inference.estimates import Estimates, Estimator, Method, estimate, fit_dataset
-from cogtransfer.inference.explore.exploration import Exploration, exploration_tables, finding
+from cogtransfer.inference.explore.exploration import (
+    Exploration,
+    exploration_tables,
+    finding,
+    with_caveat,
+)
 from cogtransfer.inference.fitting import Fitter
 from cogtransfer.inference.optimise.standard_rewards import coding_warnings
 from cogtransfer.inference.slopes import group
@@ -153,7 +158,7 @@ def compare_models(
         lines[at:at] = by_direction
     if plan.explored:
         tables |= exploration_tables(plan.explored)
-        lines[:0] = map(finding, plan.explored)
+        lines = [*map(finding, plan.explored), *map(partial(with_caveat, plan.explored), lines)]
     return tables, lines
 
 

@@ -13,6 +13,7 @@ from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, find_family
+from cogtransfer.core.inputs import far_centres
 from cogtransfer.core.messages import Count, Detail
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
@@ -165,6 +166,8 @@ class Job:
         table = self.parameters(parameters)
         models, notes = read_populations(table, family, task.traits, named, set or {})
         require_same_rewards(table, task)
+        if isinstance(task, Dataset):
+            self.warnings += far_centres(task.table, models)
         self.warnings += notes
         if not given:
             names = ", ".join(model.name for model in models)
@@ -184,7 +187,7 @@ class Job:
         else:
             models = [*map(design.reward_scale().rescale, self.models(given, design, set))]
         for model in models:
-            check_design_inputs(design, model)
+            self.warnings += check_design_inputs(design, model)
         return models
 
     def stream(self, parts: Iterable[pl.DataFrame]) -> dict[str, pl.DataFrame]:

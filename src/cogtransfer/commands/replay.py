@@ -26,6 +26,7 @@ def replay(
         The rows as `result.table`, in order of participant and trial.
     """
     from cogtransfer.commands.job import Job
+    from cogtransfer.core.inputs import far_centres
     from cogtransfer.core.running.simulation import trouble
     from cogtransfer.files.parameters.assignments import Assignment, read_assignments
     from cogtransfer.files.tables.writing import check_table_name
@@ -54,6 +55,7 @@ def replay(
             table = job.parameters(parameters)
             assignments, notes = read_assignments(table, dataset, given, set or {})
             job.warnings += notes
+        job.warnings += far_centres(dataset.table, (one.model for one in assignments))
         replayed = Replayed(dataset, assignments)
         tables = job.stream(replayed.parts(job.runner, as_numbers=job.out is None))
         findings = [

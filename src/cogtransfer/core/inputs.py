@@ -1,7 +1,7 @@
 """Read a model's `inputs` from a table: columns of numbers, and indicators such as stage=test."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from cogtransfer.core.table import Table
 # Columns that give away a choice or its outcome, in any family's table.
 OUTCOME_COLUMNS = r"reward|outcome_?\d+|(expected|chance)_reward|choice|correct(_choice)?"
 COUNTING_COLUMNS = ("participant", "session", "block", "trial", "step")
+FAR_CENTRE = 2  # SDs outside the range of a column
 
 
 def level_name(label: str) -> str:
@@ -57,6 +58,22 @@ def check_inputs(table: Table, model: Model, family_columns: Sequence[str]) -> N
         if level:
             levels = _levels(table, column).drop_nulls().unique(maintain_order=True)
             require_known(f"{table.source}, for {effect.slope}", column, [level], levels)
+
+
+def far_centres(table: Table, models: Iterable[Model]) -> list[str]:
+    """A warning for each slope that is centred far from all the numbers in its column."""
+    warnings = []
+    for effect in dict.fromkeys(effect for model in models for effect in model.effects):
+        if effect.input in table and len(cells := table.numbers(effect.input).drop_nulls()):
+            numbers = cells.to_numpy()
+            low, high = numbers.min(), numbers.max()
+            if max(low - effect.centre, effect.centre - high) > FAR_CENTRE * numbers.std():
+                warnings.append(
+                    f"{effect.slope} is centred on {effect.centre:g}, but {effect.input} runs from "
+                    f"{low:g} to {high:g}, so {effect.parameter} is never near its own value. To "
+                    f"centre it, add --set {effect.slope}_centre={numbers.mean():g}."
+                )
+    return warnings
 
 
 def _levels(table: Table, column: str) -> pl.Series:

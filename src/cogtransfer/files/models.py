@@ -99,6 +99,13 @@ def _built_in(name: str, family: Family | None) -> Model:
     families = [*reversed(all_families()), *([family] if family else [])]
     built_in = {model.name.lower(): model for owner in families for model in owner.models}
     if name.lower() not in built_in:
+        for model in family.models if family else built_in.values():
+            if model.free and name.lower() in model.known_terms:
+                raise InputError(
+                    f'{name} is a term, which goes after a model, as in "{model.name} + {name}".'
+                )
+        if name.lower() == "chance" and "random" in built_in:
+            raise InputError("The model that chooses by chance is called random. Give that name.")
         error = unknown("model", name, family.named_models if family else built_in)
         raise InputError(f"{error} For your own, write file.py:name.")
     return built_in[name.lower()]

@@ -12,7 +12,7 @@ from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
-from cogtransfer.core.inputs import check_inputs, input_columns, read_inputs
+from cogtransfer.core.inputs import check_inputs, far_centres, input_columns, read_inputs
 from cogtransfer.core.model import Model
 from cogtransfer.core.people import trial_starts
 from cogtransfer.core.record import playing
@@ -36,10 +36,10 @@ def with_inputs(design: Design, condition: str, episodes: Sequence[Any], model: 
     ]
 
 
-def check_design_inputs(design: Design, model: Model) -> None:
-    """Refuse a model whose inputs the design cannot give, such as a stage that it lacks."""
+def check_design_inputs(design: Design, model: Model) -> list[str]:
+    """Refuse inputs that the design cannot give, such as a stage it lacks. Returns warnings."""
     if not model.inputs:
-        return
+        return []
     parts = [
         _trials(design, name, [design.draw(name, seed) for seed in range(PEOPLE_TRIED)]).frame
         for name in design.condition_names
@@ -47,6 +47,7 @@ def check_design_inputs(design: Design, model: Model) -> None:
     table = _table(design, pl.concat(parts, how="diagonal_relaxed"))
     _require_columns(design, table, model)
     check_inputs(table, model, find_family(design.family).columns)
+    return far_centres(table, [model])
 
 
 def _require_columns(design: Design, table: Table, model: Model) -> None:

@@ -15,7 +15,7 @@ from cogtransfer.inference.compare.findings import criterion_name, signed_total
 from cogtransfer.inference.explore.candidates import suitable_terms
 from cogtransfer.inference.explore.scoring import People, Scorer
 from cogtransfer.inference.explore.stepwise import ALPHA, BASE, Search, Sum, search
-from cogtransfer.inference.wording import counted
+from cogtransfer.inference.wording import counted, listed
 
 TERMS_SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["base", "term"], pl.String),
@@ -35,6 +35,10 @@ class Exploration(NamedTuple):
     @property
     def chosen(self) -> Model:
         return self.model(self.found.chosen)
+
+    @property
+    def tied(self) -> list[str]:
+        return [self.model(added).name for added in self.found.tied]
 
     def model(self, added: Sum) -> Model:
         return _sum_model(self.base, self.terms, added)
@@ -90,7 +94,7 @@ def _total(name: str, gains: Floats) -> dict[str, float]:
 
 
 def _term_row(result: Exploration, term: str) -> dict[str, Any]:
-    scores, best, chosen = result.found
+    scores, best, chosen, _ = result.found
 
     def lead(first: Sum, second: Sum) -> Floats:
         are_two = first != second and {first, second} <= scores.keys()
@@ -107,11 +111,12 @@ def _term_row(result: Exploration, term: str) -> dict[str, Any]:
 
 
 def _base_row(result: Exploration) -> dict[str, Any]:
-    scores, best, chosen = result.found
+    scores, best, chosen, _ = result.found
     return {
         "base": result.base.name,
         "best": result.model(best).name,
         "chosen": result.chosen.name,
+        "tied_with": "; ".join(result.tied),
         **_total("gain", scores[chosen] - scores[BASE]),
         **_total("validated_gain", result.validated),
         "halves_chose": "; ".join(result.model(added).name for added in result.halves),
@@ -124,7 +129,7 @@ def _base_row(result: Exploration) -> dict[str, Any]:
 
 def finding(result: Exploration) -> str:
     base, tried = result.base.name, counted(len(result.terms), "term")
-    scores, _, chosen = result.found
+    scores, _, chosen, _ = result.found
     if not result.terms:
         return f"No term is left to try on {base} with these trials."
     if chosen == BASE:
@@ -137,11 +142,22 @@ def finding(result: Exploration) -> str:
     else:
         check = f"and {signed_total(result.validated)} when each half chooses for the other"
         check += "" if set(result.halves) == {chosen} else ", not always that sum"
+    ties = f" Just as simple, and not clearly beaten either: {listed(result.tied)}."
     return (
         f"Of {tried} tried, the simplest sum that is not clearly beaten is {result.chosen.name}. "
         f"By {result.criterion} it gains {signed_total(scores[chosen] - scores[BASE])} log units "
-        f"on the people who chose it, {check}."
+        f"on the people who chose it, {check}.{ties if result.tied else ''}"
     )
+
+
+def with_caveat(explored: Sequence[Exploration], line: str) -> str:
+    """A finding, which says so if it compares a sum on the people who chose it."""
+    sums = [result.chosen.name for result in explored if result.found.chosen != BASE]
+    names = [name for name in sums if name in line and not line.startswith(f"{name}, fitted")]
+    if not names:
+        return line
+    caveat = "The sums were" if names[1:] else "The sum was"
+    return type(line)(f"{line} {caveat} chosen on these same people, so this is optimistic.")
 
 
 def methods(explored: Sequence[Exploration], fitted_by: str) -> str:
@@ -153,7 +169,8 @@ def methods(explored: Sequence[Exploration], fitted_by: str) -> str:
     text = (
         f"These terms were tried: {tried}. Sums were fitted by {fitted_by} and compared by "
         f"{explored[0].criterion}. One term at a time was added or dropped, until no step gained. "
-        "The sum with the fewest terms that no other clearly beat was chosen. With K terms, a "
+        "The sum with the fewest terms was chosen, of those that no other clearly beat and that "
+        "scored no lower than any part of them that was tried. With K terms, a "
         f"clear lead was over ln({1 / ALPHA:g} K) log units in total, and either that large in "
         f"every participant or significant in a one-sided paired t test at {level}."
     )

@@ -20,6 +20,7 @@ class Search(NamedTuple):
     scores: dict[Sum, Floats]  # of each sum that was tried, for the people whom all could fit
     best: Sum
     chosen: Sum
+    tied: Sequence[Sum]  # as short as the chosen one and as unbeaten, but with lower totals
 
 
 def search(score: Callable[[Sum], Floats], terms: Sequence[Term], is_evidence: bool) -> Search:
@@ -54,15 +55,20 @@ def _choose(tried: dict[Sum, Floats], n_terms: int, is_evidence: bool) -> Search
     tried = {added: of_sum for added, of_sum in tried.items() if _counts(added, of_sum)}
     is_shared = np.isfinite([*tried.values()]).all(axis=0)
     scores = {added: of_sum[is_shared] for added, of_sum in tried.items()}
-    ranked = sorted(scores, key=lambda added: -scores[added].sum())
+    totals = {added: of_sum.sum() for added, of_sum in scores.items()}
+    ranked = sorted(scores, key=lambda added: -totals[added])
     unbeaten = [
         added
         for added in ranked
-        if not any(
+        # A sum that fails badly for one person has so large an error that nothing clearly beats it.
+        if not any(other < added and totals[other] > totals[added] for other in scores)
+        and not any(
             is_clear(other - scores[added], n_terms, is_evidence) for other in scores.values()
         )
     ]
-    return Search(scores, ranked[0], min(unbeaten, key=len))
+    fewest = min(map(len, unbeaten))
+    chosen, *tied = (added for added in unbeaten if len(added) == fewest)
+    return Search(scores, ranked[0], chosen, tied)
 
 
 def _counts(added: Sum, scores: Floats) -> bool:

@@ -5,24 +5,29 @@ are biased where a level has few choices. So the mean comes from a hierarchical 
 method estimates the people.
 """
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import special
 
+from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.priors import IDENTITY
+from cogtransfer.core.record import scoring
 from cogtransfer.core.slopes import Slope
 from cogtransfer.inference.estimates import Estimates, Method, whole_cases
 from cogtransfer.inference.fitting import Case, Fit, Fitter, map_people
 from cogtransfer.inference.hierarchy import fit_hierarchy
 from cogtransfer.inference.laplace import laplace
 from cogtransfer.inference.optimise.search import costs_at
-from cogtransfer.inference.optimise.space import make_space
+from cogtransfer.inference.optimise.space import make_space, values_at
 from cogtransfer.inference.wording import number, verdict
 
 FEWEST_PEOPLE = 3
@@ -32,6 +37,7 @@ SCHEMA: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["model", "slope", "parameter", "column", "level", "reference"], pl.String),
     **dict.fromkeys(["mean", "low", "high", "own_from", "own_to"], pl.Float64),
     **dict.fromkeys(["own_mean", "own_low", "own_high"], pl.Float64),
+    "measurable": pl.Boolean,
 }
 
 
@@ -43,7 +49,7 @@ def slopes_table(
     fitted: Sequence[Estimates],
     slopes: Sequence[Slope],
 ) -> pl.DataFrame:
-    """A row for each model's slopes. It has no numbers if there are too few people."""
+    """A row for each model's slopes. It has no numbers with too few people, or with no effect."""
     rows = []
     for estimates in fitted:
         model = estimates.model
@@ -53,8 +59,31 @@ def slopes_table(
             for slope in its_slopes:
                 names = {"model": model.name, "slope": slope.name} | slope._asdict()
                 names = {key: names[key] or None for key in SCHEMA if key in names}
-                rows.append(names | ({} if means is None else _summary(model, slope, means)))
+                row = names | {"measurable": _has_effect(model, slope, data)}
+                if means is not None and row["measurable"]:
+                    row |= _summary(model, slope, means)
+                rows.append(row)
     return pl.DataFrame(rows, SCHEMA)
+
+
+def _has_effect(model: Model, slope: Slope, data: Dataset) -> bool:
+    """Whether the slope changes anyone's likelihood. If not, its interval would be the prior's."""
+    space = make_space(model, True)
+    is_slope = np.array([parameter.name == slope.name for parameter in model.free])
+    # Away from the priors' medians, where a weight of 0 would switch other parameters off.
+    points = (
+        space.mean + np.array([np.ones(len(is_slope)), 1 - 2 * is_slope]) / 2 / space.precision**0.5
+    )
+    with suppress(InputError):  # the fit itself reports where a model fails
+        for case in whole_cases(data, model, [""] * len(data.people)):
+            rising, falling = (
+                run(model, values_at(space, point), case.episode, scoring(case.scored))
+                for point in points
+            )
+            if not math.isclose(rising, falling, rel_tol=1e-10):
+                return True
+        return False
+    return True
 
 
 def draw_means(
@@ -167,7 +196,12 @@ def slope_findings(table: pl.DataFrame, slopes: Sequence[Slope]) -> tuple[list[s
             "Effects within a session are the group's means on the normal scale, with 95% "
             f"intervals.{several} A slope can also stand in for a mechanism that the model lacks."
         )
-    if table["mean"].has_nulls():
+    lines += [
+        f"{row['model']}, {row['slope']} cannot be measured on these trials: it changes the "
+        "probability of nobody's choices."
+        for row in table.filter(measurable=False).to_dicts()
+    ]
+    if table.filter("measurable")["mean"].has_nulls():
         remarks.append(f"A mean slope needs {FEWEST_PEOPLE} people. fits.csv has each one's own.")
     return lines, remarks
 

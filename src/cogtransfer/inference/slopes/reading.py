@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -11,19 +11,20 @@ import polars as pl
 
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.inputs import is_off_limits, level_name
+from cogtransfer.core.inputs import level_name
 from cogtransfer.core.model import Model
 from cogtransfer.core.slopes import JOIN, SUFFIXES, Slope, normal_scale, with_slope
 from cogtransfer.core.table import Table
 from cogtransfer.inference.bayes.covariates import MISSING_CODES, WORD, read_column
 from cogtransfer.inference.bayes.formulas import alphabetical, refuse_collinear
 from cogtransfer.inference.bayes.visits import find_visits
+from cogtransfer.inference.slopes.leaks import gives_away
 
 MOST_SLOPES = 20  # of one parameter. Each is one more to fit for every person
 FEW_PEOPLE = 0.25  # a column that changes for a smaller share of people is taken for mistyped
 MOSTLY_BETWEEN = 0.5  # of a column's variance
-# What `replay`, the server and many labs call columns that follow from the choice.
-CHOSEN_COLUMNS = r"chosen(_\w+)?|p_choice|prediction_error|shown_symbol"
+FAR_OUT = 10  # SDs from the mean
+RESPONSE_TIMES = r"(log_?)?(rt|(reaction|response)_?time)(_m?s)?"
 TERM = re.compile(
     r"""(?P<plain>\w+) | center\(\s*(?P<centred>\w+)\s*\) | C\(\s*(?P<labels>\w+)\s*
     (?: ,\s*(?:contr\.treatment|Treatment)\(\s*(?:\w+\s*=\s*)?
@@ -49,6 +50,11 @@ def split_effects(
     trials = Trials(data, people)
     for effect in [given] if isinstance(given, str) else given:
         where, (left, _, right) = f'--effect "{effect[:80]}"', effect.partition("~")
+        if not (left.strip() and right.strip()):
+            raise InputError(
+                f'{where} should read like "learning_rate ~ stage": a parameter, then ~, then the '
+                "columns that explain it."
+            )
         terms = _terms(right)
         within = [term for term in terms if trials.varies_in(term)]
         if not within:
@@ -75,7 +81,24 @@ def _terms(formula: str) -> list[str]:
     return [term.strip() for term in terms[1:]]
 
 
-def require_parameters(models: Sequence[Model], slopes: Sequence[Slope]) -> None:
+def require_parameters(
+    models: Sequence[Model], slopes: Sequence[Slope], between: Sequence[str], fixed: Collection[str]
+) -> None:
+    """`fixed` names what `--set` holds. Effects `between` people are checked again when read."""
+    named = [name.strip() for effect in between for name in effect.partition("~")[0].split("+")]
+    for name in [slope.parameter for slope in slopes] + named:
+        if name in fixed:
+            raise InputError(
+                f"--set holds {name} at one value, so --effect cannot vary it. Leave one out."
+            )
+        sums = [
+            f"{model.name} + {term.name}"
+            for model in models
+            for term in model.known_terms.values()
+            if name in term.names
+        ]
+        if sums and not any(name in model.names for model in models):
+            raise InputError(f'--effect: {name} belongs to a term. Add it: --model "{sums[0]}".')
     free = dict.fromkeys(parameter.name for model in models for parameter in model.free)
     require_known("--effect", "free parameter", [slope.parameter for slope in slopes], free)
 
@@ -174,7 +197,7 @@ class Trials:
             )
         column = (found["plain"] or found["centred"] or found["labels"]).lower()
         cells = read_column(self.table, column)
-        if self._gives_away(column, cells):
+        if gives_away(self.data, self.rows, column, cells):
             raise InputError(
                 f"{where}: {column} gives away the trial's choice or outcome, or is part of the "
                 "task that the model is shown. Use a column that is known before the choice, such "
@@ -184,7 +207,8 @@ class Trials:
         if JOIN in f"{column}_":
             raise InputError(f"{where}: rename {column}, with single _ between its words.")
         is_labels = found["labels"] or column == "stage" or column.startswith("cue_")
-        if is_labels or cells.dtype == pl.String or set(cells.drop_nulls()) == {0, 1}:
+        # With empty cells, as in the last trial's reward, 0 and 1 are numbers.
+        if is_labels or cells.dtype == pl.String or set(cells) == {0, 1}:
             labels = self.table.labels(column).set(cells.is_null(), None)
             return self._differences(where, labels.alias(column), found["reference"])
         warnings += self._doubts(cells.alias(column))
@@ -218,26 +242,6 @@ class Trials:
         require_known(where, column, [first], named)
         return [Slope("", column, level, named[first]) for level in levels if level != named[first]]
 
-    def _gives_away(self, column: str, cells: pl.Series) -> bool:
-        """By its name, or since it is the choice, the reward or their accuracy under another."""
-        family = self.data.family
-        if is_off_limits(column, family.columns) or re.fullmatch(CHOSEN_COLUMNS, column):
-            return True
-        if column in ("stage", "block", "trial", "condition") or column.startswith("cue_"):
-            return False
-        responses = family.table_check.responses(self.data)[self.rows]
-        for response in (*responses, self.table.labels("correct")):
-            pairs = pl.DataFrame({"cell": cells, "response": response}).drop_nulls()
-            if pairs["response"].n_unique() < 2:
-                continue
-            repeats = 2 * pairs["cell"].n_unique() < len(pairs)
-            if repeats and pairs.n_unique() == pairs["cell"].n_unique():
-                return True
-            is_numbers = all(kind.is_numeric() for kind in pairs.dtypes)
-            if is_numbers and abs(pairs.select(pl.corr("cell", "response")).item()) > 0.999:
-                return True
-        return False
-
     def _doubts(self, numbers: pl.Series) -> Iterator[str]:
         column, is_code = numbers.name, numbers.is_in([*map(float, MISSING_CODES)])
         if len(rest := numbers.filter(~is_code).to_numpy()):
@@ -247,6 +251,19 @@ class Trials:
                 f"this looks like a code for a missing {column}. Empty those cells. If it is a "
                 "real amount, put the column in another unit.",
                 column,
+            )
+        values = numbers.drop_nulls().to_numpy()
+        distances = np.abs(values - values.mean()) / values.std()
+        if distances.max() > FAR_OUT:
+            yield (
+                f"{column} reaches {values[distances.argmax()]:,.6g}, which is "
+                f"{distances.max():.0f} SDs from its mean, so a few trials can decide its slope. "
+                "Empty those cells, or use its logarithm."
+            )
+        if re.fullmatch(RESPONSE_TIMES, column):
+            yield (
+                f"{column} is not known before the choice, so its slope may be a result of the "
+                "choice and not a cause. The last trial's time is known."
             )
         if numbers.has_nulls():
             yield (
