@@ -12,6 +12,7 @@ import numpy as np
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.inference.optimise.objective import Problem, cost_at
+from cogtransfer.inference.optimise.visited_points import Visits, end_descent, known_end, visit
 
 # Costs are in log units, and steps and distances in search coordinates.
 DIFFERENCE_STEP = 1e-6  # near the square root of a likelihood's rounding error
@@ -20,7 +21,7 @@ FAR = 0.3  # while a step gains more than this, the optimum is still far
 DAMPING = 0.3  # keeps a step short where the gradient is steep but the curvature is slight
 LONGEST_STEP = 2.0  # the curvature says little about points further off
 MOST_STEPS = 200
-NEAR, ABOVE = 0.15, 1.0  # the distance and the cost from an optimum, within its own basin
+BEHIND = 0.2  # a descent this much above the best cost needs only a tenth of the precision
 LINEAR = 0.75  # a step that gains this share of what the slope alone promised was too short
 STRETCH = 4.0  # and the next is this many times as long
 SUFFICIENT_DECREASE = 1e-4  # the usual constant of Armijo's rule
@@ -28,18 +29,22 @@ LEAST_CURVATURE = 0.2  # the usual constant of Powell's damping
 
 
 def descend(
-    likelihood: Any, problem: Problem, point: Floats, cost: float, best: Floats, best_cost: float
+    likelihood: Any, problem: Problem, point: Floats, cost: float, best_cost: float, visits: Visits
 ) -> float:
     """Move `point` to a minimum, by scoring while far away and then by BFGS. Returns its cost.
 
-    `cost` is that of `point`, and must be the last one worked out. A descent that arrives at the
-    known optimum `best` stops early, and returns `best_cost`.
+    `cost` is that of `point`, and must be the last one worked out. A descent that joins the path
+    of an earlier one stops, and returns the cost at which that one ended.
     """
     size, gained, stretch = len(point), math.inf, 1.0
     gradient, step, trial = np.zeros(size), np.zeros(size), point.copy()
     change, at_bound, hessian = np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, size))
     scores = np.empty((size + 1, len(problem.record.p_choice)))
-    for _ in range(MOST_STEPS):
+    # With priors, descents are short anyway, and short cuts would miss some modes.
+    takes_short_cuts = problem.space.precision[0] == 0
+    for steps in range(MOST_STEPS):
+        if takes_short_cuts or steps == 0:  # the start is always kept, so that it is not retried
+            visit(visits, point, cost)
         for axis in range(size):
             change[axis] = -gradient[axis]
         _differentiate(likelihood, problem, point, cost, gradient, scores)
@@ -50,11 +55,11 @@ def descend(
         else:
             _update(hessian, step, change)
         predicted_gain = _direction(hessian, gradient, point, problem.space.box, at_bound, step)
-        if predicted_gain < CONVERGED and gained < 10 * CONVERGED:
+        tolerance = CONVERGED * (10 if cost > best_cost + BEHIND else 1)
+        if predicted_gain < tolerance and gained < 10 * tolerance:
             break
-        # Where the model fits badly, the scores overstate the curvature many times over. With a
-        # prior, descents are short anyway, and long steps would skip some modes.
-        if gained > FAR and problem.space.precision[0] == 0:
+        # Where the model fits badly, the scores overstate the curvature many times over.
+        if gained > FAR and takes_short_cuts:
             for axis in range(size):
                 step[axis] *= stretch
         reached = _line_search(likelihood, problem, point, cost, gradient, step, trial)
@@ -70,22 +75,13 @@ def descend(
             promised -= gradient[axis] * step[axis]
         cost, gained = reached, cost - reached
         stretch = stretch * STRETCH if gained > LINEAR * promised else max(stretch / STRETCH, 1.0)
-        if has_arrived(point, cost, best, best_cost):
-            return best_cost
+        known = known_end(visits, point, cost)
+        if not math.isnan(known):
+            end_descent(visits, known)
+            return known
+    visit(visits, point, cost)
+    end_descent(visits, cost)
     return cost
-
-
-def has_arrived(point: Floats, cost: float, best: Floats, best_cost: float) -> bool:
-    """Whether a point is just above the best optimum, so that a descent would only find that."""
-    return best_cost <= cost < best_cost + ABOVE and distance(point, best) < NEAR
-
-
-def distance(first: Floats, second: Floats) -> float:
-    """The largest difference along any axis."""
-    largest = 0.0
-    for axis in range(len(first)):
-        largest = max(largest, abs(first[axis] - second[axis]))
-    return largest
 
 
 def _differentiate(

@@ -5,9 +5,10 @@ from typing import Any
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.jit.compiling import kernel
-from cogtransfer.inference.optimise.descent import descend, distance, has_arrived
+from cogtransfer.inference.optimise.descent import descend
 from cogtransfer.inference.optimise.objective import Problem, cost_at
 from cogtransfer.inference.optimise.space import APART, SAME_COST
+from cogtransfer.inference.optimise.visited_points import distance, known_end, no_visits
 
 # Costs are in log units, and distances in search coordinates.
 RIVAL = 10.0  # another optimum within this of the best shows a rugged likelihood
@@ -43,6 +44,7 @@ def multistart(
     best_cost, repeats, rivals = math.inf, 0, 0
     starts, screened, hops, crossings, unused = 0, 0, 0, 0, len(points)
     all_hops, has_priors = len(best) * len(HOPS), space.precision[0] > 0
+    visits = no_visits(len(best))
     while starts < len(ends):
         highest = math.inf  # of the start's cost
         if screened < 2 + 2 * min(rivals, 3) or (repeats < 2 and hops == all_hops):
@@ -63,10 +65,10 @@ def multistart(
         else:
             break
         cost = cost_at(likelihood, problem, point)
-        # A descent that starts at the best optimum would falsely count as finding it again.
-        if cost > highest or has_arrived(point, cost, best, best_cost):
+        # A descent that starts on an earlier one's path would falsely count as a repeat.
+        if cost > highest or not math.isnan(known_end(visits, point, cost)):
             continue
-        cost = descend(likelihood, problem, point, cost, best, best_cost)
+        cost = descend(likelihood, problem, point, cost, best_cost, visits)
         if len(ends) > 1 and abs(cost - best_cost) > SAME_COST and cost < best_cost + CLOSE:
             for axis in range(len(point)):
                 if space.discontinuous[axis] and _scan(likelihood, problem, point, cost, axis):
@@ -75,8 +77,8 @@ def multistart(
                         problem,
                         point,
                         cost_at(likelihood, problem, point),
-                        best,
                         best_cost,
+                        visits,
                     )
         ends[starts], starts = cost, starts + 1
         gap = abs(cost - best_cost)
@@ -132,9 +134,9 @@ def _next_start(points: Floats, priority: Floats, point: Floats) -> bool:
     if start < 0:
         return False
     for index in range(len(points)):
-        gap = distance(points[index], points[start])
-        if gap < APART:
-            priority[index] += POSTPONE if gap > 0 else math.inf
+        if distance(points[index], points[start]) < APART:
+            priority[index] += POSTPONE
+    priority[start] = math.inf
     _copy_into(point, points[start])
     return True
 
