@@ -104,7 +104,7 @@ def _built_in(name: str, family: Family | None) -> Model:
                 raise InputError(
                     f'{name} is a term, which goes after a model, as in "{model.name} + {name}".'
                 )
-        if name.lower() == "chance" and "random" in built_in:
+        if name.lower() == "chance" and (not family or "random" in family.named_models):
             raise InputError("The model that chooses by chance is called random. Give that name.")
         error = unknown("model", name, family.named_models if family else built_in)
         raise InputError(f"{error} For your own, write file.py:name.")
