@@ -79,6 +79,19 @@ def test_differences_are_paired_or_welchs_and_the_interaction_is_their_differenc
     assert result.findings[2].startswith("The interaction in accuracy (block 2 − 1, group patient")
 
 
+def test_pairs_with_no_accuracy_have_curves_for_every_split():
+    table = cogtransfer.simulate("range-adaptation", "delta", participants=1).table
+    result = cogtransfer.describe(table.drop("correct", "correct_choice"))
+    curves = {"curves-reward", "curves-reward by condition", "curves-first_option by pair"}
+    assert curves <= result.figures.keys()
+    assert "first_option" in result.methods and "seed" not in result.methods
+
+
+def test_a_difference_says_when_only_some_people_have_both_levels(study):
+    table = study[0].remove(pl.col("participant").rank("dense") > 9, block=2)
+    assert "in the 9 participants with both" in cogtransfer.describe(table, by="block").findings[0]
+
+
 def test_many_numbers_are_cut_into_thirds_and_those_who_lack_one_are_named(study):
     table, people = study
     result = cogtransfer.describe(table, by=["age", "model"], people=people[:13])
@@ -88,6 +101,7 @@ def test_many_numbers_are_cut_into_thirds_and_those_who_lack_one_are_named(study
         ("25 to 28", 4),
         ("29 to 32", 4),
     ]
+    assert "cut into thirds" in result.methods
     assert f"has no age for {people['participant'][13]}" in result.warnings[0]
     with pytest.raises(InputError, match="group"):
         cogtransfer.describe(table, by="gruop", people=people)

@@ -38,7 +38,7 @@ def test_a_missed_difference_is_in_the_headline(cli, tmp_path):
     status, printed = cli("fit", path, *flags)
     assert status == 0
     assert printed.splitlines()[1].startswith(
-        "delta misses the difference in accuracy (context c2 − c1)"
+        "delta misses the difference in accuracy (context c2 − c1) in 20 participants"
     )
     row = pl.read_csv(tmp_path / "checks.csv").filter(measure="accuracy", kind="difference")
     assert (row["misses"].item(), row["low"].item() < 0 < row["high"].item()) == (True, True)
@@ -49,7 +49,9 @@ def test_an_overshot_learning_curve_is_found_where_it_happens():
     guesses = pl.Series(np.random.default_rng(0).integers(1, 3, len(table)))
     choice = pl.when(pl.col("trial") > 21).then(guesses).otherwise("choice")
     reward = pl.when(choice == 1).then("outcome1").otherwise("outcome2")
-    misses = check(table.with_columns(choice=choice, reward=reward))["checks"].filter("misses")
+    result = check(table.with_columns(choice=choice, reward=reward))
+    misses = result["checks"].filter("misses")
+    assert "checks-misses" in result.figures
     assert misses.filter(kind="curve")["step"].to_list() == [23, 26, 29]
     assert (misses.filter(kind="rise")["z"] < 0).to_list() == [True]
 
@@ -90,7 +92,22 @@ def test_what_would_mislead_is_refused(arguments, message):
 def test_stages_that_end_at_a_criterion_are_fitted_but_not_judged():
     result = check(people(ARMS | {"stages": [{"trials": 30, "criterion": 6}]}))
     assert ("fits" in result.tables, "checks" in result.tables) == (True, False)
-    assert "seem to end at a criterion" in str(result)
+    assert "seem to end at a criterion" in str(result) and "criterion" not in str(result.warnings)
+    asked = check(people(ARMS | {"stages": [{"trials": 30, "criterion": 6}]}), by="block")
+    assert "were not checked" in asked.warnings[0]
+
+
+def test_a_deterministic_task_is_checked_from_the_widest_pool():
+    random = np.random.default_rng(0)
+    cue, choice = random.integers(6, size=400), random.integers(1, 4, 400)
+    trials = {"participant": np.arange(400) // 40, "trial": np.arange(400) % 40 + 1}
+    table = pl.DataFrame(
+        trials | {"cue_shape": cue, "choice": choice, "correct_choice": cue % 3 + 1}
+    )
+    reward = (pl.col("choice") == pl.col("correct_choice")).cast(int)
+    result = check(table.with_columns(block=1, n_options=3, reward=reward))
+    assert "checks" in result.tables
+    assert "for everyone in that condition and stage, under the same cues" in result.methods
 
 
 def test_a_hidden_target_among_many_options_is_judged_only_if_the_table_names_it():

@@ -15,6 +15,7 @@ from cogtransfer.files.tables.reading import read_data
 from cogtransfer.planning.recovery import (
     Recovery,
     confusion_table,
+    findings,
     pair_table,
     parameter_table,
     trade_off_table,
@@ -107,7 +108,9 @@ def test_twelve_people_give_no_verdict_that_their_intervals_do_not_support():
 
 
 def recovery_of(true, fitted):
-    return [Recovery(frl.model.fix(neutral_reward=0), true, fitted, None, [])]
+    return [
+        Recovery(frl.model.fix(neutral_reward=0), true, fitted, None, [], np.ones(true.shape, bool))
+    ]
 
 
 def test_rank_correlations_have_intervals_that_cover_the_known_value():
@@ -139,23 +142,55 @@ def test_a_perfect_order_settles_nothing_in_a_few_people(people, verdicts):
 def test_twins_are_called_confused_only_on_enough_people(people, lead, tmp_path):
     models = ["frl", replace(frl.model, name="twin")]
     result = cogtransfer.recover("feature-transfer", models, participants=people, out=tmp_path)
-    low, high = stats.binomtest(people, 2 * people).proportion_ci()
+    low, high = stats.beta.ppf(
+        [0.025, 0.975], people / 2 + np.array([0, 1]), people / 2 + np.array([1, 0])
+    )
     assert result["model_pairs"]["correct", "low", "high"].row(0) == pytest.approx((0.5, low, high))
     assert lead in result.headlines[-1]
-    assert f"frl and twin (50% right [{low:.0%}, {high:.0%}])" in result.path.read_text("utf-8")
+    assert f"frl and twin (50% [{low:.0%}, {high:.0%}] of frl" in result.path.read_text("utf-8")
 
 
 def test_the_confusion_matrix_and_its_inverse_by_hand():
     evidence = [[1, 0], [1, 0], [1, 0], [0, 1]], [[1, 0], [0, 1], [0, 1], [1, 0]]
     models = frl.model, random.model
     found = [
-        Recovery(model, None, None, np.array(scores), [])
+        Recovery(model, None, None, np.array(scores), [], None)
         for model, scores in zip(models, evidence, strict=True)
     ]
     assert confusion_table(found).select("share", "inverse").to_numpy() == pytest.approx(
         np.array([[3 / 4, 3 / 5], [1 / 4, 1 / 3], [1 / 2, 2 / 5], [1 / 2, 2 / 3]])
     )
-    assert pair_table(found)["correct"][0] == 5 / 8
+    assert pair_table(found)["correct"].to_list() == [3 / 4, 1 / 2]
+
+
+def test_confusion_in_one_direction_is_not_averaged_away():
+    evidence = [[1, 0]] * 30, [[1, 0]] * 17 + [[0, 1]] * 13
+    found = [
+        Recovery(model, None, None, np.array(scores), [], None)
+        for model, scores in zip((frl.model, random.model), evidence, strict=True)
+    ]
+    tables = {"parameter_recovery": parameter_table([]), "trade_offs": trade_off_table([])}
+    line = findings(tables | {"model_pairs": pair_table(found)}, 30)[0]
+    assert line.endswith("apart: random and frl (57% [37%, 75%] of random's people go to frl).")
+
+
+def test_people_for_whom_a_parameter_does_nothing_are_left_out_and_counted():
+    design = {"family": "bandit", "options": 2, "blocks": 2}
+    design["reward"] = {"kind": "binary", "base": 0.2, "bonus": 0.6}
+    design["stages"] = [{"trials": 30, "outcomes_shown": "all"}]
+    table = cogtransfer.simulate(design, "delta", participants=10).table
+    is_told = pl.col("participant").rank("dense") <= 4
+    table = table.with_columns(
+        outcomes_shown=pl.when(is_told).then(pl.lit("all")).otherwise(pl.lit("chosen"))
+    )
+    fitted = cogtransfer.fit(table, "delta", method="map")
+    result = cogtransfer.recover(table, parameters=fitted)
+    rows = result["parameter_recovery"].filter(parameter="unchosen_rate")
+    assert rows["participants", "no_effect", "verdict"].row(0) == (4, 6, "unsettled")
+    assert "unchosen_rate in delta (6 left out, 4 kept)" in str(result)
+    rates = str(fitted.contrast("learning_rate", "unchosen_rate"))
+    assert "unchosen_rate rests on 4 of 10 people" in rates and "Take care" not in rates
+    assert "differ in unit" in str(fitted.contrast("learning_rate", "inverse_temperature"))
 
 
 @pytest.mark.parametrize(

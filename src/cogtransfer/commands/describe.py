@@ -30,6 +30,7 @@ def describe(
     from cogtransfer.inference.behaviour.cells import Cells
     from cogtransfer.inference.behaviour.columns import read_columns
     from cogtransfer.inference.behaviour.measures import Measures
+    from cogtransfer.inference.wording import origin
 
     with Job("describe", out, report=report) as job:
         if people is not None and not by:
@@ -45,7 +46,11 @@ def describe(
         job.remarks += description.left_out(values)
         job.counts["Participants"] = f"{len(measures.data.people):,}"
         job.counts["Trials"] = f"{len(measures.rows):,}"
-        job.methods["Measures"] = measures.method
+        job.methods["Data"] = (
+            f"The data were {len(measures.rows):,} trials of {origin(measures.data)}"
+        )
+        times = " Response times of 0 or less were dropped." * ("rt_ms" in values)
+        job.methods["Measures"] = f"{measures.method}{times} {cells.method}"
         job.methods["Statistics"] = f"Nobody was excluded. {description.INTERVALS}"
         if job.wants_report:
             from cogtransfer.report.behaviour import description_report

@@ -91,7 +91,10 @@ def fit(
         job.warnings[:0] = doubts
         if plan.slopes:
             tables["slopes"], slope_findings = mean_slopes(job, plan, fitted, seed)
-            findings = [*of_best_model(slope_findings, tables["comparison"]), *findings]
+            after_winner = len(plan.explored) + (len(fitted) > 1)
+            findings[after_winner:after_winner] = of_best_model(
+                slope_findings, tables["comparison"]
+            )
         files = {}
         if method == "bayes":
             from cogtransfer.inference.bayes import results
@@ -100,7 +103,7 @@ def fit(
             effects = of_best_model(results.effect_findings(fitted), tables["comparison"])
             findings = [*doubts[:1], *findings[:2], *effects, *findings[2:]]
             files = results.draw_files(fitted)
-        checks = run_checks(job, prepared, fitted, tables, findings, seed)
+        checks = run_checks(job, prepared, fitted, tables, findings, arguments)
         write_up(job, plan, fitted, tables, arguments)
         if job.wants_report:
             from cogtransfer.report.fits import fit_report

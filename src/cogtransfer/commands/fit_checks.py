@@ -12,8 +12,9 @@ from cogtransfer.core.inputs import OUTCOME_COLUMNS
 from cogtransfer.inference.behaviour import checks
 from cogtransfer.inference.behaviour.cells import Cells
 from cogtransfer.inference.behaviour.columns import read_columns
-from cogtransfer.inference.behaviour.measures import Measures
+from cogtransfer.inference.behaviour.measures import NAMES, Measures
 from cogtransfer.inference.estimates import Estimates
+from cogtransfer.inference.wording import listed
 
 
 def prepare_checks(job: Job, data: Dataset, arguments: options.Arguments) -> tuple[Measures, Cells]:
@@ -44,13 +45,14 @@ def run_checks(
     fitted: Sequence[Estimates],
     tables: dict[str, pl.DataFrame],
     findings: list[str],
-    seed: int,
+    arguments: options.Arguments,
 ) -> checks.Checks:
     """Add the table "checks", and to the headlines the best model's clearest miss."""
-    found = checks.check_models(*prepared, fitted, seed)
+    found = checks.check_models(*prepared, fitted, arguments["seed"])
     job.warnings += found.warnings
     if found.table is None or found.reason:
-        job.remarks.insert(0, f"The models were not checked against the people. {found.reason}")
+        notes = job.warnings if arguments["by"] or arguments["design"] is not None else job.remarks
+        notes.insert(0, f"The models were not checked against the people. {found.reason}")
         return found
     tables["checks"], best = found.table, tables["comparison"]["model"][0]
     of_best = found.table.filter(model=best)
@@ -60,5 +62,9 @@ def run_checks(
     if len(of_best):
         missed = of_best["misses"].sum()
         job.counts[f"Checks that {best} misses"] = f"{missed:,} of {len(of_best):,}"
-    job.methods["Model checks"] = f"{found.method} {found.test} {found.measures.method}"
+    names = [NAMES[name] for name in found.table["measure"].unique(maintain_order=True)]
+    job.methods["Model checks"] = (
+        f"{found.method} The measures were {listed(names)}. {found.measures.method} "
+        f"{found.cells.method} {found.test}"
+    )
     return found

@@ -37,9 +37,25 @@ def contrast(
         [estimates.model.free[axis] for axis in axes],
         hasattr(estimates, "posterior"),
     )
+    fits, cautions = [fit for fit in estimates.fits if not fit.failed], []
+    if (
+        len(
+            {
+                (parameter.bounds, parameter.reward_power, parameter.reward_level)
+                for parameter in pair
+            }
+        )
+        > 1
+    ):
+        cautions.append("Take care: they differ in unit or range, so it may mean nothing.")
     for parameter in pair:
-        if all(no_effect(parameter) in fit.warnings for fit in estimates.fits if not fit.failed):
+        if not (count := sum(no_effect(parameter) not in fit.warnings for fit in fits)):
             raise InputError(f"{parameter.name} has no effect on anyone's choices in {model}.")
+        if count < len(fits):
+            cautions.append(
+                f"{parameter.name} rests on {count:,} of {len(fits):,} people, since it has no "
+                "effect for the rest."
+            )
         if not (parameter.smooth or is_sampled):
             raise InputError(f'The likelihood jumps along {parameter.name}. Use method="bayes".')
     if (means := draw_means(estimates)) is None:
@@ -53,7 +69,7 @@ def contrast(
         f"{model}, {first} − {second}: {verdict(numbers)}. That is the difference of the group's "
         f"medians, with a 95% {source}."
     )
-    return [finding], pl.DataFrame([row | numbers])
+    return [" ".join([finding, *cautions])], pl.DataFrame([row | numbers])
 
 
 def _values(parameter: Parameter, linked: Floats) -> Floats:

@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy import special
 
-from cogtransfer.core.arrays import Floats
+from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.design import Design
 from cogtransfer.core.family import find_family
-from cogtransfer.core.messages import Detail
+from cogtransfer.core.messages import Detail, first_few
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.simulation import Cohort, play
 from cogtransfer.inference.estimates import Method, estimate
-from cogtransfer.inference.fitting import Case, Fitter, whole_case
+from cogtransfer.inference.fitting import Case, Fitter, no_effect, whole_case
 from cogtransfer.planning.effects import Z_95, allocate
 from cogtransfer.planning.own_people import OwnPeople
 
@@ -43,6 +43,12 @@ class Recovery(NamedTuple):
     fitted: Floats  # likewise, under the model that made the data
     evidence: Floats  # [person, fitted model]
     warnings: list[str]  # the serious ones, of every fit
+    has_effect: Flags  # [person, free parameter]
+
+    @property
+    def counted(self) -> Flags:
+        """Whose estimates count. A parameter that does nothing for anyone is poor in them all."""
+        return np.asarray(self.has_effect | ~self.has_effect.any(axis=0))
 
 
 def recover_model(
@@ -68,9 +74,11 @@ def recover_model(
     usable = np.isfinite(evidence).all(axis=0)
     warnings = [warning for rival in rivals for fit in fits[rival] for warning in fit.warnings]
     serious = [warning.text for warning in warnings if warning.is_serious]
-    return Recovery(
-        model, true[usable][:, free], fitted[usable][:, free], evidence.T[usable], serious
+    has_effect = np.array(
+        [[no_effect(p) not in fit.warnings for p in model.free] for fit in fits[model]], bool
     )
+    true, fitted = true[usable][:, free], fitted[usable][:, free]
+    return Recovery(model, true, fitted, evidence.T[usable], serious, has_effect[usable])
 
 
 def simulate_cases(
@@ -95,7 +103,7 @@ def simulate_cases(
 
 
 def _correlation(first: Floats, second: Floats) -> float | None:
-    if min(np.ptp(first), np.ptp(second)) == 0:
+    if len(first) < 2 or min(np.ptp(first), np.ptp(second)) == 0:
         return None
     return float(np.corrcoef(first, second)[0, 1])
 
@@ -139,37 +147,36 @@ def _table(rows: Sequence[object], names: list[str], numbers: list[str]) -> pl.D
 
 def parameter_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
     """How closely each parameter's estimates follow its true values."""
-    rows = [
-        (
-            recovery.model.name,
-            parameter.name,
-            _correlation(true, fitted),
-            float((fitted - true).mean()),
-            float(np.sqrt(((fitted - true) ** 2).mean())),
-            *(_rank_correlation(true, fitted) if np.ptp(true) else [None] * 3),
-        )
-        for recovery in recoveries
-        for parameter, true, fitted in zip(
-            recovery.model.free, recovery.true.T, recovery.fitted.T, strict=True
-        )
-    ]
+    rows, counts = [], []
+    for recovery in recoveries:
+        for axis, parameter in enumerate(recovery.model.free):
+            people = recovery.counted[:, axis]
+            true, fitted = recovery.true[people, axis], recovery.fitted[people, axis]
+            errors, is_constant = fitted - true, len(true) > 1 and not np.ptp(true)
+            sizes = float(errors.mean()), float(np.sqrt((errors**2).mean()))
+            ranks = [None] * 3 if is_constant else _rank_correlation(true, fitted)
+            rows.append(
+                (recovery.model.name, parameter.name, _correlation(true, fitted), *sizes, *ranks)
+            )
+            with_effect = int(recovery.has_effect[:, axis].sum())
+            counts.append((with_effect, len(people) - with_effect))
     numbers = ["correlation", "bias", "rmse", "rank_correlation", "low", "high"]
     table = _table(rows, ["model", "parameter"], numbers)
     verdict = _verdict(_LOW, _HIGH, RECOVERED, "recovered", "poor")
     return table.with_columns(
         verdict=pl.when(_LOW.is_null()).then(pl.lit(CONSTANT)).otherwise(verdict)
-    )
+    ).hstack(pl.DataFrame(counts, {"participants": pl.Int64, "no_effect": pl.Int64}, orient="row"))
 
 
 def trade_off_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
     """The rank correlation between the errors of each two parameters of a model."""
     rows = []
     for recovery in recoveries:
-        errors = zip(recovery.model.free, (recovery.fitted - recovery.true).T, strict=True)
-        rows += [
-            (recovery.model.name, first.name, second.name, *_rank_correlation(one, other))
-            for (first, one), (second, other) in combinations(errors, 2)
-        ]
+        errors = recovery.fitted - recovery.true
+        for (one, first), (other, second) in combinations(enumerate(recovery.model.free), 2):
+            both = errors[recovery.counted[:, one] & recovery.counted[:, other]]
+            found = _rank_correlation(both[:, one], both[:, other])
+            rows.append((recovery.model.name, first.name, second.name, *found))
     table = _table(rows, ["model", "parameter", "other"], ["error_correlation", "low", "high"])
     least, most = pl.max_horizontal(_LOW, -_HIGH), pl.max_horizontal(-_LOW, _HIGH)  # in size
     return table.with_columns(_verdict(least, most, TRADED, "trade off", "separate"))
@@ -195,16 +202,12 @@ def confusion_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
 
 
 def pair_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
-    """How often a person goes to the right model, when only two compete."""
+    """How often the people of `model` go to it, when only `other` competes."""
     rows = []
-    for (first, one), (second, other) in combinations(enumerate(recoveries), 2):
-        right = (
-            _winners(one.evidence[:, [first, second]])[0],
-            _winners(other.evidence[:, [first, second]])[1],
-        )
-        correct = float(np.mean(right))
-        count = 4 / (1 / len(one.evidence) + 1 / len(other.evidence))  # the sum, if they are equal
-        rows.append((one.model.name, other.model.name, correct, *_share_interval(correct, count)))
+    for (first, one), (second, other) in permutations(enumerate(recoveries), 2):
+        correct = float(_winners(one.evidence[:, [first, second]])[0])
+        interval = _share_interval(correct, len(one.evidence))
+        rows.append((one.model.name, other.model.name, correct, *interval))
     table = _table(rows, ["model", "other"], ["correct", "low", "high"])
     return table.with_columns(_verdict(_LOW, _HIGH, TOLD_APART, "told apart", "confused"))
 
@@ -222,6 +225,16 @@ def findings(tables: Mapping[str, pl.DataFrame], participants: int) -> list[str]
             "These have one true value for everyone, and so an error but no correlation",
             parameters.filter(verdict=CONSTANT),
             "{parameter} in {model} (bias {bias:+.2g}, RMSE {rmse:.2g})",
+        ),
+        *_listed(
+            "People on whose choices a parameter has no effect are left out of its recovery",
+            parameters.filter(pl.col("no_effect") > 0, pl.col("participants") > 0),
+            "{parameter} in {model} ({no_effect:,} left out, {participants:,} kept)",
+        ),
+        *_listed(
+            "These have no effect on anyone's choices",
+            parameters.filter(participants=0),
+            "{parameter} in {model}",
         ),
         *_trade_off_findings(tables["trade_offs"]),
         *_pair_findings(tables["model_pairs"]),
@@ -250,10 +263,14 @@ def _parameter_findings(table: pl.DataFrame) -> list[str]:
     if table.is_empty():
         return []
     counts = Counter(table["verdict"])
+    good = [
+        " in ".join(row) for row in table.filter(verdict="recovered")["parameter", "model"].rows()
+    ]
+    named = f": {first_few(good, MOST_LISTED)}" if 0 < len(good) < len(table) else ""
     lines = [
-        f"{counts['recovered']} of {len(table)} parameters are recovered, with a rank correlation "
-        f"of at least {RECOVERED} between true and fitted. Poorly recovered: {counts['poor']}. "
-        f"Not settled either way: {counts[UNSETTLED]}."
+        f"{len(good)} of {len(table)} parameters {'is' if len(good) == 1 else 'are'} recovered, "
+        f"with a rank correlation of at least {RECOVERED} between true and fitted{named}. Poorly "
+        f"recovered: {counts['poor']}. Not settled either way: {counts[UNSETTLED]}."
     ]
     wording = "{parameter} ({rank_correlation:.2f} [{low:.2f}, {high:.2f}])"
     poor = table.filter(verdict="poor").sort("rank_correlation", maintain_order=True)
@@ -280,9 +297,19 @@ def _trade_off_findings(table: pl.DataFrame) -> list[str]:
 
 
 def _pair_findings(table: pl.DataFrame) -> list[str]:
-    wording = "{model} and {other} ({correct:.0%} right [{low:.0%}, {high:.0%}])"
-    enough = f"told apart in at least {TOLD_APART:.0%} of people"
-    confused, unsettled = table.filter(verdict="confused"), table.filter(verdict=UNSETTLED)
+    """Each pair is judged by its worse direction."""
+    wording = (
+        "{model} and {other} ({wrong:.0%} [{least:.0%}, {most:.0%}] of {model}'s people go to "
+        "{other})"
+    )
+    enough = f"told apart in at least {TOLD_APART:.0%} of each one's people"
+    pair = pl.concat_list("model", "other").list.sort()
+    worse = table.remove(verdict="told apart").sort("high", maintain_order=True)
+    worse = worse.with_columns(
+        pair=pair, wrong=1 - pl.col("correct"), least=1 - _HIGH, most=1 - _LOW
+    )
+    worse = worse.unique("pair", keep="first", maintain_order=True)
+    confused, unsettled = worse.filter(verdict="confused"), worse.filter(verdict=UNSETTLED)
     lines = [
         *_listed(
             "In single people, this design cannot reliably tell apart",

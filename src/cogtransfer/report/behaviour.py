@@ -11,14 +11,20 @@ from matplotlib.ticker import MaxNLocator
 
 from cogtransfer.core.model import Model
 from cogtransfer.inference.behaviour.cells import (
-    ALL,
     CURVE,
     DIFFERENCE,
     INTERACTION,
     MEAN,
+    RISE,
     where,
 )
-from cogtransfer.inference.behaviour.checks import Checks, choice_probabilities
+from cogtransfer.inference.behaviour.checks import (
+    Checks,
+    choice_probabilities,
+    is_crossed,
+    place,
+    ranked_misses,
+)
 from cogtransfer.inference.behaviour.description import estimate_cells, split_by
 from cogtransfer.inference.behaviour.measures import NAMES, REMEDIES, Measures
 from cogtransfer.inference.fitting import Fit
@@ -31,6 +37,7 @@ PEOPLE = "participants"
 ROW, SOURCE = "Row", "Source"  # columns of what is drawn. Those of a user are in lower case
 MOST_SERIES = 4  # more bands or dots than this hide each other
 MOST_ROWS = 24  # of a figure of checks
+MOST_MISSES = 8  # in the figure of the best model's
 MISS = "#C1121F"
 
 Item = str | Picture | Listing
@@ -62,11 +69,12 @@ def description_report(
 def _described_curves(
     measures: Measures, columns: Sequence[str], curves: pl.DataFrame
 ) -> Iterator[Picture]:
-    """Everyone's curves of the first measure and of time, and the first's for each column."""
-    others, first = [name for name in columns if name != "stage"], str(curves["measure"].first())
-    wanted = [(first, None), *((first, name) for name in others), ("rt_ms", None)]
-    for measure, name in dict.fromkeys(wanted):
-        rows = split_by(curves, others, [name] if name else []).filter(measure=measure)
+    """Everyone's curves and each column's, in the first measure that has them, and of time."""
+    others = [name for name in columns if name != "stage"]
+    splits = {name: split_by(curves, others, [name] if name else []) for name in [None, *others]}
+    wanted = [(str(rows["measure"].first()), name) for name, rows in splits.items()]
+    for measure, name in dict.fromkeys([*wanted, ("rt_ms", None)]):
+        rows = splits[name].filter(measure=measure)
         rows = rows.with_columns((pl.col(name) if name else pl.lit(PEOPLE)).alias(SOURCE))
         if 0 < rows[SOURCE].n_unique() <= len(MARKERS):
             label, by = NAMES[measure].capitalize(), f" by {name}" if name else ""
@@ -109,7 +117,18 @@ def check_sections(checks: Checks, fitted: Mapping[Model, Sequence[Fit]]) -> lis
 
 def _check_items(checks: Checks, table: pl.DataFrame, models: Sequence[str]) -> Iterator[Item]:
     columns, shown = checks.cells.columns, models[: MOST_SERIES - 1]
-    splits = pl.sum_horizontal(0, *(pl.col(name) != ALL for name in columns))
+    misses = ranked_misses(table.filter(model=models[0]), columns)
+    if len(first := misses.head(MOST_MISSES)):
+        labels = [
+            "rise, " * (row["kind"] == RISE) + place(row, columns)
+            for row in first.iter_rows(named=True)
+        ]
+        first = _beside_people(first.with_columns(pl.Series(ROW, labels)), models[:1])
+        caption = (
+            f"The main misses of {models[0]}, in red rings: the people, and where it would put "
+            "them 95 times in 100."
+        )
+        yield Picture("checks-misses", caption, _dots_figure(first))
     rows = table.filter(
         pl.col("model").is_in(shown), pl.col("kind").is_in([MEAN, DIFFERENCE, INTERACTION])
     )
@@ -118,18 +137,18 @@ def _check_items(checks: Checks, table: pl.DataFrame, models: Sequence[str]) -> 
     is_mean = pl.col("kind") == MEAN
     for name, kind in (("checks", is_mean), ("checks-differences", ~is_mean)):
         # Crossed columns are drawn only if they fit.
-        for part in (rows.filter(kind), rows.filter(kind, splits < 2)):
+        for part in (rows.filter(kind), rows.filter(kind, ~is_crossed(columns))):
             if 0 < part[ROW].n_unique() <= MOST_ROWS:
                 caption = (
                     f"{'Means' if kind is is_mean else 'Differences'}: the people, and where each "
-                    "model would put them 95 times in 100. A red ring marks a miss, allowing for "
+                    "model would put them 95 times in 100. A red ring marks any miss, allowing for "
                     "the number of checks."
                 )
                 yield Picture(name, caption, _dots_figure(_beside_people(part, shown)))
                 break
     counts = table.group_by("model", maintain_order=True).agg(pl.sum("misses"), checks=pl.len())
     yield Listing("How many checks each model misses. checks.csv has them all.", counts)
-    if len(misses := table.filter("misses", model=models[0])):
+    if len(misses):
         misses = misses.sort(pl.col("z").abs(), descending=True).drop("model", "misses")
         yield listing(f"Where {models[0]} misses, clearest first", misses, folded=True)
 
@@ -190,9 +209,10 @@ def _dots_figure(table: pl.DataFrame) -> Figure:
     labels, styles = table[ROW].unique(maintain_order=True).to_list(), _styles(table)
     labels.sort(key=lambda label: label != "all trials")
     by_measure = table.partition_by("measure")
+    width = max(2.4, 6 / len(by_measure))
     height = 0.7 + len(labels) * (0.14 + 0.05 * len(styles))
     figure, axes = panels(
-        len(by_measure), 4 if len(by_measure) == 4 else 3, height, 2.4, sharey=True
+        len(by_measure), 4 if len(by_measure) == 4 else 3, height, width, sharey=True
     )
     for panel, rows in zip(axes, by_measure, strict=True):
         for index, (source, style) in enumerate(styles.items()):

@@ -49,12 +49,17 @@ def fit_report(
     criterion = "held-out log likelihood" if holdout else evidence
     unused = "log_evidence" if method == "ml" else "bic"  # the two can disagree
     totals, baseline = comparison.drop(unused), comparison["baseline"][0]
-    compared: list[str | Picture | Listing] = [
-        Listing(
-            f"Totals over participants. Differences are in {criterion}, from {baseline}, with "
-            f"their standard errors across participants. Protected exceedance uses {evidence}.",
-            totals.select(name for name in SHOWN_COLUMNS if name in totals.columns),
+    title, caption = "Goodness of fit", "Totals over participants."
+    if len(comparison) > 1:
+        title = "Comparison"
+        caption += (
+            f" Differences are in {criterion}, from {baseline}, with their standard errors across "
+            f"participants. Protected exceedance uses {evidence}."
         )
+    else:
+        totals = totals.drop("difference", "difference_se", "protected_exceedance", strict=False)
+    compared: list[str | Picture | Listing] = [
+        Listing(caption, totals.select(name for name in SHOWN_COLUMNS if name in totals.columns))
     ]
     if len(comparison) > 1:
         caption = f"Differences from {baseline}, ± 2 standard errors, and shares of people."
@@ -74,7 +79,7 @@ def fit_report(
         parameters.append(Listing(caption, tables["groups"]))
     shown = fits.select("participant", "model", "log_likelihood", "n_choices", "warnings")
     parameters.append(Listing("Each fit and its warnings", shown, folded=True))
-    sections = [Section("Comparison", compared), Section("Parameters", parameters)]
+    sections = [Section(title, compared), Section("Parameters", parameters)]
     sections[1:1] = check_sections(checks, ranked)
     if holdout == "stage":
         from cogtransfer.report.heldout import heldout_section  # SciPy's stats is slow to import

@@ -16,30 +16,32 @@ from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 def recovery_report(
     task: str, found: Sequence[Recovery], tables: Mapping[str, pl.DataFrame], method: str
 ) -> Report:
-    scatters = [
-        Picture(
-            f"recovery-{recovery.model.name}",
-            f"{recovery.model.name}: fitted against true.",
-            _scatter(recovery),
-        )
-        for recovery in found
-        if recovery.model.free
+    table = tables["parameter_recovery"]
+    items: list[str | Picture | Listing] = [
+        "True against fitted, on each parameter's own scale. Low and high are the 95% interval of "
+        f"the rank correlation, and the verdict compares it with {RECOVERED}."
+        + " A constant parameter has one true value, and so no correlation."
+        * (CONSTANT in table["verdict"])
     ]
-    has_constant = CONSTANT in tables["parameter_recovery"]["verdict"]
-    constant = " A constant parameter has one true value, and so no correlation." * has_constant
-    parameters = Section(
-        "Parameter recovery",
-        [
-            Listing(
-                "True against fitted, on each parameter's own scale. Low and high are the 95% "
-                f"interval of the rank correlation, and the verdict compares it with {RECOVERED}."
-                + constant,
-                tables["parameter_recovery"],
-            ),
-            *scatters,
-            Listing("Trade-offs, with 95% intervals", tables["trade_offs"], folded=True),
-        ],
-    )
+    shown = [
+        "parameter",
+        "verdict",
+        "rank_correlation",
+        "low",
+        "high",
+        "correlation",
+        "bias",
+        "rmse",
+    ]
+    shown += ["participants"] * (table["no_effect"] > 0).any()
+    for recovery in (recovery for recovery in found if recovery.model.free):
+        name = recovery.model.name
+        items.append(Listing(name, table.filter(model=name)[shown]))
+        items.append(
+            Picture(f"recovery-{name}", f"{name}: fitted against true.", _scatter(recovery))
+        )
+    items.append(Listing("Trade-offs, with 95% intervals", tables["trade_offs"], folded=True))
+    parameters = Section("Parameter recovery", items)
     caption = (
         "Left: of the people that a model made, the share that each model fits best. Right: of "
         "those that a model fits best, the share that each model made."
@@ -50,7 +52,7 @@ def recovery_report(
             Picture("confusion", caption, _confusion(tables["model_recovery"])),
             Listing("Those shares, with 95% intervals", tables["model_recovery"], folded=True),
             Listing(
-                "Right choices between two models at a time, with 95% intervals",
+                "The share of a model's people who go to it against one other, with 95% intervals",
                 tables["model_pairs"],
                 folded=True,
             ),
@@ -58,20 +60,22 @@ def recovery_report(
     )
     source = (
         f"{len(found[0].true):,} simulated participants for each model, with parameters from "
-        f"{origin([recovery.model for recovery in found])}, fitted by {METHODS[method]}."
+        f"{origin([recovery.model for recovery in found])}. Their simulated choices were fitted "
+        f"by {METHODS[method]}."
     )
     sections = [models, parameters] if len(found) > 1 else [parameters]
     return Report(f"What can {task} recover?", source, sections)
 
 
 def _scatter(found: Recovery) -> Figure:
-    figure, axes = panels(len(found.model.free), 5, height=2.0, width=2.0)
+    figure, axes = panels(len(found.model.free), 4, height=2.2, width=2.3)
     for index, (panel, parameter) in enumerate(zip(axes, found.model.free, strict=True)):
-        true, fitted = found.true[:, index], found.fitted[:, index]
+        people = found.counted[:, index]
+        true, fitted = found.true[people, index], found.fitted[people, index]
         ends = [min(true.min(), fitted.min()), max(true.max(), fitted.max())]
         panel.plot(ends, ends, color=GREY, linewidth=0.8)
         panel.plot(true, fitted, ".", color=COLOURS[0], alpha=0.6)
-        panel.set(title=parameter.name, xlabel="True")
+        panel.set(title=parameter.name.replace("__", "\n", 1), xlabel="True")
     axes[0].set_ylabel("Fitted")
     return figure
 

@@ -26,14 +26,15 @@ EVERYONE = ["condition", "stage", *OPTION]
 POOLS = {
     f"in the same {NEARBY} trials": ["person", "block", "stage", "stretch", *OPTION],
     "for that person, block and stage": ["person", "block", "stage", *OPTION],
-    "in that condition and stage": EVERYONE,
+    "for everyone in that condition and stage": EVERYONE,
 }
 LAST_RESORTS = [OPTION, ["stage", "right"], ["is_offered"]]
+AS_GOOD = 0.001  # of the outcomes' variance: pools whose errors are this close tie
 MOST_BORROWED = 0.15  # of all outcomes, from pools that may pay otherwise
 STREAKY, SURE = 0.03, 4  # a correlation, and its standard errors
 UNKNOWN = (
     "payoffs differ between people or over time, and too few options were tried to tell how. Say "
-    "what they would have paid, in columns outcome1, outcome2…, or add a column correct_choice."
+    "what they would have paid, in columns outcome1, outcome2…"
 )
 
 
@@ -66,18 +67,21 @@ class Outcomes:
         if count := lacking.sum():
             options = _table_options(data, right).with_columns(outcome=self.known.ravel())
             known = options.filter("is_offered").drop_nans("outcome")
-            best = int(np.argmin(_prediction_errors(known)))
+            errors, slack = _prediction_errors(known), AS_GOOD * known["outcome"].to_numpy().var()
+            best = max(np.flatnonzero(errors <= errors.min() + slack), default=0)  # the widest
             scope, wider = list(POOLS)[best], [*POOLS.values(), *LAST_RESORTS][best:]
             filled = [
                 self._fill(lacking, _pools(options, known, keys)) for keys in wider if lacking.any()
             ]
+            scope += ", under the same cues" * bool(data.labels["cue"])
+            scope += ", on trials where it was likewise correct or incorrect" * bool(right.any())
             sources.append(
                 f"{count / total:.0%} were drawn from that option's own outcomes {scope}, or from "
                 "a wider pool if it had none"
             )
             is_sparse = count - filled[0] > MOST_BORROWED * total
             if _has_streaks(known) if wider[0] == EVERYONE else is_sparse:
-                self.doubt = UNKNOWN
+                self.doubt = UNKNOWN + ("" if right.any() else ", or add a column correct_choice.")
         self.method = "Models played each person's own trials, for the table's outcomes."
         if sources:
             self.method = (

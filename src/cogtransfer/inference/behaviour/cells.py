@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.inference.behaviour.columns import stages
+from cogtransfer.inference.behaviour.columns import split_method, stages
 from cogtransfer.inference.behaviour.measures import Measures
 
 ALL = "(all)"
@@ -19,6 +19,10 @@ MOST_CELLS = 500  # columns that cross into more are only taken one by one
 ALL_PAIRS = 4  # with more levels than this, each is compared with the first
 MOST_BINS = 10  # in a stage: more would be too noisy to read
 WELL_ATTENDED = 0.75  # late steps that fewer people reached are mostly noise
+BINS = (
+    f"A learning curve had up to {MOST_BINS} bins of successive steps in each stage, as far as "
+    f"{WELL_ATTENDED:.0%} of that stage's participants got."
+)
 
 
 class Quantity(NamedTuple):
@@ -40,6 +44,7 @@ class Cells:
         self, measures: Measures, columns: Mapping[str, pl.Series], curves_by: Sequence[str] = ()
     ) -> None:
         self.columns, self.quantities = list(columns), list[Quantity]()
+        self.method = " ".join([*split_method(columns), BINS])
         self._person, self._n_people = measures.person, len(measures.data.people)
         self._splits: list[tuple[Integers, int]] = []  # each trial's cell, and how many there are
         self._unsplit_misses: list[str] = [

@@ -19,6 +19,7 @@ from cogtransfer.core.progress import doing
 from cogtransfer.core.record import playing
 from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.inference.behaviour.cells import (
+    ALL,
     CURVE,
     KINDS,
     MEAN,
@@ -31,7 +32,7 @@ from cogtransfer.inference.behaviour.description import split_by
 from cogtransfer.inference.behaviour.measures import NAMES, Measures
 from cogtransfer.inference.estimates import Estimates
 from cogtransfer.inference.fitting import Fit
-from cogtransfer.inference.wording import number
+from cogtransfer.inference.wording import counted, exact, number
 
 PLAYS = 1000  # of a model, over all people
 FEWEST_REPLICAS, MOST_REPLICAS = 5, 40
@@ -45,10 +46,11 @@ RESULTS: dict[str, Any] = {
 ROUGHNESS = 0.01
 TEST = (
     "The measures were computed alike for people and models: in each cell, as differences between "
-    "cells, and along the learning curve. The gap between people and model was divided by its "
-    "standard error, which was the larger of that over simulations and that over participants{}. "
-    "A model missed if this was significant at 5%, with Bonferroni's correction for its number of "
-    "checks."
+    "cells, and for accuracy, or else reward, in each bin of the learning curve and as its rise, "
+    "which is the mean of its last third of bins less that of its first. The gap between people "
+    "and model was divided by its standard error, which was the larger of that over simulations "
+    "and that over participants{}. A model missed if this was significant at 5%, with Bonferroni's "
+    "correction for its number of checks."
 )
 
 
@@ -101,11 +103,11 @@ def check_models(
         f"{'each at another posterior draw' if is_sampled else 'at their estimates'}."
     )
     reason = tasks.doubt and f"In {data.table.source}, {tasks.doubt}"
-    test = TEST.format(
-        ""
-        if is_sampled
-        else f", with {ROUGHNESS} added in quadrature for the bias of point estimates"
+    added = (
+        f", with {ROUGHNESS} (for reward, {exact(roughness['reward'])}) added in quadrature for "
+        "the bias of point estimates"
     )
+    test = TEST.format("" if is_sampled else added)
     return Checks(measures, cells, pl.concat(tables), method, test, reason, warnings)
 
 
@@ -221,28 +223,55 @@ def _check(
     }
 
 
-def findings(table: pl.DataFrame, columns: Sequence[str]) -> Iterator[str]:
-    """From one model's checks, its clearest miss, and then the levels that it misses.
+def is_crossed(columns: Sequence[str]) -> pl.Expr:
+    """Whether a check is split by several columns, and so rests on few trials."""
+    return pl.sum_horizontal(pl.repeat(0, pl.len()), *(pl.col(name) != ALL for name in columns)) > 1
 
-    Both are in the first measure that it misses at all.
-    """
-    misses = table.filter("misses")
+
+def ranked_misses(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """One model's misses: uncrossed ones first, then by measure, and then the clearest first."""
+    measure = pl.col("measure").cast(pl.Enum(list(NAMES)))
+    return table.filter("misses").sort(is_crossed(columns), measure, -pl.col("z").abs())
+
+
+def place(row: Mapping[str, Any], columns: Sequence[str]) -> str:
+    """Where a check is, with its step if it is on a curve."""
+    step = f", near step {row['step']:.0f}" if row["kind"] == CURVE else ""
+    return where(row, list(dict.fromkeys(["stage", *columns]))) + step
+
+
+def findings(table: pl.DataFrame, columns: Sequence[str]) -> Iterator[str]:
+    """One model's first miss, and then the levels that it misses in that measure."""
+    misses = ranked_misses(table, columns)
     if misses.is_empty():
         return
-    first = misses.filter(pl.col("measure") == pl.first("measure"))
-    row = first.sort(pl.col("z").abs()).row(-1, named=True)
+    row = misses.row(0, named=True)
     model, measure = row["model"], NAMES[row["measure"]]
-    place = where(row, list(dict.fromkeys(["stage", *columns])))
-    if row["kind"] == CURVE:
-        what = f"the learning curve of {measure} ({place}, near step {row['step']:.0f})"
-    else:
-        what = {MEAN: "", RISE: "the rise in "}.get(row["kind"], f"the {row['kind']} in ")
-        what += f"{measure} ({place})"
+    kinds = {MEAN: "", RISE: "the rise in ", CURVE: "the learning curve of "}
+    what = kinds.get(row["kind"], f"the {row['kind']} in ") + measure
+    cells = misses.filter(~is_crossed(columns), measure=row["measure"], kind=MEAN)
+    worst = [
+        f" It is most clearly {side} them in {place(cell, columns)} ({', '.join(_values(cell))})."
+        for side, is_on_side in (("above", pl.col("z") < 0), ("below", pl.col("z") > 0))
+        for cell in cells.filter(is_on_side).head(1).iter_rows(named=True)
+        if cell != row
+    ]
+    people, mean = _values(row)
     yield (
-        f"{model} misses {what}: people {number(row['people'])}, model {number(row['mean'])}. It "
-        f"misses {len(misses):,} of {len(table):,} checks."
+        f"{model} misses {what} ({place(row, columns)}) in "
+        f"{counted(row['participants'], 'participant')}: people {people}, model {mean}."
+        f"{''.join(worst)} It misses {len(misses):,} of {len(table):,} checks."
     )
+    means = table.filter("misses", measure=row["measure"], kind=MEAN)
     for name in columns:
-        rows = split_by(first.filter(kind=MEAN), columns, [name]).iter_rows(named=True)
-        if levels := [f"{at[name]} ({number(at['people'])}, {number(at['mean'])})" for at in rows]:
+        rows = split_by(means, columns, [name]).iter_rows(named=True)
+        if levels := [f"{at[name]} ({', '.join(_values(at))})" for at in rows]:
             yield f"By {name}, {model} misses {measure} in (people, model): {', '.join(levels)}."
+
+
+def _values(row: Mapping[str, Any]) -> list[str]:
+    """The people's value and the model's, to the same decimals unless both are tiny."""
+    values = row["people"], row["mean"]
+    if max(map(abs, values)) < 0.01:
+        return [*map(number, values)]
+    return [f"{round(value, 3) + 0.0:.3f}".replace("-", "−") for value in values]

@@ -1,6 +1,7 @@
 """The columns that `--by` names, as a level for each trial."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -59,6 +60,18 @@ def read_columns(
             warnings.append(f"{empty:,} trials have no {name}, and are in none of its cells.")
         columns[f"by_{name}" if name in TAKEN else name] = levels
     return columns, warnings
+
+
+def split_method(columns: Mapping[str, pl.Series]) -> list[str]:
+    """Sentences for the Methods, on how these columns split the trials."""
+    sentences = [f"Trials were split by {', '.join(columns)}."] if columns else []
+    levels = (level for cells in columns.values() for level in cells.drop_nulls().unique())
+    if any(re.search(r"\d to -?\d", level) for level in levels):
+        sentences.append(
+            f"A column with over {MOST_NUMBERS} distinct numbers was cut into thirds, in which a "
+            "participant counted once for each of their values."
+        )
+    return sentences
 
 
 def stages(measures: Measures) -> pl.Series:

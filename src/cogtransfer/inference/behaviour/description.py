@@ -19,8 +19,9 @@ from cogtransfer.inference.behaviour.cells import (
 )
 from cogtransfer.inference.behaviour.measures import NAMES, REMEDIES, Measures
 from cogtransfer.inference.means import ESTIMATE_SCHEMA, sum_of_means
-from cogtransfer.inference.wording import interval, p_value
+from cogtransfer.inference.wording import counted, interval, p_value
 
+LEVEL = 0.05
 INTERVALS = (
     "Each measure was averaged within each participant and cell, and then over participants, with "
     "95% t intervals. Differences were paired where the same people were in both cells, and "
@@ -89,7 +90,7 @@ def split_by(table: pl.DataFrame, columns: Sequence[str], names: Sequence[str]) 
 
 
 def findings(tables: Mapping[str, pl.DataFrame], columns: Sequence[str]) -> Iterator[str]:
-    """For each column, its first measure. Then the clearest interaction, and the overall means."""
+    """For each column, its first measure. Then any clear interaction, and the overall means."""
     means, differences = tables["measures"], tables["differences"]
     for name in columns:
         rows = split_by(means, columns, [name]).filter(pl.col("measure") == pl.first("measure"))
@@ -100,11 +101,22 @@ def findings(tables: Mapping[str, pl.DataFrame], columns: Sequence[str]) -> Iter
         levels = [f"{row[name]} {interval(row)}" for row in shown.iter_rows(named=True)]
         listed = f"from {' to '.join(levels)}" if is_long else ", ".join(levels)
         gaps = split_by(differences, columns, [name]).filter(measure=measure).to_dicts()
-        gap = f" The difference is {interval(gaps[0])}." if len(gaps) == 1 else ""
+        gap = ""
+        if len(gaps) == 1:
+            count = gaps[0]["participants"]
+            is_subset = (rows["participants"] > count).any()
+            among = f", in the {counted(count, 'participant')} with both" * is_subset
+            gap = f" The difference is {interval(gaps[0])}{among}."
         yield f"{NAMES[measure].capitalize()} by {name}: {listed}.{gap}"
     crossed = differences.filter(kind=INTERACTION).drop_nulls("p")
     crossed = crossed.filter(pl.col("measure") == pl.first("measure"))
     for row in crossed.sort("p").head(1).iter_rows(named=True):
+        if len(crossed) > 1 and row["p_holm"] >= LEVEL:
+            yield (
+                f"None of the {len(crossed)} interactions in {NAMES[row['measure']]} is clear, "
+                "after Holm's correction."
+            )
+            continue
         lead, test = "The interaction", p_value(row["p"])
         if len(crossed) > 1:
             lead = f"The clearest of {len(crossed)} interactions"

@@ -30,8 +30,7 @@ REMEDIES = {
 }
 WINS = (
     f"A win was a shown reward above 0 where there were at most {FEW_AMOUNTS} amounts, some above "
-    "0 and some not, and otherwise one above the mean. Each fixed pair of options was taken by "
-    "itself for this. Forced choices were not scored."
+    "0 and some not, and otherwise one above the mean."
 )
 
 
@@ -48,7 +47,18 @@ class Measures:
         self.trials = curves.trials(data, design) if curves else self._plain_trials()
         self.step_name = curves.step_name if curves else "Trial in the stage"
         self.pairs = None if data.family.rule.has_steps else data.family.analysis.pairs(data)
-        self.method = f"{self.trials.method} {WINS}"
+        self._has_first_option = (
+            self.pairs is not None and np.isnan(self.trials.people.correct).all()
+        )
+        sentences = [self.trials.method, WINS]
+        if self.pairs is not None:
+            sentences.append("Each fixed pair of options was taken by itself for this.")
+        if self._has_first_option:
+            sentences.append(
+                "A pair's first option (first_option) is the one that its name has first, "
+                "wherever it stood."
+            )
+        self.method = " ".join([*sentences, "Forced choices were not scored."])
         keys = pl.DataFrame({"person": self.person[self.answered], "context": self.trials.context})
         previous = pl.col("index").cast(pl.Int64).shift(fill_value=-1).over("person", "context")
         self._previous = keys.with_row_index().select(previous).to_series().to_numpy()
@@ -61,7 +71,7 @@ class Measures:
         stayed = np.where(is_repeat, option == option[previous], np.nan)
         margin = (responses.shown - self._win_above)[previous]
         measures = {"accuracy": responses.correct}
-        if self.pairs is not None and np.isnan(people.correct).all():
+        if self.pairs is not None and self._has_first_option:
             is_first = (option == people.option) == self.pairs["is_taken"].to_numpy()
             measures["first_option"] = np.where(self.pairs["pair"].is_null(), np.nan, is_first)
         measures |= {

@@ -122,7 +122,7 @@ def _goodness_of_fit(best: Mapping[str, Any], method: str) -> list[str]:
     lines = [
         f"{best['model']}, fitted by {METHODS[method]}, has a total log likelihood of "
         f"{best['log_likelihood']:.2f} over {best['n_choices']:,} choices of "
-        f"{counted(best['n_participants'], 'participant')}: "
+        f"{counted(best['n_participants'], 'participant')}: a geometric mean probability of "
         f"{math.exp(best['log_likelihood'] / best['n_choices']):.3f} a choice, where chance is "
         f"{math.exp(best['chance_log_likelihood'] / best['n_choices']):.3f}."
     ]

@@ -185,9 +185,10 @@ def slope_findings(table: pl.DataFrame, slopes: Sequence[Slope]) -> tuple[list[s
                 f" as {slope.column} goes from {slope.centre:g} to {slope.centre + slope.scale:g}"
             )
         lines.append(
-            f"{row['model']}, {slope.parameter} by {term}: {verdict(row)}. For the median person "
-            f"it goes from {number(row['own_from'])} to {number(row['own_to'])}{step}, a change "
-            f"of {number(row['own_mean'])} [{number(row['own_low'])}, {number(row['own_high'])}]."
+            f"{row['model']}, {slope.parameter} by {term}: for the median person it goes from "
+            f"{number(row['own_from'])} to {number(row['own_to'])}{step}, a change of "
+            f"{number(row['own_mean'])} [{number(row['own_low'])}, {number(row['own_high'])}]. "
+            f"The mean slope, on the normal scale, is {verdict(row)}."
         )
     remarks = []
     if lines:

@@ -49,7 +49,7 @@ def transfer_methods(
         f"improving one below {LEVEL}. A claim held if all of its parts did."
     )
     held_out = holdout_method(describe_splits(people, "stage", len(people.stages)), "stage", tables)
-    prediction = f"{data_method(people, 'ml')} {ESTIMATORS['ml']} {SEARCH} {held_out}"
+    prediction = f"{data_method(people, 'ml', compared)} {ESTIMATORS['ml']} {SEARCH} {held_out}"
     given: dict[str, str] = {}
     methods = {"design": design_method(design, with_contrasts=False), "simulations": simulation}
     methods |= {"claims": claims} | model_methods(simulated, "simulation", given)

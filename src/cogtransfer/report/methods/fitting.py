@@ -50,7 +50,7 @@ def fit_methods(
     arguments: Mapping[str, Any],
 ) -> dict[str, str]:
     method, models = arguments["method"], [estimates.model for estimates in fitted]
-    methods = {"Data": data_method(data, method)}
+    methods = {"Data": data_method(data, method, models)}
     methods |= model_methods(models, method)
     if method == "bayes":
         from cogtransfer.report.methods.sampling import sampling_methods  # it needs the extra
@@ -80,7 +80,7 @@ def _count_choices(data: Dataset) -> tuple[int, int, int]:
     return scored, answered - scored, len(data.answered) - answered
 
 
-def data_method(data: Dataset, method: Method) -> str:
+def data_method(data: Dataset, method: Method, models: Sequence[Model]) -> str:
     scored, forced, missed = _count_choices(data)
     others = [counted(forced, "forced one")] * bool(forced)
     others += [f"no response on {counted(missed, 'trial')}"] * bool(missed)
@@ -92,11 +92,15 @@ def data_method(data: Dataset, method: Method) -> str:
         return text
     (low, high), (zero, unit, is_binary) = map(exact, data.reward_range), data.reward_scale
     text += f" The rewards shown {f'were {low} and' if is_binary else f'ran from {low} to'} {high}."
-    if not data.reward_scale.is_standard:
+    if data.reward_scale.is_standard:
+        return text
+    text += " Models took them as they are."
+    if scaled := [m.name for m in models if any(p.reward_level or p.reward_power for p in m.free)]:
         text += (
-            f" Models took them as they are. The {'ranges' if method == 'ml' else 'priors'} below "
-            f"are in those units: built-in ones were converted from a scale on which {exact(zero)} "
-            f"is 0 and {exact(zero + unit)} is 1."
+            f" In {listed(scaled)}, some parameters' units depend on the reward's. Their "
+            f"{'ranges' if method == 'ml' else 'priors'} below are in the table's units: built-in "
+            f"ones were converted from a scale on which {exact(zero)} is 0 and "
+            f"{exact(zero + unit)} is 1."
         )
     return text
 

@@ -77,13 +77,15 @@ def recovery_methods(models: Sequence[Model], method: str, people: int) -> dict[
         "95% interval of Spearman's correlation between its true and fitted values (Bonett & "
         f"Wright, 2000) was above {recovery.RECOVERED}, and as poorly recovered if it was below. "
         "Two parameters traded off if that of the correlation of their errors was beyond "
-        f"±{recovery.TRADED}."
+        f"±{recovery.TRADED}. Those on whose choices a parameter had no effect were left out of "
+        "its statistics, unless that was everyone."
     )
     if len(models) > 1:
         text += (
             " Each participant went to the model with the highest evidence, with ties shared. Two "
-            "models were told apart if the Clopper–Pearson 95% interval of the share of right "
-            f"choices between them was above {recovery.TOLD_APART:.0%}."
+            "models were told apart if, for the participants of each in turn, the Clopper–Pearson "
+            "95% interval of the share of right choices between the two was above "
+            f"{recovery.TOLD_APART:.0%}."
         )
     text += " No interval was corrected for the number of others."
     methods = model_methods(models, "ml" if has_people and method == "ml" else "map")

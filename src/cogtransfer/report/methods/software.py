@@ -12,10 +12,11 @@ def versions(*packages: str) -> str:
     return listed([f"{package} {version(package)}" for package in packages])
 
 
-def methods_text(paragraphs: Mapping[str, str], seed: int) -> str:
+def methods_text(paragraphs: Mapping[str, str], seed: int | None) -> str:
     """Each heading on a line, with its text under it and a blank line before the next."""
+    seeded = "" if seed is None else f" and the seed {seed}"
     software = (
-        f"This was done with cogtransfer {VERSION} and the seed {seed}, on Python "
+        f"This was done with cogtransfer {VERSION}{seeded}, on Python "
         f"{platform.python_version()} with {versions('NumPy', 'SciPy', 'Numba', 'Polars')}."
     )
     sections = {**paragraphs, "Software": software}
