@@ -13,7 +13,7 @@ import numpy as np
 
 from cogtransfer import softmax
 from cogtransfer.bandit.models import range_
-from cogtransfer.core.agent import compile_model
+from cogtransfer.core.engine.agent import compile_model
 from cogtransfer.files.tables.reading import read_data
 from cogtransfer.inference.fitting import whole_case
 from cogtransfer.inference.optimise.search import costs_at

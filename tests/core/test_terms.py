@@ -11,7 +11,7 @@ from scipy import special
 import cogtransfer
 from cogtransfer import InputError, Parameter, Term
 from cogtransfer.bandit.models import delta, frl, range_
-from cogtransfer.core.agent import compile_model
+from cogtransfer.core.engine.agent import compile_model
 
 BASE = {"learning_rate": 0.3, "unchosen_rate": 0.15, "inverse_temperature": 3.0}
 VALUES = {

@@ -11,8 +11,8 @@ from scipy import integrate, optimize, special, stats
 import cogtransfer
 from cogtransfer import LogitNormal, Model, Parameter, Uniform
 from cogtransfer.bandit.models import frl
-from cogtransfer.core.agent import run
-from cogtransfer.core.record import scoring
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.files.tables.reading import read_data
 from cogtransfer.gridworld.models import joint

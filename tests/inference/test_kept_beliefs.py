@@ -7,9 +7,9 @@ import pytest
 
 import cogtransfer
 from cogtransfer import InputError, Model, Normal, Parameter, softmax
-from cogtransfer.core.agent import run, with_belief_cache
+from cogtransfer.core.engine.agent import run, with_belief_cache
+from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.family import find_family
-from cogtransfer.core.record import scoring
 from cogtransfer.core.seeds import draw_parameters
 from cogtransfer.files.tables.reading import read_data
 

@@ -12,7 +12,7 @@ from server.served import NO_READING, Visitor, custom_bandit, in_english, small_
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.core.experiment import Bonus
+from cogtransfer.core.designs.experiment import Bonus
 from cogtransfer.server.screens.base import screens_of
 from cogtransfer.server.store import schema
 from cogtransfer.server.store.migrations.versions.leaving_and_closing import mark_closing

@@ -20,7 +20,7 @@ from server.served import (
 
 import cogtransfer
 from cogtransfer.bandit.screens.cards import COLORS, feature_looks
-from cogtransfer.core.experiment import Experiment
+from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.server.screens import shapes
 
 pytestmark = pytest.mark.slow

@@ -8,8 +8,8 @@ import numpy as np
 
 from cogtransfer.bandit.numbering import number_choice_sets, number_wholes
 from cogtransfer.core.arrays import Flags, Floats, Integers, read_only
+from cogtransfer.core.engine.record import Record
 from cogtransfer.core.jit.compiling import kernel
-from cogtransfer.core.record import Record
 from cogtransfer.core.rule import START, Options, Place, Rule
 from cogtransfer.core.terms.term import NOT_OFFERED
 

@@ -12,7 +12,7 @@ from cogtransfer.core.errors import InputError
 if TYPE_CHECKING:
     from cogtransfer.commands.job import Job
     from cogtransfer.core.dataset import Dataset
-    from cogtransfer.core.design import Design
+    from cogtransfer.core.designs.design import Design
     from cogtransfer.core.table import Table
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from cogtransfer.commands import OnDemand, Result, options
 from cogtransfer.core import VERSION
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, find_family
 from cogtransfer.core.inputs import far_centres

@@ -11,7 +11,8 @@ from cogtransfer.commands import Result
 from cogtransfer.core.errors import InputError
 
 if TYPE_CHECKING:
-    from cogtransfer.core import design, model
+    from cogtransfer.core import model
+    from cogtransfer.core.designs import design
 
 REQUIRED = inspect.Parameter.empty
 BY_NAME, ANY_NUMBER = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.VAR_POSITIONAL

@@ -36,7 +36,7 @@ def recover(
         The tables "parameter_recovery", "model_recovery", "trade_offs" and "model_pairs".
     """
     from cogtransfer.commands.job import Job
-    from cogtransfer.core.design import Design
+    from cogtransfer.core.designs.design import Design
     from cogtransfer.inference.fitting import Fitter
     from cogtransfer.planning import fitted_people, recovery
     from cogtransfer.planning.own_people import OwnPeople

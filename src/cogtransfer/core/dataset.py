@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cogtransfer.core.arrays import Flags, Integers
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.inputs import check_inputs, read_inputs
 from cogtransfer.core.model import Model

@@ -14,7 +14,7 @@ import polars as pl
 from cogtransfer.core.analysis import AnalysisHooks
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.model import Model

@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from cogtransfer.core.engine.variant import CENTRE, SCALE, with_effect
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.inputs import level_name
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import IDENTITY, LOG, Prior
 from cogtransfer.core.reward_scale import RewardScale
-from cogtransfer.core.variant import CENTRE, SCALE, with_effect
 
 JOIN = "__"
 SUFFIXES = (CENTRE, SCALE, "_sd", "_low", "_high")  # of the columns beside a slope's own

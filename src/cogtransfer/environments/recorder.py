@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.contrasts import Chance
+from cogtransfer.core.designs.contrasts import Chance
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.rule import Episode, Stepper
 from cogtransfer.core.running.runner import Runner

@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.rule import Stepper, reward_of

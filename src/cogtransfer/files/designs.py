@@ -8,7 +8,7 @@ from typing import Any
 
 import tomli_w
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.discovery import installed_families
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.family import all_families, find_family

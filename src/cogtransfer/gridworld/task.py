@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats, Integers, read_only
-from cogtransfer.core.record import Record
+from cogtransfer.core.engine.record import Record
 from cogtransfer.core.rule import Options, Place, Rule, actions_are_options, next_trial, same_trial
 from cogtransfer.gridworld.grid import step
 

@@ -8,14 +8,14 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 from scipy import special
 
-from cogtransfer.core.agent import compile_model, run, with_belief_cache
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.checks.check_model import BeliefCacheError, check_belief_cache
+from cogtransfer.core.engine.agent import compile_model, run, with_belief_cache
+from cogtransfer.core.engine.record import Record, scoring, tracing
 from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
-from cogtransfer.core.record import Record, scoring, tracing
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.runner import Runner

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy import special  # scipy.stats takes half a second more to import
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.contrasts import ROUNDING, Chance
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.contrasts import ROUNDING, Chance
+from cogtransfer.core.designs.design import Design
 
 
 class Estimate(NamedTuple):

@@ -14,7 +14,7 @@ import polars as pl
 from pydantic import ValidationError
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model

@@ -13,7 +13,7 @@ import numpy as np
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choice_rules import guesser
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model

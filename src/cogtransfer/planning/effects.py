@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.running.simulation import Measures

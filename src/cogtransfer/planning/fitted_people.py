@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import Model, Population
 from cogtransfer.core.running.runner import Runner

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import playing
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import playing
 from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.inference.behaviour.checks import with_inputs
 from cogtransfer.inference.behaviour.measures import Measures

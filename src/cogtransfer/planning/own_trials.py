@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import playing
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import find_family
 from cogtransfer.core.inputs import input_columns
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED, Model
-from cogtransfer.core.record import playing
 from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK

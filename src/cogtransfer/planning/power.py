@@ -14,8 +14,8 @@ from scipy import special
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choice_rules import guesser
-from cogtransfer.core.contrasts import RESOLVED, Chance
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.contrasts import RESOLVED, Chance
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.runner import Runner

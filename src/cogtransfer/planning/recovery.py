@@ -11,7 +11,7 @@ import polars as pl
 from scipy import special
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.messages import Detail, first_few
 from cogtransfer.core.model import Model

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model
 from cogtransfer.core.running.runner import Runner

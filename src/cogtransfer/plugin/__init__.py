@@ -12,10 +12,10 @@ from cogtransfer.core.analysis import (
     Responses,
     Trials,
 )
-from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.dataset import Dataset, Person
-from cogtransfer.core.design import Design
-from cogtransfer.core.experiment import Experiment
+from cogtransfer.core.designs.contrasts import Cell, Contrast
+from cogtransfer.core.designs.design import Design
+from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.core.family import Doubt, EpisodeHooks, Family, ModelHooks, TableCheck
 from cogtransfer.core.people import identify, sort_rows, split_people
 from cogtransfer.core.rule import Options, Place, Rule, next_trial, same_trial

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.model import Model
 from cogtransfer.planning.fitted_people import origin
 from cogtransfer.planning.power import LARGEST_SAMPLE, Effects, fewest_participants, power_interval

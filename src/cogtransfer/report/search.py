@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.files.designs import format_design
 from cogtransfer.report.page import Listing, Picture, Report, Section

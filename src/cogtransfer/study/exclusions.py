@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.messages import Detail
 from cogtransfer.study.answers import NoteTaking

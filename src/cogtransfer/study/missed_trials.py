@@ -5,7 +5,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.study.exclusions import unfinished
 
 MOST_UNSEEN = 3  # absent trials at the very start or end that are taken to be missed

@@ -8,12 +8,12 @@ import polars as pl
 from pydantic import Field, model_validator
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.contrasts import Cell, Contrast
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.contrasts import Cell, Contrast
+from cogtransfer.core.designs.design import Design
+from cogtransfer.core.designs.sections import Label
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.messages import first_few
-from cogtransfer.core.sections import Label
 
 THEN = " > "  # between conditions, in the name of their order
 SEVERAL = 9  # with over half this many people in several conditions, that is no slip

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.table import Table
 from cogtransfer.study.missed_trials import count_attended
 

@@ -8,7 +8,7 @@ from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.task import Episode
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import FEW_AMOUNTS
+from cogtransfer.core.designs.design import FEW_AMOUNTS
 from cogtransfer.core.errors import InputError
 
 ROUNDED = 0.05  # of the range of amounts: what a screen's rounding can change

@@ -13,8 +13,8 @@ from cogtransfer.bandit.design.payoffs import TargetPayoff, new_payoffs, stage_p
 from cogtransfer.bandit.design.sections import Condition, Stage, TaskFields
 from cogtransfer.bandit.task import NOT_SHOWN
 from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.designs.sections import Section
 from cogtransfer.core.errors import InputError, require_distinct, require_known
-from cogtransfer.core.sections import Section
 
 AnySection = TypeVar("AnySection", bound=Section)
 

@@ -37,11 +37,11 @@ from cogtransfer.bandit.task import (
     join,
 )
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.design import MOST_TRIALS
+from cogtransfer.core.designs.design import MOST_TRIALS
+from cogtransfer.core.designs.sections import Label
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.core.reward_scale import RewardScale
-from cogtransfer.core.sections import Label
 from cogtransfer.core.table import Table
 from cogtransfer.study.orders import CounterbalancedDesign
 

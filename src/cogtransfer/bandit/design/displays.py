@@ -10,7 +10,7 @@ from cogtransfer.bandit.design.label_index import LabelIndex
 from cogtransfer.bandit.design.sections import Display, Stage, TaskFields
 from cogtransfer.bandit.task import FREE, NOT_SHOWN
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.design import MOST_TRIALS
+from cogtransfer.core.designs.design import MOST_TRIALS
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.inputs import OUTCOME_COLUMNS
 from cogtransfer.core.model import OUTCOMES_SHOWN

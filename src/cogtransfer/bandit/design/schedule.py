@@ -11,7 +11,7 @@ from cogtransfer.bandit.design.sections import MOST_CONDITIONS
 from cogtransfer.bandit.table.feedback import read_available, read_outcomes, read_shown
 from cogtransfer.bandit.table.options import OPTION_COLUMN, read_cues, read_options
 from cogtransfer.bandit.task import NOT_SHOWN
-from cogtransfer.core.design import MOST_TRIALS
+from cogtransfer.core.designs.design import MOST_TRIALS
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.core.people import natural_order, refuse_two_spellings

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, model_serializer, model_validator
 
 from cogtransfer.bandit.task import MOST_DIMENSIONS, MOST_OPTIONS
-from cogtransfer.core.contrasts import Cell, Contrast
-from cogtransfer.core.design import MOST_TRIALS
+from cogtransfer.core.designs.contrasts import Cell, Contrast
+from cogtransfer.core.designs.design import MOST_TRIALS
+from cogtransfer.core.designs.experiment import Experiment
+from cogtransfer.core.designs.sections import Count, Label, Section
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.experiment import Experiment
-from cogtransfer.core.sections import Count, Label, Section
 from cogtransfer.study.reading import MOST_STAGES
 
 SCALES = ("reward", "adjusted", "gain", "accuracy", "trials_to_criterion")

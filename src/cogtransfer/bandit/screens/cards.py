@@ -7,8 +7,8 @@ import numpy as np
 
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.task import NOT_SHOWN
+from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.core.errors import InputError, require_distinct
-from cogtransfer.core.experiment import Experiment
 from cogtransfer.server.screens.screen import Fields
 from cogtransfer.server.screens.shapes import SHAPES, TEXTURES
 from cogtransfer.server.screens.stimuli import Symbols, check_names, label_of, picture_looks

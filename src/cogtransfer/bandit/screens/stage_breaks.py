@@ -12,7 +12,7 @@ from cogtransfer.bandit.screens.cards import SYMBOL, caption, dimension_label
 from cogtransfer.bandit.screens.instructions import round_kind
 from cogtransfer.bandit.task import NONE, NOT_SHOWN, Episode
 from cogtransfer.core.arrays import Flags
-from cogtransfer.core.experiment import Experiment, Question
+from cogtransfer.core.designs.experiment import Experiment, Question
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.server.screens.screen import Fields, Screen, notice
 from cogtransfer.server.screens.stimuli import Symbols

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import tracing
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family, find_family
 from cogtransfer.core.inputs import input_columns
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import tracing
 from cogtransfer.core.rule import Episode, Place, Stepper, inputs_of
 from cogtransfer.core.running.simulation import Cohort, play
 from cogtransfer.core.table import Table

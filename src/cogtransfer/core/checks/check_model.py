@@ -9,13 +9,13 @@ from itertools import islice, product
 
 import numpy as np
 
-from cogtransfer.core.agent import compile_model, run, run_uncompiled, with_belief_cache
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.engine.agent import compile_model, run, run_uncompiled, with_belief_cache
+from cogtransfer.core.engine.record import Record, playing, scoring, tracing
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.jit.compile_errors import explain_uncompiled
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import Record, playing, scoring, tracing
 from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.replay import plan_replay
 from cogtransfer.core.seeds import draw_parameters

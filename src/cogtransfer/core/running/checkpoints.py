@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from cogtransfer.core import cache
-from cogtransfer.core.agent import fingerprint
 from cogtransfer.core.discovery import installed_families
+from cogtransfer.core.engine.agent import fingerprint
 from cogtransfer.core.jit.fingerprints import digest
 from cogtransfer.core.model import Model
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.choice_rules import guesser
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import playing
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.inputs import check_inputs, far_centres, input_columns, read_inputs
 from cogtransfer.core.model import Model
 from cogtransfer.core.people import trial_starts
-from cogtransfer.core.record import playing
 from cogtransfer.core.rule import count_trials
 from cogtransfer.core.table import Table
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.dataset import Dataset, Person
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import Record, tracing
 from cogtransfer.core.errors import unknown
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import Record, tracing
 from cogtransfer.core.rule import Episode
 
 

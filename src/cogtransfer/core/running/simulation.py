@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choice_rules import guesser
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import playing
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model, Population
-from cogtransfer.core.record import playing
 from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.seeds import draw_parameters, draw_people, participant_seeds

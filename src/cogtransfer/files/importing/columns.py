@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
+from cogtransfer.core.designs.sections import Section
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.sections import Section
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing.fields import SPACE_BAR, among, comparable
 from cogtransfer.files.importing.formats.records import as_cell, parse_json

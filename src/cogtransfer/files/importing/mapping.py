@@ -10,9 +10,9 @@ import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
 from cogtransfer.core.arrays import Integers
+from cogtransfer.core.designs.sections import Label, Section
 from cogtransfer.core.errors import InputError, require_distinct
 from cogtransfer.core.messages import first_few
-from cogtransfer.core.sections import Label, Section
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing import expressions, fields
 from cogtransfer.files.importing.columns import Column, Value

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import scoring
 from cogtransfer.core.slopes import with_named_slopes
 from cogtransfer.core.table import Table
 from cogtransfer.files.models import find_models

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import FEW_AMOUNTS, Design
+from cogtransfer.core.designs.design import FEW_AMOUNTS, Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import Table
 

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.engine.variant import CENTRE
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import Family
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model, Population
 from cogtransfer.core.parameters import RESERVED, Parameter
 from cogtransfer.core.slopes import JOIN, with_named_slopes
 from cogtransfer.core.table import Table
-from cogtransfer.core.variant import CENTRE
 from cogtransfer.files.models import find_model, model_files, summands
 from cogtransfer.files.parameters.reward_range import REWARD_RANGE
 

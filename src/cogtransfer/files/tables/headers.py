@@ -10,9 +10,9 @@ import polars as pl
 from pydantic import Field
 
 from cogtransfer.core.arrays import Integers
+from cogtransfer.core.designs.sections import Section
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import all_families
-from cogtransfer.core.sections import Section
 from cogtransfer.core.table import MISSING, MISSING_UNLESS_LABEL, Table
 
 FIRST_ROWS = 100  # the header is among these

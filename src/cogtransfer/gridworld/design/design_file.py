@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import Field, StringConstraints, model_validator
 
 from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.contrasts import Cell, Contrast
-from cogtransfer.core.design import MOST_TRIALS, Design
+from cogtransfer.core.designs.contrasts import Cell, Contrast
+from cogtransfer.core.designs.design import MOST_TRIALS, Design
+from cogtransfer.core.designs.experiment import Experiment
+from cogtransfer.core.designs.sections import Count, Label, Section
 from cogtransfer.core.errors import InputError, require_distinct, require_known
-from cogtransfer.core.experiment import Experiment
-from cogtransfer.core.sections import Count, Label, Section
 from cogtransfer.core.seeds import new_stream
 from cogtransfer.gridworld.design.generate import MOST_ATTEMPTS, World, generate_episode
 from cogtransfer.gridworld.grid import (

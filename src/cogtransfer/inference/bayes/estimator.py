@@ -8,11 +8,11 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import scoring
 from cogtransfer.inference.bayes.arguments import BayesAnalysis
 from cogtransfer.inference.bayes.evidence import evidence
 from cogtransfer.inference.bayes.formulas import Terms

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.analysis import OwnTasks, Responses
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset, Person
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import playing
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
-from cogtransfer.core.record import playing
 from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.inference.behaviour.cells import (
     ALL,

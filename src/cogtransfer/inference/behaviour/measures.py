@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from cogtransfer.core.analysis import Responses, Trials
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import FEW_AMOUNTS, Design
+from cogtransfer.core.designs.design import FEW_AMOUNTS, Design
 from cogtransfer.core.errors import InputError
 
 NAMES = {

@@ -10,10 +10,10 @@ import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.dataset import Dataset, Person
+from cogtransfer.core.engine.loop import SMALLEST_PROBABILITY
+from cogtransfer.core.engine.record import Record
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import Record
 from cogtransfer.core.rule import Episode
 from cogtransfer.inference.estimates import Estimator, stack, whole_cases
 from cogtransfer.inference.fitting import Fit

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import tracing
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import tracing
 from cogtransfer.inference.means import t_margin
 from cogtransfer.inference.wording import interval
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from cogtransfer.core.agent import run
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import scoring
 from cogtransfer.core.terms.term import Term
 from cogtransfer.inference.estimates import whole_cases
 from cogtransfer.inference.explore.scoring import Scorer

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.loop import SMALLEST_PROBABILITY
+from cogtransfer.core.engine.loop import SMALLEST_PROBABILITY
 from cogtransfer.inference.optimise.objective import Problem, cost_at
 from cogtransfer.inference.optimise.visited_points import Visits, end_descent, known_end, visit
 

@@ -4,9 +4,9 @@ import math
 from typing import Any, NamedTuple
 
 from cogtransfer.core.arrays import Floats
-from cogtransfer.core.record import Record
+from cogtransfer.core.engine.record import Record
+from cogtransfer.core.engine.variant import Variant
 from cogtransfer.core.rule import Episode
-from cogtransfer.core.variant import Variant
 from cogtransfer.inference.optimise.space import Space, place_values
 
 

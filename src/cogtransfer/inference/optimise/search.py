@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.agent import compile_model
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.engine.agent import compile_model
 from cogtransfer.core.jit.callbacks import callback
 from cogtransfer.core.model import Model
 from cogtransfer.inference.optimise.multistart import multistart

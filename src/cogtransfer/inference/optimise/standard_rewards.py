@@ -8,13 +8,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import scoring
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import Episode
 from cogtransfer.inference.optimise.space import (

@@ -14,13 +14,13 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.priors import IDENTITY
-from cogtransfer.core.record import scoring
 from cogtransfer.core.slopes import Slope
 from cogtransfer.inference.estimates import Estimates, Method, whole_cases
 from cogtransfer.inference.fitting import Case, Fit, Fitter, map_people

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.contrasts import ROUNDING
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.contrasts import ROUNDING
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.messages import Detail
 from cogtransfer.core.progress import doing
 from cogtransfer.core.running.runner import Runner

@@ -7,7 +7,7 @@ import polars as pl
 from cogtransfer.bandit.analysis.results import MEASURES
 from cogtransfer.bandit.family import FAMILY
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.model import Model
 from cogtransfer.inference.compare.holdout import describe_splits
 from cogtransfer.inference.wording import exact

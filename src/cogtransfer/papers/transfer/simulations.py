@@ -12,7 +12,7 @@ from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.family import FAMILY
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing

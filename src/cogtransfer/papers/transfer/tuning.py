@@ -13,11 +13,11 @@ from scipy.stats import qmc
 
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.task import Episode
-from cogtransfer.core.agent import run
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import playing
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
-from cogtransfer.core.record import playing
 from cogtransfer.core.seeds import participant_seeds
 
 ROUNDS, CANDIDATES, KEPT = 12, 64, 12

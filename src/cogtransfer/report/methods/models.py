@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+from cogtransfer.core.engine.loop import SMALLEST_PROBABILITY
+from cogtransfer.core.engine.variant import CENTRE, SCALE
 from cogtransfer.core.family import find_family
-from cogtransfer.core.loop import SMALLEST_PROBABILITY
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import IDENTITY, LOG, LOGIT, PROBIT, SOFTPLUS, Prior
 from cogtransfer.core.terms.term import Term
-from cogtransfer.core.variant import CENTRE, SCALE
 from cogtransfer.inference.optimise.space import make_space
 from cogtransfer.inference.wording import exact, listed
 

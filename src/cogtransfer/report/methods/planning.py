@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cogtransfer.core.contrasts import RESOLVED, Cell
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.contrasts import RESOLVED, Cell
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.model import Model
 from cogtransfer.inference.wording import counted, exact, listed
 from cogtransfer.planning import design_search, recovery

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from cogtransfer.core.experiment import Exit
+from cogtransfer.core.designs.experiment import Exit
 
 PLAYING, DECLINED, FAILED, FINISHED = "playing", "declined", "failed quiz", "finished"
 CLOSING = "closing"  # the last trial is played, and only questions and the debrief remain

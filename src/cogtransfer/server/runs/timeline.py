@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from cogtransfer.core.experiment import Experiment, Question
+from cogtransfer.core.designs.experiment import Experiment, Question
 from cogtransfer.core.family import find_family
 from cogtransfer.core.rule import START, Place, Stepper
 from cogtransfer.server.runs.responses import Refused, StoredResponse

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.family import find_family
 from cogtransfer.core.rule import count_trials
 from cogtransfer.server.screens.screen import Fields, Screen

@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.core.errors import InputError, require_distinct, require_known
-from cogtransfer.core.experiment import Experiment
 from cogtransfer.server.screens.screen import Fields
 from cogtransfer.server.screens.shapes import SHAPES
 from cogtransfer.server.screens.wording import fill

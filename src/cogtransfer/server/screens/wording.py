@@ -8,8 +8,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.core.errors import require_known
-from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.family import all_families
 
 # The words that explain these exits. Every other exit has a word of its own name.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
 
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF")  # not SVG, which can hold scripts

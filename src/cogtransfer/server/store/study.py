@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import sqlalchemy as sa
 
 from cogtransfer.core import VERSION
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.rule import count_trials
 from cogtransfer.core.seeds import Seeds, participant_seeds

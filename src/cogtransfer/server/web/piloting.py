@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import httpx
 import numpy as np
 
-from cogtransfer.core.agent import run
+from cogtransfer.core.engine.agent import run
+from cogtransfer.core.engine.record import playing
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import playing
 from cogtransfer.core.rule import Stepper
 from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.seeds import Seeds, draw_parameters

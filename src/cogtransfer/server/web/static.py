@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import Response
 from jinja2 import Template
 
-from cogtransfer.core.experiment import Experiment
+from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.server.runs.responses import Refused
 from cogtransfer.server.store.pictures import Picture
 

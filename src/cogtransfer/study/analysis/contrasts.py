@@ -9,7 +9,7 @@ import polars as pl
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.checks.check_family import example_data
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.rule import count_trials
 from cogtransfer.core.running.simulation import guess_many

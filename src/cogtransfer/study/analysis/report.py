@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from cogtransfer.core.design import Design
+from cogtransfer.core.designs.design import Design
 from cogtransfer.inference.means import ESTIMATE_SCHEMA, sum_of_means
 from cogtransfer.inference.wording import origin
 from cogtransfer.report.figures import forest_figure, listing

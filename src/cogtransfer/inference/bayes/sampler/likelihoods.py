@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.typed import List
 
-from cogtransfer.core.agent import compile_model, running
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.engine.agent import compile_model, running
+from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.jit.callbacks import callback
 from cogtransfer.core.jit.compiling import kernel
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import scoring
 from cogtransfer.inference.fitting import Case
 from cogtransfer.inference.optimise.objective import Problem, cost_at
 from cogtransfer.inference.optimise.space import Space

@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import Field
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.designs.experiment import Experiment
+from cogtransfer.core.designs.sections import Label, Section
 from cogtransfer.core.errors import InputError, unknown
-from cogtransfer.core.experiment import Experiment
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import Episode
-from cogtransfer.core.sections import Label, Section
 from cogtransfer.core.table import Table
 
 MOST_TRIALS = 100_000

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.engine.variant import Variant, usual_coordinates, vary
 from cogtransfer.core.rule import Episode, Place, Rule
 from cogtransfer.core.terms.term import Offer, Term
-from cogtransfer.core.variant import Variant, usual_coordinates, vary
 
 MOST_MEMORY = 20_000_000  # contexts × options, for each term
 

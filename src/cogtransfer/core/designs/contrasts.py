@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.designs.sections import Label, Section
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.sections import Label, Section
 
 RESOLVED = 3  # standard errors from 0, beyond which a simulated mean counts as real
 ROUNDING = 1e-9  # relative to the scores, a smaller difference is none

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.engine.loop_terms import TermSteps
+from cogtransfer.core.engine.record import Record
+from cogtransfer.core.engine.variant import compiled_terms
 from cogtransfer.core.jit.belief_cache import keep, recall
-from cogtransfer.core.loop_terms import TermSteps
 from cogtransfer.core.model import Model
-from cogtransfer.core.record import Record
 from cogtransfer.core.rule import Episode, Place, Rule
 from cogtransfer.core.seeds import draw_action
-from cogtransfer.core.variant import compiled_terms
 
 SMALLEST_PROBABILITY = 1e-200  # keeps every log likelihood finite
 SMALLEST_PRODUCT = 1e-100  # times the above, it still does not underflow

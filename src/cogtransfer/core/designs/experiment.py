@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from cogtransfer.core.designs.sections import Count, Label, Section
 from cogtransfer.core.errors import InputError, require_distinct, require_known
-from cogtransfer.core.sections import Count, Label, Section
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]

@@ -11,6 +11,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.engine.loop import make_loop
+from cogtransfer.core.engine.loop_terms import term_steps
+from cogtransfer.core.engine.record import Record, scoring
+from cogtransfer.core.engine.variant import Variant, compiled_terms, field_names, variant_of
 from cogtransfer.core.errors import InputError, cause_of, unknown
 from cogtransfer.core.family import find_family
 from cogtransfer.core.jit.belief_cache import BeliefCache, begin_run, finish_run
@@ -27,14 +31,10 @@ from cogtransfer.core.jit.compiling import (
     types_of,
 )
 from cogtransfer.core.jit.fingerprints import digest
-from cogtransfer.core.loop import make_loop
-from cogtransfer.core.loop_terms import term_steps
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
-from cogtransfer.core.record import Record, scoring
 from cogtransfer.core.rule import START, Episode, inputs_of
 from cogtransfer.core.terms.term import Term
-from cogtransfer.core.variant import Variant, compiled_terms, field_names, variant_of
 
 Part = TypeVar("Part", Model, Term)
 

@@ -1,0 +1,1 @@
+"""What the design file of every family has."""
