@@ -53,7 +53,7 @@ def test_sessions_named_by_date_are_numbered_and_an_empty_one_is_skipped(tmp_pat
 
 
 def verdicts(result):
-    counts = ("participants in", "Participants:", "exclusion", "Reaction time")
+    counts = ("participants in", "Participants:", "exclusion", "Reaction time", "stopped within")
     return [line for line in result.findings if not any(words in line for words in counts)]
 
 

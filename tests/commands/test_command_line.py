@@ -120,7 +120,7 @@ def test_a_report_stands_alone_and_keeps_text_as_text(cli, tmp_path):
     assert (status, printed.splitlines()[-1]) == (0, str(tmp_path / "out/report.html"))
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
     assert page.index("frl is best by") < page.index("<img")
     run = json.loads((tmp_path / "out/run.json").read_text())
     assert run["inputs"] == {
@@ -130,7 +130,14 @@ def test_a_report_stands_alone_and_keeps_text_as_text(cli, tmp_path):
     (tmp_path / "out/notes.txt").write_text("mine")
     cli("fit", "data.csv", "--model", "random", "--no-report", "--out", "out")
     left = {path.name for path in (tmp_path / "out").rglob("*.*")}
-    assert left == {"fits.csv", "comparison.csv", "groups.csv", "run.json", "notes.txt"}
+    assert left == {
+        "fits.csv",
+        "comparison.csv",
+        "checks.csv",
+        "groups.csv",
+        "run.json",
+        "notes.txt",
+    }
 
 
 def test_a_misspelled_parameter_column_is_refused(cli, tmp_path):

@@ -332,7 +332,7 @@ def test_a_grid_world_model_is_sampled_too(tmp_path):
     truth = agents["parameters"]["inverse_temperature"].log().mean()
     (row,) = result["effects"].filter(parameter="inverse_temperature", term="mean").to_dicts()
     assert row["low"] < truth < row["high"]
-    assert "each simulated from a posterior draw" in Path(result.path).read_text()
+    assert "each at another posterior draw" in Path(result.path).read_text()
 
 
 @pytest.mark.slow

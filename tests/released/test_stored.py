@@ -57,7 +57,7 @@ def test_stored_fits_replay_to_the_same_table():
     assert_same_values("replayed.csv", "new.csv")
 
 
-@pytest.mark.parametrize("table", MODELS)
+@pytest.mark.parametrize("table", ["cards.csv", pytest.param("maze.csv", marks=pytest.mark.slow)])
 def test_stored_tables_have_the_same_likelihoods(table):
     for model in MODELS[table].split():
         expected = pytest.approx(FACTS["log_likelihoods"][model], rel=1e-9)

@@ -9,6 +9,7 @@ from cogtransfer.bandit.task import Episode
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.messages import Detail
 from cogtransfer.core.model import FITTED
+from cogtransfer.inference.wording import counted
 from cogtransfer.study.exclusions import unfinished
 from cogtransfer.study.missed_trials import MOST_UNSEEN, counts_trials
 
@@ -80,9 +81,8 @@ def length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame) 
             "design."
         )
     if abandoned := runs["abandoned"].sum():
-        notes.append(
-            Detail(f"{abandoned} participants stopped within a stage, and that stage is left out.")
-        )
+        people = counted(abandoned, "participant")
+        notes.append(Detail(f"{people} stopped within a stage, and that stage is left out."))
     if unmet := runs["ends_unmet"].sum():
         notes.append(
             f"{unmet} stages end before their cap, though the design's criterion was not met. "
