@@ -80,7 +80,7 @@ def length_notes(design: BanditDesign, frame: pl.DataFrame, runs: pl.DataFrame) 
             "metrics.csv, but in no contrast, test or figure. To use them, raise blocks in the "
             "design."
         )
-    if abandoned := runs["abandoned"].sum():
+    if abandoned := int(runs["abandoned"].sum()):
         people = counted(abandoned, "participant")
         notes.append(Detail(f"{people} stopped within a stage, and that stage is left out."))
     if unmet := runs["ends_unmet"].sum():
