@@ -123,7 +123,7 @@ def test_each_term_at_its_neutral_value_gives_the_base_model(rows, base):
     )
     expected = p_choice(table, base, usual)
     for name, term in base.known_terms.items():
-        if not (base is frl.model and name in ("lapse", "forgetting")):
+        if not (base is frl.model and name in ("lapse", "forgetting")) and name != "diffusion":
             neutral = {parameter: NEUTRAL.get(parameter, 0) for parameter in term.names}
             found = p_choice(table, base + name, usual | neutral)
             np.testing.assert_allclose(found, expected, rtol=1e-12, err_msg=name)

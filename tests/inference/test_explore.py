@@ -15,7 +15,7 @@ from cogtransfer.inference.explore.exploration import (
 )
 from cogtransfer.inference.explore.stepwise import is_clear, search
 
-TERMS = [*delta.known_terms.values()]
+TERMS = [term for name, term in delta.known_terms.items() if name != "diffusion"]
 
 
 def simulate(model="delta", count=2, design="reversal", **settings):

@@ -85,6 +85,7 @@ FAMILY = Family(
         count_open=task.count_open,
         observation=environment.observation,
         reward_fields=["seen"],
+        keep=task.keep,
     ),
     model_support=ModelHooks(
         model_support.usual_models,

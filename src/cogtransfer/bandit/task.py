@@ -190,6 +190,13 @@ def advance(episode: Episode, place: Place) -> tuple[int, float, Place]:
     return choice, episode.reward[index], after
 
 
+def may_miss(episode: Episode, place: Place) -> bool:
+    """Not under a criterion, nor on a stage's last trial, which tells a model that it ends."""
+    index = place.trial
+    is_last = episode.position[index] + 1 == episode.length[index]
+    return bool(episode.criterion[index] == 0 and not is_last)
+
+
 def accuracy(expected: Floats, available: Flags, choice: int) -> float:
     """1 if no available option pays more on average, or NaN if they all pay the same."""
     chosen, any_better, any_worse = expected[choice], False, False
@@ -213,7 +220,16 @@ OPTIONS = Options(
     identify=identify_options,
     block=lambda episode, place: episode.block[place.trial],
 )
-RULE = Rule(describe, observe, act, advance, restrict=restrict, show=show, options=OPTIONS)
+RULE = Rule(
+    describe,
+    observe,
+    act,
+    advance,
+    restrict=restrict,
+    show=show,
+    options=OPTIONS,
+    may_miss=may_miss,
+)
 
 
 def count_open(episode: Episode) -> Integers:
@@ -287,14 +303,18 @@ def join(episodes: Sequence[Episode]) -> Episode:
 def finish(episode: Episode) -> Episode:
     """A copy of what was played, without the trials that a criterion cut off."""
     if not episode.criterion.any():
-        played = {name: getattr(episode, name).copy() for name in ("choice", "reward", "seen")}
-        return episode._replace(**played)
-    reached = _reached(episode)
-    played = {name: getattr(episode, name)[reached] for name in BY_TRIAL}
-    lengths = np.diff(np.flatnonzero(played["position"] == 0), append=reached.sum())
-    played["length"] = np.repeat(lengths, lengths).astype(np.int32)
-    played["criterion"].fill(0)
-    return episode._replace(**played, session_ends=np.array([reached.sum()]))
+        copied = {name: getattr(episode, name).copy() for name in ("choice", "reward", "seen")}
+        return episode._replace(**copied)
+    played = keep(episode, _reached(episode))
+    lengths = np.diff(np.flatnonzero(played.position == 0), append=len(played.position))
+    played.criterion.fill(0)
+    return played._replace(length=np.repeat(lengths, lengths).astype(np.int32))
+
+
+def keep(episode: Episode, is_kept: Flags) -> Episode:
+    """Some of the trials of a drawn episode."""
+    kept = {name: getattr(episode, name)[is_kept] for name in BY_TRIAL}
+    return episode._replace(**kept, session_ends=np.array([is_kept.sum()]))
 
 
 @kernel

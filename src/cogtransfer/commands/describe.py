@@ -25,7 +25,7 @@ def describe(
         The tables "measures", "differences", "curves" and "participant_means".
     """
     from cogtransfer.commands.job import Job
-    from cogtransfer.files.importing.gathering import in_seconds
+    from cogtransfer.core.times import in_seconds
     from cogtransfer.inference.behaviour import description
     from cogtransfer.inference.behaviour.cells import Cells
     from cogtransfer.inference.behaviour.columns import read_columns

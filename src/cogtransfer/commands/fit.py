@@ -48,7 +48,8 @@ def fit(
         holdout: Also score choices that a fit did not see: folds of blocks, or other stages.
         folds: How many folds of blocks, at most. A person's only block is cut into that many runs
             of trials.
-        design: For checking the models, the design that tells what unchosen options would pay.
+        design: For checking the models, the design that tells what unchosen options would pay. A
+            model with diffusion takes its deadline too.
         by_condition: With the hierarchical method, one group distribution for each condition.
         people: A table with participant, optionally session, and columns for --effect or --by.
         effect: What explains a parameter, as in "learning_rate ~ group + age". A column that
@@ -64,10 +65,11 @@ def fit(
         "heldout", and for stages "directions", "anova", "tukey" and, if options come in fixed
         pairs, "pairs". With the hierarchical method also "groups". With bayes also "effects" and,
         if people came more than once, "sessions". With `explore` also "terms" and "explored". With
-        an effect within a session also "slopes".
+        an effect within a session also "slopes". With diffusion also "quantiles".
     """
     from cogtransfer.commands.fit_checks import prepare_checks, run_checks
     from cogtransfer.commands.fit_steps import (
+        comparable,
         compare_models,
         hold_out,
         mean_slopes,
@@ -83,11 +85,12 @@ def fit(
         method, prepared = plan.method, prepare_checks(job, plan.data, arguments)
         fitted = list(map(plan.fit_dataset, plan.models))
         tables = combined_tables(fitted)
-        doubts = [warning for estimates in fitted for warning in estimates.warnings]
+        compared = comparable(plan, fitted)
+        doubts = [warning for estimates in [*fitted, *compared] for warning in estimates.warnings]
         if holdout:
             tables, heldout_doubts = hold_out(job, plan, holdout, tables)
             doubts += heldout_doubts
-        tables, findings = compare_models(job, plan, fitted, tables)
+        tables, findings = compare_models(job, plan, fitted, compared, tables)
         job.warnings[:0] = doubts
         if plan.slopes:
             tables["slopes"], slope_findings = mean_slopes(job, plan, fitted, seed)
@@ -99,7 +102,7 @@ def fit(
         if method == "bayes":
             from cogtransfer.inference.bayes import results
 
-            tables["comparison"] = results.with_evidence_errors(tables["comparison"], fitted)
+            tables["comparison"] = results.with_evidence_errors(tables["comparison"], compared)
             effects = of_best_model(results.effect_findings(fitted), tables["comparison"])
             findings = [*doubts[:1], *findings[:2], *effects, *findings[2:]]
             files = results.draw_files(fitted)

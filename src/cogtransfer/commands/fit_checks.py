@@ -50,6 +50,8 @@ def run_checks(
     """Add the table "checks", and to the headlines the best model's clearest miss."""
     found = checks.check_models(*prepared, fitted, arguments["seed"])
     job.warnings += found.warnings
+    if found.quantiles is not None:
+        tables["quantiles"] = found.quantiles
     if found.table is None or found.reason:
         notes = job.warnings if arguments["by"] or arguments["design"] is not None else job.remarks
         notes.insert(0, f"The models were not checked against the people. {found.reason}")

@@ -1,7 +1,6 @@
 """Which models `fit` compares: those named, the sums that exploring chose, and a baseline."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.inputs import far_centres
 from cogtransfer.core.model import Model
 from cogtransfer.core.slopes import Slope
+from cogtransfer.core.timed_models import time_warnings, with_time_limits
 from cogtransfer.files.models import check_settings, with_settings
 from cogtransfer.inference.compare.holdout import make_splits
 from cogtransfer.inference.estimates import METHODS, Method
@@ -39,10 +39,14 @@ def choose_models(
     baselines = job.models(arguments["baseline"], data, None) if arguments["baseline"] else []
     sums = [base + term for base in models for term in addable_terms(base) if arguments["explore"]]
     check_settings([*models, *sums, *baselines], settings)
-    configure = partial(_configured, settings, slopes)
+    design = None if arguments["design"] is None else job.design(arguments["design"])
+
+    def configure(model: Model) -> Model:
+        return with_slopes(with_time_limits(with_settings(settings, model), data, design), slopes)
+
     configured = [*map(configure, [*models, *sums, *baselines])]
     require_parameters(configured, slopes, arguments["effect"], settings)
-    job.warnings += far_centres(data.table, configured)
+    job.warnings += far_centres(data.table, configured) + time_warnings(data, configured)
     explored = _explore(job, data, models, configure, arguments) if arguments["explore"] else []
     if explored:
         models = [result.base for result in explored]
@@ -50,10 +54,6 @@ def choose_models(
         _include(models, result.chosen)
     baseline = _include(models, baselines[0]) if baselines else None
     return Lineup([*map(configure, models)], baseline, explored)
-
-
-def _configured(settings: Mapping[str, float], slopes: Sequence[Slope], model: Model) -> Model:
-    return with_slopes(with_settings(settings, model), slopes)
 
 
 def _usual_bases(data: Dataset) -> Sequence[Model]:

@@ -14,6 +14,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.slopes import Slope
+from cogtransfer.core.timed_models import ON_CHOICES, compares_times, on_choices
 from cogtransfer.files.parameters.reward_range import with_reward_range
 from cogtransfer.inference.compare.comparison import compare, heldout_by_person
 from cogtransfer.inference.compare.directions import directions
@@ -27,6 +28,7 @@ from cogtransfer.inference.compare.holdout import (
     predict,
 )
 from cogtransfer.inference.compare.pairs import pair_findings, predicted_pairs
+from cogtransfer.inference.compare.timed import with_choice_likelihoods, with_scores_of
 from cogtransfer.inference.contrast import contrast
 from cogtransfer.inference.estimates import Estimates, Estimator, Method, estimate, fit_dataset
 from cogtransfer.inference.explore.exploration import (
@@ -137,25 +139,47 @@ def mean_slopes(
     return table, lines
 
 
+def comparable(plan: FitPlan, fitted: Sequence[Estimates]) -> Sequence[Estimates]:
+    """The fits that rank the models. Unless they all score the same times, none may."""
+    if compares_times(plan.models):
+        return fitted
+    return [
+        plan.fit_dataset(on_choices(estimates.model)) if estimates.model.has_times else estimates
+        for estimates in fitted
+    ]
+
+
 def compare_models(
-    job: Job, plan: FitPlan, fitted: Sequence[Estimates], tables: Tables
+    job: Job,
+    plan: FitPlan,
+    fitted: Sequence[Estimates],
+    compared: Sequence[Estimates],
+    tables: Tables,
 ) -> tuple[Tables, list[str]]:
     """The tables as they are written, with "comparison" among them, and the findings."""
-    fits = tables["fits"]
-    comparison = compare(fits, plan.models, plan.data, plan.baseline)
+    fits = ranking = tables["fits"]
+    has_times, is_joint = any(model.has_times for model in plan.models), compares_times(plan.models)
+    if has_times:
+        fits = with_choice_likelihoods(plan.data, fitted, fits)
+        ranking = fits if is_joint else with_scores_of(compared, fits)
+        fits = fits if is_joint else fits.with_columns(choice_log_evidence=ranking["log_evidence"])
+    models = [estimates.model for estimates in compared]
+    comparison = compare(ranking, models, plan.data, plan.baseline)
     job.warnings += coding_warnings(plan.data, plan.models) + fit_warnings(fitted, comparison)
-    tables = {"fits": fits, "comparison": comparison} | tables
+    tables = {"fits": fits, "comparison": comparison} | tables | {"fits": fits}
     for name in tables.keys() & {"fits", "sessions"}:
         tables[name] = with_reward_range(tables[name], plan.data)
-    lines = findings(plan.data, fits, comparison, plan.method, plan.baseline)
+    lines = findings(plan.data, ranking, comparison, plan.method, plan.baseline)
     if plan.holdout == "stage":
         tables["directions"], by_direction = directions(
-            plan.data, plan.splits, tables["heldout"], plan.baseline
+            plan.data, plan.splits, tables["heldout"], plan.baseline, is_joint
         )
         if len(comparison) > 1:
             lines[0] = f"With the directions pooled: {lines[0]}"
         at = int(len(by_direction) > 3)  # so many would push the pooled result out of the headlines
         lines[at:at] = by_direction
+    if has_times and not is_joint:
+        lines.insert(1, ON_CHOICES)
     if plan.explored:
         tables |= exploration_tables(plan.explored)
         lines = [*map(finding, plan.explored), *map(partial(with_caveat, plan.explored), lines)]
@@ -171,6 +195,8 @@ def write_up(
 ) -> None:
     """Give the job its Methods, ahead of any that it has, its counts, and its contrasts."""
     methods = fit_methods(plan.data, fitted, tables, arguments)
+    if "Response times" in methods:
+        job.remarks.insert(0, methods["Response times"])
     if plan.holdout:
         splits = describe_splits(plan.data, plan.holdout, len(plan.splits))
         methods["Cross-validation"] = holdout_method(splits, plan.holdout, tables)

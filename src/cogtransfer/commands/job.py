@@ -20,6 +20,7 @@ from cogtransfer.core.progress import doing
 from cogtransfer.core.running.design_inputs import check_design_inputs
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.table import Table
+from cogtransfer.core.timed_models import with_time_limits
 from cogtransfer.files.designs import design_file, open_design
 from cogtransfer.files.models import find_models, model_files
 from cogtransfer.files.outputs import Outputs, sha256
@@ -164,7 +165,7 @@ class Job:
         family = task.family if isinstance(task, Dataset) else find_family(task.family)
         named = self.models(given, family, None) if given else []
         table = self.parameters(parameters)
-        models, notes = read_populations(table, family, task.traits, named, set or {})
+        models, notes = read_populations(table, task, named, set or {})
         require_same_rewards(table, task)
         if isinstance(task, Dataset):
             self.warnings += far_centres(task.table, models)
@@ -185,7 +186,10 @@ class Job:
         if parameters is not None:
             models = self.fitted(given, design, set, parameters)
         else:
-            models = [*map(design.reward_scale().rescale, self.models(given, design, set))]
+            models = [
+                design.reward_scale().rescale(with_time_limits(model, design=design))
+                for model in self.models(given, design, set)
+            ]
         for model in models:
             self.warnings += check_design_inputs(design, model)
         return models

@@ -28,6 +28,7 @@ def replay(
     from cogtransfer.commands.job import Job
     from cogtransfer.core.inputs import far_centres
     from cogtransfer.core.running.simulation import trouble
+    from cogtransfer.core.timed_models import time_warnings, with_time_limits
     from cogtransfer.files.parameters.assignments import Assignment, read_assignments
     from cogtransfer.files.tables.writing import check_table_name
     from cogtransfer.report.replay import Replayed
@@ -37,7 +38,7 @@ def replay(
             check_table_name(job.out)
         dataset = job.data(data)
         if parameters is None:
-            models = job.models(model, dataset, set)
+            models = [with_time_limits(agent, dataset) for agent in job.models(model, dataset, set)]
             is_suited = SUITED_UNITS[0] <= dataset.reward_unit <= SUITED_UNITS[1]
             if not is_suited and any(agent.free for agent in models):
                 job.warnings.append(
@@ -55,13 +56,13 @@ def replay(
             table = job.parameters(parameters)
             assignments, notes = read_assignments(table, dataset, given, set or {})
             job.warnings += notes
-        job.warnings += far_centres(dataset.table, (one.model for one in assignments))
+        used = list(dict.fromkeys(assignment.model for assignment in assignments))
+        job.warnings += far_centres(dataset.table, used) + time_warnings(dataset, used)
         replayed = Replayed(dataset, assignments)
         tables = job.stream(replayed.parts(job.runner, as_numbers=job.out is None))
-        findings = [
-            f"{name}: log likelihood {total:,.4f} over {replayed.choices[name]:,} choices."
-            for name, total in replayed.log_likelihoods.items()
-        ]
         return Result(
-            findings + job.remarks, tables, job.warnings + trouble(replayed.capped, 0), job.out
+            replayed.findings() + job.remarks,
+            tables,
+            job.warnings + trouble(replayed.capped, 0),
+            job.out,
         )

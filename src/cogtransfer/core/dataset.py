@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from cogtransfer.core.arrays import Flags, Integers
+from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.inputs import check_inputs, read_inputs
@@ -18,6 +18,7 @@ from cogtransfer.core.people import trial_starts
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import FamilyEpisode, count_trials
 from cogtransfer.core.table import Table
+from cogtransfer.core.times import read_seconds
 
 if TYPE_CHECKING:
     from cogtransfer.core.family import Family
@@ -32,6 +33,7 @@ class Person(NamedTuple, Generic[FamilyEpisode]):
         block: From 0, and never falling.
         stage: An index into the `stages` of the `Dataset`.
         labels: Like the `labels` of the `Dataset`, for kinds that differ between people.
+        seconds: The time of each of their choices. It is filled in for a model with diffusion.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Person(NamedTuple, Generic[FamilyEpisode]):
     block: Integers
     stage: Integers
     labels: Mapping[str, Sequence[str]] = {}
+    seconds: Floats = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,11 @@ class Dataset(Generic[FamilyEpisode]):
         return trial_starts(self.table)
 
     @functools.cached_property
+    def seconds(self) -> Floats:
+        """For each row of the table, its response time or NaN. Unusable times are refused."""
+        return read_seconds(self.table, self.answered)
+
+    @functools.cached_property
     def with_stages(self) -> Table:
         """The table, with a column stage even if the stages had to be told from the trials."""
         if self.table.labels("stage").count():
@@ -146,12 +154,19 @@ class Dataset(Generic[FamilyEpisode]):
         return np.array(renumbered, indices.dtype)[indices]
 
     def seen_by(self, model: Model) -> Self:
-        """A copy whose episodes hold the columns that the model names as `inputs`.
+        """A copy with what else the model needs: response times, and its `inputs`.
 
-        They have a row for each trial, which is the first if the trial has several.
+        Those have a row for each trial, which is the first if the trial has several.
         """
-        if not model.inputs:
-            return self
+        seen = self._with_inputs(model) if model.inputs else self
+        if not model.has_times:
+            return seen
+        ends = np.cumsum([person.answered.sum() for person in self.people])[:-1]
+        by_person = zip(seen.people, np.split(self.seconds[self.answered], ends), strict=True)
+        people = [person._replace(seconds=seconds) for person, seconds in by_person]
+        return replace(seen, people=people)
+
+    def _with_inputs(self, model: Model) -> Self:
         family = self.family
         family.require(getattr(family.blank_episode, "inputs", None), "a model's inputs")
         check_inputs(self.with_stages, model, family.columns)

@@ -64,6 +64,8 @@ class EpisodeHooks(NamedTuple):
             the family's `observation_space`. Without it, the situation's fields are.
         reward_fields: The fields with the rewards that models see. They are put on a standard
             scale for fitting, if the `Dataset` has a `reward_unit` or a `reward_zero`.
+        keep: For a rule that `may_miss`. `keep(episode, flags)` is a finished episode with only
+            those trials.
     """
 
     finish: Callable[[Any], Episode] = copy.deepcopy
@@ -71,6 +73,7 @@ class EpisodeHooks(NamedTuple):
     count_open: Callable[[Any], Integers] | None = None
     observation: Callable[..., dict[str, Any]] | None = None
     reward_fields: Sequence[str] = ()
+    keep: Callable[[Any, Flags], Episode] | None = None
 
 
 class ModelHooks(NamedTuple):

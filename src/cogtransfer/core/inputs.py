@@ -52,6 +52,11 @@ def check_inputs(table: Table, model: Model, family_columns: Sequence[str]) -> N
                 "before the choice. It is given the situation already, and learn is given the "
                 "choice and its outcome."
             )
+    if model.has_times and "rt_ms" in input_columns(model):
+        raise InputError(
+            f"Model '{model.name}' predicts rt_ms, so it cannot also be given it, as an input or "
+            "in an --effect."
+        )
     table.require(input_columns(model))
     for effect in model.effects:
         column, _, level = effect.input.partition("=")

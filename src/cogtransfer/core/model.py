@@ -10,6 +10,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError, unknown
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.terms.choice_terms import CHOICE_TERMS
+from cogtransfer.core.terms.diffusion import DIFFUSION
 from cogtransfer.core.terms.term import Effect, Term
 
 Values = Any  # a record with one float attribute for each declared parameter
@@ -70,6 +71,8 @@ class Model:
             Their parameters are NaN unless the term has been added.
         terms: The terms that have been added, by `+`.
         effects: How its parameters change from trial to trial. `--effect` fills it in.
+        ignores_times: With `diffusion`, it is scored on choices alone. `fit` sets this to compare
+            it with models that have no times.
         population: The fitted people who are simulated in place of its priors. The commands fill
             it in from `--parameters`.
     """
@@ -96,6 +99,7 @@ class Model:
     learning_terms: Sequence[Term] = ()
     terms: Sequence[Term] = ()
     effects: Sequence[Effect] = ()
+    ignores_times: bool = False
 
     def __post_init__(self) -> None:
         if len(set(self.names)) < len(self.names):
@@ -118,9 +122,14 @@ class Model:
         return [parameter for parameter in self.parameters if not parameter.fixed]
 
     @property
+    def has_times(self) -> bool:
+        """Whether it predicts response times, and is scored on them."""
+        return DIFFUSION in self.terms and not self.ignores_times
+
+    @property
     def known_terms(self) -> dict[str, Term]:
         """Those that can be added by name."""
-        return {term.name: term for term in (*CHOICE_TERMS, *self.learning_terms)}
+        return {term.name: term for term in (*CHOICE_TERMS, *self.learning_terms, DIFFUSION)}
 
     def __add__(self, term: Term | str) -> "Model":
         """This model with a term, as in `model + "habit"` or `model + "habit + lapse"`."""

@@ -18,6 +18,8 @@ RESERVED = frozenset(
         "n_parameters",
         "bic",
         "log_evidence",
+        "choice_log_likelihood",
+        "choice_log_evidence",
         "starts",
         "warnings",
         "heldout_log_likelihood",
@@ -48,7 +50,8 @@ class Parameter:
         reward_level: It is an amount of reward, such as where values start. Its prior is on z
             scores of reward. Where there are two amounts, it is held at its default on a scale
             on which they are 0 and 1.
-        always_free: Such an amount is estimated even then.
+        always_free: Such an amount is estimated even then. In a term, any parameter with this takes
+            over the model's own of that name.
     """
 
     name: str

@@ -77,8 +77,16 @@ def actions_are_options(episode: Episode, place: Place, options: Integers) -> in
     return 0
 
 
-def one_block(episode: Episode, place: Place) -> int:
+def only_one(episode: Episode, place: Place) -> int:
     return 0
+
+
+def in_order_of_actions(episode: Episode, place: Place, positions: Integers) -> None:
+    pass
+
+
+def never(episode: Episode, place: Place) -> bool:
+    return False
 
 
 class Options(NamedTuple):
@@ -91,11 +99,17 @@ class Options(NamedTuple):
         identify: `identify(episode, place, options)` writes the index of each action's option, or
             -1 if it is not on offer, and returns the index of the context.
         block: `block(episode, place)` gives a number. Terms forget all when it changes.
+        state: `state(episode, place)` gives the context in which `stickiness` looks for the last
+            choice. By default, one last choice serves for them all.
+        positions: `positions(episode, place, positions)` writes where each action stands on the
+            screen, from 0, for `side`. By default that is the action's own index.
     """
 
     sizes: Callable[..., tuple[int, int]] = one_context
     identify: Callable[..., int] = actions_are_options
-    block: Callable[..., int] = one_block
+    block: Callable[..., int] = only_one
+    state: Callable[..., int] = only_one
+    positions: Callable[..., None] = in_order_of_actions
 
 
 class Rule(NamedTuple):
@@ -115,6 +129,9 @@ class Rule(NamedTuple):
         show: `show(episode, place, after, situation, outcome)` returns the situation and the
             outcome as the participant sees them after acting. Models learn from those.
         options: Which option each action takes, and in which context, for a model's terms.
+        may_miss: `may_miss(episode, place)` tells whether a model with `diffusion` may miss the
+            deadline here, and so never learn of this trial. Otherwise it answers in time. A rule
+            that allows it needs the family's `episodes.keep`.
     """
 
     describe: Callable[..., Any]
@@ -125,6 +142,7 @@ class Rule(NamedTuple):
     restrict: Callable[[Any, Place, Floats], bool] = allow_all
     show: Callable[..., tuple[Any, Any]] = show_all
     options: Options = Options()
+    may_miss: Callable[[Any, Place], bool] = never
 
 
 def inputs_of(episode: Episode) -> Floats:

@@ -166,6 +166,15 @@ class Table:
         return numbers
 
 
+def without_missed_choices(
+    table: pl.DataFrame, is_answered: pl.Series, choice_columns: Sequence[str]
+) -> pl.DataFrame:
+    """A miss has its choice emptied, or has no row if the family's table cannot say so."""
+    if not choice_columns:
+        return table.filter(is_answered)
+    return table.with_columns(pl.when(is_answered).then(name) for name in choice_columns)
+
+
 def within_limit(source: object, kind: str, count: int, limit: int) -> None:
     if count > limit:
         raise InputError(f"{source} has {count:,} {kind}, and the limit is {limit:,}.")

@@ -11,7 +11,7 @@ from scipy import special
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.checks.check_model import BeliefCacheError, check_belief_cache
 from cogtransfer.core.engine.agent import compile_model, run, with_belief_cache
-from cogtransfer.core.engine.record import Record, scoring, tracing
+from cogtransfer.core.engine.record import NO_VALUES, Record, scoring, tracing
 from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
@@ -19,6 +19,7 @@ from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.timed_models import on_choices
 from cogtransfer.inference.laplace import laplace
 from cogtransfer.inference.optimise.inactive_parameters import inactive_axes, search_active
 from cogtransfer.inference.optimise.objective import Problem
@@ -51,10 +52,15 @@ class Case(NamedTuple):
     episode: Episode
     scored: Flags
     group: str = ""  # who shares a group distribution
+    seconds: Floats = NO_VALUES  # for a model with diffusion, the time of each choice
+
+    def scoring(self) -> Record:
+        return scoring(self.scored, self.seconds)
 
     def problem(self, model: Model, space: Space) -> Problem:
         rows = len(self.scored)
-        record = with_belief_cache(model, self.episode, scoring(self.scored, np.ones(rows)), rows)
+        record = self.scoring()._replace(likelihoods=np.ones(rows))
+        record = with_belief_cache(model, self.episode, record, rows)
         return Problem(
             space, compile_model(model).variant, self.episode, record, space.defaults.copy()
         )
@@ -125,16 +131,14 @@ class Fit(NamedTuple):
         sessions = [session._replace(values=session.draws[draw]) for session in self.sessions]
         return self._replace(values=self.draws[draw], sessions=sessions)
 
-    def trace(self, model: Model, episode: Episode, n_choices: int) -> Record:
-        """The probabilities at each choice, under its session's estimates. NaN if it failed."""
-        record = tracing(n_choices, n_actions=episode.n_actions)
+    def trace(self, model: Model, case: Case) -> Record:
+        """The likelihoods of each choice, under its session's estimates. NaN if it failed."""
+        episode, rows = case.episode, len(case.scored)
+        record = tracing(rows, n_actions=episode.n_actions, seconds=case.seconds)
         if not self.failed:
             run(model, self.values, episode, record)
             for choices, values, _ in self.sessions:
-                session = tracing(n_choices, n_actions=episode.n_actions)
-                run(model, values, episode, session)
-                record.p_choice[choices] = session.p_choice[choices]
-                record.p_action[choices] = session.p_action[choices]
+                run(model, values, episode, record._replace(scored=choices))
         return record
 
 
@@ -212,8 +216,8 @@ def _fit_or_fail(model: Model, request: Request) -> Fit:
 
 
 def _fit(model: Model, request: Request) -> Fit:
-    (episode, scored, _), space, points, most_starts, *_ = request
-    n_choices = int(scored.sum())
+    case, space, points, most_starts, *_ = request
+    n_choices = int(case.scored.sum())
     if not n_choices:
         raise InputError("no choices to fit")
     problem = _standard_problem(model, request)
@@ -224,11 +228,11 @@ def _fit(model: Model, request: Request) -> Fit:
             *inactive,
             *np.flatnonzero(inactive_axes(model, problem, ~space.discontinuous, tried)),
         ]
-    values, record = values_at(space, point), scoring(scored)
-    log_likelihood = run(model, values, episode, record)
+    values, record = values_at(space, point), case.scoring()
+    log_likelihood = run(model, values, case.episode, record)
     warnings = _bounds_reached(model, space, point)
     warnings += [no_effect(model.free[axis]) for axis in inactive]
-    if len(point) and _at_chance(model, request.case, log_likelihood, len(point) - len(inactive)):
+    if len(point) and _at_chance(model, case, values, inactive):
         warnings.append(FitWarning("chance", "no better than chance"))
     if most_starts > 1 and (gaps <= SAME_COST).sum() == 1:
         warnings.append(FitWarning("unrepeated", "the best fit did not repeat"))
@@ -283,13 +287,14 @@ def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarnin
     ]
 
 
-def _at_chance(model: Model, case: Case, log_likelihood: float, n_parameters: int) -> bool:
-    """Whether a likelihood-ratio test at 5% fails to reject uniform choice."""
+def _at_chance(model: Model, case: Case, values: Floats, inactive: Sequence[int]) -> bool:
+    """Whether a likelihood-ratio test of the choices at 5% fails to reject uniform choice."""
     counts = find_family(model.family).open_actions(case.episode)[case.scored]
-    statistic = 2 * (log_likelihood + np.log(counts).sum())
+    statistic = 2 * (run(model, values, case.episode, scoring(case.scored)) + np.log(counts).sum())
+    n_parameters = len(on_choices(model).free) - len(inactive)
     return bool(statistic < special.chdtri(max(n_parameters, 1), 0.05))
 
 
-def whole_case(family: str, episode: Episode, group: str = "") -> Case:
+def whole_case(family: str, episode: Episode, group: str = "", seconds: Floats = NO_VALUES) -> Case:
     """A case in which every choice is scored, unless it was forced."""
-    return Case(episode, find_family(family).open_actions(episode) > 1, group)
+    return Case(episode, find_family(family).open_actions(episode) > 1, group, seconds)

@@ -9,6 +9,9 @@ from cogtransfer.inference.optimise.search import costs_at
 
 # The steps that measure a posterior's curvature. A wide one spans a likelihood's jumps.
 SMOOTH_STEP, DISCONTINUOUS_STEP = 0.05, 0.5
+# A smooth step is halved while it costs more than this. Response times can pin a parameter so
+# closely that the usual one would measure the cliff beside the mode.
+STEEPEST_RISE, MOST_HALVINGS = 1.0, 8
 
 
 def laplace(model: Model, problem: Problem, mode: Floats) -> tuple[Floats, float]:
@@ -24,9 +27,20 @@ def laplace(model: Model, problem: Problem, mode: Floats) -> tuple[Floats, float
 
 
 def _hessian(model: Model, problem: Problem, point: Floats) -> Floats:
-    """Of the negative log likelihood, by central differences along each axis and pair of axes."""
+    """Of the negative log likelihood."""
+    is_smooth = ~problem.space.discontinuous
+    steps = np.where(is_smooth, SMOOTH_STEP, DISCONTINUOUS_STEP)
+    for _ in range(MOST_HALVINGS):
+        hessian = _differences(model, problem, point, steps)
+        if not (is_steep := is_smooth & (hessian.diagonal() * steps**2 > STEEPEST_RISE)).any():
+            break
+        steps = np.where(is_steep, steps / 2, steps)
+    return hessian
+
+
+def _differences(model: Model, problem: Problem, point: Floats, steps: Floats) -> Floats:
+    """The Hessian by central differences, along each axis and pair of axes."""
     space, size = problem.space, len(point)
-    steps = np.where(space.discontinuous, DISCONTINUOUS_STEP, SMOOTH_STEP)
     along, (first, second) = np.diag(steps), np.triu_indices(size)
     moves = along[first] + along[second] * (first != second)[:, None]
     points = point + np.vstack([np.zeros(size), moves, -moves])

@@ -15,14 +15,13 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.rule import Episode
-from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
-from cogtransfer.inference.fitting import Fitter, whole_case
+from cogtransfer.inference.fitting import Fitter
+from cogtransfer.planning.played_cases import played_cases
 from cogtransfer.planning.power import Effect, Effects
 
 MEANING = (
@@ -148,14 +147,12 @@ def _estimates(
 
 def _play_and_fit(chunk: tuple[Cohort, Model, Model, int]) -> Floats:
     cohort, agent, fitted, guessers = chunk
-    family = find_family(agent.family)
-    episodes = [
-        family.episodes.finish(played.episode)
-        for played in play(cohort, [agent, guesser(family.name)])
+    plays = [
+        played.finished()
+        for played in play(cohort, [agent, guesser(agent.family)])
         if played.model == (cohort.indices[played.row] < guessers)
     ]
-    seen = with_inputs(cohort.design, cohort.condition, episodes, fitted)
-    cases = [whole_case(family.name, episode) for episode in seen]
+    cases = played_cases(cohort, plays, fitted)
     fits = Fitter(Runner(), cohort.seed).fit_each(fitted, cases, use_priors=True)
     if failed := [fit for fit in fits if fit.failed]:
         raise InputError(f"A fit of model '{agent.name}' {failed[0].warnings[0].text}")

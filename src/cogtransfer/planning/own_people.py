@@ -7,14 +7,13 @@ import numpy as np
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.engine.agent import run
-from cogtransfer.core.engine.record import playing
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import Model
+from cogtransfer.core.running.playing import play_episode
 from cogtransfer.core.seeds import participant_seeds
-from cogtransfer.inference.behaviour.checks import with_inputs
 from cogtransfer.inference.behaviour.measures import Measures
+from cogtransfer.inference.behaviour.replicas import with_inputs
 from cogtransfer.inference.fitting import Case, whole_case
 from cogtransfer.planning.fitted_people import with_uncertainty
 
@@ -73,9 +72,9 @@ class OwnPeople:
                 episodes = self.tasks.draw(seeds.choices)
             true.append(fitted[person][random.integers(len(fitted[person]))])
             episode = with_inputs(model, episodes[person], as_seen[model].people[person])
-            run(model, true[-1], episode, playing(seeds.choices))
+            seconds = play_episode(model, true[-1], episode, seeds.choices).timing.seconds
             played = family.episodes.finish(episode)
             for rival, data in as_seen.items():
                 episode = with_inputs(rival, played, data.people[person])
-                cases[rival].append(whole_case(family.name, episode))
+                cases[rival].append(whole_case(family.name, episode, seconds=seconds))
         return cases, np.array(true)

@@ -11,20 +11,20 @@ import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.dataset import Dataset
-from cogtransfer.core.engine.agent import run
-from cogtransfer.core.engine.record import playing
+from cogtransfer.core.engine.record import Record
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.family import find_family
 from cogtransfer.core.inputs import input_columns
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import FITTED, Model
 from cogtransfer.core.rule import Episode
+from cogtransfer.core.running.playing import play_episode
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK
 from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.core.table import Table
 from cogtransfer.files.parameters.assignments import assign
-from cogtransfer.planning.simulation import Part, Totals
+from cogtransfer.planning.simulation import Part, Totals, with_times
 
 TASK_COLUMNS = "session|condition|block|stage|trial|intended"  # columns of the task, in any family
 NUMERIC_COLUMNS = ("n_options", "forced", "notice", "correct_choice", "chance_reward")
@@ -45,7 +45,7 @@ class OwnTrials(Totals):
     def __init__(
         self, data: Dataset, models: Sequence[Model], conditions: Sequence[str], seed: int
     ) -> None:
-        super().__init__()
+        super().__init__(has_times=any(model.has_times for model in models))
         self.data = data
         self.hooks = data.family.require(
             data.family.analysis.playable, "playing a table's own trials"
@@ -120,7 +120,7 @@ class OwnTrials(Totals):
         size = max(1, TRIALS_A_CHUNK * len(data.people) // len(task))
         chunks = [players[first : first + size] for first in range(0, len(players), size)]
         played = chain.from_iterable(runner.map(_play, chunks, "Simulating", keep=False))
-        for player, (episode, capped) in zip(players, played, strict=True):
+        for player, (episode, record) in zip(players, played, strict=True):
             index, model, values, *_, session = player
             person = data.people[index]
             who = {"participant": f"{model.name}-{person.name}", "model": model.name}
@@ -130,12 +130,19 @@ class OwnTrials(Totals):
             table = table.select(
                 *(pl.lit(cell).alias(name) for name, cell in who.items()), pl.all()
             )
+            if model.has_times:
+                seconds = record.timing.seconds
+                if len(seconds) < len(rows):  # the person's missed trials have rows too
+                    seconds = np.full(len(rows), np.nan)
+                    seconds[person.answered[rows]] = record.timing.seconds
+                table = with_times(table, seconds)
             if session is not None:
                 table = table.filter(session[rows])
                 who["session"] = table["session"][0]
             drawn = pl.DataFrame([who | dict(zip(model.names, values.tolist(), strict=True))])
-            yield Part(table, drawn, capped, data.family.episodes.count_timeouts(episode))
-        self.warnings += self._column_notes(table.columns)
+            timeouts = data.family.episodes.count_timeouts(episode)
+            yield Part(table, drawn, bool(record.capped[0]), timeouts)
+        self.warnings += self._column_notes([*table.columns, *["rt_ms"] * self.has_times])
 
     def _task_columns(self) -> pl.DataFrame:
         """The table's columns that the simulated people share with the real ones."""
@@ -170,11 +177,11 @@ def _typed(table: Table, column: str) -> pl.Series:
     return labels
 
 
-def _play(players: Sequence[Player]) -> list[tuple[Episode, bool]]:
-    """Each player's finished episode, and whether the model reached its cap."""
+def _play(players: Sequence[Player]) -> list[tuple[Episode, Record]]:
+    """Each player's finished episode, and the record of its run."""
     played = []
     for _, model, values, unplayed, seed, _ in players:
-        episode, record = copy.deepcopy(unplayed), playing(seed)  # other models play it too
-        run(model, values, episode, record)
-        played.append((find_family(model.family).episodes.finish(episode), bool(record.capped[0])))
+        episode = copy.deepcopy(unplayed)  # other models play it too
+        record = play_episode(model, values, episode, seed)
+        played.append((find_family(model.family).episodes.finish(episode), record))
     return played

@@ -12,15 +12,16 @@ from scipy import special
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.designs.design import Design
-from cogtransfer.core.family import find_family
+from cogtransfer.core.engine.record import NO_VALUES
 from cogtransfer.core.messages import Detail, first_few
 from cogtransfer.core.model import Model
-from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.simulation import Cohort, play
+from cogtransfer.core.timed_models import compares_times, on_choices
 from cogtransfer.inference.estimates import Method, estimate
-from cogtransfer.inference.fitting import Case, Fitter, no_effect, whole_case
+from cogtransfer.inference.fitting import Case, Fitter, no_effect
 from cogtransfer.planning.effects import Z_95, allocate
 from cogtransfer.planning.own_people import OwnPeople
+from cogtransfer.planning.played_cases import played_cases
 
 RECOVERED = 0.7  # the rank correlation from which a parameter counts as recovered
 TOLD_APART = 0.8  # the share of right choices from which two models count as distinct
@@ -67,11 +68,19 @@ def recover_model(
         by_rival = dict.fromkeys(rivals, cases)
         for rival in (rival for rival in rivals if rival.inputs):
             by_rival[rival] = simulate_cases(task, model, count, fitter.seed, rival)[0]
-    fits = {rival: estimate(fitter, method, rival, by_rival[rival]).fits for rival in rivals}
+    fits = {}
+    for rival in rivals:
+        compared = rival if compares_times(rivals) else on_choices(rival)
+        cases = by_rival[rival]
+        if not compared.has_times:
+            cases = [case._replace(seconds=NO_VALUES) for case in cases]
+        fits[rival] = estimate(fitter, method, compared, cases).fits
     evidence = np.array([[fit.log_evidence for fit in fits[rival]] for rival in rivals])
-    free = [not parameter.fixed for parameter in model.parameters]
+    if model.has_times and not compares_times(rivals):  # its parameters come from its times too
+        fits[model] = estimate(fitter, method, model, by_rival[model]).fits
     fitted = np.array([fit.values for fit in fits[model]])
-    usable = np.isfinite(evidence).all(axis=0)
+    free = [not parameter.fixed for parameter in model.parameters]
+    usable = np.isfinite(evidence).all(axis=0) & [not fit.failed for fit in fits[model]]
     warnings = [warning for rival in rivals for fit in fits[rival] for warning in fit.warnings]
     serious = [warning.text for warning in warnings if warning.is_serious]
     has_effect = np.array(
@@ -91,14 +100,12 @@ def simulate_cases(
     varied = replace(
         model, parameters=[replace(parameter, drawn=True) for parameter in model.parameters]
     )
-    family, cases, values = find_family(design.family), [], []
+    cases, values = [], []
     for condition, size in zip(design.condition_names, allocate(design, count), strict=True):
-        episodes = []
-        for played in play(Cohort(design, condition, seed, range(size)), [varied]):
-            episodes.append(family.episodes.finish(played.episode))
-            values.append(played.values)
-        seen = with_inputs(design, condition, episodes, seen_by or model)
-        cases += [whole_case(family.name, episode) for episode in seen]
+        cohort = Cohort(design, condition, seed, range(size))
+        plays = [played.finished() for played in play(cohort, [varied])]
+        cases += played_cases(cohort, plays, seen_by or model)
+        values += [played.values for played in plays]
     return cases, np.array(values)
 
 

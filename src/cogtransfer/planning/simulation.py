@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from cogtransfer.core.arrays import Floats
 from cogtransfer.core.designs.design import Design
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import FITTED, FITTED_SESSION, Model
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
+from cogtransfer.core.table import without_missed_choices
 
 
 class Part(NamedTuple):
@@ -27,6 +29,7 @@ class Part(NamedTuple):
 class Totals:
     """Counts over a simulation. They and `parameters` are complete once `tally` has ended."""
 
+    has_times: bool = False  # some model has, so that all parts need the column
     rows: int = 0
     capped: int = 0
     timeouts: int = 0
@@ -39,7 +42,8 @@ class Totals:
             self.rows += len(part.choices)
             self.capped += part.capped
             self.timeouts += part.timeouts
-            yield part.choices
+            lacks_times = self.has_times and "rt_ms" not in part.choices
+            yield with_times(part.choices, np.nan) if lacks_times else part.choices
 
     def parameters(self) -> pl.DataFrame:
         return pl.concat(self._drawn, how="diagonal")
@@ -57,6 +61,7 @@ class Simulation(Totals):
 
     def choices(self, runner: Runner) -> Iterator[pl.DataFrame]:
         """The table in parts, so that it need not fit in memory."""
+        self.has_times = any(model.has_times for model in self.models)
         size = max(1, TRIALS_A_CHUNK // self.design.n_trials)
         chunks = [
             (model, cohort)
@@ -72,17 +77,25 @@ class Simulation(Totals):
         return self.participants or 0
 
 
+def with_times(table: pl.DataFrame, seconds: Floats | float) -> pl.DataFrame:
+    milliseconds = np.full(len(table), np.round(1000 * seconds, 3))
+    return table.with_columns(pl.Series("rt_ms", milliseconds, nan_to_null=True))
+
+
 def _play(chunk: tuple[Model, Cohort]) -> Part:
     model, cohort = chunk
     family = find_family(model.family)
-    plays = [
-        played._replace(episode=family.episodes.finish(played.episode))
-        for played in play(cohort, [model])
-    ]
+    plays = [played.finished() for played in play(cohort, [model])]
     episodes = [played.episode for played in plays]
     prefix = "-".join(filter(None, [model.name, cohort.condition]))
     names = [f"{prefix}-{index + 1}" for index in cohort.indices]
     table = family.tabulate(cohort.design, names, cohort.condition, episodes)
+    if model.has_times:
+        table = with_times(table, np.concatenate([played.timing.seconds for played in plays]))
+        is_answered = pl.Series(~np.concatenate([played.timing.missed for played in plays]))
+        if not is_answered.all():
+            emptied = family.screens.choice_columns if family.screens else ()
+            table = without_missed_choices(table, is_answered, emptied)
     values = dict(zip(model.names, np.array([played.values for played in plays]).T, strict=True))
     drawn = pl.DataFrame({"participant": names, "model": model.name, **values})
     table.insert_column(1, pl.lit(model.name).alias("model"))

@@ -15,11 +15,13 @@ from cogtransfer.report.behaviour import check_sections
 from cogtransfer.report.page import Listing, Picture, Report, Section
 from cogtransfer.report.style import COLOURS, DARK, GREY, panels
 from cogtransfer.report.terms import terms_section
+from cogtransfer.report.times import times_section
 
 SHOWN_COLUMNS = (
     "model",
     "n_parameters",
     "log_likelihood",
+    "choice_log_likelihood",
     "bic",
     "log_evidence",
     "heldout_log_likelihood",
@@ -50,6 +52,9 @@ def fit_report(
     unused = "log_evidence" if method == "ml" else "bic"  # the two can disagree
     totals, baseline = comparison.drop(unused), comparison["baseline"][0]
     title, caption = "Goodness of fit", "Totals over participants."
+    if "choice_log_likelihood" in fits.columns:
+        scored = "choices and times" if "choice_log_likelihood" in totals else "the choices alone"
+        caption = f"Totals over participants, for {scored}."
     if len(comparison) > 1:
         title = "Comparison"
         caption += (
@@ -81,6 +86,8 @@ def fit_report(
     parameters.append(Listing("Each fit and its warnings", shown, folded=True))
     sections = [Section(title, compared), Section("Parameters", parameters)]
     sections[1:1] = check_sections(checks, ranked)
+    if checks.quantiles is not None:
+        sections.insert(3, times_section(checks.quantiles, list(ranked), checks.measures.step_name))
     if holdout == "stage":
         from cogtransfer.report.heldout import heldout_section  # SciPy's stats is slow to import
 

@@ -9,6 +9,7 @@ import polars as pl
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.running.replay import hidden_axes, plan_replay, trace, traced_columns
 from cogtransfer.core.running.runner import Runner
+from cogtransfer.core.timed_models import describe_limits
 from cogtransfer.files.parameters.assignments import Assignment
 from cogtransfer.files.tables.headers import column_name
 
@@ -21,6 +22,7 @@ class Replayed:
     def __init__(self, data: Dataset, assignments: Sequence[Assignment]) -> None:
         self.data, self.assignments = data, assignments
         self.log_likelihoods: dict[str, float] = defaultdict(float)
+        self.of_choices: dict[str, float] = defaultdict(float)  # without any times
         self.choices: Counter[str] = Counter()
         self.capped = 0  # runs that reached a model's cap
 
@@ -55,6 +57,7 @@ class Replayed:
                 added.append(traced_columns(data, people[index], model, record).filter(kept))
                 rows.append(source[starts[index] : starts[index + 1]].filter(kept))
                 self.log_likelihoods[model.name] += log_likelihood
+                self.of_choices[model.name] += float(added[-1]["p_choice"].log().sum())
                 self.choices[model.name] += added[-1]["p_choice"].count()
                 self.capped += int(record.capped[0])
             names = pl.Series("model", [assigned.model.name for assigned in group])
@@ -65,11 +68,23 @@ class Replayed:
             part.columns = titles
             yield part.hstack([names, *pl.concat(added, how="diagonal", rechunk=True)])
 
+    def findings(self) -> list[str]:
+        lines = []
+        for name, total in self.log_likelihoods.items():
+            _, model, values, _ = next(one for one in self.assignments if one.model.name == name)
+            line = f"{name}: log likelihood {total:,.4f} over {self.choices[name]:,} choices"
+            if model.has_times:
+                limits = describe_limits(dict(zip(model.names, values, strict=True)))
+                line += f" and their times, with {limits}"
+                line += f". For the choices alone it is {self.of_choices[name]:,.4f}"
+            lines.append(f"{line}.")
+        return lines
+
 
 def _added_columns(
     data: Dataset, assignments: Sequence[Assignment]
 ) -> dict[str, type[pl.DataType]]:
-    schema: dict[str, type[pl.DataType]] = {"p_choice": pl.Float64}
+    schema: dict[str, type[pl.DataType]] = dict.fromkeys(["p_choice", "log_likelihood"], pl.Float64)
     if any(assignment.model.returns_error for assignment in assignments):
         schema["prediction_error"] = pl.Float64
     for index, model, *_ in assignments:

@@ -5,7 +5,7 @@ import polars as pl
 
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.files.importing.gathering import in_seconds
+from cogtransfer.core.times import in_seconds
 from cogtransfer.study.exclusions import Sample
 
 ALL = "(all)"
@@ -34,7 +34,7 @@ def reaction_times(data: Dataset, sample: Sample) -> tuple[pl.DataFrame | None, 
             f"{untimed:,} of {len(choices):,} choices have an rt_ms that is empty, 0 or negative, "
             "and are left out of the reaction times."
         )
-    if in_seconds(timed["rt_ms"].cast(pl.String)):
+    if in_seconds(timed["rt_ms"]):
         warnings.append("rt_ms seems to be in seconds. If so, multiply it by 1000.")
     parts = [(ALL, ALL, timed)]
     if len(sample.sizes) > 1:

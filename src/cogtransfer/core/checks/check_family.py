@@ -47,17 +47,20 @@ def example_data(family: Family, design: Design, people: int = 1) -> tuple[Datas
 
 
 def example_task(model: Model, design: Design) -> tuple[Dataset, Episode]:
-    """A table and an unplayed episode, with made-up numbers for the model's other `inputs`."""
+    """A table and an unplayed episode, with made-up numbers for the model's `inputs` and times."""
     data, _ = example_data(find_family(design.family), design)
     unplayed = design.draw(design.condition_names[-1], 0)
-    if not model.inputs:
+    if not (model.inputs or model.has_times):
         return data, unplayed
     # 1 is safe as a flag, an index or a divisor.
-    lacking = {name: pl.lit(1.0) for name in input_columns(model) if name not in data.table}
+    needed = [*input_columns(model), *["rt_ms"] * model.has_times]
+    lacking = {name: pl.lit(1.0) for name in needed if name not in data.table}
     if "rt_ms" in lacking:
         lacking["rt_ms"] = pl.lit(np.random.default_rng(0).lognormal(6.5, 0.5, len(data.frame)))
     table = replace(data.table, frame=data.table.frame.with_columns(**lacking))
     data = replace(data, table=table).seen_by(model)
+    if not model.inputs:
+        return data, unplayed
     shape = len(inputs_of(unplayed)), len(model.inputs)
     inputs = np.resize(inputs_of(data.people[0].episode), shape)
     return data, unplayed._replace(inputs=inputs)

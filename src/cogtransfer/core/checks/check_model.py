@@ -12,11 +12,12 @@ import numpy as np
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.engine.agent import compile_model, run, run_uncompiled, with_belief_cache
-from cogtransfer.core.engine.record import Record, playing, scoring, tracing
+from cogtransfer.core.engine.record import Record, scoring, tracing
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.jit.compile_errors import explain_uncompiled
 from cogtransfer.core.model import Model
 from cogtransfer.core.rule import Episode
+from cogtransfer.core.running.playing import play_episode
 from cogtransfer.core.running.replay import plan_replay
 from cogtransfer.core.seeds import draw_parameters
 
@@ -38,7 +39,9 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
     episode, untouched = person.episode, copy.deepcopy(person.episode)
     draws = draw_parameters(model, list(range(8)))
     replay = plan_replay(data, person, model, draws[0])
-    slow, fast, again = (tracing(replay.n_choices, replay.hidden_width) for _ in range(3))
+    slow, fast, again = (
+        tracing(replay.n_choices, replay.hidden_width, seconds=person.seconds) for _ in range(3)
+    )
     try:  # first, since compiled code with fast=True would not notice a bad index
         run_uncompiled(model, draws[0], episode, slow)
     except Exception as error:
@@ -51,7 +54,7 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
     before, after = untouched._asdict().values(), episode._asdict().values()
     require(all(map(is_same, before, after)), "changes the trials that it is shown")
     require(np.array_equal(fast.p_choice, again.p_choice), "gives two answers for the same choices")
-    for field in ("p_choice", "hidden", "errors"):
+    for field in ("p_choice", "log_likelihoods", "hidden", "errors"):
         agrees = np.allclose(getattr(slow, field), getattr(fast, field), 1e-6, 1e-9, equal_nan=True)
         require(agrees, "gives other numbers compiled than in plain Python")
     require(np.isfinite(fast.hidden[-1:]).all(), "does not reveal all of its hidden variables")
@@ -65,7 +68,7 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
             check_belief_cache(model, episode, record, draws[0], values)
             check_belief_cache(model, episode, record, values, draws[0])
     for seed, values in enumerate(draws):
-        run(model, values, unplayed, playing(seed))
+        play_episode(model, values, unplayed, seed)
     for values in _corners(model):
         run(model, values, episode, scoring())  # it raises at an invalid probability
 
@@ -75,7 +78,10 @@ def check_belief_cache(
 ) -> None:
     """Fill the cache with the `other` values of what learning ignores, and reuse it at `values`."""
     mixed = np.where([name in model.learning_ignores for name in model.names], other, values)
-    (likelihood, variant), uncached = compile_model(model), scoring(record.scored)
+    (likelihood, variant), uncached = (
+        compile_model(model),
+        scoring(record.scored, record.timing.seconds),
+    )
     record.belief_cache.values.fill(np.nan)
     likelihood(mixed, variant, episode, record)
     recalled, learned = (likelihood(values, variant, episode, kind) for kind in (record, uncached))

@@ -62,7 +62,8 @@ def _run(values: Floats, variant: Variant, episode: Episode, record: Record) -> 
     parameters = fields.view(_FIELDS)
     log_likelihood, place, reuses = 0.0, START, begin_run(record.belief_cache, values)
     for end in episode.session_ends:  # a model starts afresh in each session
-        fields.fill(math.nan)
+        for field in range(_N_FIELDS):
+            fields[field] = variant.unset[field]
         for index in range(len(values)):
             fields[variant.fields[index]] = values[index]
         state = _start(parameters[0], _describe(episode, record))

@@ -6,20 +6,21 @@ from typing import Any
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.engine.loop_terms import TermSteps
-from cogtransfer.core.engine.record import Record
+from cogtransfer.core.engine.loop_times import respond, response_density
+from cogtransfer.core.engine.record import SMALLEST_PROBABILITY, Record
 from cogtransfer.core.engine.variant import compiled_terms
 from cogtransfer.core.jit.belief_cache import keep, recall
 from cogtransfer.core.model import Model
 from cogtransfer.core.rule import Episode, Place, Rule
 from cogtransfer.core.seeds import draw_action
+from cogtransfer.core.terms.diffusion import DIFFUSION
 
-SMALLEST_PROBABILITY = 1e-200  # keeps every log likelihood finite
-SMALLEST_PRODUCT = 1e-100  # times the above, it still does not underflow
+SMALLEST_PRODUCT = 1e-100  # times the smallest probability, it still does not underflow
 
 
 def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple[float, Place]]:
     """A function that runs one session, and returns its log likelihood and where it ended."""
-    _, observe, act, advance, has_steps, restrict, show, _ = rule
+    _, observe, act, advance, has_steps, restrict, show, _, may_miss = rule
     _, begin_choice, adjust, teach_terms = steps
     policy: Callable[..., Any] = model.policy
     learn: Callable[..., Any] = model.learn
@@ -27,6 +28,7 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
     reveal, always_asks = model.reveal, has_steps or not model.fast
     choose: Any = model.choose or model.policy
     has_terms, caches_beliefs = bool(compiled_terms(model)), bool(model.learning_ignores)
+    has_diffusion = DIFFUSION in model.terms
 
     def run_session(
         state: Any,
@@ -41,6 +43,7 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
         reuses_beliefs: bool,
     ) -> tuple[float, Place]:
         parameters, is_playing = values[0], len(record.stream) > 0
+        timing, has_times = record.timing, len(record.timing.seconds) > 0
         # Logarithms are slow, so probabilities are multiplied for as long as that is safe.
         log_likelihood, product = 0.0, 1.0
         # The lower bounds always hold. They tell the compiler that no index counts from the end.
@@ -67,12 +70,30 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
                     if not are_probabilities(probabilities):
                         return math.nan, place
             if is_playing:
-                act(episode, place, draw_action(record.stream, probabilities))
+                action = draw_action(record.stream, probabilities)
+                if has_diffusion and has_times:
+                    shares = terms.decided, offer.chance, probabilities
+                    action = respond(
+                        timing, place, parameters, shares, action, may_miss(episode, place)
+                    )
+                act(episode, place, action)
             action, outcome, after = advance(episode, place)
+            if has_diffusion and place.row < len(timing.missed) and timing.missed[place.row]:
+                place = after  # as in people's tables, nothing is learned from a missed trial
+                continue
             if is_scored and not is_playing:
-                write_prediction(record, place.row, probabilities, action)
-                product *= max(probabilities[action], SMALLEST_PROBABILITY)
-                if product < SMALLEST_PRODUCT:
+                # The row's likelihood is factor × exp(exponent).
+                factor, exponent = probabilities[action], 0.0
+                if has_diffusion and has_times:
+                    seconds = timing.seconds[place.row]
+                    if seconds <= parameters.deadline and offer.chance[action] < 1:  # not forced
+                        factor, exponent = response_density(
+                            parameters, terms.decided, offer.chance, action, seconds
+                        )
+                factor = max(factor, SMALLEST_PROBABILITY)
+                write_prediction(record, place.row, probabilities, action, factor, exponent)
+                log_likelihood, product = log_likelihood + exponent, product * factor
+                if not SMALLEST_PRODUCT < product < 1 / SMALLEST_PRODUCT:
                     log_likelihood, product = log_likelihood + math.log(product), 1.0
             # A model that plays reveals once a trial, since its actions are not counted in advance.
             reveals = len(record.hidden) > 0 and not (is_playing and after.trial == place.trial)
@@ -92,7 +113,13 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
     return run_session
 
 
-def write_prediction(record: Record, row: int, probabilities: Floats, action: int) -> None:
+def write_prediction(
+    record: Record, row: int, probabilities: Floats, action: int, factor: float, exponent: float
+) -> None:
+    if len(record.likelihoods):
+        record.likelihoods[row] = factor * math.exp(exponent) if exponent else factor
+    if len(record.log_likelihoods):
+        record.log_likelihoods[row] = math.log(factor) + exponent
     if len(record.p_choice):
         record.p_choice[row] = probabilities[action]
     for other in range(record.p_action.shape[1]):

@@ -9,6 +9,7 @@ import numpy as np
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.engine.variant import Variant, usual_coordinates, vary
 from cogtransfer.core.rule import Episode, Place, Rule
+from cogtransfer.core.terms.diffusion import DIFFUSION
 from cogtransfer.core.terms.term import Offer, Term
 
 MOST_MEMORY = 20_000_000  # contexts × options, for each term
@@ -23,9 +24,11 @@ class Workspace(NamedTuple):
     usual: Floats  # [effect]
     memory: Floats  # [term, context, option]
     block: Integers  # one entry: the block that the memory is of
-    options: Integers  # the last three go by action
+    options: Integers  # the rest go by action
+    positions: Integers
     chance: Floats
     added: Floats
+    decided: Floats  # for diffusion, the probabilities before its lapses
 
 
 class TermSteps(NamedTuple):
@@ -38,7 +41,7 @@ class TermSteps(NamedTuple):
 def term_steps(rule: Rule, terms: Sequence[Term], has_inputs: bool) -> TermSteps:
     if not terms:
         return TermSteps(_nothing, _nothing, _nothing, _nothing)
-    sizes, identify, block_at = rule.options
+    sizes, identify, block_at, state_at, locate = rule.options
     restrict, n_terms = rule.restrict, len(terms)
     apply_effects: Any = _apply_effects if has_inputs else _nothing
     add: Any = _nothing
@@ -46,6 +49,7 @@ def term_steps(rule: Rule, terms: Sequence[Term], has_inputs: bool) -> TermSteps
     learn: Any = _nothing
     for index, term in enumerate(terms):
         add = _then_add(add, index, term.add) if term.add else add
+        mix = _then_keep(mix) if term == DIFFUSION else mix
         mix = _then_mix(mix, index, term.mix) if term.mix else mix
         learn = _then_learn(learn, index, term.learn) if term.learn else learn
 
@@ -61,6 +65,8 @@ def term_steps(rule: Rule, terms: Sequence[Term], has_inputs: bool) -> TermSteps
             np.zeros((n_terms, n_contexts, max(n_options, n_actions))),
             np.zeros(1, np.int64),
             np.zeros(n_actions, np.int64),
+            np.arange(n_actions),
+            np.zeros(n_actions),
             np.zeros(n_actions),
             np.zeros(n_actions),
         )
@@ -72,7 +78,9 @@ def term_steps(rule: Rule, terms: Sequence[Term], has_inputs: bool) -> TermSteps
             work.memory.fill(0.0)
         work.chance.fill(1.0 / len(work.chance))
         restrict(episode, place, work.chance)
-        return Offer(work.options, identify(episode, place, work.options), work.chance, situation)
+        context, state = identify(episode, place, work.options), state_at(episode, place)
+        locate(episode, place, work.positions)
+        return Offer(work.options, context, work.chance, situation, state, work.positions)
 
     def adjust(work: Workspace, parameters: Any, offer: Offer, probabilities: Floats) -> None:
         add(work, parameters, offer)
@@ -121,6 +129,15 @@ def _then_mix(earlier: Any, index: int, function: Any) -> Any:
         earlier(work, parameters, offer, probabilities)
         if work.variant.is_active[index]:
             function(parameters, offer, probabilities)
+
+    return mix
+
+
+def _then_keep(earlier: Any) -> Any:
+    def mix(work: Workspace, parameters: Any, offer: Offer, probabilities: Floats) -> None:
+        earlier(work, parameters, offer, probabilities)
+        for action in range(len(probabilities)):
+            work.decided[action] = probabilities[action]
 
     return mix
 

@@ -4,26 +4,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.jit.belief_cache import NO_CACHE, BeliefCache
 from cogtransfer.core.seeds import Stream, new_stream
+
+SMALLEST_PROBABILITY = 1e-200  # keeps every log likelihood finite
+NO_VALUES = np.empty(0)
+_NO_STREAM, _NO_FLAGS, _NO_TABLE = np.empty(0, np.uint64), np.empty(0, np.bool_), np.empty((0, 0))
+
+
+class Timing(NamedTuple):
+    """Response times by row, which a model with diffusion scores, or fills in as it plays."""
+
+    seconds: Floats = NO_VALUES  # NaN where a choice has none
+    # The rest are for playing.
+    trials: Integers = np.empty(0, np.int64)
+    missed: Flags = _NO_FLAGS  # without room here, every response is drawn within the deadline
+    stream: Stream = _NO_STREAM  # apart from that of the choices, which times then leave alone
 
 
 class Record(NamedTuple):
     """The run fills in each array that has room. Those that are empty are skipped."""
 
-    stream: Stream  # with one, the model chooses; without, it follows the recorded choices
-    scored: Flags  # which choices count toward the log likelihood; empty for all
-    p_choice: Floats
-    p_action: Floats  # [row, action]: the model's whole prediction
-    hidden: Floats  # [row, variable]
-    capped: Flags  # set by a model that had to drop hypotheses to stay within its cap
-    errors: Floats  # the prediction errors of a model that returns them
-    belief_cache: BeliefCache
-
-
-_NO_STREAM, _NO_FLAGS = np.empty(0, np.uint64), np.empty(0, np.bool_)
-_NO_VALUES, _NO_TABLE = np.empty(0), np.empty((0, 0))
+    stream: Stream = _NO_STREAM  # with one, the model chooses; without, it follows the choices
+    scored: Flags = _NO_FLAGS  # which choices count toward the log likelihood; empty for all
+    p_choice: Floats = NO_VALUES
+    p_action: Floats = _NO_TABLE  # [row, action]: the model's whole prediction
+    likelihoods: Floats = NO_VALUES  # each row's: of its choice, and of its time if that is scored
+    log_likelihoods: Floats = NO_VALUES  # the same, but slower, and exact where those underflow
+    hidden: Floats = _NO_TABLE  # [row, variable]
+    capped: Flags = _NO_FLAGS  # set by a model that had to drop hypotheses to stay within its cap
+    errors: Floats = NO_VALUES  # the prediction errors of a model that returns them
+    belief_cache: BeliefCache = NO_CACHE
+    timing: Timing = Timing()
 
 
 def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
@@ -31,15 +44,19 @@ def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
     return scoring()._replace(stream=new_stream(seed), hidden=hidden)
 
 
-def scoring(scored: Flags = _NO_FLAGS, p_choice: Floats = _NO_VALUES) -> Record:
-    """For the likelihood of recorded choices."""
-    capped = np.zeros(1, np.bool_)
-    return Record(_NO_STREAM, scored, p_choice, _NO_TABLE, _NO_TABLE, capped, _NO_VALUES, NO_CACHE)
+def scoring(scored: Flags = _NO_FLAGS, seconds: Floats = NO_VALUES) -> Record:
+    """For the likelihood of recorded choices, and of their times if those are given."""
+    return Record(scored=scored, capped=np.zeros(1, np.bool_), timing=Timing(seconds))
 
 
-def tracing(rows: int, hidden_width: int = 0, n_actions: int = 0) -> Record:
+def tracing(
+    rows: int, hidden_width: int = 0, n_actions: int = 0, seconds: Floats = NO_VALUES
+) -> Record:
     """For what a model predicted and believed at each recorded choice."""
-    p_choice, p_action = np.full(rows, np.nan), np.full((rows, n_actions), np.nan)
-    hidden = np.full((rows if hidden_width else 0, hidden_width), np.nan)
-    errors = np.full(rows, np.nan)
-    return scoring(p_choice=p_choice)._replace(p_action=p_action, hidden=hidden, errors=errors)
+    return scoring(seconds=seconds)._replace(
+        p_choice=np.full(rows, np.nan),
+        p_action=np.full((rows, n_actions), np.nan),
+        log_likelihoods=np.full(rows, np.nan),
+        hidden=np.full((rows if hidden_width else 0, hidden_width), np.nan),
+        errors=np.full(rows, np.nan),
+    )

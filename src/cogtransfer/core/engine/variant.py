@@ -19,6 +19,7 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.priors import IDENTITY, unlink
 from cogtransfer.core.terms.choice_terms import CHOICE_TERMS
+from cogtransfer.core.terms.diffusion import DIFFUSION, LAPSE, LAPSE_FIELD
 from cogtransfer.core.terms.term import Effect, Term
 
 SPARE = "_spare"  # the field for values that no function reads. A record cannot be empty, either
@@ -31,6 +32,7 @@ EFFECT = np.dtype(
 
 class Variant(NamedTuple):
     fields: Integers  # [parameter]: its field in the compiled code
+    unset: Floats  # [field]: its value if no parameter fills it
     is_active: Flags  # [compiled term]
     effects: NDArray[np.void]  # of EFFECT, with each parameter's together
 
@@ -40,7 +42,8 @@ def compiled_terms(model: Model) -> list[Term]:
     added = [term for term in model.terms if term.acts_on_choices]
     if not added and not model.effects:
         return []
-    return [*CHOICE_TERMS, *(term for term in added if term not in CHOICE_TERMS)]
+    others = [term for term in added if term not in CHOICE_TERMS]
+    return [*CHOICE_TERMS, *sorted(others, key=lambda term: term == DIFFUSION)]  # it acts last
 
 
 def field_names(model: Model) -> list[str]:
@@ -48,22 +51,27 @@ def field_names(model: Model) -> list[str]:
     terms = *model.learning_terms, *compiled_terms(model)
     names = {*model.names, *(name for term in terms for name in term.names)}
     names -= {effect.slope + end for effect in model.effects for end in ("", CENTRE, SCALE)}
+    names |= {LAPSE_FIELD} if DIFFUSION in terms else set()
     # The spare one is last, or Numba would take one model's record for a subtype of another's.
     return [*sorted(names), SPARE]
 
 
 def variant_of(model: Model) -> Variant:
     fields, effects = field_names(model), []
+    field_of, unset = {name: at for at, name in enumerate(fields)}, np.full(len(fields), math.nan)
+    if DIFFUSION in model.terms:  # its lapses take the place of the model's own
+        unset[field_of[LAPSE.name]], field_of[LAPSE.name] = 0.0, field_of[LAPSE_FIELD]
     for effect in sorted(model.effects):
         usual = model.names.index(effect.parameter)
         parameter = model.parameters[usual]
         prior, slope = parameter.distribution, model.names.index(effect.slope)
-        places = fields.index(effect.parameter), usual, slope, model.inputs.index(effect.input)
+        places = field_of[effect.parameter], usual, slope, model.inputs.index(effect.input)
         # With no link, a slope is in the parameter's own units.
         scale = (0.0, 1.0) if prior.link == IDENTITY else (prior.offset, prior.width)
         effects.append((*places, prior.link, effect.centre, *scale, *parameter.bounds))
     return Variant(
-        np.array([fields.index(name if name in fields else SPARE) for name in model.names], int),
+        np.array([field_of.get(name, field_of[SPARE]) for name in model.names], int),
+        unset,
         np.array([term in model.terms for term in compiled_terms(model)], np.bool_),
         np.array(effects, EFFECT),
     )

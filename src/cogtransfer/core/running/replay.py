@@ -24,6 +24,7 @@ class Replay(NamedTuple):
     n_choices: int
     hidden_width: int
     scored: Flags  # the choices that count toward the log likelihood
+    seconds: Floats
 
 
 def hidden_axes(data: Dataset, person: Person, model: Model) -> dict[str, Sequence[str]]:
@@ -43,24 +44,25 @@ def plan_replay(
     """The model follows all of the person's rows, but only `rows` are scored, if given."""
     width = sum(map(len, hidden_axes(data, person, model).values()))
     scored = (person.answered if rows is None else rows)[person.answered]
-    return Replay(model, values, person.episode, len(scored), width, scored)
+    return Replay(model, values, person.episode, len(scored), width, scored, person.seconds)
 
 
 def trace(replays: Sequence[Replay]) -> list[tuple[float, Record]]:
-    records = [
-        tracing(replay.n_choices, replay.hidden_width)._replace(scored=replay.scored)
-        for replay in replays
-    ]
-    return [
-        (run(replay.model, replay.values, replay.episode, record), record)
-        for replay, record in zip(replays, records, strict=True)
-    ]
+    traces = []
+    for model, values, episode, n_choices, hidden_width, scored, seconds in replays:
+        record = tracing(n_choices, hidden_width, seconds=seconds)._replace(scored=scored)
+        traces.append((run(model, values, episode, record), record))
+    return traces
 
 
 def traced_columns(data: Dataset, person: Person, model: Model, record: Record) -> pl.DataFrame:
-    """`p_choice` and the hidden variables, with a row for each of the person's, missed or not."""
-    p_choice = np.where(data.family.open_actions(person.episode) > 1, record.p_choice, np.nan)
-    columns, first = [pl.Series("p_choice", p_choice, nan_to_null=True)], 0
+    """Likelihoods and hidden variables, with a row for each of the person's, missed or not."""
+    is_free, first = data.family.open_actions(person.episode) > 1, 0
+    scores = {"p_choice": record.p_choice, "log_likelihood": record.log_likelihoods}
+    columns = [
+        pl.Series(name, np.where(is_free, values, np.nan), nan_to_null=True)
+        for name, values in scores.items()
+    ]
     if model.returns_error:
         columns.append(pl.Series("prediction_error", record.errors, nan_to_null=True))
     for name, entries in hidden_axes(data, person, model).items():

@@ -10,11 +10,11 @@ import numpy as np
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.designs.design import Design
-from cogtransfer.core.engine.agent import run
-from cogtransfer.core.engine.record import playing
-from cogtransfer.core.family import find_family
+from cogtransfer.core.engine.record import Timing
+from cogtransfer.core.family import Family, find_family
 from cogtransfer.core.model import Model, Population
 from cogtransfer.core.running.design_inputs import with_inputs
+from cogtransfer.core.running.playing import play_episode
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.seeds import draw_parameters, draw_people, participant_seeds
 
@@ -43,6 +43,20 @@ class Play(NamedTuple):
     values: Floats
     episode: Any  # of the design's family
     capped: bool
+    timing: Timing  # empty without diffusion
+    family: Family
+
+    def finished(self) -> "Play":
+        """With a copy of the episode, which is ready to be replayed."""
+        return self._replace(episode=self.family.episodes.finish(self.episode))
+
+    def answered(self) -> "Play":
+        """Without the trials that were missed."""
+        if (is_kept := ~self.timing.missed).all():
+            return self
+        keep = self.family.require(self.family.episodes.keep, "missed trials")
+        episode = keep(self.finished().episode, is_kept)
+        return self._replace(episode=episode, timing=Timing(self.timing.seconds[is_kept]))
 
 
 class Measures(NamedTuple):
@@ -71,15 +85,20 @@ def play(cohort: Cohort, models: Sequence[Model], hidden: Sequence[Floats] = ())
         for model in models
     ]
     design, condition, seen = cohort.design, cohort.condition, {}
+    family = find_family(design.family)
     episodes: Iterable[Any] = (design.draw(condition, streams.task) for streams in seeds)
     if readers := [model for model in models if model.inputs]:
         episodes = list(episodes)  # their inputs are far quicker to work out together
         seen = {model: with_inputs(design, condition, episodes, model) for model in readers}
     for row, (streams, episode) in enumerate(zip(seeds, episodes, strict=True)):
         for index, model in enumerate(models):
-            record = playing(streams.choices, *hidden[index : index + 1])
-            run(model, values[index][row], seen[model][row] if model.inputs else episode, record)
-            yield Play(index, row, values[index][row], episode, bool(record.capped[0]))
+            given = seen[model][row] if model.inputs else episode
+            revealed = hidden[index : index + 1]
+            record = play_episode(
+                model, values[index][row], given, streams.choices, *revealed, may_miss=True
+            )
+            capped = bool(record.capped[0])
+            yield Play(index, row, values[index][row], episode, capped, record.timing, family)
 
 
 def measure(cohort: Cohort, models: Sequence[Model]) -> Measures:
@@ -89,7 +108,8 @@ def measure(cohort: Cohort, models: Sequence[Model]) -> Measures:
     scores: list[list[Floats]] = [[] for _ in models]
     capped, timeouts = np.zeros(len(models)), np.zeros(len(models))
     for played in play(cohort, models):
-        scores[played.model].append(score(cohort.design, cohort.condition, played.episode))
+        episode = played.answered().episode
+        scores[played.model].append(score(cohort.design, cohort.condition, episode))
         capped[played.model] += played.capped
         timeouts[played.model] += family.episodes.count_timeouts(played.episode)
     return Measures(np.array(scores), capped, timeouts)

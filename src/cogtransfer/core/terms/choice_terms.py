@@ -19,12 +19,12 @@ def log_odds(name: str, prior_sd: float) -> Parameter:
 def add_stickiness(last: Floats, parameters: Any, offer: Offer, log_p: Floats) -> None:
     for action in range(len(log_p)):
         if offer.options[action] != NOT_OFFERED:
-            log_p[action] += parameters.stickiness * last[0, offer.options[action]]
+            log_p[action] += parameters.stickiness * last[offer.state, offer.options[action]]
 
 
 def note_option(last: Floats, parameters: Any, offer: Offer, choice: int, outcome: Any) -> None:
-    last[0].fill(0.0)
-    last[0, offer.options[choice]] = 1.0
+    last[offer.state].fill(0.0)
+    last[offer.state, offer.options[choice]] = 1.0
 
 
 STICKINESS = Term(
@@ -36,6 +36,7 @@ STICKINESS = Term(
     equations="""
     Stickiness: the option that was chosen on the block's previous trial, under any cues and
     wherever it now stands, has the bonus stickiness. No option has it on a block's first trial.
+    In a multi-step task, it is the option that was chosen on the block's last visit to this state.
     """,
     fast=True,
 )
@@ -79,14 +80,15 @@ HABIT = Term(
 
 
 def add_side(last: Floats, parameters: Any, offer: Offer, log_p: Floats) -> None:
-    log_p[0] += parameters.side_bias
-    for position in range(len(log_p)):
-        log_p[position] += parameters.side_stickiness * last[0, position]
+    for action in range(len(log_p)):
+        position = offer.positions[action]
+        log_p[action] += parameters.side_bias * (position == 0)
+        log_p[action] += parameters.side_stickiness * last[0, position]
 
 
 def note_side(last: Floats, parameters: Any, offer: Offer, choice: int, outcome: Any) -> None:
     for position in range(len(offer.options)):
-        last[0, position] = position == choice
+        last[0, position] = position == offer.positions[choice]
 
 
 SIDE = Term(
@@ -96,8 +98,8 @@ SIDE = Term(
     note_side,
     description="Biases toward the first position, and the position that was chosen last",
     equations="""
-    Side: the first position has the bonus side_bias, and the position that was chosen on the
-    block's previous trial has the bonus side_stickiness. The two add up.
+    Side: the first position has the bonus side_bias, and the position that was taken by the
+    block's previous choice has the bonus side_stickiness. The two add up.
     """,
     fast=True,
 )

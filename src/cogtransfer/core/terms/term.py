@@ -19,12 +19,17 @@ class Offer(NamedTuple):
         context: The index of the trial's combination of cues, or of its context.
         chance: For each action, its probability under a uniform choice among those allowed.
         situation: What the model's own `policy` is given.
+        state: Where a trial is a walk through states, the index of this one, which is also its
+            context. It is 0 in other tasks.
+        positions: For each action, where it stands on the screen, from 0.
     """
 
     options: Integers
     context: int
     chance: Floats
     situation: Any
+    state: int
+    positions: Integers
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,13 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.family import all_families
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.table import Table
+from cogtransfer.core.times import in_seconds
 from cogtransfer.files.importing import fields
 from cogtransfer.files.importing.formats.records import Records, Source, read_records
 from cogtransfer.files.importing.mapping import LINES_A_FILE, Mapping, Rules
 from cogtransfer.files.importing.nesting import unfold
 from cogtransfer.files.limits import check_shape
 from cogtransfer.files.tables.headers import EmptyFileError, column_name
-
-FASTEST_MS = 20  # a median response time below this is in seconds
 
 
 @dataclass(frozen=True)
@@ -192,13 +191,6 @@ def _append_layout(earlier: Gathered, later: Gathered, numbered: Sequence[str]) 
         continental=earlier.continental or later.continental,
         parts=[*earlier.parts, *later.parts],
     )
-
-
-def in_seconds(times: pl.Series) -> bool:
-    """Whether most of these response times are too short to be in milliseconds."""
-    numbers = times.str.replace(",", ".").cast(pl.Float64, strict=False)
-    numbers = numbers.filter(numbers > 0)
-    return 2 * (numbers < FASTEST_MS).sum() > len(numbers)
 
 
 def _empty_missed_rewards(table: Gathered, warnings: list[str]) -> Gathered:

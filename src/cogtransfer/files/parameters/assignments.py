@@ -13,9 +13,9 @@ from cogtransfer.core.engine.agent import run
 from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
-from cogtransfer.core.slopes import with_named_slopes
 from cogtransfer.core.table import Table
-from cogtransfer.files.models import find_models
+from cogtransfer.core.timed_models import with_time_limits
+from cogtransfer.files.models import find_models, with_settings
 from cogtransfer.files.parameters.table import (
     check_other_columns,
     column_of,
@@ -76,7 +76,10 @@ def read_assignments(
     """
     participants, names, failed = row_labels(table, given)
     models = models_by_name(table, names, data.family, given)
-    models = {name: with_named_slopes(model, settings) for name, model in models.items()}
+    models = {
+        name: with_time_limits(with_settings(settings, model), data)
+        for name, model in models.items()
+    }
     for model in models.values():
         data.family.model_support.adapt(model, data.traits)  # refuses one that does not suit
     find_models(list(models.values()), data.family, settings)  # refuses an unknown setting
@@ -131,7 +134,8 @@ def _likelihood_mismatch(fits: Table, assignment: Assignment, data: Dataset) -> 
     person = data.seen_by(assignment.model).people[assignment.person]
     rows = fits.take(np.flatnonzero(fits.text("participant") == person.name))
     recorded = rows.numbers("log_likelihood")[0] if assignment.rows is None else None
-    replayed = run(assignment.model, assignment.values, person.episode, scoring())
+    record = scoring(seconds=person.seconds)
+    replayed = run(assignment.model, assignment.values, person.episode, record)
     if recorded is None or math.isclose(replayed, recorded, rel_tol=1e-3, abs_tol=0.01):
         return []
     return [

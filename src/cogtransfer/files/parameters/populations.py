@@ -1,16 +1,21 @@
 """Read fitted people, for a model to simulate in place of draws from its priors."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import Family
+from cogtransfer.core.family import find_family
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import Model
 from cogtransfer.core.table import Table
+from cogtransfer.core.terms.diffusion import DEADLINE, LAPSE_WINDOW
+from cogtransfer.core.timed_models import deadline_of, with_time_limits
 from cogtransfer.files.models import find_models
 from cogtransfer.files.parameters.table import (
     check_other_columns,
@@ -24,12 +29,12 @@ from cogtransfer.files.parameters.table import (
 
 def read_populations(
     table: Table,
-    family: Family,
-    traits: frozenset[str],
+    task: Design | Dataset,
     given: Sequence[Model],
     settings: Mapping[str, float],
 ) -> tuple[list[Model], list[str]]:
     """The `given` models or else the table's, each with its fitted people, and notes on those."""
+    family = task.family if isinstance(task, Dataset) else find_family(task.family)
     participants, names, failed = row_labels(table, given)
     if table.frame.is_empty():
         raise InputError(f"{table.source} has a header but no rows.")
@@ -47,15 +52,19 @@ def read_populations(
                 "--model chooses among those."
             )
         fits = table.take(np.flatnonzero(rows))
+        if isinstance(task, Design) and model.has_times:  # its deadline holds, not the old study's
+            model = with_time_limits(model, design=task)
+            old = [DEADLINE.name, *[LAPSE_WINDOW.name] * (deadline_of(model) < math.inf)]
+            fits = replace(fits, frame=fits.frame.drop(old, strict=False))
         people = read_population(fits, model, settings)
-        model = family.model_support.adapt(model, traits)
+        model = family.model_support.adapt(model, task.traits)
         notes += _replacement_notes(fits, model, people.values, settings)
         # What the fits held, such as a switch, is held when the simulated people are fitted too.
         shared = {
             parameter.name: values[0]
             for parameter, values in zip(model.parameters, people.values.T, strict=True)
             if (parameter.fixed or (parameter.reward_level and len(values) > 1))
-            and not np.ptp(values)
+            and (values == values[0]).all()
         }
         models.append(replace(model.fix(**shared), population=people))
     return models, notes

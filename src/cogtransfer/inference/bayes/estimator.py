@@ -172,7 +172,7 @@ def _people_fits(
         log_likelihood = fit.log_likelihood
         if not fit.failed:
             log_likelihood = sum(
-                run(model, values, case.episode, scoring(case.scored & choices))
+                run(model, values, case.episode, scoring(case.scored & choices, case.seconds))
                 for choices, values, _ in sessions
             )
         fits[person] = fit._replace(sessions=sessions, log_likelihood=log_likelihood)
@@ -183,7 +183,7 @@ def _person_fit(posterior: GroupPosterior, case: Case, person: int) -> Fit:
     """The fit at the person's posterior mean on the normal scale."""
     model, chains = posterior.choices.model, posterior.of_people[:, :, person]
     values, draws = _mean_and_draws(posterior.choices.space, chains)
-    record, n_choices = scoring(case.scored), int(case.scored.sum())
+    record, n_choices = case.scoring(), int(case.scored.sum())
     try:
         log_likelihood = run(model, values, case.episode, record) if n_choices else math.nan
         warnings = [] if n_choices else [FitWarning("failed", "failed: no choices to fit")]

@@ -61,7 +61,7 @@ class Cells:
                 if max(parts, default=0) < len(levels) <= MOST_CELLS:
                     sizes[names] = len(levels)
                     self._add(levels, cell, _contrasts(names, levels))
-        stage, step = stages(measures), _bins(measures)
+        stage, step = stages(measures), curve_bins(measures)
         for by in [[], *([name] for name in curves_by if name != "stage")]:
             crossed = {"stage": stage, **{name: columns[name] for name in by}, "step": step}
             levels, cell = self._cross(crossed)
@@ -173,7 +173,7 @@ def _curves(names: Sequence[str], levels: Sequence[tuple[Any, ...]]) -> Iterator
             yield RISE, dict(zip(names, curve, strict=False)), weights
 
 
-def _bins(measures: Measures) -> pl.Series:
+def curve_bins(measures: Measures) -> pl.Series:
     """The middle step of each trial's bin, or null."""
     steps = {"step": pl.Series(measures.spread(measures.trials.step), nan_to_null=True)}
     trials = pl.DataFrame({"person": measures.person, "stage": measures.stage, **steps})

@@ -2,22 +2,17 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from scipy import special
 
-from cogtransfer.core.analysis import OwnTasks, Responses
-from cogtransfer.core.arrays import Floats, Integers
-from cogtransfer.core.dataset import Dataset, Person
-from cogtransfer.core.engine.agent import run
-from cogtransfer.core.engine.record import playing
+from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
-from cogtransfer.core.seeds import participant_seeds
+from cogtransfer.core.timed_models import deadline_of
 from cogtransfer.inference.behaviour.cells import (
     ALL,
     CURVE,
@@ -30,7 +25,9 @@ from cogtransfer.inference.behaviour.cells import (
 )
 from cogtransfer.inference.behaviour.description import split_by
 from cogtransfer.inference.behaviour.measures import NAMES, Measures
-from cogtransfer.inference.estimates import Estimates
+from cogtransfer.inference.behaviour.quantiles import compare_quantiles
+from cogtransfer.inference.behaviour.replicas import replicate
+from cogtransfer.inference.estimates import Estimates, whole_cases
 from cogtransfer.inference.fitting import Fit
 from cogtransfer.inference.wording import counted, exact, number
 
@@ -64,6 +61,7 @@ class Checks(NamedTuple):
     test: str = ""  # how they were judged
     reason: str = ""
     warnings: Sequence[str] = ()
+    quantiles: pl.DataFrame | None = None  # of response times, for the models that have them
 
 
 def check_models(
@@ -77,24 +75,27 @@ def check_models(
     people = measures.of_choices(measures.trials.people)
     count = min(max(math.ceil(PLAYS / len(data.people)), FEWEST_REPLICAS), MOST_REPLICAS)
     seeds = np.random.SeedSequence(seed).generate_state(count).tolist()
-    observed = {name: cells.means(values) for name, values in people.items()}
     is_sampled = any(fit.draws is not None for estimates in fitted for fit in estimates.fits)
-    roughness = dict.fromkeys(people, 0 if is_sampled else ROUGHNESS)
+    roughness = dict.fromkeys(NAMES, 0 if is_sampled else ROUGHNESS)
     roughness["reward"] *= data.reward_unit
-    tables, warnings = [], []
+    tables, quantiles, warnings = [], [], []
     for estimates in fitted:
         try:
             with doing(f"Checking {estimates.model.name}"):
-                replicas = [
-                    {name: cells.means(values) for name, values in played.items()}
-                    for played in _replicas(measures, tasks, estimates, seeds)
-                ]
+                replicas = list(replicate(measures, tasks, estimates, seeds))
         except InputError as error:  # its own choices can lead a model where people's did not
             warnings.append(f"{estimates.model.name} was not checked. {error}")
             continue
+        model, observed = pl.lit(estimates.model.name).alias("model"), people
+        if estimates.model.has_times:
+            times = _people_times(measures, estimates.model)
+            observed = people | times
+            roughness |= dict.fromkeys(times, roughness["accuracy"] * np.nanmedian(times["rt_ms"]))
+            quantiles.append(
+                compare_quantiles(measures, observed, replicas).select(model, pl.all())
+            )
         table = cells.table(list(_compare(cells, observed, replicas, roughness)), RESULTS)
         limit = -special.ndtri(LEVEL / 2 / max(len(table), 1))
-        model = pl.lit(estimates.model.name).alias("model")
         tables.append(table.select(model, pl.all(), misses=pl.col("z").abs() > limit))
     if not sum(map(len, tables)):
         return Checks(measures, cells, reason="No model has a measure.", warnings=warnings)
@@ -103,75 +104,32 @@ def check_models(
         f"{'each at another posterior draw' if is_sampled else 'at their estimates'}."
     )
     reason = tasks.doubt and f"In {data.table.source}, {tasks.doubt}"
+    of_times = f"; for times, {roughness['rt_ms']:.3g} ms" if quantiles else ""
     added = (
-        f", with {ROUGHNESS} (for reward, {exact(roughness['reward'])}) added in quadrature for "
-        "the bias of point estimates"
+        f", with {ROUGHNESS} (for reward, {exact(roughness['reward'])}{of_times}) added in "
+        "quadrature for the bias of point estimates"
     )
     test = TEST.format("" if is_sampled else added)
-    return Checks(measures, cells, pl.concat(tables), method, test, reason, warnings)
+    times_table = pl.concat(quantiles) if sum(map(len, quantiles)) else None
+    return Checks(measures, cells, pl.concat(tables), method, test, reason, warnings, times_table)
 
 
 def choice_probabilities(measures: Measures, model: Model, fits: Sequence[Fit]) -> Floats:
     """For each trial, the mean probability that the model gave the person's choices."""
-    data = measures.data.seen_by(model)
-    traces = [
-        fit.trace(model, person.episode, person.answered.sum()).p_choice
-        for person, fit in zip(data.people, fits, strict=True)
-    ]
+    data = measures.data
+    cases = whole_cases(data, model, [""] * len(fits))
+    traces = [fit.trace(model, case).p_choice for case, fit in zip(cases, fits, strict=True)]
     trial = np.cumsum(data.starts_trial[data.answered]) - 1
     means = np.bincount(trial, np.concatenate(traces)) / np.bincount(trial)
     return measures.spread(np.where(measures.trials.is_free, means, np.nan))
 
 
-def with_inputs(model: Model, episode: Any, person: Person[Any]) -> Any:
-    """The episode with the columns that the model reads, from the person as it sees them."""
-    return episode._replace(inputs=person.episode.inputs) if model.inputs else episode
-
-
-def _replicas(
-    measures: Measures, tasks: OwnTasks, estimates: Estimates, seeds: Sequence[int]
-) -> Iterator[dict[str, Floats]]:
-    """The measures of each trial, in one simulated study after another."""
-    model, data = estimates.model, measures.data.seen_by(estimates.model)
-    # As in the comparison of models, one choice is too few.
-    is_left_out = np.array([fit.failed or fit.n_choices < 2 for fit in estimates.fits])
-    session = _sessions(data, estimates.fits)
-    for replica, seed in enumerate(seeds):
-        fits = [fit.at_draw(replica * _n_draws(fit) // len(seeds)) for fit in estimates.fits]
-        episodes = list(map(partial(with_inputs, model), tasks.draw(seed), data.people))
-        streams = [participant_seeds(seed, person.name, 0).choices for person in data.people]
-        plays = []
-        # Each session is taken from a separate play, at that session's estimates.
-        for nth in range(session.max(initial=0) + 1):
-            for fit, episode, stream in zip(fits, episodes, streams, strict=True):
-                if not fit.failed and nth < max(len(fit.sessions), 1):
-                    values = fit.sessions[nth].values if fit.sessions else fit.values
-                    run(model, values, episode, playing(stream))
-            plays.append(tasks.score(episodes))
-        trial = np.arange(len(session))
-        responses = Responses(
-            *(np.array(field)[session, trial] for field in zip(*plays, strict=True))
-        )
-        played = measures.of_choices(responses)
-        yield {
-            name: np.where(is_left_out[measures.person], np.nan, values)
-            for name, values in played.items()
-        }
-
-
-def _n_draws(fit: Fit) -> int:
-    return 0 if fit.draws is None else len(fit.draws)
-
-
-def _sessions(data: Dataset, fits: Sequence[Fit]) -> Integers:
-    """For each answered trial, which of its person's sets of estimates holds."""
-    by_choice = [
-        np.argmax([session.choices for session in fit.sessions], axis=0)
-        if fit.sessions
-        else np.zeros(person.answered.sum(), np.int64)
-        for person, fit in zip(data.people, fits, strict=True)
-    ]
-    return np.asarray(np.concatenate(by_choice)[data.starts_trial[data.answered]])
+def _people_times(measures: Measures, model: Model) -> dict[str, Floats]:
+    """The measures of the times that the model scored."""
+    data = measures.data
+    seconds = data.seconds[data.answered & data.starts_trial]
+    in_time = np.where(seconds <= deadline_of(model), seconds, np.nan)
+    return measures.of_times(in_time, measures.trials.people)
 
 
 def _compare(
@@ -181,8 +139,9 @@ def _compare(
     roughness: Mapping[str, float],
 ) -> Iterator[dict[str, Any]]:
     has_curve = False
-    for measure, people in observed.items():
-        played = np.stack([replica[measure] for replica in replicas], axis=1)
+    for measure, values in observed.items():
+        people = cells.means(values)
+        played = np.stack([cells.means(replica[measure]) for replica in replicas], axis=1)
         if np.isnan(people).all() or np.isnan(played).all():
             continue
         draws_curve = not has_curve and measure in ("accuracy", "reward")
@@ -274,4 +233,6 @@ def _values(row: Mapping[str, Any]) -> list[str]:
     values = row["people"], row["mean"]
     if max(map(abs, values)) < 0.01:
         return [*map(number, values)]
+    if row["measure"].endswith("_ms"):
+        return [f"{round(value):,}".replace("-", "−") for value in values]
     return [f"{round(value, 3) + 0.0:.3f}".replace("-", "−") for value in values]

@@ -18,6 +18,7 @@ NAMES = {
     "stay_after_loss": "staying after a loss",
     "missed": "missed trials",
     "rt_ms": "response time (ms)",
+    "rt_wrong_ms": "time of wrong responses (ms)",
 }
 REMEDIES = {
     "accuracy": "Add a column correct_choice, with the best option's number, or correct, with 1 "
@@ -97,6 +98,12 @@ class Measures:
         except InputError:  # nothing else depends on them, and their remedy is given
             pass
         return {name: values for name, values in measures.items() if not np.isnan(values).all()}
+
+    def of_times(self, seconds: Floats, responses: Responses) -> dict[str, Floats]:
+        """The measures that a model with diffusion has too, from each answered trial's time."""
+        times = np.where(self.trials.is_free, 1000 * seconds, np.nan)
+        of_wrong = np.where(responses.correct == 0, times, np.nan)
+        return {"rt_ms": self.spread(times), "rt_wrong_ms": self.spread(of_wrong)}
 
     def spread(self, values: ArrayLike) -> Floats:
         """Values of the answered trials, with NaN for the missed ones between them."""

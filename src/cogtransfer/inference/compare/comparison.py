@@ -92,6 +92,8 @@ def compare(
         "log_likelihood": grid("log_likelihood").sum(axis=0),
         "bic": grid("bic").sum(axis=0),
     }
+    if "choice_log_likelihood" in fits.columns:  # the other scores then include times
+        columns["choice_log_likelihood"] = grid("choice_log_likelihood").sum(axis=0)
     if criterion == "heldout_log_likelihood":
         columns["heldout_log_likelihood"] = scores.sum(axis=0)
         columns["heldout_accuracy"] = choices @ grid("heldout_accuracy") / choices.sum()

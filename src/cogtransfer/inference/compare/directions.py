@@ -12,7 +12,11 @@ from cogtransfer.inference.compare.holdout import Split
 
 
 def directions(
-    data: Dataset, splits: Sequence[Split], heldout: pl.DataFrame, baseline: str | None
+    data: Dataset,
+    splits: Sequence[Split],
+    heldout: pl.DataFrame,
+    baseline: str | None,
+    has_times: bool,
 ) -> tuple[pl.DataFrame, list[str]]:
     """The table "directions", and a finding for each stage that was fitted."""
     tables, lines = [], []
@@ -38,9 +42,13 @@ def directions(
             .join(totals, "model", maintain_order="left")
             .select(pl.lit(split.name).alias("fitted"), pl.lit(scored).alias("scored"), pl.all())
         )
-        verdict = against_baseline(leads, baseline) if baseline else best_of(leads, HELD_OUT)
+        if baseline:
+            verdict = against_baseline(leads, baseline, has_times)
+        else:
+            verdict = best_of(leads, HELD_OUT, has_times)
         lines.append(f"Fitted on stage {split.name} and scored on {scored}: {verdict}")
-    return pl.concat(tables), lines
+    # Chance is that of the choices alone.
+    return pl.concat(tables).drop(["chance_log_likelihood"] * has_times), lines
 
 
 def _chance(data: Dataset, split: Split) -> Iterator[tuple[str, float]]:

@@ -40,11 +40,12 @@ def findings(
         name: rows.select(over_chance).to_series().to_numpy()
         for (name,), rows in compared_fits(fits).group_by("model", maintain_order=True)
     }
-    lines, is_chance = [], _is_no_better_than_chance(leads)
+    has_times = "choice_log_likelihood" in best
+    lines, is_chance = [], not has_times and _is_no_better_than_chance(leads)
     if len(leads) > 1 or is_chance:
-        lines.append(best_of(leads, criterion))
+        lines.append(best_of(leads, criterion, has_times))
     if len(leads) > 1 and baseline:
-        lines.append(f"By {criterion}, {against_baseline(leads, baseline)}")
+        lines.append(f"By {criterion}, {against_baseline(leads, baseline, has_times)}")
     if len(leads) > 1 and not is_chance:
         lines.append(_commonest(comparison))
     return lines + _goodness_of_fit(best, method)
@@ -54,8 +55,15 @@ def criterion_name(method: str, is_held_out: bool) -> str:
     return HELD_OUT if is_held_out else "BIC" if method == "ml" else "evidence"
 
 
-def best_of(leads: Mapping[str, Floats], criterion: str) -> str:
-    """Which model is best, given each person's lead over chance under each."""
+def best_of(leads: Mapping[str, Floats], criterion: str, has_times: bool = False) -> str:
+    """Which model is best, given each person's lead over chance under each.
+
+    Chance is that of the choices, so with times only differences between the leads mean anything.
+    """
+    if has_times:
+        first, *others = ranked(leads)
+        criterion = f"{criterion} for choices and times"
+        return _ranking(first, others[0], leads, criterion) if others else f"{first} has no rival."
     if _is_no_better_than_chance(leads):
         nearest = _learners(leads)[0]
         return (
@@ -68,7 +76,7 @@ def best_of(leads: Mapping[str, Floats], criterion: str) -> str:
     return _ranking(first, others[0], leads, criterion)
 
 
-def against_baseline(leads: Mapping[str, Floats], baseline: str) -> str:
+def against_baseline(leads: Mapping[str, Floats], baseline: str, has_times: bool = False) -> str:
     """The best few models' differences from the baseline, and that of chance."""
     others = [name for name in _learners(leads) if name != baseline]
     gaps = [
@@ -76,7 +84,7 @@ def against_baseline(leads: Mapping[str, Floats], baseline: str) -> str:
     ]
     if len(others) > MOST_LISTED:
         gaps.append(f"{len(others) - MOST_LISTED} more in the table")
-    if baseline in _learners(leads):
+    if baseline in _learners(leads) and not has_times:
         gaps.append(f"chance {signed_total(-leads[baseline])}")
     return f"in log units against {baseline}, {'; '.join(gaps) or 'no model differs'}."
 
@@ -119,17 +127,21 @@ def _commonest(comparison: pl.DataFrame) -> str:
 
 
 def _goodness_of_fit(best: Mapping[str, Any], method: str) -> list[str]:
+    has_times, count = "choice_log_likelihood" in best, best["n_choices"]
+    of_choices = best["choice_log_likelihood" if has_times else "log_likelihood"]
+    choices = "choices and times" if has_times else "choices"
     lines = [
         f"{best['model']}, fitted by {METHODS[method]}, has a total log likelihood of "
-        f"{best['log_likelihood']:.2f} over {best['n_choices']:,} choices of "
+        f"{best['log_likelihood']:.2f} over {count:,} {choices} of "
         f"{counted(best['n_participants'], 'participant')}: a geometric mean probability of "
-        f"{math.exp(best['log_likelihood'] / best['n_choices']):.3f} a choice, where chance is "
-        f"{math.exp(best['chance_log_likelihood'] / best['n_choices']):.3f}."
+        f"{math.exp(of_choices / count):.3f} a choice, where chance is "
+        f"{math.exp(best['chance_log_likelihood'] / count):.3f}."
     ]
     if "heldout_log_likelihood" in best:
+        chance = "" if has_times else f" (chance {best['chance_log_likelihood']:.2f})"
         lines.append(
-            f"On held-out choices it has a log likelihood of {best['heldout_log_likelihood']:.2f} "
-            f"(chance {best['chance_log_likelihood']:.2f}) and an accuracy of "
+            f"On held-out {choices} it has a log likelihood of "
+            f"{best['heldout_log_likelihood']:.2f}{chance} and an accuracy of "
             f"{best['heldout_accuracy']:.3f} (chance {best['chance_accuracy']:.3f})."
         )
     return lines

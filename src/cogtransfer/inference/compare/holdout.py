@@ -10,13 +10,12 @@ import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.dataset import Dataset, Person
-from cogtransfer.core.engine.loop import SMALLEST_PROBABILITY
-from cogtransfer.core.engine.record import Record
+from cogtransfer.core.engine.record import NO_VALUES, Record
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
-from cogtransfer.core.rule import Episode
+from cogtransfer.core.timed_models import compares_times
 from cogtransfer.inference.estimates import Estimator, stack, whole_cases
-from cogtransfer.inference.fitting import Fit
+from cogtransfer.inference.fitting import Case, Fit
 
 Holdout = Literal["block", "stage"]
 
@@ -104,25 +103,26 @@ def predict(
             for person, case, fitted, fit in zip(
                 data.people, whole, split.fitted, estimates.fits, strict=True
             ):
+                scored = case if compares_times(models) else case._replace(seconds=NO_VALUES)
                 rows.append(
                     {"participant": person.name, "model": model.name, "fold": split.name}
                     | dict(zip(model.names, fit.values.tolist(), strict=True))
                     | {"log_likelihood": fit.log_likelihood, "n_choices": fit.n_choices}
-                    | score_heldout(model, case.episode, case.scored & ~fitted, fit)
+                    | score_heldout(model, scored, case.scored & ~fitted, fit)
                     | {"warnings": "; ".join(warning.text for warning in fit.warnings)}
                 )
         tables.append(pl.DataFrame(rows).fill_nan(None))
     return stack(tables), warnings
 
 
-def score_heldout(model: Model, episode: Episode, held: Flags, fit: Fit) -> dict[str, Any]:
-    """How well a fit predicts the choices that were `held` out."""
+def score_heldout(model: Model, case: Case, held: Flags, fit: Fit) -> dict[str, Any]:
+    """How well a fit predicts the choices that were `held` out, and any times that the case has."""
     log_likelihood = math.nan if fit.failed else 0.0
     accuracy, probability, surprises = math.nan, math.nan, 0
     if held.any() and not fit.failed:
-        record = fit.trace(model, episode, len(held))
-        p_choice = record.p_choice[held].clip(min=SMALLEST_PROBABILITY)
-        log_likelihood, probability = np.log(p_choice).sum(), p_choice.mean()
+        record = fit.trace(model, case)
+        p_choice = record.p_choice[held]
+        log_likelihood, probability = record.log_likelihoods[held].sum(), p_choice.mean()
         accuracy, surprises = _hits(record)[held].mean(), (p_choice < SURPRISING).sum()
     return {
         "heldout_choices": int(held.sum()),

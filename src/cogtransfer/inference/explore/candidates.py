@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 
 from cogtransfer.core.engine.agent import run
-from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
+from cogtransfer.core.terms.diffusion import DIFFUSION
 from cogtransfer.core.terms.term import Term
 from cogtransfer.inference.estimates import whole_cases
 from cogtransfer.inference.explore.scoring import Scorer
@@ -18,12 +18,12 @@ SAME_LIKELIHOOD = 1e-10  # relative to its logarithm
 
 
 def addable_terms(base: Model) -> list[Term]:
-    """The known terms that the model does not have, and does not exclude."""
+    """The known terms for choices that the model does not have, and does not exclude."""
     terms = []
     for term in base.known_terms.values():
         with suppress(InputError):
             terms.append((base + term).terms[-1])
-    return terms
+    return [term for term in terms if term != DIFFUSION]
 
 
 def suitable_terms(scorer: Scorer, base: Model) -> list[Term]:
@@ -52,5 +52,5 @@ def _likelihood(scorer: Scorer, model: Model, base: Model) -> float:
     values, total = values_at(space, space.mean + is_new * space.precision**-0.5), 0.0
     for case in whole_cases(scorer.data, model, scorer.groups):
         with suppress(InputError):  # the fit itself reports where a model fails
-            total += run(model, values, case.episode, scoring(case.scored))
+            total += run(model, values, case.episode, case.scoring())
     return total

@@ -60,9 +60,7 @@ class Scorer:
             ]
             for at, fit in enumerate(self._fit(model, parts)):
                 rest = cases[at].scored & ~parts[at].scored
-                total[at] += score_heldout(model, cases[at].episode, rest, fit)[
-                    "heldout_log_likelihood"
-                ]
+                total[at] += score_heldout(model, cases[at], rest, fit)["heldout_log_likelihood"]
                 held[at] += rest.sum()
         return total * choices / held  # a choice that several fits predicted counts as their mean
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cogtransfer.core.arrays import Flags, Floats
-from cogtransfer.core.engine.loop import SMALLEST_PROBABILITY
+from cogtransfer.core.engine.record import SMALLEST_PROBABILITY
 from cogtransfer.inference.optimise.objective import Problem, cost_at
 from cogtransfer.inference.optimise.visited_points import Visits, end_descent, known_end, visit
 
@@ -39,7 +39,7 @@ def descend(
     size, gained, stretch = len(point), math.inf, 1.0
     gradient, step, trial = np.zeros(size), np.zeros(size), point.copy()
     change, at_bound, hessian = np.zeros(size), np.zeros(size, np.bool_), np.zeros((size, size))
-    scores = np.empty((size + 1, len(problem.record.p_choice)))
+    scores = np.empty((size + 1, len(problem.record.likelihoods)))
     # With priors, descents are short anyway, and short cuts would miss some modes.
     takes_short_cuts = problem.space.precision[0] == 0
     for steps in range(MOST_STEPS):
@@ -91,9 +91,9 @@ def _differentiate(
 
     The last cost worked out must be that of `point`.
     """
-    p_choice, size = problem.record.p_choice, len(point)
-    for row in range(len(p_choice)):
-        scores[size, row] = p_choice[row]
+    by_row, size = problem.record.likelihoods, len(point)
+    for row in range(len(by_row)):
+        scores[size, row] = by_row[row]
     for axis in problem.space.order:  # first those that can reuse the cached beliefs of `point`
         original = point[axis]
         delta = (
@@ -106,9 +106,9 @@ def _differentiate(
         point[axis] = original
         delta = delta if math.isfinite(rise) else math.inf
         gradient[axis] = rise / delta if math.isfinite(rise) else 0.0
-        for row in range(len(p_choice)):
+        for row in range(len(by_row)):
             before = scores[size, row]
-            scores[axis, row] = (p_choice[row] - before) / (delta * (before + SMALLEST_PROBABILITY))
+            scores[axis, row] = (by_row[row] - before) / (delta * (before + SMALLEST_PROBABILITY))
 
 
 def _information(precision: Floats, scores: Floats, gradient: Floats, hessian: Floats) -> None:

@@ -34,7 +34,7 @@ def multistart(
     3. without priors, from the far end of each axis;
     4. without priors and with few choices, from any screened point.
     """
-    likelihood, space, p_choice = callback[0], problem.space, problem.record.p_choice
+    likelihood, space, n_choices = callback[0], problem.space, len(problem.record.likelihoods)
     for index in range(len(points)):
         costs[index] = cost_at(likelihood, problem, points[index])
     if len(ends) == 0 or len(best) == 0:
@@ -59,7 +59,7 @@ def multistart(
             crossings += 1
             if not _cross(space.box, points, costs, best, crossings - 1, point):
                 continue
-        elif unused and not has_priors and starts * len(p_choice) < LEAST_WORK:
+        elif unused and not has_priors and starts * n_choices < LEAST_WORK:
             unused -= 1
             _copy_into(point, points[unused])
         else:

@@ -17,7 +17,6 @@ from scipy import special
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.engine.agent import run
-from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.priors import IDENTITY
@@ -77,7 +76,7 @@ def _has_effect(model: Model, slope: Slope, data: Dataset) -> bool:
     with suppress(InputError):  # the fit itself reports where a model fails
         for case in whole_cases(data, model, [""] * len(data.people)):
             rising, falling = (
-                run(model, values_at(space, point), case.episode, scoring(case.scored))
+                run(model, values_at(space, point), case.episode, case.scoring())
                 for point in points
             )
             if not math.isclose(rising, falling, rel_tol=1e-10):

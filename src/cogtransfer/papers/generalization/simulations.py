@@ -151,7 +151,7 @@ def _sample(cohort: Cohort) -> AgentScores:
     # The meta agent reveals its hidden variables here, and the first is its weight on joint.
     beliefs = np.full((design.n_trials, 1 + len(design.goals) + 3 * n_contexts), 0.5)
     hidden = [beliefs if model is meta.model else np.empty((0, 0)) for model in MODELS]
-    for model, agent, _, episode, capped in play(cohort, MODELS, hidden):
+    for model, agent, _, episode, capped, *_ in play(cohort, MODELS, hidden):
         contrasts[agent, model] = weights @ measure(design, cohort.condition, episode)
         accuracy[agent, model] = [correct(episode)[stages == stage].mean() for stage in STAGES]
         ended = episode.reached != NO_GOAL

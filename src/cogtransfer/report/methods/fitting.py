@@ -3,12 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import Model
 from cogtransfer.core.people import count_returners
+from cogtransfer.core.timed_models import (
+    IN_TIME,
+    ON_CHOICES,
+    apparent_deadline,
+    compares_times,
+    deadline_of,
+    describe_limits,
+)
 from cogtransfer.inference.compare.comparison import compared_fits
 from cogtransfer.inference.estimates import Estimates, Method
 from cogtransfer.inference.intervals import DRAWS, ROUNDS
@@ -51,6 +60,8 @@ def fit_methods(
 ) -> dict[str, str]:
     method, models = arguments["method"], [estimates.model for estimates in fitted]
     methods = {"Data": data_method(data, method, models)}
+    if timed := [model for model in models if model.has_times]:
+        methods["Response times"] = _times(data, timed[0])
     methods |= model_methods(models, method)
     if method == "bayes":
         from cogtransfer.report.methods.sampling import sampling_methods  # it needs the extra
@@ -59,6 +70,9 @@ def fit_methods(
     else:
         methods["Estimation"] = _estimation(data, models, method, arguments["by_condition"])
     methods["Comparison of models"] = _comparison(data, tables, method)
+    if timed and not compares_times(models):
+        held = " Held-out choices were predicted from the fits with times." * ("heldout" in tables)
+        methods["Comparison of models"] += f" {ON_CHOICES}{held}"
     return methods
 
 
@@ -101,6 +115,22 @@ def data_method(data: Dataset, method: Method, models: Sequence[Model]) -> str:
             f"{'ranges' if method == 'ml' else 'priors'} below are in the table's units: built-in "
             f"ones were converted from a scale on which {exact(zero)} is 0 and "
             f"{exact(zero + unit)} is 1."
+        )
+    return text
+
+
+def _times(data: Dataset, model: Model) -> str:
+    n_open = np.concatenate([data.family.open_actions(person.episode) for person in data.people])
+    seconds, deadline = data.seconds[data.answered][n_open > 1], deadline_of(model)
+    limits = describe_limits(dict(zip(model.names, model.defaults(), strict=True)))
+    text = (
+        f"{model.name} scored the times of {(seconds <= deadline).sum():,} of {len(seconds):,} "
+        f"choices, with {limits}."
+    )
+    if deadline == apparent_deadline(data) < np.inf:
+        text += (
+            f" Trials were missed, so the deadline was put where {IN_TIME:.1%} of the answers had "
+            "come."
         )
     return text
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from cogtransfer.core.engine.loop import SMALLEST_PROBABILITY
+from cogtransfer.core.engine.record import SMALLEST_PROBABILITY
 from cogtransfer.core.engine.variant import CENTRE, SCALE
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from cogtransfer.core.family import find_family
 from cogtransfer.core.rule import Stepper
+from cogtransfer.core.table import without_missed_choices
 from cogtransfer.server.export.payments import payments
 from cogtransfer.server.runs import device
 from cogtransfer.server.runs.responses import FINISHED, StoredResponse
@@ -57,7 +58,8 @@ def choices(study: StoredStudy, statuses: Sequence[RunStatus]) -> Iterator[pl.Da
             table = table.drop("session", strict=False).insert_column(1, session)
         if run.kind != PERSON:  # a table that names no model is taken for people's
             table = table.insert_column(1, pl.lit(run.model or run.kind).alias("model"))
-        table = _without_missed_choices(table, responses, study.screens.choice_columns)
+        is_answered = pl.Series([not response.is_missed for response in responses])
+        table = without_missed_choices(table, is_answered, study.screens.choice_columns)
         if len(table):
             yield table
 
@@ -79,16 +81,6 @@ def _tabulate(study: StoredStudy, name: str, condition: str, trials: Answered) -
     return table.with_columns(
         pl.Series(column, [row[column] for row in extras], pl.String) for column in extras[0]
     )
-
-
-def _without_missed_choices(
-    table: pl.DataFrame, responses: Sequence[StoredResponse], choice_columns: Sequence[str]
-) -> pl.DataFrame:
-    """A miss has its choice emptied, or has no row if the family's table cannot say so."""
-    is_answered = pl.Series([not response.is_missed for response in responses])
-    if not choice_columns:
-        return table.filter(is_answered)
-    return table.with_columns(pl.when(is_answered).then(name) for name in choice_columns)
 
 
 def _question_names(study: StoredStudy) -> list[str]:

@@ -6,6 +6,7 @@ import polars as pl
 
 from cogtransfer.core.family import Family, all_families
 from cogtransfer.core.messages import first_few
+from cogtransfer.core.times import in_seconds
 from cogtransfer.files.importing.drafts.draft import MOST_LISTED, Draft, column_source, quoted
 from cogtransfer.files.importing.drafts.usual_names import (
     FILE,
@@ -23,7 +24,6 @@ from cogtransfer.files.importing.drafts.usual_names import (
     rank,
 )
 from cogtransfer.files.importing.fields import comparable
-from cogtransfer.files.importing.gathering import in_seconds
 
 OPTIONAL = ("session", "condition", "stage", "rt_ms")  # in any family's table
 SUPPLIED = ("participant", "block", "trial")  # a draft can make these without a field

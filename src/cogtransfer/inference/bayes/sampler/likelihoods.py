@@ -8,7 +8,6 @@ from numba.typed import List
 
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.engine.agent import compile_model, running
-from cogtransfer.core.engine.record import scoring
 from cogtransfer.core.jit.callbacks import callback
 from cogtransfer.core.jit.compiling import kernel
 from cogtransfer.core.model import Model
@@ -36,7 +35,7 @@ class Likelihoods:
         self.invalid: Any = 0  # [person]: how many of those gave −∞
         for case in choices.cases:
             problem = Problem(
-                space, agent.variant, case.episode, scoring(case.scored), space.defaults.copy()
+                space, agent.variant, case.episode, case.scoring(), space.defaults.copy()
             )
             if self._problems is None:
                 self._problems = _new_list(problem)
