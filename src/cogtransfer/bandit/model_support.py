@@ -14,8 +14,8 @@ from cogtransfer.bandit.models import (
     task_sets,
 )
 from cogtransfer.bandit.task import CUES, ONE_DIMENSION, PAIRS, SEVERAL_CUES
-from cogtransfer.core.errors import InputError, require_known
-from cogtransfer.core.model import OUTCOMES_SHOWN, Model
+from cogtransfer.core.model import Model
+from cogtransfer.study.feedback import REMEDIES, require_feedback
 
 CONVENTIONS = """
 An option has one feature on each dimension that it shows, or else its position is its one feature.
@@ -32,10 +32,6 @@ available, is not scored, but is otherwise a trial like any other. A trial that 
 scored, and changes only what is said to change on every trial. No model sees an outcome that the
 participant did not, and it uses those of unchosen options only if its rules say so.
 """
-REMEDIES = {
-    "all": "Let learn read trial.outcomes, or ignore them",
-    "none": "Make learn skip its update when the reward is NaN",
-}
 # With one dimension these equal `ibl` and `cc-rl`, with which they would tie in a comparison.
 NEED_SEVERAL_DIMENSIONS = c_ibl.model, cc_rl_ablations.no_composition
 
@@ -55,17 +51,7 @@ def usual_models(traits: frozenset[str]) -> Sequence[Model]:
 
 def adapt(model: Model, traits: frozenset[str]) -> Model:
     """Refuse a model that is not written for these trials, and fix a rate that they never use."""
-    require_known(f"Model '{model.name}'", "outcomes_shown", model.outcomes_shown, OUTCOMES_SHOWN)
-    if unsupported := [
-        kind for kind in REMEDIES if kind in traits and kind not in model.outcomes_shown
-    ]:
-        kinds = [kind for kind in OUTCOMES_SHOWN if kind in (*model.outcomes_shown, *unsupported)]
-        remedies = ". ".join(REMEDIES[kind] for kind in unsupported)
-        raise InputError(
-            f"Model '{model.name}' does not say how it treats trials with outcomes_shown "
-            f"{' or '.join(unsupported)}. {remedies}. Then add "
-            f"outcomes_shown={kinds} to its Model."
-        )
+    require_feedback(model, traits)
     if "all" not in traits and delta.UNCHOSEN_RATE in model.parameters:
         return model.fix(unchosen_rate=delta.UNCHOSEN_RATE.default)
     return model

@@ -6,7 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from cogtransfer.core.errors import InputError
 
 GROUP = "cogtransfer.families"
-BUILT_IN = "bandit", "gridworld"
+BUILT_IN = "bandit", "gridworld", "multistep"
 
 
 @functools.cache

@@ -201,3 +201,10 @@ def all_families() -> list[Family]:
         except InputError as error:
             warnings.warn(str(error), stacklevel=1)
     return families
+
+
+def likeliest_family(columns: Iterable[str]) -> Family:
+    """The one that finds the largest share of its columns among these, and then the most."""
+    names = list(columns)
+    found = [(np.isin(family.columns, names), family) for family in all_families()]
+    return max(found, key=lambda pair: (pair[0].mean(), pair[0].sum()))[1]

@@ -9,9 +9,10 @@ from cogtransfer.bandit.design.generate import arrays
 from cogtransfer.bandit.design.generate.episode import draw_displays, generate_episode
 from cogtransfer.bandit.design.label_index import LabelIndex
 from cogtransfer.bandit.design.payoffs import FeaturePayoff, ListedPayoff, StagePayoff, TargetPayoff
-from cogtransfer.bandit.design.sections import Drift, Reward
+from cogtransfer.bandit.design.sections import Reward
 from cogtransfer.bandit.task import Episode
 from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.designs.rewards import Drift
 from cogtransfer.core.seeds import new_stream
 
 NO_TARGETS = np.empty((0, 0, 0), np.int32)

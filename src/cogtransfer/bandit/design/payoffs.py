@@ -10,8 +10,9 @@ import numpy as np
 
 from cogtransfer.bandit.design.generate.arrays import FEATURE_PAYOFF, LISTED_PAYOFF, TARGET_PAYOFF
 from cogtransfer.bandit.design.label_index import LabelIndex
-from cogtransfer.bandit.design.sections import Gamble, Reward, TaskFields
+from cogtransfer.bandit.design.sections import Reward, TaskFields
 from cogtransfer.core.arrays import Floats
+from cogtransfer.core.designs.rewards import Gamble
 from cogtransfer.core.errors import InputError
 
 

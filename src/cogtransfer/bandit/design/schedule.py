@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.bandit.design.sections import MOST_CONDITIONS
-from cogtransfer.bandit.table.feedback import read_available, read_outcomes, read_shown
+from cogtransfer.bandit.table.feedback import read_available, read_outcomes
 from cogtransfer.bandit.table.options import OPTION_COLUMN, read_cues, read_options
 from cogtransfer.bandit.task import NOT_SHOWN
 from cogtransfer.core.designs.design import MOST_TRIALS
@@ -16,6 +16,7 @@ from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.core.people import natural_order, refuse_two_spellings
 from cogtransfer.core.table import Table, within_limit
+from cogtransfer.study.feedback import read_shown
 
 Fields = dict[str, Any]
 PAYOFF_COLUMN = re.compile(r"(outcome|expected)_?(\d{1,2})")

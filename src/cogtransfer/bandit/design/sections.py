@@ -9,6 +9,7 @@ from cogtransfer.bandit.task import MOST_DIMENSIONS, MOST_OPTIONS
 from cogtransfer.core.designs.contrasts import Cell, Contrast
 from cogtransfer.core.designs.design import MOST_TRIALS
 from cogtransfer.core.designs.experiment import Experiment
+from cogtransfer.core.designs.rewards import Amount, Drift, Gamble
 from cogtransfer.core.designs.sections import Count, Label, Section
 from cogtransfer.core.errors import InputError
 from cogtransfer.study.reading import MOST_STAGES
@@ -17,7 +18,6 @@ SCALES = ("reward", "adjusted", "gain", "accuracy", "trials_to_criterion")
 METRICS = ("jumpstart", "episodic", "asymptotic")
 MOST_CONDITIONS = 100
 
-Amount = Annotated[float, Field(ge=-1e15, le=1e15)]
 Dimension = Annotated[str, StringConstraints(pattern=r"^\w{1,40}$", to_lower=True)]
 Labels = Annotated[list[Label], Field(max_length=128)]
 # One label may stand for a list of one.
@@ -25,13 +25,6 @@ OneOrMore = Annotated[
     Labels, BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
 Outcomes = Literal["chosen", "all", "none"]
-
-
-class Gamble(Section):
-    """A feature's payoff with binary rewards: a `chance` to win `amount` times the usual win."""
-
-    chance: float = Field(ge=0, le=1)
-    amount: Amount = 1
 
 
 class Display(Section):
@@ -103,14 +96,6 @@ class Reward(Section):
         if self.kind == "normal":
             return utility
         return self.loss + utility * (amount * self.win - self.loss)
-
-
-class Drift(Section):
-    """After each trial, every payoff takes a normal step, and is reflected at the bounds."""
-
-    sd: Amount = Field(gt=0)
-    low: Amount
-    high: Amount
 
 
 class TaskFields(Section):

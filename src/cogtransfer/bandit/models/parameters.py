@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 from cogtransfer.core.parameters import Parameter, switch
-from cogtransfer.core.priors import LogitNormal, LogNormal, Normal
+from cogtransfer.core.priors import LogitNormal, Normal
+from cogtransfer.core.usual_parameters import INVERSE_TEMPERATURE as INVERSE_TEMPERATURE
+from cogtransfer.core.usual_parameters import LEARNING_RATE as LEARNING_RATE
+from cogtransfer.core.usual_parameters import SOFTMAX as SOFTMAX
 
-INVERSE_TEMPERATURE = Parameter(
-    "inverse_temperature", 4.0, (0, 1e100), LogNormal(1.2, 0.8), search=(0, 500), reward_power=-1
-)
 LAPSE = Parameter("lapse", 0.0, (0, 1), LogitNormal(-3, 1))
-LEARNING_RATE = Parameter("learning_rate", 0.3, (0, 1), LogitNormal(-1, 1))
 DECAY = Parameter("decay", 0.05, (0, 1), LogitNormal(-2, 1.25))
 
 # This is an amount of reward. It is fitted, so that it does not matter how a table codes rewards.
@@ -37,10 +36,6 @@ CENTRE_OUTCOME = switch("centre_outcome")  # Eq. 5 takes the outcome less the st
 START_AT_FIRST_OUTCOME = switch("start_at_first_outcome")  # a block's values start from it
 
 
-SOFTMAX = """
-Choice: from the options' values V,
-  P = softmax(inverse_temperature × V)
-"""
 SOFTMAX_WITH_LAPSE = """
 Choice with lapses: from the values V of the n available options,
   P = (1 − lapse) × softmax(inverse_temperature × V) + lapse / n

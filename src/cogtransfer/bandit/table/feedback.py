@@ -5,8 +5,6 @@ import polars as pl
 
 from cogtransfer.bandit.task import ALL, LARGEST_REWARD, NONE
 from cogtransfer.core.arrays import Flags, Floats, Integers
-from cogtransfer.core.model import OUTCOMES_SHOWN
-from cogtransfer.core.people import codes
 from cogtransfer.core.table import Table
 
 FLAG_WORDS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
@@ -18,16 +16,6 @@ def read_flags(table: Table, column: str) -> pl.Series:
     flags = cells.replace_strict(FLAG_WORDS, default=None, return_dtype=pl.Boolean)
     table.refuse(cells.is_not_null() & flags.is_null(), f"{column} must be 1, 0 or empty.", column)
     return flags
-
-
-def read_shown(table: Table) -> Integers:
-    """CHOSEN, ALL or NONE, for each row."""
-    if "outcomes_shown" not in table:
-        return np.zeros(len(table.frame), np.int32)
-    cells = table.text("outcomes_shown").str.to_lowercase().fill_null(OUTCOMES_SHOWN[0])
-    problem = "outcomes_shown must be chosen, all or none."
-    table.refuse(~cells.is_in(OUTCOMES_SHOWN), problem, "outcomes_shown")
-    return codes(cells, OUTCOMES_SHOWN)
 
 
 def offered(table: Table) -> pl.Series:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from cogtransfer.bandit.table.feedback import SAME_OUTCOME, read_flags, read_outcomes, read_shown
+from cogtransfer.bandit.table.feedback import SAME_OUTCOME, read_flags, read_outcomes
 from cogtransfer.bandit.table.options import stated_arms
-from cogtransfer.bandit.table.rewards import missing_codes
 from cogtransfer.bandit.task import NONE, Episode
 from cogtransfer.core.checks.check_table import FEWEST_REPEATS
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.family import Doubt, TableCheck
+from cogtransfer.study.feedback import read_shown
+from cogtransfer.study.rewards import missing_codes
 
 RARE = 10  # a stray key is pressed less often than the usual arm by at least this factor
 

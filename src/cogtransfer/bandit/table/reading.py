@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cogtransfer.bandit.table.feedback import read_available, read_flags, read_seen, read_shown
+from cogtransfer.bandit.table.feedback import read_available, read_flags, read_seen
 from cogtransfer.bandit.table.options import Features, read_cues, read_options, refuse_blank_options
-from cogtransfer.bandit.table.rewards import reward_range, reward_scale
 from cogtransfer.bandit.task import (
     CUES,
     FREE,
@@ -26,8 +25,10 @@ from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.core.people import codes, identify
 from cogtransfer.core.table import Table
+from cogtransfer.study.feedback import read_shown
 from cogtransfer.study.missed_trials import place_trials
 from cogtransfer.study.reading import make_people, read_stages, usual_order
+from cogtransfer.study.rewards import reward_range, reward_scale
 from cogtransfer.study.row_order import in_order
 
 COLUMNS = ("participant", "block", "trial", "choice", "reward")

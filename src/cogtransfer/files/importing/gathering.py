@@ -10,7 +10,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import all_families
+from cogtransfer.core.family import likeliest_family
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.table import Table
 from cogtransfer.core.times import in_seconds
@@ -163,7 +163,7 @@ def _require_columns(mapping: Mapping) -> None:
     for rules in mapping.layouts:
         names = set(map(column_name, rules.columns))
         names |= {"reward"} if "outcomes_shown" in names else set()
-        family = max(all_families(), key=lambda family: np.isin(family.columns, list(names)).mean())
+        family = likeliest_family(names)
         source = f"The mapping of {rules.match}" if mapping.files else "The mapping"
         if missing := [name for name in family.columns if name not in names]:
             raise InputError(

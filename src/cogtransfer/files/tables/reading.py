@@ -5,13 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from cogtransfer.core.checks.check_table import check_plausible
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
-from cogtransfer.core.family import all_families, find_family
+from cogtransfer.core.family import Family, all_families, likeliest_family
 from cogtransfer.core.table import Table
 from cogtransfer.files.limits import MOST_BYTES, check_file
 from cogtransfer.files.tables.delimited import read_delimited
@@ -46,21 +45,39 @@ def read_exports(path: Path, layout: Layout) -> list[Table]:
 def check_table(table: Table) -> Dataset:
     """Read a table as its family's, and refuse it if it cannot come from a learning task.
 
-    Its family is the one that finds the largest share of its columns there.
+    Its family is the one that finds the largest share of its columns there. A family with more
+    columns goes before one whose columns are all among its own.
     """
-    shares = {
-        family.name: np.isin(family.columns, table.frame.columns).mean()
-        for family in all_families()
-    }
-    if len(complete := [name for name, share in shares.items() if share == 1]) > 1:
+    columns, family = set(table.frame.columns), likeliest_family(table.frame.columns)
+    rivals = [
+        other.name
+        for other in all_families()
+        if set(other.columns) <= columns and not set(other.columns) < set(family.columns)
+    ]
+    if len(rivals) > 1:
         raise InputError(
-            f"{table.source} has the columns of the task families {' and '.join(complete)}. Remove "
+            f"{table.source} has the columns of the task families {' and '.join(rivals)}. Remove "
             "or rename those that are not its own."
         )
     only_reference = [table]
     del table  # so that the unsorted rows are freed as soon as they have been sorted
-    data = find_family(max(shares, key=shares.__getitem__)).read(only_reference.pop())
+    try:
+        data = family.read(only_reference.pop())
+    except InputError as error:
+        raise InputError(f"{error}{_near_miss(family, columns)}") from None
     return replace(data, notes=[*data.table.notes, *data.notes, *check_plausible(data)])
+
+
+def _near_miss(family: Family, columns: set[str]) -> str:
+    """A table that lacks one of its family's columns may be taken for a simpler family's."""
+    for other in all_families():
+        lacking = set(other.columns) - columns
+        if len(lacking) == 1 and set(family.columns) <= set(other.columns) - lacking:
+            return (
+                f" It was read as a {family.name} table. A {other.name} table also needs the "
+                f"column '{lacking.pop()}'."
+            )
+    return ""
 
 
 def _read(source: Any, compact: bool) -> Table:

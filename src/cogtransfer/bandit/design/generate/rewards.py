@@ -5,6 +5,7 @@ import math
 from cogtransfer.bandit.design.generate.arrays import Rewards
 from cogtransfer.bandit.task import NOT_SHOWN
 from cogtransfer.core.arrays import Floats, Integers
+from cogtransfer.core.designs.rewards import reflect
 from cogtransfer.core.seeds import Stream, normal, uniform
 
 
@@ -52,8 +53,8 @@ def update_payoffs(
         elif position == 0 and stage == 0:  # without drift, this is 0
             payoffs[feature] = low + span * uniform(stream)
         elif rewards.drift_sd > 0:
-            above_low = payoffs[feature] + rewards.drift_sd * normal(stream) - low
-            payoffs[feature] = low + abs((above_low + span) % (2 * span) - span)  # reflected
+            moved = payoffs[feature] + rewards.drift_sd * normal(stream)
+            payoffs[feature] = reflect(moved, low, rewards.drift_high)
 
 
 def draw_luck(rewards: Rewards, stream: Stream) -> float:

@@ -1,0 +1,1 @@
+"""A multi-step design file, and the trials that are drawn from it."""

@@ -1,0 +1,1 @@
+"""The multi-step table, with one row for each choice."""
