@@ -41,6 +41,7 @@ SECTIONS = {
     "Terms": ("cogtransfer", ["Term", "Offer"]),
     "What a bandit model sees": ("cogtransfer.bandit", ["Task", "Trial"]),
     "What a grid-world agent sees": ("cogtransfer.gridworld", ["Task", "Press", "Outcome"]),
+    "What a multi-step model sees": ("cogtransfer.multistep", ["Task", "Step", "Outcome"]),
     "Gymnasium": ("cogtransfer.environments", ["Recorder"]),
     "Task families": ("cogtransfer.plugin", import_module("cogtransfer.plugin").__all__),
 }
@@ -95,6 +96,8 @@ def entry(name, thing):
         "Contrast",
         "Experiment",
         "Screens",
+        "Section",
+        "Detail",
         "CounterbalancedDesign",
     ):
         parts.append(call(name, thing))
@@ -113,16 +116,30 @@ def one_line(text):
     return " ".join(text.split())
 
 
+def is_documented(thing):
+    is_code = inspect.isclass(thing) or inspect.isfunction(thing)
+    return is_code and thing.__module__.startswith("cogtransfer") and inspect.getdoc(thing)
+
+
 def page():
     shared = {}
     for name in cogtransfer.COMMANDS:
         shared = shared_help(getattr(cogtransfer, name)) | shared
     rows = [f"| `{name}` | {shared[name]} |" for name in ("report", "seed", "jobs", "scheduler")]
     parts = [OPENING, "\n".join(["| Shared argument | Meaning |", "| --- | --- |", *rows])]
+    listed = []
     for title, (module, names) in SECTIONS.items():
         parts += [f"## {title}", f"These are in `{module}`."]
+        others = []
         for name in names:
-            parts += entry(name, getattr(import_module(module), name))
+            thing = getattr(import_module(module), name)
+            if is_documented(thing) and thing not in listed:
+                parts += entry(name, thing)
+                listed.append(thing)
+            else:
+                others.append(f"`{name}`")
+        if others:
+            parts += ["### Also", f"Types, constants and helpers: {', '.join(others)}."]
     return "\n\n".join(parts) + "\n"
 
 
@@ -130,9 +147,9 @@ EQUATIONS = """\
 # Equations of the built-in models
 
 These are the exact rules of the [bandit models](bandit-models.md), the
-[grid-world agents](grid-agents.md) and the [terms](terms.md). A report's [Methods](writing-up.md)
-quote the ones that it used, with that run's priors and fixed values.
-This page is made from the text beside each model's code, by `docs/reference.py`."""
+[grid-world agents](grid-agents.md), the multi-step models and the [terms](terms.md).
+A report's [Methods](writing-up.md) quote the ones that it used, with that run's priors and fixed
+values. This page is made from the text beside each model's code, by `docs/reference.py`."""
 
 
 def rules(text, name, first_with):
@@ -144,7 +161,12 @@ def rules(text, name, first_with):
 
 def equations_page():
     parts, terms = [EQUATIONS], {}
-    for title, name in (("Bandit models", "bandit"), ("Grid-world agents", "gridworld")):
+    titles = {
+        "bandit": "Bandit models",
+        "gridworld": "Grid-world agents",
+        "multistep": "Multi-step models",
+    }
+    for name, title in titles.items():
         family, first_with = find_family(name), {}
         parts += [f"## {title}", *paragraphs(family.model_support.conventions)]
         for model in family.models:

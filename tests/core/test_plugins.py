@@ -28,7 +28,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["bandit", "gridworld", "gonogo"])
+@pytest.mark.parametrize("name", ["bandit", "gridworld", "multistep", "gonogo"])
 def test_every_family_keeps_the_contract(name):
     family = find_family(name)
     found = cogtransfer.check(family.models[0], family=name).findings

@@ -33,7 +33,7 @@ def make_dataset(
     reward: pl.Series,
     episode_of: Callable[[Integers], Episode],
     labels: Mapping[str, Sequence[str]] | None = None,
-) -> Dataset:
+) -> Dataset[Any]:
     """A `Dataset` with the table's conditions or orders, sessions, stages and missed trials.
 
     Its `frame` has participant, condition, stage, choice and reward.
