@@ -22,7 +22,8 @@ def describe(
         people: A table with participant, optionally session, and columns that --by names.
 
     Returns:
-        The tables "measures", "differences", "curves" and "participant_means".
+        The tables "measures", "differences", "curves" and "participant_means". For a multi-step
+        task also, where they apply, "staying", "first_choices" and "end_states".
     """
     from cogtransfer.commands.job import Job
     from cogtransfer.core.times import in_seconds
@@ -40,6 +41,10 @@ def describe(
         columns, warnings = read_columns(measures, by, listed)
         cells, values = Cells(measures, columns, curves_by=list(columns)), measures.of_people()
         tables = description.describe_people(measures, cells, values, columns)
+        splits = {name: levels.filter(measures.answered) for name, levels in columns.items()}
+        family_findings, family_tables = measures.data.family.analysis.describe(
+            measures.data, splits
+        )
         job.warnings += warnings
         if "rt_ms" in values and in_seconds(measures.data.table.text("rt_ms")):
             job.warnings.append("rt_ms seems to be in seconds. If so, multiply it by 1000.")
@@ -56,5 +61,5 @@ def describe(
             from cogtransfer.report.behaviour import description_report
 
             job.draw = partial(description_report, measures, cells.columns, tables)
-        findings = list(description.findings(tables, cells.columns))
-        return job.finish(arguments | {"seed": None}, findings, tables)
+        findings = [*family_findings, *description.findings(tables, cells.columns)]
+        return job.finish(arguments | {"seed": None}, findings, tables | family_tables)

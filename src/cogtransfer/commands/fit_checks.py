@@ -1,5 +1,6 @@
 """The step of `fit` that checks each fitted model against what people did."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -12,7 +13,7 @@ from cogtransfer.core.inputs import OUTCOME_COLUMNS
 from cogtransfer.inference.behaviour import checks
 from cogtransfer.inference.behaviour.cells import Cells
 from cogtransfer.inference.behaviour.columns import read_columns
-from cogtransfer.inference.behaviour.measures import NAMES, Measures
+from cogtransfer.inference.behaviour.measures import Measures, name_of
 from cogtransfer.inference.estimates import Estimates
 from cogtransfer.inference.wording import listed
 
@@ -28,9 +29,9 @@ def prepare_checks(job: Job, data: Dataset, arguments: options.Arguments) -> tup
     measures, people = Measures(data, design), arguments["people"]
     people = job.table(people, "the table of people") if people is not None else None
     columns, warnings = read_columns(measures, arguments["by"], people)
-    names = pl.Series(list(columns), dtype=pl.String)
-    for name in names.filter(names.str.contains(f"^({OUTCOME_COLUMNS}|rt_ms)$")):
-        if name != "correct_choice":
+    for name in columns:
+        is_chosen = re.fullmatch(f"{OUTCOME_COLUMNS}|rt_ms", name) and name != "correct_choice"
+        if is_chosen or data.family.follows_choice(name):
             raise InputError(
                 f"--by {name}: that tells of the people's own choices, and a model makes others. "
                 "Split by columns of the task, or of the people."
@@ -64,7 +65,7 @@ def run_checks(
     if len(of_best):
         missed = of_best["misses"].sum()
         job.counts[f"Checks that {best} misses"] = f"{missed:,} of {len(of_best):,}"
-    names = [NAMES[name] for name in found.table["measure"].unique(maintain_order=True)]
+    names = [name_of(name) for name in found.table["measure"].unique(maintain_order=True)]
     job.methods["Model checks"] = (
         f"{found.method} The measures were {listed(names)}. {found.measures.method} "
         f"{found.cells.method} {found.test}"

@@ -18,12 +18,14 @@ class Responses(NamedTuple):
         option: A number for what was chosen, wherever it stood. It is negative after a timeout.
         correct: 1 or 0.
         shown: The reward, if it was shown.
+        more: Any measures of the family's own, by names such as stay_after_rare_win.
     """
 
     option: Integers
     correct: Floats
     reward: Floats
     shown: Floats
+    more: Mapping[str, Floats] = {}
 
 
 class OwnTasks(NamedTuple):
@@ -125,6 +127,8 @@ class AnalysisHooks(NamedTuple):
         playable: For `simulate` of a table.
         pairs: For `fit --holdout stage`. If options come in fixed pairs, `pairs(data)` has for each
             choice its "pair", the action that takes its "first" option, and whether it "is_taken".
+        describe: `describe(data, columns)` gives findings and tables that `describe` puts first.
+            `columns` has, by name, those that split the trials, with a cell for each answered one.
         show_design: For the report of `search`. `show_design(design)` is a figure or a table.
     """
 
@@ -137,3 +141,4 @@ class AnalysisHooks(NamedTuple):
     playable: Playable | None = None
     pairs: Callable[[Dataset[Any]], pl.DataFrame | None] = lambda data: None
     show_design: Callable[[Any], Any] | None = None
+    describe: Callable[..., tuple[list[str], dict[str, pl.DataFrame]]] = lambda *given: ([], {})

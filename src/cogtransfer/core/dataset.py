@@ -169,7 +169,7 @@ class Dataset(Generic[FamilyEpisode]):
     def _with_inputs(self, model: Model) -> Self:
         family = self.family
         family.require(getattr(family.blank_episode, "inputs", None), "a model's inputs")
-        check_inputs(self.with_stages, model, family.columns)
+        check_inputs(self.with_stages, model, family.own_columns(self.table))
         inputs = read_inputs(self.with_stages, model)
         by_person = self.split(inputs[self.answered & self.starts_trial])
         people = [

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -41,6 +42,8 @@ class TableCheck(NamedTuple):
         doubts: `doubts(data)` gives a `Doubt` for each problem that only this family can have.
         is_confirmed: `is_confirmed(data)` tells whether choices or rewards that never change can
             be believed. By default they can if the table is simulated, and so names a model.
+        chosen_columns: A regular expression for its columns that follow from the choice, beside
+            choice and reward. They cannot be a model's inputs, nor split the checks of `fit`.
     """
 
     responses: Callable[[Dataset[Any]], pl.DataFrame] = lambda data: data.frame.select(
@@ -50,6 +53,7 @@ class TableCheck(NamedTuple):
     is_confirmed: Callable[[Dataset[Any]], bool] = lambda data: (
         not data.table.text("model").has_nulls()
     )
+    chosen_columns: str = ""
 
 
 class EpisodeHooks(NamedTuple):
@@ -158,6 +162,13 @@ class Family:
     @property
     def named_models(self) -> dict[str, Model]:
         return {model.name: model for model in self.models}
+
+    def follows_choice(self, column: str) -> bool:
+        return bool(re.fullmatch(self.table_check.chosen_columns, column))
+
+    def own_columns(self, table: Table) -> list[str]:
+        """Those that give a model its situation, or that would give away the choice."""
+        return [*self.columns, *filter(self.follows_choice, table.frame.columns)]
 
     def open_actions(self, episode: Episode) -> Integers:
         """How many actions were allowed at each choice. A choice of one is forced, and unscored."""

@@ -3,11 +3,15 @@
 from pathlib import Path
 
 from cogtransfer.multistep import environment, model_support, task
+from cogtransfer.multistep.analysis import contrasts, summaries
+from cogtransfer.multistep.analysis.curves import CURVES
+from cogtransfer.multistep.analysis.own_trials import PLAYABLE
 from cogtransfer.multistep.design.design_file import MultistepDesign
+from cogtransfer.multistep.design.neighbours import vary
 from cogtransfer.multistep.models import MODELS
 from cogtransfer.multistep.table import reading
 from cogtransfer.multistep.table.writing import tabulate
-from cogtransfer.plugin import EpisodeHooks, Family, ModelHooks, TableCheck
+from cogtransfer.plugin import AnalysisHooks, EpisodeHooks, Family, ModelHooks, TableCheck
 
 HERE = Path(__file__).parent
 DESIGNS = [
@@ -25,10 +29,19 @@ FAMILY = Family(
     read=reading.read,
     tabulate=tabulate,
     other_columns=reading.OTHER_COLUMNS,
-    table_check=TableCheck(doubts=reading.doubts),
+    table_check=TableCheck(doubts=reading.doubts, chosen_columns=reading.CHOSEN_COLUMNS),
     count_choices=lambda episode: int(episode.n_rows[0]),
+    measure=contrasts.measure,
+    vary=vary,
     observation_space=environment.observation_space,
     starters={"design": DESIGNS[0], "model": HERE / "starter.py"},
+    analysis=AnalysisHooks(
+        summaries.analyze,
+        renumber=contrasts.renumber,
+        curves=CURVES,
+        playable=PLAYABLE,
+        describe=summaries.describe,
+    ),
     episodes=EpisodeHooks(
         task.finish,
         count_open=lambda episode: episode.n_options[episode.state[: episode.n_rows[0]]],

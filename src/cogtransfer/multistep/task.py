@@ -88,6 +88,7 @@ class Episode(NamedTuple):
     prices: Floats  # [trial, feature]
     price_set: Integers
     is_shown: Flags  # its rewards and features
+    follows_miss: Flags  # the trial before it has no choice, and so is not here
     positions: Integers  # [trial, state, action]
     leads_to: Integers  # [trial, state, action]: the next state; empty for people
     holds: Floats  # [trial, state, feature]: what arriving would find; empty for people
@@ -133,6 +134,7 @@ def new_episode(
         prices=np.array(prices, np.float64, order="C"),
         price_set=np.array(price_set, np.int64),
         is_shown=np.array(is_shown, np.bool_),
+        follows_miss=np.zeros(n_trials, np.bool_),
         positions=np.array(positions, np.int8, order="C"),
         leads_to=np.array(leads_to, np.int8, order="C").reshape(-1, n_states, n_actions),
         holds=np.array(holds, np.float64, order="C").reshape(-1, n_states, n_features),
@@ -157,7 +159,9 @@ def unplayed(episode: Episode, **changes: Any) -> Episode:
     """A copy with no choices, and with any other arguments of `new_episode`."""
     names = "n_options has_features start stage prices is_shown positions leads_to holds"
     fresh = new_episode(**{name: getattr(episode, name) for name in names.split()} | changes)
-    return fresh._replace(inputs=episode.inputs, session_ends=episode.session_ends)
+    return fresh._replace(
+        follows_miss=episode.follows_miss, inputs=episode.inputs, session_ends=episode.session_ends
+    )
 
 
 def finish(played: Episode) -> Episode:

@@ -39,7 +39,9 @@ from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import Options, Place, Rule, next_trial, same_trial
 from cogtransfer.core.table import Table, within_limit
 from cogtransfer.core.usual_parameters import INVERSE_TEMPERATURE, LEARNING_RATE, SOFTMAX
+from cogtransfer.inference.behaviour.measures import stated_accuracy
 from cogtransfer.inference.means import sum_of_means
+from cogtransfer.inference.wording import interval
 from cogtransfer.server.screens.defaults import Screens
 from cogtransfer.server.screens.screen import Screen, notice
 from cogtransfer.study.analysis.contrasts import analyze_contrasts
@@ -109,6 +111,7 @@ __all__ = [
     "guesser",
     "identify",
     "in_order",
+    "interval",
     "make_dataset",
     "missing_codes",
     "natural_order",
@@ -127,6 +130,7 @@ __all__ = [
     "softmax",
     "sort_rows",
     "split_people",
+    "stated_accuracy",
     "sum_of_means",
     "trial_starts",
     "within_limit",

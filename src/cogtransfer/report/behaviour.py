@@ -26,7 +26,7 @@ from cogtransfer.inference.behaviour.checks import (
     ranked_misses,
 )
 from cogtransfer.inference.behaviour.description import estimate_cells, split_by
-from cogtransfer.inference.behaviour.measures import NAMES, REMEDIES, Measures
+from cogtransfer.inference.behaviour.measures import REMEDIES, Measures, name_of
 from cogtransfer.inference.fitting import Fit
 from cogtransfer.inference.wording import origin
 from cogtransfer.report.figures import listing
@@ -77,7 +77,7 @@ def _described_curves(
         rows = splits[name].filter(measure=measure)
         rows = rows.with_columns((pl.col(name) if name else pl.lit(PEOPLE)).alias(SOURCE))
         if 0 < rows[SOURCE].n_unique() <= len(MARKERS):
-            label, by = NAMES[measure].capitalize(), f" by {name}" if name else ""
+            label, by = name_of(measure).capitalize(), f" by {name}" if name else ""
             caption = f"{label}{by}. Any bands are 95% intervals over participants."
             figure = curves_figure(rows, measures.step_name, label)
             yield Picture(f"curves-{measure}{by}", caption, figure)
@@ -93,7 +93,7 @@ def check_sections(checks: Checks, fitted: Mapping[Model, Sequence[Fit]]) -> lis
             items = list(_check_items(checks, checks.table, names))
         points = checks.table.filter(kind=CURVE)
         for measure in points["measure"].unique():
-            label = NAMES[measure].capitalize()
+            label = name_of(measure).capitalize()
             caption = f"{label}. {checks.method} Bands are 95% prediction intervals."
             curves += _curve_pictures("learning-curves", caption, points, names, measures, label)
         if "accuracy" not in checks.table["measure"]:
@@ -232,7 +232,7 @@ def _dots_figure(table: pl.DataFrame) -> Figure:
         panel.tick_params(axis="y", which="both", length=0)
         panel.grid(axis="y", which="minor", color=GREY, alpha=0.2)
         panel.locator_params(axis="x", nbins=4)
-        panel.set(xlabel=NAMES[rows["measure"][0]].capitalize(), ylim=(len(labels) - 0.5, -0.5))
+        panel.set(xlabel=name_of(rows["measure"][0]).capitalize(), ylim=(len(labels) - 0.5, -0.5))
     if len(styles) > 1:
         shared_legend(figure)
     return figure

@@ -65,7 +65,7 @@ def import_findings(data: Dataset, files: int, dropped: Counter[str]) -> list[st
     missed = sum(int((~person.answered).sum()) for person in data.people)
     if data.family.rule.has_steps:
         trials = counted(sum(count_trials(person.episode) for person in data.people), "trial")
-        lines.append(f"{people} made {rows:,} presses in {trials}, and missed {missed:,}.")
+        lines.append(f"{people} made {rows:,} choices in {trials}, and missed {missed:,}.")
     else:
         lengths = _span([len(person.answered) for person in data.people])
         lines.append(

@@ -46,7 +46,7 @@ def check_design_inputs(design: Design, model: Model) -> list[str]:
     ]
     table = _table(design, pl.concat(parts, how="diagonal_relaxed"))
     _require_columns(design, table, model)
-    check_inputs(table, model, find_family(design.family).columns)
+    check_inputs(table, model, find_family(design.family).own_columns(table))
     return far_centres(table, [model])
 
 

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from cogtransfer.core.arrays import Integers
 from cogtransfer.core.designs.sections import Label, Section
 from cogtransfer.core.errors import InputError, require_distinct
+from cogtransfer.core.family import likeliest_family
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.table import Table
 from cogtransfer.files.importing import expressions, fields
@@ -186,9 +187,10 @@ class Rules(Section):
         for field, values in self.missed.items():
             missed |= fields.among(fields.field_cells(table, field), values)
         made: dict[str, pl.Series] = {}
+        family = likeliest_family(self._named)
         for name, column in sorted(self._named.items(), key=_making_order):
             cells = self._count(table, made, name) if column.count else _source_cells(table, column)
-            if name in ("choice", "reward"):
+            if name in ("choice", "reward") or family.follows_choice(name):
                 cells = cells.set(missed, None)
             made[name] = column.change(table, cells.alias(name))
             if column.again == "new":

@@ -24,7 +24,7 @@ from cogtransfer.inference.behaviour.cells import (
     where,
 )
 from cogtransfer.inference.behaviour.description import split_by
-from cogtransfer.inference.behaviour.measures import NAMES, Measures
+from cogtransfer.inference.behaviour.measures import NAMES, Measures, name_of
 from cogtransfer.inference.behaviour.quantiles import compare_quantiles
 from cogtransfer.inference.behaviour.replicas import replicate
 from cogtransfer.inference.estimates import Estimates, whole_cases
@@ -76,7 +76,7 @@ def check_models(
     count = min(max(math.ceil(PLAYS / len(data.people)), FEWEST_REPLICAS), MOST_REPLICAS)
     seeds = np.random.SeedSequence(seed).generate_state(count).tolist()
     is_sampled = any(fit.draws is not None for estimates in fitted for fit in estimates.fits)
-    roughness = dict.fromkeys(NAMES, 0 if is_sampled else ROUGHNESS)
+    roughness = dict.fromkeys([*NAMES, *people], 0 if is_sampled else ROUGHNESS)
     roughness["reward"] *= data.reward_unit
     tables, quantiles, warnings = [], [], []
     for estimates in fitted:
@@ -189,7 +189,7 @@ def is_crossed(columns: Sequence[str]) -> pl.Expr:
 
 def ranked_misses(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     """One model's misses: uncrossed ones first, then by measure, and then the clearest first."""
-    measure = pl.col("measure").cast(pl.Enum(list(NAMES)))
+    measure = pl.col("measure").cast(pl.Enum(list(dict.fromkeys([*NAMES, *table["measure"]]))))
     return table.filter("misses").sort(is_crossed(columns), measure, -pl.col("z").abs())
 
 
@@ -205,7 +205,7 @@ def findings(table: pl.DataFrame, columns: Sequence[str]) -> Iterator[str]:
     if misses.is_empty():
         return
     row = misses.row(0, named=True)
-    model, measure = row["model"], NAMES[row["measure"]]
+    model, measure = row["model"], name_of(row["measure"])
     kinds = {MEAN: "", RISE: "the rise in ", CURVE: "the learning curve of "}
     what = kinds.get(row["kind"], f"the {row['kind']} in ") + measure
     cells = misses.filter(~is_crossed(columns), measure=row["measure"], kind=MEAN)

@@ -17,7 +17,7 @@ from cogtransfer.inference.behaviour.cells import (
     Cells,
     where,
 )
-from cogtransfer.inference.behaviour.measures import NAMES, REMEDIES, Measures
+from cogtransfer.inference.behaviour.measures import NAMES, REMEDIES, Measures, name_of
 from cogtransfer.inference.means import ESTIMATE_SCHEMA, sum_of_means
 from cogtransfer.inference.wording import counted, interval, p_value
 
@@ -78,7 +78,7 @@ def describe_people(
 def left_out(values: Mapping[str, Floats]) -> list[str]:
     """The remedy for each measure that the table cannot give."""
     return [
-        f"Left out: {NAMES[name]}. {remedy}"
+        f"Left out: {name_of(name)}. {remedy}"
         for name, remedy in REMEDIES.items()
         if name not in values
     ]
@@ -107,13 +107,13 @@ def findings(tables: Mapping[str, pl.DataFrame], columns: Sequence[str]) -> Iter
             is_subset = (rows["participants"] > count).any()
             among = f", in the {counted(count, 'participant')} with both" * is_subset
             gap = f" The difference is {interval(gaps[0])}{among}."
-        yield f"{NAMES[measure].capitalize()} by {name}: {listed}.{gap}"
+        yield f"{name_of(measure).capitalize()} by {name}: {listed}.{gap}"
     crossed = differences.filter(kind=INTERACTION).drop_nulls("p")
     crossed = crossed.filter(pl.col("measure") == pl.first("measure"))
     for row in crossed.sort("p").head(1).iter_rows(named=True):
         if len(crossed) > 1 and row["p_holm"] >= LEVEL:
             yield (
-                f"None of the {len(crossed)} interactions in {NAMES[row['measure']]} is clear, "
+                f"None of the {len(crossed)} interactions in {name_of(row['measure'])} is clear, "
                 "after Holm's correction."
             )
             continue
@@ -121,9 +121,11 @@ def findings(tables: Mapping[str, pl.DataFrame], columns: Sequence[str]) -> Iter
         if len(crossed) > 1:
             lead = f"The clearest of {len(crossed)} interactions"
             test = f"Holm's {p_value(row['p_holm'])}"
-        yield f"{lead} in {NAMES[row['measure']]} ({where(row, columns)}): {interval(row)}, {test}."
-    overall = split_by(means, columns, []).iter_rows(named=True)
-    if listed := ", ".join(f"{NAMES[row['measure']]} {_short(row['mean'])}" for row in overall):
+        lead += f" in {name_of(row['measure'])} ({where(row, columns)})"
+        yield f"{lead}: {interval(row)}, {test}."
+    usual = means.filter(pl.col("measure").is_in(list(NAMES)))
+    overall = split_by(usual, columns, []).iter_rows(named=True)
+    if listed := ", ".join(f"{name_of(row['measure'])} {_short(row['mean'])}" for row in overall):
         yield f"Over all trials: {listed}."
 
 

@@ -35,6 +35,11 @@ WINS = (
 )
 
 
+def name_of(measure: str) -> str:
+    """In words. A family's own measures are their own names."""
+    return NAMES.get(measure, measure.replace("_", " "))
+
+
 class Measures:
     """A table's trials, missed ones included. A measure is NaN on a trial that does not count."""
 
@@ -80,10 +85,8 @@ class Measures:
             "stay_after_win": np.where(margin > 0, stayed, np.nan),
             "stay_after_loss": np.where(margin <= 0, stayed, np.nan),
         }
-        return {
-            name: self.spread(np.where(self.trials.is_free, values, np.nan))
-            for name, values in measures.items()
-        }
+        free = {name: np.where(self.trials.is_free, measures[name], np.nan) for name in measures}
+        return {name: self.spread(values) for name, values in (free | {**responses.more}).items()}
 
     def of_people(self) -> dict[str, Floats]:
         """Every measure that the table can give."""

@@ -39,12 +39,15 @@ def replicate(
         # Each session is taken from a separate play, at that session's estimates.
         for nth in range(session.max(initial=0) + 1):
             seconds = np.concatenate([*map(partial(_play, model, nth), fits, episodes, streams)])
-            plays.append((seconds, *tasks.score(episodes)))
+            *usual, more = tasks.score(episodes)
+            plays.append((seconds, *usual, *more.values()))
         trial = np.arange(len(session))
         seconds, *fields = (np.array(field)[session, trial] for field in zip(*plays, strict=True))
-        played = measures.of_choices(Responses(*fields))
+        option, correct, reward, shown, *others = fields
+        responses = Responses(option, correct, reward, shown, dict(zip(more, others, strict=True)))
+        played = measures.of_choices(responses)
         if model.has_times:
-            played |= measures.of_times(seconds, Responses(*fields))
+            played |= measures.of_times(seconds, responses)
         yield {
             name: np.where(is_left_out[measures.person], np.nan, values)
             for name, values in played.items()

@@ -21,7 +21,7 @@ BEYOND_LUCK = 20.0  # log units: an unrelated column agrees so well about twice 
 def gives_away(data: Dataset, rows: Integers, column: str, cells: pl.Series) -> bool:
     """By its name, or by how its `cells`, in these rows, go with the choice or the reward."""
     family, table = data.family, data.with_stages.take(rows)
-    if is_off_limits(column, family.columns) or re.fullmatch(CHOSEN_COLUMNS, column):
+    if is_off_limits(column, family.own_columns(table)) or re.fullmatch(CHOSEN_COLUMNS, column):
         return True
     if column in ("stage", "block", "trial", "condition") or column.startswith("cue_"):
         return False

@@ -62,9 +62,9 @@ def _leads_to(stage: Stage, states: list[str], random: np.random.Generator) -> I
     chances = transition_chances(stage, states)
     leads_to = np.zeros((stage.trials, *chances.shape[:2]), np.int8)
     for state, action in np.argwhere(chances.any(axis=2)):
-        leads_to[:, state, action] = random.choice(
-            len(states), stage.trials, p=chances[state, action]
-        )
+        passed = chances[state, action].cumsum()
+        luck = passed[-1] * random.random(stage.trials)
+        leads_to[:, state, action] = passed.searchsorted(luck, "right")
     return leads_to
 
 

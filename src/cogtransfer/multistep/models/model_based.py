@@ -33,6 +33,8 @@ class World(NamedTuple):
     transitions: Floats  # [state, action, next state]: all 0 until the action is tried
     tries: Floats  # [state, action]: how often, with older ones counting less
     n_actions: Integers  # [state]: 0 until a choice is made there
+    lowest: Integers  # [state]: the range of those that have followed it, which spares time
+    highest: Integers
     rewards: StateRewards
     worth: Floats  # [state]: of arriving there, at today's prices
     value: Floats  # [action], at this choice
@@ -43,6 +45,8 @@ def start(parameters: Values, task: Task) -> World:
         np.zeros((task.n_states, task.n_actions, task.n_states)),
         np.zeros((task.n_states, task.n_actions)),
         np.zeros(task.n_states, np.int64),
+        np.full(task.n_states, task.n_states),
+        np.zeros(task.n_states, np.int64),
         start_rewards(task),
         np.zeros(task.n_states),
         np.zeros(task.n_actions),
@@ -52,14 +56,14 @@ def start(parameters: Values, task: Task) -> World:
 def action_value(world: World, state: int, action: int) -> float:
     """Σ T(s′ | s, a) × the worth of s′."""
     value = 0.0
-    for following in range(state + 1, len(world.worth)):
+    for following in range(world.lowest[state], world.highest[state] + 1):
         value += world.transitions[state, action, following] * world.worth[following]
     return value
 
 
 def plan(world: World, step: Step) -> None:
     """Steps lead only to higher states, so one pass back from the last solves the task."""
-    for state in range(len(world.worth) - 1, step.state, -1):
+    for state in range(len(world.worth) - 1, world.lowest[step.state] - 1, -1):
         best = -math.inf if world.n_actions[state] else 0.0
         for action in range(world.n_actions[state]):
             best = max(best, action_value(world, state, action))
@@ -74,11 +78,14 @@ def policy(world: World, parameters: Values, step: Step, probabilities: Floats) 
 
 
 def learn(world: World, parameters: Values, step: Step, action: int, outcome: Outcome) -> float:
-    tries = (1 - parameters.transition_decay) * world.tries[step.state, action] + 1
-    world.tries[step.state, action], world.n_actions[step.state] = tries, step.n_actions
-    chances, rate = world.transitions[step.state, action], 1 / tries
-    for following in range(step.state + 1, len(chances)):
-        chances[following] += rate * ((following == outcome.next_state) - chances[following])
+    state, reached = step.state, outcome.next_state
+    world.n_actions[state] = step.n_actions
+    world.lowest[state] = min(world.lowest[state], reached)
+    world.highest[state] = max(world.highest[state], reached)
+    world.tries[state, action] = (1 - parameters.transition_decay) * world.tries[state, action] + 1
+    chances, rate = world.transitions[state, action], 1 / world.tries[state, action]
+    for following in range(world.lowest[state], world.highest[state] + 1):
+        chances[following] += rate * ((following == reached) - chances[following])
     return learn_rewards(world.rewards, parameters, step, outcome)
 
 

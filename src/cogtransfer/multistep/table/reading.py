@@ -37,6 +37,7 @@ from cogtransfer.plugin import (
 COLUMNS = "participant", "block", "trial", "step", "state", "choice", "next_state", "reward"
 OPTIONAL = "position", "n_options", "outcomes_shown"
 OTHER_COLUMNS = "|".join([*OPTIONAL, r"(feature|weight)_\w+"])
+CHOSEN_COLUMNS = r"position|next_state|feature_\w+"
 RARE, ENOUGH = 200, 100  # an action is in doubt below 1 in 200 of a state's choices, given 100
 
 
@@ -50,7 +51,7 @@ def read(table: Table) -> Dataset[Episode]:
     is_end = (choice >= 0) & (n_options[condition, reached] == 0)
     outcomes = read_outcomes(table, rows, is_end)
     positions = read_positions(table, rows, n_options[condition, state])
-    n_actions = int(n_options.max())
+    n_actions, follows_miss = int(n_options.max()), _follows_miss(table, starts, choice >= 0)
 
     def episode_of(kept: Integers) -> Episode:
         first, own_trial = kept[starts[kept]], np.cumsum(starts[kept]) - 1
@@ -71,6 +72,7 @@ def read(table: Table) -> Dataset[Episode]:
         )
         within_limit(who, "sets of prices", episode.n_price_sets, MOST_PRICE_SETS)
         return episode._replace(
+            follows_miss=follows_miss[first],
             trial=own_trial.astype(np.int64),
             state=state[kept].astype(np.int64),
             choice=choice[kept],
@@ -99,6 +101,7 @@ def read(table: Table) -> Dataset[Episode]:
     return replace(
         data,
         people=[*map(_with_stages, data.people)],
+        labels={**labels, "stage": data.stages},
         notes=[*data.notes, *notes],
         traits=frozenset(name for name in traits if traits[name]),
         reward_unit=scale.unit,
@@ -110,6 +113,15 @@ def read(table: Table) -> Dataset[Episode]:
 def _totals(trial: Integers, reward: Floats, is_counted: Flags) -> Floats:
     """Each trial's total in the rows that are counted, and NaN in the others."""
     return np.where(is_counted, np.bincount(trial, reward)[trial], np.nan)
+
+
+def _follows_miss(table: Table, starts: Flags, is_answered: Flags) -> Flags:
+    """In each trial's first row: the trial before had no choice, or its number was skipped."""
+    rise = table.integers("trial").filter(starts).diff()
+    is_gap = rise > (rise.filter(rise > 0).mode().min() or 1)
+    follows_miss = np.zeros_like(starts)
+    follows_miss[starts] = is_gap.fill_null(False).to_numpy() | ~np.roll(is_answered[starts], 1)
+    return follows_miss
 
 
 def _with_stages(person: Person[Episode]) -> Person[Episode]:

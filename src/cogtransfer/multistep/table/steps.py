@@ -91,6 +91,12 @@ def _check_walks(table: Table, rows: pl.DataFrame) -> None:
         "yours counts the steps, remove or rename it.",
         "stage",
     )
+    refuse(
+        STARTS.all() & came_from.eq(STATE) & (table.integers("step").diff() == 1),
+        "every row has a trial of its own, but this goes on from the row before. Give all the "
+        "steps of a trial the same number.",
+        "trial",
+    )
 
 
 def _split_ends(table: Table, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:

@@ -1,0 +1,1 @@
+"""What people did in a multi-step task, and their own trials for models to play."""

@@ -1,0 +1,158 @@
+"""For `describe` and `analyze`: staying, the change of first choices, and where tests end."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cogtransfer.multistep.analysis import curves
+from cogtransfer.multistep.analysis.measures import AS_LEARNED, ENDS_IN, METHOD, STAYING
+from cogtransfer.multistep.task import Episode
+from cogtransfer.plugin import (
+    Dataset,
+    Detail,
+    FamilyAnalysis,
+    Study,
+    analyze_contrasts,
+    interval,
+    sum_of_means,
+)
+
+Tables = dict[str, pl.DataFrame]
+TITLES = {
+    "staying": ("Staying by reward and transition", "Share of first choices that are repeated"),
+    "first_choices": ("First choices", "Share that take what paid best in the first stage"),
+    "end_states": ("Where test trials end", "Share of the last stage's trials"),
+}
+CELLS = (
+    "In the contrasts, a transition was common by the design's chances, and a cell that reaches a "
+    "state was the share of whole trials that arrived there. The other measures were as follows."
+)
+
+
+def describe(
+    data: Dataset[Episode], columns: Mapping[str, pl.Series], kept: Sequence[str] | None = None
+) -> tuple[list[str], Tables]:
+    """Findings and tables, for each combination of the `columns`. Only those `kept` count."""
+    groups = {name: cells for name, cells in columns.items() if name != "stage"}
+    trials = pl.DataFrame(dict(curves.trials(data).people.more)).fill_nan(None)
+    trials = trials.with_columns(
+        participant=_by_trial(data, [person.name for person in data.people]),
+        stage=pl.Series(data.stages).gather(data.joined("stage")),
+        **groups,
+    )
+    if kept is not None:
+        trials = trials.filter(pl.col("participant").is_in(kept))
+    parts = trials.drop_nulls(list(groups)).sort(*groups).partition_by(*groups) if groups else []
+    findings, tables = defaultdict(list), defaultdict(list)
+    for part in parts or [trials]:
+        labels = {name: str(part[name][0]) for name in groups if parts}
+        where = ", ".join(f"{name} {label}" for name, label in labels.items())
+        for name, table, finding in _summaries(part, data.stages):
+            findings[name].append(f"In {where}: {finding}" if where else finding)
+            tables[name].append(table.with_columns(**{key: pl.lit(labels[key]) for key in labels}))
+    names = [name for name in TITLES if name in tables]
+    lines = [
+        line if name == names[0] else Detail(line) for name in names for line in findings[name]
+    ]
+    first = list(groups) if parts else []
+    return lines, {
+        name: pl.concat(tables[name]).select(*first, pl.exclude(first)) for name in names
+    }
+
+
+def _by_trial(data: Dataset[Episode], by_person: Sequence[str]) -> pl.Series:
+    return pl.Series(np.repeat(by_person, [len(person.episode.start) for person in data.people]))
+
+
+def _summaries(
+    trials: pl.DataFrame, stages: Sequence[str]
+) -> Iterator[tuple[str, pl.DataFrame, str]]:
+    """Each table that these trials can give: its name, its rows, and a finding."""
+    people = trials.group_by("participant", maintain_order=True)
+    if all(trials[name].count() for name in STAYING):
+        yield "staying", *_staying(people.agg(pl.mean(*STAYING)))
+    if AS_LEARNED in trials and trials.filter(stage=stages[-1])[AS_LEARNED].count():
+        shares = {name: pl.col(AS_LEARNED).filter(stage=name).mean() for name in stages}
+        by_stage = people.agg(**{f"in stage {name}": shares[name] for name in stages})
+        yield "first_choices", *_first_choices(by_stage.drop("participant"))
+    ends = [name for name in trials.columns if name.startswith(ENDS_IN)]
+    if ends and trials[ends[0]].count():
+        yield "end_states", *_end_states(people.agg(pl.mean(*ends))[ends], trials[ends].sum())
+
+
+def _estimates(people: pl.DataFrame) -> pl.DataFrame:
+    """A row for each column that has any scores: their mean over people, with its interval."""
+    rows = [
+        (scores.name, found.mean, found.low, found.high, found.participants)
+        for scores in people
+        if (found := sum_of_means([scores.drop_nulls().to_numpy()])).participants
+    ]
+    schema: dict[str, Any] = {"measure": pl.String} | dict.fromkeys(["mean", "low", "high"], float)
+    return pl.DataFrame(rows, schema | {"participants": pl.Int64}, orient="row")
+
+
+def _staying(people: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    common_win, rare_win, common_loss, rare_loss = map(pl.col, STAYING)
+    effects = {
+        "reward": (common_win + rare_win - common_loss - rare_loss) / 2,
+        "reward_by_transition": (common_win - rare_win - common_loss + rare_loss) / 2,
+    }
+    table = _estimates(people.select(*STAYING, **effects))
+    finding = (
+        "Staying after a win is {:.3f} if the transition was common and {:.3f} if rare, and after "
+        "a loss {:.3f} and {:.3f}."
+    ).format(*table["mean"])
+    if tests := [*map(interval, table[len(STAYING) :].to_dicts())]:
+        finding += " The effect of reward is {}, and of reward × transition {}.".format(*tests)
+    return table, finding
+
+
+def _first_choices(people: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    first, *_, last = people.columns
+    table = _estimates(people.with_columns(change=pl.nth(-1) - pl.nth(0)))
+    rows = {row["measure"]: row for row in table.to_dicts()}
+    return table, (
+        f"The first choice that paid best {first} is made in {rows[first]['mean']:.3f} of trials "
+        f"in its second half, and in {rows[last]['mean']:.3f} {last}: a change of "
+        f"{interval(rows['change'])}."
+    )
+
+
+def _end_states(people: pl.DataFrame, counts: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    table = _estimates(people).with_columns(
+        pl.col("measure").str.strip_prefix(ENDS_IN), n_trials=pl.Series(counts.row(0)).cast(int)
+    )
+    ends = ", ".join(f"{count:,} in {end}" for end, count in table["measure", "n_trials"].rows())
+    return table, f"Of {table['n_trials'].sum():,} test trials, the ends are {ends}."
+
+
+def analyze(study: Study) -> FamilyAnalysis:
+    found, data = analyze_contrasts(study), study.data
+    conditions = _by_trial(data, [person.condition for person in data.people])
+    columns = {"condition": conditions} if len(study.design.condition_names) > 1 else {}
+    findings, tables = describe(data, columns, found.sample.kept["participant"].to_list())
+
+    def draw() -> list[Any]:
+        from cogtransfer.plugin.report import Picture, Section, forest_figure, listing
+
+        sections = found.draw()
+        for name, table in tables.items():
+            title, label = TITLES[name]
+            row = pl.concat_str(
+                *columns, pl.col("measure").str.replace_all("_", " "), separator=": "
+            )
+            figure = forest_figure(table.with_columns(row=row), "row", label)
+            caption = "Means over participants, with 95% intervals"
+            items = Picture(name, f"{caption}.", figure), listing(f"{caption} ({name}.csv)", table)
+            sections.append(Section(title, items))
+        return sections
+
+    return found._replace(
+        findings=[*found.findings, *findings],
+        tables=found.tables | tables,
+        draw=draw,
+        methods={**found.methods, "Measures": f"{CELLS} {METHOD}"},
+    )
