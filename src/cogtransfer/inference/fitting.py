@@ -21,6 +21,7 @@ from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.timed_models import on_choices
 from cogtransfer.inference.laplace import laplace
+from cogtransfer.inference.optimise.fast_responses import search_past_fast_responses
 from cogtransfer.inference.optimise.inactive_parameters import inactive_axes, search_active
 from cogtransfer.inference.optimise.objective import Problem
 from cogtransfer.inference.optimise.profile import profile, profiled_axis
@@ -221,7 +222,10 @@ def _fit(model: Model, request: Request) -> Fit:
     if not n_choices:
         raise InputError("no choices to fit")
     problem = _standard_problem(model, request)
-    point, gaps, costs, inactive = _search(model, problem, points, most_starts)
+    found = _search(model, problem, points, most_starts)
+    if most_starts > 1:
+        found = search_past_fast_responses(model, problem, found)
+    point, gaps, costs, inactive = found
     if space.precision.all() and most_starts > 1:  # with priors, the search kept inactive ones in
         tried = np.vstack([point, points[:POINTS_COMPARED]])
         inactive = [

@@ -55,7 +55,8 @@ def fit_hierarchy(fitter: Fitter, model: Model, cases: Sequence[Case]) -> Hierar
         return {at: fits[at] for at in usable if cases[at].group == group}
 
     estimates = [declared.mean[None]] * len(cases)
-    if declared.discontinuous.any():  # a descent alone would not cross the jumps
+    # A descent alone would not cross the jumps, or get past a few fast responses.
+    if declared.discontinuous.any() or model.has_times:
         estimates = _estimates(declared, refit([screened] * len(cases), MOST_STARTS))
     converged, recent = not model.free, deque[dict[str, Space]](maxlen=LONGEST_CYCLE)
     for _ in range(MOST_REFITS if model.free else 0):

@@ -13,6 +13,7 @@ from cogtransfer.report.page import Listing, Picture, Section
 from cogtransfer.report.style import COLOURS, DARK, band, panels, shared_legend
 
 MOST_MODELS = 3
+MARKERS = "vo^"  # by quantile
 
 
 def times_section(quantiles: pl.DataFrame, models: Sequence[Model], step_name: str) -> Section:
@@ -37,9 +38,12 @@ def _quantiles_figure(table: pl.DataFrame, step_name: str) -> Figure:
     figure, axes = panels(len(parts), 2, height=2.8, width=3.8, sharey=True)
     for panel, rows in zip(axes, parts, strict=True):
         for curve in rows.partition_by("quantile"):
+            marker = MARKERS[QUANTILES.index(curve["quantile"][0])]
             step, people, mean, high = curve["step", "people", "mean", "high"].to_numpy().T
             band(panel, step, mean, high - mean, {"color": COLOURS[0], "label": curve["model"][0]})
-            panel.plot(step, people, "o", color=DARK, label="participants")
+            panel.plot(
+                step, people, marker, color=DARK, label=f"participants, {curve['quantile'][0]}"
+            )
         stage = f", stage {rows['stage'][0]}" if table["stage"].n_unique() > 1 else ""
         panel.set_title(f"{rows['response'][0].capitalize()} responses{stage}")
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))

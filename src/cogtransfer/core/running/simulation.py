@@ -108,8 +108,11 @@ def measure(cohort: Cohort, models: Sequence[Model]) -> Measures:
     scores: list[list[Floats]] = [[] for _ in models]
     capped, timeouts = np.zeros(len(models)), np.zeros(len(models))
     for played in play(cohort, models):
-        episode = played.answered().episode
-        scores[played.model].append(score(cohort.design, cohort.condition, episode))
+        found = score(cohort.design, cohort.condition, played.episode)
+        if played.timing.missed.any():  # late choices count only for a score that has no others
+            in_time = score(cohort.design, cohort.condition, played.answered().episode)
+            found = np.where(np.isnan(in_time), found, in_time)
+        scores[played.model].append(found)
         capped[played.model] += played.capped
         timeouts[played.model] += family.episodes.count_timeouts(played.episode)
     return Measures(np.array(scores), capped, timeouts)
