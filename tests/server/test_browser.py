@@ -21,8 +21,8 @@ from server.served import (
 )
 
 import cogtransfer
-from cogtransfer.bandit.screens.cards import COLORS
 from cogtransfer.server.screens import shapes
+from cogtransfer.server.screens.shapes import COLORS
 
 pytestmark = pytest.mark.slow
 

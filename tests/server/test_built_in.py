@@ -13,8 +13,8 @@ from server.firefox import FirefoxTab
 from server.served import Visitor, changed, route
 
 import cogtransfer
-from cogtransfer.bandit.screens.cards import COLORS
 from cogtransfer.files.designs import built_in_designs
+from cogtransfer.server.screens.shapes import COLORS
 
 pytestmark = pytest.mark.slow
 

@@ -19,9 +19,10 @@ from server.served import (
 )
 
 import cogtransfer
-from cogtransfer.bandit.screens.cards import COLORS, feature_looks
+from cogtransfer.bandit.screens.cards import feature_looks
 from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.server.screens import shapes
+from cogtransfer.server.screens.shapes import COLORS
 
 pytestmark = pytest.mark.slow
 

@@ -172,6 +172,13 @@ class Stepper:
         self.rule.restrict(self.episode, self.place, probabilities)
         return probabilities > 0
 
+    @property
+    def by_position(self) -> list[int]:
+        """The actions, in the order in which they stand on the screen now."""
+        positions = np.arange(self.episode.n_actions)
+        self.rule.options.positions(self.episode, self.place, positions)
+        return [*map(int, positions.argsort())]
+
     def act(self, action: int) -> float:
         """Take an allowed action, and return what it pays, even if that is not shown."""
         self.rule.act(self.episode, self.place, action)

@@ -9,6 +9,7 @@ from cogtransfer.multistep.analysis.own_trials import PLAYABLE
 from cogtransfer.multistep.design.design_file import MultistepDesign
 from cogtransfer.multistep.design.neighbours import vary
 from cogtransfer.multistep.models import MODELS
+from cogtransfer.multistep.screens.screens import MultistepScreens
 from cogtransfer.multistep.table import reading
 from cogtransfer.multistep.table.writing import tabulate
 from cogtransfer.plugin import AnalysisHooks, EpisodeHooks, Family, ModelHooks, TableCheck
@@ -33,6 +34,7 @@ FAMILY = Family(
     count_choices=lambda episode: int(episode.n_rows[0]),
     measure=contrasts.measure,
     vary=vary,
+    screens=MultistepScreens,
     observation_space=environment.observation_space,
     starters={"design": DESIGNS[0], "model": HERE / "starter.py"},
     analysis=AnalysisHooks(

@@ -18,7 +18,7 @@ from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.designs.contrasts import Cell, Contrast
 from cogtransfer.core.designs.design import MOST_TRIALS, Design
 from cogtransfer.core.designs.experiment import Experiment
-from cogtransfer.core.designs.rewards import Amount, Drift, Gamble, reflect
+from cogtransfer.core.designs.rewards import Amount, Drift, Gamble, exact_decimals, reflect
 from cogtransfer.core.designs.sections import Count, Label, Section
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.core.family import Doubt, EpisodeHooks, Family, ModelHooks, TableCheck
@@ -42,8 +42,9 @@ from cogtransfer.core.usual_parameters import INVERSE_TEMPERATURE, LEARNING_RATE
 from cogtransfer.inference.behaviour.measures import stated_accuracy
 from cogtransfer.inference.means import sum_of_means
 from cogtransfer.inference.wording import interval
-from cogtransfer.server.screens.defaults import Screens
-from cogtransfer.server.screens.screen import Screen, notice
+from cogtransfer.server.screens.defaults import Looks, Screens
+from cogtransfer.server.screens.keyboard import option_keys
+from cogtransfer.server.screens.screen import Fields, Screen, notice
 from cogtransfer.study.analysis.contrasts import analyze_contrasts
 from cogtransfer.study.analysis.interface import FamilyAnalysis, Study
 from cogtransfer.study.exclusions import Sample
@@ -78,6 +79,7 @@ __all__ = [
     "Experiment",
     "Family",
     "FamilyAnalysis",
+    "Fields",
     "Flags",
     "Floats",
     "Gamble",
@@ -85,6 +87,7 @@ __all__ = [
     "Integers",
     "Label",
     "LogitNormal",
+    "Looks",
     "Model",
     "ModelHooks",
     "Options",
@@ -108,6 +111,7 @@ __all__ = [
     "analyze_contrasts",
     "attendance",
     "codes",
+    "exact_decimals",
     "guesser",
     "identify",
     "in_order",
@@ -117,6 +121,7 @@ __all__ = [
     "natural_order",
     "next_trial",
     "notice",
+    "option_keys",
     "read_only",
     "read_shown",
     "reflect",

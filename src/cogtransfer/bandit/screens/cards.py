@@ -10,28 +10,13 @@ from cogtransfer.bandit.task import NOT_SHOWN
 from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.core.errors import InputError, require_distinct
 from cogtransfer.server.screens.screen import Fields
-from cogtransfer.server.screens.shapes import SHAPES, TEXTURES
+from cogtransfer.server.screens.shapes import COLORS, SHAPES, TEXTURES
 from cogtransfer.server.screens.stimuli import Symbols, check_names, label_of, picture_looks
 
 Dimensions = Mapping[str, Sequence[str]]
 
 MOST_WRITTEN = 6  # dimensions shown as words on one card
 SYMBOL = "symbol"  # the dimension whose labels are never shown
-
-# Red, green and blue differ in lightness too, for those who confuse their hues.
-COLORS = {
-    "red": "#d1361b",
-    "green": "#2fbf8f",
-    "blue": "#1f62d0",
-    "yellow": "#f0e442",
-    "orange": "#e69f00",
-    "purple": "#7b3294",
-    "pink": "#f29bc8",
-    "brown": "#7a4b22",
-    "cyan": "#7fd8f5",
-    "black": "#22262b",
-    "white": "#ffffff",
-}
 
 
 class Cards:
@@ -46,7 +31,7 @@ class Cards:
         self.symbols = Symbols(
             experiment.model_copy(update={"labels": {}}),  # a bandit's symbols are never words
             [(SYMBOL, self._symbol_names(dimensions)) for dimensions in self._card_kinds],
-            shapes=[shape for shape in SHAPES if shape not in taken],
+            shapes=[{"shape": shape} for shape in SHAPES if shape not in taken],
         )
         self.has_symbols, self.has_symbol_cues = map(bool, self.symbols.looks[1])
         self.written = [  # the dimensions that are shown in words

@@ -8,8 +8,7 @@ from cogtransfer.bandit.design.condition_task import NO_TARGETS, ConditionTask
 from cogtransfer.bandit.design.design_file import BanditDesign
 from cogtransfer.bandit.task import Episode
 from cogtransfer.core.arrays import Floats, Integers
-
-MOST_DECIMALS = 20
+from cogtransfer.core.designs.rewards import MOST_DECIMALS, exact_decimals
 
 
 def draw_rounded(
@@ -29,14 +28,8 @@ def _decimals(task: ConditionTask, outcomes: Floats) -> int:
     reward, listed = task.reward, task.displays.outcomes
     finest = reward.noise_sd or (task.drift.sd if task.drift else 0)
     if reward.kind == "binary" or not finest or not np.isnan(listed).any():
-        return _exact(outcomes)
+        return exact_decimals(outcomes)
     if reward.bonus and task.uses_bonus:
         finest = min(finest, abs(reward.bonus))
     tenth = min(MOST_DECIMALS, 1 - math.floor(math.log10(finest)))
-    return max(tenth, _exact(np.nan_to_num(listed)))
-
-
-def _exact(amounts: Floats) -> int:
-    """The fewest decimals that show these amounts exactly."""
-    fitting = (n for n in range(MOST_DECIMALS) if np.allclose(amounts.round(n), amounts, 1e-12, 0))
-    return next(fitting, MOST_DECIMALS)
+    return max(tenth, exact_decimals(np.nan_to_num(listed)))

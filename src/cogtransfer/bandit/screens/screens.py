@@ -13,14 +13,12 @@ from cogtransfer.bandit.screens.rounding import draw_rounded
 from cogtransfer.bandit.screens.stage_breaks import StageBreaks, asked_about, named_dimensions
 from cogtransfer.bandit.screens.stored_studies import as_first_served
 from cogtransfer.bandit.task import CHOSEN, FREE, Episode, new_episode
-from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import OUTCOMES_SHOWN
 from cogtransfer.server.screens.base import BaseScreens, DrawnTask
-from cogtransfer.server.screens.keyboard import key_caps, key_codes
+from cogtransfer.server.screens.keyboard import key_caps, key_codes, option_keys
 from cogtransfer.server.screens.screen import Fields, Screen
 from cogtransfer.server.screens.stimuli import sample_looks
 
-HOME_ROW = "asdfghjkl"
 READABLE_DECIMALS = 4
 ONE_POINT = Reward(base=1, bonus=0, noise_sd=0)
 
@@ -33,7 +31,8 @@ class BanditScreens(BaseScreens):
 
     def __init__(self, design: BanditDesign) -> None:
         super().__init__(design)
-        self._keys, self._cards = _keys(design), Cards(design)
+        self._keys = key_codes(option_keys(design.experiment.keys, design.options))
+        self._cards = Cards(design)
         self.shows_points = "none" not in design.traits
         self.page_settings = {"longest_word": self._cards.longest_word}
         self.unlabelled = self._cards.unlabelled(named_dimensions(design))
@@ -75,9 +74,9 @@ class BanditScreens(BaseScreens):
     def practice(self, count: int, seed: int) -> list[Screen]:
         """Trials with shapes that the task does not use, so that nothing carries over."""
         design, spare = self.design, self._cards.symbols.spare_shapes
-        size, cues = design.options, [{"shape": shape} for shape in spare[-1:]]
+        size, cues = design.options, spare[-1:]
         shapes = spare[:-1] if design.cues else spare
-        features: list[Fields] = [{"shape": shape} for shape in shapes[:size]]
+        features = shapes[:size]
         if len(features) < size or set(design.dimensions) <= set(self._cards.written):
             features = sample_looks(self.experiment, size)
         practice = BanditDesign(
@@ -207,14 +206,3 @@ class BanditScreens(BaseScreens):
             return {}
         chosen = {} if action is None else trial.shown["options"][action]
         return {"shown_symbol": self._cards.symbols.name_of(chosen)}
-
-
-def _keys(design: BanditDesign) -> list[str]:
-    if design.options > len(HOME_ROW):
-        raise InputError(
-            f"options is {design.options}, but a page shows at most {len(HOME_ROW)} clearly."
-        )
-    keys = design.experiment.keys or HOME_ROW[: design.options]
-    if len(keys) != design.options:
-        raise InputError(f"experiment.keys has {len(keys)} keys for {design.options} options.")
-    return key_codes(keys)

@@ -13,6 +13,7 @@ from cogtransfer.multistep.design.sections import (
     Condition,
     Feature,
     MultistepCell,
+    MultistepExperiment,
     Pays,
     Stage,
 )
@@ -51,6 +52,7 @@ class MultistepDesign(Design):
     stages: list[Stage] = Field(min_length=1, max_length=MOST_STAGES)
     conditions: dict[Label, Condition] = Field(default={}, max_length=100)
     contrasts: list[Contrast[MultistepCell]] = Field(default=[], max_length=100)
+    experiment: MultistepExperiment = MultistepExperiment()
 
     @property
     def stage_names(self) -> list[str]:

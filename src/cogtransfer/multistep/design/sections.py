@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from cogtransfer.multistep.task import MOST_ACTIONS, MOST_PRICE_SETS
-from cogtransfer.plugin import Amount, Cell, Count, Gamble, InputError, Label, Section
+from cogtransfer.plugin import Amount, Cell, Count, Experiment, Gamble, InputError, Label, Section
 
 ROUNDED = 0.002  # so that three chances of 0.333 do
 
@@ -45,10 +45,17 @@ class Changes(Section):
 class Stage(Changes):
     name: Label | None = None
     trials: Count
+    notice: bool = False  # in a browser, a screen says that it begins
 
 
 class Condition(Section):
     stages: dict[Label, Changes] = {}
+
+
+class MultistepExperiment(Experiment):
+    keys: list[Label] | None = None  # one for each position, from the left
+    step_ms: int = Field(default=400, ge=0, le=60_000)  # from a choice to what it led to
+    shuffle_pictures: bool = True  # among a state's actions, for each person
 
 
 class MultistepCell(Cell):

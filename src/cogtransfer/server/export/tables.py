@@ -70,12 +70,14 @@ def _tabulate(study: StoredStudy, name: str, condition: str, trials: Answered) -
     stepper = Stepper(family.rule, study.screens.restore([screen for screen, _ in trials]))
     for index, (screen, responses) in enumerate(trials):
         for response in responses:
+            underway = study.screens.underway(screen, stepper.place.step, stepper.place.position)
+            seen = screen._replace(shown=screen.shown | underway)
             if response.action is not None:
-                stepper.act(response.action)
+                stepper.act(stepper.by_position[response.action])
             else:  # any action gives a miss its row, and is taken out of the table later
                 stepper.act(int(stepper.allowed.argmax()))
                 stepper.place = stepper.place._replace(trial=index + 1, step=0, position=0)
-            extras.append(study.screens.extra_columns(screen, response.action, response.cell))
+            extras.append(study.screens.extra_columns(seen, response.action, response.cell))
     played = family.episodes.finish(stepper.episode)
     table = family.tabulate(study.design, [name], condition, [played])
     return table.with_columns(

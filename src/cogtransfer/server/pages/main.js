@@ -114,6 +114,7 @@ async function takePart(connection) {
     await Promise.race([answered, interrupted]);
     screen.abort();
     byId("stage").dataset.screen = "waiting";
+    if (trial?.holdMs) await sleep(trial.holdMs);
   }
 }
 

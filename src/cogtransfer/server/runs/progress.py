@@ -70,7 +70,10 @@ def _act(
     response: StoredResponse,
     answer: object,
 ) -> StoredResponse:
-    """Take an action, and pay it. If that ends the trial, issue the screens that follow."""
+    """Take an action, and pay it. If that ends the trial, issue the screens that follow.
+
+    The `answer` is the action's position on the screen, since its number could give it away.
+    """
     stepper, reward = timeline.stepper(trial, last), None
     n_actions = stepper.episode.n_actions
     if answer is None and timeline.screens.experiment.deadline_ms:
@@ -79,8 +82,8 @@ def _act(
         stepper.place = next_trial(stepper.place)
     elif type(answer) is not int or not 0 <= answer < n_actions:
         raise Refused(422, f"The answer must be a whole number from 0 to {n_actions - 1}.")
-    elif stepper.allowed[answer]:
-        reward = stepper.act(answer)
+    elif stepper.allowed[action := stepper.by_position[answer]]:
+        reward = stepper.act(action)
         position = stepper.place.position
     else:
         raise Refused(422, "That choice is not allowed on this trial.")
@@ -132,8 +135,8 @@ def view(timeline: Timeline, issued: ScreenList, last: StoredResponse, n_screens
     feedback = None
     if last.reward is not None or last.is_missed:
         trial = issued.at(last.step)
-        feedback = {"screen": {"kind": trial.kind, **trial.shown}, "answer": last.action}
-        feedback |= screens.feedback(trial, last.action, last.reward, last.cell)
+        if (told := screens.feedback(trial, last.action, last.reward, last.cell)) is not None:
+            feedback = {"screen": {"kind": trial.kind, **trial.shown}, "answer": last.action} | told
     # Skipped trials count only once the task is over, or the bar would betray a silent change.
     skipped = n_screens - len(issued.lines) if issued.at(-1).kind == "end" else 0
     failed_quiz = last.next_step <= last.step and isinstance(json.loads(last.answer), dict)

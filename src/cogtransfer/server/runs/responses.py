@@ -38,7 +38,7 @@ class StoredResponse(NamedTuple):
 
     @property
     def action(self) -> int | None:
-        """The action of a response to a trial, unless it was missed."""
+        """The position of the action that a response to a trial took, unless it was missed."""
         return None if self.is_missed else int(self.answer)
 
 

@@ -110,7 +110,7 @@ def _introduction(screens: BaseScreens, seed: int, session: int) -> list[Screen]
         pages = [fill(page, values) for page in experiment.instructions]
         (example,) = screens.practice(1, seed ^ EXAMPLE)
         shown: Fields = {"title": words["instructions_title"], "pages": pages}
-        shown["example"] = {"kind": example.kind, **example.shown}
+        shown["example"] = {"kind": example.kind, **example.shown} | screens.underway(example, 0, 0)
         opening.append(Screen("pages", shown, {}))
     if experiment.quiz:
         opening.append(_quiz(experiment, back_to=instructions_index))

@@ -100,14 +100,14 @@ class BaseScreens(ABC):
 
     def feedback(
         self, trial: Screen, action: int | None, reward: float | None, position: int | None
-    ) -> Fields:
-        """What the page is told of an action's outcome. A miss has no action and no reward."""
+    ) -> Fields | None:
+        """What the page is told of an outcome, or None to go on at once. A miss has no action."""
         return {"reward": reward}
 
     def extra_columns(
         self, trial: Screen, action: int | None, position: int | None
     ) -> dict[str, str | None]:
-        """What the exported row of an action also says, such as the picture that was shown."""
+        """What the exported row of an action also says. `trial.shown` is as it was seen then."""
         return {}
 
 

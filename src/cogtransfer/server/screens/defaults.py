@@ -1,7 +1,7 @@
 """The class that a plug-in's screens start from."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,13 @@ from cogtransfer.core.rule import count_trials
 from cogtransfer.server.screens.base import BaseScreens, DrawnTask
 from cogtransfer.server.screens.keyboard import key_caps, key_codes
 from cogtransfer.server.screens.screen import Fields, Screen
-from cogtransfer.server.screens.stimuli import Symbols, check_names, sample_looks
+from cogtransfer.server.screens.stimuli import (
+    Symbols,
+    check_names,
+    label_of,
+    named_looks,
+    sample_looks,
+)
 
 LOOKS_STREAM = 1  # beside the seed, so that a person's looks do not follow from their trials
 
@@ -24,12 +30,21 @@ class Screens(BaseScreens):
     any method, `self.design` is the design that is served.
     """
 
+    swatch_kinds: Collection[str] = ()  # of stimuli, drawn as patches of colour and not as shapes
+
     def __init__(self, design: Any) -> None:
         super().__init__(design)
         self._keys, self._stimuli = key_codes(self.keys()), self.stimuli()
-        groups = list(self._stimuli.items())
-        check_names(design.experiment, groups, renewable=self._stimuli)
-        self.symbols = Symbols(design.experiment, groups)
+        given, groups, named = design.experiment, [*self._stimuli.items()], self.named_stimuli()
+        check_names(given, [*groups, *named.items()], renewable=self._stimuli)
+        self.symbols = Symbols(given, groups, swatch_kinds=self.swatch_kinds)
+        self._named_looks = {kind: named_looks(given, kind, named[kind]) for kind in named}
+        self.unlabelled = [
+            name
+            for kind, names in named.items()
+            for name, look in zip(names, self._named_looks[kind], strict=True)
+            if "words" in look and not label_of(given, kind, name)
+        ]
 
     @abstractmethod
     def keys(self) -> Sequence[str]:
@@ -38,6 +53,18 @@ class Screens(BaseScreens):
     def stimuli(self) -> Mapping[str, Sequence[str]]:
         """The names of what participants must tell apart, by kind. Each is given a look."""
         return {}
+
+    def named_stimuli(self) -> Mapping[str, Sequence[str]]:
+        """Likewise, for those whose names may be read. They look the same to everyone, always."""
+        return {}
+
+    def is_shuffled(self, kind: str, look: Fields) -> bool:
+        """Whether each person gets a kind's looks in a random order. `look` is one of them."""
+        return True
+
+    def carry_over(self, episode: Any, kept: Fields) -> Any:
+        """The episode to play. What is put in `kept` is there again until stimuli are renewed."""
+        return episode
 
     @abstractmethod
     def trial(self, episode: Any, index: int, looks: Looks) -> tuple[Fields, Fields]:
@@ -54,36 +81,54 @@ class Screens(BaseScreens):
     def practice(self, count: int, seed: int) -> list[Screen]:
         """By default, the first trials of another episode, with looks that the task lacks."""
         episode = self.design.draw(self.design.condition_names[0], seed)
-        needed = sum(map(len, self._stimuli.values()))
-        spare = [{"shape": shape} for shape in self.symbols.spare_shapes]
-        unused = iter(spare if len(spare) >= needed else sample_looks(self.experiment, needed))
-        looks = {kind: [next(unused) for _ in names] for kind, names in self._stimuli.items()}
+        kinds = {**self._stimuli, **self._named_looks}
+        looks = self.spare_looks({kind: len(kinds[kind]) for kind in kinds})
         trials = range(min(count, count_trials(episode)))
-        screens = [self._screen(episode, index, looks) for index in trials]
+        screens = [self.screen(*self.trial(episode, index, looks)) for index in trials]
         for screen in screens:
             screen.hidden.pop("panel", None)  # it would mark the trial as scored
         return screens
+
+    def spare_looks(self, counts: Mapping[str, int]) -> Looks:
+        """For practice, this many looks of each kind: drawings that the task lacks, or samples."""
+        samples = sample_looks(self.experiment, sum(counts.values()))
+        shapes, swatches = [*self.symbols.spare_shapes], [*self.symbols.spare_swatches]
+        looks = {}
+        for kind, count in counts.items():
+            spare = swatches if kind in self.swatch_kinds else shapes
+            if len(spare) < count:
+                spare = samples
+            looks[kind] = [spare.pop(0) for _ in range(count)]
+        return looks
 
     def draw(
         self, condition: str, seed: int, session: int = 1, kept: Fields | None = None
     ) -> DrawnTask:
         if not kept or self.experiment.sessions[session - 1].new_stimuli:
-            shuffled = self.symbols.shuffle(np.random.default_rng([seed, LOOKS_STREAM]), session)
-            kept = {"looks": dict(zip(self._stimuli, shuffled, strict=True))}
-        episode, looks = self.design.draw(condition, seed), kept["looks"]
+            kept = {"looks": self._draw_looks(seed, session)}
+        episode = self.carry_over(self.design.draw(condition, seed), kept)
+        looks = kept["looks"] | self._named_looks
 
         def scored_trial(index: int) -> Screen:
-            screen = self._screen(episode, index, looks)
+            screen = self.screen(*self.trial(episode, index, looks))
             return screen._replace(hidden={"panel": "1", "visit": index + 1} | screen.hidden)
 
         return DrawnTask(
             episode, scored_trial, lambda index: self.after_trial(episode, index), kept
         )
 
+    def _draw_looks(self, seed: int, session: int) -> Looks:
+        shuffled = self.symbols.shuffle(np.random.default_rng([seed, LOOKS_STREAM]), session)
+        groups = zip(self._stimuli, self.symbols.looks[session], shuffled, strict=True)
+        return {
+            kind: mixed if listed and self.is_shuffled(kind, listed[0]) else listed
+            for kind, listed, mixed in groups
+        }
+
     def session_news(self, session: int) -> list[str]:
         is_renewed = self._stimuli and self.experiment.sessions[session - 1].new_stimuli
         return [self.experiment.words["new_symbols"]] if is_renewed else []
 
-    def _screen(self, episode: Any, index: int, looks: Looks) -> Screen:
-        shown, hidden = self.trial(episode, index, looks)
+    def screen(self, shown: Fields, hidden: Fields) -> Screen:
+        """A trial's screen, from fields like those that `trial` returns."""
         return Screen(self.kind, {"keys": self._keys, **shown}, dict(hidden))

@@ -1,10 +1,11 @@
 """Keys are named as on a US keyboard, and stand for their places, whatever the layout."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from string import ascii_lowercase, digits
 
 from cogtransfer.core.errors import InputError
 
+HOME_ROW = "asdfghjkl"
 _ARROWS = ("Up", "Down", "Left", "Right")
 _CODES = {  # the browser's KeyboardEvent.code
     **{letter: f"Key{letter.upper()}" for letter in ascii_lowercase},
@@ -36,6 +37,15 @@ def key_codes(keys: Iterable[str]) -> list[str]:
             raise InputError(f"The key '{key}' is listed twice.")
         codes.append(_CODES[key.lower()])
     return codes
+
+
+def option_keys(given: Sequence[str] | None, count: int) -> Sequence[str]:
+    """A key for each of `count` options: those of `experiment.keys`, or else a, s, d and so on."""
+    if count > len(HOME_ROW):
+        raise InputError(f"options is {count}, but a page shows at most {len(HOME_ROW)} clearly.")
+    if given and len(given) != count:
+        raise InputError(f"experiment.keys has {len(given)} keys for {count} options.")
+    return given or HOME_ROW[:count]
 
 
 def key_caps(codes: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from cogtransfer.core.designs.experiment import Experiment
 from cogtransfer.core.errors import InputError, require_distinct, require_known
 from cogtransfer.server.screens.screen import Fields
-from cogtransfer.server.screens.shapes import SHAPES
+from cogtransfer.server.screens.shapes import SWATCHES, SYMBOLS
 from cogtransfer.server.screens.wording import fill
 
 # A kind of stimulus, such as "goal" or a bandit's dimension, and the design's names for them.
@@ -74,6 +74,12 @@ def picture_looks(
     return [{"images": [address]} for address in addresses]
 
 
+def named_looks(experiment: Experiment, kind: str, names: Sequence[str]) -> list[Fields]:
+    """A look for each name that participants may read: its picture, its label, or else itself."""
+    labels = all_labels(experiment, kind, names) or names
+    return picture_looks(experiment, kind, names) or [{"words": [["", label]]} for label in labels]
+
+
 def sample_looks(experiment: Experiment, count: int) -> list[Fields]:
     """Sample 1, Sample 2 and so on, for practice where shapes will not do."""
     labels = (fill(experiment.words["sample"], {"number": str(n + 1)}) for n in range(count))
@@ -83,15 +89,20 @@ def sample_looks(experiment: Experiment, count: int) -> list[Fields]:
 class Symbols:
     """Stimuli whose meaning must be learned, so each person gets their looks in a random order.
 
-    A group's looks are its pictures, or else its labels, or else shapes. A session with
-    `new_stimuli` has new ones.
+    A group's looks are its pictures, or else its labels, or else shapes, or swatches if its kind
+    is among `swatch_kinds`. A session with `new_stimuli` has new ones.
     """
 
     def __init__(
-        self, experiment: Experiment, groups: Sequence[Group], shapes: Sequence[str] = SHAPES
+        self,
+        experiment: Experiment,
+        groups: Sequence[Group],
+        shapes: Sequence[Fields] = SYMBOLS,
+        swatch_kinds: Collection[str] = (),
     ) -> None:
-        self._experiment, self._groups = experiment, groups
+        self._experiment, self._groups, self._swatch_kinds = experiment, groups, swatch_kinds
         self.spare_shapes = list(shapes)  # those that are left for practice
+        self.spare_swatches = list[Fields](SWATCHES)
         self.looks = {  # of each group, by the session that brings them in
             session: [self._reserve(kind, names, session) for kind, names in groups]
             for session in (1, *_renewed_sessions(experiment))
@@ -105,17 +116,18 @@ class Symbols:
         ]
 
     def name_of(self, shown: Fields) -> str | None:
-        """A symbol's shape or label, or the name that its picture is listed under."""
+        """A symbol's drawing or label, or the name that its picture is listed under."""
+        drawn = []  # a hatched star is a star too, so the longest name that fits is taken
         for session_looks in self.looks.values():
             for (_, names), looks in zip(self._groups, session_looks, strict=True):
                 for name, look in zip(names, looks, strict=True):
                     if "images" in look and look["images"][0] in shown.get("images", ()):
                         return name
-                    if "shape" in look and look["shape"] == shown.get("shape"):
-                        return str(look["shape"])
                     if "words" in look and look["words"] == shown.get("words"):
                         return str(look["words"][0][1])
-        return None
+                    if look.items() <= shown.items():
+                        drawn.append(" ".join(look.values()))
+        return max(drawn, key=len, default=None)
 
     def _reserve(self, kind: str, names: Sequence[str], session: int) -> list[Fields]:
         experiment = self._experiment
@@ -129,13 +141,14 @@ class Symbols:
             )
         if labels:
             return [{"words": [["", label]]} for label in labels]
-        if len(names) > len(self.spare_shapes):
+        spare = self.spare_swatches if kind in self._swatch_kinds else self.spare_shapes
+        if len(names) > len(spare):
             when = f" in session {session}" if session > 1 else ""
             raise InputError(
-                f"'{kind}' needs {len(names)} shapes of its own{when}, and "
-                f"{len(self.spare_shapes)} are left. Give it pictures."
+                f"'{kind}' needs {len(names)} shapes of its own{when}, and {len(spare)} are left. "
+                "Give it pictures."
             )
-        return [{"shape": self.spare_shapes.pop(0)} for _ in names]
+        return [spare.pop(0) for _ in names]
 
 
 def _renewed_sessions(experiment: Experiment) -> list[int]:

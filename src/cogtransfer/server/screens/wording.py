@@ -38,21 +38,22 @@ def with_default_texts(given: Experiment, folder: Path, topics: Sequence[str]) -
     renamed = {
         new: given.words[old] for old, new in family["former_words"].items() if old in given.words
     }
-    words = shared["words"] | family["words"] | _dependent_words(given, shared)
+    common = {name: shared["common_words"][name] for name in family["common_words"]}
+    words = shared["words"] | common | family["words"] | _dependent_words(given, shared)
     words |= renamed | given.words
     return type(given)(**fields | given.model_dump(exclude_none=True) | {"words": words})
 
 
 def _read_wording(folder: Path) -> dict[str, Any]:
     tables = tomllib.loads((folder / "wording.toml").read_text(encoding="utf-8"))
-    return {"words": {}, "former_words": {}} | tables
+    return {"words": {}, "common_words": [], "former_words": {}} | tables
 
 
 def _known_words(shared: Mapping[str, Any]) -> list[str]:
     """Those of every family, since a lab may keep one translation for all its designs."""
     folders = [family.screens.folder() for family in all_families() if family.screens]
     files = [shared, *map(_read_wording, folders)]
-    current = [name for file in files for name in file["words"]]
+    current = [name for file in files for name in (*file["words"], *file["common_words"])]
     former = [name for file in files for name in file["former_words"]]
     return list(dict.fromkeys([*current, *former, *shared["stored_words"], *_PIECES]))
 

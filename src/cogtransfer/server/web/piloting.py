@@ -61,19 +61,21 @@ class Player:
 
     def _practise(self, trial: Screen) -> Turn:
         """A model learns nothing from practice, and acts at random."""
-        stepper, actions = Stepper(self._rule, self._screens.restore([trial])), []
+        stepper, answers = Stepper(self._rule, self._screens.restore([trial])), []
         while not stepper.place.trial:
-            actions.append(int(self._random.choice(np.flatnonzero(stepper.allowed))))
-            reward = stepper.act(actions[-1])
-        return Turn(actions, reward)
+            action = int(self._random.choice(np.flatnonzero(stepper.allowed)))
+            answers.append(stepper.by_position.index(action))
+            reward = stepper.act(action)
+        return Turn(answers, reward)
 
     def _next_trial(self) -> Turn:
-        trial, actions = self._played.place.trial, []
+        trial, answers = self._played.place.trial, []
         while self._played.place.trial == trial:
+            by_position = self._played.by_position
             action, reward = self._played.follow()
-            actions.append(action)
+            answers.append(by_position.index(action))
             self.points += reward
-        return Turn(actions, reward)
+        return Turn(answers, reward)
 
 
 def _first_answer(question: Fields) -> object:

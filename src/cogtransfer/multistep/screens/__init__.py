@@ -1,0 +1,1 @@
+"""The multi-step tasks in a browser."""
