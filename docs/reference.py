@@ -55,7 +55,8 @@ METHODS = {
     "Study": ["choose_sample"],
     "Screens": [
         *("keys", "stimuli", "trial", "restore", "after_trial", "practice", "topics"),
-        *("placeholders", "underway", "feedback", "extra_columns"),
+        *("placeholders", "underway", "feedback", "extra_columns", "named_stimuli", "is_shuffled"),
+        *("carry_over", "spare_looks", "screen"),
     ],
     "Table": ["require", "refuse", "labels", "integers", "numbers"],
 }

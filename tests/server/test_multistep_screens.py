@@ -59,6 +59,15 @@ def test_a_pilot_gives_the_table_of_simulate(name, model, sqlite):
     assert (served["choice"] != served["position"]).any()
 
 
+@pytest.mark.slow
+def test_a_pilot_is_paid_on_the_way_and_for_hidden_outcomes(sqlite):
+    stages = [{"trials": 6, "prices": [[0.1, 0.2]]}, {"trials": 3, "outcomes_shown": "none"}]
+    design = valley(stages, {"practice_trials": 2})
+    runs = cogtransfer.pilot(design, "hybrid", participants=1, database=sqlite)["runs"]
+    table = cogtransfer.export(database=sqlite, kind="pilot").table
+    assert runs["points"].item() == pytest.approx(table["reward"].sum()) and len(table) == 18
+
+
 def test_the_page_is_told_each_step_only_once_it_is_taken(host, sqlite):
     visitor = Visitor(host(valley(positions="each trial")), "a").go_to("trial")
     first = visitor.screen
@@ -218,12 +227,12 @@ def test_it_is_played_by_key_and_touch_through_a_reload_and_a_miss(host, browser
 
         assert page.locator(".price").all_inner_texts() == ["+2", "−1"]
         assert (page.locator(".market canvas").count(), tab.off_screen()) == (2, [])
-        box = place.bounding_box()
+        box = page.locator(".choice-row").bounding_box()
         tab.press("KeyA", "KeyS")  # the second comes before the next state is shown
         wait(30_000, "waiting")
         expect(place).to_have_text("LEFT")
         assert page.locator(".amount").all_inner_texts() == ["101", "202"]
-        assert (place.bounding_box(), tab.off_screen()) == (box, [])
+        assert (page.locator(".choice-row").bounding_box(), tab.off_screen()) == (box, [])
         tab.press()
         tab.point(".choice", 2, "touch")
         wait(30_000, "waiting")

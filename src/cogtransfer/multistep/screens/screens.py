@@ -81,7 +81,8 @@ class MultistepScreens(Screens):
     def carry_over(self, episode: Episode, kept: Fields) -> Episode:
         """A person's order of actions lasts as long as their looks do."""
         if self.design.positions == "each person":
-            episode.positions[:] = kept.setdefault("positions", episode.positions[0].tolist())
+            kept.setdefault("positions", episode.positions[0].tolist())
+            episode.positions[:] = kept["positions"]
         return episode
 
     def trial(self, episode: Episode, index: int, looks: Looks) -> tuple[Fields, Fields]:
@@ -123,7 +124,7 @@ class MultistepScreens(Screens):
             holds=holds,
         )
         looks = self.spare_looks({"state": 3, "action": 2 * size, "feature": n_features})
-        actions = looks["action"][:size], looks["action"][size:], []
+        actions = [looks["action"][:size], looks["action"][size:], []]
         states = list(zip(looks["state"], actions, strict=True))
         trials = (_fields(episode, index, states, looks["feature"]) for index in range(count))
         return [self.screen(shown, hidden) for shown, hidden in trials]
