@@ -148,9 +148,10 @@ EQUATIONS = """\
 # Equations of the built-in models
 
 These are the exact rules of the [bandit models](bandit-models.md), the
-[grid-world agents](grid-agents.md), the multi-step models and the [terms](terms.md).
-A report's [Methods](writing-up.md) quote the ones that it used, with that run's priors and fixed
-values. This page is made from the text beside each model's code, by `docs/reference.py`."""
+[grid-world agents](grid-agents.md), the [multi-step models](multi-step.md#models) and the
+[terms](terms.md). A report's [Methods](writing-up.md) quote the ones that it used, with that run's
+priors and fixed values. This page is made from the text beside each model's code, by
+`docs/reference.py`."""
 
 
 def rules(text, name, first_with):

@@ -60,7 +60,7 @@ def test_list_names_everything(cli):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", ["bandit", "gridworld"])
+@pytest.mark.parametrize("family", ["bandit", "gridworld", "multistep"])
 def test_starters_run_as_they_are(cli, tmp_path, family):
     for kind in ("design", "model"):
         assert cli("new", kind, "mine", "--family", family)[0] == 0

@@ -42,10 +42,8 @@ def describe(
         cells, values = Cells(measures, columns, curves_by=list(columns)), measures.of_people()
         tables = description.describe_people(measures, cells, values, columns)
         splits = {name: levels.filter(measures.answered) for name, levels in columns.items()}
-        family_findings, family_tables = measures.data.family.analysis.describe(
-            measures.data, splits
-        )
-        job.warnings += warnings
+        special = measures.data.family.analysis.describe(measures.data, splits)
+        job.warnings += warnings + special.warnings
         if "rt_ms" in values and in_seconds(measures.data.table.text("rt_ms")):
             job.warnings.append("rt_ms seems to be in seconds. If so, multiply it by 1000.")
         job.remarks += description.left_out(values)
@@ -60,6 +58,6 @@ def describe(
         if job.wants_report:
             from cogtransfer.report.behaviour import description_report
 
-            job.draw = partial(description_report, measures, cells.columns, tables)
-        findings = [*family_findings, *description.findings(tables, cells.columns)]
-        return job.finish(arguments | {"seed": None}, findings, tables | family_tables)
+            job.draw = partial(description_report, measures, cells.columns, tables, special.draw)
+        findings = [*special.findings, *description.findings(tables, cells.columns)]
+        return job.finish(arguments | {"seed": None}, findings, tables | special.tables)

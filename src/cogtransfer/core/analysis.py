@@ -127,8 +127,9 @@ class AnalysisHooks(NamedTuple):
         playable: For `simulate` of a table.
         pairs: For `fit --holdout stage`. If options come in fixed pairs, `pairs(data)` has for each
             choice its "pair", the action that takes its "first" option, and whether it "is_taken".
-        describe: `describe(data, columns)` gives findings and tables that `describe` puts first.
-            `columns` has, by name, those that split the trials, with a cell for each answered one.
+        describe: `describe(data, columns)` gives an `Analysis` that `describe` puts first, whose
+            `draw` returns sections. `columns` has, by name, those that split the trials, with a
+            cell for each answered one.
         show_design: For the report of `search`. `show_design(design)` is a figure or a table.
     """
 
@@ -141,4 +142,4 @@ class AnalysisHooks(NamedTuple):
     playable: Playable | None = None
     pairs: Callable[[Dataset[Any]], pl.DataFrame | None] = lambda data: None
     show_design: Callable[[Any], Any] | None = None
-    describe: Callable[..., tuple[list[str], dict[str, pl.DataFrame]]] = lambda *given: ([], {})
+    describe: Callable[..., Analysis] = lambda data, columns: Analysis([], {}, [], list)

@@ -1,6 +1,6 @@
 """The report of `describe`, and the checks and learning curves in that of `fit`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -26,7 +26,7 @@ from cogtransfer.inference.behaviour.checks import (
     ranked_misses,
 )
 from cogtransfer.inference.behaviour.description import estimate_cells, split_by
-from cogtransfer.inference.behaviour.measures import REMEDIES, Measures, name_of
+from cogtransfer.inference.behaviour.measures import NAMES, REMEDIES, Measures, name_of
 from cogtransfer.inference.fitting import Fit
 from cogtransfer.inference.wording import origin
 from cogtransfer.report.figures import listing
@@ -44,12 +44,17 @@ Item = str | Picture | Listing
 
 
 def description_report(
-    measures: Measures, columns: Sequence[str], tables: Mapping[str, pl.DataFrame]
+    measures: Measures,
+    columns: Sequence[str],
+    tables: Mapping[str, pl.DataFrame],
+    draw_family: Callable[[], Sequence[Section]],
 ) -> Report:
     means, bars = tables["measures"], "Means over participants, with 95% intervals."
     items: list[Item] = []
+    family_sections = draw_family()
+    drawn = means.filter(pl.col("measure").is_in(list(NAMES))) if family_sections else means
     for names in [*combinations(columns, 1), *combinations(columns, 2)] or [()]:
-        rows = split_by(means, columns, names)
+        rows = split_by(drawn, columns, names)
         names = tuple(sorted(names, key=lambda name: -rows[name].n_unique()))
         source = pl.col(names[1]) if len(names) > 1 else pl.lit(PEOPLE)
         row = pl.col(names[0]) if names else pl.lit("all trials")
@@ -62,7 +67,7 @@ def description_report(
         caption = "Differences and interactions (differences.csv)"
         items.append(listing(caption, tables["differences"], folded=True))
     curves = list(_described_curves(measures, columns, tables["curves"]))
-    sections = [Section("Measures", items), Section("Learning curves", curves)]
+    sections = [*family_sections, Section("Measures", items), Section("Learning curves", curves)]
     return Report("What did people do?", origin(measures.data), sections)
 
 

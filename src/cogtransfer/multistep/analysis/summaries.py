@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from cogtransfer.multistep.analysis import curves
 from cogtransfer.multistep.analysis.measures import AS_LEARNED, ENDS_IN, METHOD, STAYING
 from cogtransfer.multistep.task import Episode
 from cogtransfer.plugin import (
+    Analysis,
     Dataset,
     Detail,
     FamilyAnalysis,
@@ -20,7 +23,7 @@ from cogtransfer.plugin import (
     sum_of_means,
 )
 
-Tables = dict[str, pl.DataFrame]
+MOST_DRAWN = 60  # rows of a figure. The table beneath it has the rest
 TITLES = {
     "staying": ("Staying by reward and transition", "Share of first choices that are repeated"),
     "first_choices": ("First choices", "Share that take what paid best in the first stage"),
@@ -34,7 +37,7 @@ CELLS = (
 
 def describe(
     data: Dataset[Episode], columns: Mapping[str, pl.Series], kept: Sequence[str] | None = None
-) -> tuple[list[str], Tables]:
+) -> Analysis:
     """Findings and tables, for each combination of the `columns`. Only those `kept` count."""
     groups = {name: cells for name, cells in columns.items() if name != "stage"}
     trials = pl.DataFrame(dict(curves.trials(data).people.more)).fill_nan(None)
@@ -46,21 +49,31 @@ def describe(
     if kept is not None:
         trials = trials.filter(pl.col("participant").is_in(kept))
     parts = trials.drop_nulls(list(groups)).sort(*groups).partition_by(*groups) if groups else []
-    findings, tables = defaultdict(list), defaultdict(list)
+    splits = list(groups) if parts else []
+    findings, pieces = defaultdict(list), defaultdict(list)
     for part in parts or [trials]:
-        labels = {name: str(part[name][0]) for name in groups if parts}
-        where = ", ".join(f"{name} {label}" for name, label in labels.items())
+        labels = part.head(1).select(splits).cast(pl.String)
+        where = ", ".join(f"{label.name} {label[0]}" for label in labels)
         for name, table, finding in _summaries(part, data.stages):
             findings[name].append(f"In {where}: {finding}" if where else finding)
-            tables[name].append(table.with_columns(**{key: pl.lit(labels[key]) for key in labels}))
-    names = [name for name in TITLES if name in tables]
-    lines = [
-        line if name == names[0] else Detail(line) for name in names for line in findings[name]
-    ]
-    first = list(groups) if parts else []
-    return lines, {
-        name: pl.concat(tables[name]).select(*first, pl.exclude(first)) for name in names
-    }
+            pieces[name].append(labels.join(table, how="cross") if where else table)
+    tables = {name: pl.concat(pieces[name]) for name in TITLES if name in pieces}
+    main, *minor = [findings[name] for name in tables] or [[]]
+    lines = [*main, *map(Detail, chain(*minor))]
+    return Analysis(lines, tables, [], partial(_sections, tables, splits))
+
+
+def _sections(tables: Mapping[str, pl.DataFrame], splits: Sequence[str]) -> list[Any]:
+    from cogtransfer.plugin.report import Picture, Section, forest_figure, listing
+
+    row = pl.concat_str(*splits, pl.col("measure").str.replace_all("_", " "), separator=": ")
+    sections, caption = [], "Means over participants, with 95% intervals"
+    for name, table in tables.items():
+        title, label = TITLES[name]
+        figure = forest_figure(table.with_columns(row=row).head(MOST_DRAWN), "row", label)
+        items = Picture(name, f"{caption}.", figure), listing(f"{caption} ({name}.csv)", table)
+        sections.append(Section(title, items))
+    return sections
 
 
 def _by_trial(data: Dataset[Episode], by_person: Sequence[str]) -> pl.Series:
@@ -74,10 +87,13 @@ def _summaries(
     people = trials.group_by("participant", maintain_order=True)
     if all(trials[name].count() for name in STAYING):
         yield "staying", *_staying(people.agg(pl.mean(*STAYING)))
-    if AS_LEARNED in trials and trials.filter(stage=stages[-1])[AS_LEARNED].count():
-        shares = {name: pl.col(AS_LEARNED).filter(stage=name).mean() for name in stages}
-        by_stage = people.agg(**{f"in stage {name}": shares[name] for name in stages})
-        yield "first_choices", *_first_choices(by_stage.drop("participant"))
+    if AS_LEARNED in trials:
+        shares = {
+            f"in stage {name}": pl.col(AS_LEARNED).filter(stage=name).mean() for name in stages
+        }
+        by_stage = people.agg(**shares).select(*shares, change=pl.nth(-1) - pl.nth(1))
+        if by_stage["change"].count():
+            yield "first_choices", *_first_choices(by_stage)
     ends = [name for name in trials.columns if name.startswith(ENDS_IN)]
     if ends and trials[ends[0]].count():
         yield "end_states", *_end_states(people.agg(pl.mean(*ends))[ends], trials[ends].sum())
@@ -111,8 +127,7 @@ def _staying(people: pl.DataFrame) -> tuple[pl.DataFrame, str]:
 
 
 def _first_choices(people: pl.DataFrame) -> tuple[pl.DataFrame, str]:
-    first, *_, last = people.columns
-    table = _estimates(people.with_columns(change=pl.nth(-1) - pl.nth(0)))
+    (first, *_, last, _), table = people.columns, _estimates(people)
     rows = {row["measure"]: row for row in table.to_dicts()}
     return table, (
         f"The first choice that paid best {first} is made in {rows[first]['mean']:.3f} of trials "
@@ -133,26 +148,10 @@ def analyze(study: Study) -> FamilyAnalysis:
     found, data = analyze_contrasts(study), study.data
     conditions = _by_trial(data, [person.condition for person in data.people])
     columns = {"condition": conditions} if len(study.design.condition_names) > 1 else {}
-    findings, tables = describe(data, columns, found.sample.kept["participant"].to_list())
-
-    def draw() -> list[Any]:
-        from cogtransfer.plugin.report import Picture, Section, forest_figure, listing
-
-        sections = found.draw()
-        for name, table in tables.items():
-            title, label = TITLES[name]
-            row = pl.concat_str(
-                *columns, pl.col("measure").str.replace_all("_", " "), separator=": "
-            )
-            figure = forest_figure(table.with_columns(row=row), "row", label)
-            caption = "Means over participants, with 95% intervals"
-            items = Picture(name, f"{caption}.", figure), listing(f"{caption} ({name}.csv)", table)
-            sections.append(Section(title, items))
-        return sections
-
+    added = describe(data, columns, found.sample.kept["participant"].to_list())
     return found._replace(
-        findings=[*found.findings, *findings],
-        tables=found.tables | tables,
-        draw=draw,
+        findings=[*found.findings, *added.findings],
+        tables=found.tables | added.tables,
+        draw=lambda: [*found.draw(), *added.draw()],
         methods={**found.methods, "Measures": f"{CELLS} {METHOD}"},
     )

@@ -19,6 +19,7 @@ from cogtransfer.plugin import (
 
 STATE, CHOICE, NEXT = pl.col("state"), pl.col("choice"), pl.col("next_state")
 STARTS = pl.col("starts_trial")
+ALWAYS = 0.95  # of an action's choices, so that one mistyped label changes nothing
 
 
 class Steps(NamedTuple):
@@ -102,22 +103,26 @@ def _check_walks(table: Table, rows: pl.DataFrame) -> None:
 def _split_ends(table: Table, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """Models learn what states pay. So if all of a state's actions end alike, each gets its own."""
     is_end = ~NEXT.is_in(rows["state"].drop_nulls().unique().to_list())
-    merges = (NEXT.drop_nulls().n_unique() == 1) & (CHOICE.drop_nulls().n_unique() > 1)
-    merges = merges.over("condition", "state") & CHOICE.is_not_null()
+    place, action = ("condition", "state"), ("condition", "state", "choice")
+    is_usual = pl.len().over(*action, "next_state") >= ALWAYS * pl.len().over(action)
+    rows = rows.with_columns(usual_choice=pl.when(is_usual).then(CHOICE))
+    alike = pl.col("usual_choice").drop_nulls().n_unique().over(*place, "next_state")
+    merges = (alike > 1) & (alike == CHOICE.drop_nulls().n_unique().over(place))
     table.refuse(
         rows.select(merges & ~is_end & (table.numbers("reward").fill_null(0) != 0)).to_series(),
         "every action of this state leads to one next state, but models learn what arriving at a "
         "state pays. Give each action a next_state of its own.",
         "next_state",
     )
-    if (split := rows.filter(merges & is_end)).is_empty():
+    rows = rows.with_columns(is_split=merges & is_end)
+    if (split := rows.filter("is_split")).is_empty():
         return rows, []
     state, choice, end = split["state", "choice", "next_state"].row(0)
     note = Detail(
         f"Every action in {state} leads to {end}, so each was given an end state of its own, such "
         f"as {state}-{choice}."
     )
-    renamed = pl.when(merges & is_end).then(pl.format("{}-{}", STATE, CHOICE)).otherwise(NEXT)
+    renamed = pl.when("is_split").then(pl.format("{}-{}", STATE, CHOICE)).otherwise(NEXT)
     return rows.with_columns(next_state=renamed), [note]
 
 

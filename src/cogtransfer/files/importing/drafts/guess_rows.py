@@ -25,6 +25,8 @@ def mark_trials(draft: Draft, rows: pl.DataFrame) -> pl.DataFrame:
     choice, reward = likeliest("choice", rows), likeliest("reward", rows)
     if not (title := reward or choice):
         return rows.with_columns(pl.lit(True).alias(TRIAL))
+    if arrival := _arrival(rows):  # a step on the way may have no reward
+        return rows.with_columns((is_filled(rows[title]) | is_filled(rows[arrival])).alias(TRIAL))
     has_outcome, chose = is_filled(rows[title]), is_filled(rows[choice or title])
     if not (has_outcome & chose).any() and (has_outcome.shift(-1) & chose).any():
         draft.sections["fill"][title] = '"next"  # it follows its choice'
@@ -84,7 +86,8 @@ def keep_trials(draft: Draft, rows: pl.DataFrame) -> pl.DataFrame:
     needed = [title for title in numbers if not trials[title].has_nulls()]
     # If missed trials have an outcome too, a row with none is no trial.
     choices = trials.select(candidates("choice", trials))
-    if choices.width and any(map(means_missed, comparable(choices[:, 0]).unique())):
+    has_misses = choices.width and any(map(means_missed, comparable(choices[:, 0]).unique()))
+    if has_misses and not _arrival(rows):
         needed += candidates("reward", trials)[:1]
     for title in needed:
         filters.append((rows.filter(is_filled(rows[title])), "drop", title, '""  # not trials'))
@@ -94,6 +97,11 @@ def keep_trials(draft: Draft, rows: pl.DataFrame) -> pl.DataFrame:
     if section:
         draft.sections[section][title] = line
     return kept
+
+
+def _arrival(rows: pl.DataFrame) -> str | None:
+    """The field with each step's next state, if trials have several steps."""
+    return next((title for title in rows.columns if plain_name(title) == "next_state"), None)
 
 
 def _is_id(title: str, rows: pl.DataFrame) -> bool:

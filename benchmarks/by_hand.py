@@ -1,6 +1,6 @@
-"""Fit `range` to Bavard et al.'s 800 people, beside a hand-written Numba likelihood.
+"""Fit a model by maximum likelihood, beside a hand-written Numba likelihood with SciPy.
 
-Usage: range_adaptation.py BAVARD_CSV
+Usage: by_hand.py range BAVARD_CSV, or by_hand.py hybrid KOOL_CSV
 """
 
 import sys
@@ -14,12 +14,11 @@ import timing
 ROUNDS = 5  # after one that fills the caches
 
 with tempfile.TemporaryDirectory() as name:
-    folder, here, data, rounds = Path(name), Path(__file__).parent, sys.argv[1], []
+    folder, here, (model, data), rounds = Path(name), Path(__file__).parent, sys.argv[1:], []
     for _ in range(1 + ROUNDS):
-        baseline = timing.python(here / "range_by_hand.py", data, folder / "baseline.csv")
-        ours = timing.command(
-            "fit", data, "--model=range", "--method=ml", "--no-report", "--jobs=1", "--out", folder
-        )
+        baseline = timing.python(here / f"{model}_by_hand.py", data, folder / "baseline.csv")
+        flags = f"--model={model}", "--method=ml", "--no-report", "--jobs=1"
+        ours = timing.command("fit", data, *flags, "--out", folder)
         rounds.append((baseline.cpu, ours.cpu))
     both = pl.read_csv(folder / "fits.csv").join(
         pl.read_csv(folder / "baseline.csv"), "participant"
