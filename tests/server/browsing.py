@@ -109,7 +109,7 @@ class Tab:
         kind = self.kind
         if kind == "consent":
             self.click("I agree")
-        elif kind == "choice":
+        elif kind in ("choice", "trial"):
             self.press("KeyS")
         elif kind == "walk":
             screen = self.view["screen"]

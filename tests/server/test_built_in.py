@@ -33,11 +33,17 @@ ROOM = """() => [
     document.querySelector(".board > rect").getAttribute("fill"),
     document.querySelector(".marker").style.transform,
 ]"""
+STEP = """() => ({
+    state: document.querySelector(".place g > path").getAttribute("fill"),
+    actions: [...document.querySelectorAll(".choice g")].map((g) => g.firstChild.getAttribute("d")),
+    prices: [...document.querySelectorAll(".price")].map((price) => price.innerText),
+})"""
 DRAWN = """async ([aspect, name]) => {
     const { figure } = await import(new URL("static/shapes.js", location));
     const drawn = figure({ [aspect]: name });
     return drawn.querySelector(aspect === "shape" ? "path" : "pattern path")?.getAttribute("d");
 }"""
+SHOWN = {"choice": FACES, "walk": ROOM, "trial": STEP}
 
 
 def shortened(name, **experiment):
@@ -55,24 +61,27 @@ def shortened(name, **experiment):
         stage | {"trials": count} | ({"criterion": count} if "criterion" in stage else {})
         for stage in fields["stages"]
     ]
+    if fields["family"] == "multistep":
+        own["experiment"] |= {"step_ms": 0}
+        return changed(name, **own, stages=stages)
     return changed(name, **own, blocks=1, stages=stages)
 
 
 def play(tab, inputs):
-    """What each scored trial showed, and how it was answered."""
+    """What each scored trial, or each step of a multi-step one, showed, and how it was answered."""
     trials, ways = [], cycle(product(WINDOWS, inputs))
     while (kind := tab.kind) != "end":
-        if kind not in ("choice", "walk") or (screen := tab.view["screen"]).get("practice"):
+        if kind not in SHOWN or (screen := tab.view["screen"]).get("practice"):
             tab.respond()
             continue
         window, how = next(ways)
         tab.resize(**window)
         assert tab.off_screen() == []
-        if kind == "choice":
-            keys, targets = [len(trials) % len(screen["keys"])], ".option"
-        else:
+        if kind == "walk":
             keys, targets = route(screen), ".caps kbd"
-        shown = tab.evaluate(FACES if kind == "choice" else ROOM)
+        else:
+            keys, targets = [len(trials) % len(screen["keys"])], ".option, .choice"
+        shown = tab.evaluate(SHOWN[kind])
         for key in keys:
             if how == "key":
                 tab.press(screen["keys"][key])
@@ -124,13 +133,27 @@ def check_walks(tab, design, trials, table):
         assert (goal, amount(points)) == (last["shown_goal"], last["reward"])
 
 
+def check_steps(tab, design, steps, table):
+    for step, row in zip(steps, table.rows(named=True), strict=True):
+        shown, (position,) = step["shown"], step["keys"]
+        assert row["position"] == position + 1
+        assert (row["input"], row["window_width"], row["window_height"]) == step["way"]
+        assert row["shown_state"].endswith(shown["state"])
+        assert shown["actions"][position] == tab.evaluate(DRAWN, ["shape", row["shown_action"]])
+        assert [*map(amount, shown["prices"])] == [row[f"weight_{f}"] for f in design.features]
+        if row["next_state"] not in design.actions:
+            due = [*(row[f"feature_{name}"] for name in design.features), row["reward"]]
+            is_hidden = row.get("outcomes_shown") == "none"
+            assert [*map(amount, step["told"])] == [None if is_hidden else n for n in due]
+
+
 def play_and_check(tab, inputs=("key", "touch")):
     study = tab.client.study
     tab.headers = Visitor(tab.client, "a").headers
     trials = play(tab, inputs)
     table = cogtransfer.export(database=study.database.file).table
-    check = check_choices if study.design.family == "bandit" else check_walks
-    check(tab, study.design, trials, table)
+    checks = {"bandit": check_choices, "gridworld": check_walks, "multistep": check_steps}
+    checks[study.design.family](tab, study.design, trials, table)
     return trials
 
 
