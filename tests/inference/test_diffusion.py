@@ -81,7 +81,7 @@ def test_with_three_options_a_deadline_and_choices_that_have_no_time():
 
 def test_a_very_short_time_keeps_its_logarithm():
     settings = {"threshold": 2, "non_decision_time": 0.3, "lapse": 0, "inverse_temperature": 0}
-    table = three_arms(rt_ms=[300.1, 500, 600, 700]).with_columns(n_options=3, choice=1, intended=1)
+    table = three_arms(rt_ms=[300.1, 500, 600, 700]).with_columns(n_options=2, choice=1, intended=1)
     time = 1e-4
     expected = -1 / (2 * time) - math.log(2 * math.pi * time**3) / 2  # one bound, 1 away
     found = replay(table, **settings).table["log_likelihood"][0]
@@ -191,7 +191,7 @@ def test_times_that_cannot_be_used_are_named(people):
         for command in fit, replay:
             with pytest.raises(InputError, match=cause):
                 command(table)
-    with pytest.raises(InputError, match="predicts rt_ms|gives away"):
+    with pytest.raises(InputError, match="predicts rt_ms"):
         fit(people, effect="learning_rate ~ rt_ms")
     result = replay(three_arms(rt_ms=[500, 0, -1, 800]))
     assert "rt_ms is 0 or less" in result.warnings[0]

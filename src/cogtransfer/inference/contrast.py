@@ -13,7 +13,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.parameters import Parameter
 from cogtransfer.inference.estimates import Estimates
-from cogtransfer.inference.fitting import no_effect
+from cogtransfer.inference.fit_warnings import no_effect
 from cogtransfer.inference.wording import verdict
 
 

@@ -12,15 +12,8 @@ import polars as pl
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset, Person
 from cogtransfer.core.model import Model
-from cogtransfer.inference.fitting import (
-    Case,
-    Fit,
-    Fitter,
-    FitWarning,
-    Interval,
-    no_effect,
-    whole_case,
-)
+from cogtransfer.inference.fit_warnings import FitWarning, no_effect
+from cogtransfer.inference.fitting import Case, Fit, Fitter, Interval, whole_case
 from cogtransfer.inference.hierarchy import Hierarchy, fit_hierarchy
 from cogtransfer.inference.optimise.space import Space, values_at
 

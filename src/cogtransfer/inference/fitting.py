@@ -3,10 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from scipy import special
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.checks.check_model import BeliefCacheError, check_belief_cache
@@ -15,11 +14,18 @@ from cogtransfer.core.engine.record import NO_VALUES, Record, scoring, tracing
 from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
-from cogtransfer.core.parameters import Parameter
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.timed_models import on_choices
+from cogtransfer.inference.fit_warnings import (
+    CAPPED,
+    FitWarning,
+    at_chance,
+    bounds_reached,
+    no_effect,
+    search_doubts,
+)
 from cogtransfer.inference.laplace import laplace
 from cogtransfer.inference.optimise.fast_responses import search_past_fast_responses
 from cogtransfer.inference.optimise.inactive_parameters import inactive_axes, search_active
@@ -28,7 +34,6 @@ from cogtransfer.inference.optimise.profile import profile, profiled_axis
 from cogtransfer.inference.optimise.search import MOST_STARTS, Optimum, costs_at
 from cogtransfer.inference.optimise.space import (
     GENERIC,
-    SAME_COST,
     Space,
     make_space,
     screening_points,
@@ -42,9 +47,6 @@ from cogtransfer.inference.optimise.standard_rewards import (
 
 CHOICES_A_CHUNK = 4000  # enough work to be worth sending to another core
 POINTS_COMPARED = 8  # a dependence on a parameter or on the coding shows at almost any
-# In log units. Where two optima are this close, there is often a third that the search missed.
-DISTINCT, NEARLY_AS_GOOD = 0.05, 3.0
-AT_BOUND = 1e-3  # in search coordinates
 
 
 class Case(NamedTuple):
@@ -65,40 +67,6 @@ class Case(NamedTuple):
         return Problem(
             space, compile_model(model).variant, self.episode, record, space.defaults.copy()
         )
-
-
-class FitWarning(NamedTuple):
-    kind: Literal[
-        "failed",
-        "invalid",
-        "capped",
-        "bound",
-        "inactive",
-        "chance",
-        "unrepeated",
-        "rival",
-        "imprecise",
-        "unmixed",
-    ]
-    text: str  # as fits.csv has it
-
-    @property
-    def is_serious(self) -> bool:
-        """Whether the likelihood itself could not be worked out in full."""
-        return self.kind in ("failed", "invalid", "capped")
-
-    @property
-    def summary(self) -> str:
-        """The words under which it is counted over people."""
-        return "an estimate at a bound" if self.kind == "bound" else self.text
-
-
-INVALID = FitWarning("invalid", "invalid probabilities at some parameter values")
-CAPPED = FitWarning("capped", "reached the cap on partitions")
-
-
-def no_effect(parameter: Parameter) -> FitWarning:
-    return FitWarning("inactive", f"{parameter.name} has no effect")
 
 
 class Session(NamedTuple):
@@ -234,16 +202,15 @@ def _fit(model: Model, request: Request) -> Fit:
         ]
     values, record = values_at(space, point), case.scoring()
     log_likelihood = run(model, values, case.episode, record)
-    warnings = _bounds_reached(model, space, point)
+    warnings = bounds_reached(model, space, point)
     warnings += [no_effect(model.free[axis]) for axis in inactive]
-    if len(point) and _at_chance(model, case, values, inactive):
-        warnings.append(FitWarning("chance", "no better than chance"))
-    if most_starts > 1 and (gaps <= SAME_COST).sum() == 1:
-        warnings.append(FitWarning("unrepeated", "the best fit did not repeat"))
-    if ((gaps > DISTINCT) & (gaps < NEARLY_AS_GOOD)).any():
-        warnings.append(FitWarning("rival", "another optimum nearly as good"))
-    if not np.isfinite(costs).all():
-        warnings.append(INVALID)
+    if n_parameters := len(on_choices(model).free):
+        n_open = find_family(model.family).open_actions(case.episode)[case.scored]
+        of_choices = log_likelihood
+        if model.has_times:
+            of_choices = run(model, values, case.episode, scoring(case.scored))
+        warnings += at_chance(n_open, of_choices, n_parameters - len(inactive))
+    warnings += search_doubts(gaps, costs, was_repeated=most_starts > 1)
     if record.capped[0]:
         warnings.append(CAPPED)
     fit = Fit(values, point, log_likelihood, n_choices, len(gaps), tuple(warnings))
@@ -281,22 +248,6 @@ def _standard_problem(model: Model, request: Request) -> Problem:
         costs_at(model, version, points[:POINTS_COMPARED]) for version in (problem, standard)
     )
     return standard if np.allclose(costs, same, rtol=SAME_LIKELIHOOD) else problem
-
-
-def _bounds_reached(model: Model, space: Space, point: Floats) -> list[FitWarning]:
-    near = np.abs(point[:, None] - space.box) < AT_BOUND
-    return [
-        FitWarning("bound", f"{model.free[axis].name} at its {('lower', 'upper')[side]} bound")
-        for axis, side in zip(*np.nonzero(near), strict=True)
-    ]
-
-
-def _at_chance(model: Model, case: Case, values: Floats, inactive: Sequence[int]) -> bool:
-    """Whether a likelihood-ratio test of the choices at 5% fails to reject uniform choice."""
-    counts = find_family(model.family).open_actions(case.episode)[case.scored]
-    statistic = 2 * (run(model, values, case.episode, scoring(case.scored)) + np.log(counts).sum())
-    n_parameters = len(on_choices(model).free) - len(inactive)
-    return bool(statistic < special.chdtri(max(n_parameters, 1), 0.05))
 
 
 def whole_case(family: str, episode: Episode, group: str = "", seconds: Floats = NO_VALUES) -> Case:

@@ -18,7 +18,8 @@ from cogtransfer.core.model import Model
 from cogtransfer.core.running.simulation import Cohort, play
 from cogtransfer.core.timed_models import compares_times, on_choices
 from cogtransfer.inference.estimates import Method, estimate
-from cogtransfer.inference.fitting import Case, Fitter, no_effect
+from cogtransfer.inference.fit_warnings import no_effect
+from cogtransfer.inference.fitting import Case, Fitter
 from cogtransfer.planning.effects import Z_95, allocate
 from cogtransfer.planning.own_people import OwnPeople
 from cogtransfer.planning.played_cases import played_cases

@@ -23,15 +23,8 @@ from cogtransfer.inference.bayes.sampler.group import Group
 from cogtransfer.inference.bayes.sampler.likelihoods import Choices
 from cogtransfer.inference.bayes.visits import name_people, visits_of_choices
 from cogtransfer.inference.estimates import Estimates, whole_cases, with_fits_table
-from cogtransfer.inference.fitting import (
-    CAPPED,
-    INVALID,
-    Case,
-    Fit,
-    FitWarning,
-    Interval,
-    Session,
-)
+from cogtransfer.inference.fit_warnings import CAPPED, INVALID, FitWarning
+from cogtransfer.inference.fitting import Case, Fit, Interval, Session
 from cogtransfer.inference.optimise.space import Space, make_space, values_at
 
 FEWEST_PEOPLE = 3  # with fewer, the prior alone would set how much people differ

@@ -10,7 +10,7 @@ from cogtransfer.core.inputs import is_off_limits
 
 # What `replay`, the server and many labs call columns that follow from the choice.
 CHOSEN_COLUMNS = (
-    r"chosen(_\w+)?|p_choice|prediction_error|shown_symbol"
+    r"chosen(_\w+)?|p_choice|log_likelihood|prediction_error|shown_symbol"
     r"|(is_?)?(acc|accuracy|accurate|correct|won|rewarded)"
 )
 SHOWN_COLUMNS = r"option\d+_\w+|cue_\w+|available|n_options|context"
