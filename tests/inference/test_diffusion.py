@@ -240,6 +240,20 @@ def test_recover_finds_the_threshold_and_the_non_decision_time():
     assert any("compared on the choices alone" in line for line in result.headlines)
 
 
+def test_slow_simulated_people_are_not_recovered_as_lapsing():
+    slow = {"threshold": 4, **LEARNER}
+    result = cogtransfer.recover("reversal", MODEL, participants=10, set=slow, report=False, jobs=1)
+    assert abs(result["parameter_recovery"].filter(parameter="lapse")["bias"][0]) < 0.05
+
+
+def test_a_long_pause_that_sets_the_window_is_named(people):
+    paused = people.with_columns(
+        rt_ms=pl.when(pl.int_range(pl.len()) == 7).then(3e5).otherwise("rt_ms")
+    )
+    assert "took 300 s" in replay(paused).warnings[0]
+    assert not replay(paused, deadline=5).warnings
+
+
 def test_power_plays_under_a_deadline_and_tests_a_threshold():
     options = {"pool": 40, "report": False, "jobs": 1}
     result = cogtransfer.power(with_deadline(1500), MODEL, **options)

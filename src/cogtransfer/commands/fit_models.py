@@ -46,7 +46,7 @@ def choose_models(
 
     configured = [*map(configure, [*models, *sums, *baselines])]
     require_parameters(configured, slopes, arguments["effect"], settings)
-    job.warnings += far_centres(data.table, configured) + time_warnings(data, configured)
+    job.warnings += [*far_centres(data.table, configured), *time_warnings(data, configured)]
     explored = _explore(job, data, models, configure, arguments) if arguments["explore"] else []
     if explored:
         models = [result.base for result in explored]

@@ -57,7 +57,7 @@ def replay(
             assignments, notes = read_assignments(table, dataset, given, set or {})
             job.warnings += notes
         used = list(dict.fromkeys(assignment.model for assignment in assignments))
-        job.warnings += far_centres(dataset.table, used) + time_warnings(dataset, used)
+        job.warnings += [*far_centres(dataset.table, used), *time_warnings(dataset, used)]
         replayed = Replayed(dataset, assignments)
         tables = job.stream(replayed.parts(job.runner, as_numbers=job.out is None))
         return Result(

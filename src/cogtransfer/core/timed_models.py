@@ -1,7 +1,7 @@
 """A model with diffusion on a given task: its deadline, and what it can be compared with."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +11,12 @@ from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.designs.design import Design
 from cogtransfer.core.model import Model
 from cogtransfer.core.slopes import JOIN
-from cogtransfer.core.terms.diffusion import DEADLINE, LAPSE_WINDOW, TIME_PARAMETERS
+from cogtransfer.core.terms.diffusion import DEADLINE, LAPSE_WINDOW, LATE_LAPSES, TIME_PARAMETERS
 
 # An unknown deadline is put where this share of the answers had come. One that is too early only
 # sets a few times aside, while a few that a slow computer wrote down late would put it too late.
 IN_TIME = 0.999
+LONG_PAUSE = 5  # times the 99th percentile
 ON_CHOICES = (
     "The models were compared on the choices alone, since they do not all score the same response "
     "times. For that, those with diffusion were also fitted without the times."
@@ -28,19 +29,24 @@ def with_time_limits(
     """The model with the task's `deadline` and `lapse_window`, unless the user has fixed them."""
     if not model.has_times:
         return model
-    deadline = deadline_of(model)
-    if design and design.experiment.deadline_ms and DEADLINE.name in _unset(model):
+    deadline, unset = deadline_of(model), _unset(model)
+    if DEADLINE.name in unset and design and design.experiment.deadline_ms:
         deadline = design.experiment.deadline_ms / 1000
-    limits = {DEADLINE.name: deadline, LAPSE_WINDOW.name: deadline}
-    if deadline == math.inf and data:
-        longest = float(np.nanmax(data.seconds))
-        limits = {DEADLINE.name: apparent_deadline(data), LAPSE_WINDOW.name: longest}
-    return model.fix(**{name: limits[name] for name in _unset(model) if limits[name] < math.inf})
+    elif DEADLINE.name in unset and data:
+        deadline = apparent_deadline(data)
+    limits = {DEADLINE.name: deadline}
+    if deadline < math.inf:
+        limits[LAPSE_WINDOW.name] = deadline
+    elif data:
+        limits[LAPSE_WINDOW.name] = float(np.nanmax(data.seconds))
+    elif LAPSE_WINDOW.name in unset:
+        limits[LATE_LAPSES.name] = 0  # slow simulated people would otherwise seem to lapse
+    return model.fix(**{name: limits[name] for name in unset if name in limits})
 
 
 def _unset(model: Model) -> list[str]:
     """By identity, since fixing a parameter makes a new one, even at its default."""
-    declared = DEADLINE, LAPSE_WINDOW
+    declared = DEADLINE, LAPSE_WINDOW, LATE_LAPSES
     return [limit.name for limit in declared if any(limit is held for held in model.parameters)]
 
 
@@ -69,17 +75,26 @@ def describe_limits(values: Mapping[str, float]) -> str:
     return f"{limit} and a lapse_window of {values[LAPSE_WINDOW.name]:g} s"
 
 
-def time_warnings(data: Dataset, models: Iterable[Model]) -> list[str]:
-    """About times of 0 or less. A table whose times cannot be used at all is refused."""
-    if not any(model.has_times for model in models):
-        return []
-    is_untimed = np.isnan(data.seconds) & data.answered
-    rows = np.flatnonzero(is_untimed & data.table.numbers("rt_ms").is_not_null().to_numpy())
-    warning = (
-        f"{data.table.place(np.sort(data.table.lines[rows]))}: rt_ms is 0 or less, which cannot be "
-        "a response time. Those choices count without their times."
-    )
-    return [warning] if len(rows) else []
+def time_warnings(data: Dataset, models: Iterable[Model]) -> Iterator[str]:
+    """About times of 0 or less, and very long ones. Times that cannot be used are refused."""
+    if not (timed := [model for model in models if model.has_times]):
+        return
+    table, seconds = data.table, data.seconds
+    is_given = table.numbers("rt_ms").is_not_null().to_numpy()
+    is_not_positive = np.isnan(seconds) & data.answered & is_given
+    if is_not_positive.any():
+        yield (
+            f"{table.place(np.sort(table.lines[is_not_positive]))}: rt_ms is 0 or less, which "
+            "cannot be a response time. Those choices count without their times."
+        )
+    longest, usual = np.nanmax(seconds), np.nanquantile(seconds, 0.99)
+    window = timed[0].defaults()[timed[0].names.index(LAPSE_WINDOW.name)]
+    if window == longest > LONG_PAUSE * usual:
+        yield (
+            f"{table.place(table.lines[seconds == longest])}: this response took {longest:,.0f} s, "
+            f"where 99% took under {usual:.1f}. As the longest it sets lapse_window, and so "
+            f"affects everyone's estimates. Compare them under --set deadline={math.ceil(usual)}."
+        )
 
 
 def compares_times(models: Sequence[Model]) -> bool:

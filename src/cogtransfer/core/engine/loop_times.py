@@ -30,7 +30,7 @@ def response_density(
     time = (seconds - parameters.non_decision_time) * rate
     factor, exponent = first_passage.density(time, log_odds(decided, action))
     factor *= (1 - lapse) * rate
-    if lapse > 0:
+    if lapse > 0 and (parameters.late_lapses or seconds <= parameters.lapse_window):
         of_lapse = lapse * chance[action] / parameters.lapse_window
         factor, exponent = factor * math.exp(exponent) + of_lapse, 0.0
     if parameters.deadline < math.inf:

@@ -15,9 +15,10 @@ NON_DECISION_TIME = Parameter(
 # It takes over a model's own lapse. Compiled code has it as `response_lapse`, and `lapse` is 0.
 LAPSE = Parameter("lapse", 0.05, (0, 1), LogitNormal(-3, 1), always_free=True)
 LAPSE_FIELD = "response_lapse"
-# Unless the user fixes these two, `core/timed_models.py` sets them from the table or design.
+# Unless the user fixes these three, `core/timed_models.py` sets them from the table or design.
 LAPSE_WINDOW = Parameter("lapse_window", 5.0, (0.001, 1e9), fixed=True)
 DEADLINE = Parameter("deadline", math.inf, (0.001, math.inf), fixed=True)
+LATE_LAPSES = Parameter("late_lapses", 1, (0, 1), fixed=True, whole=True)
 TIME_PARAMETERS = THRESHOLD.name, NON_DECISION_TIME.name  # choices say nothing of these
 
 
@@ -29,7 +30,7 @@ def mix_lapse(parameters: Any, offer: Offer, probabilities: Floats) -> None:
 
 DIFFUSION = Term(
     "diffusion",
-    [THRESHOLD, NON_DECISION_TIME, LAPSE, LAPSE_WINDOW, DEADLINE],
+    [THRESHOLD, NON_DECISION_TIME, LAPSE, LAPSE_WINDOW, DEADLINE, LATE_LAPSES],
     mix=mix_lapse,
     description="Response times too, from a diffusion whose drift is the model's log odds",
     equations="""
@@ -45,8 +46,10 @@ DIFFUSION = Term(
 
     Deadline: D is the probability that any response comes by the deadline, or 1 if that is inf. So
     times are conditional on an answer, and missed trials are not scored. A choice with no time, or
-    with one that is 0 or less or past the deadline, has the likelihood P. A time past lapse_window
-    has the same L as any other.
+    with one that is 0 or less or past the deadline, has the likelihood P.
+
+    With late_lapses = 1, a time past lapse_window has the same L as any other. Otherwise it cannot
+    be a lapse.
 
     More than two options: each is set against all the rest, as above. That extension is
     cogtransfer's own, and not a published model.
