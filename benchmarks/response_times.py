@@ -69,7 +69,9 @@ for path in sys.argv[1:]:
     pairs = [(rate(one), rate(other)) for one, other in zip(first, second, strict=True)]
     report("correlation between sessions", correlation, *pairs)
     report_widths([pl.concat(sessions) for sessions in zip(first, second, strict=True)])
-    print("  median rate:", [round(fits["learning_rate"].median(), 3) for fits in first + second])
+    for number, session in enumerate((first, second), 1):
+        without, with_times = (fits["learning_rate"].median() for fits in session)
+        print(f"  median rate in session {number}: {without:.3f} without, {with_times:.3f} with")
     for name in "threshold", "non_decision_time":
         between = correlation(first[1][name].log(), second[1][name].log())
         print(f"  {name} between sessions: {between:.2f}")
