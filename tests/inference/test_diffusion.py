@@ -1,6 +1,7 @@
 """Models with `+ diffusion`, through the commands."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ from scipy import integrate, special, stats
 
 import cogtransfer
 from cogtransfer import InputError
-from cogtransfer.bandit.models import frl
+from cogtransfer.bandit.models import delta, frl
 
 MODEL = "delta + diffusion"
 TRUE = {"threshold": 1.6, "non_decision_time": 0.35, "lapse": 0.04}
@@ -105,18 +106,43 @@ def test_lapses_are_uniform_in_time():
     assert stats.kstest(seconds, "uniform", (0, 2)).pvalue > 0.01
 
 
-@pytest.mark.parametrize("rows_of_misses", [True, False])
-def test_a_deadline_makes_misses_and_biases_no_fit(rows_of_misses):
+@pytest.mark.parametrize("misses", ["have rows", "leave gaps", "leave no trace"])
+def test_a_deadline_makes_misses_and_biases_no_fit(misses):
     table = simulate(12, with_deadline(1200), **TRUE, **LEARNER)
     missed = table["choice"].is_null()
     assert 0.15 < missed.mean() < 0.35 and table["rt_ms"].max() <= 1200
     assert table.filter(missed)["reward", "rt_ms"].count().row(0) == (0, 0)
-    result = fit(table if rows_of_misses else table.filter(~missed), set=LEARNER)
+    table = table.drop("deadline_ms")
+    if misses != "have rows":
+        table = table.filter(~missed)
+    if misses == "leave no trace":
+        table = table.with_columns(trial=pl.int_range(pl.len()).over("participant") + 1)
+    result = fit(table, set=LEARNER)
     assert result["fits"]["deadline"][0] == pytest.approx(1.2, abs=0.01)
     assert result["fits"]["threshold"].median() == pytest.approx(1.6, abs=0.12)
-    assert "the deadline was put where 99.9%" in result.methods
+    assert "Deadlines were estimated from the data" in result.methods
     ignoring = fit(table, set=LEARNER | {"deadline": math.inf})["fits"]
     assert ignoring["threshold"].median() < 1.4
+
+
+@pytest.mark.parametrize("is_stated", [True, False])
+def test_conditions_with_different_deadlines_get_the_same_threshold(is_stated):
+    parts = [
+        simulate(8, with_deadline(limit), **TRUE, **LEARNER).with_columns(
+            pl.col("participant") + f"-{limit}", condition=pl.lit(str(limit))
+        )
+        for limit in (1000, 3000)
+    ]
+    table = pl.concat(parts).drop([] if is_stated else ["deadline_ms"])
+    result = fit(table, set=LEARNER)
+    medians = result["fits"].group_by("condition").agg(pl.median("threshold"))["threshold"]
+    np.testing.assert_allclose(medians, TRUE["threshold"], atol=0.2)
+    assert ("were estimated" in result.methods) != is_stated
+    assert not result["checks"].filter(measure="rt_ms")["misses"].any()
+    own = cogtransfer.simulate(table, parameters=result, jobs=1).table
+    assert (own["rt_ms"] <= own["deadline_ms"]).all() and own["deadline_ms"].min() <= 1000
+    replayed = cogtransfer.replay(table, parameters=result, jobs=1).table["log_likelihood"]
+    assert replayed.sum() == pytest.approx(result["fits"]["log_likelihood"].sum())
 
 
 def test_the_rate_of_misses_is_the_chance_of_a_late_response():
@@ -137,6 +163,8 @@ def test_the_deadline_comes_from_the_design_or_from_set(people):
         return fit(people, **options)["fits"]["deadline", "lapse_window"].row(0)
 
     assert limits() == (math.inf, people["rt_ms"].max() / 1000)
+    with pytest.raises(InputError, match="deadline is in seconds"):
+        limits(set={"deadline": 2000})
     assert limits(design=with_deadline(3000)) == (3, 3)
     assert limits(set={"deadline": 2}) == (2, 2)
     assert limits(set={"deadline": 2, "lapse_window": 5}) == (2, 5)
@@ -201,15 +229,14 @@ def test_times_that_cannot_be_used_are_named(people):
 
 @pytest.mark.parametrize("holdout", [None, "stage"])
 def test_models_with_times_and_without_are_compared_on_the_choices(people, holdout):
-    """On the choices, these two are one model, so any real difference would be the times'."""
     result = fit(people, ["delta + lapse", MODEL], holdout=holdout)
     comparison = result["comparison"]
-    assert comparison["log_evidence"][0] == pytest.approx(comparison["log_evidence"][1], abs=0.02)
-    assert abs(comparison["difference"][1]) < 10
-    assert any("compared on the choices alone" in line for line in result.headlines)
-    assert "compared on the choices alone" in result.methods
-    joint = result["fits"].filter(model=MODEL)
-    assert (joint["log_evidence"] < joint["choice_log_evidence"] - 20).all()
+    assert comparison["log_likelihood", "bic", "log_evidence"].count().row(0) == (0, 0, 0)
+    assert abs(comparison["difference"][1]) < 10  # the times would cost hundreds
+    assert any("compared on held-out choices alone" in line for line in result.headlines)
+    assert "compared on held-out choices alone" in result.methods
+    fold = result["heldout"].filter(model=MODEL)[0]
+    assert -fold["heldout_log_likelihood"][0] < fold["heldout_choices"][0] * math.log(3)
 
 
 def test_models_that_all_have_times_are_not_set_against_the_chance_of_choices(people):
@@ -246,12 +273,11 @@ def test_slow_simulated_people_are_not_recovered_as_lapsing():
     assert abs(result["parameter_recovery"].filter(parameter="lapse")["bias"][0]) < 0.05
 
 
-def test_a_long_pause_that_sets_the_window_is_named(people):
-    paused = people.with_columns(
-        rt_ms=pl.when(pl.int_range(pl.len()) == 7).then(3e5).otherwise("rt_ms")
-    )
-    assert "took 300 s" in replay(paused).warnings[0]
-    assert not replay(paused, deadline=5).warnings
+def test_a_long_pause_changes_nobodys_estimates(people):
+    pause = pl.when(pl.int_range(pl.len()) == 7).then(3e5).otherwise("rt_ms")
+    before, after = (fit(table)["fits"] for table in (people, people.with_columns(rt_ms=pause)))
+    for name in "threshold", "non_decision_time", "lapse":
+        np.testing.assert_allclose(after[name], before[name], rtol=0.03)
 
 
 def test_power_plays_under_a_deadline_and_tests_a_threshold():
@@ -299,6 +325,27 @@ def test_a_grid_agent_has_a_time_for_each_press():
     np.testing.assert_allclose(result["fits"]["threshold"], TRUE["threshold"], atol=0.1)
     assert "rt_ms" in result["checks"]["measure"]
     assert not cogtransfer.simulate(table, parameters=result).table["rt_ms"].has_nulls()
+
+
+@pytest.mark.slow
+def test_a_steps_non_decision_time_can_be_its_own():
+    model, slope = "model-free + diffusion", "non_decision_time__step__2"
+    table = simulate(6, "two-step", model, **TRUE, **{slope: 0.7})
+    fastest = table.group_by("step").agg(pl.quantile("rt_ms", 0.1)).sort("step")["rt_ms"]
+    assert fastest[1] - fastest[0] == pytest.approx(350, abs=60)
+    result = fit(table, model, effect="non_decision_time ~ step")
+    assert result["slopes"]["mean"].to_list() == pytest.approx([0.7], abs=0.1)
+    assert not result["checks"].filter(measure="rt_ms")["misses"].any()
+    assert not cogtransfer.replay(table, parameters=result).warnings
+
+
+@pytest.mark.slow
+def test_a_model_with_no_graded_probabilities_is_refused(people):
+    def greedy(state, parameters, trial, probabilities):
+        probabilities[np.argmax(state[0][trial.wholes])] = 1.0
+
+    with pytest.raises(InputError, match="no log odds"):
+        fit(people, replace(delta.model, name="greedy", policy=greedy, fast=False) + "diffusion")
 
 
 def test_the_likelihood_of_hddms_tutorial(shared_data):

@@ -69,7 +69,6 @@ def fit(
     """
     from cogtransfer.commands.fit_checks import prepare_checks, run_checks
     from cogtransfer.commands.fit_steps import (
-        comparable,
         compare_models,
         hold_out,
         mean_slopes,
@@ -82,15 +81,15 @@ def fit(
 
     with Job("fit", out, seed, jobs, scheduler, report) as job:
         plan = prepare(job, arguments, _check_arguments)
-        method, prepared = plan.method, prepare_checks(job, plan.data, arguments)
+        method, holdout = plan.method, plan.holdout
+        prepared = prepare_checks(job, plan.data, arguments)
         fitted = list(map(plan.fit_dataset, plan.models))
         tables = combined_tables(fitted)
-        compared = comparable(plan, fitted)
-        doubts = [warning for estimates in [*fitted, *compared] for warning in estimates.warnings]
+        doubts = [warning for estimates in fitted for warning in estimates.warnings]
         if holdout:
             tables, heldout_doubts = hold_out(job, plan, holdout, tables)
             doubts += heldout_doubts
-        tables, findings = compare_models(job, plan, fitted, compared, tables)
+        tables, findings = compare_models(job, plan, fitted, tables)
         job.warnings[:0] = doubts
         if plan.slopes:
             tables["slopes"], slope_findings = mean_slopes(job, plan, fitted, seed)
@@ -102,7 +101,7 @@ def fit(
         if method == "bayes":
             from cogtransfer.inference.bayes import results
 
-            tables["comparison"] = results.with_evidence_errors(tables["comparison"], compared)
+            tables["comparison"] = results.with_evidence_errors(tables["comparison"], fitted)
             effects = of_best_model(results.effect_findings(fitted), tables["comparison"])
             findings = [*doubts[:1], *findings[:2], *effects, *findings[2:]]
             files = results.draw_files(fitted)

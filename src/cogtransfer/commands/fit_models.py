@@ -7,6 +7,7 @@ import numpy as np
 
 from cogtransfer.commands import options
 from cogtransfer.commands.job import Job
+from cogtransfer.core.checks.check_model import require_graded
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.inputs import far_centres
 from cogtransfer.core.model import Model
@@ -47,6 +48,8 @@ def choose_models(
     configured = [*map(configure, [*models, *sums, *baselines])]
     require_parameters(configured, slopes, arguments["effect"], settings)
     job.warnings += [*far_centres(data.table, configured), *time_warnings(data, configured)]
+    for model in filter(lambda model: model.has_times, configured[: len(models)]):
+        require_graded(model, data)
     explored = _explore(job, data, models, configure, arguments) if arguments["explore"] else []
     if explored:
         models = [result.base for result in explored]

@@ -14,7 +14,7 @@ from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.slopes import Slope
-from cogtransfer.core.timed_models import ON_CHOICES, compares_times, on_choices
+from cogtransfer.core.timed_models import basis_of
 from cogtransfer.files.parameters.reward_range import with_reward_range
 from cogtransfer.inference.compare.comparison import compare, heldout_by_person
 from cogtransfer.inference.compare.directions import directions
@@ -28,7 +28,7 @@ from cogtransfer.inference.compare.holdout import (
     predict,
 )
 from cogtransfer.inference.compare.pairs import pair_findings, predicted_pairs
-from cogtransfer.inference.compare.timed import with_choice_likelihoods, with_scores_of
+from cogtransfer.inference.compare.timed import ON_CHOICES, with_choice_likelihoods
 from cogtransfer.inference.contrast import contrast
 from cogtransfer.inference.estimates import Estimates, Estimator, Method, estimate, fit_dataset
 from cogtransfer.inference.explore.exploration import (
@@ -78,11 +78,13 @@ def prepare(
     job.warnings += warnings
     method: Method = arguments["method"] or ("bayes" if between else "hierarchical")
     arguments["method"] = method  # for run.json
-    arguments = arguments | {"effect": between}
+    recorded, arguments = arguments, arguments | {"effect": between}
     check(arguments)
     if holdout == "stage":
         refuse_stage_holdout(data, slopes)
     models, baseline, explored = choose_models(job, data, arguments, slopes)
+    if basis_of(models) == "mixed" and not holdout:  # their evidence is not for the same data
+        holdout = recorded["holdout"] = "block"
     job.warnings += absent_slopes(models, slopes)
     models = [data.reward_scale.rescale(model) for model in models]
     fitter = Fitter(job.runner, arguments["seed"], data.reward_scale)
@@ -139,46 +141,29 @@ def mean_slopes(
     return table, lines
 
 
-def comparable(plan: FitPlan, fitted: Sequence[Estimates]) -> Sequence[Estimates]:
-    """The fits that rank the models. Unless they all score the same times, none may."""
-    if compares_times(plan.models):
-        return fitted
-    return [
-        plan.fit_dataset(on_choices(estimates.model)) if estimates.model.has_times else estimates
-        for estimates in fitted
-    ]
-
-
 def compare_models(
-    job: Job,
-    plan: FitPlan,
-    fitted: Sequence[Estimates],
-    compared: Sequence[Estimates],
-    tables: Tables,
+    job: Job, plan: FitPlan, fitted: Sequence[Estimates], tables: Tables
 ) -> tuple[Tables, list[str]]:
     """The tables as they are written, with "comparison" among them, and the findings."""
-    fits = ranking = tables["fits"]
-    has_times, is_joint = any(model.has_times for model in plan.models), compares_times(plan.models)
-    if has_times:
+    fits, basis = tables["fits"], basis_of(plan.models)
+    if basis != "choices":
         fits = with_choice_likelihoods(plan.data, fitted, fits)
-        ranking = fits if is_joint else with_scores_of(compared, fits)
-        fits = fits if is_joint else fits.with_columns(choice_log_evidence=ranking["log_evidence"])
-    models = [estimates.model for estimates in compared]
-    comparison = compare(ranking, models, plan.data, plan.baseline)
+    comparison = compare(fits, plan.models, plan.data, plan.baseline)
     job.warnings += coding_warnings(plan.data, plan.models) + fit_warnings(fitted, comparison)
-    tables = {"fits": fits, "comparison": comparison} | tables | {"fits": fits}
+    others = {name: table for name, table in tables.items() if name != "fits"}
+    tables = {"fits": fits, "comparison": comparison, **others}
     for name in tables.keys() & {"fits", "sessions"}:
         tables[name] = with_reward_range(tables[name], plan.data)
-    lines = findings(plan.data, ranking, comparison, plan.method, plan.baseline)
+    lines = findings(plan.data, fits, comparison, plan.method, plan.baseline, basis)
     if plan.holdout == "stage":
         tables["directions"], by_direction = directions(
-            plan.data, plan.splits, tables["heldout"], plan.baseline, is_joint
+            plan.data, plan.splits, tables["heldout"], plan.baseline, basis == "times"
         )
         if len(comparison) > 1:
             lines[0] = f"With the directions pooled: {lines[0]}"
         at = int(len(by_direction) > 3)  # so many would push the pooled result out of the headlines
         lines[at:at] = by_direction
-    if has_times and not is_joint:
+    if basis == "mixed":
         lines.insert(1, ON_CHOICES)
     if plan.explored:
         tables |= exploration_tables(plan.explored)

@@ -37,7 +37,7 @@ def recover(
     """
     from cogtransfer.commands.job import Job
     from cogtransfer.core.designs.design import Design
-    from cogtransfer.core.timed_models import ON_CHOICES, compares_times
+    from cogtransfer.core.timed_models import basis_of
     from cogtransfer.inference.fitting import Fitter
     from cogtransfer.planning import fitted_people, recovery
     from cogtransfer.planning.own_people import OwnPeople
@@ -89,7 +89,7 @@ def recover(
 
             job.draw = partial(recovery_report, study.name, found, tables, method)
         findings = recovery.findings(tables, participants) + fitted_people.caveats(models)
-        if any(agent.has_times for agent in models) and not compares_times(models):
-            findings.insert(1, ON_CHOICES)
-            job.methods["Models with and without times"] = ON_CHOICES
+        if basis_of(models) == "mixed":
+            findings.insert(1, recovery.ON_CHOICES)
+            job.methods["Models with and without times"] = recovery.ON_CHOICES
         return job.finish(arguments, findings, tables)

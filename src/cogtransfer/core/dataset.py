@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.deadlines import shorter_deadlines
 from cogtransfer.core.designs.design import Design
 from cogtransfer.core.errors import InputError, require_known
 from cogtransfer.core.inputs import check_inputs, read_inputs
@@ -18,7 +19,7 @@ from cogtransfer.core.people import trial_starts
 from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import FamilyEpisode, count_trials
 from cogtransfer.core.table import Table
-from cogtransfer.core.times import read_seconds
+from cogtransfer.core.times import NO_TIMES, Timing, read_seconds
 
 if TYPE_CHECKING:
     from cogtransfer.core.family import Family
@@ -33,7 +34,7 @@ class Person(NamedTuple, Generic[FamilyEpisode]):
         block: From 0, and never falling.
         stage: An index into the `stages` of the `Dataset`.
         labels: Like the `labels` of the `Dataset`, for kinds that differ between people.
-        seconds: The time of each of their choices. It is filled in for a model with diffusion.
+        timing: Their response times and deadlines. It is filled in for a model with diffusion.
     """
 
     name: str
@@ -43,7 +44,7 @@ class Person(NamedTuple, Generic[FamilyEpisode]):
     block: Integers
     stage: Integers
     labels: Mapping[str, Sequence[str]] = {}
-    seconds: Floats = np.empty(0)
+    timing: Timing = NO_TIMES
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,19 @@ class Dataset(Generic[FamilyEpisode]):
         return read_seconds(self.table, self.answered)
 
     @functools.cached_property
+    def deadlines(self) -> Floats:
+        """For each row, its trial's deadline in seconds. With inf, only a model's own holds."""
+        if "rt_ms" not in self.table:
+            return np.full(len(self.frame), np.inf)
+        by_trial = shorter_deadlines(self.with_stages, self.seconds)[self.starts_trial]
+        return np.asarray(by_trial[np.cumsum(self.starts_trial) - 1])
+
+    @functools.cached_property
+    def trial_deadlines(self) -> list[Floats]:
+        """The same for each person, by the trials of their episode."""
+        return self.split(self.deadlines[self.answered & self.starts_trial])
+
+    @functools.cached_property
     def with_stages(self) -> Table:
         """The table, with a column stage even if the stages had to be told from the trials."""
         if self.table.labels("stage").count():
@@ -162,8 +176,8 @@ class Dataset(Generic[FamilyEpisode]):
         if not model.has_times:
             return seen
         ends = np.cumsum([person.answered.sum() for person in self.people])[:-1]
-        by_person = zip(seen.people, np.split(self.seconds[self.answered], ends), strict=True)
-        people = [person._replace(seconds=seconds) for person, seconds in by_person]
+        timings = map(Timing, np.split(self.seconds[self.answered], ends), self.trial_deadlines)
+        people = [person._replace(timing=next(timings)) for person in seen.people]
         return replace(seen, people=people)
 
     def _with_inputs(self, model: Model) -> Self:

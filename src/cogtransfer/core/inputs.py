@@ -60,7 +60,7 @@ def check_inputs(table: Table, model: Model, family_columns: Sequence[str]) -> N
     table.require(input_columns(model))
     for effect in model.effects:
         column, _, level = effect.input.partition("=")
-        if level:
+        if level and not effect.step:
             levels = _levels(table, column).drop_nulls().unique(maintain_order=True)
             require_known(f"{table.source}, for {effect.slope}", column, [level], levels)
 

@@ -71,8 +71,6 @@ class Model:
             Their parameters are NaN unless the term has been added.
         terms: The terms that have been added, by `+`.
         effects: How its parameters change from trial to trial. `--effect` fills it in.
-        ignores_times: With `diffusion`, it is scored on choices alone. `fit` sets this to compare
-            it with models that have no times.
         population: The fitted people who are simulated in place of its priors. The commands fill
             it in from `--parameters`.
     """
@@ -99,7 +97,6 @@ class Model:
     learning_terms: Sequence[Term] = ()
     terms: Sequence[Term] = ()
     effects: Sequence[Effect] = ()
-    ignores_times: bool = False
 
     def __post_init__(self) -> None:
         if len(set(self.names)) < len(self.names):
@@ -123,8 +120,8 @@ class Model:
 
     @property
     def has_times(self) -> bool:
-        """Whether it predicts response times, and is scored on them."""
-        return DIFFUSION in self.terms and not self.ignores_times
+        """Whether it predicts response times."""
+        return DIFFUSION in self.terms
 
     @property
     def known_terms(self) -> dict[str, Term]:
@@ -167,7 +164,7 @@ class Model:
         if shared := [name for name in term.names if name in taken]:
             raise InputError(
                 f"{self.name} already has {shared[0]}, so the term {term.name} cannot be added. "
-                "Leave it out."
+                "Leave it out, or rename that parameter if it is your own and means another thing."
             )
         for other in self.learning_terms:  # the model would read its parameter as switching it on
             if other != term and (shared := [name for name in term.names if name in other.names]):

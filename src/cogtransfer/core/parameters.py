@@ -19,7 +19,6 @@ RESERVED = frozenset(
         "bic",
         "log_evidence",
         "choice_log_likelihood",
-        "choice_log_evidence",
         "starts",
         "warnings",
         "heldout_log_likelihood",

@@ -1,26 +1,23 @@
 """A model with diffusion on a given task: its deadline, and what it can be compared with."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 import numpy as np
-import polars as pl
 
+from cogtransfer.core import deadlines
+from cogtransfer.core.arrays import Flags
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.designs.design import Design
+from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.slopes import JOIN
 from cogtransfer.core.terms.diffusion import DEADLINE, LAPSE_WINDOW, LATE_LAPSES, TIME_PARAMETERS
 
-# An unknown deadline is put where this share of the answers had come. One that is too early only
-# sets a few times aside, while a few that a slow computer wrote down late would put it too late.
-IN_TIME = 0.999
-LONG_PAUSE = 5  # times the 99th percentile
-ON_CHOICES = (
-    "The models were compared on the choices alone, since they do not all score the same response "
-    "times. For that, those with diffusion were also fitted without the times."
-)
+# What some models' likelihoods are of: all of choices, all of choices and the same times, or not.
+Basis = Literal["choices", "times", "mixed"]
+LONGEST_LIMIT = 200  # seconds. A user who gives more means milliseconds
 
 
 def with_time_limits(
@@ -33,7 +30,7 @@ def with_time_limits(
     if DEADLINE.name in unset and design and design.experiment.deadline_ms:
         deadline = design.experiment.deadline_ms / 1000
     elif DEADLINE.name in unset and data:
-        deadline = apparent_deadline(data)
+        deadline = table_deadline(data, by_shape=LAPSE_WINDOW.name in unset)
     limits = {DEADLINE.name: deadline}
     if deadline < math.inf:
         limits[LAPSE_WINDOW.name] = deadline
@@ -45,66 +42,69 @@ def with_time_limits(
 
 
 def _unset(model: Model) -> list[str]:
-    """By identity, since fixing a parameter makes a new one, even at its default."""
-    declared = DEADLINE, LAPSE_WINDOW, LATE_LAPSES
-    return [limit.name for limit in declared if any(limit is held for held in model.parameters)]
+    """The limits that are still the term's own objects: `fix` makes a new one, of any value."""
+    unset = []
+    for declared in DEADLINE, LAPSE_WINDOW, LATE_LAPSES:
+        limit = model.parameters[model.names.index(declared.name)]
+        if limit is declared:
+            unset.append(limit.name)
+        elif LONGEST_LIMIT <= limit.default < math.inf:
+            raise InputError(f"{limit.name} is in seconds, and must be under {LONGEST_LIMIT}.")
+    return unset
 
 
-def apparent_deadline(data: Dataset) -> float:
-    """A table with missed trials had a deadline, though it does not say when."""
-    if not _has_misses(data):
-        return math.inf
-    return float(np.nanquantile(data.seconds, IN_TIME, method="higher"))
-
-
-def _has_misses(data: Dataset) -> bool:
-    """Whether some rows have no choice, or trials that are counted one by one skip a number."""
-    runs = ["participant", "session", "block", "stage"]
-    rows = pl.DataFrame([*map(data.table.labels, [*runs, "trial"])]).filter(data.starts_trial)
-    rises = rows.select(pl.col("trial").cast(pl.Int64, strict=False).diff().over(runs))["trial"]
-    return not data.answered.all() or (rises.drop_nulls().mode().min() == 1 and (rises > 1).any())
+def table_deadline(data: Dataset, by_shape: bool = True) -> float:
+    """The longest that is stated, or else one that its misses or the shape of its times show."""
+    stated, seconds = deadlines.stated_deadlines(data.table)[data.answered], data.seconds
+    if not np.isnan(stated).any():
+        return float(stated.max())
+    limits = [deadlines.cut_off(seconds), deadlines.before_pauses(seconds)] if by_shape else []
+    if deadlines.has_misses(data.table, data.answered, data.starts_trial):
+        limits.append(deadlines.usual_end(seconds))
+    return min(limits, default=math.inf)
 
 
 def deadline_of(model: Model) -> float:
     return model.parameters[model.names.index(DEADLINE.name)].default
 
 
-def describe_limits(values: Mapping[str, float]) -> str:
-    deadline = values[DEADLINE.name]
-    limit = f"a deadline of {deadline:g} s" if deadline < math.inf else "no deadline"
-    return f"{limit} and a lapse_window of {values[LAPSE_WINDOW.name]:g} s"
+def is_in_time(data: Dataset, model: Model) -> Flags:
+    """For each row, whether it has a time within its deadline."""
+    return np.asarray(data.seconds <= data.deadlines.clip(max=deadline_of(model)))
 
 
-def time_warnings(data: Dataset, models: Iterable[Model]) -> Iterator[str]:
-    """About times of 0 or less, and very long ones. Times that cannot be used are refused."""
-    if not (timed := [model for model in models if model.has_times]):
-        return
-    table, seconds = data.table, data.seconds
-    is_given = table.numbers("rt_ms").is_not_null().to_numpy()
-    is_not_positive = np.isnan(seconds) & data.answered & is_given
-    if is_not_positive.any():
-        yield (
-            f"{table.place(np.sort(table.lines[is_not_positive]))}: rt_ms is 0 or less, which "
-            "cannot be a response time. Those choices count without their times."
-        )
-    longest, usual = np.nanmax(seconds), np.nanquantile(seconds, 0.99)
-    window = timed[0].defaults()[timed[0].names.index(LAPSE_WINDOW.name)]
-    if window == longest > LONG_PAUSE * usual:
-        yield (
-            f"{table.place(table.lines[seconds == longest])}: this response took {longest:,.0f} s, "
-            f"where 99% took under {usual:.1f}. As the longest it sets lapse_window, and so "
-            f"affects everyone's estimates. Compare them under --set deadline={math.ceil(usual)}."
-        )
+def describe_limits(data: Dataset, values: Mapping[str, float]) -> str:
+    """As in "a deadline of 2 s, and lapses spread over 2 s"."""
+    longest, window = values[DEADLINE.name], values[LAPSE_WINDOW.name]
+    text = f"a deadline of {longest:.4g} s" if longest < math.inf else "no deadline"
+    text += f", and lapses spread over {window:.4g} s"
+    if len(shorter := np.unique(data.deadlines[data.deadlines < longest])):
+        span = " to ".join(f"{limit:.4g}" for limit in np.unique(shorter[[0, -1]]))
+        text += f" (on {(data.deadlines < longest).mean():.0%} of the rows, both were {span} s)"
+    return text
 
 
-def compares_times(models: Sequence[Model]) -> bool:
-    """Whether they all score the same times, so that their whole likelihoods are alike."""
-    return all(model.has_times for model in models) and len({*map(deadline_of, models)}) == 1
+def time_warnings(data: Dataset, models: Iterable[Model]) -> list[str]:
+    """About times of 0 or less. A table whose times cannot be used at all is refused."""
+    if not any(model.has_times for model in models):
+        return []
+    table, is_untimed = data.table, np.isnan(data.seconds) & data.answered
+    rows = np.sort(table.lines[is_untimed & table.numbers("rt_ms").is_not_null().to_numpy()])
+    warning = (
+        f"{table.place(rows)}: rt_ms is 0 or less, which cannot be a response time. Those choices "
+        "count without their times."
+    )
+    return [warning] if len(rows) else []
+
+
+def basis_of(models: Sequence[Model]) -> Basis:
+    limits = {deadline_of(model) if model.has_times else None for model in models}
+    return "mixed" if len(limits) > 1 else "choices" if None in limits else "times"
 
 
 def on_choices(model: Model) -> Model:
-    """The model as it is compared with those that have no times."""
+    """The model with only those parameters free that its choices can measure."""
     if not model.has_times:
         return model
     unused = [free for free in model.free if free.name.partition(JOIN)[0] in TIME_PARAMETERS]
-    return replace(model.fix(**{free.name: free.default for free in unused}), ignores_times=True)
+    return model.fix(**{free.name: free.default for free in unused})

@@ -1,14 +1,31 @@
-"""Read a table's response times, for a model with diffusion."""
+"""Response times, for a model with diffusion: what a run is given, and reading them."""
+
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from cogtransfer.core.arrays import Flags, Floats
+from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.table import Table
 
 FASTEST_MS, SLOWEST_MS = 20, 100_000  # a median response time beyond these is in another unit
 FEWEST_TO_TELL = 20  # times, to tell one person's unit from
+
+
+class Timing(NamedTuple):
+    """One person's times, which a model scores, or fills in as it plays."""
+
+    seconds: Floats = np.empty(0)  # [choice]: NaN where it has none
+    deadlines: Floats = np.empty(0)  # [trial], if any may be shorter than the model's own
+    # The rest are for playing, and go by choice.
+    trials: Integers = np.empty(0, np.int64)
+    missed: Flags = np.empty(0, np.bool_)  # without room here, every response is drawn in time
+    stream: NDArray[np.uint64] = np.empty(0, np.uint64)  # its own, so that choices stay the same
+
+
+NO_TIMES = Timing()
 
 
 def in_seconds(times: pl.Series) -> bool:

@@ -77,7 +77,7 @@ def whole_cases(data: Dataset, model: Model, groups: Sequence[str]) -> list[Case
     """For each person, a case that scores all of their free choices."""
     people = data.seen_by(model).people
     return [
-        whole_case(model.family, person.episode, group, person.seconds)
+        whole_case(model.family, person.episode, group, person.timing)
         for person, group in zip(people, groups, strict=True)
     ]
 

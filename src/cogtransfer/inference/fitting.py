@@ -10,7 +10,7 @@ import numpy as np
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.checks.check_model import BeliefCacheError, check_belief_cache
 from cogtransfer.core.engine.agent import compile_model, run, with_belief_cache
-from cogtransfer.core.engine.record import NO_VALUES, Record, scoring, tracing
+from cogtransfer.core.engine.record import Record, scoring, tracing
 from cogtransfer.core.errors import InputError, cause_of
 from cogtransfer.core.family import find_family
 from cogtransfer.core.model import Model
@@ -18,6 +18,7 @@ from cogtransfer.core.reward_scale import RewardScale
 from cogtransfer.core.rule import Episode
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.timed_models import on_choices
+from cogtransfer.core.times import NO_TIMES, Timing
 from cogtransfer.inference.fit_warnings import (
     CAPPED,
     FitWarning,
@@ -55,10 +56,10 @@ class Case(NamedTuple):
     episode: Episode
     scored: Flags
     group: str = ""  # who shares a group distribution
-    seconds: Floats = NO_VALUES  # for a model with diffusion, the time of each choice
+    timing: Timing = NO_TIMES  # for a model with diffusion
 
     def scoring(self) -> Record:
-        return scoring(self.scored, self.seconds)
+        return scoring(self.scored, self.timing)
 
     def problem(self, model: Model, space: Space) -> Problem:
         rows = len(self.scored)
@@ -103,7 +104,7 @@ class Fit(NamedTuple):
     def trace(self, model: Model, case: Case) -> Record:
         """The likelihoods of each choice, under its session's estimates. NaN if it failed."""
         episode, rows = case.episode, len(case.scored)
-        record = tracing(rows, n_actions=episode.n_actions, seconds=case.seconds)
+        record = tracing(rows, n_actions=episode.n_actions, timing=case.timing)
         if not self.failed:
             run(model, self.values, episode, record)
             for choices, values, _ in self.sessions:
@@ -250,6 +251,6 @@ def _standard_problem(model: Model, request: Request) -> Problem:
     return standard if np.allclose(costs, same, rtol=SAME_LIKELIHOOD) else problem
 
 
-def whole_case(family: str, episode: Episode, group: str = "", seconds: Floats = NO_VALUES) -> Case:
+def whole_case(family: str, episode: Episode, group: str = "", timing: Timing = NO_TIMES) -> Case:
     """A case in which every choice is scored, unless it was forced."""
-    return Case(episode, find_family(family).open_actions(episode) > 1, group, seconds)
+    return Case(episode, find_family(family).open_actions(episode) > 1, group, timing)

@@ -72,9 +72,10 @@ class OwnPeople:
                 episodes = self.tasks.draw(seeds.choices)
             true.append(fitted[person][random.integers(len(fitted[person]))])
             episode = with_inputs(model, episodes[person], as_seen[model].people[person])
-            seconds = play_episode(model, true[-1], episode, seeds.choices).timing.seconds
+            deadlines = as_seen[model].people[person].timing.deadlines
+            record = play_episode(model, true[-1], episode, seeds.choices, deadlines=deadlines)
             played = family.episodes.finish(episode)
             for rival, data in as_seen.items():
                 episode = with_inputs(rival, played, data.people[person])
-                cases[rival].append(whole_case(family.name, episode, seconds=seconds))
+                cases[rival].append(whole_case(family.name, episode, timing=record.timing))
         return cases, np.array(true)

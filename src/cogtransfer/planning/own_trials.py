@@ -23,8 +23,10 @@ from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK
 from cogtransfer.core.seeds import participant_seeds
 from cogtransfer.core.table import Table
+from cogtransfer.core.timed_models import deadline_of
+from cogtransfer.core.times import NO_TIMES
 from cogtransfer.files.parameters.assignments import assign
-from cogtransfer.planning.simulation import Part, Totals, with_times
+from cogtransfer.planning.simulation import Part, Totals, time_columns, with_times
 
 TASK_COLUMNS = "session|condition|block|stage|trial|intended"  # columns of the task, in any family
 NUMERIC_COLUMNS = ("n_options", "forced", "notice", "correct_choice", "chance_reward")
@@ -37,6 +39,7 @@ class Player(NamedTuple):
     episode: Episode
     seed: int
     rows: Flags | None  # those of the person's that are kept, if the values are one session's
+    deadlines: Floats
 
 
 class OwnTrials(Totals):
@@ -45,7 +48,9 @@ class OwnTrials(Totals):
     def __init__(
         self, data: Dataset, models: Sequence[Model], conditions: Sequence[str], seed: int
     ) -> None:
-        super().__init__(has_times=any(model.has_times for model in models))
+        has_times = any(model.has_times for model in models)
+        has_deadlines = has_times and bool(np.isfinite(data.deadlines).any())
+        super().__init__(time_columns=time_columns(models, has_deadlines))
         self.data = data
         self.hooks = data.family.require(
             data.family.analysis.playable, "playing a table's own trials"
@@ -108,7 +113,10 @@ class OwnTrials(Totals):
         for index, _, values, rows in fitted:
             # By name, so that a person's choices do not depend on who else is in the table.
             choices = participant_seeds(seed, people[index].name, 0).choices
-            self.players.append(Player(index, model, values, episodes[index], choices, rows))
+            deadlines = self.data.trial_deadlines[index] if model.has_times else NO_TIMES.deadlines
+            self.players.append(
+                Player(index, model, values, episodes[index], choices, rows, deadlines)
+            )
 
     def choices(self, runner: Runner) -> Iterator[pl.DataFrame]:
         """The table in parts, so that it need not fit in memory."""
@@ -121,7 +129,7 @@ class OwnTrials(Totals):
         chunks = [players[first : first + size] for first in range(0, len(players), size)]
         played = chain.from_iterable(runner.map(_play, chunks, "Simulating", keep=False))
         for player, (episode, record) in zip(players, played, strict=True):
-            index, model, values, *_, session = player
+            index, model, values, _, _, session, _ = player
             person = data.people[index]
             who = {"participant": f"{model.name}-{person.name}", "model": model.name}
             who[FITTED] = person.name
@@ -135,14 +143,15 @@ class OwnTrials(Totals):
                 if len(seconds) < len(rows):  # the person's missed trials have rows too
                     seconds = np.full(len(rows), np.nan)
                     seconds[person.answered[rows]] = record.timing.seconds
-                table = with_times(table, seconds)
+                deadlines = data.deadlines[starts[index] + rows].clip(max=deadline_of(model))
+                table = with_times(table, seconds, deadlines)
             if session is not None:
                 table = table.filter(session[rows])
                 who["session"] = table["session"][0]
             drawn = pl.DataFrame([who | dict(zip(model.names, values.tolist(), strict=True))])
             timeouts = data.family.episodes.count_timeouts(episode)
             yield Part(table, drawn, bool(record.capped[0]), timeouts)
-        self.warnings += self._column_notes([*table.columns, *["rt_ms"] * self.has_times])
+        self.warnings += self._column_notes([*table.columns, *self.time_columns])
 
     def _task_columns(self) -> pl.DataFrame:
         """The table's columns that the simulated people share with the real ones."""
@@ -180,8 +189,8 @@ def _typed(table: Table, column: str) -> pl.Series:
 def _play(players: Sequence[Player]) -> list[tuple[Episode, Record]]:
     """Each player's finished episode, and the record of its run."""
     played = []
-    for _, model, values, unplayed, seed, _ in players:
+    for _, model, values, unplayed, seed, _, deadlines in players:
         episode = copy.deepcopy(unplayed)  # other models play it too
-        record = play_episode(model, values, episode, seed)
+        record = play_episode(model, values, episode, seed, deadlines=deadlines)
         played.append((find_family(model.family).episodes.finish(episode), record))
     return played

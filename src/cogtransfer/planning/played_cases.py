@@ -15,5 +15,5 @@ def played_cases(cohort: Cohort, plays: Sequence[Play], fitted: Model) -> list[C
     cases = []
     for played, episode in zip(plays, seen, strict=True):
         answered = played._replace(episode=episode).answered()
-        cases.append(whole_case(fitted.family, answered.episode, seconds=answered.timing.seconds))
+        cases.append(whole_case(fitted.family, answered.episode, timing=answered.timing))
     return cases

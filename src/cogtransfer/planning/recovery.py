@@ -12,11 +12,11 @@ from scipy import special
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.designs.design import Design
-from cogtransfer.core.engine.record import NO_VALUES
 from cogtransfer.core.messages import Detail, first_few
 from cogtransfer.core.model import Model
 from cogtransfer.core.running.simulation import Cohort, play
-from cogtransfer.core.timed_models import compares_times, on_choices
+from cogtransfer.core.timed_models import basis_of, on_choices
+from cogtransfer.core.times import NO_TIMES
 from cogtransfer.inference.estimates import Method, estimate
 from cogtransfer.inference.fit_warnings import no_effect
 from cogtransfer.inference.fitting import Case, Fitter
@@ -30,6 +30,11 @@ TRADED = 0.5  # the correlation of errors from which two parameters count as tra
 UNSETTLED = "unsettled"
 CONSTANT = "constant"  # everyone has the same true value, so there is no correlation
 FEWEST_PEOPLE = 3  # any two lie on a line, so their correlation says nothing
+ON_CHOICES = (
+    "The models were compared on the choices alone, since they do not all score the same response "
+    "times. There diffusion adds only a lapse, so a model is easily confused with itself without "
+    "diffusion. Its parameters were recovered from choices and times."
+)
 MOST_WARNINGS = 5
 MOST_LISTED = 3  # in a headline
 TIE = 1e-9  # in log evidence
@@ -69,15 +74,12 @@ def recover_model(
         by_rival = dict.fromkeys(rivals, cases)
         for rival in (rival for rival in rivals if rival.inputs):
             by_rival[rival] = simulate_cases(task, model, count, fitter.seed, rival)[0]
-    fits = {}
+    fits, is_mixed = {}, basis_of(rivals) == "mixed"
     for rival in rivals:
-        compared = rival if compares_times(rivals) else on_choices(rival)
-        cases = by_rival[rival]
-        if not compared.has_times:
-            cases = [case._replace(seconds=NO_VALUES) for case in cases]
-        fits[rival] = estimate(fitter, method, compared, cases).fits
+        cases = [case._replace(timing=NO_TIMES) if is_mixed else case for case in by_rival[rival]]
+        fits[rival] = estimate(fitter, method, on_choices(rival) if is_mixed else rival, cases).fits
     evidence = np.array([[fit.log_evidence for fit in fits[rival]] for rival in rivals])
-    if model.has_times and not compares_times(rivals):  # its parameters come from its times too
+    if model.has_times and is_mixed:  # its parameters come from its times too
         fits[model] = estimate(fitter, method, model, by_rival[model]).fits
     fitted = np.array([fit.values for fit in fits[model]])
     free = [not parameter.fixed for parameter in model.parameters]

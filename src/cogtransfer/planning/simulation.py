@@ -14,6 +14,7 @@ from cogtransfer.core.model import FITTED, FITTED_SESSION, Model
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.running.simulation import TRIALS_A_CHUNK, Cohort, cohorts, play
 from cogtransfer.core.table import without_missed_choices
+from cogtransfer.core.timed_models import deadline_of
 
 
 class Part(NamedTuple):
@@ -29,7 +30,7 @@ class Part(NamedTuple):
 class Totals:
     """Counts over a simulation. They and `parameters` are complete once `tally` has ended."""
 
-    has_times: bool = False  # some model has, so that all parts need the column
+    time_columns: Sequence[str] = ()  # those that any model fills, which all parts then need
     rows: int = 0
     capped: int = 0
     timeouts: int = 0
@@ -42,8 +43,11 @@ class Totals:
             self.rows += len(part.choices)
             self.capped += part.capped
             self.timeouts += part.timeouts
-            lacks_times = self.has_times and "rt_ms" not in part.choices
-            yield with_times(part.choices, np.nan) if lacks_times else part.choices
+            empty = [name for name in self.time_columns if name not in part.choices]
+            table = part.choices.with_columns(
+                pl.lit(None, pl.Float64).alias(name) for name in empty
+            )
+            yield table.select(pl.exclude(self.time_columns), *self.time_columns)
 
     def parameters(self) -> pl.DataFrame:
         return pl.concat(self._drawn, how="diagonal")
@@ -61,7 +65,7 @@ class Simulation(Totals):
 
     def choices(self, runner: Runner) -> Iterator[pl.DataFrame]:
         """The table in parts, so that it need not fit in memory."""
-        self.has_times = any(model.has_times for model in self.models)
+        self.time_columns = time_columns(self.models)
         size = max(1, TRIALS_A_CHUNK // self.design.n_trials)
         chunks = [
             (model, cohort)
@@ -77,9 +81,22 @@ class Simulation(Totals):
         return self.participants or 0
 
 
-def with_times(table: pl.DataFrame, seconds: Floats | float) -> pl.DataFrame:
-    milliseconds = np.full(len(table), np.round(1000 * seconds, 3))
-    return table.with_columns(pl.Series("rt_ms", milliseconds, nan_to_null=True))
+def time_columns(models: Sequence[Model], has_deadlines: bool = False) -> list[str]:
+    timed = [model for model in models if model.has_times]
+    if has_deadlines or any(deadline_of(model) < np.inf for model in timed):
+        return ["rt_ms", "deadline_ms"] if timed else []
+    return ["rt_ms"] if timed else []
+
+
+def with_times(table: pl.DataFrame, seconds: Floats, deadline: Floats | float) -> pl.DataFrame:
+    """With rt_ms, and deadline_ms if any row has one, so that a fit need not guess it."""
+    columns = {"rt_ms": seconds}
+    if np.isfinite(deadline).any():
+        columns["deadline_ms"] = np.where(np.isfinite(deadline), deadline, np.nan)
+    return table.with_columns(
+        pl.Series(name, np.full(len(table), 1000 * cells).round(3), nan_to_null=True)
+        for name, cells in columns.items()
+    )
 
 
 def _play(chunk: tuple[Model, Cohort]) -> Part:
@@ -91,7 +108,8 @@ def _play(chunk: tuple[Model, Cohort]) -> Part:
     names = [f"{prefix}-{index + 1}" for index in cohort.indices]
     table = family.tabulate(cohort.design, names, cohort.condition, episodes)
     if model.has_times:
-        table = with_times(table, np.concatenate([played.timing.seconds for played in plays]))
+        seconds = np.concatenate([played.timing.seconds for played in plays])
+        table = with_times(table, seconds, deadline_of(model))
         is_answered = pl.Series(~np.concatenate([played.timing.missed for played in plays]))
         if not is_answered.all():
             emptied = family.screens.choice_columns if family.screens else ()

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.model import Model
+from cogtransfer.core.timed_models import basis_of
 from cogtransfer.inference.behaviour.checks import Checks
 from cogtransfer.inference.estimates import Estimates
 from cogtransfer.report.behaviour import check_sections
@@ -52,9 +53,13 @@ def fit_report(
     unused = "log_evidence" if method == "ml" else "bic"  # the two can disagree
     totals, baseline = comparison.drop(unused), comparison["baseline"][0]
     title, caption = "Goodness of fit", "Totals over participants."
-    if "choice_log_likelihood" in fits.columns:
-        scored = "choices and times" if "choice_log_likelihood" in totals else "the choices alone"
-        caption = f"Totals over participants, for {scored}."
+    if (basis := basis_of(list(ranked))) == "times":
+        caption = "Totals over participants, for choices and times."
+    elif basis == "mixed":
+        caption, evidence = "Totals over participants, for the choices alone.", criterion
+        totals = totals.drop(
+            "log_likelihood", "bic", "log_evidence", "log_evidence_error", strict=False
+        )
     if len(comparison) > 1:
         title = "Comparison"
         caption += (
@@ -87,7 +92,7 @@ def fit_report(
     sections = [Section(title, compared), Section("Parameters", parameters)]
     sections[1:1] = check_sections(checks, ranked)
     if checks.quantiles is not None:
-        sections.insert(3, times_section(checks.quantiles, list(ranked), checks.measures.step_name))
+        sections.insert(3, times_section(checks.quantiles, list(ranked), checks.measures))
     if holdout == "stage":
         from cogtransfer.report.heldout import heldout_section  # SciPy's stats is slow to import
 

@@ -74,8 +74,8 @@ class Replayed:
             _, model, values, _ = next(one for one in self.assignments if one.model.name == name)
             line = f"{name}: log likelihood {total:,.4f} over {self.choices[name]:,} choices"
             if model.has_times:
-                limits = describe_limits(dict(zip(model.names, values, strict=True)))
-                line += f" and their times, with {limits}"
+                limits = describe_limits(self.data, dict(zip(model.names, values, strict=True)))
+                line += f" and any times that they have, with {limits}"
                 line += f". For the choices alone it is {self.of_choices[name]:,.4f}"
             lines.append(f"{line}.")
         return lines

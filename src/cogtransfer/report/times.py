@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cogtransfer.core.model import Model
+from cogtransfer.inference.behaviour.measures import Measures
 from cogtransfer.inference.behaviour.quantiles import QUANTILES
 from cogtransfer.inference.wording import listed
 from cogtransfer.report.page import Listing, Picture, Section
@@ -16,23 +17,24 @@ MOST_MODELS = 3
 MARKERS = "vo^"  # by quantile
 
 
-def times_section(quantiles: pl.DataFrame, models: Sequence[Model], step_name: str) -> Section:
+def times_section(quantiles: pl.DataFrame, models: Sequence[Model], measures: Measures) -> Section:
     """`models` has the best first."""
     items: list[str | Picture | Listing] = []
+    what = "time of the first step" if measures.data.family.rule.has_steps else "response time"
     names = [model.name for model in models if model.name in quantiles["model"]]
     for number, name in enumerate(names[:MOST_MODELS], 1):
         caption = (
-            f"The {listed([*map(str, QUANTILES)])} quantiles of response times, from the bottom "
+            f"The {listed([*map(str, QUANTILES)])} quantiles of the {what}, from the bottom "
             f"up, over all participants' trials. Bands are where {name} would put them 95 times "
             "in 100."
         )
-        figure = _quantiles_figure(quantiles.filter(model=name), step_name)
+        figure = _quantiles_figure(quantiles.filter(model=name), measures.step_name, what)
         items.append(Picture(f"quantiles-{number}" if items else "quantiles", caption, figure))
     items.append(Listing("Quantiles in milliseconds (quantiles.csv)", quantiles, folded=True))
     return Section("Response times", items)
 
 
-def _quantiles_figure(table: pl.DataFrame, step_name: str) -> Figure:
+def _quantiles_figure(table: pl.DataFrame, step_name: str, what: str) -> Figure:
     """A panel for each stage and kind of response."""
     parts = table.partition_by("stage", "response")
     figure, axes = panels(len(parts), 2, height=2.8, width=3.8, sharey=True)
@@ -48,6 +50,6 @@ def _quantiles_figure(table: pl.DataFrame, step_name: str) -> Figure:
         panel.set_title(f"{rows['response'][0].capitalize()} responses{stage}")
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     figure.supxlabel(step_name, fontsize="medium")
-    figure.supylabel("Response time (ms)", fontsize="medium")
+    figure.supylabel(f"{what.capitalize()} (ms)", fontsize="medium")
     shared_legend(figure)
     return figure

@@ -40,7 +40,7 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
     draws = draw_parameters(model, list(range(8)))
     replay = plan_replay(data, person, model, draws[0])
     slow, fast, again = (
-        tracing(replay.n_choices, replay.hidden_width, seconds=person.seconds) for _ in range(3)
+        tracing(replay.n_choices, replay.hidden_width, timing=person.timing) for _ in range(3)
     )
     try:  # first, since compiled code with fast=True would not notice a bad index
         run_uncompiled(model, draws[0], episode, slow)
@@ -73,6 +73,20 @@ def check_contract(model: Model, data: Dataset, unplayed: Episode) -> None:
         run(model, values, episode, scoring())  # it raises at an invalid probability
 
 
+def require_graded(model: Model, data: Dataset) -> None:
+    """Refuse diffusion for a model that mostly rules options out, and so has no log odds."""
+    person = max(data.seen_by(model).people, key=lambda person: person.answered.sum())
+    n_open = data.family.open_actions(person.episode)
+    record = tracing(len(n_open), n_actions=data.n_actions)
+    run(model, model.fix(lapse=0).defaults(), person.episode, record)
+    is_certain = (np.count_nonzero(record.p_action, axis=1) == 1) & (n_open > 1)
+    if 2 * is_certain.sum() > (n_open > 1).sum():
+        raise InputError(
+            f"Without lapses, {model.name} gives most choices a probability of 0 or 1, so it has "
+            "no log odds to drive a diffusion. Let it choose by a softmax."
+        )
+
+
 def check_belief_cache(
     model: Model, episode: Episode, record: Record, values: Floats, other: Floats
 ) -> None:
@@ -80,7 +94,7 @@ def check_belief_cache(
     mixed = np.where([name in model.learning_ignores for name in model.names], other, values)
     (likelihood, variant), uncached = (
         compile_model(model),
-        scoring(record.scored, record.timing.seconds),
+        scoring(record.scored, record.timing),
     )
     record.belief_cache.values.fill(np.nan)
     likelihood(mixed, variant, episode, record)

@@ -6,7 +6,7 @@ from typing import Any
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.engine.loop_terms import TermSteps
-from cogtransfer.core.engine.loop_times import respond, response_density
+from cogtransfer.core.engine.loop_times import respond, response_likelihood
 from cogtransfer.core.engine.record import SMALLEST_PROBABILITY, Record
 from cogtransfer.core.engine.variant import compiled_terms
 from cogtransfer.core.jit.belief_cache import keep, recall
@@ -51,6 +51,7 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
             situation = observe(episode, place)
             if has_terms:  # a constant, so a plain model compiles none of these steps
                 offer = begin_choice(terms, episode, place, situation)
+                shares = terms.decided, offer.chance, probabilities
             is_scored = len(record.scored) == 0 or record.scored[place.row]
             if is_scored or always_asks:
                 probabilities.fill(0.0)
@@ -72,7 +73,6 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
             if is_playing:
                 action = draw_action(record.stream, probabilities)
                 if has_diffusion and has_times:
-                    shares = terms.decided, offer.chance, probabilities
                     action = respond(
                         timing, place, parameters, shares, action, may_miss(episode, place)
                     )
@@ -85,11 +85,9 @@ def make_loop(rule: Rule, model: Model, steps: TermSteps) -> Callable[..., tuple
                 # The row's likelihood is factor × exp(exponent).
                 factor, exponent = probabilities[action], 0.0
                 if has_diffusion and has_times:
-                    seconds = timing.seconds[place.row]
-                    if seconds <= parameters.deadline and offer.chance[action] < 1:  # not forced
-                        factor, exponent = response_density(
-                            parameters, terms.decided, offer.chance, action, seconds
-                        )
+                    factor, exponent = response_likelihood(
+                        timing, place, parameters, shares, action
+                    )
                 factor = max(factor, SMALLEST_PROBABILITY)
                 write_prediction(record, place.row, probabilities, action, factor, exponent)
                 log_likelihood, product = log_likelihood + exponent, product * factor

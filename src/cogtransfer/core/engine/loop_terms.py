@@ -93,7 +93,7 @@ def term_steps(rule: Rule, terms: Sequence[Term], has_inputs: bool) -> TermSteps
 def _apply_effects(work: Workspace, episode: Any, place: Place) -> None:
     if len(work.usual):
         inputs = episode.inputs[place.trial]
-        vary(work.variant.effects, work.usual, work.values, inputs, work.fields)
+        vary(work.variant.effects, work.usual, work.values, inputs, place.step + 1, work.fields)
 
 
 def _add_to_logarithms(probabilities: Floats, added: Floats) -> None:

@@ -1,18 +1,18 @@
-"""The steps that `+ diffusion` adds to the loop: score a response's time, or draw one.
-
-`decided` holds each action's probability before lapses, and `chance` its probability in a lapse.
-"""
+"""The steps that `+ diffusion` adds to the loop: score a response's time, or draw one."""
 
 import math
 from typing import Any
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.engine import first_passage
-from cogtransfer.core.engine.record import SMALLEST_PROBABILITY, Timing
+from cogtransfer.core.engine.record import SMALLEST_PROBABILITY
 from cogtransfer.core.rule import Place
-from cogtransfer.core.seeds import Stream, draw_action, uniform
+from cogtransfer.core.seeds import draw_action, uniform
+from cogtransfer.core.times import Timing
 
 MOST_ATTEMPTS = 1000  # at a response within the deadline. After those it has no time
+# Each action's probability by the diffusion, in a lapse, and over both.
+Shares = tuple[Floats, Floats, Floats]
 
 
 def log_odds(decided: Floats, action: int) -> float:
@@ -22,51 +22,59 @@ def log_odds(decided: Floats, action: int) -> float:
     return math.log(max(decided[action], SMALLEST_PROBABILITY) / max(rest, SMALLEST_PROBABILITY))
 
 
-def response_density(
-    parameters: Any, decided: Floats, chance: Floats, action: int, seconds: float
+def limits(timing: Timing, place: Place, parameters: Any) -> tuple[float, float]:
+    """This trial's deadline, and its window of lapses."""
+    of_trial = timing.deadlines[place.trial] if len(timing.deadlines) else math.inf
+    if of_trial < parameters.deadline:
+        return of_trial, min(of_trial, parameters.lapse_window)
+    return parameters.deadline, parameters.lapse_window
+
+
+def response_likelihood(
+    timing: Timing, place: Place, parameters: Any, shares: Shares, action: int
 ) -> tuple[float, float]:
-    """Of this action at this time, given an answer by the deadline, as factor × exp(exponent)."""
+    """Of the action and its time, given an answer by the deadline, as factor × exp(exponent)."""
+    decided, chance, probabilities = shares
+    seconds, (deadline, window) = timing.seconds[place.row], limits(timing, place, parameters)
+    if math.isnan(seconds) or seconds > deadline or chance[action] == 1:  # the last is forced
+        return probabilities[action], 0.0
     lapse, rate = parameters.response_lapse, 1 / parameters.threshold**2
     time = (seconds - parameters.non_decision_time) * rate
     factor, exponent = first_passage.density(time, log_odds(decided, action))
     factor *= (1 - lapse) * rate
-    if lapse > 0 and (parameters.late_lapses or seconds <= parameters.lapse_window):
-        of_lapse = lapse * chance[action] / parameters.lapse_window
-        factor, exponent = factor * math.exp(exponent) + of_lapse, 0.0
-    if parameters.deadline < math.inf:
-        factor /= max(chance_in_time(parameters, decided), SMALLEST_PROBABILITY)
+    if lapse > 0 and (parameters.late_lapses or seconds <= window):
+        factor, exponent = factor * math.exp(exponent) + lapse * chance[action] / window, 0.0
+    if deadline < math.inf:
+        in_time = (1 - lapse) * _decided_by(deadline, parameters, decided)
+        factor /= max(in_time + lapse * min(deadline / window, 1.0), SMALLEST_PROBABILITY)
     return factor, exponent
 
 
-def chance_in_time(parameters: Any, decided: Floats) -> float:
-    """The probability of any response by the deadline."""
-    time = (parameters.deadline - parameters.non_decision_time) / parameters.threshold**2
-    of_decision = 0.0
+def _decided_by(deadline: float, parameters: Any, decided: Floats) -> float:
+    """The probability that the diffusion gives any response by then."""
+    time, total = (deadline - parameters.non_decision_time) / parameters.threshold**2, 0.0
     for action in range(len(decided)):
         if decided[action] > 0:
-            in_time = first_passage.distribution(time, log_odds(decided, action))
-            of_decision += decided[action] * in_time
-    of_lapse = min(parameters.deadline / parameters.lapse_window, 1.0)
-    return float(of_decision + parameters.response_lapse * (of_lapse - of_decision))
+            total += decided[action] * first_passage.distribution(time, log_odds(decided, action))
+    return total
 
 
 def respond(
-    timing: Timing,
-    place: Place,
-    parameters: Any,
-    shares: tuple[Floats, Floats, Floats],
-    action: int,
-    may_miss: bool,
+    timing: Timing, place: Place, parameters: Any, shares: Shares, action: int, may_miss: bool
 ) -> int:
     """Write a time for the action. If that is late, it is a miss, or else both are drawn again."""
-    decided, chance, probabilities = shares
-    has_room, stream = place.row < len(timing.seconds), timing.stream
-    if has_room:
-        timing.trials[place.row] = place.trial
-    for _ in range(MOST_ATTEMPTS if has_room and chance[action] < 1 else 0):  # unless it is forced
-        of_lapse = parameters.response_lapse * chance[action] / probabilities[action]
-        seconds = _draw_seconds(stream, parameters, log_odds(decided, action), of_lapse)
-        if seconds <= parameters.deadline:
+    (decided, chance, probabilities), stream = shares, timing.stream
+    if place.row >= len(timing.seconds):  # it will be played again, with more room
+        return action
+    timing.trials[place.row] = place.trial
+    deadline, window = limits(timing, place, parameters)
+    for _ in range(MOST_ATTEMPTS if chance[action] < 1 else 0):  # a forced choice has no time
+        if uniform(stream) * probabilities[action] < parameters.response_lapse * chance[action]:
+            seconds = uniform(stream) * window
+        else:
+            time = first_passage.draw(stream, log_odds(decided, action))
+            seconds = parameters.non_decision_time + time * parameters.threshold**2
+        if seconds <= deadline:
             timing.seconds[place.row] = seconds
             break
         if may_miss and len(timing.missed):
@@ -74,10 +82,3 @@ def respond(
             break
         action = draw_action(stream, probabilities)
     return action
-
-
-def _draw_seconds(stream: Stream, parameters: Any, log_odds: float, of_lapse: float) -> float:
-    if uniform(stream) < of_lapse:
-        return float(uniform(stream) * parameters.lapse_window)
-    decision = parameters.threshold**2 * first_passage.draw(stream, log_odds)
-    return float(parameters.non_decision_time + decision)

@@ -4,23 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogtransfer.core.arrays import Flags, Floats, Integers
+from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.jit.belief_cache import NO_CACHE, BeliefCache
 from cogtransfer.core.seeds import Stream, new_stream
+from cogtransfer.core.times import NO_TIMES, Timing
 
 SMALLEST_PROBABILITY = 1e-200  # keeps every log likelihood finite
-NO_VALUES = np.empty(0)
+_NO_VALUES = np.empty(0)
 _NO_STREAM, _NO_FLAGS, _NO_TABLE = np.empty(0, np.uint64), np.empty(0, np.bool_), np.empty((0, 0))
-
-
-class Timing(NamedTuple):
-    """Response times by row, which a model with diffusion scores, or fills in as it plays."""
-
-    seconds: Floats = NO_VALUES  # NaN where a choice has none
-    # The rest are for playing.
-    trials: Integers = np.empty(0, np.int64)
-    missed: Flags = _NO_FLAGS  # without room here, every response is drawn within the deadline
-    stream: Stream = _NO_STREAM  # apart from that of the choices, which times then leave alone
 
 
 class Record(NamedTuple):
@@ -28,15 +19,15 @@ class Record(NamedTuple):
 
     stream: Stream = _NO_STREAM  # with one, the model chooses; without, it follows the choices
     scored: Flags = _NO_FLAGS  # which choices count toward the log likelihood; empty for all
-    p_choice: Floats = NO_VALUES
+    p_choice: Floats = _NO_VALUES
     p_action: Floats = _NO_TABLE  # [row, action]: the model's whole prediction
-    likelihoods: Floats = NO_VALUES  # each row's: of its choice, and of its time if that is scored
-    log_likelihoods: Floats = NO_VALUES  # the same, but slower, and exact where those underflow
+    likelihoods: Floats = _NO_VALUES  # each row's: of its choice, and of its time if that is scored
+    log_likelihoods: Floats = _NO_VALUES  # the same, but slower, and exact where those underflow
     hidden: Floats = _NO_TABLE  # [row, variable]
     capped: Flags = _NO_FLAGS  # set by a model that had to drop hypotheses to stay within its cap
-    errors: Floats = NO_VALUES  # the prediction errors of a model that returns them
+    errors: Floats = _NO_VALUES  # the prediction errors of a model that returns them
     belief_cache: BeliefCache = NO_CACHE
-    timing: Timing = Timing()
+    timing: Timing = NO_TIMES
 
 
 def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
@@ -44,16 +35,16 @@ def playing(seed: int, hidden: Floats = _NO_TABLE) -> Record:
     return scoring()._replace(stream=new_stream(seed), hidden=hidden)
 
 
-def scoring(scored: Flags = _NO_FLAGS, seconds: Floats = NO_VALUES) -> Record:
+def scoring(scored: Flags = _NO_FLAGS, timing: Timing = NO_TIMES) -> Record:
     """For the likelihood of recorded choices, and of their times if those are given."""
-    return Record(scored=scored, capped=np.zeros(1, np.bool_), timing=Timing(seconds))
+    return Record(scored=scored, capped=np.zeros(1, np.bool_), timing=timing)
 
 
 def tracing(
-    rows: int, hidden_width: int = 0, n_actions: int = 0, seconds: Floats = NO_VALUES
+    rows: int, hidden_width: int = 0, n_actions: int = 0, timing: Timing = NO_TIMES
 ) -> Record:
     """For what a model predicted and believed at each recorded choice."""
-    return scoring(seconds=seconds)._replace(
+    return scoring(timing=timing)._replace(
         p_choice=np.full(rows, np.nan),
         p_action=np.full((rows, n_actions), np.nan),
         log_likelihoods=np.full(rows, np.nan),

@@ -5,6 +5,7 @@ parameter that any built-in term could bring, which holds NaN while that term is
 """
 
 import math
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.errors import InputError, require_known
+from cogtransfer.core.family import find_family
 from cogtransfer.core.jit.compiling import not_inlined
 from cogtransfer.core.jit.fingerprints import Fingerprints, plain
 from cogtransfer.core.model import Model
@@ -25,7 +27,7 @@ from cogtransfer.core.terms.term import Effect, Term
 SPARE = "_spare"  # the field for values that no function reads. A record cannot be empty, either
 CENTRE, SCALE = "_centre", "_scale"  # after a slope's name, the constants that go with it
 EFFECT = np.dtype(
-    [(name, np.int64) for name in ("field", "usual", "slope", "input", "link")]
+    [(name, np.int64) for name in ("field", "usual", "slope", "input", "step", "link")]
     + [(name, np.float64) for name in ("centre", "offset", "width", "low", "high")]
 )
 
@@ -65,10 +67,11 @@ def variant_of(model: Model) -> Variant:
         usual = model.names.index(effect.parameter)
         parameter = model.parameters[usual]
         prior, slope = parameter.distribution, model.names.index(effect.slope)
-        places = field_of[effect.parameter], usual, slope, model.inputs.index(effect.input)
+        places = field_of[effect.parameter], usual, slope
+        source = 0 if effect.step else model.inputs.index(effect.input), effect.step
         # With no link, a slope is in the parameter's own units.
         scale = (0.0, 1.0) if prior.link == IDENTITY else (prior.offset, prior.width)
-        effects.append((*places, prior.link, effect.centre, *scale, *parameter.bounds))
+        effects.append((*places, *source, prior.link, effect.centre, *scale, *parameter.bounds))
     return Variant(
         np.array([field_of.get(name, field_of[SPARE]) for name in model.names], int),
         unset,
@@ -89,12 +92,14 @@ def with_effect(
             f"{parameter} cannot change from trial to trial in {model.name}, which reads it "
             "when a session starts."
         )
+    of_step = find_family(model.family).rule.has_steps and re.fullmatch(r"step=([1-9]\d*)", input)
+    step = int(of_step[1]) if of_step else 0
     ignored = [slope.name] if parameter in model.learning_ignores else []
     return replace(
         model,
         parameters=[*model.parameters, slope],
-        inputs=[*dict.fromkeys([*model.inputs, input])],
-        effects=[*model.effects, Effect(parameter, slope.name, input, centre)],
+        inputs=model.inputs if step else [*dict.fromkeys([*model.inputs, input])],
+        effects=[*model.effects, Effect(parameter, slope.name, input, centre, step)],
         learning_ignores=[*model.learning_ignores, *ignored],
     )
 
@@ -120,13 +125,20 @@ def _link(link: int, share: float) -> float:
 
 @not_inlined
 def vary(
-    effects: NDArray[np.void], usual: Floats, values: Floats, inputs: Floats, fields: Floats
+    effects: NDArray[np.void],
+    usual: Floats,
+    values: Floats,
+    inputs: Floats,
+    step: int,
+    fields: Floats,
 ) -> None:
     """Write this trial's value of each varying parameter. A missing input counts as its centre."""
     shift = 0.0
     for index in range(len(effects)):
         effect = effects[index]
-        if not math.isnan(inputs[effect["input"]]):
+        if effect["step"]:
+            shift += values[effect["slope"]] * (step == effect["step"])
+        elif not math.isnan(inputs[effect["input"]]):
             shift += values[effect["slope"]] * (inputs[effect["input"]] - effect["centre"])
         if index + 1 == len(effects) or effects[index + 1]["field"] != effect["field"]:
             share, shift = unlink(effect["link"], usual[index] + shift), 0.0

@@ -13,6 +13,7 @@ from cogtransfer.core.engine.record import Record, tracing
 from cogtransfer.core.errors import unknown
 from cogtransfer.core.model import Model
 from cogtransfer.core.rule import Episode
+from cogtransfer.core.times import Timing
 
 
 class Replay(NamedTuple):
@@ -24,7 +25,7 @@ class Replay(NamedTuple):
     n_choices: int
     hidden_width: int
     scored: Flags  # the choices that count toward the log likelihood
-    seconds: Floats
+    timing: Timing
 
 
 def hidden_axes(data: Dataset, person: Person, model: Model) -> dict[str, Sequence[str]]:
@@ -44,13 +45,13 @@ def plan_replay(
     """The model follows all of the person's rows, but only `rows` are scored, if given."""
     width = sum(map(len, hidden_axes(data, person, model).values()))
     scored = (person.answered if rows is None else rows)[person.answered]
-    return Replay(model, values, person.episode, len(scored), width, scored, person.seconds)
+    return Replay(model, values, person.episode, len(scored), width, scored, person.timing)
 
 
 def trace(replays: Sequence[Replay]) -> list[tuple[float, Record]]:
     traces = []
-    for model, values, episode, n_choices, hidden_width, scored, seconds in replays:
-        record = tracing(n_choices, hidden_width, seconds=seconds)._replace(scored=scored)
+    for model, values, episode, n_choices, hidden_width, scored, timing in replays:
+        record = tracing(n_choices, hidden_width, timing=timing)._replace(scored=scored)
         traces.append((run(model, values, episode, record), record))
     return traces
 

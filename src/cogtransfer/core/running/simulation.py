@@ -10,13 +10,13 @@ import numpy as np
 from cogtransfer.core.arrays import Floats, Integers
 from cogtransfer.core.choice_rules import guesser
 from cogtransfer.core.designs.design import Design
-from cogtransfer.core.engine.record import Timing
 from cogtransfer.core.family import Family, find_family
 from cogtransfer.core.model import Model, Population
 from cogtransfer.core.running.design_inputs import with_inputs
 from cogtransfer.core.running.playing import play_episode
 from cogtransfer.core.running.runner import Runner
 from cogtransfer.core.seeds import draw_parameters, draw_people, participant_seeds
+from cogtransfer.core.times import Timing
 
 TRIALS_A_CHUNK = 20_000  # enough to dwarf the cost of handing a chunk to a core
 CHANCE_SEED = 2**62  # a design's level of chance does not depend on --seed

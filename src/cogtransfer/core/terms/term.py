@@ -80,5 +80,6 @@ class Effect(NamedTuple):
 
     parameter: str
     slope: str  # the name of another parameter
-    input: str  # one of the model's `inputs`
+    input: str  # one of the model's `inputs`, or step=2
     centre: float = 0.0
+    step: int = 0  # if it is at this step of each trial, from 1, which then needs no input

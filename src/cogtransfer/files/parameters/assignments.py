@@ -134,7 +134,7 @@ def _likelihood_mismatch(fits: Table, assignment: Assignment, data: Dataset) -> 
     person = data.seen_by(assignment.model).people[assignment.person]
     rows = fits.take(np.flatnonzero(fits.text("participant") == person.name))
     recorded = rows.numbers("log_likelihood")[0] if assignment.rows is None else None
-    record = scoring(seconds=person.seconds)
+    record = scoring(timing=person.timing)
     replayed = run(assignment.model, assignment.values, person.episode, record)
     if recorded is None or math.isclose(replayed, recorded, rel_tol=1e-3, abs_tol=0.01):
         return []

@@ -54,7 +54,7 @@ def read_populations(
         fits = table.take(np.flatnonzero(rows))
         if isinstance(task, Design) and model.has_times:  # its deadline holds, not the old study's
             model = with_time_limits(model, design=task)
-            old = [DEADLINE.name, *[LAPSE_WINDOW.name] * (deadline_of(model) < math.inf)]
+            old = [DEADLINE.name] + ([LAPSE_WINDOW.name] if deadline_of(model) < math.inf else [])
             fits = replace(fits, frame=fits.frame.drop(old, strict=False))
         people = read_population(fits, model, settings)
         model = family.model_support.adapt(model, task.traits)

@@ -165,7 +165,7 @@ def _people_fits(
         log_likelihood = fit.log_likelihood
         if not fit.failed:
             log_likelihood = sum(
-                run(model, values, case.episode, scoring(case.scored & choices, case.seconds))
+                run(model, values, case.episode, scoring(case.scored & choices, case.timing))
                 for choices, values, _ in sessions
             )
         fits[person] = fit._replace(sessions=sessions, log_likelihood=log_likelihood)

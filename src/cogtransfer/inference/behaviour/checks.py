@@ -12,7 +12,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
 from cogtransfer.core.progress import doing
-from cogtransfer.core.timed_models import deadline_of
+from cogtransfer.core.timed_models import is_in_time
 from cogtransfer.inference.behaviour.cells import (
     ALL,
     CURVE,
@@ -103,6 +103,8 @@ def check_models(
         f"{tasks.method} Each model played each person {count} times, "
         f"{'each at another posterior draw' if is_sampled else 'at their estimates'}."
     )
+    if quantiles and data.family.rule.has_steps:
+        method += " Response times were those of each trial's first step."
     reason = tasks.doubt and f"In {data.table.source}, {tasks.doubt}"
     of_times = f"; for times, {roughness['rt_ms']:.3g} ms" if quantiles else ""
     added = (
@@ -127,9 +129,8 @@ def choice_probabilities(measures: Measures, model: Model, fits: Sequence[Fit]) 
 def _people_times(measures: Measures, model: Model) -> dict[str, Floats]:
     """The measures of the times that the model scored."""
     data = measures.data
-    seconds = data.seconds[data.answered & data.starts_trial]
-    in_time = np.where(seconds <= deadline_of(model), seconds, np.nan)
-    return measures.of_times(in_time, measures.trials.people)
+    in_time = np.where(is_in_time(data, model), data.seconds, np.nan)
+    return measures.of_times(in_time[data.answered & data.starts_trial], measures.trials.people)
 
 
 def _compare(

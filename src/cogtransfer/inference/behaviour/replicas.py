@@ -38,7 +38,8 @@ def replicate(
         plays = []
         # Each session is taken from a separate play, at that session's estimates.
         for nth in range(session.max(initial=0) + 1):
-            seconds = np.concatenate([*map(partial(_play, model, nth), fits, episodes, streams)])
+            played_by = partial(_play, model, nth)
+            seconds = np.concatenate([*map(played_by, data.people, fits, episodes, streams)])
             *usual, more = tasks.score(episodes)
             plays.append((seconds, *usual, *more.values()))
         trial = np.arange(len(session))
@@ -54,12 +55,15 @@ def replicate(
         }
 
 
-def _play(model: Model, nth: int, fit: Fit, episode: Any, stream: int) -> Floats:
+def _play(
+    model: Model, nth: int, person: Person[Any], fit: Fit, episode: Any, stream: int
+) -> Floats:
     """Play at the person's nth estimates. Returns the time of each trial's first choice, or NaN."""
     seconds = np.full(count_trials(episode), np.nan)
     if not fit.failed and nth < max(len(fit.sessions), 1):
         values = fit.sessions[nth].values if fit.sessions else fit.values
-        timing = play_episode(model, values, episode, stream).timing
+        deadlines = person.timing.deadlines
+        timing = play_episode(model, values, episode, stream, deadlines=deadlines).timing
         trials, first_rows = np.unique(timing.trials, return_index=True)
         seconds[trials] = timing.seconds[first_rows]
     return seconds

@@ -12,6 +12,7 @@ from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
+from cogtransfer.core.timed_models import basis_of
 
 MOST_ROUNDS = 10_000  # of the variational updates, which usually settle in a few dozen
 QUANTILES = 20_000  # in the integral of an exceedance probability, for about four decimals
@@ -78,6 +79,7 @@ def compare(
     fits: pl.DataFrame, models: Sequence[Model], data: Dataset, baseline: str | None = None
 ) -> pl.DataFrame:
     """One row a model, best first: by held-out likelihood if `fits` has it, or else by evidence."""
+    basis = basis_of(models)
     shared, criterion = compared_fits(fits), criterion_column(fits)
     models = [model for model in models if model.name in shared["model"]]
 
@@ -92,14 +94,14 @@ def compare(
         "log_likelihood": grid("log_likelihood").sum(axis=0),
         "bic": grid("bic").sum(axis=0),
     }
-    if "choice_log_likelihood" in fits.columns:  # the other scores then include times
+    if basis != "choices":
         columns["choice_log_likelihood"] = grid("choice_log_likelihood").sum(axis=0)
     if criterion == "heldout_log_likelihood":
         columns["heldout_log_likelihood"] = scores.sum(axis=0)
         columns["heldout_accuracy"] = choices @ grid("heldout_accuracy") / choices.sum()
         columns["chance_accuracy"] = chance["hits"].sum() / choices.sum()
     if len(models) > 1:
-        selection = select_models(grid("log_evidence"))
+        selection = select_models(scores if basis == "mixed" else grid("log_evidence"))
         columns["protected_exceedance"] = selection.protected_exceedance
         columns["frequency"] = selection.frequency
     columns |= {
@@ -109,6 +111,8 @@ def compare(
         "n_participants": len(scores),
         "n_choices": int(choices.sum()),
     }
+    if basis == "mixed":  # some of these include times, and some do not
+        columns |= dict.fromkeys(["log_likelihood", "bic", "log_evidence"], math.nan)
     gaps = differences(dict(zip(names, scores.T, strict=True)), baseline)
     return pl.DataFrame(columns).fill_nan(None).join(gaps, "model", maintain_order="right")
 

@@ -47,8 +47,8 @@ def directions(
         else:
             verdict = best_of(leads, HELD_OUT, has_times)
         lines.append(f"Fitted on stage {split.name} and scored on {scored}: {verdict}")
-    # Chance is that of the choices alone.
-    return pl.concat(tables).drop(["chance_log_likelihood"] * has_times), lines
+    table = pl.concat(tables)
+    return table.drop("chance_log_likelihood") if has_times else table, lines  # chance has no times
 
 
 def _chance(data: Dataset, split: Split) -> Iterator[tuple[str, float]]:

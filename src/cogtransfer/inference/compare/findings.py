@@ -9,6 +9,7 @@ import polars as pl
 
 from cogtransfer.core.arrays import Floats
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.timed_models import Basis
 from cogtransfer.inference.compare.comparison import (
     compared_fits,
     criterion_column,
@@ -31,6 +32,7 @@ def findings(
     comparison: pl.DataFrame,
     method: str,
     baseline: str | None = None,
+    basis: Basis = "choices",
 ) -> list[str]:
     best = comparison.row(0, named=True)
     criterion = criterion_name(method, "heldout_log_likelihood" in best)
@@ -40,7 +42,7 @@ def findings(
         name: rows.select(over_chance).to_series().to_numpy()
         for (name,), rows in compared_fits(fits).group_by("model", maintain_order=True)
     }
-    has_times = "choice_log_likelihood" in best
+    has_times = basis == "times"
     lines, is_chance = [], not has_times and _is_no_better_than_chance(leads)
     if len(leads) > 1 or is_chance:
         lines.append(best_of(leads, criterion, has_times))
@@ -48,7 +50,7 @@ def findings(
         lines.append(f"By {criterion}, {against_baseline(leads, baseline, has_times)}")
     if len(leads) > 1 and not is_chance:
         lines.append(_commonest(comparison))
-    return lines + _goodness_of_fit(best, method)
+    return lines + _goodness_of_fit(best, method, basis)
 
 
 def criterion_name(method: str, is_held_out: bool) -> str:
@@ -126,13 +128,14 @@ def _commonest(comparison: pl.DataFrame) -> str:
     return f"{verdict} (protected exceedance probability {stated})."
 
 
-def _goodness_of_fit(best: Mapping[str, Any], method: str) -> list[str]:
-    has_times, count = "choice_log_likelihood" in best, best["n_choices"]
-    of_choices = best["choice_log_likelihood" if has_times else "log_likelihood"]
+def _goodness_of_fit(best: Mapping[str, Any], method: str, basis: Basis) -> list[str]:
+    has_times, count = basis == "times", best["n_choices"]
+    of_choices = best["log_likelihood" if basis == "choices" else "choice_log_likelihood"]
+    total = best["log_likelihood"] if has_times else of_choices
     choices = "choices and times" if has_times else "choices"
     lines = [
         f"{best['model']}, fitted by {METHODS[method]}, has a total log likelihood of "
-        f"{best['log_likelihood']:.2f} over {count:,} {choices} of "
+        f"{total:.2f} over {count:,} {choices} of "
         f"{counted(best['n_participants'], 'participant')}: a geometric mean probability of "
         f"{math.exp(of_choices / count):.3f} a choice, where chance is "
         f"{math.exp(best['chance_log_likelihood'] / count):.3f}."

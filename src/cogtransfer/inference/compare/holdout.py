@@ -10,10 +10,11 @@ import polars as pl
 
 from cogtransfer.core.arrays import Flags, Floats, Integers
 from cogtransfer.core.dataset import Dataset, Person
-from cogtransfer.core.engine.record import NO_VALUES, Record
+from cogtransfer.core.engine.record import Record
 from cogtransfer.core.errors import InputError
 from cogtransfer.core.model import Model
-from cogtransfer.core.timed_models import compares_times
+from cogtransfer.core.timed_models import basis_of
+from cogtransfer.core.times import NO_TIMES
 from cogtransfer.inference.estimates import Estimator, stack, whole_cases
 from cogtransfer.inference.fitting import Case, Fit
 
@@ -103,7 +104,7 @@ def predict(
             for person, case, fitted, fit in zip(
                 data.people, whole, split.fitted, estimates.fits, strict=True
             ):
-                scored = case if compares_times(models) else case._replace(seconds=NO_VALUES)
+                scored = case if basis_of(models) == "times" else case._replace(timing=NO_TIMES)
                 rows.append(
                     {"participant": person.name, "model": model.name, "fold": split.name}
                     | dict(zip(model.names, fit.values.tolist(), strict=True))

@@ -154,8 +154,14 @@ class Trials:
         self.table = data.with_stages.take(self.rows)
         self.visit = find_visits(data).of_row[self.rows]
 
+    def is_step(self, term: str) -> bool:
+        """Whether it is the step within a trial, which needs no column."""
+        return self.data.family.rule.has_steps and term.lower() in ("step", "c(step)")
+
     def varies_in(self, term: str) -> list[str]:
         """The columns of a term that change within sessions."""
+        if self.is_step(term):
+            return ["step"]
         listed = self.people.frame.columns if self.people else []
         if term.isidentifier():
             require_known(
@@ -188,6 +194,9 @@ class Trials:
 
     def slopes_of(self, where: str, term: str, warnings: list[str]) -> list[Slope]:
         """A term's slopes, of no parameter yet."""
+        if self.is_step(term):
+            most = np.bincount(np.cumsum(self.data.starts_trial)[self.data.answered]).max()
+            return [Slope("", "step", str(step), "1") for step in range(2, most + 1)]
         if not (found := TERM.fullmatch(term)):
             raise InputError(
                 f"{where}: {self.varies_in(term)[0]} changes within a session, so it must be a "
@@ -296,6 +305,7 @@ def _check_slopes(trials: Trials, slopes: Sequence[Slope]) -> None:
         its_slopes = [slope for slope in slopes if slope.parameter == parameter]
         if len(its_slopes) > MOST_SLOPES:
             raise InputError(f"--effect gives {parameter} over {MOST_SLOPES} slopes. Give fewer.")
+        its_slopes = [slope for slope in its_slopes if not trials.is_step(slope.column)]
         columns = [
             trials.table.labels(slope.column) == slope.level
             if slope.level

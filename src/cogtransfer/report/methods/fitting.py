@@ -7,18 +7,19 @@ import numpy as np
 import polars as pl
 
 from cogtransfer.core.dataset import Dataset
+from cogtransfer.core.deadlines import IN_TIME, PAUSE, stated_deadlines
 from cogtransfer.core.messages import first_few
 from cogtransfer.core.model import Model
 from cogtransfer.core.people import count_returners
 from cogtransfer.core.timed_models import (
-    IN_TIME,
-    ON_CHOICES,
-    apparent_deadline,
-    compares_times,
+    basis_of,
     deadline_of,
     describe_limits,
+    is_in_time,
+    table_deadline,
 )
 from cogtransfer.inference.compare.comparison import compared_fits
+from cogtransfer.inference.compare.timed import ON_CHOICES
 from cogtransfer.inference.estimates import Estimates, Method
 from cogtransfer.inference.intervals import DRAWS, ROUNDS
 from cogtransfer.inference.optimise.search import MOST_STARTS
@@ -69,10 +70,7 @@ def fit_methods(
         methods |= sampling_methods(fitted, arguments)
     else:
         methods["Estimation"] = _estimation(data, models, method, arguments["by_condition"])
-    methods["Comparison of models"] = _comparison(data, tables, method)
-    if timed and not compares_times(models):
-        held = " Held-out choices were predicted from the fits with times." * ("heldout" in tables)
-        methods["Comparison of models"] += f" {ON_CHOICES}{held}"
+    methods["Comparison of models"] = _comparison(data, tables, method, basis_of(models) == "mixed")
     return methods
 
 
@@ -121,16 +119,20 @@ def data_method(data: Dataset, method: Method, models: Sequence[Model]) -> str:
 
 def _times(data: Dataset, model: Model) -> str:
     n_open = np.concatenate([data.family.open_actions(person.episode) for person in data.people])
-    seconds, deadline = data.seconds[data.answered][n_open > 1], deadline_of(model)
-    limits = describe_limits(dict(zip(model.names, model.defaults(), strict=True)))
+    is_scored = is_in_time(data, model)[data.answered][n_open > 1]
+    limits = describe_limits(data, dict(zip(model.names, model.defaults(), strict=True)))
     text = (
-        f"{model.name} scored the times of {(seconds <= deadline).sum():,} of {len(seconds):,} "
+        f"Response times were modelled for {is_scored.sum():,} of the {len(is_scored):,} free "
         f"choices, with {limits}."
     )
-    if deadline == apparent_deadline(data) < np.inf:
+    is_inferred = deadline_of(model) == table_deadline(data) < np.inf
+    if (is_inferred or np.isfinite(data.deadlines).any()) and np.isnan(
+        stated_deadlines(data.table)
+    ).any():
         text += (
-            f" Trials were missed, so the deadline was put where {IN_TIME:.1%} of the answers had "
-            "come."
+            " Deadlines were estimated from the data. Where trials were missed or times stopped "
+            f"abruptly, one was put where {IN_TIME:.1%} of the answers had come, and pauses of "
+            f"over {PAUSE} times the 99th percentile were taken to be late."
         )
     return text
 
@@ -156,8 +158,11 @@ def _estimation(data: Dataset, models: Sequence[Model], method: Method, by_condi
     return " ".join(sentences)
 
 
-def _comparison(data: Dataset, tables: Mapping[str, pl.DataFrame], method: Method) -> str:
-    comparison, sentences = tables["comparison"], [EVIDENCE[method]]
+def _comparison(
+    data: Dataset, tables: Mapping[str, pl.DataFrame], method: Method, is_mixed: bool
+) -> str:
+    comparison, sentences = tables["comparison"], [ON_CHOICES if is_mixed else EVIDENCE[method]]
+    selected_by = "the same scores" if is_mixed else "the log evidence"
     criterion = "held-out log likelihood" if "heldout" in tables else "log evidence"
     if len(comparison) > 1:
         sentences.append(
@@ -165,7 +170,7 @@ def _comparison(data: Dataset, tables: Mapping[str, pl.DataFrame], method: Metho
             f"from {comparison['baseline'][0]}, with standard errors and 95% t intervals from "
             "participants' paired differences. The share of participants who follow each model, "
             "and its protected exceedance probability, came from random-effects model selection on "
-            "the log evidence, with a uniform Dirichlet prior (Stephan et al., 2009; Rigoux et "
+            f"{selected_by}, with a uniform Dirichlet prior (Stephan et al., 2009; Rigoux et "
             "al., 2014)."
         )
     compared = set(compared_fits(tables["fits"])["participant"])

@@ -53,6 +53,8 @@ def choices(study: StoredStudy, statuses: Sequence[RunStatus]) -> Iterator[pl.Da
             instructions_ms=pl.lit(_instructions_ms(answered), pl.Float64),
             **devices.to_dict(),
         )
+        if deadline := study.design.experiment.deadline_ms:
+            table = table.with_columns(deadline_ms=pl.lit(deadline, pl.Int64))
         if "session" in names:
             session = pl.lit(run.session, pl.Int64).alias("session")
             table = table.drop("session", strict=False).insert_column(1, session)
