@@ -94,6 +94,10 @@ def test_the_change_of_first_choices_is_from_what_paid_best():
     result = cogtransfer.describe(table, report=False)
     assert result["first_choices"]["mean"].to_list() == [0.75, 0, -0.75]
     assert result["end_states"]["measure", "n_trials"].rows() == [("1", 2), ("2", 0)]
+    edge = 0.025**0.5  # the exact limit for two of two
+    assert result["end_states"]["low", "high"].to_numpy().ravel() == pytest.approx(
+        [edge, 1, 0, 1 - edge]
+    )
 
 
 def test_the_published_rates_and_counts(shared_data):

@@ -98,6 +98,47 @@ def test_one_mistyped_end_does_not_merge_the_others():
     assert read_data(table).labels["state"][3:] == ["a-1", "a-2", "b-1", "b-2", "ned"]
 
 
+@pytest.fixture(scope="module")
+def lab():
+    table = cogtransfer.simulate("two-step", "random", participants=3).table
+    end = pl.when(step=2).then(pl.lit("end")).otherwise("next_state")
+    return table.drop("n_options", "position").with_columns(next_state=end)
+
+
+def test_states_with_one_action_do_not_share_what_an_only_end_pays(lab):
+    table = lab.with_columns(choice=pl.when(step=2).then(1).otherwise("choice"))
+    assert read_data(table).labels["state"] == ["first", "a", "b", "a-1", "b-1"]
+    goal = table.with_columns(reward=pl.col("step") - 1)  # it always pays 1
+    assert read_data(goal).labels["state"] == ["first", "a", "b", "end"]
+
+
+def test_two_starts_keep_the_ends_that_they_share(lab):
+    start = pl.when(pl.col("trial") % 2 == 0).then(pl.lit("even")).otherwise(pl.lit("odd"))
+    table = lab.filter(step=2).with_columns(state=start, next_state="choice")
+    assert read_data(table).labels["state"] == ["even", "odd", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (pl.sum("reward").over("participant", "trial"), "steps have the same reward"),
+        (pl.col("choice") + 1, "hardly anyone chose action 1"),
+        (pl.col("state", "next_state").replace({"b": "a"}), "stands for several states"),
+        (pl.col("state", "next_state").replace({"a": "first"}), "even at different steps"),
+        (pl.col("next_state").replace({"end": "first"}), "make a loop"),
+    ],
+    ids=["reward twice", "actions 2 and 3", "one second state", "shared name", "next trial"],
+)
+def test_a_slip_in_stacking_the_steps_is_refused(lab, change, message):
+    with pytest.raises(InputError, match=message):
+        read_data(lab.with_columns(change))
+
+
+def test_a_table_with_blocks_is_told_that_models_learn_on(lab):
+    tables = lab, lab.with_columns(block=pl.col("trial") // 50 + 1)
+    assert ["block to block" in str(read_data(table).notes) for table in tables] == [False, True]
+
+
 def test_positions_are_given_only_where_they_cannot_give_away_the_choice():
     design = cogtransfer.load_design("multi-task")
     table = cogtransfer.simulate(design, "random", participants=1).table
@@ -139,6 +180,10 @@ DESIGN = {
         ({"actions": {"s": ["t", "x"], "t": ["s", "y"]}}, "actions: the steps .* make a loop"),
         ({"actions": {"s": ["x", "y", "tt"]}}, "s leads to 'tt', which has no actions and no pay"),
         ({"actions": {"s": ["t", "y"], "t": ["x", "x"]}}, "every action of t leads to x"),
+        (
+            {"actions": {"s": ["t", "y"], "t": ["y"]}, "pays": {"y": {"chance": 0.5}}},
+            "every trial ends at y, which pays by chance",
+        ),
         ({"actions": {"s": ["x", "y"] * 5}}, "at most 8 items"),
         ({"stages": [{"trials": 1, "starts": ["x"]}]}, "starts: Unknown state with actions 'x'"),
         ({"stages": [{"trials": 1, "actions": {"t": ["x"]}}]}, "t has 1 here, and 2"),

@@ -53,6 +53,7 @@ class Twin:
     def __init__(self, has_features):
         self.has_features, self.actions, self.seen = has_features, {}, set()
         self.q, self.phi, self.policies = defaultdict(float), {}, {}
+        self.latest = defaultdict(lambda: np.zeros(2 if has_features else 1))
         self.counts, self.visits = (defaultdict(lambda: defaultdict(float)) for _ in range(2))
 
     def reward(self, state, w):
@@ -104,7 +105,7 @@ class Twin:
             self.back_up(path, w, 0)
         rate = 1 if self.has_features and after not in self.phi else 0.4
         self.phi[after] = (1 - rate) * self.phi.get(after, 0) + rate * found
-        self.policies.setdefault(w, defaultdict(lambda: np.zeros(len(w))))
+        self.latest = self.policies.setdefault(w, self.latest.copy())
         for own, psi in self.policies.items():
             options = [psi[after, b] for b in self.actions.get(after, ())] or [0 * found]
             best = max(option @ own for option in options)
@@ -140,6 +141,21 @@ def test_a_model_follows_its_equations(model, design):
     parameters = pl.DataFrame([{"participant": "random-1", **VALUES}])
     replayed = cogtransfer.replay(table, model, parameters=parameters).table
     assert replayed["p_choice"].drop_nulls().to_list() == pytest.approx(slowly(table, model))
+
+
+def test_old_policies_tell_a_small_loss_from_a_large_one_at_both_steps_of_new_prices():
+    """Action 1 finds 1, and action 2 finds 3. The last trial's price makes both a loss."""
+    trials = pl.DataFrame({"trial": [1, 2, 3], "weight_f": [1, 1, -1]})
+    first = trials.with_columns(step=1, state=0, choice=1, next_state=1, feature_f=0)
+    second = trials.with_columns(step=2, state=1, choice=pl.Series([1, 2, 1]))
+    second = second.with_columns(next_state=pl.col("choice") + 1, feature_f=pl.Series([1, 3, 1]))
+    table = pl.concat([first, second], how="vertical_relaxed").sort("trial", "step")
+    table = table.with_columns(
+        participant=1, block=1, reward=pl.col("feature_f") * pl.col("weight_f")
+    )
+    values = {"learning_rate": 1, "inverse_temperature": 1}
+    replayed = cogtransfer.replay(table, "successor-features", set=values).table
+    assert replayed["p_choice"][-1] == pytest.approx(1 / (1 + math.exp(-2)))
 
 
 def test_the_manuals_model_gives_kool_et_als_197_likelihoods(shared_data):

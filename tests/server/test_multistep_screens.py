@@ -164,6 +164,15 @@ def test_looks_and_their_order_differ_between_people_and_last_until_they_are_ren
     assert len(set(looks)) == len(looks) == 25 + 25 + 9
 
 
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [("two-step", ["give"]), ("revaluation", ["lead", "give"]), ("multi-task", [])],
+)
+def test_a_later_session_says_what_starts_again(name, changes):
+    screens = screens_of(changed(name, experiment={"later_sessions": [{}]}))
+    assert [text.split()[-4] for text in screens.session_news(2)] == changes
+
+
 @pytest.mark.parametrize("shuffles", [True, False])
 def test_pictures_are_shuffled_only_among_the_actions_of_a_state(shuffles):
     pictures = {name: name for name in [*STATES, *ACTIONS]}
@@ -191,7 +200,7 @@ def test_settings_that_do_not_fit_the_design_are_refused(settings, problem):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("two-step", {"to one place on one turn", "changes slowly", "swap sides"}),
+        ("two-step", {"to one place on one turn", "most often", "changes slowly", "swap sides"}),
         ("revaluation", {"leads **may change", "gives **may change", "all start", "not shown"}),
         ("multi-task", {"always leads to the same", "Prices **can change"}),
     ],
@@ -199,7 +208,7 @@ def test_settings_that_do_not_fit_the_design_are_refused(settings, problem):
 def test_the_instructions_say_what_is_true_of_the_design(name, said):
     phrases = {"to one place on one turn", "changes slowly", "swap sides", "leads **may change"}
     phrases |= {"gives **may change", "all start", "not shown", "always leads to the same"}
-    phrases |= {"Prices **can change", "several parts"}
+    phrases |= {"Prices **can change", "several parts", "most often"}
     screens = screens_of(cogtransfer.load_design(name))
     text = str(screens.placeholders())
     assert {phrase for phrase in phrases if phrase in text} == said

@@ -39,6 +39,14 @@ def t_margin(standard_error: ArrayLike, df: ArrayLike) -> Floats:
     return np.asarray(special.stdtrit(df, 0.975) * np.asarray(standard_error))
 
 
+def share_interval(share: float, count: float) -> tuple[float, float]:
+    """Clopper & Pearson's 95% interval, in the form that allows for shared ties."""
+    right, wrong = share * count, (1 - share) * count
+    low = special.betaincinv(right, wrong + 1, 0.025) if right > 0 else 0
+    high = special.betaincinv(right + 1, wrong, 0.975) if wrong > 0 else 1
+    return float(low), float(high)
+
+
 def highest_density(values: Floats, mass: float = 0.95) -> tuple[float, float]:
     """The narrowest interval that holds this share of the values."""
     ordered, inside = np.sort(values), math.ceil(mass * len(values))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cogtransfer.multistep.design.design_file import MultistepDesign
-from cogtransfer.multistep.task import Episode, Outcome
+from cogtransfer.multistep.task import Episode, Outcome, state_at
 from cogtransfer.plugin import Place
 
 LARGEST = 1e15  # of an amount in a design
@@ -31,7 +31,7 @@ def observation(
     design: MultistepDesign, episode: Episode, place: Place, outcome: Outcome | None
 ) -> dict[str, Any]:
     """No choice is made in an end state, so that is seen only as `last_reached`."""
-    state = place.position if place.step else int(episode.start[place.trial])
+    state = state_at(episode, place)
     parts = {
         "state": state,
         "starts_trial": int(place.step == 0),

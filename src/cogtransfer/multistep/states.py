@@ -14,9 +14,9 @@ class LoopError(InputError):
 
     def __init__(self, loop: list[str]) -> None:
         super().__init__(
-            f"the steps {' → '.join(loop)} make a loop, so a trial might never end. Steps must "
-            "lead on toward a state with no actions. If a place can be visited twice, give it a "
-            "name for each visit."
+            f"the steps {' → '.join(loop)} make a loop, and a trial may visit a state only once. "
+            "Give different states different names, even at different steps, and end each trial "
+            "at a state with no actions. If a place can be visited twice, name each visit."
         )
         self.loop = loop
 

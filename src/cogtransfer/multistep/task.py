@@ -22,6 +22,7 @@ MOST_PRICE_SETS = 1000  # of one participant
 MOST_ENTRIES = 10_000_000  # trials × states × actions or features, for one participant
 UNKNOWN = -1
 HIDDEN_OUTCOMES, UNKNOWN_POSITIONS = "none", "unknown positions"  # traits of a table or design
+DRAWN = "start", "stage", "prices", "is_shown", "positions", "leads_to", "holds"  # by trial
 BY_ROW = "trial", "state", "choice", "next_state", "found", "is_last"
 
 
@@ -126,7 +127,9 @@ def new_episode(
     n_trials, n_states, n_actions = positions.shape
     n_features, n_options = prices.shape[1], np.array(n_options, np.int64)
     sets: dict[tuple[float, ...], int] = {}
-    price_set = [sets.setdefault(tuple(row), len(sets)) for row in prices.tolist()]
+    price_set = np.zeros(n_trials)
+    if has_features:
+        price_set[:] = [sets.setdefault(tuple(row), len(sets)) for row in prices.tolist()]
     room = n_trials * min(np.count_nonzero(n_options), MOST_STEPS)
     return Episode(
         start=np.array(start, np.int64),
@@ -157,8 +160,8 @@ def new_episode(
 
 def unplayed(episode: Episode, **changes: Any) -> Episode:
     """A copy with no choices, and with any other arguments of `new_episode`."""
-    names = "n_options has_features start stage prices is_shown positions leads_to holds"
-    fresh = new_episode(**{name: getattr(episode, name) for name in names.split()} | changes)
+    names = "n_options", "has_features", *DRAWN
+    fresh = new_episode(**{name: getattr(episode, name) for name in names} | changes)
     return fresh._replace(
         follows_miss=episode.follows_miss, inputs=episode.inputs, session_ends=episode.session_ends
     )

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from cogtransfer.core.arrays import Flags, Floats
 from cogtransfer.core.designs.design import Design
@@ -20,6 +19,7 @@ from cogtransfer.core.times import NO_TIMES
 from cogtransfer.inference.estimates import Method, estimate
 from cogtransfer.inference.fit_warnings import no_effect
 from cogtransfer.inference.fitting import Case, Fitter
+from cogtransfer.inference.means import share_interval
 from cogtransfer.planning.effects import Z_95, allocate
 from cogtransfer.planning.own_people import OwnPeople
 from cogtransfer.planning.played_cases import played_cases
@@ -136,14 +136,6 @@ def _rank_correlation(first: Floats, second: Floats) -> tuple[float | None, floa
     return found, min(low, r), max(high, r)
 
 
-def _share_interval(share: float, count: float) -> tuple[float, float]:
-    """Clopper & Pearson's 95% interval, in the form that allows for shared ties."""
-    right, wrong = share * count, (1 - share) * count
-    low = special.betaincinv(right, wrong + 1, 0.025) if right > 0 else 0
-    high = special.betaincinv(right + 1, wrong, 0.975) if wrong > 0 else 1
-    return float(low), float(high)
-
-
 def _verdict(low: pl.Expr, high: pl.Expr, mark: float, above: str, below: str) -> pl.Expr:
     """There is a verdict only if the whole interval lies on one side of the mark."""
     settled = pl.when(low >= mark).then(pl.lit(above)).when(high < mark).then(pl.lit(below))
@@ -202,7 +194,7 @@ def confusion_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
     """`share` is P(selected | simulated), and `inverse` is P(simulated | selected)."""
     names = [recovery.model.name for recovery in recoveries]
     rows = [
-        (recovery.model.name, name, float(share), *_share_interval(share, len(recovery.evidence)))
+        (recovery.model.name, name, float(share), *share_interval(share, len(recovery.evidence)))
         for recovery in recoveries
         for name, share in zip(names, _winners(recovery.evidence), strict=True)
     ]
@@ -216,7 +208,7 @@ def pair_table(recoveries: Sequence[Recovery]) -> pl.DataFrame:
     rows = []
     for (first, one), (second, other) in permutations(enumerate(recoveries), 2):
         correct = float(_winners(one.evidence[:, [first, second]])[0])
-        interval = _share_interval(correct, len(one.evidence))
+        interval = share_interval(correct, len(one.evidence))
         rows.append((one.model.name, other.model.name, correct, *interval))
     table = _table(rows, ["model", "other"], ["correct", "low", "high"])
     return table.with_columns(_verdict(_LOW, _HIGH, TOLD_APART, "told apart", "confused"))

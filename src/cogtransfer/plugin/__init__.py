@@ -40,7 +40,7 @@ from cogtransfer.core.rule import Options, Place, Rule, next_trial, same_trial
 from cogtransfer.core.table import Table, within_limit
 from cogtransfer.core.usual_parameters import INVERSE_TEMPERATURE, LEARNING_RATE, SOFTMAX
 from cogtransfer.inference.behaviour.measures import stated_accuracy
-from cogtransfer.inference.means import sum_of_means
+from cogtransfer.inference.means import share_interval, sum_of_means
 from cogtransfer.inference.wording import interval
 from cogtransfer.server.screens.defaults import Looks, Screens
 from cogtransfer.server.screens.keyboard import option_keys
@@ -132,6 +132,7 @@ __all__ = [
     "reward_range",
     "reward_scale",
     "same_trial",
+    "share_interval",
     "softmax",
     "sort_rows",
     "split_people",

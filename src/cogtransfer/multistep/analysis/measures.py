@@ -23,7 +23,8 @@ METHOD = (
     "of everyone in the condition, after matching up any actions that were counterbalanced and "
     "keeping apart any stages that clearly differed. With several stages, the last was the test, "
     "and a first choice was as learned if it had paid that person most, on average, in the first. "
-    "The first half of that stage was not counted."
+    "The first half of that stage was not counted. A share that was 0 or 1 in every person had "
+    "Clopper and Pearson's interval."
 )
 
 

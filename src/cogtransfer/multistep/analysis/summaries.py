@@ -1,7 +1,7 @@
 """For `describe` and `analyze`: staying, the change of first choices, and where tests end."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -20,6 +20,7 @@ from cogtransfer.plugin import (
     Study,
     analyze_contrasts,
     interval,
+    share_interval,
     sum_of_means,
 )
 
@@ -99,13 +100,16 @@ def _summaries(
         yield "end_states", *_end_states(people.agg(pl.mean(*ends))[ends], trials[ends].sum())
 
 
-def _estimates(people: pl.DataFrame) -> pl.DataFrame:
-    """A row for each column that has any scores: their mean over people, with its interval."""
-    rows = [
-        (scores.name, found.mean, found.low, found.high, found.participants)
-        for scores in people
-        if (found := sum_of_means([scores.drop_nulls().to_numpy()])).participants
-    ]
+def _estimates(people: pl.DataFrame, differences: Collection[str] = ()) -> pl.DataFrame:
+    """Each column's mean over people, with its interval. All but the `differences` are shares."""
+    rows = []
+    for column in people:
+        if not len(scores := column.drop_nulls().to_numpy()):
+            continue
+        mean, low, high = sum_of_means([scores])[:3]
+        if column.name not in differences and np.isin(scores, (0, 1)).all():
+            low, high = share_interval(scores.mean(), len(scores))  # as with one trial each
+        rows.append((column.name, mean, low, high, len(scores)))
     schema: dict[str, Any] = {"measure": pl.String} | dict.fromkeys(["mean", "low", "high"], float)
     return pl.DataFrame(rows, schema | {"participants": pl.Int64}, orient="row")
 
@@ -116,7 +120,7 @@ def _staying(people: pl.DataFrame) -> tuple[pl.DataFrame, str]:
         "reward": (common_win + rare_win - common_loss - rare_loss) / 2,
         "reward_by_transition": (common_win - rare_win - common_loss + rare_loss) / 2,
     }
-    table = _estimates(people.select(*STAYING, **effects))
+    table = _estimates(people.select(*STAYING, **effects), effects)
     finding = (
         "Staying after a win is {:.3f} if the transition was common and {:.3f} if rare, and after "
         "a loss {:.3f} and {:.3f}."
@@ -127,7 +131,7 @@ def _staying(people: pl.DataFrame) -> tuple[pl.DataFrame, str]:
 
 
 def _first_choices(people: pl.DataFrame) -> tuple[pl.DataFrame, str]:
-    (first, *_, last, _), table = people.columns, _estimates(people)
+    (first, *_, last, _), table = people.columns, _estimates(people, ["change"])
     rows = {row["measure"]: row for row in table.to_dicts()}
     return table, (
         f"The first choice that paid best {first} is made in {rows[first]['mean']:.3f} of trials "

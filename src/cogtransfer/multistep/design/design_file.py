@@ -152,6 +152,7 @@ class MultistepDesign(Design):
                 where = f"Stage '{stage.name}'" + f" of condition '{name}'" * bool(name)
                 self._check_actions(where, stage)
                 self._check_pays(where, stage)
+                self._check_only_end(where, stage)
         self._check_choices_matter()
         self._check_drift()
         self._check_contrasts()
@@ -197,6 +198,16 @@ class MultistepDesign(Design):
                     f"actions: every action of {state} leads to {ends.pop()}, so the choice makes "
                     "no difference. Give each a next state of its own, or keep one action."
                 )
+
+    def _check_only_end(self, where: str, stage: Stage) -> None:
+        """In a table, such an end would be read as one for each action that leads there."""
+        actions = [action for state in stage.actions.values() for action in state]
+        ends = [name for action in actions for name in action if name not in self.actions]
+        if len(set(ends)) == 1 < len(ends) and isinstance(stage.pays[ends[0]], Gamble):
+            raise InputError(
+                f"{where}, actions: every trial ends at {ends[0]}, which pays by chance. Give "
+                "each action that leads there an end state of its own."
+            )
 
     def _check_drift(self) -> None:
         if not self.drift:

@@ -27,6 +27,7 @@ class Policies(NamedTuple):
     features: Floats  # [price set, state, action, feature]: ψ
     prices: Floats  # [price set, feature]
     is_met: Flags  # [price set]
+    latest: Integers  # one entry: the price set of the last outcome
     n_actions: Integers  # [state]: 0 until a choice is made there
     onward: Floats  # [feature]: room to work in
     value: Floats  # [action], at this choice
@@ -37,6 +38,7 @@ def start(parameters: Values, task: Task) -> Policies:
         np.zeros((task.n_price_sets, task.n_states, task.n_actions, task.n_features)),
         np.zeros((task.n_price_sets, task.n_features)),
         np.zeros(task.n_price_sets, np.bool_),
+        np.zeros(1, np.int64),
         np.zeros(task.n_states, np.int64),
         np.zeros(task.n_features),
         np.zeros(task.n_actions),
@@ -68,12 +70,22 @@ def look_ahead(known: Policies, old: int, state: int) -> None:
                 known.onward[feature] += (features[action, feature] - known.onward[feature]) / ties
 
 
+def add_policy(known: Policies, step: Step) -> None:
+    """It starts as a copy. A blank one would promise 0 where all the others foresee a loss."""
+    new, latest = known.features[step.price_set], known.features[known.latest[0]]
+    for index in np.ndindex(new.shape):
+        new[index] = latest[index]
+    for feature in range(len(step.prices)):
+        known.prices[step.price_set, feature] = step.prices[feature]
+    known.is_met[step.price_set] = True
+
+
 def learn(known: Policies, parameters: Values, step: Step, action: int, outcome: Outcome) -> None:
     if math.isnan(outcome.reward):
         return
-    known.is_met[step.price_set], known.n_actions[step.state] = True, step.n_actions
-    for feature in range(len(step.prices)):
-        known.prices[step.price_set, feature] = step.prices[feature]
+    if not known.is_met[step.price_set]:
+        add_policy(known, step)
+    known.latest[0], known.n_actions[step.state] = step.price_set, step.n_actions
     for old in range(len(known.is_met)):
         if known.is_met[old]:
             look_ahead(known, old, outcome.next_state)
@@ -85,9 +97,10 @@ def learn(known: Policies, parameters: Values, step: Step, action: int, outcome:
 
 EQUATIONS = f"""
 Successor features (Barreto et al., 2017; Tomov, Schulz & Gershman, 2021): each set of prices w_j
-gets a policy at its first outcome, with expected features ψ_j that start at 0. After each step that
-finds the features f, every policy learns. Here a* is its own best action in s′, by w_j · ψ_j, with
-ψ_j averaged over any ties, and ψ_j is 0 in an end state:
+gets a policy at its first outcome. Its expected features ψ_j start as those of the last outcome's
+prices, or at 0 in the first policy. After each step that finds the features f, every policy learns.
+Here a* is its own best action in s′, by w_j · ψ_j, with ψ_j averaged over any ties, and ψ_j is 0 in
+an end state:
   ψ_j(s, a) ← ψ_j(s, a) + learning_rate × (f + ψ_j(s′, a*) − ψ_j(s, a))
 
 Generalised policy improvement: at today's prices w, and with V = 0 before there is any policy,

@@ -11,11 +11,13 @@ def facts(design: MultistepDesign) -> list[str]:
     """Each has a sentence `rule_<fact>` in wording.toml, and a table there if the quiz asks it."""
     stages, later = design.every_stage, design.stages[1:]
     actions = [action for stage in stages for state in stage.actions.values() for action in state]
-    by_chance = any(sum(map(bool, chances.values())) > 1 for chances in actions)
+    ranked = [sorted([0, *chances.values()], reverse=True) for chances in actions]
+    by_chance = any(second for _, second, *_ in ranked)
     has_new_routes = bool(_changing_stages(design, "actions"))
     pays = [pay for stage in stages for pay in stage.pays.values()]
     applies = {
         "chance_routes": by_chance,
+        "usual_routes": by_chance and all(first > second for first, second, *_ in ranked),
         "steady_chances": by_chance and not has_new_routes,
         "sure_routes": not (by_chance or has_new_routes),
         "new_routes": has_new_routes,
@@ -56,6 +58,15 @@ def news(design: MultistepDesign) -> dict[int, list[str]]:
         for index, stage in enumerate(design.stages)
         if stage.notice
     }
+
+
+def restart_news(design: MultistepDesign) -> list[str]:
+    """The words for what may differ between one session's end and the next one's start."""
+    applies = {
+        "actions_changed": _changing_stages(design, "actions"),
+        "pays_changed": design.drift or _changing_stages(design, "pays"),
+    }
+    return [word for word in applies if applies[word]]
 
 
 def _changing_stages(design: MultistepDesign, field: str) -> set[int]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogtransfer.multistep.design.design_file import MultistepDesign
 from cogtransfer.multistep.screens import instructions
-from cogtransfer.multistep.task import Episode, new_episode, priced
+from cogtransfer.multistep.task import DRAWN, Episode, new_episode, priced
 from cogtransfer.plugin import (
     Fields,
     Gamble,
@@ -19,7 +19,6 @@ from cogtransfer.plugin import (
     option_keys,
 )
 
-BY_TRIAL = "start", "stage", "prices", "is_shown", "positions", "leads_to", "holds"
 SECONDS_TO_CHOOSE = 1
 
 
@@ -85,6 +84,11 @@ class MultistepScreens(Screens):
             episode.positions[:] = kept["positions"]
         return episode
 
+    def session_news(self, session: int) -> list[str]:
+        """With the same looks, people must hear that the task starts again from its first stage."""
+        words, changes = self.experiment.words, instructions.restart_news(self.design)
+        return super().session_news(session) or [words[name] for name in changes if session > 1]
+
     def trial(self, episode: Episode, index: int, looks: Looks) -> tuple[Fields, Fields]:
         with_actions, ends = iter(looks["state"]), iter(looks["end"])
         states = [
@@ -131,7 +135,7 @@ class MultistepScreens(Screens):
 
     def restore(self, trials: Sequence[Screen]) -> Episode:
         fields: dict[str, Any] = {
-            name: np.array([trial.hidden[name] for trial in trials]) for name in BY_TRIAL
+            name: np.array([trial.hidden[name] for trial in trials]) for name in DRAWN
         }
         n_options = [len(state["options"]) for state in trials[0].hidden["states"]]
         return new_episode(n_options=n_options, has_features=bool(self.design.features), **fields)
@@ -169,7 +173,7 @@ def _fields(
     features: Sequence[Fields],
 ) -> tuple[Fields, Fields]:
     """A trial's shown and hidden fields. `states` has each one's look, and those of its actions."""
-    hidden = {name: getattr(episode, name)[index].tolist() for name in BY_TRIAL}
+    hidden = {name: getattr(episode, name)[index].tolist() for name in DRAWN}
     hidden["states"] = [
         {"state": look, "options": [actions[at] for at in np.argsort(positions[: len(actions)])]}
         for (look, actions), positions in zip(states, hidden["positions"], strict=True)

@@ -8,7 +8,7 @@ import polars as pl
 
 from cogtransfer.multistep.table.outcomes import read_outcomes
 from cogtransfer.multistep.table.positions import read_positions
-from cogtransfer.multistep.table.steps import read_steps
+from cogtransfer.multistep.table.steps import ENOUGH, PLACE, read_steps
 from cogtransfer.multistep.task import (
     HIDDEN_OUTCOMES,
     MOST_ENTRIES,
@@ -20,6 +20,7 @@ from cogtransfer.multistep.task import (
 )
 from cogtransfer.plugin import (
     Dataset,
+    Detail,
     Doubt,
     Flags,
     Floats,
@@ -38,7 +39,11 @@ COLUMNS = "participant", "block", "trial", "step", "state", "choice", "next_stat
 OPTIONAL = "position", "n_options", "outcomes_shown"
 OTHER_COLUMNS = "|".join([*OPTIONAL, r"(feature|weight)_\w+"])
 CHOSEN_COLUMNS = r"position|next_state|feature_\w+"
-RARE, ENOUGH = 200, 100  # an action is in doubt below 1 in 200 of a state's choices, given 100
+RARE = 200  # an action is in doubt below 1 in this many of a state's choices
+COPIES = 10  # steps that all repeat the next one's reward, before that is in doubt
+BLOCKS = Detail(
+    "Models learn on from block to block. If each block is a new problem, make it a session."
+)
 
 
 def read(table: Table) -> Dataset[Episode]:
@@ -98,6 +103,9 @@ def read(table: Table) -> Dataset[Episode]:
     }
     is_cut = (choice >= 0) & ~is_end & np.append(starts[1:], True)
     notes += [*_cut_trials(table, is_cut), *outliers, *table.misspellings(OPTIONAL)]
+    visits = pl.DataFrame([table.text("participant"), *map(table.labels, ("session", "block"))])
+    if visits.n_unique() > visits.drop("block").n_unique():
+        notes.append(BLOCKS)
     return replace(
         data,
         people=[*map(_with_stages, data.people)],
@@ -139,22 +147,42 @@ def _cut_trials(table: Table, is_cut: Flags) -> list[str]:
 
 
 def doubts(data: Dataset[Episode]) -> Iterator[Doubt]:
-    """Codes for a miss, taken for a reward or for an action. The latter would lower chance."""
-    table = data.table
     if (is_code := missing_codes(data.frame["reward"].to_numpy())).any():
         problem = "this looks like a code for a missing value. Empty that row's choice and reward."
         yield Doubt(is_code, problem, "reward")
-    if table.integers("n_options").count():
-        return
-    rows = pl.DataFrame([data.frame["choice"], *map(table.labels, ("condition", "state"))])
-    choice, place = pl.col("choice"), ("condition", "state")
-    highest, total = choice.max().over("state"), choice.count().over(place)
-    for action in range(2, data.n_actions + 1):
-        is_rare = (RARE * (choice == action).sum().over(place) < total) & (total >= ENOUGH)
+    yield from _copied_rewards(data)
+    if not data.table.integers("n_options").count():
+        yield from _rare_actions(data)
+
+
+def _copied_rewards(data: Dataset[Episode]) -> Iterator[Doubt]:
+    """Stacking a table with one row for each trial easily puts its reward on every step."""
+    reward = data.frame["reward"]
+    rows = pl.DataFrame([reward, data.table.labels("next_state")])
+    goes_on = pl.Series(np.append(data.answered[1:] & ~data.starts_trial[1:], False))
+    on_the_way = rows.filter(goes_on)
+    varies = on_the_way.n_unique() > on_the_way["next_state"].n_unique()
+    if varies and len(on_the_way) >= COPIES and (reward == reward.shift(-1)).filter(goes_on).all():
+        yield Doubt(
+            (goes_on & (reward != 0)).to_numpy(),
+            "all of a trial's steps have the same reward, so it would be counted at each. Keep it "
+            "only on the step that paid it.",
+            "reward",
+        )
+
+
+def _rare_actions(data: Dataset[Episode]) -> Iterator[Doubt]:
+    """An action that did not exist, such as a code for a miss, would lower chance."""
+    rows = pl.DataFrame([data.frame["choice"], *map(data.table.labels, PLACE)])
+    choice = pl.col("choice")
+    highest, total = choice.max().over("state"), choice.count().over(PLACE)
+    for action in range(1, data.n_actions + 1):
+        is_rare = (RARE * (choice == action).sum().over(PLACE) < total) & (total >= ENOUGH)
         is_beyond = (is_rare & (action <= highest)).any().over("state") & (choice >= action)
         yield Doubt(
             rows.select(is_beyond.fill_null(False)).to_series().to_numpy(),
             f"hardly anyone chose action {action} in this state, in some condition, so it may not "
-            "exist. If this marks a miss, empty the row. Or add a column n_options.",
+            "exist. Number each state's actions from 1, and empty any row that marks a miss. If it "
+            "does exist, add a column n_options.",
             "choice",
         )

@@ -19,7 +19,10 @@ from cogtransfer.plugin import (
 
 STATE, CHOICE, NEXT = pl.col("state"), pl.col("choice"), pl.col("next_state")
 STARTS = pl.col("starts_trial")
-ALWAYS = 0.95  # of an action's choices, so that one mistyped label changes nothing
+PLACE, ACTION = ("condition", "state"), ("condition", "state", "choice")
+# Shares that count as all, so that one mistyped label changes nothing.
+ALL_CHOICES, ALL_ENDINGS = 0.95, 0.99
+ENOUGH = 100  # choices in a state, to judge its actions by
 
 
 class Steps(NamedTuple):
@@ -41,8 +44,9 @@ def read_steps(table: Table) -> Steps:
         starts_trial=trial_starts(table),
     )
     _check_walks(table, rows)
-    rows, notes = _split_ends(table, rows)
+    rows, notes = _split_ends(table, _mark_merges(rows))
     states = _ordered_states(table, rows)
+    _check_choices_matter(table, rows)
     rows = rows.with_columns(
         state=codes(rows["state"], states),
         next_state=codes(rows["next_state"], states),
@@ -100,30 +104,52 @@ def _check_walks(table: Table, rows: pl.DataFrame) -> None:
     )
 
 
-def _split_ends(table: Table, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """Models learn what states pay. So if all of a state's actions end alike, each gets its own."""
-    is_end = ~NEXT.is_in(rows["state"].drop_nulls().unique().to_list())
-    place, action = ("condition", "state"), ("condition", "state", "choice")
-    is_usual = pl.len().over(*action, "next_state") >= ALWAYS * pl.len().over(action)
-    rows = rows.with_columns(usual_choice=pl.when(is_usual).then(CHOICE))
-    alike = pl.col("usual_choice").drop_nulls().n_unique().over(*place, "next_state")
-    merges = (alike > 1) & (alike == CHOICE.drop_nulls().n_unique().over(place))
-    table.refuse(
-        rows.select(merges & ~is_end & (table.numbers("reward").fill_null(0) != 0)).to_series(),
-        "every action of this state leads to one next state, but models learn what arriving at a "
-        "state pays. Give each action a next_state of its own.",
-        "next_state",
+def _mark_merges(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add is_end, and `merges`: the state has several actions, and all lead to this next state."""
+    is_usual = pl.len().over(*ACTION, "next_state") >= ALL_CHOICES * pl.len().over(ACTION)
+    alike = pl.col("usual_choice").drop_nulls().n_unique().over(*PLACE, "next_state")
+    return rows.with_columns(usual_choice=pl.when(is_usual).then(CHOICE)).with_columns(
+        is_end=~NEXT.is_in(rows["state"].drop_nulls().unique().to_list()),
+        merges=(alike > 1) & (alike == CHOICE.drop_nulls().n_unique().over(PLACE)),
     )
-    rows = rows.with_columns(is_split=merges & is_end)
-    if (split := rows.filter("is_split")).is_empty():
+
+
+def _split_ends(table: Table, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Models learn what states pay. So where an end only says "over", each action gets its own.
+
+    That is so if all of a state's actions lead there, or if all trials do and its pay varies.
+    """
+    features = [name for name in table.frame.columns if name.startswith("feature_")]
+    pay = pl.DataFrame([*map(table.numbers, features or ["reward"])]).to_struct()
+    end = "condition", "next_state"
+    is_only_end = pl.len().over(end) >= ALL_ENDINGS * pl.sum("is_end").over("condition")
+    is_shared = pl.struct(STATE, CHOICE).n_unique().over(end) > 1
+    varies = pl.n_unique("pay").over("participant", "session", "stage", *end) > 1
+    rows = rows.with_columns(pay=pay, stage=table.labels("stage")).with_columns(varies=varies)
+    is_marker = is_only_end & is_shared & pl.any("varies").over(end)
+    is_split = pl.col("is_end") & (pl.col("merges") | is_marker)
+    rows = rows.with_columns(is_split=is_split)
+    if (split := rows.filter("is_split").sort(STATE, CHOICE)).is_empty():
         return rows, []
-    state, choice, end = split["state", "choice", "next_state"].row(0)
+    state, choice, name = split["state", "choice", "next_state"].row(0)
     note = Detail(
-        f"Every action in {state} leads to {end}, so each was given an end state of its own, such "
-        f"as {state}-{choice}."
+        f"Models learn what states pay, so each action that leads to {name} was given an end "
+        f"state of its own, such as {state}-{choice}."
     )
     renamed = pl.when("is_split").then(pl.format("{}-{}", STATE, CHOICE)).otherwise(NEXT)
     return rows.with_columns(next_state=renamed), [note]
+
+
+def _check_choices_matter(table: Table, rows: pl.DataFrame) -> None:
+    """In a small table, the actions may have led alike by chance."""
+    is_clear = (pl.len().over(PLACE) >= ENOUGH) | (table.numbers("reward").fill_null(0) != 0)
+    table.refuse(
+        rows.select(pl.col("merges") & ~pl.col("is_end") & is_clear).to_series(),
+        "every action of this state leads to one next state, so no model could tell them apart. "
+        "If that name stands for several states, give each its own. If any key would do, make "
+        "every choice here 1.",
+        "next_state",
+    )
 
 
 def _ordered_states(table: Table, rows: pl.DataFrame) -> list[str]:
@@ -143,17 +169,17 @@ def _ordered_states(table: Table, rows: pl.DataFrame) -> list[str]:
 
 def _count_actions(table: Table, rows: pl.DataFrame, n_states: int) -> Integers:
     """[condition, state]: as stated, or else the highest choice that anyone made there."""
-    stated, place = pl.col("n_options"), ("condition", "state")
+    stated = pl.col("n_options")
     wrong = ~stated.is_between(CHOICE.fill_null(1), MOST_ACTIONS)
-    wrong |= stated != stated.drop_nulls().mode().max().over(place)
+    wrong |= stated != stated.drop_nulls().mode().max().over(PLACE)
     table.refuse(
         rows.select(wrong & STATE.ge(0)).to_series(),
         f"n_options must be the state's number of actions: at most {MOST_ACTIONS}, no lower than "
         "the choice, and the same throughout a condition.",
         "n_options",
     )
-    count = pl.coalesce(stated.max().over(place), CHOICE.max().over("state"), 1)
-    found = rows.filter(STATE.ge(0)).select(*place, count).unique().to_numpy()
+    count = pl.coalesce(stated.max().over(PLACE), CHOICE.max().over("state"), 1)
+    found = rows.filter(STATE.ge(0)).select(*PLACE, count).unique().to_numpy()
     n_options = np.zeros((rows["condition"].n_unique(), n_states), np.int64)
     n_options[found[:, 0], found[:, 1]] = found[:, 2]
     return n_options
