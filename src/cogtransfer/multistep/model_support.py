@@ -7,6 +7,7 @@ CONVENTIONS = """
 On each step, the participant takes an action a in a state s, and arrives at s′. There they find the
 features f, which pay r = w · f at the trial's prices w. In a task without features, f is the reward
 and w is 1. A trial ends at a state with no actions, and later rewards in it are not discounted.
+Where a table's end only marks that the trial is over, each action has an end state of its own.
 softmax(x) is exp(x) / Σ exp(x), over the state's actions. P is found before the step's learning.
 
 A model starts each session knowing no transition and no reward. It carries all that it learns

@@ -39,6 +39,6 @@ def require_same_rewards(fits: Table, task: Design | Dataset) -> None:
             f"{fits.source} was fitted to rewards from {low[wrong][0]:.3g} to "
             f"{high[wrong][0]:.3g}, but {name} pays from {rewards.min():.3g} to "
             f"{rewards.max():.3g}, and the estimates are in the unit of reward. Make the two pay "
-            "alike: a design's [reward] takes win and loss, as in win = 1, loss = -1. If the unit "
+            "alike in the design, as a bandit's [reward] does with win = 1, loss = -1. If the unit "
             f"is the same and the stakes are meant to differ, remove the column {REWARD_RANGE[0]}."
         )

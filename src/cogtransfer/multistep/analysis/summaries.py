@@ -153,8 +153,10 @@ def analyze(study: Study) -> FamilyAnalysis:
     conditions = _by_trial(data, [person.condition for person in data.people])
     columns = {"condition": conditions} if len(study.design.condition_names) > 1 else {}
     added = describe(data, columns, found.sample.kept["participant"].to_list())
+    # A page has room for too few findings to lead with one for each condition.
+    lines = map(Detail, added.findings) if columns else added.findings
     return found._replace(
-        findings=[*found.findings, *added.findings],
+        findings=[*found.findings, *lines],
         tables=found.tables | added.tables,
         draw=lambda: [*found.draw(), *added.draw()],
         methods={**found.methods, "Measures": f"{CELLS} {METHOD}"},
