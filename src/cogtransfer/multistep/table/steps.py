@@ -126,7 +126,7 @@ def _split_ends(table: Table, rows: pl.DataFrame) -> tuple[pl.DataFrame, list[st
     is_shared = pl.struct(STATE, CHOICE).n_unique().over(end) > 1
     varies = pl.n_unique("pay").over("participant", "session", "stage", *end) > 1
     rows = rows.with_columns(pay=pay, stage=table.labels("stage")).with_columns(varies=varies)
-    is_marker = is_only_end & is_shared & pl.any("varies").over(end)
+    is_marker = is_only_end & is_shared & pl.col("varies").any().over(end)
     is_split = pl.col("is_end") & (pl.col("merges") | is_marker)
     rows = rows.with_columns(is_split=is_split)
     if (split := rows.filter("is_split").sort(STATE, CHOICE)).is_empty():
