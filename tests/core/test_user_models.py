@@ -190,11 +190,13 @@ def test_a_faulty_model_is_refused_in_a_line(folder, cli, old, new, message):
 
 
 @pytest.mark.parametrize("line", ["state[0] = state.max()", "state[:] = state + 1"])
-def test_what_only_fast_rules_out_is_put_down_to_it(folder, cli, line):
+def test_what_only_fast_rules_out_is_put_down_to_it(folder, line):
+    """In a new process, since Numba lets `max` pass once another model has compiled it."""
     text = MODEL.replace("pass", line).replace("learn)", "learn, fast=True)")
     (folder / "mine.py").write_text(text)
-    status, printed = cli("replay", "data.csv", "--model", "mine.py", "--out", "out.csv")
-    assert (status, "mine.py, line 13: fast=True rules out" in printed) == (2, True), printed
+    arguments = ["replay", "data.csv", "--model", "mine.py", "--out", "out.csv"]
+    done = subprocess.run([sys.executable, "-m", "cogtransfer", *arguments], capture_output=True)
+    assert done.returncode == 2 and b"mine.py, line 13: fast=True rules out" in done.stderr
 
 
 def test_check_passes_a_valid_model_that_reads_columns_and_still_tests_it(folder, cli):
